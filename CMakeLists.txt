@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.16)
+project(lastprof VERSION 0.1.0 LANGUAGES C)
+
+option(LASTPROF_WERROR "Treat compiler warnings as errors" OFF)
+option(LASTPROF_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(LASTPROF_TESTS "Build the tests (needs CUnit and Python 3)" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Libraries from modules or Spack must be found without LD_LIBRARY_PATH, which is the job's.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+
+add_compile_options(-Wall -Wextra $<$<BOOL:${LASTPROF_WERROR}>:-Werror>)
+
+add_library(lp_settings INTERFACE)
+target_include_directories(lp_settings INTERFACE "${PROJECT_SOURCE_DIR}")
+target_compile_definitions(lp_settings INTERFACE _GNU_SOURCE LP_VERSION="${PROJECT_VERSION}"
+  GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_56 GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_56)
+target_link_libraries(lp_settings INTERFACE PkgConfig::GLIB Threads::Threads m)
+if(LASTPROF_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  target_compile_options(lp_settings INTERFACE ${sanitizers})
+  target_link_options(lp_settings INTERFACE ${sanitizers})
+endif()
+
+# One static library per folder; the further arguments are what it stands on.
+function(lp_folder name)
+  file(GLOB sources CONFIGURE_DEPENDS "${name}/*.c")
+  if(sources)
+  add_library(lp_${name} STATIC ${sources})
+  target_link_libraries(lp_${name} PUBLIC lp_settings ${ARGN})
+  endif()
+endfunction()
+
+lp_folder(symbols PkgConfig::DW lib::iberty)
+
+if(LASTPROF_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

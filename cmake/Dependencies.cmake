@@ -1,0 +1,26 @@
+# Finds the libraries. pkg-config and the find_* calls both honour CMAKE_PREFIX_PATH.
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.56)
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.1)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd>=1.4)
+pkg_check_modules(DW REQUIRED IMPORTED_TARGET libdw>=0.176 libelf)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+
+# For libraries that do not reliably ship a pkg-config file.
+function(lp_find_library name header)
+  find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES ${ARGN})
+  find_library(${name}_LIBRARY ${name})
+  if(NOT ${name}_INCLUDE_DIR OR NOT ${name}_LIBRARY)
+    message(FATAL_ERROR "lib${name} or its header ${header} was not found. Install its "
+                        "development package, or add its prefix to CMAKE_PREFIX_PATH.")
+  endif()
+  add_library(lib::${name} UNKNOWN IMPORTED)
+  set_target_properties(lib::${name} PROPERTIES IMPORTED_LOCATION "${${name}_LIBRARY}"
+                        INTERFACE_INCLUDE_DIRECTORIES "${${name}_INCLUDE_DIR}")
+endfunction()
+
+lp_find_library(papi papi.h)
+lp_find_library(pfm perfmon/pfmlib.h)
+lp_find_library(iberty demangle.h libiberty)
