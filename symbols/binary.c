@@ -1,0 +1,79 @@
+#include "symbols/binary.h"
+
+#include "symbols/search.h"
+#include "symbols/symtab.h"
+#include "symbols/units.h"
+
+struct lp_binary {
+    Elf *elf;
+    lp_search *search;
+    lp_symtab *symtab; /* these two are NULL until a question needs them */
+    lp_units *units;
+};
+
+lp_binary *lp_binary_open(const lp_binary_options *options, GError **error)
+{
+    Elf *elf = lp_elf_open(options->path, error);
+    if (!elf)
+        return NULL;
+    lp_binary *binary = g_new0(lp_binary, 1);
+    binary->elf = elf;
+    binary->search = lp_search_new(elf, options, "/usr/lib/debug");
+    return binary;
+}
+
+void lp_binary_close(lp_binary *binary)
+{
+    if (!binary)
+        return;
+    lp_units_close(binary->units);
+    lp_symtab_free(binary->symtab);
+    lp_search_free(binary->search);
+    elf_end(binary->elf);
+    g_free(binary);
+}
+
+gboolean lp_binary_address(lp_binary *binary, uint64_t offset, uint64_t *address)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(binary->elf, i, &segment); i++) {
+        if (segment.p_type == PT_LOAD && offset >= segment.p_offset &&
+            offset - segment.p_offset < segment.p_filesz) {
+            *address = segment.p_vaddr + (offset - segment.p_offset);
+            return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+static lp_symbol_names names_at(lp_binary *binary, uint64_t address)
+{
+    if (!binary->symtab)
+        binary->symtab = lp_symtab_read(binary->elf, lp_search_symbols(binary->search));
+    return lp_symtab_find(binary->symtab, address);
+}
+
+const char *lp_binary_symbol(lp_binary *binary, uint64_t address)
+{
+    return names_at(binary, address).symbol;
+}
+
+lp_place lp_binary_place(lp_binary *binary, uint64_t address)
+{
+    if (!binary->units)
+        binary->units = lp_units_open(binary->search);
+    lp_place place = lp_units_place(binary->units, address);
+    if (!place.function)
+        place.function = names_at(binary, address).function;
+    return place;
+}
+
+gboolean lp_binary_has_symbols(lp_binary *binary)
+{
+    return lp_elf_section_of_type(lp_search_symbols(binary->search), SHT_SYMTAB) != NULL;
+}
+
+const GPtrArray *lp_binary_debug_files(lp_binary *binary)
+{
+    return lp_search_unkept(binary->search);
+}

@@ -1,0 +1,19 @@
+/* The functions of one unit, inlined or not, by address. */
+#pragma once
+
+#include "symbols/split.h"
+
+typedef struct lp_scopes lp_scopes;
+
+/* Walks the unit once. `split` is the half that `root` lies in, or NULL. Functions that begin below
+ * `code_start` were discarded by the linker. */
+lp_scopes *lp_scopes_read(Dwarf_Die *root, const lp_split *split, uint64_t code_start);
+void lp_scopes_free(lp_scopes *scopes);
+
+typedef struct {
+    Dwarf_Die die; /* an inlined one holds the file and line of its call */
+    int caller;    /* the index of the scope that it is inlined into, or -1 */
+} lp_scope;
+
+/* The innermost function at an address, or NULL. */
+lp_scope *lp_scopes_find(lp_scopes *scopes, uint64_t address);

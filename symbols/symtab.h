@@ -1,0 +1,19 @@
+/* Which symbol holds an address. */
+#pragma once
+
+#include "symbols/elf_file.h"
+
+typedef struct lp_symtab lp_symtab;
+
+/* Names come from `named`, which is `elf` itself or its debug file: from .symtab if it has one,
+ * else from .dynsym. Both files must outlive the table. */
+lp_symtab *lp_symtab_read(Elf *elf, Elf *named);
+void lp_symtab_free(lp_symtab *symtab);
+
+typedef struct {
+    const char *symbol;   /* as lp_binary_symbol() gives it */
+    const char *function; /* the same without the compiler's suffixes */
+} lp_symbol_names;
+
+/* The strings are never NULL, and live as long as the table. */
+lp_symbol_names lp_symtab_find(lp_symtab *symtab, uint64_t address);

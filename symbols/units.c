@@ -1,0 +1,170 @@
+#include "symbols/units.h"
+
+#include "symbols/die.h"
+#include "symbols/function_name.h"
+#include "symbols/lines.h"
+#include "symbols/outlined.h"
+#include "symbols/scopes.h"
+
+typedef struct {
+    Dwarf_Die root;
+    lp_split *split;
+    lp_scopes *scopes; /* NULL until the unit is read */
+} unit;
+
+typedef struct {
+    char *name;
+    const char *file;
+} function;
+
+struct lp_units {
+    lp_search *search;
+    lp_dwarf_file *file, *dwz;
+    uint64_t code_start;
+    GArray *units;
+    lp_spans *code;        /* values index `units` */
+    GHashTable *lines;     /* Dwarf_CU to lp_lines */
+    GHashTable *functions; /* the address in memory of a declaration's entry, to function */
+};
+
+static void clear_unit(void *data)
+{
+    unit *u = data;
+    lp_scopes_free(u->scopes);
+    lp_split_close(u->split);
+}
+
+static void free_function(void *data)
+{
+    function *f = data;
+    g_free(f->name);
+    g_free(f);
+}
+
+/* From each unit's root entry, because Clang writes no .debug_aranges. */
+static void index_units(lp_units *units)
+{
+    unit found = {0};
+    for (Dwarf_CU *cu = NULL;
+         dwarf_get_units(units->file->dwarf, cu, &cu, NULL, NULL, &found.root, NULL) == 0;)
+        if (found.root.addr)
+            g_array_append_val(units->units, found);
+    /* Backwards: where several units claim one inline function, the linker kept the first's. */
+    for (size_t i = units->units->len; i-- > 0;) {
+        Dwarf_Die *root = &g_array_index(units->units, unit, i).root;
+        Dwarf_Addr base, start, end;
+        for (ptrdiff_t at = 0; (at = dwarf_ranges(root, at, &base, &start, &end)) > 0;)
+            if (start >= units->code_start)
+                lp_spans_add(units->code, start, end, i);
+    }
+}
+
+lp_units *lp_units_open(lp_search *search)
+{
+    lp_units *units = g_new(lp_units, 1);
+    *units = (lp_units){
+        .search = search,
+        .units = g_array_new(FALSE, FALSE, sizeof(unit)),
+        .code = lp_spans_new(),
+        .lines = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)lp_lines_close),
+        .functions = g_hash_table_new_full(NULL, NULL, NULL, free_function),
+    };
+    g_array_set_clear_func(units->units, clear_unit);
+    Elf *elf = lp_search_dwarf(search);
+    if (!elf)
+        return units;
+    units->code_start = lp_elf_code_start(elf);
+    units->dwz = lp_dwarf_file_open(lp_search_dwz(search, elf));
+    units->file = lp_dwarf_file_open(elf);
+    if (units->file && units->dwz)
+        dwarf_setalt(units->file->dwarf, units->dwz->dwarf);
+    if (units->file)
+        index_units(units);
+    return units;
+}
+
+void lp_units_close(lp_units *units)
+{
+    if (!units)
+        return;
+    g_hash_table_unref(units->functions);
+    g_hash_table_unref(units->lines);
+    lp_spans_free(units->code);
+    g_array_unref(units->units);
+    lp_dwarf_file_close(units->file);
+    lp_dwarf_file_close(units->dwz);
+    g_free(units);
+}
+
+/* The line table of `cu`, which `u` refers to. LTO and dwz put declarations into other units than
+ * their code; the half of a unit in a .dwo shares the table of its skeleton. */
+static lp_lines *lines_of(lp_units *units, unit *u, Dwarf_CU *cu)
+{
+    const lp_dwarf_file *file = units->file;
+    if (units->dwz && dwarf_cu_getdwarf(cu) == units->dwz->dwarf)
+        file = units->dwz;
+    else if (dwarf_cu_getdwarf(cu) != file->dwarf)
+        cu = u->root.cu;
+    lp_lines *lines = g_hash_table_lookup(units->lines, cu);
+    if (lines)
+        return lines;
+    Dwarf_Die root = {0};
+    uint64_t offset = UINT64_MAX;
+    const char *directory = NULL;
+    if (dwarf_cu_die(cu, &root, NULL, NULL, NULL, NULL, NULL, NULL) &&
+        dwarf_hasattr(&root, DW_AT_stmt_list)) {
+        offset = lp_die_number(&root, DW_AT_stmt_list);
+        directory = lp_die_string(&root, DW_AT_comp_dir);
+    }
+    lines = lp_lines_open(file, offset, directory, units->code_start);
+    g_hash_table_insert(units->lines, cu, lines);
+    return lines;
+}
+
+static const char *file_of(lp_units *units, unit *u, Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+    if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &number) != 0)
+        return NULL;
+    return lp_lines_file(lines_of(units, u, attribute.cu), number);
+}
+
+static const function *function_of(lp_units *units, unit *u, Dwarf_Die *die)
+{
+    void *key = lp_die_declaration(die).addr;
+    function *found = g_hash_table_lookup(units->functions, key);
+    if (!found) {
+        Dwarf_Die origin = lp_outlined_origin(die);
+        found = g_new(function, 1);
+        *found = (function){lp_function_name(&origin), file_of(units, u, &origin)};
+        g_hash_table_insert(units->functions, key, found);
+    }
+    return found;
+}
+
+static void read_unit(lp_units *units, unit *u)
+{
+    u->split = lp_split_open(units->file, &u->root, units->search);
+    Dwarf_Die *root = u->split ? lp_split_root(u->split) : &u->root;
+    u->scopes = lp_scopes_read(root, u->split, units->code_start);
+}
+
+lp_place lp_units_place(lp_units *units, uint64_t address)
+{
+    lp_place place = {0};
+    const lp_span *span = lp_spans_find(units->code, address);
+    if (!span)
+        return place;
+    unit *u = &g_array_index(units->units, unit, span->value);
+    if (!u->scopes)
+        read_unit(units, u);
+    place.line = lp_lines_find(lines_of(units, u, u->root.cu), address, &place.file);
+    lp_scope *scope = lp_scopes_find(u->scopes, address);
+    const function *found = scope ? function_of(units, u, &scope->die) : NULL;
+    if (found && found->name) {
+        place.function = found->name;
+        place.function_file = found->file;
+    }
+    return place;
+}
