@@ -41,6 +41,16 @@ static inline lp_cursor lp_cursor_from(lp_cursor cursor, uint64_t offset)
     return cursor;
 }
 
+static inline unsigned lp_cursor_byte(lp_cursor *cursor)
+{
+    if (cursor->left == 0) {
+        lp_cursor_fail(cursor);
+        return 0;
+    }
+    cursor->left--;
+    return *cursor->at++;
+}
+
 /* An unsigned integer of up to 8 bytes. */
 static inline uint64_t lp_cursor_uint(lp_cursor *cursor, size_t size)
 {
@@ -62,7 +72,7 @@ static inline uint64_t lp_cursor_leb(lp_cursor *cursor, gboolean is_signed)
 {
     uint64_t value = 0;
     for (unsigned bits = 7; bits <= 70; bits += 7) {
-        uint64_t byte = lp_cursor_uint(cursor, 1);
+        uint64_t byte = lp_cursor_byte(cursor);
         value |= (byte & 0x7f) << (bits - 7);
         if (byte < 0x80)
             return is_signed && bits < 64 ? lp_sign_extend(value, bits) : value;

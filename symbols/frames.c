@@ -37,7 +37,7 @@ static unsigned address_encoding(lp_cursor at_cie, size_t pointer_size)
     lp_cursor cie = lp_cursor_record(&at_cie, &offset_size);
     if (lp_cursor_uint(&cie, 4) != 0)
         return DW_EH_PE_omit;
-    unsigned version = lp_cursor_uint(&cie, 1);
+    unsigned version = lp_cursor_byte(&cie);
     const char *augmentation = lp_cursor_string(&cie);
     lp_cursor_uleb(&cie); /* code alignment */
     lp_cursor_sleb(&cie); /* data alignment */
@@ -47,13 +47,13 @@ static unsigned address_encoding(lp_cursor at_cie, size_t pointer_size)
         lp_cursor_uleb(&cie);
     for (const char *letter = augmentation; *letter && !cie.failed; letter++) {
         if (*letter == 'R')
-            return lp_cursor_uint(&cie, 1);
+            return lp_cursor_byte(&cie);
         if (*letter == 'z')
             lp_cursor_uleb(&cie);
         else if (*letter == 'L')
             lp_cursor_take(&cie, 1);
         else if (*letter == 'P')
-            read_encoded(&cie, lp_cursor_uint(&cie, 1), pointer_size);
+            read_encoded(&cie, lp_cursor_byte(&cie), pointer_size);
     }
     return cie.failed ? DW_EH_PE_omit : DW_EH_PE_absptr;
 }

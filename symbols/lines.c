@@ -66,7 +66,7 @@ static entry read_field(lp_cursor *header, uint64_t form, const lp_dwarf_file *f
     case DW_FORM_udata:
         return (entry){.directory = lp_cursor_uleb(header)};
     case DW_FORM_data1:
-        return (entry){.directory = lp_cursor_uint(header, 1)};
+        return (entry){.directory = lp_cursor_byte(header)};
     case DW_FORM_data2:
         return (entry){.directory = lp_cursor_uint(header, 2)};
     case DW_FORM_data4:
@@ -88,7 +88,7 @@ static entry read_field(lp_cursor *header, uint64_t form, const lp_dwarf_file *f
 static void read_entries(GArray *entries, lp_cursor *header, const lp_dwarf_file *file,
                          size_t offset_size)
 {
-    unsigned fields = lp_cursor_uint(header, 1);
+    unsigned fields = lp_cursor_byte(header);
     const lp_cursor format = *header;
     for (unsigned i = 0; i < 2 * fields; i++)
         lp_cursor_uleb(header);
@@ -115,11 +115,11 @@ static void read_header(lp_lines *lines, const lp_dwarf_file *file, lp_cursor se
         return;
     lp_cursor_take(&table, lines->version >= 5 ? 2 : 0); /* address and segment sizes */
     lp_cursor header = lp_cursor_take(&table, lp_cursor_uint(&table, lines->offset_size));
-    lines->instruction_size = lp_cursor_uint(&header, 1);
+    lines->instruction_size = lp_cursor_byte(&header);
     lp_cursor_take(&header, lines->version >= 4 ? 2 : 1); /* VLIW width, default is_stmt */
-    lines->line_base = lp_sign_extend(lp_cursor_uint(&header, 1), 8);
-    lines->line_range = lp_cursor_uint(&header, 1);
-    lines->opcode_base = lp_cursor_uint(&header, 1);
+    lines->line_base = lp_sign_extend(lp_cursor_byte(&header), 8);
+    lines->line_range = lp_cursor_byte(&header);
+    lines->opcode_base = lp_cursor_byte(&header);
     lines->operand_counts = lp_cursor_take(&header, lines->opcode_base - 1);
     if (lines->version >= 5) {
         read_entries(lines->directories, &header, file, lines->offset_size);
@@ -216,7 +216,7 @@ static void end_sequence(machine *m)
 static void run_extended(machine *m, lp_cursor *program)
 {
     lp_cursor operands = lp_cursor_take(program, lp_cursor_uleb(program));
-    unsigned opcode = lp_cursor_uint(&operands, 1);
+    unsigned opcode = lp_cursor_byte(&operands);
     if (opcode == DW_LNE_end_sequence)
         end_sequence(m);
     else if (opcode == DW_LNE_set_address)
@@ -256,7 +256,7 @@ static void decode(lp_lines *lines)
     lines->code = lp_spans_new();
     machine m = {lines, {.file = 1, .line = 1}, 0};
     for (lp_cursor program = lines->program; program.left;) {
-        unsigned opcode = lp_cursor_uint(&program, 1);
+        unsigned opcode = lp_cursor_byte(&program);
         if (opcode >= lines->opcode_base) {
             unsigned step = opcode - lines->opcode_base;
             m.now.address += step / lines->line_range * lines->instruction_size;

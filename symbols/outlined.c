@@ -29,10 +29,18 @@ static gboolean by_nesting(Dwarf_Die *body, Dwarf_Die *origin)
 
 typedef struct {
     Dwarf_Die *body;
-    uint64_t file, line;
+    lp_lines *lines;
+    const char *file;
+    uint64_t line;
     Dwarf_Die best;
     uint64_t best_line;
 } nearest;
+
+/* A path, because Clang gives the main file two numbers. */
+static const char *file_of(Dwarf_Die *function, lp_lines *lines)
+{
+    return lp_lines_file(lines, lp_die_number(function, DW_AT_decl_file));
+}
 
 /* Such as a lambda, which may well end before the construct begins. */
 static gboolean is_local(Dwarf_Die *function)
@@ -45,9 +53,9 @@ static void consider(nearest *search, Dwarf_Die *function)
 {
     uint64_t line = lp_die_number(function, DW_AT_decl_line);
     if (dwarf_hasattr(function, DW_AT_declaration) || !line || line > search->line ||
-        line < search->best_line || lp_die_number(function, DW_AT_decl_file) != search->file ||
-        is_outlined(function) || is_local(function) ||
-        dwarf_hasattr_integrate(function, DW_AT_artificial))
+        line < search->best_line ||
+        g_strcmp0(file_of(function, search->lines), search->file) != 0 || is_outlined(function) ||
+        is_local(function) || dwarf_hasattr_integrate(function, DW_AT_artificial))
         return;
     /* The instances of a template share their line. Each comes just before its own bodies. */
     if (line > search->best_line || function->addr < search->body->addr) {
@@ -69,10 +77,11 @@ static void consider_children(nearest *search, Dwarf_Die *parent, unsigned depth
 }
 
 /* Clang records only the construct's line: its function is the last to begin before that. */
-static gboolean by_line(Dwarf_Die *body, Dwarf_Die *origin)
+static gboolean by_line(Dwarf_Die *body, lp_lines *lines, Dwarf_Die *origin)
 {
     nearest search = {.body = body,
-                      .file = lp_die_number(body, DW_AT_decl_file),
+                      .lines = lines,
+                      .file = file_of(body, lines),
                       .line = lp_die_number(body, DW_AT_decl_line)};
     Dwarf_Die declaration = lp_die_declaration(body), unit;
     if (dwarf_diecu(&declaration, &unit, NULL, NULL))
@@ -81,10 +90,11 @@ static gboolean by_line(Dwarf_Die *body, Dwarf_Die *origin)
     return search.best_line != 0;
 }
 
-Dwarf_Die lp_outlined_origin(Dwarf_Die *function)
+Dwarf_Die lp_outlined_origin(Dwarf_Die *function, lp_lines *lines)
 {
     Dwarf_Die origin;
-    if (is_outlined(function) && (by_nesting(function, &origin) || by_line(function, &origin)))
+    if (is_outlined(function) &&
+        (by_nesting(function, &origin) || by_line(function, lines, &origin)))
         return origin;
     return *function;
 }

@@ -5,8 +5,8 @@
 
 typedef struct lp_scopes lp_scopes;
 
-/* Walks the unit once. `split` is the half that `root` lies in, or NULL. Functions that begin below
- * `code_start` were discarded by the linker. */
+/* Lists the unit's functions; the body of each is walked when a search first needs it. `split` is
+ * the half that `root` lies in, or NULL. Code below `code_start` was discarded by the linker. */
 lp_scopes *lp_scopes_read(Dwarf_Die *root, const lp_split *split, uint64_t code_start);
 void lp_scopes_free(lp_scopes *scopes);
 
@@ -15,5 +15,5 @@ typedef struct {
     int caller;    /* the index of the scope that it is inlined into, or -1 */
 } lp_scope;
 
-/* The innermost function at an address, or NULL. */
+/* The innermost function at an address, or NULL. Valid until the next call. */
 lp_scope *lp_scopes_find(lp_scopes *scopes, uint64_t address);

@@ -100,7 +100,7 @@ static void read_list(const lp_split *split, lp_cursor list, GArray *ranges)
 {
     uint64_t base = split->base;
     for (;;) {
-        unsigned kind = lp_cursor_uint(&list, 1);
+        unsigned kind = lp_cursor_byte(&list);
         uint64_t first = lp_cursor_uleb(&list);
         if (kind == DW_RLE_base_addressx) {
             base = address_at(split, first);

@@ -96,6 +96,15 @@ void lp_units_close(lp_units *units)
     g_free(units);
 }
 
+/* With LTO, GCC applies -fdebug-prefix-map to the units of declarations but not to those of code.
+ * Undoing it gives a function and its lines the same path. */
+static const char *directory_of(Dwarf_Die *root, unit *u)
+{
+    const char *own = lp_die_string(root, DW_AT_comp_dir);
+    const char *of_code = lp_die_string(&u->root, DW_AT_comp_dir);
+    return own && of_code && *own == '.' && g_str_has_suffix(of_code, own + 1) ? of_code : own;
+}
+
 /* The line table of `cu`, which `u` refers to. LTO and dwz put declarations into other units than
  * their code; the half of a unit in a .dwo shares the table of its skeleton. */
 static lp_lines *lines_of(lp_units *units, unit *u, Dwarf_CU *cu)
@@ -114,17 +123,23 @@ static lp_lines *lines_of(lp_units *units, unit *u, Dwarf_CU *cu)
     if (dwarf_cu_die(cu, &root, NULL, NULL, NULL, NULL, NULL, NULL) &&
         dwarf_hasattr(&root, DW_AT_stmt_list)) {
         offset = lp_die_number(&root, DW_AT_stmt_list);
-        directory = lp_die_string(&root, DW_AT_comp_dir);
+        directory = directory_of(&root, u);
     }
     lines = lp_lines_open(file, offset, directory, units->code_start);
     g_hash_table_insert(units->lines, cu, lines);
     return lines;
 }
 
-static const char *file_of(lp_units *units, unit *u, Dwarf_Die *die)
+static const char *file_of(lp_units *units, unit *u, Dwarf_Die *die, unsigned hops)
 {
+    if (hops == LP_DIE_MAX_DEPTH)
+        return NULL;
     Dwarf_Attribute attribute;
     Dwarf_Word number = 0;
+    Dwarf_Die declaration = lp_die_declaration(die), closure;
+    /* GCC gives a lambda no file of its own. */
+    if (!dwarf_hasattr_integrate(die, DW_AT_decl_file) && lp_die_parent(&declaration, &closure))
+        return file_of(units, u, &closure, hops + 1);
     if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &number) != 0)
         return NULL;
     return lp_lines_file(lines_of(units, u, attribute.cu), number);
@@ -132,13 +147,13 @@ static const char *file_of(lp_units *units, unit *u, Dwarf_Die *die)
 
 static const function *function_of(lp_units *units, unit *u, Dwarf_Die *die)
 {
-    void *key = lp_die_declaration(die).addr;
-    function *found = g_hash_table_lookup(units->functions, key);
+    Dwarf_Die declaration = lp_die_declaration(die);
+    function *found = g_hash_table_lookup(units->functions, declaration.addr);
     if (!found) {
-        Dwarf_Die origin = lp_outlined_origin(die);
+        Dwarf_Die origin = lp_outlined_origin(die, lines_of(units, u, declaration.cu));
         found = g_new(function, 1);
-        *found = (function){lp_function_name(&origin), file_of(units, u, &origin)};
-        g_hash_table_insert(units->functions, key, found);
+        *found = (function){lp_function_name(&origin), file_of(units, u, &origin, 0)};
+        g_hash_table_insert(units->functions, declaration.addr, found);
     }
     return found;
 }
