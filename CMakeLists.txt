@@ -38,6 +38,9 @@ function(lp_folder name)
   endif()
 endfunction()
 
+lp_folder(topology PkgConfig::HWLOC)
+lp_folder(counters lp_topology lib::papi lib::pfm)
+lp_folder(recording PkgConfig::ZSTD)
 lp_folder(symbols PkgConfig::DW lib::iberty)
 
 if(LASTPROF_TESTS)

@@ -1,0 +1,221 @@
+#include "counters/plan.h"
+
+#include "counters/preset.h"
+#include "counters/resolve.h"
+#include "counters/suggest.h"
+
+static void free_event(void *data)
+{
+    lp_event *event = data;
+    lp_spec_free(event->spec);
+    g_free(event->column);
+    g_array_unref(event->encodings);
+    g_free(event->formula);
+    g_clear_error(&event->missing);
+    g_free(event);
+}
+
+lp_plan *lp_plan_new(const lp_machine *machine, gboolean sampling, gboolean kernel)
+{
+    lp_plan *plan = g_new(lp_plan, 1);
+    *plan = (lp_plan){machine, sampling, kernel, g_ptr_array_new_with_free_func(free_event)};
+    return plan;
+}
+
+void lp_plan_free(lp_plan *plan)
+{
+    g_ptr_array_unref(plan->events);
+    g_free(plan);
+}
+
+lp_event *lp_plan_find(const lp_plan *plan, const char *column)
+{
+    for (unsigned i = 0; i < plan->events->len; i++) {
+        lp_event *event = plan->events->pdata[i];
+        if (g_str_equal(event->column, column))
+            return event;
+    }
+    return NULL;
+}
+
+gboolean lp_event_is_counted(const lp_event *event)
+{
+    return !event->missing && !event->formula;
+}
+
+const lp_encoding *lp_event_encoding(const lp_event *event, unsigned kind)
+{
+    for (unsigned i = 0; i < event->encodings->len; i++)
+        if (g_array_index(event->encodings, lp_encoding, i).kind == kind)
+            return &g_array_index(event->encodings, lp_encoding, i);
+    return NULL;
+}
+
+static gboolean is_preset(const char *name)
+{
+    return g_ascii_strncasecmp(name, "PAPI_", 5) == 0;
+}
+
+static char *column_of(const lp_spec *spec, gboolean with_modifiers)
+{
+    if (spec->label)
+        return g_strdup(spec->label);
+    gboolean lower =
+        lp_is_raw_code(spec->base) || (lp_catalog_find(spec->base) && !is_preset(spec->base));
+    g_autofree char *name = lp_column_name(with_modifiers ? spec->text : spec->base);
+    return lower ? g_ascii_strdown(name, -1) : g_ascii_strup(name, -1);
+}
+
+static gboolean shares_short_name(const GPtrArray *specs, const lp_spec *spec)
+{
+    g_autofree char *column = column_of(spec, FALSE);
+    for (unsigned i = 0; i < specs->len; i++) {
+        g_autofree char *other = column_of(specs->pdata[i], FALSE);
+        if (specs->pdata[i] != spec && g_str_equal(column, other))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Takes the spec and the column. */
+static lp_event *append_event(lp_plan *plan, lp_spec *spec, char *column, gboolean optional)
+{
+    lp_event *event = g_new0(lp_event, 1);
+    event->spec = spec;
+    event->column = column;
+    event->period = spec->period;
+    event->optional = optional;
+    event->encodings = g_array_new(FALSE, FALSE, sizeof(lp_encoding));
+    g_ptr_array_add(plan->events, event);
+    return event;
+}
+
+/* A native event that a preset's formula needs, shared with any event that is the same. */
+static lp_event *add_term(lp_plan *plan, const lp_event *preset, const char *native, GError **error)
+{
+    const lp_spec *outer = preset->spec;
+    g_autofree char *text = g_strconcat(native, outer->text + strlen(outer->base), NULL);
+    lp_spec *spec = lp_spec_parse(text, error);
+    if (!spec)
+        return NULL;
+    spec->period = outer->period;
+    g_autofree char *column = column_of(spec, TRUE);
+    lp_event *term = lp_plan_find(plan, column);
+    if (term) {
+        lp_spec_free(spec);
+        return term;
+    }
+    term = append_event(plan, spec, g_steal_pointer(&column), TRUE);
+    if (!lp_resolve_native(plan, term, spec->selector, &term->missing))
+        term->missing->code = LP_COUNTER_ERROR_ABSENT;
+    return term;
+}
+
+static gboolean resolve_preset(lp_plan *plan, lp_event *event, const char *name, GError **error)
+{
+    g_autofree char *upper = g_ascii_strup(name, -1);
+    g_autoptr(lp_preset) preset = lp_preset_resolve(upper, error);
+    if (!preset)
+        return FALSE;
+    if (!preset->postfix) {
+        const char *modifiers = event->spec->selector + strlen(event->spec->base);
+        g_autofree char *string = g_strconcat(preset->natives->pdata[0], modifiers, NULL);
+        return lp_resolve_native(plan, event, string, error);
+    }
+    g_autoptr(GPtrArray) columns = g_ptr_array_new();
+    for (unsigned i = 0; i < preset->natives->len; i++) {
+        lp_event *term = add_term(plan, event, preset->natives->pdata[i], error);
+        if (!term)
+            return FALSE;
+        g_ptr_array_add(columns, term->column);
+    }
+    event->formula = lp_preset_formula(preset->postfix, columns);
+    if (!event->formula)
+        g_set_error(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_ABSENT,
+                    "its PAPI formula %s is not plain arithmetic on counts", preset->postfix);
+    return event->formula != NULL;
+}
+
+static gboolean resolve(lp_plan *plan, lp_event *event, GError **error)
+{
+    const lp_spec *spec = event->spec;
+    const lp_portable_event *portable = lp_catalog_find(spec->base);
+    gboolean resolved = TRUE;
+    if (is_preset(spec->base)) {
+        resolved = resolve_preset(plan, event, spec->base, error);
+    } else if (!portable) {
+        resolved = lp_resolve_native(plan, event, spec->selector, error);
+    } else if (g_str_equal(spec->base, spec->selector)) {
+        lp_resolve_portable(plan, event, portable);
+    } else {
+        g_set_error(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE,
+                    "a portable event takes only the modifiers u, k and p");
+        resolved = FALSE;
+    }
+    if (portable) {
+        event->unit = portable->unit;
+        event->default_period = portable->period;
+    }
+    return resolved;
+}
+
+static char *suggest_event(const char *misspelt)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (const lp_portable_event *event = lp_portable_events; event->name; event++)
+        g_ptr_array_add(names, g_strdup(event->name));
+    lp_encoding_add_names(names);
+    lp_preset_add_names(names);
+    const char *pmu_end = strstr(misspelt, "::");
+    return lp_suggest(pmu_end ? pmu_end + 2 : misspelt, names);
+}
+
+static gboolean add_event(lp_plan *plan, lp_event *event, GError **error)
+{
+    if (resolve(plan, event, &event->missing) || event->missing->code != LP_COUNTER_ERROR_USAGE)
+        return TRUE;
+    g_autofree char *suggestion = suggest_event(event->spec->base);
+    g_set_error(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE, "unknown event '%s': %s%s",
+                event->spec->text, event->missing->message, suggestion);
+    return FALSE;
+}
+
+static gboolean check_count(unsigned count, GError **error)
+{
+    if (count > LP_MAX_EVENTS)
+        g_set_error(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE, "more than %d events",
+                    LP_MAX_EVENTS);
+    return count <= LP_MAX_EVENTS;
+}
+
+gboolean lp_plan_add(lp_plan *plan, const char *list, gboolean optional, GError **error)
+{
+    g_auto(GStrv) items = g_strsplit(*list ? list : " ", ",", -1);
+    if (!check_count(g_strv_length(items), error))
+        return FALSE;
+    /* Every name is settled first, so that a preset's terms find the events that the user named. */
+    unsigned first = plan->events->len;
+    g_autoptr(GPtrArray) specs = g_ptr_array_new();
+    for (char **item = items; *item; item++) {
+        lp_spec *spec = lp_spec_parse(*item, error);
+        if (!spec)
+            return FALSE;
+        append_event(plan, spec, g_strdup(""), optional);
+        g_ptr_array_add(specs, spec);
+    }
+    for (unsigned i = 0; i < specs->len; i++) {
+        lp_event *event = plan->events->pdata[first + i];
+        g_autofree char *column = column_of(event->spec, shares_short_name(specs, event->spec));
+        if (lp_plan_find(plan, column)) {
+            g_set_error(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE,
+                        "two events would have the column %s; name one with NAME=EVENT", column);
+            return FALSE;
+        }
+        g_free(event->column);
+        event->column = g_steal_pointer(&column);
+    }
+    for (unsigned i = 0; i < specs->len; i++)
+        if (!add_event(plan, plan->events->pdata[first + i], error))
+            return FALSE;
+    return check_count(plan->events->len, error);
+}

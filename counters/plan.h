@@ -1,0 +1,46 @@
+/* From the events that a user names to what could be opened on each kind of core. Makes no
+ * system call, so it plans for any machine; counters/probe.h then asks the kernel. */
+#pragma once
+
+#include "counters/encoding.h"
+#include "counters/machine.h"
+#include "counters/spec.h"
+
+#define LP_MAX_EVENTS 64
+
+typedef struct {
+    lp_spec *spec;
+    char *column;
+    const char *unit;        /* "ns", "cycles", or NULL for a plain count */
+    uint64_t default_period; /* at 1,000 Hz; or LP_PERIOD_PER_CYCLE */
+    uint64_t period;         /* 0 until chosen */
+    GArray *encodings;       /* of lp_encoding, best first; after probing, one per core kind */
+    char *formula;           /* over other events' columns; such an event has no encodings */
+    GError *missing;         /* why it cannot be counted here */
+    gboolean optional;       /* a default, not named by the user */
+} lp_event;
+
+typedef struct {
+    const lp_machine *machine;
+    gboolean sampling; /* else only counting */
+    gboolean kernel;   /* count kernel mode too */
+    GPtrArray *events; /* of lp_event */
+} lp_plan;
+
+/* The machine must outlive the plan. */
+lp_plan *lp_plan_new(const lp_machine *machine, gboolean sampling, gboolean kernel);
+void lp_plan_free(lp_plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_plan, lp_plan_free)
+
+/* Adds a comma-separated list of events. Fails for wrong usage only: an event that this machine
+ * lacks is added with `missing` set. */
+gboolean lp_plan_add(lp_plan *plan, const char *list, gboolean optional, GError **error);
+
+/* The event with this column, or NULL. */
+lp_event *lp_plan_find(const lp_plan *plan, const char *column);
+
+/* Whether it is opened: it is neither missing nor a formula. */
+gboolean lp_event_is_counted(const lp_event *event);
+
+/* The best encoding for a core kind, or NULL. */
+const lp_encoding *lp_event_encoding(const lp_event *event, unsigned kind);

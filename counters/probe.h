@@ -1,0 +1,15 @@
+/* Finds out what really counts here, by opening it. */
+#pragma once
+
+#include "counters/plan.h"
+
+/* Leaves each event with the best encoding that opens on each core kind, or with `missing`. */
+void lp_probe(lp_plan *plan);
+
+/* Adds the listed events, or the defaults if `list` is NULL, and probes them. Fails if a listed
+ * event cannot be counted, if nothing can, or under `strict` if a default cannot. Without any
+ * hardware counter the defaults are joined by cpu-clock and page-faults. */
+gboolean lp_probe_events(lp_plan *plan, const char *list, gboolean strict, GError **error);
+
+/* Cycles a second of a busy core, or 0 if unknown. */
+double lp_probe_clock_hz(const lp_machine *machine);

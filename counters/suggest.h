@@ -1,0 +1,6 @@
+#pragma once
+
+#include <glib.h>
+
+/* "; did you mean A, B or C?" with the names nearest to a misspelt one, or "" if none is near. */
+char *lp_suggest(const char *word, const GPtrArray *names);

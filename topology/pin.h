@@ -1,0 +1,15 @@
+/* What a --pin specification means on a machine. Decides only; binds nothing. */
+#pragma once
+
+#include "topology/topology.h"
+
+typedef struct {
+    /* "compact", "spread", or locations such as "core:0-3,8" and "numa:1.core:0". */
+    const char *spec;
+    const lp_cpuset *allowed;
+    /* For compact and spread: this process is number `slot` of `slots`, each of `cores` cores. */
+    unsigned slot, slots, cores;
+} lp_pin_request;
+
+/* The CPUs to bind to: never empty, and never outside the allowed set. */
+lp_cpuset *lp_pin_plan(const lp_topology *topology, const lp_pin_request *request, GError **error);
