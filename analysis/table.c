@@ -1,0 +1,98 @@
+#include "analysis/table.h"
+
+lp_table *lp_table_new(void)
+{
+    lp_table *table = g_new(lp_table, 1);
+    table->columns = g_array_new(FALSE, FALSE, sizeof(lp_column));
+    table->rows = g_ptr_array_new_with_free_func(g_free);
+    table->notes = g_ptr_array_new_with_free_func(g_free);
+    return table;
+}
+
+void lp_table_free(lp_table *table)
+{
+    g_array_unref(table->columns);
+    g_ptr_array_unref(table->rows);
+    g_ptr_array_unref(table->notes);
+    g_free(table);
+}
+
+unsigned lp_table_add_column(lp_table *table, lp_column column)
+{
+    unsigned index = table->columns->len;
+    column.name = g_intern_string(column.name);
+    g_array_append_val(table->columns, column);
+    for (unsigned i = 0; i < table->rows->len; i++) {
+        lp_cell *row = g_renew(lp_cell, table->rows->pdata[i], index + 1);
+        row[index] = lp_number(NAN);
+        table->rows->pdata[i] = row;
+    }
+    return index;
+}
+
+lp_cell *lp_table_add_row(lp_table *table)
+{
+    lp_cell *row = g_new(lp_cell, table->columns->len);
+    for (unsigned i = 0; i < table->columns->len; i++)
+        row[i] = lp_number(NAN);
+    g_ptr_array_add(table->rows, row);
+    return row;
+}
+
+int lp_table_find(const lp_table *table, const char *name)
+{
+    int found = -1;
+    for (unsigned i = 0; i < table->columns->len; i++) {
+        const char *own = lp_table_column(table, i)->name;
+        if (g_str_equal(own, name))
+            return (int)i;
+        if (found < 0 && g_ascii_strcasecmp(own, name) == 0)
+            found = (int)i;
+    }
+    return found;
+}
+
+lp_cell lp_table_get(const lp_table *table, unsigned row, const char *name)
+{
+    int column = lp_table_find(table, name);
+    return column < 0 ? lp_number(NAN) : ((lp_cell *)table->rows->pdata[row])[column];
+}
+
+typedef struct {
+    unsigned column;
+    int direction;
+} ordering;
+
+static int compare_rows(const void *left, const void *right, void *data)
+{
+    const ordering *order = data;
+    lp_cell a = (*(lp_cell *const *)left)[order->column];
+    lp_cell b = (*(lp_cell *const *)right)[order->column];
+    if (lp_cell_is_empty(a) || lp_cell_is_empty(b))
+        return lp_cell_is_empty(a) - lp_cell_is_empty(b);
+    if (a.number < b.number || a.number > b.number)
+        return a.number < b.number ? -order->direction : order->direction;
+    return a.text == b.text ? 0 : order->direction * g_strcmp0(a.text, b.text);
+}
+
+void lp_table_sort(lp_table *table, unsigned column, gboolean descending)
+{
+    g_ptr_array_sort_with_data(table->rows, compare_rows, &(ordering){column, descending ? -1 : 1});
+}
+
+void lp_table_keep_top(lp_table *table, unsigned rows)
+{
+    if (rows < table->rows->len)
+        g_ptr_array_set_size(table->rows, (int)rows);
+}
+
+lp_cell lp_text(const char *bytes)
+{
+    if (!bytes)
+        return lp_number(NAN);
+    g_autofree char *text = g_utf8_make_valid(bytes, -1);
+    for (char *at = text; *at; at = g_utf8_next_char(at))
+        if (g_unichar_iscntrl(g_utf8_get_char(at)))
+            memset(at, ' ', g_utf8_next_char(at) - at);
+    return (lp_cell){g_intern_string(text), NAN};
+}

@@ -1,0 +1,66 @@
+/* What every analysis gives and every renderer takes: named columns, rows and notes. */
+#pragma once
+
+#include <glib.h>
+#include <math.h>
+
+/* Empty is {NULL, NAN}. Text is interned, valid UTF-8 and free of control characters. */
+typedef struct {
+    const char *text;
+    double number; /* beside text, its place in the order */
+} lp_cell;
+
+typedef enum { LP_TEXT, LP_INTEGER, LP_REAL } lp_column_type;
+
+typedef struct {
+    const char *name;
+    lp_column_type type;
+    int decimals;    /* of a real number, on a terminal */
+    gboolean key;    /* says what the row is, not what was measured */
+    gboolean detail; /* a terminal leaves it out if it is empty in every row */
+} lp_column;
+
+typedef struct {
+    GArray *columns;  /* of lp_column */
+    GPtrArray *rows;  /* of lp_cell[columns->len] */
+    GPtrArray *notes; /* of char *: whole sentences on how far to trust the figures */
+} lp_table;
+
+lp_table *lp_table_new(void);
+void lp_table_free(lp_table *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_table, lp_table_free)
+
+/* Returns its index. Rows that exist get an empty cell, and move. */
+unsigned lp_table_add_column(lp_table *table, lp_column column);
+
+/* A row of empty cells. */
+lp_cell *lp_table_add_row(lp_table *table);
+
+static inline const lp_column *lp_table_column(const lp_table *table, unsigned index)
+{
+    return &g_array_index(table->columns, lp_column, index);
+}
+
+/* -1 if there is none. Letter case counts only between columns that differ in nothing else. */
+int lp_table_find(const lp_table *table, const char *name);
+
+/* Empty if there is no such column. */
+lp_cell lp_table_get(const lp_table *table, unsigned row, const char *name);
+
+/* Stable. Empty cells go last. */
+void lp_table_sort(lp_table *table, unsigned column, gboolean descending);
+
+void lp_table_keep_top(lp_table *table, unsigned rows);
+
+/* Any bytes as a cell's text; NULL gives an empty cell. */
+lp_cell lp_text(const char *bytes);
+
+static inline lp_cell lp_number(double number)
+{
+    return (lp_cell){NULL, isfinite(number) ? number : NAN};
+}
+
+static inline gboolean lp_cell_is_empty(lp_cell cell)
+{
+    return !cell.text && isnan(cell.number);
+}

@@ -1,0 +1,29 @@
+/* The report folder: CSV files, gnuplot scripts that read them, and the scripts' SVG. */
+#pragma once
+
+#include "analysis/table.h"
+
+typedef struct {
+    const char *column; /* "cache_misses" */
+    const char *label;  /* "cache misses (L3)" */
+    const char *native; /* "MEM_LOAD_RETIRED:L3_MISS", or NULL */
+} lp_measure;
+
+typedef struct {
+    const char *title;   /* the command, of any length */
+    const char *caption; /* one line: what was sampled, on which CPU */
+    gboolean skid;       /* line figures are blurred, and their plots must say so */
+    lp_measure first;    /* the event behind `percent` */
+    /* Up to three measured events that stand for trouble; a NULL column ends them. */
+    lp_measure misses[4];
+    /* By function and by line, hottest first; by package, numa, l3, core and cpu, in that order. */
+    const lp_table *functions, *lines, *cores;
+} lp_figures;
+
+/* Creates the folder if need be. Renders SVG if gnuplot is on PATH; if it is not, or if it fails,
+ * that is a sentence added to `warnings` (of char *), not an error. */
+gboolean lp_figures_write(const lp_figures *figures, const char *dir, GPtrArray *warnings,
+                          GError **error);
+
+/* Removes what lp_figures_write may have put in a folder, and the folder if that empties it. */
+void lp_figures_remove(const char *dir);

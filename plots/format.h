@@ -1,0 +1,19 @@
+/* A table as text: for a terminal, as CSV or as JSON. */
+#pragma once
+
+#include "analysis/table.h"
+
+#include <stdio.h>
+
+#define LP_PLOT_ERROR g_quark_from_static_string("lp-plot")
+
+typedef struct {
+    const char *name;
+    /* The caller looks for write errors on the stream. */
+    void (*write)(const lp_table *table, FILE *out);
+    gboolean holds_notes; /* else the caller prints them on stderr */
+    gboolean for_people;  /* so it may leave out rows */
+} lp_format;
+
+/* "table", "csv" or "json", in any letter case. The error lists them. */
+const lp_format *lp_format_find(const char *name, GError **error);
