@@ -1,0 +1,22 @@
+/* Text for people to read. Widths are terminal columns of UTF-8 text, whatever the locale. */
+#pragma once
+
+#include <glib.h>
+#include <stdio.h>
+
+enum { LP_SCREEN_WIDTH = 100 };
+
+unsigned lp_text_width(const char *text);
+
+/* Breaks at spaces to fit the screen and ends with a newline. Leading spaces indent every line; a
+ * word that is too long, such as a path, stays whole. */
+void lp_print_wrapped(FILE *out, const char *text);
+
+/* Rounded to a whole number: "48,112". "-" if it is NAN. */
+char *lp_grouped(double count);
+
+/* The text, or as much of its start as fits `width` together with an ellipsis. */
+char *lp_shorten(const char *text, unsigned width);
+
+/* As printf's "%.*f", with '.' in every locale and never "-0". */
+void lp_append_fixed(GString *text, double number, int decimals);
