@@ -1,0 +1,78 @@
+#include "plots/terminal.h"
+
+#include "plots/text.h"
+
+/* A longer key is written whole, but moves only the rest of its own row. */
+enum { WIDEST_ALIGNED_KEY = 48, GAP = 2 };
+
+typedef struct {
+    unsigned index, width;
+} field;
+
+static char *text_of(const lp_column *column, lp_cell cell)
+{
+    if (cell.text || lp_cell_is_empty(cell))
+        return g_strdup(cell.text ? cell.text : "-");
+    if (column->type == LP_INTEGER && !column->key)
+        return lp_grouped(cell.number);
+    GString *text = g_string_new(NULL);
+    lp_append_fixed(text, cell.number, column->type == LP_REAL ? column->decimals : 0);
+    return g_string_free(text, FALSE);
+}
+
+static void add_field(GArray *fields, const lp_table *table, unsigned index)
+{
+    const lp_column *column = lp_table_column(table, index);
+    field added = {index, lp_text_width(column->name)};
+    gboolean shown = !column->detail;
+    for (unsigned i = 0; i < table->rows->len; i++) {
+        lp_cell cell = ((const lp_cell *)table->rows->pdata[i])[index];
+        if (lp_cell_is_empty(cell))
+            continue;
+        g_autofree char *text = text_of(column, cell);
+        unsigned width = lp_text_width(text);
+        if (!column->key || width <= WIDEST_ALIGNED_KEY)
+            added.width = MAX(added.width, width);
+        shown = TRUE;
+    }
+    if (shown)
+        g_array_append_val(fields, added);
+}
+
+/* `row` is NULL for the header. */
+static void write_line(const lp_table *table, const GArray *fields, const lp_cell *row, FILE *out)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    int start = 0, used = 0;
+    for (unsigned i = 0; i < fields->len; i++) {
+        field own = g_array_index(fields, field, i);
+        const lp_column *column = lp_table_column(table, own.index);
+        g_autofree char *text = row ? text_of(column, row[own.index]) : g_strdup(column->name);
+        int width = (int)lp_text_width(text);
+        int place = column->type == LP_TEXT ? start : start + (int)own.width - width;
+        int padding = MAX(place - used, i > 0 ? GAP : 0);
+        g_string_append_printf(line, "%*s%s", padding, "", text);
+        used += padding + width;
+        start += (int)own.width + GAP;
+    }
+    fputs(g_string_append_c(line, '\n')->str, out);
+}
+
+void lp_terminal_write(const lp_table *table, FILE *out)
+{
+    g_autoptr(GArray) fields = g_array_new(FALSE, FALSE, sizeof(field));
+    for (unsigned i = 0; i < table->columns->len; i++)
+        if (!lp_table_column(table, i)->key)
+            add_field(fields, table, i);
+    for (unsigned i = 0; i < table->columns->len; i++)
+        if (lp_table_column(table, i)->key)
+            add_field(fields, table, i);
+
+    write_line(table, fields, NULL, out);
+    for (unsigned i = 0; i < table->rows->len && !ferror(out); i++)
+        write_line(table, fields, table->rows->pdata[i], out);
+    if (table->notes->len > 0)
+        fputc('\n', out);
+    for (unsigned i = 0; i < table->notes->len; i++)
+        lp_print_wrapped(out, table->notes->pdata[i]);
+}

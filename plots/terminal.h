@@ -1,0 +1,8 @@
+/* A table aligned for a terminal: the values, then the keys, then the notes. */
+#pragma once
+
+#include "analysis/table.h"
+
+#include <stdio.h>
+
+void lp_terminal_write(const lp_table *table, FILE *out);
