@@ -1,0 +1,167 @@
+#include "recording/codec.h"
+
+typedef struct {
+    uint64_t tag;
+    size_t offset;
+    gboolean delta; /* stored as the difference from the sample before */
+} sample_column;
+
+static const sample_column columns[] = {
+    {1, offsetof(lp_sample, event), FALSE},  {2, offsetof(lp_sample, thread), FALSE},
+    {3, offsetof(lp_sample, cpu), FALSE},    {4, offsetof(lp_sample, time_us), TRUE},
+    {5, offsetof(lp_sample, module), FALSE}, {6, offsetof(lp_sample, offset), FALSE},
+    {7, offsetof(lp_sample, weight), TRUE},  {8, offsetof(lp_sample, merged), FALSE},
+};
+
+static uint64_t *cell_of(const lp_sample *sample, const sample_column *column)
+{
+    return (uint64_t *)((char *)sample + column->offset);
+}
+
+static uint64_t zigzag(uint64_t number)
+{
+    return (number << 1) ^ (0 - (number >> 63));
+}
+
+static uint64_t unzigzag(uint64_t number)
+{
+    return (number >> 1) ^ (0 - (number & 1));
+}
+
+static void put_varint(GByteArray *out, uint64_t number)
+{
+    uint8_t bytes[10];
+    unsigned count = 0;
+    for (; number >= 0x80; number >>= 7)
+        bytes[count++] = (uint8_t)number | 0x80;
+    bytes[count++] = (uint8_t)number;
+    g_byte_array_append(out, bytes, count);
+}
+
+static gboolean take_varint(lp_bytes *in, uint64_t *number)
+{
+    *number = 0;
+    for (unsigned shift = 0; in->at < in->end && shift < 64; shift += 7) {
+        uint8_t byte = *in->at++;
+        *number |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void put_tagged(GByteArray *out, uint64_t tag, const GByteArray *body)
+{
+    put_varint(out, tag);
+    put_varint(out, body->len);
+    g_byte_array_append(out, body->data, body->len);
+}
+
+static gboolean take_bytes(lp_bytes *in, lp_bytes *taken)
+{
+    uint64_t length;
+    if (!take_varint(in, &length) || length > (size_t)(in->end - in->at))
+        return FALSE;
+    *taken = (lp_bytes){in->at, in->at + length};
+    in->at += length;
+    return TRUE;
+}
+
+gboolean lp_decode_next(lp_bytes *chunk, uint64_t *kind, lp_bytes *body)
+{
+    return take_varint(chunk, kind) && take_bytes(chunk, body);
+}
+
+void lp_encode_record(GByteArray *out, lp_record_kind kind, const void *record)
+{
+    g_autoptr(GByteArray) body = g_byte_array_new();
+    const char *letters = lp_record_layout_of(kind)->fields;
+    for (size_t i = 0; letters[i]; i++) {
+        lp_field field;
+        memcpy(&field, (const char *)record + i * sizeof field, sizeof field);
+        if (letters[i] == 'n') {
+            put_varint(body, zigzag(field.number));
+        } else {
+            size_t size = field.text ? strlen(field.text) + 1 : 0;
+            put_varint(body, size);
+            g_byte_array_append(body, (const uint8_t *)field.text, size);
+        }
+    }
+    put_tagged(out, kind, body);
+}
+
+gboolean lp_decode_record(lp_bytes body, const lp_record_layout *layout, lp_field *fields)
+{
+    memset(fields, 0, strlen(layout->fields) * sizeof *fields);
+    for (size_t i = 0; layout->fields[i] && body.at < body.end; i++) {
+        uint64_t number;
+        lp_bytes text;
+        if (layout->fields[i] == 'n') {
+            if (!take_varint(&body, &number))
+                return FALSE;
+            fields[i].number = (int64_t)unzigzag(number);
+        } else {
+            if (!take_bytes(&body, &text) || (text.at < text.end && text.end[-1] != '\0'))
+                return FALSE;
+            fields[i].text = text.at < text.end ? (const char *)text.at : NULL;
+        }
+    }
+    return TRUE;
+}
+
+static void encode_column(GByteArray *out, const sample_column *column, const lp_sample *samples,
+                          size_t count)
+{
+    g_autoptr(GByteArray) values = g_byte_array_new();
+    uint64_t previous = 0, any = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t value = *cell_of(&samples[i], column);
+        put_varint(values, column->delta ? zigzag(value - previous) : value);
+        previous = value;
+        any |= value;
+    }
+    if (any)
+        put_tagged(out, column->tag, values);
+}
+
+void lp_encode_samples(GByteArray *out, const lp_sample *samples, size_t count)
+{
+    for (size_t first = 0; first < count; first += LP_BLOCK_MAX_SAMPLES) {
+        size_t taken = MIN(count - first, LP_BLOCK_MAX_SAMPLES);
+        g_autoptr(GByteArray) body = g_byte_array_new();
+        put_varint(body, taken);
+        for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
+            encode_column(body, &columns[i], samples + first, taken);
+        put_tagged(out, LP_SAMPLES, body);
+    }
+}
+
+static gboolean decode_column(lp_bytes values, const sample_column *column, GArray *samples)
+{
+    uint64_t previous = 0;
+    for (unsigned i = 0; i < samples->len; i++) {
+        uint64_t value;
+        if (!take_varint(&values, &value))
+            return FALSE;
+        previous = column->delta ? previous + unzigzag(value) : value;
+        *cell_of(&g_array_index(samples, lp_sample, i), column) = previous;
+    }
+    return TRUE;
+}
+
+gboolean lp_decode_samples(lp_bytes body, GArray *samples)
+{
+    uint64_t count, tag;
+    if (!take_varint(&body, &count) || count == 0 || count > LP_BLOCK_MAX_SAMPLES)
+        return FALSE;
+    g_array_set_size(samples, count);
+    memset(samples->data, 0, count * sizeof(lp_sample));
+    for (lp_bytes values; body.at < body.end;) {
+        if (!lp_decode_next(&body, &tag, &values))
+            return FALSE;
+        for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
+            if (columns[i].tag == tag && !decode_column(values, &columns[i], samples))
+                return FALSE;
+    }
+    return TRUE;
+}

@@ -1,0 +1,30 @@
+/* Records to bytes and back. */
+#pragma once
+
+#include "recording/records.h"
+
+#define LP_FORMAT_MAGIC "LASTPROF"
+#define LP_FORMAT_VERSION 1
+#define LP_FORMAT_HEADER_BYTES 16
+
+/* A reader takes larger ones for damage. */
+#define LP_CHUNK_MAX_BYTES (256u << 20)
+#define LP_BLOCK_MAX_SAMPLES 65536
+
+void lp_encode_record(GByteArray *out, lp_record_kind kind, const void *record);
+
+/* Appends as many LP_SAMPLES records as it takes. */
+void lp_encode_samples(GByteArray *out, const lp_sample *samples, size_t count);
+
+typedef struct {
+    const uint8_t *at, *end;
+} lp_bytes;
+
+/* Takes the next record off a chunk. FALSE at its end, or where it stops making sense. */
+gboolean lp_decode_next(lp_bytes *chunk, uint64_t *kind, lp_bytes *body);
+
+/* Fills LP_RECORD_MAX_FIELDS fields at most. Strings point into the body. */
+gboolean lp_decode_record(lp_bytes body, const lp_record_layout *layout, lp_field *fields);
+
+/* Replaces the contents of an array of lp_sample. */
+gboolean lp_decode_samples(lp_bytes body, GArray *samples);

@@ -1,0 +1,60 @@
+#include "recording/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+char *lp_kept_path(const char *files_dir, const char *name)
+{
+    g_auto(GStrv) steps = g_strsplit(name, "/", -1);
+    if (!*name || g_strv_contains((const char *const *)steps, ".."))
+        return NULL;
+    return g_build_filename(files_dir, name, NULL);
+}
+
+static gboolean copy(int from, int to)
+{
+    ssize_t count;
+    for (off_t offset = 0; (count = sendfile(to, from, &offset, 1 << 24)) > 0;)
+        continue;
+    int code = errno;
+    if (close(to) < 0)
+        return FALSE;
+    errno = code;
+    return count == 0;
+}
+
+gboolean lp_keep_file(const char *files_dir, const char *name, int fd, GError **error)
+{
+    g_autofree char *path = lp_kept_path(files_dir, name);
+    if (!path) {
+        g_set_error(error, LP_RECORDING_ERROR, EINVAL, "'%s' is no name for a kept file", name);
+        return FALSE;
+    }
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+        return TRUE;
+    g_autofree char *parent = g_path_get_dirname(path);
+    g_autofree char *temporary = g_build_filename(parent, ".new-XXXXXX", NULL);
+    int to = g_mkdir_with_parents(parent, 0777) < 0
+                 ? -1
+                 : g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0666);
+    if (to >= 0 && copy(fd, to) && rename(temporary, path) == 0)
+        return TRUE;
+    g_set_error_literal(error, LP_RECORDING_ERROR, errno, g_strerror(errno));
+    if (to >= 0)
+        unlink(temporary);
+    return FALSE;
+}
+
+char *lp_content_name(int fd)
+{
+    enum { BLOCK_BYTES = 1 << 16 };
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA1);
+    g_autofree guchar *block = g_malloc(BLOCK_BYTES);
+    ssize_t count;
+    for (off_t offset = 0; (count = pread(fd, block, BLOCK_BYTES, offset)) > 0; offset += count)
+        g_checksum_update(checksum, block, count);
+    return count == 0 ? g_strconcat("sha1-", g_checksum_get_string(checksum), NULL) : NULL;
+}

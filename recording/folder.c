@@ -1,0 +1,142 @@
+#include "recording/folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define JOB_SUFFIX ".lpjob"
+#define PART_SUFFIX ".lprec"
+
+static int compare_paths(const void *left, const void *right)
+{
+    return strverscmp(*(char *const *)left, *(char *const *)right);
+}
+
+static GPtrArray *list(const char *dir, const char *suffix)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GDir) entries = g_dir_open(dir, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        if (g_str_has_suffix(name, suffix) && name[0] != '.')
+            g_ptr_array_add(paths, g_build_filename(dir, name, NULL));
+    g_ptr_array_sort(paths, compare_paths);
+    return paths;
+}
+
+static lp_folder *new_folder(const char *dir, const char *job_dir)
+{
+    lp_folder *folder = g_new0(lp_folder, 1);
+    folder->dir = g_strdup(dir);
+    folder->job_dir = g_strdup(job_dir);
+    folder->files_dir = g_build_filename(job_dir, "files", NULL);
+    return folder;
+}
+
+void lp_folder_close(lp_folder *folder)
+{
+    g_free(folder->dir);
+    g_free(folder->job_dir);
+    g_free(folder->files_dir);
+    g_free(folder);
+}
+
+static GPtrArray *other_jobs(const lp_folder *folder)
+{
+    GPtrArray *jobs = list(folder->dir, JOB_SUFFIX);
+    unsigned own;
+    if (g_ptr_array_find_with_equal_func(jobs, folder->job_dir, g_str_equal, &own))
+        g_ptr_array_remove_index(jobs, own);
+    return jobs;
+}
+
+lp_folder *lp_folder_create(const char *dir, const char *job, gboolean force, GError **error)
+{
+    g_autofree char *name = g_strconcat(job, JOB_SUFFIX, NULL);
+    g_autofree char *job_dir = g_build_filename(dir, g_strdelimit(name, "/", '_'), NULL);
+    g_autoptr(lp_folder) folder = new_folder(dir, job_dir);
+    g_autoptr(GPtrArray) others = other_jobs(folder);
+    if (others->len && !force) {
+        g_set_error(error, LP_RECORDING_ERROR, EEXIST,
+                    "%s already holds another run's recording; choose another folder with -o, or "
+                    "replace it with --force",
+                    dir);
+        return NULL;
+    }
+    folder->made_dir = !g_file_test(dir, G_FILE_TEST_EXISTS);
+    /* The job's folder gets copies of programs and sources, which others may not be meant to read. */
+    if (g_mkdir_with_parents(dir, 0777) < 0 || g_mkdir_with_parents(job_dir, 0700) < 0) {
+        g_set_error(error, LP_RECORDING_ERROR, errno, "cannot write to the folder %s: %s", dir,
+                    g_strerror(errno));
+        return NULL;
+    }
+    return g_steal_pointer(&folder);
+}
+
+lp_folder *lp_folder_open(const char *dir, GError **error)
+{
+    g_autoptr(GDir) readable = g_dir_open(dir, 0, NULL);
+    if (!readable) {
+        g_set_error(error, LP_RECORDING_ERROR, errno, "cannot open the recording %s: %s%s", dir,
+                    g_strerror(errno), errno == ENOTDIR ? "; name the recording's folder" : "");
+        return NULL;
+    }
+    g_autoptr(GPtrArray) parts = list(dir, PART_SUFFIX);
+    if (parts->len)
+        return new_folder(dir, dir);
+    g_autoptr(GPtrArray) jobs = list(dir, JOB_SUFFIX);
+    if (jobs->len == 1)
+        return new_folder(dir, jobs->pdata[0]);
+    if (jobs->len == 0)
+        g_set_error(error, LP_RECORDING_ERROR, ENOENT, "%s holds no lastprof recording", dir);
+    else
+        g_set_error(error, LP_RECORDING_ERROR, EEXIST,
+                    "%s holds the recordings of %u jobs; name one of them, such as %s", dir,
+                    jobs->len, (char *)jobs->pdata[0]);
+    return NULL;
+}
+
+static char *part_path(const lp_folder *folder, unsigned index)
+{
+    return g_strdup_printf("%s/%u" PART_SUFFIX, folder->job_dir, index);
+}
+
+int lp_folder_add_part(const lp_folder *folder, unsigned index, GError **error)
+{
+    g_autofree char *path = part_path(folder, index);
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0)
+        g_set_error(error, LP_RECORDING_ERROR, errno, "cannot create %s: %s", path,
+                    g_strerror(errno));
+    return fd;
+}
+
+GPtrArray *lp_folder_parts(const lp_folder *folder)
+{
+    return list(folder->job_dir, PART_SUFFIX);
+}
+
+static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
+                        int type G_GNUC_UNUSED, struct FTW *walk G_GNUC_UNUSED)
+{
+    remove(path);
+    return 0;
+}
+
+gboolean lp_folder_remove_others(const lp_folder *folder)
+{
+    g_autoptr(GPtrArray) others = other_jobs(folder);
+    for (unsigned i = 0; i < others->len; i++)
+        nftw(others->pdata[i], remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    return others->len > 0;
+}
+
+void lp_folder_abandon(const lp_folder *folder, unsigned index)
+{
+    g_autofree char *path = part_path(folder, index);
+    unlink(path);
+    rmdir(folder->job_dir);
+    if (folder->made_dir)
+        rmdir(folder->dir);
+}

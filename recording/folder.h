@@ -1,0 +1,33 @@
+/* A recording on disk: DIR/JOB.lpjob holds a file per recorder, and in files/ what they keep. */
+#pragma once
+
+#include "recording/records.h"
+
+typedef struct {
+    char *dir;
+    char *job_dir;
+    char *files_dir;
+    gboolean made_dir; /* it was not there before */
+} lp_folder;
+
+/* Makes or joins a job's folder. Another job's recording in DIR is an error unless `force`; even
+ * then it stays until lp_folder_remove_others. */
+lp_folder *lp_folder_create(const char *dir, const char *job, gboolean force, GError **error);
+
+/* Finds the one recording in DIR, which may also be the job's folder itself. */
+lp_folder *lp_folder_open(const char *dir, GError **error);
+
+void lp_folder_close(lp_folder *folder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_folder, lp_folder_close)
+
+/* Creates recorder number `index`'s file. Returns its descriptor, or -1. */
+int lp_folder_add_part(const lp_folder *folder, unsigned index, GError **error);
+
+/* The paths of the recorders' files, by number. */
+GPtrArray *lp_folder_parts(const lp_folder *folder);
+
+/* Deletes other jobs' recordings from DIR, and nothing else. Returns whether there were any. */
+gboolean lp_folder_remove_others(const lp_folder *folder);
+
+/* Takes back what a recorder made whose program never started. */
+void lp_folder_abandon(const lp_folder *folder, unsigned index);

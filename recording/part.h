@@ -1,0 +1,28 @@
+/* Reads one recorder's file: everything that is intact in it. */
+#pragma once
+
+#include "recording/records.h"
+
+typedef struct {
+    char *path;
+    uint64_t size_bytes; /* when it was opened; a running job's file grows */
+    lp_records *records; /* all but the samples and the topology */
+    const lp_run_record *run;
+    const lp_end_record *end; /* NULL if the recorder was killed or still runs */
+    uint64_t last_ns;         /* the time of the last chunk */
+    uint64_t damaged_bytes;   /* that belong to no intact chunk */
+    uint64_t missing_chunks;  /* before the last intact one */
+} lp_part;
+
+/* Holds no descriptor, so any number may be open. */
+lp_part *lp_part_open(const char *path, GError **error);
+void lp_part_close(lp_part *part);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_part, lp_part_close)
+
+typedef void lp_sample_visitor(const lp_sample *samples, size_t count, void *data);
+
+/* Reads the file again, a chunk at a time. */
+gboolean lp_part_visit(const lp_part *part, lp_sample_visitor *visit, void *data, GError **error);
+
+/* The machine as hwloc XML, or NULL. */
+char *lp_part_topology(const lp_part *part);

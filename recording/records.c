@@ -1,0 +1,118 @@
+#include "recording/records.h"
+
+G_STATIC_ASSERT(sizeof(const char *) == sizeof(int64_t));
+
+/* The array's size is negative, and the build fails, if the letters do not match the struct. */
+#define FIELDS(type, letters)                                                                      \
+    &(letters)[0 * sizeof(char[sizeof(type) == 8 * (sizeof(letters) - 1) ? 1 : -1])]
+
+static const lp_record_layout layouts[LP_RECORD_KINDS] = {
+    [LP_CHUNK] = {FIELDS(lp_chunk_record, "nnn"), 0, LP_AS_PUT},
+    [LP_RUN] = {FIELDS(lp_run_record, "sssssssnn"), 0, LP_REPEATED},
+    [LP_EVENT] = {FIELDS(lp_event_record, "nssssssn"), 1, LP_REPEATED},
+    [LP_ENCODING] = {FIELDS(lp_encoding_record, "nnssnnnnnn"), 2, LP_REPEATED},
+    [LP_CPU] = {FIELDS(lp_cpu_record, "nnnnnn"), 1, LP_REPEATED},
+    [LP_TOPOLOGY] = {FIELDS(lp_topology_record, "s"), 0, LP_AS_PUT},
+    [LP_THREAD] = {FIELDS(lp_thread_record, "nnnnns"), 1, LP_WHEN_USED},
+    [LP_MODULE] = {FIELDS(lp_module_record, "nsssn"), 1, LP_WHEN_USED},
+    [LP_COUNT] = {FIELDS(lp_count_record, "nnnnnnn"), 2, LP_AS_PUT},
+    [LP_PROGRESS] = {FIELDS(lp_progress_record, "nnn"), 0, LP_AS_PUT},
+    [LP_END] = {FIELDS(lp_end_record, "nnnnnn"), 0, LP_AS_PUT},
+    [LP_NOTE] = {FIELDS(lp_note_record, "ns"), 1, LP_AS_PUT},
+};
+
+const lp_record_layout *lp_record_layout_of(uint64_t kind)
+{
+    return kind < LP_RECORD_KINDS && layouts[kind].fields ? &layouts[kind] : NULL;
+}
+
+/* A record follows its kind in memory, so that hashing can find the length of the key. */
+typedef struct {
+    int64_t kind;
+    lp_field fields[LP_RECORD_MAX_FIELDS];
+} entry;
+
+struct lp_records {
+    GHashTable *entries;
+    GPtrArray *by_kind[LP_RECORD_KINDS];
+    GStringChunk *strings;
+};
+
+static size_t key_size(const entry *e)
+{
+    return layouts[e->kind].keys * sizeof(lp_field);
+}
+
+static guint hash_entry(const void *data)
+{
+    const entry *e = data;
+    uint64_t hash = e->kind;
+    for (unsigned i = 0; i < layouts[e->kind].keys; i++)
+        hash = hash * 1000003 + (uint64_t)e->fields[i].number;
+    return (guint)hash;
+}
+
+static gboolean same_key(const void *left, const void *right)
+{
+    const entry *a = left, *b = right;
+    return a->kind == b->kind && memcmp(a->fields, b->fields, key_size(a)) == 0;
+}
+
+lp_records *lp_records_new(void)
+{
+    lp_records *records = g_new(lp_records, 1);
+    records->entries = g_hash_table_new_full(hash_entry, same_key, g_free, NULL);
+    for (unsigned kind = 0; kind < LP_RECORD_KINDS; kind++)
+        records->by_kind[kind] = g_ptr_array_new();
+    records->strings = g_string_chunk_new(512);
+    return records;
+}
+
+void lp_records_free(lp_records *records)
+{
+    g_hash_table_unref(records->entries);
+    for (unsigned kind = 0; kind < LP_RECORD_KINDS; kind++)
+        g_ptr_array_unref(records->by_kind[kind]);
+    g_string_chunk_free(records->strings);
+    g_free(records);
+}
+
+static entry *find_entry(const lp_records *records, lp_record_kind kind, const void *key)
+{
+    entry wanted;
+    wanted.kind = kind;
+    if (key)
+        memcpy(wanted.fields, key, key_size(&wanted));
+    return g_hash_table_lookup(records->entries, &wanted);
+}
+
+const void *lp_records_put(lp_records *records, lp_record_kind kind, const void *record)
+{
+    size_t count = strlen(layouts[kind].fields);
+    lp_field fields[LP_RECORD_MAX_FIELDS];
+    memcpy(fields, record, count * sizeof(lp_field));
+    for (size_t i = 0; i < count; i++)
+        if (layouts[kind].fields[i] == 's' && fields[i].text)
+            fields[i].text = g_string_chunk_insert_const(records->strings, fields[i].text);
+
+    entry *known = find_entry(records, kind, record);
+    void *stored = known ? known : g_malloc(offsetof(entry, fields) + count * sizeof(lp_field));
+    void *body = memcpy((char *)stored + offsetof(entry, fields), fields, count * sizeof(lp_field));
+    if (!known) {
+        *(int64_t *)stored = kind;
+        g_hash_table_add(records->entries, stored);
+        g_ptr_array_add(records->by_kind[kind], body);
+    }
+    return body;
+}
+
+const void *lp_records_find(const lp_records *records, lp_record_kind kind, const void *key)
+{
+    const entry *found = find_entry(records, kind, key);
+    return found ? found->fields : NULL;
+}
+
+const GPtrArray *lp_records_all(const lp_records *records, lp_record_kind kind)
+{
+    return records->by_kind[kind];
+}

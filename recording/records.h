@@ -1,0 +1,156 @@
+/* The records of the on-disk format; docs/format.md is its specification.
+ *
+ * A struct is its record's layout: 64-bit numbers and strings, in order. A released field never
+ * moves or changes its meaning. New ones go at the end, where an older file reads as 0 or NULL. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+#define LP_RECORDING_ERROR g_quark_from_static_string("lp-recording")
+
+typedef enum {
+    LP_CHUNK = 1,
+    LP_RUN,
+    LP_EVENT,
+    LP_ENCODING,
+    LP_CPU,
+    LP_TOPOLOGY,
+    LP_THREAD,
+    LP_MODULE,
+    LP_SAMPLES,
+    LP_COUNT,
+    LP_PROGRESS,
+    LP_END,
+    LP_NOTE,
+    LP_RECORD_KINDS
+} lp_record_kind;
+
+typedef struct {
+    uint64_t sequence;
+    uint64_t monotonic_ns, realtime_ns;
+} lp_chunk_record;
+
+typedef struct {
+    const char *job;
+    const char *version; /* of lastprof */
+    const char *command; /* quoted as for a shell */
+    const char *host, *system, *cpu_model;
+    const char *binding; /* the CPUs that the program started on, as "0-3,8" */
+    uint64_t start_ns, delay_ns;
+} lp_run_record;
+
+typedef struct {
+    uint64_t id;
+    const char *name, *column;
+    const char *unit;        /* "ns", "cycles", or NULL for a plain count */
+    const char *aggregation; /* how rows add up: "sum" */
+    const char *formula;     /* over other events' columns; such an event has no samples */
+    const char *missing;     /* why it could not be counted */
+    uint64_t period;
+} lp_event_record;
+
+enum { LP_MODE_USER = 1, LP_MODE_KERNEL = 2 };
+
+typedef struct {
+    uint64_t event, core_kind;
+    const char *native, *level;
+    uint64_t type, config, config1, config2;
+    uint64_t modes, precise;
+} lp_encoding_record;
+
+/* hwloc's logical indexes; -1 where the machine has no such level. */
+typedef struct {
+    int64_t cpu, core, l3, numa, package, core_kind;
+} lp_cpu_record;
+
+typedef struct {
+    const char *hwloc_xml;
+} lp_topology_record;
+
+typedef struct {
+    uint64_t id;
+    uint64_t process; /* unique in the file, which a pid is not */
+    uint64_t pid, tid;
+    uint64_t index;      /* by creation within the process */
+    const char *command; /* the process's name */
+} lp_thread_record;
+
+typedef struct {
+    uint64_t id;
+    const char *path; /* or a name in brackets, for code that is no file */
+    const char *build_id;
+    const char *kept; /* the name of its copy among the recording's files */
+    uint64_t mtime_ns;
+} lp_module_record;
+
+/* A counter's reading, from the start of measurement up to this chunk. */
+typedef struct {
+    uint64_t event, core_kind;
+    uint64_t value;
+    uint64_t running_ns; /* the event was on a counter */
+    uint64_t task_ns;    /* the program ran on those CPUs */
+    uint64_t throttled_ns, lost;
+} lp_count_record;
+
+typedef struct {
+    uint64_t task_ns;    /* CPU time of the program */
+    uint64_t watched_ns; /* of that, on CPUs that were sampled */
+    uint64_t lost;       /* records of any kind that the kernel dropped */
+} lp_progress_record;
+
+typedef struct {
+    uint64_t time_ns;
+    uint64_t status, signal;
+    uint64_t user_ns, system_ns, max_rss_bytes;
+} lp_end_record;
+
+typedef struct {
+    uint64_t id;
+    const char *text;
+} lp_note_record;
+
+/* A weight of an event at a place. Stored by column, so a new field costs old sources nothing. */
+typedef struct {
+    uint64_t event, thread, cpu;
+    uint64_t time_us;
+    uint64_t module, offset; /* in the module's file */
+    uint64_t weight;
+    uint64_t merged; /* how many more samples thinning has folded into this one */
+} lp_sample;
+
+typedef struct {
+    const char *fields; /* 'n' for each number, 's' for each string */
+    unsigned keys;      /* a record replaces the earlier one with the same first `keys` numbers */
+    enum {
+        LP_AS_PUT,    /* written in the next chunk */
+        LP_REPEATED,  /* and again now and then, since nothing can be read without it */
+        LP_WHEN_USED, /* written in each chunk whose samples refer to it */
+    } policy;
+} lp_record_layout;
+
+/* NULL for LP_SAMPLES and for kinds that this version does not know. */
+const lp_record_layout *lp_record_layout_of(uint64_t kind);
+
+#define LP_RECORD_MAX_FIELDS 24
+
+typedef union {
+    int64_t number;
+    const char *text;
+} lp_field;
+
+/* The latest record of each kind and key, with its own copy of their strings. */
+typedef struct lp_records lp_records;
+
+lp_records *lp_records_new(void);
+void lp_records_free(lp_records *records);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_records, lp_records_free)
+
+/* Returns the stored record, whose address stays the same when it is replaced. */
+const void *lp_records_put(lp_records *records, lp_record_kind kind, const void *record);
+
+/* `key` is the record's leading numbers, or NULL if the kind has none. NULL if it is absent. */
+const void *lp_records_find(const lp_records *records, lp_record_kind kind, const void *key);
+
+/* In the order in which they first came. */
+const GPtrArray *lp_records_all(const lp_records *records, lp_record_kind kind);

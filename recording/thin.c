@@ -1,0 +1,49 @@
+#include "recording/thin.h"
+
+static int compare_samples(const void *left, const void *right)
+{
+    const lp_sample *a = left, *b = right;
+    if (a->event != b->event)
+        return a->event < b->event ? -1 : 1;
+    if (a->thread != b->thread)
+        return a->thread < b->thread ? -1 : 1;
+    return (a->time_us > b->time_us) - (a->time_us < b->time_us);
+}
+
+void lp_samples_sort(GArray *samples)
+{
+    g_array_sort(samples, compare_samples);
+}
+
+/* The survivor of the group that starts at *next, which moves past it. */
+static lp_sample draw_group(const lp_sample **next, const lp_sample *end, double group_weight,
+                            GRand *random)
+{
+    lp_sample chosen = **next;
+    uint64_t weight = 0, count = 0;
+    do {
+        const lp_sample *sample = (*next)++;
+        weight += sample->weight;
+        count += 1 + sample->merged;
+        if (g_rand_double(random) * (double)weight < (double)sample->weight)
+            chosen = *sample;
+    } while (*next < end && (double)weight < group_weight);
+    chosen.weight = weight;
+    chosen.merged = count - 1;
+    return chosen;
+}
+
+void lp_samples_thin(GArray *samples, double factor, GRand *random)
+{
+    lp_sample *all = (lp_sample *)samples->data;
+    unsigned kept = 0;
+    for (unsigned first = 0, last = 0; first < samples->len; first = last) {
+        double total = 0;
+        for (; last < samples->len && all[last].event == all[first].event; last++)
+            total += (double)all[last].weight;
+        double group_weight = factor * total / (last - first);
+        for (const lp_sample *next = all + first; next < all + last;)
+            all[kept++] = draw_group(&next, all + last, group_weight, random);
+    }
+    g_array_set_size(samples, kept);
+}

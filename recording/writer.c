@@ -1,0 +1,234 @@
+#include "recording/writer.h"
+
+#include "recording/codec.h"
+#include "recording/thin.h"
+
+#include <errno.h>
+#include <unistd.h>
+#include <zstd.h>
+
+enum {
+    CROWDED_SAMPLES = 16384,
+    MAX_WAITING_SAMPLES = 2 * CROWDED_SAMPLES,
+    MAX_NOTES = 32,
+    LAST_CHUNK_BYTES = 16 << 10,    /* kept free for the totals and the end marker */
+    SMALLEST_CHUNK_BYTES = 2 << 10, /* below this a chunk would be mostly overhead */
+};
+
+struct lp_writer {
+    int fd;
+    uint64_t max_bytes, used_bytes;
+    uint64_t sequence, first_ns, previous_ns;
+    lp_records *records;
+    GHashTable *changed; /* record -> kind: what the next chunk must hold */
+    GHashTable *written; /* the threads and modules that some chunk holds */
+    GArray *samples;
+    GRand *random;
+    ZSTD_CCtx *zstd;
+};
+
+lp_writer *lp_writer_open(int fd, uint64_t max_bytes)
+{
+    lp_writer *writer = g_new(lp_writer, 1);
+    *writer = (lp_writer){
+        .fd = fd,
+        .max_bytes = max_bytes,
+        .records = lp_records_new(),
+        .changed = g_hash_table_new(NULL, NULL),
+        .written = g_hash_table_new(NULL, NULL),
+        .samples = g_array_new(FALSE, FALSE, sizeof(lp_sample)),
+        .random = g_rand_new_with_seed(1),
+        .zstd = ZSTD_createCCtx(),
+    };
+    ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_checksumFlag, 1);
+    return writer;
+}
+
+void lp_writer_close(lp_writer *writer)
+{
+    close(writer->fd);
+    lp_records_free(writer->records);
+    g_hash_table_unref(writer->changed);
+    g_hash_table_unref(writer->written);
+    g_array_unref(writer->samples);
+    g_rand_free(writer->random);
+    ZSTD_freeCCtx(writer->zstd);
+    g_free(writer);
+}
+
+void lp_writer_put(lp_writer *writer, lp_record_kind kind, const void *record)
+{
+    void *stored = (void *)lp_records_put(writer->records, kind, record);
+    if (lp_record_layout_of(kind)->policy != LP_WHEN_USED ||
+        g_hash_table_contains(writer->written, stored))
+        g_hash_table_insert(writer->changed, stored, GINT_TO_POINTER(kind));
+}
+
+void lp_writer_note(lp_writer *writer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    unsigned count = lp_records_all(writer->records, LP_NOTE)->len;
+    if (count < MAX_NOTES)
+        lp_writer_put(writer, LP_NOTE, &(lp_note_record){count, text});
+}
+
+void lp_writer_sample(lp_writer *writer, const lp_sample *sample)
+{
+    g_array_append_vals(writer->samples, sample, 1);
+}
+
+gboolean lp_writer_is_crowded(const lp_writer *writer)
+{
+    return writer->samples->len >= CROWDED_SAMPLES && writer->samples->len % CROWDED_SAMPLES == 0;
+}
+
+static void add_used(const lp_writer *writer, GHashTable *used, lp_record_kind kind, uint64_t id)
+{
+    const void *record = lp_records_find(writer->records, kind, &id);
+    if (record)
+        g_hash_table_insert(used, (void *)record, GINT_TO_POINTER(kind));
+}
+
+/* The threads and modules of the waiting samples, as record -> kind. */
+static GHashTable *used_records(const lp_writer *writer)
+{
+    GHashTable *used = g_hash_table_new(NULL, NULL);
+    const lp_sample *samples = (const lp_sample *)writer->samples->data;
+    for (unsigned i = 0; i < writer->samples->len; i++) {
+        if (i == 0 || samples[i].thread != samples[i - 1].thread)
+            add_used(writer, used, LP_THREAD, samples[i].thread);
+        if (i == 0 || samples[i].module != samples[i - 1].module)
+            add_used(writer, used, LP_MODULE, samples[i].module);
+    }
+    return used;
+}
+
+static void encode_record(void *record, void *kind, void *out)
+{
+    lp_encode_record(out, GPOINTER_TO_INT(kind), record);
+}
+
+static GByteArray *encode_chunk(const lp_writer *writer, GHashTable *used, uint64_t now_ns,
+                                gboolean repeat)
+{
+    GByteArray *plain = g_byte_array_new();
+    lp_encode_record(plain, LP_CHUNK,
+                     &(lp_chunk_record){writer->sequence, now_ns, g_get_real_time() * 1000});
+    for (lp_record_kind kind = LP_RUN; kind < LP_RECORD_KINDS; kind++) {
+        const GPtrArray *all = lp_records_all(writer->records, kind);
+        if (all->len && lp_record_layout_of(kind)->policy == LP_REPEATED && repeat)
+            for (unsigned i = 0; i < all->len; i++)
+                lp_encode_record(plain, kind, all->pdata[i]);
+    }
+    GHashTableIter changed;
+    g_hash_table_iter_init(&changed, writer->changed);
+    for (void *record, *kind; g_hash_table_iter_next(&changed, &record, &kind);)
+        if (!repeat || lp_record_layout_of(GPOINTER_TO_INT(kind))->policy != LP_REPEATED)
+            encode_record(record, kind, plain);
+    g_hash_table_foreach(used, encode_record, plain);
+    lp_encode_samples(plain, (const lp_sample *)writer->samples->data, writer->samples->len);
+    return plain;
+}
+
+/* With the file's header in front, if it is the first. */
+static GByteArray *compress(const lp_writer *writer, const GByteArray *plain)
+{
+    static const uint8_t header[LP_FORMAT_HEADER_BYTES] = {'L', 'A', 'S', 'T', 'P',
+                                                           'R', 'O', 'F', LP_FORMAT_VERSION};
+    GByteArray *packed = g_byte_array_new();
+    if (writer->used_bytes == 0)
+        g_byte_array_append(packed, header, sizeof header);
+    size_t start = packed->len, bound = ZSTD_compressBound(plain->len);
+    g_byte_array_set_size(packed, start + bound);
+    size_t size = ZSTD_compress2(writer->zstd, packed->data + start, bound, plain->data, plain->len);
+    return g_byte_array_set_size(packed, start + (ZSTD_isError(size) ? 0 : size));
+}
+
+/* The first half of the limit is spent freely. From then on what is left shrinks with the square
+ * root of the time, so it never runs out, however long the program runs. */
+static double allowance_bytes(const lp_writer *writer, uint64_t now_ns, gboolean last)
+{
+    double left = (double)writer->max_bytes - (double)writer->used_bytes;
+    if (last || writer->used_bytes == 0)
+        return left;
+    double elapsed = MAX(now_ns - writer->first_ns, 1);
+    double paced = (left - LAST_CHUNK_BYTES) * (double)(now_ns - writer->previous_ns) / elapsed / 2;
+    return MAX(left - (double)writer->max_bytes / 2, paced);
+}
+
+static gboolean write_all(lp_writer *writer, const GByteArray *bytes, GError **error)
+{
+    for (size_t done = 0; done < bytes->len;) {
+        ssize_t count = pwrite(writer->fd, bytes->data + done, bytes->len - done,
+                               (off_t)(writer->used_bytes + done));
+        if (count < 0) {
+            g_set_error(error, LP_RECORDING_ERROR, errno, "cannot write the recording: %s",
+                        g_strerror(errno));
+            return FALSE;
+        }
+        done += count;
+    }
+    writer->used_bytes += bytes->len;
+    return TRUE;
+}
+
+static void mark_written(void *record, void *kind G_GNUC_UNUSED, void *written)
+{
+    g_hash_table_add(written, record);
+}
+
+static gboolean write_chunk(lp_writer *writer, uint64_t now_ns, gboolean last, GError **error)
+{
+    double allowance = allowance_bytes(writer, now_ns, last);
+    if (allowance < SMALLEST_CHUNK_BYTES && !last)
+        return TRUE;
+    gboolean repeat = last || (writer->sequence & (writer->sequence - 1)) == 0;
+    for (unsigned before = G_MAXUINT;;) {
+        g_autoptr(GHashTable) used = used_records(writer);
+        g_autoptr(GByteArray) plain = encode_chunk(writer, used, now_ns, repeat);
+        g_autoptr(GByteArray) packed = compress(writer, plain);
+        gboolean thinnest = writer->samples->len == before;
+        if (packed->len > allowance && !thinnest) {
+            before = writer->samples->len;
+            lp_samples_thin(writer->samples, MAX(2, packed->len / MAX(allowance, 1)),
+                            writer->random);
+            continue;
+        }
+        if (packed->len > allowance && !last && writer->used_bytes > 0)
+            return TRUE;
+        if (!write_all(writer, packed, error))
+            return FALSE;
+        g_hash_table_foreach(used, mark_written, writer->written);
+        g_hash_table_remove_all(writer->changed);
+        g_array_set_size(writer->samples, 0);
+        writer->first_ns = writer->sequence++ ? writer->first_ns : now_ns;
+        writer->previous_ns = now_ns;
+        return TRUE;
+    }
+}
+
+gboolean lp_writer_flush(lp_writer *writer, uint64_t now_ns, GError **error)
+{
+    lp_samples_sort(writer->samples);
+    gboolean written = write_chunk(writer, now_ns, FALSE, error);
+    if (writer->samples->len >= MAX_WAITING_SAMPLES)
+        lp_samples_thin(writer->samples, 2.0 * writer->samples->len / CROWDED_SAMPLES,
+                        writer->random);
+    return written;
+}
+
+gboolean lp_writer_finish(lp_writer *writer, uint64_t now_ns, GError **error)
+{
+    lp_samples_sort(writer->samples);
+    if (!write_chunk(writer, now_ns, TRUE, error))
+        return FALSE;
+    /* A failed write may have left a longer piece; a network file system may report one late. */
+    if (ftruncate(writer->fd, (off_t)writer->used_bytes) == 0 && close(dup(writer->fd)) == 0)
+        return TRUE;
+    g_set_error(error, LP_RECORDING_ERROR, errno, "cannot write the recording: %s",
+                g_strerror(errno));
+    return FALSE;
+}

@@ -1,0 +1,34 @@
+/* Appends one recorder's chunks to its file, within a size limit. */
+#pragma once
+
+#include "recording/records.h"
+
+#define LP_DEFAULT_MAX_BYTES (256u << 20)
+#define LP_LEAST_MAX_BYTES (64u << 10)
+
+typedef struct lp_writer lp_writer;
+
+/* Takes the descriptor of an empty file. */
+lp_writer *lp_writer_open(int fd, uint64_t max_bytes);
+void lp_writer_close(lp_writer *writer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_writer, lp_writer_close)
+
+/* Copies a record of any kind but LP_SAMPLES. */
+void lp_writer_put(lp_writer *writer, lp_record_kind kind, const void *record);
+
+/* A sentence that every report of the recording will show. */
+void lp_writer_note(lp_writer *writer, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Its thread and module must have been put. */
+void lp_writer_sample(lp_writer *writer, const lp_sample *sample);
+
+/* Whether so many samples wait that an early flush would spare them from being thinned. */
+gboolean lp_writer_is_crowded(const lp_writer *writer);
+
+/* Writes what has come since the last chunk, thinned as far as the size limit requires; close to
+ * the limit it may wait for a later call. After a failure everything waits for the next call, in
+ * bounded memory, so a disk that is full for a while leaves no gap. */
+gboolean lp_writer_flush(lp_writer *writer, uint64_t now_ns, GError **error);
+
+/* The last flush, which never waits. */
+gboolean lp_writer_finish(lp_writer *writer, uint64_t now_ns, GError **error);
