@@ -35,35 +35,58 @@ static gboolean parse_range(const char *text, unsigned count, guint64 *first, gu
            g_ascii_string_to_unsigned(ends[ends[1] ? 1 : 0], 10, *first, G_MAXINT, last, NULL);
 }
 
+/* The objects of a type inside another, or with NULL all of them: those without a CPU too, so
+ * that places in the list are the logical indexes that reports show. */
+static GPtrArray *objects_inside(hwloc_topology_t hwloc, hwloc_obj_t outer, hwloc_obj_type_t type)
+{
+    GPtrArray *objects = g_ptr_array_new();
+    for (hwloc_obj_t object = NULL; (object = hwloc_get_next_obj_by_type(hwloc, type, object));)
+        if (!outer || (!hwloc_bitmap_iszero(object->cpuset) &&
+                       hwloc_bitmap_isincluded(object->cpuset, outer->cpuset)))
+            g_ptr_array_add(objects, object);
+    return objects;
+}
+
+static hwloc_obj_t pick(const GPtrArray *objects, unsigned number, gboolean kernel_number)
+{
+    for (unsigned i = 0; i < objects->len; i++) {
+        hwloc_obj_t object = objects->pdata[i];
+        if (number == (kernel_number ? object->os_index : i))
+            return object;
+    }
+    return NULL;
+}
+
+static gboolean refuse_location(const char *text, GError **error)
+{
+    g_set_error(error, LP_TOPOLOGY_ERROR, 0,
+                "'%s' is not a location; write compact, spread or TYPE:RANGE such as core:0-3, "
+                "where TYPE is cpu, pu, core, l2, l3, numa or package",
+                text);
+    return FALSE;
+}
+
 /* Adds the CPUs of steps such as {"numa:1", "core:0-3"}, each counted inside the one before. */
-static gboolean add_location(hwloc_topology_t hwloc, const lp_cpuset *within, char **steps,
+static gboolean add_location(hwloc_topology_t hwloc, hwloc_obj_t outer, char **steps,
                              lp_cpuset *cpus, GError **error)
 {
-    if (!*steps)
-        return hwloc_bitmap_or(cpus, cpus, within) == 0;
-
     g_auto(GStrv) parts = g_strsplit(*steps, ":", 2);
     const level *at = parts[0] && parts[1] ? find_level(parts[0]) : NULL;
-    int count = at ? hwloc_get_nbobjs_inside_cpuset_by_type(hwloc, within, at->type) : 0;
+    g_autoptr(GPtrArray) objects = at ? objects_inside(hwloc, outer, at->type) : NULL;
     guint64 first = 0, last = 0;
-    if (!at || !parse_range(parts[1], count, &first, &last)) {
-        g_set_error(error, LP_TOPOLOGY_ERROR, 0,
-                    "'%s' is not a location; write compact, spread or TYPE:RANGE such as core:0-3, "
-                    "where TYPE is cpu, pu, core, l2, l3, numa or package",
-                    *steps);
-        return FALSE;
-    }
+    if (!at || !parse_range(parts[1], objects->len, &first, &last))
+        return refuse_location(*steps, error);
     gboolean by_number = at->kernel_numbers && !g_str_equal(parts[1], "all");
     for (unsigned i = first; i <= last; i++) {
-        hwloc_obj_t object = by_number
-                                 ? hwloc_get_pu_obj_by_os_index(hwloc, i)
-                                 : hwloc_get_obj_inside_cpuset_by_type(hwloc, within, at->type, i);
-        if (!object || !hwloc_bitmap_isincluded(object->cpuset, within)) {
-            g_set_error(error, LP_TOPOLOGY_ERROR, 0, "there is no %s %u (there %s %d)", at->name, i,
-                        count == 1 ? "is" : "are", count);
+        hwloc_obj_t object = pick(objects, i, by_number);
+        if (!object) {
+            g_set_error(error, LP_TOPOLOGY_ERROR, 0, "there is no %s %u (there %s %u)", at->name, i,
+                        objects->len == 1 ? "is" : "are", objects->len);
             return FALSE;
         }
-        if (!add_location(hwloc, object->cpuset, steps + 1, cpus, error))
+        if (!steps[1] || hwloc_bitmap_iszero(object->cpuset))
+            hwloc_bitmap_or(cpus, cpus, object->cpuset);
+        else if (!add_location(hwloc, object, steps + 1, cpus, error))
             return FALSE;
     }
     return TRUE;
@@ -72,6 +95,8 @@ static gboolean add_location(hwloc_topology_t hwloc, const lp_cpuset *within, ch
 static gboolean add_locations(hwloc_topology_t hwloc, const char *spec, lp_cpuset *cpus,
                               GError **error)
 {
+    if (!spec[strspn(spec, ", ")])
+        return refuse_location(spec, error);
     g_auto(GStrv) items = g_strsplit_set(spec, ", ", -1);
     g_autofree char *prefix = g_strdup(""); /* in "core:0,2" the 2 is a core as well */
     for (char **item = items; *item; item++) {
@@ -84,7 +109,7 @@ static gboolean add_locations(hwloc_topology_t hwloc, const char *spec, lp_cpuse
         }
         g_autofree char *location = g_strconcat(prefix, colon ? colon + 1 : *item, NULL);
         g_auto(GStrv) steps = g_strsplit(location, ".", 8);
-        if (!add_location(hwloc, hwloc_topology_get_topology_cpuset(hwloc), steps, cpus, error))
+        if (!add_location(hwloc, NULL, steps, cpus, error))
             return FALSE;
     }
     return TRUE;

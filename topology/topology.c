@@ -29,9 +29,11 @@ lp_topology *lp_topology_open(const char *xml_path, GError **error)
     /* Plug-ins cost 5 to 13 ms and only find devices. Under the other variables hwloc describes
      * another machine, and binding silently does nothing. */
     g_setenv("HWLOC_PLUGINS_PATH", "", TRUE);
-    g_unsetenv("HWLOC_XMLFILE");
-    g_unsetenv("HWLOC_SYNTHETIC");
-    g_unsetenv("HWLOC_THISSYSTEM");
+    static const char *const misleading[] = {"HWLOC_XMLFILE",    "HWLOC_SYNTHETIC",
+                                             "HWLOC_THISSYSTEM", "HWLOC_FSROOT",
+                                             "HWLOC_CPUID_PATH", "HWLOC_COMPONENTS"};
+    for (size_t i = 0; i < G_N_ELEMENTS(misleading); i++)
+        g_unsetenv(misleading[i]);
 
     g_autoptr(lp_topology) topology = g_new0(lp_topology, 1);
     topology->cpus = g_array_new(FALSE, FALSE, sizeof(lp_cpu));
@@ -94,6 +96,12 @@ lp_cpuset *lp_topology_allowed(const lp_topology *topology, GError **error)
 gboolean lp_topology_bind(const lp_topology *topology, pid_t pid, const lp_cpuset *cpus,
                           GError **error)
 {
+    /* hwloc would report success and do nothing. */
+    if (!hwloc_topology_is_thissystem(topology->hwloc)) {
+        g_set_error(error, LP_TOPOLOGY_ERROR, 0,
+                    "cannot bind the program: the topology is another machine's");
+        return FALSE;
+    }
     if (hwloc_set_proc_cpubind(topology->hwloc, pid, cpus, 0) == 0)
         return TRUE;
     g_set_error(error, LP_TOPOLOGY_ERROR, 0, "cannot bind the program: %s", g_strerror(errno));
