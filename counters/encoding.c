@@ -1,14 +1,31 @@
 /* The only file that sees libpfm4's own, older copy of perf_event.h. */
 #include "counters/encoding.h"
 
+#include <errno.h>
 #include <perfmon/pfmlib_perf_event.h>
-#include <stdlib.h>
+
+/* Where the kernel lacks such a PMU, libpfm4 hands its codes to the core's as raw events. */
+static gboolean is_uncore(int index)
+{
+    pfm_event_info_t event = {.size = sizeof event};
+    pfm_pmu_info_t pmu = {.size = sizeof pmu};
+    return pfm_get_event_info(index, PFM_OS_NONE, &event) == PFM_SUCCESS &&
+           pfm_get_pmu_info(event.pmu, &pmu) == PFM_SUCCESS && pmu.type == PFM_PMU_TYPE_UNCORE;
+}
+
+/* libpfm4 4.13 drops the event code of this one on Ice Lake and Sapphire Rapids. */
+static uint64_t corrected_config(const char *string, uint64_t config)
+{
+    gboolean lost = (config & 0xffff) == 0x200 && strcasestr(string, "BACKEND_BOUND_SLOTS");
+    return lost ? config | 0xa4 : config;
+}
 
 gboolean lp_encode(const char *string, gboolean kernel, lp_encoding *encoding, GError **error)
 {
     struct perf_event_attr attr = {0};
     pfm_perf_encode_arg_t argument = {.attr = &attr, .size = sizeof argument};
     int status = pfm_initialize();
+    errno = 0; /* libpfm4 refuses raw codes after anyone's ERANGE */
     if (status == PFM_SUCCESS)
         status = pfm_get_os_event_encoding(string, PFM_PLM3 | (kernel ? PFM_PLM0 : 0),
                                            PFM_OS_PERF_EVENT_EXT, &argument);
@@ -18,10 +35,15 @@ gboolean lp_encode(const char *string, gboolean kernel, lp_encoding *encoding, G
                                       : pfm_strerror(status));
         return FALSE;
     }
+    if (is_uncore(argument.idx)) {
+        g_set_error_literal(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_ABSENT,
+                            "it is an uncore event, which belongs to no one program");
+        return FALSE;
+    }
     *encoding = (lp_encoding){
         .native = g_intern_string(string),
         .type = attr.type,
-        .config = attr.config,
+        .config = corrected_config(string, attr.config),
         .config1 = attr.config1,
         .config2 = attr.config2,
         .user = !attr.exclude_user,

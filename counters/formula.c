@@ -74,15 +74,17 @@ static gboolean parse_name(parser *p)
                expect(p, ")", "expected ')'") && emit(p, (step){.code = least ? LEAST : MOST});
     }
     GPtrArray *names = p->formula->names;
-    unsigned index = names->len;
-    if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, &index))
+    unsigned index = 0;
+    if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, &index)) {
+        index = names->len;
         g_ptr_array_add(names, g_steal_pointer(&name));
+    }
     return emit(p, (step){.code = NAME, .name = index});
 }
 
 static gboolean parse_operand(parser *p)
 {
-    gboolean negative = accept(p, "-"), parsed = FALSE;
+    gboolean negative = accept(p, "-") != 0, parsed = FALSE;
     if (accept(p, "(")) {
         parsed = parse_sum(p) && expect(p, ")", "expected ')'");
     } else if (g_ascii_isalpha(*p->at) || *p->at == '_') {
@@ -114,7 +116,7 @@ static gboolean parse_product(parser *p)
 
 static gboolean parse_sum(parser *p)
 {
-    if (++p->depth > LP_FORMULA_MAX_DEPTH)
+    if (p->depth++ > LP_FORMULA_MAX_DEPTH)
         return fail(p, "nested more than " G_STRINGIFY(LP_FORMULA_MAX_DEPTH) " deep");
     gboolean parsed = parse_chain(p, "+-", parse_product);
     p->depth--;
@@ -181,5 +183,5 @@ double lp_formula_evaluate(const lp_formula *formula, const double *values)
 {
     const step *end = &g_array_index(formula->steps, step, formula->steps->len);
     double value = evaluate(&end, values);
-    return isfinite(value) ? value : NAN;
+    return isfinite(value) ? value + 0.0 : NAN; /* the sum turns -0 into 0 */
 }

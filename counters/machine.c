@@ -7,8 +7,11 @@
 int64_t lp_read_number(const char *path, int64_t otherwise)
 {
     g_autofree char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) ? g_ascii_strtoll(text, NULL, 10)
-                                                        : otherwise;
+    if (!g_file_get_contents(path, &text, NULL, NULL))
+        return otherwise;
+    char *end = NULL;
+    int64_t number = g_ascii_strtoll(text, &end, 10);
+    return end == text ? otherwise : number;
 }
 
 /* Core PMUs are the one named "cpu" and those with a "cpus" file; uncore ones have "cpumask". */

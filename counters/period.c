@@ -5,6 +5,9 @@
 /* The kernel stretches shorter timer periods without a word, which would falsify the weights. */
 enum { SHORTEST_TIMER_NS = 10000 };
 
+/* Minutes of cycles; it bounds the search for a prime. */
+static const double longest_derived = 1e12;
+
 static gboolean is_prime(uint64_t n)
 {
     for (uint64_t divisor = 2; divisor * divisor <= n; divisor++)
@@ -27,7 +30,8 @@ static uint64_t derive(const lp_plan *plan, const lp_event *event, const lp_peri
     double per_second = event->default_period == LP_PERIOD_PER_CYCLE
                             ? clock_hz
                             : (double)event->default_period * LP_DEFAULT_RATE_HZ;
-    uint64_t period = MAX(per_second / options->rate_hz, 1);
+    double rate_hz = options->rate_hz > 0 ? options->rate_hz : LP_DEFAULT_RATE_HZ;
+    uint64_t period = CLAMP(per_second / rate_hz, 1, longest_derived);
     /* Events with one period would overflow together at one event a cycle. */
     while (period > 1 && (!is_prime(period) || is_taken(plan, period)))
         period++;

@@ -7,7 +7,7 @@
 #define LP_DEFAULT_RATE_HZ 1000
 
 typedef struct {
-    double rate_hz;  /* -F */
+    double rate_hz;  /* -F; or 0 for the default */
     uint64_t period; /* -c, taken exactly; or 0 */
     double clock_hz; /* of a busy core; or 0 */
 } lp_period_options;

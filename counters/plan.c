@@ -1,8 +1,8 @@
 #include "counters/plan.h"
 
+#include "counters/misspelt.h"
 #include "counters/preset.h"
 #include "counters/resolve.h"
-#include "counters/suggest.h"
 
 static void free_event(void *data)
 {
@@ -90,6 +90,29 @@ static lp_event *append_event(lp_plan *plan, lp_spec *spec, char *column, gboole
     return event;
 }
 
+static lp_event *find_same(const lp_plan *plan, const lp_spec *spec)
+{
+    for (unsigned i = 0; i < plan->events->len; i++) {
+        lp_event *event = plan->events->pdata[i];
+        if (g_ascii_strcasecmp(event->spec->selector, spec->selector) == 0 &&
+            event->spec->user == spec->user && event->spec->kernel == spec->kernel)
+            return event;
+    }
+    return NULL;
+}
+
+/* The user did not choose a term's name, so a clash is settled with a number. */
+static char *free_column(const lp_plan *plan, const lp_spec *spec)
+{
+    g_autofree char *wanted = column_of(spec, TRUE);
+    char *column = g_strdup(wanted);
+    for (unsigned number = 2; lp_plan_find(plan, column); number++) {
+        g_free(column);
+        column = g_strdup_printf("%s_%u", wanted, number);
+    }
+    return column;
+}
+
 /* A native event that a preset's formula needs, shared with any event that is the same. */
 static lp_event *add_term(lp_plan *plan, const lp_event *preset, const char *native, GError **error)
 {
@@ -99,13 +122,12 @@ static lp_event *add_term(lp_plan *plan, const lp_event *preset, const char *nat
     if (!spec)
         return NULL;
     spec->period = outer->period;
-    g_autofree char *column = column_of(spec, TRUE);
-    lp_event *term = lp_plan_find(plan, column);
+    lp_event *term = find_same(plan, spec);
     if (term) {
         lp_spec_free(spec);
         return term;
     }
-    term = append_event(plan, spec, g_steal_pointer(&column), TRUE);
+    term = append_event(plan, spec, free_column(plan, spec), TRUE);
     if (!lp_resolve_native(plan, term, spec->selector, &term->missing))
         term->missing->code = LP_COUNTER_ERROR_ABSENT;
     return term;
@@ -136,12 +158,19 @@ static gboolean resolve_preset(lp_plan *plan, lp_event *event, const char *name,
     return event->formula != NULL;
 }
 
+static gboolean papi_defines(const char *name)
+{
+    g_autoptr(lp_preset) preset = lp_preset_resolve(name, NULL);
+    return preset != NULL;
+}
+
 static gboolean resolve(lp_plan *plan, lp_event *event, GError **error)
 {
     const lp_spec *spec = event->spec;
     const lp_portable_event *portable = lp_catalog_find(spec->base);
     gboolean resolved = TRUE;
-    if (is_preset(spec->base)) {
+    /* Where PAPI does not know the CPU, a preset in events.def stands for its portable event. */
+    if (is_preset(spec->base) && (!portable || papi_defines(portable->preset))) {
         resolved = resolve_preset(plan, event, spec->base, error);
     } else if (!portable) {
         resolved = lp_resolve_native(plan, event, spec->selector, error);
@@ -159,24 +188,11 @@ static gboolean resolve(lp_plan *plan, lp_event *event, GError **error)
     return resolved;
 }
 
-static char *suggest_event(const char *misspelt)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    for (const lp_portable_event *event = lp_portable_events; event->name; event++)
-        g_ptr_array_add(names, g_strdup(event->name));
-    lp_encoding_add_names(names);
-    lp_preset_add_names(names);
-    const char *pmu_end = strstr(misspelt, "::");
-    return lp_suggest(pmu_end ? pmu_end + 2 : misspelt, names);
-}
-
 static gboolean add_event(lp_plan *plan, lp_event *event, GError **error)
 {
     if (resolve(plan, event, &event->missing) || event->missing->code != LP_COUNTER_ERROR_USAGE)
         return TRUE;
-    g_autofree char *suggestion = suggest_event(event->spec->base);
-    g_set_error(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE, "unknown event '%s': %s%s",
-                event->spec->text, event->missing->message, suggestion);
+    g_propagate_error(error, lp_explain_bad_event(event->spec, event->missing->message));
     return FALSE;
 }
 
@@ -188,7 +204,7 @@ static gboolean check_count(unsigned count, GError **error)
     return count <= LP_MAX_EVENTS;
 }
 
-gboolean lp_plan_add(lp_plan *plan, const char *list, gboolean optional, GError **error)
+static gboolean add_list(lp_plan *plan, const char *list, gboolean optional, GError **error)
 {
     g_auto(GStrv) items = g_strsplit(*list ? list : " ", ",", -1);
     if (!check_count(g_strv_length(items), error))
@@ -205,7 +221,9 @@ gboolean lp_plan_add(lp_plan *plan, const char *list, gboolean optional, GError 
     }
     for (unsigned i = 0; i < specs->len; i++) {
         lp_event *event = plan->events->pdata[first + i];
-        g_autofree char *column = column_of(event->spec, shares_short_name(specs, event->spec));
+        g_autofree char *brief = column_of(event->spec, FALSE);
+        gboolean shared = shares_short_name(specs, event->spec) || lp_plan_find(plan, brief);
+        g_autofree char *column = column_of(event->spec, shared);
         if (lp_plan_find(plan, column)) {
             g_set_error(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE,
                         "two events would have the column %s; name one with NAME=EVENT", column);
@@ -218,4 +236,13 @@ gboolean lp_plan_add(lp_plan *plan, const char *list, gboolean optional, GError 
         if (!add_event(plan, plan->events->pdata[first + i], error))
             return FALSE;
     return check_count(plan->events->len, error);
+}
+
+gboolean lp_plan_add(lp_plan *plan, const char *list, gboolean optional, GError **error)
+{
+    unsigned before = plan->events->len;
+    if (add_list(plan, list, optional, error))
+        return TRUE;
+    g_ptr_array_set_size(plan->events, (int)before);
+    return FALSE;
 }

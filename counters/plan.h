@@ -32,8 +32,8 @@ lp_plan *lp_plan_new(const lp_machine *machine, gboolean sampling, gboolean kern
 void lp_plan_free(lp_plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_plan, lp_plan_free)
 
-/* Adds a comma-separated list of events. Fails for wrong usage only: an event that this machine
- * lacks is added with `missing` set. */
+/* Adds a comma-separated list of events. Fails, adding nothing, for wrong usage only: an event
+ * that this machine lacks is added with `missing` set. */
 gboolean lp_plan_add(lp_plan *plan, const char *list, gboolean optional, GError **error);
 
 /* The event with this column, or NULL. */

@@ -71,7 +71,7 @@ char *lp_preset_formula(const char *postfix, const GPtrArray *terms)
         guint64 term = 0;
         if (g_ascii_isdigit(**token)) {
             g_ptr_array_add(stack, g_strdup(*token));
-        } else if (**token == 'N' &&
+        } else if (**token == 'N' && terms->len &&
                    g_ascii_string_to_unsigned(*token + 1, 10, 0, terms->len - 1, &term, NULL)) {
             g_ptr_array_add(stack, g_strdup(terms->pdata[term]));
         } else if (**token && strchr("+-*/", **token) && stack->len >= 2) {

@@ -15,8 +15,10 @@ static gboolean opens(const lp_plan *plan, lp_encoding *encoding, GError **error
         struct perf_event_attr attr = lp_perf_attr(encoding);
         attr.sample_period = plan->sampling ? 1000003 : 0;
         int fd = lp_perf_open(&attr, 0, hwloc_bitmap_first(kind->cpus), -1);
-        if (fd >= 0)
-            return close(fd) == 0;
+        if (fd >= 0) {
+            close(fd);
+            return TRUE;
+        }
         if (encoding->precise == 0) {
             g_propagate_error(error, lp_perf_explain(errno, &attr, kind->driver != NULL));
             return FALSE;

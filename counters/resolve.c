@@ -73,7 +73,8 @@ void lp_resolve_portable(const lp_plan *plan, lp_event *event, const lp_portable
 }
 
 /* On a hybrid CPU each kind needs the name looked up in its own libpfm4 table. */
-static void add_per_table(const lp_plan *plan, lp_event *event, const char *string)
+static void add_per_table(const lp_plan *plan, lp_event *event, const char *string,
+                          unsigned precise)
 {
     const lp_machine *machine = plan->machine;
     for (unsigned i = 0; i < machine->pmus->len; i++) {
@@ -83,17 +84,21 @@ static void add_per_table(const lp_plan *plan, lp_event *event, const char *stri
         lp_encoding encoding;
         if (!lp_encode(qualified, plan->kernel, &encoding, NULL))
             continue;
-        encoding.precise = USUAL_PRECISE;
+        encoding.precise = precise;
         for (unsigned kind = 0; kind < machine->kinds->len; kind++)
-            if (lp_machine_kind(machine, kind)->type == encoding.type)
+            if (lp_machine_kind(machine, kind)->type == encoding.type &&
+                !lp_event_encoding(event, kind))
                 add_for_kind(plan, event, encoding, kind);
     }
 }
 
 gboolean lp_is_raw_code(const char *name)
 {
-    size_t digits = g_ascii_tolower(*name) == 'r' ? strspn(name + 1, "0123456789abcdefABCDEF") : 0;
-    return digits > 0 && digits <= 16 && (!name[digits + 1] || name[digits + 1] == ':');
+    if (g_ascii_tolower(*name) != 'r')
+        return FALSE;
+    const char *code = name + (g_ascii_strncasecmp(name, "r0x", 3) == 0 ? 3 : 1);
+    size_t digits = strspn(code, "0123456789abcdefABCDEF");
+    return digits > 0 && digits <= 16 && (!code[digits] || code[digits] == ':');
 }
 
 /* Nothing says how often a native event occurs. Assume that it may every cycle, so that it does
@@ -122,13 +127,18 @@ gboolean lp_resolve_native(const lp_plan *plan, lp_event *event, const char *str
     lp_encoding encoding;
     if (!lp_encode(raw ? lower : string, plan->kernel, &encoding, error))
         return FALSE;
+    if (!encoding.user && !encoding.kernel && !event->spec->user && !event->spec->kernel) {
+        g_set_error(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE,
+                    "its modifiers leave neither user nor kernel mode to count");
+        return FALSE;
+    }
     guess_period(event, &encoding);
     if (!event->period)
         event->period = encoding.period;
-    if (!encoding.precise)
+    if (!strstr(lower, "precise="))
         encoding.precise = USUAL_PRECISE;
     if (plan->machine->hybrid && !raw && encoding.type >= PERF_TYPE_RAW)
-        add_per_table(plan, event, string);
+        add_per_table(plan, event, string, encoding.precise);
     else
         add_for_all_kinds(plan, event, encoding);
     return TRUE;

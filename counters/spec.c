@@ -31,6 +31,15 @@ static void split_modifiers(lp_spec *spec)
     spec->selector = g_string_free(selector, FALSE);
 }
 
+/* The text without the spaces around its colons. */
+static char *tidy(const char *text)
+{
+    g_auto(GStrv) parts = g_strsplit(text, ":", -1);
+    for (char **part = parts; *part; part++)
+        g_strstrip(*part);
+    return g_strjoinv(":", parts);
+}
+
 static lp_spec *refuse(const char *item, const char *problem, GError **error)
 {
     g_set_error(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE, "bad event '%.80s': %s", item,
@@ -61,9 +70,11 @@ lp_spec *lp_spec_parse(const char *item, GError **error)
             return refuse(item, "the name before = must start with a letter", error);
         spec->label = lp_column_name(copy);
     }
-    spec->text = g_strdup(g_strstrip(event));
-    if (!*spec->text)
+    spec->text = tidy(event);
+    if (!*spec->text || *spec->text == ':')
         return refuse(item, "the event's name is missing", error);
+    if (g_str_has_suffix(spec->text, ":"))
+        return refuse(item, "nothing follows the last colon", error);
     split_modifiers(spec);
     return g_steal_pointer(&spec);
 }

@@ -32,7 +32,9 @@ char *lp_suggest(const char *word, const GPtrArray *names)
     for (unsigned i = 0; i < names->len; i++) {
         char *name = names->pdata[i];
         size_t apart = distance(word, name);
-        if (apart == 0 || apart > best)
+        if (g_ascii_strcasecmp(word, name) == 0)
+            return g_strdup("");
+        if (apart > best)
             continue;
         if (apart < best)
             g_ptr_array_set_size(nearest, 0);
