@@ -1,3 +1,14 @@
+add_subdirectory(programs)
+# A cross build only supplies what the emulated machine runs; the tests themselves run on the host.
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+function(lp_add_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+endfunction()
+
 pkg_check_modules(CUNIT REQUIRED IMPORTED_TARGET cunit)
 
 add_library(lp_unit STATIC unit.c)
@@ -9,10 +20,30 @@ file(GLOB units CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "*/test
 foreach(source IN LISTS units)
   string(REGEX REPLACE "/.*" "" folder "${source}")
   string(REGEX REPLACE "/test_(.*)\\.c" ".\\1" name "${source}")
-  if(TARGET lp_${folder})
   add_executable(${name} "${source}")
   target_link_libraries(${name} lp_unit lp_${folder})
-  add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
-  endif()
+  lp_add_test(${name} ${name})
+endforeach()
+
+# The first Python on PATH is often a version manager's, without the system's pytest.
+if(NOT LASTPROF_PYTHON)
+  foreach(python python3 /usr/bin/python3)
+    execute_process(COMMAND ${python} -c "import pytest, sys; print(sys.executable, end='')"
+                    OUTPUT_VARIABLE found ERROR_QUIET)
+    if(found)
+      set(LASTPROF_PYTHON "${found}" CACHE FILEPATH "A Python 3 that has pytest" FORCE)
+      break()
+    endif()
+  endforeach()
+endif()
+if(NOT LASTPROF_PYTHON)
+  message(FATAL_ERROR "The tests need Python 3 with pytest. Install it, or set LASTPROF_PYTHON.")
+endif()
+
+# tests/e2e/test_NAME.py runs the built program. Those named test_pmu* need hardware counters.
+file(GLOB modules CONFIGURE_DEPENDS e2e/test_*.py)
+foreach(module IN LISTS modules)
+  string(REGEX REPLACE ".*/test_(.*)\\.py" "e2e.\\1" name "${module}")
+  lp_add_test(${name} "${LASTPROF_PYTHON}" -B -m pytest "${module}")
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "LASTPROF_BUILD=${PROJECT_BINARY_DIR}")
 endforeach()

@@ -1,0 +1,137 @@
+"""Hardware counters, against `retire`, whose instruction counts are exact."""
+import math
+
+import pytest
+
+from harness import SOURCES, about, assert_says, lastprof, line_of, parse_csv, report
+
+on_pmu = pytest.mark.on_pmu
+
+UNIT = 100_000_000
+FUNCTIONS = {"large": 3 * UNIT, "small": UNIT}
+# The emulated machine loses instruction samples at periods below 500,000.
+PERIOD = 500_009
+BOTH = f"lastprof record -o rec -e cycles,instructions@{PERIOD} -- retire 100 cycles"
+DEFAULTS = "lastprof run -o rec -- retire 100"
+TWELVE = [f"i{number}" for number in range(12)]
+
+
+@on_pmu(BOTH)
+def test_functions_get_their_instructions(pmu):
+    table = report()
+    for function, instructions in FUNCTIONS.items():
+        row = table.row(function=function)
+        assert row["instructions"] == about(instructions, PERIOD)
+        assert row["instructions_samples"] == about(instructions / PERIOD, 1)
+
+
+@on_pmu(BOTH)
+def test_lines_get_their_instructions(pmu):
+    table = report(by="line")
+    for mark, units in ("two_units", 2), ("one_unit", 1), ("small", 1):
+        row = table.row(file=str(SOURCES / "retire.c"), line=line_of("retire.c", mark))
+        assert row["instructions"] == about(units * UNIT, PERIOD)
+
+
+@on_pmu(BOTH)
+def test_ipc_interval_holds_the_true_value(pmu):
+    table = report()
+    for (function, instructions), cycles in zip(FUNCTIONS.items(), pmu.stdout.split(), strict=True):
+        row = table.row(function=function)
+        assert row["ipc_low"] <= instructions / int(cycles) <= row["ipc_high"]
+        # It is neither wider nor narrower than the two sample counts make it.
+        error = 1.96 * math.sqrt(1 / row["cycles_samples"] + 1 / row["instructions_samples"])
+        assert math.log(row["ipc_high"] / row["ipc_low"]) / 2 == pytest.approx(error, rel=0.2)
+
+
+@on_pmu("lastprof record -o rec -e cycles,instructions -c 3000000 -- retire 2")
+def test_few_samples_give_no_ratio(pmu):
+    row = report().row(function="large")
+    assert 0 < row["instructions_samples"] < 5
+    assert row["ipc"] is row["ipc_low"] is row["ipc_high"] is None
+
+
+@on_pmu(DEFAULTS)
+def test_default_events_lead_with_cycles(pmu):
+    assert_says(pmu.stderr, "IPC", "large", "small")
+    rows = parse_csv((pmu.folder / "rec/report/functions.csv").read_text())
+    assert [row["function"] for row in rows[:2]] == ["large", "small"]
+    assert float(rows[0]["cycles"]) > 0 and float(rows[0]["ipc"]) > 0
+    assert "cpu_clock" not in rows[0]
+
+
+@on_pmu(DEFAULTS, emulated=True)
+def test_default_events_that_are_absent_are_named_and_empty(pmu):
+    assert_says(pmu.stderr.replace("_", "-"), "cache-misses", "branch-misses")
+    row = report().row(function="large")
+    for column in "cache_misses", "branch_misses", "cache_mpki", "branch_mpki":
+        assert row[column] is None
+    assert row["ipc_low"] <= 0.125 <= row["ipc_high"]
+
+
+@on_pmu(DEFAULTS)
+def test_counter_plots_render_on_the_host(pmu, tmp_path):
+    lastprof("plot", "rec", "-o", tmp_path / "plots")
+    assert_says((tmp_path / "plots/lines.svg").read_text(), "retire.c", "IPC")
+
+
+@on_pmu("lastprof record -o rec -c %d -e %s -- retire 100"
+        % (PERIOD, ",".join(f"{name}=instructions" for name in TWELVE)))
+def test_more_events_than_counters_are_scaled(pmu):
+    table = report()
+    assert_says(table.notes, "multiplex")
+    for function, instructions in FUNCTIONS.items():
+        for name in TWELVE:
+            row = table.row(function=function)
+            assert row[name] == about(instructions, row[name] / row[f"{name}_samples"])
+    # Each event saw only a part of the run, so the counts above were scaled, not complete.
+    assert sum(table.total(f"{name}_samples") for name in TWELVE) < 0.9 * 12 * 4 * UNIT / PERIOD
+
+
+@on_pmu(f"lastprof record -o rec -c {PERIOD} -e PAPI_TOT_INS,Instructions,own=r8,INST_RETIRED"
+        " -- retire 100", emulated=True)
+def test_presets_native_names_and_raw_codes_count_the_same(pmu):
+    row = report().row(function="large")
+    for column in "PAPI_TOT_INS", "instructions", "own", "INST_RETIRED":
+        assert row[column] == about(3 * UNIT, PERIOD)
+
+
+@on_pmu(f"lastprof record -o rec -e instructions@{PERIOD} -- sh -c 'retire 50 & retire 50; wait'")
+def test_children_inherit_the_counters(pmu):
+    rows = report(by="process,function").where(function="large")
+    assert [row["instructions"] for row in rows] == [about(3 * UNIT / 2, PERIOD)] * 2
+
+
+@on_pmu("""
+for strict in '-e cycles,cache-misses' --require-counters; do
+  lastprof record -o rec $strict -- touch started || echo $?
+done""", emulated=True)
+def test_absent_event_is_an_error_when_asked_for(pmu):
+    assert pmu.stdout.split() == ["125", "125"]
+    assert pmu.stderr.count("cache-misses") >= 2
+    assert not (pmu.folder / "started").exists()
+
+
+@on_pmu("""
+echo 3 >/proc/sys/kernel/perf_event_paranoid
+setpriv --reuid=65534 lastprof run -o rec -- touch started || echo $?""", root=True)
+def test_paranoid_level_3_gives_the_cause_and_the_fix(pmu):
+    assert pmu.stdout.split() == ["125"]
+    assert_says(pmu.stderr, "perf_event_paranoid", "3", "sysctl", "2")
+    assert not (pmu.folder / "started").exists()
+
+
+# The limit drops after the start, as when the kernel finds interrupts slow. It can only be
+# written while that mechanism is on.
+@on_pmu(f"""
+lastprof run -o rec -e cycles,instructions@{PERIOD} -- sh -ec '
+  cd /proc/sys/kernel
+  echo 25 >perf_cpu_time_max_percent
+  echo 250 >perf_event_max_sample_rate
+  echo 0 >perf_cpu_time_max_percent
+  exec retire 100'""", root=True)
+def test_throttling_is_stated_and_leaves_no_ratio(pmu):
+    table = report()
+    assert_says(pmu.stderr, "throttl")
+    assert_says(table.notes, "throttl", "%", "lower bound")
+    assert table.row(function="large")["ipc"] is None

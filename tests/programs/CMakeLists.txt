@@ -1,0 +1,21 @@
+# Programs whose profile is known by construction. They are what lastprof measures, so they are
+# built the same way whatever the build type, and never with sanitizers.
+add_compile_options(-O2 -g)
+add_compile_definitions(_GNU_SOURCE)
+
+foreach(name one two)
+  add_library(plugin_${name} SHARED plugin.c)
+  target_compile_definitions(plugin_${name} PRIVATE WORK=in_plugin_${name})
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/plugin\\.c$")
+foreach(source IN LISTS sources)
+  get_filename_component(name "${source}" NAME_WE)
+  add_executable(program_${name} "${source}")
+  set_target_properties(program_${name} PROPERTIES OUTPUT_NAME ${name})
+  target_link_libraries(program_${name} Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()
+
+target_link_libraries(program_foreign plugin_one)
+target_compile_options(program_foreign PRIVATE -fplt)
