@@ -47,6 +47,7 @@ lp_folder(symbols PkgConfig::DW lib::iberty)
 lp_folder(sampling lp_counters lp_recording lp_symbols)
 lp_folder(analysis lp_counters lp_recording lp_symbols)
 lp_folder(plots lp_analysis PkgConfig::JANSSON)
+include(cmake/Embed.cmake)
 
 if(LASTPROF_TESTS)
   enable_testing()

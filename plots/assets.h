@@ -1,0 +1,11 @@
+/* The .gp files of this folder, compiled in by cmake/Embed.cmake. */
+#pragma once
+
+#include <stddef.h>
+
+typedef struct {
+    const char *name, *text;
+} lp_asset;
+
+/* A NULL name ends them. */
+extern const lp_asset lp_plots_assets[];

@@ -1,0 +1,176 @@
+#include "plots/figures.h"
+
+#include "plots/csv.h"
+#include "plots/format.h"
+#include "plots/gnuplot.h"
+#include "plots/preamble.h"
+#include "plots/script.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#define TABLE(member) offsetof(lp_figures, member)
+
+/* NAME.csv */
+static const struct {
+    const char *name;
+    size_t table;
+} sheets[] = {
+    {"functions", TABLE(functions)},
+    {"lines", TABLE(lines)},
+    {"cores", TABLE(cores)},
+};
+
+/* NAME.gp, made of a preamble and plots/NAME.gp, draws NAME.svg. */
+typedef struct {
+    const char *name;
+    size_t table;
+    lp_preamble *preamble;
+} plot;
+
+static const plot plots[] = {
+    {"functions", TABLE(functions), lp_preamble_functions},
+    {"lines", TABLE(lines), lp_preamble_lines},
+    {"misses", TABLE(lines), lp_preamble_misses},
+    {"cores", TABLE(cores), lp_preamble_cores},
+};
+
+static const lp_table *table_at(const lp_figures *figures, size_t offset)
+{
+    return G_STRUCT_MEMBER(const lp_table *, figures, offset);
+}
+
+static char *path_of(const char *dir, const char *name, const char *extension)
+{
+    return g_strdup_printf("%s/%s.%s", dir, name, extension);
+}
+
+static void remove_file(const char *dir, const char *name, const char *extension)
+{
+    g_autofree char *path = path_of(dir, name, extension);
+    unlink(path);
+}
+
+static void remove_files(const char *dir)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(sheets); i++)
+        remove_file(dir, sheets[i].name, "csv");
+    for (size_t i = 0; i < G_N_ELEMENTS(plots); i++) {
+        remove_file(dir, plots[i].name, "gp");
+        remove_file(dir, plots[i].name, "svg");
+    }
+}
+
+void lp_figures_remove(const char *dir)
+{
+    remove_files(dir);
+    rmdir(dir);
+}
+
+static gboolean cannot(const char *verb, const char *path, GError **error)
+{
+    g_set_error(error, LP_PLOT_ERROR, 0, "cannot %s %s: %s", verb, path, g_strerror(errno));
+    return FALSE;
+}
+
+/* Removes the file unless all of it was written. */
+static gboolean close_file(FILE *file, const char *path, GError **error)
+{
+    gboolean failed = ferror(file);
+    if (fclose(file) == 0 && !failed)
+        return TRUE;
+    cannot("write", path, error);
+    unlink(path);
+    return FALSE;
+}
+
+static gboolean write_sheet(const lp_table *table, const char *path, GError **error)
+{
+    FILE *file = fopen(path, "we");
+    if (!file)
+        return cannot("write", path, error);
+    lp_csv_write(table, file);
+    return close_file(file, path, error);
+}
+
+static gboolean write_text(const char *text, const char *path, GError **error)
+{
+    FILE *file = fopen(path, "we");
+    if (!file)
+        return cannot("write", path, error);
+    fputs(text, file);
+    return close_file(file, path, error);
+}
+
+/* NULL if there is nothing to draw. */
+static char *script_of(const plot *kind, const lp_figures *figures)
+{
+    const lp_table *table = table_at(figures, kind->table);
+    g_autoptr(GString) script = g_string_new(NULL);
+    g_string_printf(script, "# Written by lastprof. Run it in this folder: gnuplot %s.gp\n\n",
+                    kind->name);
+    lp_script_set_text(script, "figure", kind->name);
+    lp_preamble_common(script, figures);
+    if (!table || !kind->preamble(script, figures, table))
+        return NULL;
+    g_autofree char *source = g_strconcat(kind->name, ".gp", NULL);
+    lp_script_append_file(g_string_append_c(script, '\n'), source);
+    return g_strdup(script->str);
+}
+
+/* `scripts` is NULL-terminated. */
+static void render(const char *dir, char *const *scripts, GPtrArray *warnings)
+{
+    g_autofree char *gnuplot = lp_gnuplot_find();
+    if (!gnuplot) {
+        g_ptr_array_add(warnings, g_strdup_printf("No plots were drawn, as gnuplot is not on PATH; "
+                                                  "run gnuplot on each .gp file in %s.",
+                                                  dir));
+        return;
+    }
+    if (lp_gnuplot_run(gnuplot, dir, scripts, NULL))
+        return;
+    /* gnuplot stops at its first error, which need not cost the other plots. */
+    g_autoptr(GString) failed = g_string_new(NULL);
+    g_autoptr(GError) cause = NULL;
+    for (; *scripts; scripts++) {
+        if (lp_gnuplot_run(gnuplot, dir, (char *[]){*scripts, NULL}, cause ? NULL : &cause))
+            continue;
+        g_autofree char *name = g_strndup(*scripts, strlen(*scripts) - strlen(".gp"));
+        remove_file(dir, name, "svg");
+        g_string_append_printf(failed, failed->len > 0 ? ", %s" : "%s", *scripts);
+    }
+    if (cause)
+        g_ptr_array_add(warnings, g_strdup_printf("gnuplot failed on %s in %s (%s); the scripts "
+                                                  "need gnuplot 5.2 or later.",
+                                                  failed->str, dir, cause->message));
+}
+
+gboolean lp_figures_write(const lp_figures *figures, const char *dir, GPtrArray *warnings,
+                          GError **error)
+{
+    if (g_mkdir_with_parents(dir, 0777) != 0)
+        return cannot("create", dir, error);
+    remove_files(dir);
+    for (size_t i = 0; i < G_N_ELEMENTS(sheets); i++) {
+        const lp_table *table = table_at(figures, sheets[i].table);
+        g_autofree char *path = path_of(dir, sheets[i].name, "csv");
+        if (table && !write_sheet(table, path, error))
+            return FALSE;
+    }
+    g_autoptr(GPtrArray) scripts = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(plots); i++) {
+        g_autofree char *script = script_of(&plots[i], figures);
+        g_autofree char *path = path_of(dir, plots[i].name, "gp");
+        if (!script)
+            continue;
+        if (!write_text(script, path, error))
+            return FALSE;
+        g_ptr_array_add(scripts, g_path_get_basename(path));
+    }
+    if (scripts->len > 0) {
+        g_ptr_array_add(scripts, NULL);
+        render(dir, (char **)scripts->pdata, warnings);
+    }
+    return TRUE;
+}

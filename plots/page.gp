@@ -1,0 +1,23 @@
+# Opens a page with `heading` above a space `body` high, and the caption and two notes below it.
+height = header + body + 14 * ((caption ne '') + (note_1 ne '') + (note_2 ne '')) + 12
+if (output_format eq 'pdf') {
+    set terminal pdfcairo size width / 72, height / 72 noenhanced font face(12) fontscale 0.375 \
+        background 'white'
+} else {
+    set terminal svg size width, height noenhanced font face(12) background 'white'
+}
+set output figure.'.'.output_format
+set multiplot
+
+set label heading at screen at_x(margin), at_y(20) font bold(15) textcolor rgb ink
+set label command at screen at_x(margin), at_y(39) font face(11) textcolor rgb grey
+y = header + body + 6
+do for [name in 'caption note_1 note_2'] {
+    if (value(name) ne '') {
+        set label value(name) at screen at_x(margin), at_y(y) font face(10) textcolor rgb grey
+        y = y + 14
+    }
+}
+set style fill solid 1 noborder
+tic_font = face(11)
+set tics out nomirror scale 0.5 font tic_font textcolor rgb ink

@@ -1,0 +1,19 @@
+# Reads the first `top` of `rows` from `csv`: the column `measure`, IPC, and two labels.
+count = smaller(top, words(rows))
+array Row[count]; array Size[count]; array Name[count]; array Detail[count]
+array Ipc[count]; array Low[count]; array High[count]
+last = 0
+do for [i = 1:count] { Row[i] = int(word(rows, i)); last = larger(last, Row[i]) }
+keep(i) = (Size[i] = number(measure), Name[i] = name_label(0), Detail[i] = detail_label(0), \
+           Ipc[i] = number('ipc'), Low[i] = number('ipc_low'), High[i] = number('ipc_high'), 0)
+visit(r) = (row = r, sum [k = 1:count] (Row[k] == r ? keep(k) : 0))
+eval with_header
+stats [*:*][*:*] csv every ::0::last using (visit(int($0))) nooutput
+eval without_header
+
+largest = 0; largest_ipc = 0
+do for [i = 1:count] {
+    largest = measured(Size[i]) ? larger(largest, Size[i]) : largest
+    largest_ipc = measured(Ipc[i]) ? larger(largest_ipc, Ipc[i]) : largest_ipc
+    label_width = larger(label_width, larger(6.2 * strlen(Name[i]), 5.2 * strlen(Detail[i])) + 20)
+}

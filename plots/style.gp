@@ -1,0 +1,46 @@
+# For a PDF: gnuplot -e "output_format='pdf'" FIGURE.gp
+if (!exists('output_format')) { output_format = 'svg' }
+
+# Lengths are in points, from the top left corner.
+width = 760.0
+margin = 16.0
+header = 58.0
+typeface = 'Arial'
+
+# The colours of Okabe and Ito, which stay distinct with colour blindness.
+blue = '#0072b2'; sky = '#56b4e9'; vermilion = '#d55e00'; orange = '#e69f00'; green = '#009e73'
+purple = '#cc79a7'; ink = '#1a1a1a'; grey = '#5c5c5c'; faint = '#dedede'
+
+set encoding utf8
+set datafile separator comma
+set datafile commentschars ''
+
+at_x(x) = x / width
+at_y(y) = 1 - y / height
+face(size) = sprintf('%s,%d', typeface, size)
+bold(size) = sprintf('%s Bold,%d', typeface, size)
+larger(a, b) = a > b ? a : b
+smaller(a, b) = a < b ? a : b
+measured(x) = x == x
+
+# Makes `stats` take the first row for column names. A plot of an array would lose its first element.
+with_header = 'set key autotitle columnhead; unset key'
+without_header = 'set key noautotitle; unset key'
+
+# A cell of the CSV row being read; the first row is 0. A variable cell_ROW_COLUMN takes its place:
+# those above hold shortened names, and cells that gnuplot's CSV reader would garble.
+cell(name) = sprintf('cell_%d_%s', row, name)
+text(name) = exists(cell(name)) ? value(cell(name)) : strcol(name)
+number(name) = exists(cell(name)) ? real(value(cell(name))) : column(name)
+after_slash(s, i) = i < 1 ? s : s[i:i] eq '/' ? s[i+1:*] : after_slash(s, i - 1)
+base_name(path) = after_slash(path, strlen(path))
+
+# A round distance between tics that splits a span into at most `parts`.
+decade(x) = 10.0 ** floor(log10(x))
+round_up(x) = decade(x) * (x <= decade(x) ? 1 : x <= 2 * decade(x) ? 2 : x <= 5 * decade(x) ? 5 : 10)
+step(span, parts) = round_up(real(span) / parts)
+
+share_label(x) = x < 0.05 ? '<0.1%' : sprintf('%.1f%%', x)
+
+ipc_note = 'Error bars: 95% interval, sampling noise only. No point: too few samples for a ratio.'
+skid_note = 'The events are not precise: skid moves samples to later instructions, and so blurs the lines.'
