@@ -65,7 +65,8 @@ lp_folder *lp_folder_create(const char *dir, const char *job, gboolean force, GE
         return NULL;
     }
     folder->made_dir = !g_file_test(dir, G_FILE_TEST_EXISTS);
-    /* The job's folder gets copies of programs and sources, which others may not be meant to read. */
+    /* The job's folder gets copies of programs and sources, which others may not be meant to read.
+     */
     if (g_mkdir_with_parents(dir, 0777) < 0 || g_mkdir_with_parents(job_dir, 0700) < 0) {
         g_set_error(error, LP_RECORDING_ERROR, errno, "cannot write to the folder %s: %s", dir,
                     g_strerror(errno));

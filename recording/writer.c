@@ -23,6 +23,7 @@ struct lp_writer {
     GHashTable *changed; /* record -> kind: what the next chunk must hold */
     GHashTable *written; /* the threads and modules that some chunk holds */
     GArray *samples;
+    unsigned held_over; /* samples that the last flush left waiting */
     GRand *random;
     ZSTD_CCtx *zstd;
 };
@@ -82,7 +83,7 @@ void lp_writer_sample(lp_writer *writer, const lp_sample *sample)
 
 gboolean lp_writer_is_crowded(const lp_writer *writer)
 {
-    return writer->samples->len >= CROWDED_SAMPLES && writer->samples->len % CROWDED_SAMPLES == 0;
+    return writer->samples->len >= writer->held_over + CROWDED_SAMPLES;
 }
 
 static void add_used(const lp_writer *writer, GHashTable *used, lp_record_kind kind, uint64_t id)
@@ -136,14 +137,15 @@ static GByteArray *encode_chunk(const lp_writer *writer, GHashTable *used, uint6
 /* With the file's header in front, if it is the first. */
 static GByteArray *compress(const lp_writer *writer, const GByteArray *plain)
 {
-    static const uint8_t header[LP_FORMAT_HEADER_BYTES] = {'L', 'A', 'S', 'T', 'P',
-                                                           'R', 'O', 'F', LP_FORMAT_VERSION};
+    static const uint8_t header[LP_FORMAT_HEADER_BYTES] = {
+        'L', 'A', 'S', 'T', 'P', 'R', 'O', 'F', LP_FORMAT_VERSION};
     GByteArray *packed = g_byte_array_new();
     if (writer->used_bytes == 0)
         g_byte_array_append(packed, header, sizeof header);
     size_t start = packed->len, bound = ZSTD_compressBound(plain->len);
     g_byte_array_set_size(packed, start + bound);
-    size_t size = ZSTD_compress2(writer->zstd, packed->data + start, bound, plain->data, plain->len);
+    size_t size =
+        ZSTD_compress2(writer->zstd, packed->data + start, bound, plain->data, plain->len);
     return g_byte_array_set_size(packed, start + (ZSTD_isError(size) ? 0 : size));
 }
 
@@ -217,6 +219,7 @@ gboolean lp_writer_flush(lp_writer *writer, uint64_t now_ns, GError **error)
     if (writer->samples->len >= MAX_WAITING_SAMPLES)
         lp_samples_thin(writer->samples, 2.0 * writer->samples->len / CROWDED_SAMPLES,
                         writer->random);
+    writer->held_over = writer->samples->len;
     return written;
 }
 

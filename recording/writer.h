@@ -22,7 +22,7 @@ void lp_writer_note(lp_writer *writer, const char *format, ...) G_GNUC_PRINTF(2,
 /* Its thread and module must have been put. */
 void lp_writer_sample(lp_writer *writer, const lp_sample *sample);
 
-/* Whether so many samples wait that an early flush would spare them from being thinned. */
+/* Whether so many samples have come that it is time to flush, to keep memory small. */
 gboolean lp_writer_is_crowded(const lp_writer *writer);
 
 /* Writes what has come since the last chunk, thinned as far as the size limit requires; close to

@@ -160,3 +160,11 @@ lp_cpuset *lp_pin_plan(const lp_topology *topology, const lp_pin_request *reques
     g_prefix_error(error, "cannot pin to '%s': ", request->spec);
     return NULL;
 }
+
+unsigned lp_pin_cores_wanted(void)
+{
+    const char *text = g_getenv("OMP_NUM_THREADS");
+    text = text && *text ? text : g_getenv("SLURM_CPUS_PER_TASK");
+    guint64 cores = text ? g_ascii_strtoull(text, NULL, 10) : 1;
+    return CLAMP(cores, 1, G_MAXUINT16);
+}

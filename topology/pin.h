@@ -13,3 +13,6 @@ typedef struct {
 
 /* The CPUs to bind to: never empty, and never outside the allowed set. */
 lp_cpuset *lp_pin_plan(const lp_topology *topology, const lp_pin_request *request, GError **error);
+
+/* The cores per process that OMP_NUM_THREADS or SLURM_CPUS_PER_TASK asks for; else 1. */
+unsigned lp_pin_cores_wanted(void);

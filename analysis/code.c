@@ -1,0 +1,140 @@
+#include "analysis/code.h"
+
+#include "recording/files.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct lp_codes {
+    char *files_dir;
+    GHashTable *by_identity;
+    GPtrArray *all;
+};
+
+static void free_code(void *data)
+{
+    lp_code *code = data;
+    g_clear_pointer(&code->binary, lp_binary_close);
+    g_hash_table_unref(code->spots);
+    g_hash_table_unref(code->sources);
+    g_free(code);
+}
+
+lp_codes *lp_codes_new(const char *files_dir)
+{
+    lp_codes *codes = g_new(lp_codes, 1);
+    *codes = (lp_codes){g_strdup(files_dir),
+                        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                        g_ptr_array_new_with_free_func(free_code)};
+    return codes;
+}
+
+void lp_codes_free(lp_codes *codes)
+{
+    g_free(codes->files_dir);
+    g_hash_table_unref(codes->by_identity);
+    g_ptr_array_unref(codes->all);
+    g_free(codes);
+}
+
+const GPtrArray *lp_codes_all(const lp_codes *codes)
+{
+    return codes->all;
+}
+
+static gboolean original_is_unchanged(const lp_module_record *module)
+{
+    struct stat status;
+    if (stat(module->path, &status) < 0 || !S_ISREG(status.st_mode))
+        return FALSE;
+    if (!module->build_id)
+        return status.st_mtim.tv_sec * UINT64_C(1000000000) + status.st_mtim.tv_nsec ==
+               module->mtime_ns;
+    int fd = open(module->path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return FALSE;
+    g_autofree char *build_id = lp_elf_build_id(fd);
+    close(fd);
+    return g_strcmp0(build_id, module->build_id) == 0;
+}
+
+static lp_binary *open_binary(const lp_codes *codes, const lp_module_record *module)
+{
+    g_autofree char *kept = module->kept ? lp_kept_path(codes->files_dir, module->kept) : NULL;
+    lp_binary_options options = {kept, module->path, codes->files_dir};
+    lp_binary *binary = kept ? lp_binary_open(&options, NULL) : NULL;
+    if (binary || module->path[0] != '/' || !original_is_unchanged(module))
+        return binary;
+    options.path = module->path;
+    return lp_binary_open(&options, NULL);
+}
+
+lp_code *lp_codes_get(lp_codes *codes, const lp_module_record *module)
+{
+    static const lp_module_record unknown = {.path = "[unknown]"};
+    module = module && module->path ? module : &unknown;
+    const char *content = module->kept ? module->kept : module->build_id;
+    g_autofree char *identity = g_strconcat(module->path, "\n", content, NULL);
+    lp_code *code = g_hash_table_lookup(codes->by_identity, identity);
+    if (code)
+        return code;
+    code = g_new(lp_code, 1);
+    *code = (lp_code){
+        .path = lp_text(module->path),
+        .mtime_ns = module->mtime_ns,
+        .is_file = module->path[0] == '/',
+        .binary = open_binary(codes, module),
+        .spots = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .sources = g_hash_table_new(NULL, NULL),
+    };
+    g_ptr_array_add(codes->all, code);
+    g_hash_table_insert(codes->by_identity, g_steal_pointer(&identity), code);
+    return code;
+}
+
+static lp_spot *find_spot(lp_code *code, uint64_t offset)
+{
+    lp_spot *spot = g_hash_table_lookup(code->spots, GSIZE_TO_POINTER(offset));
+    if (spot)
+        return spot;
+    lp_cell empty = lp_text(NULL);
+    spot = g_new(lp_spot, 1);
+    *spot = (lp_spot){empty, empty, empty, empty, empty, empty, FALSE};
+    const char *symbol = "[unknown]";
+    uint64_t address;
+    if (code->binary && lp_binary_address(code->binary, offset, &address)) {
+        g_autofree char *hex = g_strdup_printf("0x%" PRIx64, address);
+        spot->address = (lp_cell){g_intern_string(hex), (double)address};
+        symbol = lp_binary_symbol(code->binary, address);
+    }
+    spot->symbol = lp_text(symbol);
+    spot->is_named = !g_str_has_prefix(symbol, "[unknown");
+    g_hash_table_insert(code->spots, GSIZE_TO_POINTER(offset), spot);
+    return spot;
+}
+
+const lp_spot *lp_code_symbol(lp_code *code, uint64_t offset)
+{
+    return find_spot(code, offset);
+}
+
+const lp_spot *lp_code_place(lp_code *code, uint64_t offset)
+{
+    lp_spot *spot = find_spot(code, offset);
+    uint64_t address;
+    if (spot->function.text)
+        return spot;
+    spot->function = spot->symbol;
+    if (!code->binary || !lp_binary_address(code->binary, offset, &address))
+        return spot;
+    lp_place place = lp_binary_place(code->binary, address);
+    spot->function = lp_text(place.function);
+    spot->function_file = lp_text(place.function_file);
+    spot->file = lp_text(place.file);
+    spot->line = lp_number(place.line ? (double)place.line : NAN);
+    if (place.file)
+        g_hash_table_insert(code->sources, (void *)spot->file.text, (void *)place.file);
+    return spot;
+}

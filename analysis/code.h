@@ -1,0 +1,38 @@
+/* What lies at a sampled offset of a recorded module. Each binary is opened, and each offset
+ * looked up, once and only on demand. */
+#pragma once
+
+#include "analysis/table.h"
+#include "recording/records.h"
+#include "symbols/binary.h"
+
+typedef struct {
+    lp_cell path;
+    uint64_t mtime_ns;
+    gboolean is_file;  /* not the kernel or generated code */
+    lp_binary *binary; /* NULL if it cannot be read */
+    GHashTable *spots;
+    GHashTable *sources; /* the files of the places so far: as shown -> as on disk */
+} lp_code;
+
+typedef struct lp_codes lp_codes;
+
+lp_codes *lp_codes_new(const char *files_dir);
+void lp_codes_free(lp_codes *codes);
+
+/* `module` may be NULL. Equal modules of different recorders give the same code. */
+lp_code *lp_codes_get(lp_codes *codes, const lp_module_record *module);
+
+/* Those that have been asked for. */
+const GPtrArray *lp_codes_all(const lp_codes *codes);
+
+typedef struct {
+    lp_cell address, symbol;
+    lp_cell function, function_file, file, line; /* set by lp_code_place */
+    gboolean is_named;
+} lp_spot;
+
+/* Reads no debug information. */
+const lp_spot *lp_code_symbol(lp_code *code, uint64_t offset);
+
+const lp_spot *lp_code_place(lp_code *code, uint64_t offset);

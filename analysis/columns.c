@@ -1,0 +1,187 @@
+#include "analysis/columns.h"
+
+/* Beyond this share of throttled time, an event's samples no longer stand for the run. */
+#define MOST_THROTTLED 0.05
+
+static const char *const default_columns[] = {"cycles", "instructions", "cache_misses",
+                                              "branch_misses"};
+
+const lp_ratio_rule lp_ratio_rules[] = {
+    {"ipc", "IPC", "instructions", "cycles", 1, LP_LEAST_SAMPLES, 2},
+    {"cache_mpki", "cache MPKI", "cache-misses", "instructions", 1000, 0, 2},
+    {"branch_mpki", "branch MPKI", "branch-misses", "instructions", 1000, 0, 2},
+    {0},
+};
+
+typedef struct {
+    const lp_profile_event *above, *below;
+} operands;
+
+static gboolean is_sound(const lp_profile_event *event)
+{
+    return event && event->throttled_ns <= MOST_THROTTLED * event->running_ns;
+}
+
+static operands operands_of(const lp_profile *profile, const lp_ratio_rule *rule)
+{
+    operands both = {lp_profile_role(profile, rule->above), lp_profile_role(profile, rule->below)};
+    return is_sound(both.above) && is_sound(both.below) && both.above->modes == both.below->modes
+               ? both
+               : (operands){0};
+}
+
+double lp_ratio_overall(const lp_profile *profile, const lp_ratio_rule *rule)
+{
+    operands both = operands_of(profile, rule);
+    return both.above ? lp_number(rule->factor * both.above->total / both.below->total).number
+                      : NAN;
+}
+
+typedef struct {
+    const lp_profile *profile;
+    const lp_grouping *grouping;
+    const lp_profile_event *first;
+    GPtrArray *events; /* in the order of their columns; NULL for a default that is absent */
+    operands ratios[G_N_ELEMENTS(lp_ratio_rules)];
+    double first_total, seconds; /* what 100% stands for */
+} layout;
+
+static void add_column(lp_table *table, const char *name, const char *suffix, lp_column_type type,
+                       int decimals)
+{
+    g_autofree char *whole = g_strconcat(name, suffix, NULL);
+    lp_table_add_column(table, (lp_column){whole, type, decimals, FALSE, *suffix != '\0'});
+}
+
+static void add_event_columns(lp_table *table, layout *l, const char *column)
+{
+    if (lp_table_find(table, column) >= 0 &&
+        g_str_equal(lp_table_column(table, lp_table_find(table, column))->name, column))
+        return;
+    const lp_profile_event *event = lp_profile_column(l->profile, column);
+    g_ptr_array_add(l->events, (void *)event);
+    add_column(table, column, "", event && event->formula ? LP_REAL : LP_INTEGER, 0);
+    add_column(table, column, "_samples", LP_INTEGER, 0);
+}
+
+static void add_value_columns(lp_table *table, layout *l)
+{
+    add_column(table, "percent", "", LP_REAL, 1);
+    add_column(table, "seconds_est", "", LP_REAL, 3);
+    for (size_t i = 0; i < G_N_ELEMENTS(default_columns); i++)
+        add_event_columns(table, l, default_columns[i]);
+    for (unsigned i = 0; i < l->profile->events->len; i++)
+        add_event_columns(table, l, ((lp_profile_event *)l->profile->events->pdata[i])->column);
+    for (size_t i = 0; lp_ratio_rules[i].column; i++) {
+        const lp_ratio_rule *rule = &lp_ratio_rules[i];
+        l->ratios[i] = operands_of(l->profile, rule);
+        add_column(table, rule->column, "", LP_REAL, rule->decimals);
+        add_column(table, rule->column, "_low", LP_REAL, rule->decimals);
+        add_column(table, rule->column, "_high", LP_REAL, rule->decimals);
+    }
+}
+
+static double samples_behind(const layout *l, const lp_profile_event *event, const lp_group *group)
+{
+    if (!event->formula)
+        return group->tallies[event->index].samples;
+    double sum = 0;
+    const GPtrArray *names = lp_formula_names(event->formula);
+    for (unsigned i = 0; i < names->len; i++)
+        sum += group->tallies[lp_profile_column(l->profile, names->pdata[i])->index].samples;
+    return sum;
+}
+
+static lp_estimate estimate_of(const layout *l, const lp_profile_event *event,
+                               const lp_group *group)
+{
+    const lp_tally *all = &l->grouping->totals[event->index];
+    double usual = all->weight > 0 ? all->squares / all->weight : (double)event->period;
+    return (lp_estimate){group->tallies[event->index], event->total, usual};
+}
+
+static lp_ratio ratio_in(const layout *l, size_t rule, const lp_group *group)
+{
+    operands both = l->ratios[rule];
+    if (!both.above || group->unseen[both.above->index] || group->unseen[both.below->index])
+        return (lp_ratio){NAN, NAN, NAN};
+    lp_estimate above = estimate_of(l, both.above, group),
+                below = estimate_of(l, both.below, group);
+    return lp_ratio_of(&above, &below, lp_ratio_rules[rule].least_above);
+}
+
+static void fill_values(const layout *l, const lp_group *group, lp_cell *cell)
+{
+    g_autofree double *values = g_new(double, l->profile->events->len);
+    for (unsigned i = 0; i < l->profile->events->len; i++)
+        values[i] = group->unseen[i] ? NAN : group->tallies[i].weight;
+    double share = lp_profile_value(l->profile, l->first, values) / l->first_total;
+    *cell++ = lp_number(100 * share);
+    *cell++ = lp_number(share * l->seconds);
+    for (unsigned i = 0; i < l->events->len; i++) {
+        double value = lp_profile_value(l->profile, l->events->pdata[i], values);
+        *cell++ = lp_number(value);
+        *cell++ = lp_number(isnan(value) ? NAN : samples_behind(l, l->events->pdata[i], group));
+    }
+    for (size_t i = 0; lp_ratio_rules[i].column; i++) {
+        lp_ratio ratio = ratio_in(l, i, group);
+        *cell++ = lp_number(lp_ratio_rules[i].factor * ratio.value);
+        *cell++ = lp_number(lp_ratio_rules[i].factor * ratio.low);
+        *cell++ = lp_number(lp_ratio_rules[i].factor * ratio.high);
+    }
+}
+
+/* The CPU time that the first event's samples stand for. A share of misses is no share of time. */
+static double sampled_seconds(const lp_profile *profile, const lp_profile_event *first,
+                              double total)
+{
+    if (first && g_strcmp0(first->unit, "ns") == 0)
+        return total / 1e9;
+    if (!first || g_strcmp0(first->unit, "cycles") != 0)
+        return NAN;
+    double all_ns = profile->user_ns + profile->system_ns;
+    double in_modes_ns = (first->modes & LP_MODE_USER ? profile->user_ns : 0) +
+                         (first->modes & LP_MODE_KERNEL ? profile->system_ns : 0);
+    return profile->watched_ns / 1e9 * (all_ns > 0 ? in_modes_ns / all_ns : 1);
+}
+
+lp_table *lp_tabulate(const lp_profile *profile, const GPtrArray *keys, const lp_grouping *grouping)
+{
+    g_autoptr(GPtrArray) events = g_ptr_array_new();
+    g_autofree double *totals = g_new(double, profile->events->len);
+    for (unsigned i = 0; i < profile->events->len; i++)
+        totals[i] = grouping->totals[i].weight;
+    layout l = {.profile = profile, .grouping = grouping, .events = events};
+    l.first = lp_profile_first(profile);
+    l.first_total = lp_profile_value(profile, l.first, totals);
+    l.seconds = sampled_seconds(profile, l.first, l.first_total);
+
+    lp_table *table = lp_table_new();
+    for (unsigned i = 0; i < keys->len; i++) {
+        const lp_key *key = keys->pdata[i];
+        lp_column_type type = key->type == LP_KEY_NUMBER ? LP_INTEGER : LP_TEXT;
+        lp_table_add_column(table, (lp_column){key->name, type, 0, TRUE, FALSE});
+    }
+    add_value_columns(table, &l);
+    for (unsigned i = 0; i < grouping->groups->len; i++) {
+        const lp_group *group = grouping->groups->pdata[i];
+        lp_cell *row = lp_table_add_row(table);
+        memcpy(row, group->cells, keys->len * sizeof(lp_cell));
+        fill_values(&l, group, row + keys->len);
+    }
+    return table;
+}
+
+gboolean lp_column_is_reserved(const char *name)
+{
+    /* Also the keys and suffixes that other sources and commands use. */
+    static const char *const words[] = {"percent",  "rank",   "loop", "data", "path",
+                                        "activity", "region", "time", NULL};
+    static const char *const suffixes[] = {"_samples", "_low", "_high", "_est", "_sim", "_running"};
+    gboolean reserved = g_strv_contains(words, name) || lp_key_find(name, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
+        reserved |= g_str_has_suffix(name, suffixes[i]);
+    for (const lp_ratio_rule *rule = lp_ratio_rules; rule->column; rule++)
+        reserved |= g_str_equal(name, rule->column);
+    return reserved;
+}

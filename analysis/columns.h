@@ -1,0 +1,25 @@
+/* The value columns of a report: events, shares and ratios. */
+#pragma once
+
+#include "analysis/group.h"
+
+typedef struct {
+    const char *column, *label;
+    const char *above, *below; /* portable events */
+    double factor;
+    double least_above; /* samples; a miss rate of 0 is a finding, an IPC of 0 is noise */
+    int decimals;
+} lp_ratio_rule;
+
+/* IPC first. Ends with a row whose column is NULL. */
+extern const lp_ratio_rule lp_ratio_rules[];
+
+/* The ratio of the counters' totals, which has no sampling noise; or NAN. */
+double lp_ratio_overall(const lp_profile *profile, const lp_ratio_rule *rule);
+
+/* A row per group, with the keys' columns first. */
+lp_table *lp_tabulate(const lp_profile *profile, const GPtrArray *keys,
+                      const lp_grouping *grouping);
+
+/* Whether an event's column by this name would clash with one that reports make. */
+gboolean lp_column_is_reserved(const char *name);

@@ -1,0 +1,138 @@
+#include "analysis/filter.h"
+
+#include <fnmatch.h>
+
+typedef struct {
+    const lp_key *key;
+    const char *pattern; /* interned; or NULL, and then: */
+    double low, high;
+} condition;
+
+struct lp_filter {
+    GArray *conditions;
+    int glob_flags;
+};
+
+void lp_filter_free(lp_filter *filter)
+{
+    g_array_unref(filter->conditions);
+    g_free(filter);
+}
+
+static gboolean parse_bound(char *text, const lp_key *key, double *bound)
+{
+    gboolean hex = key->type == LP_KEY_ADDRESS;
+    g_strstrip(text);
+    if (hex && g_ascii_strncasecmp(text, "0x", 2) == 0)
+        text += 2;
+    guint64 number = 0;
+    gboolean valid = g_ascii_string_to_unsigned(text, hex ? 16 : 10, 0, G_MAXUINT64, &number, NULL);
+    *bound = (double)number;
+    return valid;
+}
+
+static gboolean add_ranges(lp_filter *filter, const lp_key *key, const char *value, GError **error)
+{
+    g_auto(GStrv) ranges = g_strsplit(*value ? value : " ", ",", -1);
+    for (char **range = ranges; *range; range++) {
+        g_auto(GStrv) ends = g_strsplit(**range ? *range : " ", "-", 2);
+        condition c = {key, NULL, 0, INFINITY};
+        char *last = g_strstrip(ends[1] ? ends[1] : ends[0]);
+        gboolean valid = parse_bound(ends[0], key, &c.low) &&
+                         (!*last || parse_bound(last, key, &c.high)) && c.low <= c.high;
+        if (g_str_equal(*range, "*")) {
+            c = (condition){key, NULL, 0, INFINITY};
+        } else if (!valid) {
+            g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_USAGE,
+                        "--where %s takes numbers and rising ranges such as %s, not '%s'",
+                        key->name, key->type == LP_KEY_ADDRESS ? "0x1200-0x1280" : "0-3,8", value);
+            return FALSE;
+        }
+        g_array_append_val(filter->conditions, c);
+    }
+    return TRUE;
+}
+
+static gboolean add_condition(lp_filter *filter, const char *text, GError **error)
+{
+    g_auto(GStrv) sides = g_strsplit(text, "=", 2);
+    if (g_strv_length(sides) != 2) {
+        g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_USAGE,
+                    "--where takes KEY=VALUE, such as function=solve*, not '%s'", text);
+        return FALSE;
+    }
+    const lp_key *key = lp_key_find(sides[0], error);
+    if (!key)
+        return FALSE;
+    if (key->type == LP_KEY_NUMBER || key->type == LP_KEY_ADDRESS)
+        return add_ranges(filter, key, sides[1], error);
+    condition c = {key, lp_text(g_strstrip(sides[1])).text, 0, 0};
+    g_array_append_val(filter->conditions, c);
+    return TRUE;
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    return strcmp(((const condition *)left)->key->name, ((const condition *)right)->key->name);
+}
+
+lp_filter *lp_filter_parse(char *const *conditions, GError **error)
+{
+    g_autoptr(lp_filter) filter = g_new0(lp_filter, 1);
+    filter->conditions = g_array_new(FALSE, FALSE, sizeof(condition));
+    for (char *const *text = conditions; text && *text; text++)
+        if (!add_condition(filter, *text, error))
+            return NULL;
+    g_array_sort(filter->conditions, compare_keys);
+    return g_steal_pointer(&filter);
+}
+
+lp_needs lp_filter_needs(const lp_filter *filter)
+{
+    lp_needs needs = 0;
+    for (unsigned i = 0; i < filter->conditions->len; i++)
+        needs |= g_array_index(filter->conditions, condition, i).key->needs;
+    return needs;
+}
+
+void lp_filter_ignore_case(lp_filter *filter)
+{
+    filter->glob_flags = FNM_CASEFOLD;
+}
+
+/* Names like operator[] and [vdso] must match themselves, though they look like patterns. */
+static gboolean matches(const lp_filter *filter, const char *pattern, const char *text)
+{
+    return g_str_equal(pattern, text) || fnmatch(pattern, text, filter->glob_flags) == 0;
+}
+
+static gboolean holds(const lp_filter *filter, const condition *c, const lp_site *site)
+{
+    lp_cell cell = c->key->of(site);
+    if (!c->pattern)
+        return cell.number >= c->low && cell.number <= c->high;
+    const char *text = cell.text ? cell.text : "";
+    if (matches(filter, c->pattern, text))
+        return TRUE;
+    if (c->key->type == LP_KEY_NAME) {
+        g_autofree char *without_parameters = g_strndup(text, strcspn(text, "("));
+        return matches(filter, c->pattern, without_parameters);
+    }
+    for (const char *slash = text; (slash = strchr(slash, '/'));)
+        if (matches(filter, c->pattern, ++slash))
+            return TRUE;
+    return FALSE;
+}
+
+gboolean lp_filter_passes(const lp_filter *filter, const lp_site *site)
+{
+    const condition *all = (const condition *)filter->conditions->data;
+    for (unsigned i = 0; i < filter->conditions->len;) {
+        gboolean any = FALSE;
+        for (const lp_key *key = all[i].key; i < filter->conditions->len && all[i].key == key; i++)
+            any = any || holds(filter, &all[i], site);
+        if (!any)
+            return FALSE;
+    }
+    return TRUE;
+}

@@ -1,0 +1,18 @@
+/* --where: which samples count. */
+#pragma once
+
+#include "analysis/keys.h"
+
+typedef struct lp_filter lp_filter;
+
+/* From KEY=VALUE conditions, or NULL for none. A site must meet one condition on each key. */
+lp_filter *lp_filter_parse(char *const *conditions, GError **error);
+void lp_filter_free(lp_filter *filter);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_filter, lp_filter_free)
+
+lp_needs lp_filter_needs(const lp_filter *filter);
+
+gboolean lp_filter_passes(const lp_filter *filter, const lp_site *site);
+
+/* Makes names match in any letter case. */
+void lp_filter_ignore_case(lp_filter *filter);

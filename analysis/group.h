@@ -1,0 +1,32 @@
+/* Adds up a profile's samples by key. Memory grows with the distinct sites, not the samples. */
+#pragma once
+
+#include "analysis/filter.h"
+#include "analysis/ratio.h"
+
+typedef struct {
+    unsigned width;
+    lp_cell *cells;     /* one per key */
+    gboolean *unseen;   /* per event: some of the row ran where the event was not measured */
+    lp_tally tallies[]; /* per event */
+} lp_group;
+
+/* The first event's weight in one module, and how much of it lacks a name or a line. */
+typedef struct {
+    const lp_code *code;
+    double weight, nameless, lineless;
+} lp_coverage;
+
+typedef struct {
+    GPtrArray *groups; /* of lp_group */
+    lp_tally *totals;  /* per event, of all samples, also those that the filter dropped */
+    double merged;     /* the samples that thinning folded into others */
+    lp_needs needs;
+    GHashTable *coverage; /* lp_code -> lp_coverage, where the keys needed symbols */
+} lp_grouping;
+
+/* `keys` is of lp_key. */
+lp_grouping *lp_group_samples(const lp_profile *profile, const GPtrArray *keys,
+                              const lp_filter *filter, GError **error);
+void lp_grouping_free(lp_grouping *grouping);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_grouping, lp_grouping_free)

@@ -1,0 +1,120 @@
+#include "analysis/keys.h"
+
+#include "counters/suggest.h"
+
+#define SPOT_KEY(name, lookup)                                                                     \
+    static lp_cell name##_of(const lp_site *site)                                                  \
+    {                                                                                              \
+        return lookup(site->code, site->offset)->name;                                             \
+    }
+
+#define NUMBER_KEY(name, record, field)                                                            \
+    static lp_cell name##_of(const lp_site *site)                                                  \
+    {                                                                                              \
+        return lp_number(site->record && (int64_t)site->record->field >= 0                         \
+                             ? (double)site->record->field                                         \
+                             : NAN);                                                               \
+    }
+
+SPOT_KEY(address, lp_code_symbol)
+SPOT_KEY(symbol, lp_code_symbol)
+SPOT_KEY(function, lp_code_place)
+SPOT_KEY(function_file, lp_code_place)
+SPOT_KEY(file, lp_code_place)
+SPOT_KEY(line, lp_code_place)
+NUMBER_KEY(thread, thread, index)
+NUMBER_KEY(tid, thread, tid)
+NUMBER_KEY(process, thread, pid)
+NUMBER_KEY(cpu, cpu, cpu)
+NUMBER_KEY(core, cpu, core)
+NUMBER_KEY(l3, cpu, l3)
+NUMBER_KEY(numa, cpu, numa)
+NUMBER_KEY(package, cpu, package)
+
+static lp_cell module_of(const lp_site *site)
+{
+    return site->code->path;
+}
+
+static lp_cell command_of(const lp_site *site)
+{
+    return lp_text(site->thread ? site->thread->command : NULL);
+}
+
+static lp_cell host_of(const lp_site *site)
+{
+    return lp_text(site->part->run->host);
+}
+
+#define SYMBOL (LP_NEEDS_MODULE | LP_NEEDS_OFFSET)
+#define PLACE (SYMBOL | LP_NEEDS_PLACE)
+
+static const lp_key keys[] = {
+    {"function", LP_KEY_NAME, PLACE, function_of, "function,file,module"},
+    {"symbol", LP_KEY_NAME, SYMBOL, symbol_of, "symbol,module"},
+    {"line", LP_KEY_NUMBER, PLACE, line_of, "file,line,function,module"},
+    {"file", LP_KEY_PATH, PLACE, file_of, NULL},
+    {"module", LP_KEY_PATH, LP_NEEDS_MODULE, module_of, NULL},
+    {"address", LP_KEY_ADDRESS, SYMBOL, address_of, "address,module"},
+    {"thread", LP_KEY_NUMBER, LP_NEEDS_THREAD, thread_of, "thread,tid,process,command,host"},
+    {"tid", LP_KEY_NUMBER, LP_NEEDS_THREAD, tid_of, "tid,host"},
+    {"process", LP_KEY_NUMBER, LP_NEEDS_THREAD, process_of, "process,command,host"},
+    {"command", LP_KEY_NAME, LP_NEEDS_THREAD, command_of, NULL},
+    {"host", LP_KEY_NAME, 0, host_of, NULL},
+    {"cpu", LP_KEY_NUMBER, LP_NEEDS_CPU, cpu_of, "cpu,host"},
+    {"core", LP_KEY_NUMBER, LP_NEEDS_CPU, core_of, "core,host"},
+    {"l3", LP_KEY_NUMBER, LP_NEEDS_CPU, l3_of, "l3,host"},
+    {"numa", LP_KEY_NUMBER, LP_NEEDS_CPU, numa_of, "numa,host"},
+    {"package", LP_KEY_NUMBER, LP_NEEDS_CPU, package_of, "package,host"},
+};
+
+/* Beside a function alone, `file` is where it is defined, or included lines would split its row. */
+static const lp_key defining_file = {"file", LP_KEY_PATH, PLACE, function_file_of, NULL};
+
+const lp_key *lp_key_find(const char *name, GError **error)
+{
+    g_autofree char *bare = g_strstrip(g_strdup(name));
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        if (g_ascii_strcasecmp(keys[i].name, bare) == 0)
+            return &keys[i];
+        g_ptr_array_add(names, (void *)keys[i].name);
+    }
+    g_autofree char *suggestion = lp_suggest(bare, names);
+    g_ptr_array_add(names, NULL);
+    g_autofree char *all = g_strjoinv(", ", (char **)names->pdata);
+    g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_USAGE,
+                "unknown key '%s'%s The keys are %s", bare, *suggestion ? suggestion : ".", all);
+    return NULL;
+}
+
+static void add_once(GPtrArray *columns, const lp_key *key)
+{
+    if (!g_ptr_array_find(columns, key, NULL))
+        g_ptr_array_add(columns, (void *)key);
+}
+
+GPtrArray *lp_keys_expand(const char *list, GError **error)
+{
+    g_autoptr(GPtrArray) columns = g_ptr_array_new();
+    g_auto(GStrv) names = g_strsplit(*list ? list : " ", ",", -1);
+    gboolean by_file = FALSE;
+    for (char **name = names; *name; name++) {
+        const lp_key *key = lp_key_find(*name, error);
+        if (!key)
+            return NULL;
+        by_file |= key->of == file_of || key->of == line_of;
+        g_auto(GStrv) given = g_strsplit(key->columns ? key->columns : key->name, ",", -1);
+        for (char **column = given; *column; column++)
+            add_once(columns, lp_key_find(*column, NULL));
+    }
+    unsigned at;
+    if (!by_file && g_ptr_array_find(columns, lp_key_find("file", NULL), &at))
+        columns->pdata[at] = (void *)&defining_file;
+    /* What all rows tend to share goes last. */
+    const char *const trailing[] = {"module", "host"};
+    for (size_t i = 0; i < G_N_ELEMENTS(trailing); i++)
+        if (g_ptr_array_remove(columns, (void *)lp_key_find(trailing[i], NULL)))
+            add_once(columns, lp_key_find(trailing[i], NULL));
+    return g_steal_pointer(&columns);
+}

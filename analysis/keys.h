@@ -1,0 +1,35 @@
+/* What samples can be grouped and selected by. */
+#pragma once
+
+#include "analysis/profile.h"
+
+/* Where a sample fell. Only what the asking fields need is filled in. */
+typedef struct {
+    const lp_part *part;
+    const lp_thread_record *thread; /* NULL if unknown, like `cpu` */
+    const lp_cpu_record *cpu;
+    lp_code *code;
+    uint64_t offset;
+} lp_site;
+
+typedef enum {
+    LP_NEEDS_THREAD = 1 << 0,
+    LP_NEEDS_CPU = 1 << 1,
+    LP_NEEDS_MODULE = 1 << 2,
+    LP_NEEDS_OFFSET = 1 << 3,
+    LP_NEEDS_PLACE = 1 << 4,
+} lp_needs;
+
+typedef struct {
+    const char *name;
+    enum { LP_KEY_NUMBER, LP_KEY_ADDRESS, LP_KEY_NAME, LP_KEY_PATH } type;
+    lp_needs needs;
+    lp_cell (*of)(const lp_site *site);
+    const char *columns; /* that grouping by it gives, if more than its own */
+} lp_key;
+
+/* In any letter case, with spaces around. An error names the nearest keys. */
+const lp_key *lp_key_find(const char *name, GError **error);
+
+/* The lp_key of each column that a comma-separated list of keys gives. */
+GPtrArray *lp_keys_expand(const char *list, GError **error);

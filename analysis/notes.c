@@ -1,0 +1,238 @@
+#include "analysis/notes.h"
+
+#define NOTE(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
+
+/* Less than this share of the run is not worth a sentence. */
+#define NOTABLE 0.02
+
+enum { MOST_FILE_NOTES = 5, MOST_MODULE_NOTES = 3 };
+
+char *lp_count_text(double count)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%.0f", count);
+    for (gssize at = (gssize)text->len - 3; at > (count < 0); at -= 3)
+        g_string_insert_c(text, at, ',');
+    return g_string_free(text, FALSE);
+}
+
+static void add_once(GPtrArray *notes, const char *text)
+{
+    if (text && !g_ptr_array_find_with_equal_func(notes, text, g_str_equal, NULL))
+        NOTE(notes, "%s", text);
+}
+
+void lp_add_recording_notes(GPtrArray *notes, const lp_profile *profile)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
+    for (unsigned i = 0; i < profile->problems->len; i++)
+        NOTE(all, "Warning: left out: %s.", (char *)profile->problems->pdata[i]);
+    for (unsigned i = 0; i < profile->parts->len; i++) {
+        const lp_part *part = profile->parts->pdata[i];
+        g_autofree char *bytes = lp_count_text((double)part->damaged_bytes);
+        if (part->damaged_bytes || part->missing_chunks)
+            NOTE(all,
+                 "Warning: %s is cut or damaged (%s bytes unreadable); only its intact chunks "
+                 "are reported.",
+                 part->path, bytes);
+        if (!part->end)
+            NOTE(all,
+                 "Warning: %s is incomplete: it ends after %.1f s, because the job was killed "
+                 "or still runs, or the disk was full.",
+                 part->path, (double)(part->last_ns - part->run->start_ns) / 1e9);
+    }
+    for (unsigned i = 0; i < MIN(all->len, MOST_FILE_NOTES); i++)
+        add_once(notes, lp_text(all->pdata[i]).text);
+    if (all->len > MOST_FILE_NOTES)
+        NOTE(notes, "There are %u more such warnings.", all->len - MOST_FILE_NOTES);
+    for (unsigned i = 0; i < profile->parts->len; i++) {
+        const GPtrArray *own =
+            lp_records_all(((lp_part *)profile->parts->pdata[i])->records, LP_NOTE);
+        for (unsigned j = 0; j < own->len; j++)
+            add_once(notes, lp_text(((const lp_note_record *)own->pdata[j])->text).text);
+    }
+}
+
+static void append_item(GString *list, const char *item)
+{
+    g_string_append_printf(list, "%s%s", list->len ? ", " : "", item);
+}
+
+/* A label says more than the name that several events may share. */
+static const char *title_of(const lp_profile *profile, const lp_profile_event *event)
+{
+    for (unsigned i = 0; i < profile->events->len; i++) {
+        const lp_profile_event *other = profile->events->pdata[i];
+        if (other != event && other->name == event->name)
+            return event->column;
+    }
+    return event->name;
+}
+
+static void add_missing(GPtrArray *notes, const lp_profile *profile)
+{
+    g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < profile->events->len; i++) {
+        const char *cause = ((const lp_profile_event *)profile->events->pdata[i])->missing;
+        if (!cause || !g_hash_table_add(told, (void *)cause))
+            continue;
+        g_autoptr(GString) names = g_string_new(NULL);
+        for (unsigned j = i; j < profile->events->len; j++) {
+            const lp_profile_event *event = profile->events->pdata[j];
+            if (g_strcmp0(event->missing, cause) == 0)
+                append_item(names, title_of(profile, event));
+        }
+        NOTE(notes, "%s not counted: %s.", names->str, lp_text(cause).text);
+    }
+}
+
+static gboolean is_multiplexed(const lp_profile_event *event)
+{
+    return !event->missing && event->running_ns < LP_WHOLE_SHARE * event->task_ns;
+}
+
+void lp_add_counter_notes(GPtrArray *notes, const lp_profile *profile)
+{
+    add_missing(notes, profile);
+    g_autoptr(GString) shares = g_string_new(NULL);
+    for (unsigned i = 0; i < profile->events->len; i++) {
+        const lp_profile_event *event = profile->events->pdata[i];
+        g_autofree char *share = g_strdup_printf("%s %.0f%%", title_of(profile, event),
+                                                 100 * event->running_ns / event->task_ns);
+        if (is_multiplexed(event))
+            append_item(shares, share);
+        if (event->throttled_ns > 0)
+            NOTE(notes,
+                 "The kernel throttled %s for about %.1f%% of the time, so its figures are a "
+                 "lower bound; lower the rate with -F.",
+                 title_of(profile, event),
+                 fmin(100 * event->throttled_ns / event->running_ns, 100));
+    }
+    if (shares->len)
+        NOTE(notes, "Events were multiplexed, and are scaled up from their running share: %s.",
+             shares->str);
+}
+
+gboolean lp_profile_skids(const lp_profile *profile)
+{
+    /* A fault is charged to the very instruction; a timer or a plain counter interrupts later. */
+    for (unsigned i = 0; i < profile->events->len; i++) {
+        const lp_profile_event *event = profile->events->pdata[i];
+        if (!event->missing && !event->precise &&
+            (event->hardware || g_strcmp0(event->unit, "ns") == 0))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void add_headline(GPtrArray *notes, const lp_profile *profile, const lp_grouping *grouping)
+{
+    double samples = 0;
+    gboolean hardware = FALSE, multiplexed = FALSE;
+    for (unsigned i = 0; i < profile->events->len; i++) {
+        const lp_profile_event *event = profile->events->pdata[i];
+        samples += grouping->totals[i].samples;
+        hardware |= event->hardware && !event->missing;
+        multiplexed |= is_multiplexed(event);
+    }
+    GString *text = g_string_new(!hardware                   ? "Software events"
+                                 : lp_profile_skids(profile) ? "Hardware counters"
+                                                             : "Precise hardware counters");
+    const lp_profile_event *cache = lp_profile_role(profile, "cache-misses");
+    if (cache && cache->native)
+        g_string_append_printf(text, " (cache: %s, %s)",
+                               cache->level ? cache->level : "level unknown", cache->native);
+    g_autofree char *count = lp_count_text(samples), *lost = lp_count_text(profile->lost);
+    g_string_append_printf(text, ", %s sample%s, ", count, samples == 1 ? "" : "s");
+    if (profile->lost > 0)
+        g_string_append_printf(text, "%s lost (%.1f%%, so rows are a lower bound)", lost,
+                               100 * profile->lost / (profile->lost + samples + grouping->merged));
+    else
+        g_string_append(text, "none lost");
+    g_string_append(text, hardware && !multiplexed ? ", no multiplexing." : ".");
+    g_ptr_array_add(notes, g_string_free(text, FALSE));
+    if (grouping->merged > 0)
+        NOTE(notes,
+             "To stay within --max-size the samples were thinned to 1 in %.1f, at a higher "
+             "weight.",
+             (samples + grouping->merged) / samples);
+}
+
+static void add_blind_spots(GPtrArray *notes, const lp_profile *profile,
+                            const lp_grouping *grouping)
+{
+    const lp_profile_event *first = lp_profile_first(profile);
+    if (!first)
+        return;
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (!first->formula && first->total > 0)
+        g_string_printf(text, "The samples explain %.0f%% of the counted %s. ",
+                        fmin(100 * grouping->totals[first->index].weight / first->total, 100),
+                        title_of(profile, first));
+    if (first->modes == LP_MODE_USER && profile->user_ns + profile->system_ns > 0)
+        g_string_append_printf(text, "System time (%.2f s) is not sampled.",
+                               profile->system_ns / 1e9);
+    if (text->len)
+        NOTE(notes, "%s", g_strchomp(text->str));
+
+    const lp_run_record *run = ((const lp_part *)profile->parts->pdata[0])->run;
+    double escaped_ns = profile->task_ns - profile->watched_ns;
+    if (escaped_ns > NOTABLE * profile->task_ns && escaped_ns > 1e7)
+        NOTE(notes,
+             "%.0f%% of the CPU time is missing: the program widened its binding, and only "
+             "the CPUs that it started on are sampled.",
+             100 * escaped_ns / profile->task_ns);
+    double used_ns = profile->user_ns + profile->system_ns;
+    if (run->delay_ns)
+        NOTE(notes, "The first %.3g s were skipped by --delay.", (double)run->delay_ns / 1e9);
+    else if (used_ns > 1.5 * profile->task_ns + 1e8)
+        NOTE(notes,
+             "%.0f%% of the CPU time is missing: the kernel stops counting in set-user-ID "
+             "programs and in those that cannot be read.",
+             100 * (1 - profile->task_ns / used_ns));
+}
+
+static double gap_of(const lp_coverage *coverage)
+{
+    return fmax(coverage->nameless, coverage->lineless);
+}
+
+static int compare_gaps(const void *left, const void *right)
+{
+    return (gap_of(left) < gap_of(right)) - (gap_of(left) > gap_of(right));
+}
+
+static void add_module_notes(GPtrArray *notes, const lp_profile *profile,
+                             const lp_grouping *grouping)
+{
+    g_autoptr(GList) all = g_list_sort(g_hash_table_get_values(grouping->coverage), compare_gaps);
+    unsigned told = 0;
+    for (const GList *at = all; at && told < MOST_MODULE_NOTES; at = at->next) {
+        const lp_coverage *coverage = at->data;
+        const lp_code *code = coverage->code;
+        double share = gap_of(coverage) / grouping->totals[lp_profile_first(profile)->index].weight;
+        if (!(share >= NOTABLE) || !code->is_file)
+            continue;
+        told++;
+        if (!code->binary)
+            NOTE(notes,
+                 "%s (%.0f%%) has no names: it is not in the recording, and the file has "
+                 "changed or gone.",
+                 code->path.text, 100 * share);
+        else if (!lp_binary_has_symbols(code->binary))
+            NOTE(notes,
+                 "%s (%.0f%%) is stripped; for names and lines install its debug package, or "
+                 "build it with -g and do not strip it.",
+                 code->path.text, 100 * share);
+        else if (coverage->lineless > coverage->weight / 2)
+            NOTE(notes, "%s (%.0f%%) has no line information; build it with -g.", code->path.text,
+                 100 * share);
+    }
+}
+
+void lp_add_sampling_notes(GPtrArray *notes, const lp_profile *profile, const lp_grouping *grouping)
+{
+    add_headline(notes, profile, grouping);
+    add_blind_spots(notes, profile, grouping);
+    add_module_notes(notes, profile, grouping);
+}

@@ -1,0 +1,20 @@
+/* The sentences that say how far to trust a table. */
+#pragma once
+
+#include "analysis/group.h"
+
+/* Appends, to an array of char *, what is wrong with the files and what the recorder noted. */
+void lp_add_recording_notes(GPtrArray *notes, const lp_profile *profile);
+
+/* What was not measured, multiplexed or throttled. */
+void lp_add_counter_notes(GPtrArray *notes, const lp_profile *profile);
+
+/* What the samples are, what they miss, and which binaries lack names or lines. */
+void lp_add_sampling_notes(GPtrArray *notes, const lp_profile *profile,
+                           const lp_grouping *grouping);
+
+/* Whether samples land some instructions after their cause. */
+gboolean lp_profile_skids(const lp_profile *profile);
+
+/* As "48,112". */
+char *lp_count_text(double count);

@@ -1,0 +1,88 @@
+#include "analysis/query.h"
+
+#include "analysis/columns.h"
+#include "analysis/notes.h"
+#include "counters/spec.h"
+#include "counters/suggest.h"
+
+gboolean lp_query_check(const lp_query *query, GError **error)
+{
+    g_autoptr(GPtrArray) keys = lp_keys_expand(query->by, error);
+    g_autoptr(lp_filter) filter = keys ? lp_filter_parse(query->where, error) : NULL;
+    return filter != NULL;
+}
+
+static gboolean sort_by_one(lp_table *table, const char *text, GError **error)
+{
+    gboolean is_signed = *text == '+' || *text == '-';
+    g_autofree char *name = lp_column_name(text + is_signed);
+    int column = lp_table_find(table, name);
+    if (column >= 0) {
+        lp_table_sort(table, column,
+                      is_signed ? *text == '-' : !lp_table_column(table, column)->key);
+        return TRUE;
+    }
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (unsigned i = 0; i < table->columns->len; i++)
+        g_ptr_array_add(names, (void *)lp_table_column(table, i)->name);
+    g_autofree char *suggestion = lp_suggest(name, names);
+    g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_USAGE,
+                "cannot sort by '%s': this table has no such column%s", text, suggestion);
+    return FALSE;
+}
+
+gboolean lp_sort_by(lp_table *table, const char *columns, GError **error)
+{
+    g_auto(GStrv) names = g_strsplit(*columns ? columns : " ", ",", -1);
+    for (unsigned i = g_strv_length(names); i-- > 0;)
+        if (!sort_by_one(table, g_strstrip(names[i]), error))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean has_samples(const lp_profile *profile, const lp_grouping *grouping)
+{
+    for (unsigned i = 0; i < profile->events->len; i++)
+        if (grouping->totals[i].samples > 0)
+            return TRUE;
+    return FALSE;
+}
+
+static void add_notes(lp_table *table, const lp_profile *profile, const lp_grouping *grouping)
+{
+    lp_add_recording_notes(table->notes, profile);
+    if (table->rows->len == 0)
+        g_ptr_array_add(
+            table->notes,
+            g_strdup(has_samples(profile, grouping)
+                         ? "No sample matches --where."
+                         : "There are no samples: the run was too short for this rate."));
+    lp_add_counter_notes(table->notes, profile);
+    lp_add_sampling_notes(table->notes, profile, grouping);
+    gboolean fine = lp_table_find(table, "line") >= 0 || lp_table_find(table, "address") >= 0;
+    if (fine && table->rows->len && lp_profile_skids(profile))
+        g_ptr_array_add(table->notes,
+                        g_strdup("Skid blurs single lines: a sample may land a few instructions "
+                                 "after its cause."));
+}
+
+lp_table *lp_query_run(const lp_profile *profile, const lp_query *query, GError **error)
+{
+    g_autoptr(GPtrArray) keys = lp_keys_expand(query->by, error);
+    g_autoptr(lp_filter) filter = keys ? lp_filter_parse(query->where, error) : NULL;
+    g_autoptr(lp_grouping) grouping =
+        filter ? lp_group_samples(profile, keys, filter, error) : NULL;
+    if (grouping && grouping->groups->len == 0 && query->where) {
+        lp_grouping_free(grouping);
+        lp_filter_ignore_case(filter);
+        grouping = lp_group_samples(profile, keys, filter, error);
+    }
+    if (!grouping)
+        return NULL;
+    g_autoptr(lp_table) table = lp_tabulate(profile, keys, grouping);
+    add_notes(table, profile, grouping);
+    for (unsigned i = keys->len; i-- > 0;)
+        lp_table_sort(table, i, FALSE);
+    lp_table_sort(table, lp_table_find(table, "percent"), TRUE);
+    return !query->sort || lp_sort_by(table, query->sort, error) ? g_steal_pointer(&table) : NULL;
+}

@@ -1,0 +1,35 @@
+#include "analysis/ratio.h"
+
+#include <math.h>
+
+/* The number of Poisson counts that would be as noisy as this estimate.
+ *
+ * The period is fixed, so the run's number of samples is too, and a row's is binomial: its
+ * relative variance is (1 - p) / n, where p is the row's part of the total. Unequal weights lower
+ * n to Kish's effective size. Even at p = 1 the last period is cut short, which p / n^2 covers. */
+static double effective_count(const lp_estimate *estimate)
+{
+    const lp_tally *tally = &estimate->tally;
+    if (tally->weight <= 0)
+        return 0;
+    double n = tally->weight * tally->weight / tally->squares;
+    double p = estimate->total > 0 ? fmin(tally->unscaled / estimate->total, 1) : 0;
+    return 1 / ((1 - p) / n + p / (n * n));
+}
+
+/* Given the sum of two Poisson counts, the first is binomial. Wilson's interval for its share
+ * gives one for the odds, and holds down to a count of 0. */
+lp_ratio lp_ratio_of(const lp_estimate *above, const lp_estimate *below, double least_above)
+{
+    const double z = 1.959964;
+    double a = effective_count(above), b = effective_count(below);
+    if (below->tally.samples < LP_LEAST_SAMPLES || above->tally.samples < least_above || b == 0)
+        return (lp_ratio){NAN, NAN, NAN};
+    double unit = (a > 0 ? above->tally.weight / a : above->usual_weight) * b / below->tally.weight;
+    double spread = z * sqrt(a * b / (a + b) + z * z / 4), shift = z * z / 2;
+    return (lp_ratio){
+        .value = above->tally.weight / below->tally.weight,
+        .low = a > 0 ? unit * (a + shift - spread) / (b + shift + spread) : 0,
+        .high = unit * (a + shift + spread) / (b + shift - spread),
+    };
+}

@@ -1,0 +1,34 @@
+/* Ratios of two sampled counts, and how far sampling noise may have moved them. */
+#pragma once
+
+/* Below this many samples a count says too little to divide by. */
+#define LP_LEAST_SAMPLES 20
+
+/* One event's samples in one row. */
+typedef struct {
+    double samples;
+    double weight, squares; /* the sum of their weights, scaled for multiplexing, and of squares */
+    double unscaled;        /* the part of the event's total that a counter really saw here */
+} lp_tally;
+
+static inline void lp_tally_add(lp_tally *tally, double weight, double unscaled)
+{
+    tally->samples++;
+    tally->weight += weight;
+    tally->squares += weight * weight;
+    tally->unscaled += unscaled;
+}
+
+typedef struct {
+    lp_tally tally;
+    double total;        /* of the event in the whole run, from its counter; 0 if unknown */
+    double usual_weight; /* of one sample */
+} lp_estimate;
+
+typedef struct {
+    double value, low, high;
+} lp_ratio;
+
+/* With its 95% interval. All NAN if the denominator has too few samples, or the numerator fewer
+ * than `least_above`. */
+lp_ratio lp_ratio_of(const lp_estimate *above, const lp_estimate *below, double least_above);

@@ -1,0 +1,22 @@
+/* The answer on one screen: the run, its totals, and its hottest functions and lines. */
+#pragma once
+
+#include "analysis/profile.h"
+
+#define LP_SUMMARY_ROWS 5
+
+typedef struct {
+    const lp_profile *profile;
+    const char *command;
+    GPtrArray *facts;  /* phrases on the run: its threads, time and end */
+    GPtrArray *totals; /* phrases on the counters and their ratios */
+    lp_table *functions, *lines;
+    /* The hottest rows of `lines` that have a line, and their source text, which may be NULL. */
+    unsigned hot_line_count, hot_lines[LP_SUMMARY_ROWS];
+    const char *hot_sources[LP_SUMMARY_ROWS];
+} lp_summary;
+
+/* The profile must outlive it. */
+lp_summary *lp_summarize(const lp_profile *profile, GError **error);
+void lp_summary_free(lp_summary *summary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_summary, lp_summary_free)

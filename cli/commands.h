@@ -1,0 +1,7 @@
+/* Each takes main's arguments, with the command's name in argv[1], and gives the exit status. */
+#pragma once
+
+int lp_run_command(char **argv);
+int lp_record_command(char **argv);
+int lp_report_command(char **argv);
+int lp_plot_command(char **argv);

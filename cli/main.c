@@ -1,0 +1,75 @@
+#include "cli/commands.h"
+#include "cli/messages.h"
+#include "counters/suggest.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+typedef struct {
+    const char *name;
+    int (*run)(char **argv);
+    const char *purpose;
+} command;
+
+static const command commands[] = {
+    {"run", lp_run_command, "profile a program: summary, CSV files and plots"},
+    {"record", lp_record_command, "profile a program, and only write the recording"},
+    {"report", lp_report_command, "print a recording's summary, or a table by any keys"},
+    {"plot", lp_plot_command, "write a recording's CSV files and plots"},
+};
+
+static void print_usage(FILE *out)
+{
+    fputs("lastprof shows which functions and source lines of a program lose cycles, and why.\n\n"
+          "Usage: lastprof COMMAND [OPTIONS] ...\n\n",
+          out);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(out, "  %-10s%s\n", commands[i].name, commands[i].purpose);
+    fputs("\nStart with 'lastprof run -- ./app'. 'lastprof COMMAND --help' lists the options.\n",
+          out);
+}
+
+/* GLib would turn whatever is not ASCII into '?', since we stay in the C locale. */
+static void print_as_is(const char *text)
+{
+    fputs(text, stdout);
+}
+
+static int dispatch(char **argv)
+{
+    const char *name = argv[1];
+    if (g_str_equal(name, "--version")) {
+        puts("lastprof " LP_VERSION);
+        return 0;
+    }
+    if (g_str_equal(name, "help") && argv[2])
+        return dispatch((char *[]){argv[0], argv[2], "--help", NULL});
+    if (g_str_equal(name, "help") || g_str_equal(name, "--help") || g_str_equal(name, "-h")) {
+        print_usage(stdout);
+        return 0;
+    }
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (g_ascii_strcasecmp(name, commands[i].name) == 0)
+            return commands[i].run(argv);
+        g_ptr_array_add(names, (void *)commands[i].name);
+    }
+    g_autofree char *suggestion = lp_suggest(name, names);
+    lp_say("unknown command '%s'%s", name,
+           *suggestion ? suggestion : "; to profile a program, use 'lastprof run -- PROGRAM'");
+    return LP_EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    g_set_print_handler(print_as_is);
+    if (argc < 2) {
+        print_usage(stderr);
+        return LP_EXIT_USAGE;
+    }
+    int status = dispatch(argv);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    lp_say("cannot write the output: %s", g_strerror(errno));
+    return status ? status : LP_EXIT_FAILURE;
+}

@@ -1,0 +1,36 @@
+#include "cli/messages.h"
+
+#include "analysis/profile.h"
+#include "sampling/program.h"
+
+#include <stdio.h>
+
+void lp_say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "lastprof: %s\n", text);
+}
+
+void lp_say_all(const GPtrArray *sentences)
+{
+    for (unsigned i = 0; i < sentences->len; i++)
+        lp_say("%s", (const char *)sentences->pdata[i]);
+}
+
+int lp_fail(const GError *error)
+{
+    lp_say("%s", error->message);
+    gboolean usage = error->domain == G_OPTION_ERROR ||
+                     g_error_matches(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_USAGE) ||
+                     g_error_matches(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE);
+    return usage ? LP_EXIT_USAGE : LP_EXIT_FAILURE;
+}
+
+int lp_fail_before_start(const GError *error)
+{
+    lp_say("%s", error->message);
+    return error->domain == LP_PROGRAM_ERROR ? error->code : LP_PROGRAM_FAILED;
+}

@@ -1,0 +1,17 @@
+/* What lastprof says on stderr, and the exit statuses that go with it. */
+#pragma once
+
+#include <glib.h>
+
+enum { LP_EXIT_FAILURE = 1, LP_EXIT_USAGE = 2 };
+
+void lp_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Says each of an array of char *. */
+void lp_say_all(const GPtrArray *sentences);
+
+/* Says the error. Returns 2 if it is wrong usage, else 1. */
+int lp_fail(const GError *error);
+
+/* For commands that start a program. Returns 125, 126 or 127. */
+int lp_fail_before_start(const GError *error);

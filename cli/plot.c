@@ -1,0 +1,96 @@
+#include "cli/plot.h"
+
+#include "analysis/notes.h"
+#include "analysis/query.h"
+#include "analysis/sources.h"
+#include "cli/commands.h"
+#include "cli/messages.h"
+#include "cli/options.h"
+#include "plots/figures.h"
+
+static lp_measure measure_of(const lp_profile_event *event)
+{
+    g_autofree char *words =
+        g_strdelimit(g_strdup(event->column), g_ascii_islower(*event->column) ? "_" : "", ' ');
+    g_autofree char *label = event->level ? g_strdup_printf("%s (%s)", words, event->level) : NULL;
+    return (lp_measure){event->column, g_intern_string(label ? label : words),
+                        event->hardware ? event->native : NULL};
+}
+
+/* Every measured event that is neither time nor work. */
+static void list_misses(const lp_profile *profile, lp_figures *figures)
+{
+    unsigned count = 0;
+    for (unsigned i = 0; i < profile->events->len && count + 1 < G_N_ELEMENTS(figures->misses);
+         i++) {
+        const lp_profile_event *event = profile->events->pdata[i];
+        if (!event->missing && !event->unit && event != lp_profile_role(profile, "instructions") &&
+            event != lp_profile_role(profile, "branches"))
+            figures->misses[count++] = measure_of(event);
+    }
+}
+
+static char *caption_of(const lp_profile *profile)
+{
+    const lp_profile_event *first = lp_profile_first(profile);
+    const lp_run_record *run = ((const lp_part *)profile->parts->pdata[0])->run;
+    const char *model = lp_text(run->cpu_model ? run->cpu_model : run->system).text;
+    gboolean hardware = first && (first->hardware || first->formula);
+    return g_strdup_printf("%s%s%s",
+                           hardware ? "Sampled hardware counters" : "Sampled software events",
+                           model ? " on " : "", model ? model : "");
+}
+
+gboolean lp_write_report(const lp_summary *summary, const char *out, gboolean with_sources,
+                         GError **error)
+{
+    const lp_profile *profile = summary->profile;
+    g_autoptr(GError) not_kept = NULL;
+    if (!lp_keep_files(profile, with_sources, &not_kept))
+        lp_say("warning: %s", not_kept->message);
+    lp_query by_cpu = {.by = "package,numa,l3,core,cpu", .sort = "host,package,numa,l3,core,cpu"};
+    g_autoptr(lp_table) cores = lp_query_run(profile, &by_cpu, error);
+    if (!cores)
+        return FALSE;
+    const lp_profile_event *first = lp_profile_first(profile);
+    g_autofree char *caption = caption_of(profile);
+    lp_figures figures = {
+        .title = summary->command,
+        .caption = caption,
+        .skid = lp_profile_skids(profile),
+        .first = first ? measure_of(first) : (lp_measure){"cycles", "cycles", NULL},
+        .functions = summary->functions,
+        .lines = summary->lines,
+        .cores = cores,
+    };
+    list_misses(profile, &figures);
+    g_autofree char *dir = out ? g_build_filename(out, "/", NULL)
+                               : g_build_filename(profile->folder->dir, "report/", NULL);
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    if (!lp_figures_write(&figures, dir, warnings, error))
+        return FALSE;
+    lp_say_all(warnings);
+    fprintf(stderr, "Report: %s\n", dir);
+    return TRUE;
+}
+
+int lp_plot_command(char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *out = NULL;
+    gboolean no_source = FALSE;
+    const GOptionEntry entries[] = {
+        LP_VALUE("output", 'o', &out, "OUT", "The folder to write (DIR/report)"),
+        LP_NO_SOURCE_FLAG(&no_source),
+        {0},
+    };
+    lp_syntax syntax = {
+        "DIR", "Writes a recording's CSV files, gnuplot scripts and plots.", {entries}};
+    g_auto(GStrv) operands = lp_parse_operands(&syntax, argv, 1, 1, &error);
+    g_autoptr(lp_profile) profile = operands ? lp_profile_open(operands[0], &error) : NULL;
+    g_autoptr(lp_summary) summary = profile ? lp_summarize(profile, &error) : NULL;
+    if (!summary)
+        return lp_fail(error);
+    lp_say_all(summary->functions->notes);
+    return lp_write_report(summary, out, !no_source, &error) ? 0 : lp_fail(error);
+}

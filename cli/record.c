@@ -1,0 +1,149 @@
+#include "cli/record.h"
+
+#include "cli/commands.h"
+#include "cli/launch.h"
+#include "cli/messages.h"
+#include "cli/options.h"
+#include "counters/period.h"
+#include "counters/probe.h"
+#include "plots/figures.h"
+#include "recording/folder.h"
+#include "sampling/clock.h"
+#include "sampling/recorder.h"
+
+typedef struct {
+    char *dir;
+    gboolean force;
+    double max_bytes, flush_ns, delay_ns, rate_hz, period;
+} settings;
+
+static size_t parse(char **argv, const lp_record_variant *variant, lp_launch_options *shared,
+                    settings *s, GError **error)
+{
+    g_autofree char *max_size = NULL, *flush = NULL, *delay = NULL, *rate = NULL, *period = NULL;
+    const GOptionEntry own[] = {
+        LP_VALUE("frequency", 'F', &rate, "HZ",
+                 "Samples a second and thread of the first event (1000)"),
+        LP_VALUE("period", 'c', &period, "N", "Take a sample every N events instead"),
+        LP_VALUE("delay", 0, &delay, "TIME", "Leave out the program's start-up"),
+        LP_VALUE("output", 'o', &s->dir, "DIR",
+                 "The recording's folder; %j is the job, %h the host"),
+        LP_FLAG("force", 0, &s->force, "Replace another run's recording there"),
+        LP_VALUE("max-size", 0, &max_size, "SIZE", "Thin the samples to stay below this (256M)"),
+        LP_VALUE("flush", 0, &flush, "TIME", "How often to write samples to disk (1s)"),
+        {0},
+    };
+    lp_syntax syntax = {
+        "-- PROGRAM [ARGUMENTS]", variant->purpose, {shared->entries, own, variant->more_options}};
+    size_t first = lp_parse_up_to_program(&syntax, argv, error);
+    if (first && rate && period) {
+        LP_USAGE_ERROR(error, "-F and -c both set the sampling rate; give one of them");
+        return 0;
+    }
+    gboolean valid =
+        first &&
+        lp_parse_quantity("--max-size", max_size, LP_SIZE, LP_LEAST_MAX_BYTES, &s->max_bytes,
+                          error) &&
+        lp_parse_quantity("--flush", flush, LP_TIME, 10 * LP_MS, &s->flush_ns, error) &&
+        lp_parse_quantity("--delay", delay, LP_TIME, 0, &s->delay_ns, error) &&
+        lp_parse_quantity("-F", rate, LP_RATE, 0.1, &s->rate_hz, error) &&
+        lp_parse_quantity("-c", period, LP_NUMBER, 1, &s->period, error);
+    return valid ? first : 0;
+}
+
+static void warn(const char *message)
+{
+    lp_say("warning: %s", message);
+}
+
+static void say_what_is_missing(const lp_plan *plan)
+{
+    g_autoptr(GString) missing = g_string_new(NULL), counted = g_string_new(NULL);
+    const char *cause = NULL;
+    for (unsigned i = 0; i < plan->events->len; i++) {
+        const lp_event *event = plan->events->pdata[i];
+        GString *list = event->missing ? missing : counted;
+        g_string_append_printf(list, "%s%s", list->len ? ", " : "", event->spec->text);
+        cause = event->missing ? event->missing->message : cause;
+    }
+    if (cause)
+        lp_say("sampling %s, but not %s: %s", counted->str, missing->str, cause);
+}
+
+/* Returns the wait status, or -1 if the program never started. */
+static int record_into(const lp_folder *folder, const lp_launch *launch, const settings *s,
+                       gboolean quiet, GError **error)
+{
+    pid_t pid = lp_launch_fork(launch, error);
+    lp_recorder_options options = {
+        .setup = {launch->job, launch->command, launch->topology, launch->cpus, launch->plan,
+                  (uint64_t)s->delay_ns},
+        .fd = pid < 0 ? -1 : lp_folder_add_part(folder, 0, error),
+        .files_dir = folder->files_dir,
+        .max_bytes = (uint64_t)s->max_bytes,
+        .flush_ns = (uint64_t)s->flush_ns,
+        .warn = warn,
+    };
+    if (options.fd < 0)
+        return -1;
+    g_autoptr(lp_recorder) recorder = lp_recorder_open(&options, pid, error);
+    if (!recorder || !lp_program_start(launch->program, error)) {
+        lp_folder_abandon(folder, 0);
+        return -1;
+    }
+    lp_program_release_streams();
+    if (!quiet)
+        say_what_is_missing(launch->plan);
+    /* Only now is it certain that there will be a recording to take the old one's place. */
+    if (s->force && lp_folder_remove_others(folder)) {
+        g_autofree char *old_report = g_build_filename(folder->dir, "report", NULL);
+        lp_figures_remove(old_report);
+    }
+    return lp_recorder_follow(recorder, launch->program);
+}
+
+static gboolean choose_periods(const lp_launch *launch, const settings *s, GError **error)
+{
+    double clock_hz = lp_machine_kind(launch->machine, 0)->driver && !s->period
+                          ? lp_probe_clock_hz(launch->machine)
+                          : 0;
+    return lp_choose_periods(
+        launch->plan, &(lp_period_options){s->rate_hz, (uint64_t)s->period, clock_hz}, error);
+}
+
+static int record(char **argv, const lp_record_variant *variant, char **dir, GError **error)
+{
+    g_auto(lp_launch_options) shared;
+    lp_launch_options_init(&shared);
+    settings s = {.max_bytes = LP_DEFAULT_MAX_BYTES, .flush_ns = LP_SECOND};
+    size_t first = parse(argv, variant, &shared, &s, error);
+    g_autofree char *pattern = s.dir;
+    g_autoptr(lp_launch) launch = first ? lp_launch_open(&shared, TRUE, argv, first, error) : NULL;
+    if (!launch || !choose_periods(launch, &s, error))
+        return -1;
+    *dir = lp_launch_folder_name(launch, pattern);
+    g_autoptr(lp_folder) folder = lp_folder_create(*dir, launch->job, s.force, error);
+    int status = folder ? record_into(folder, launch, &s, variant->then != NULL, error) : -1;
+    if (status >= 0 && !variant->then && g_strcmp0(pattern, *dir) != 0)
+        lp_say("recorded in %s", *dir);
+    return status;
+}
+
+int lp_record(char **argv, const lp_record_variant *variant)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *dir = NULL;
+    int status = record(argv, variant, &dir, &error);
+    if (status < 0)
+        return lp_fail_before_start(error);
+    if (variant->then)
+        variant->then(dir, variant->data);
+    return lp_program_exit_alike(status);
+}
+
+int lp_record_command(char **argv)
+{
+    return lp_record(
+        argv,
+        &(lp_record_variant){.purpose = "Samples a program. 'lastprof report' reads the result."});
+}

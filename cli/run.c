@@ -1,0 +1,49 @@
+#include "cli/commands.h"
+#include "cli/messages.h"
+#include "cli/options.h"
+#include "cli/plot.h"
+#include "cli/record.h"
+#include "plots/summary.h"
+#include "sampling/relay.h"
+
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static int report(const char *dir, gboolean with_sources)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(lp_profile) profile = lp_profile_open(dir, &error);
+    g_autoptr(lp_summary) summary = profile ? lp_summarize(profile, &error) : NULL;
+    if (summary) {
+        fputc('\n', stderr);
+        lp_summary_print(summary, stderr);
+    }
+    return summary && lp_write_report(summary, NULL, with_sources, &error) ? 0 : lp_fail(error);
+}
+
+/* In a process of its own: if it runs out of memory or trips over a binary, the job must still
+ * get the program's exit status. */
+static void report_safely(const char *dir, void *no_source)
+{
+    lp_relay_allow_termination();
+    pid_t pid = fork();
+    if (pid == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGTERM);
+        exit(report(dir, !*(gboolean *)no_source));
+    }
+    int status = 0;
+    if (pid < 0 || waitpid(pid, &status, 0) < 0 || status != 0)
+        lp_say("the report is not complete; the recording is in %s, for 'lastprof plot'", dir);
+}
+
+int lp_run_command(char **argv)
+{
+    gboolean no_source = FALSE;
+    const GOptionEntry entries[] = {LP_NO_SOURCE_FLAG(&no_source), {0}};
+    return lp_record(
+        argv,
+        &(lp_record_variant){"Samples a program, prints a summary, and writes CSV files and plots.",
+                             entries, report_safely, &no_source});
+}

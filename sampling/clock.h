@@ -1,0 +1,15 @@
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+#define LP_MS UINT64_C(1000000)
+#define LP_SECOND (1000 * LP_MS)
+
+/* CLOCK_MONOTONIC, which the kernel's records use too. */
+static inline uint64_t lp_now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * LP_SECOND + now.tv_nsec;
+}

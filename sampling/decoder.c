@@ -1,0 +1,194 @@
+#include "sampling/decoder.h"
+
+#include "sampling/clock.h"
+#include "sampling/tasks.h"
+
+/* The bodies of the records, as perf_event_open(2) gives them for LP_SAMPLE_TYPE. */
+typedef struct {
+    uint64_t id, ip;
+    uint32_t pid, tid;
+    uint64_t time_ns;
+} sample_body;
+
+typedef struct {
+    uint32_t pid, tid;
+    uint64_t start, length, offset;
+    union {
+        struct {
+            uint32_t major, minor;
+            uint64_t inode, generation;
+        };
+        struct {
+            uint8_t build_id_size, reserved[3], build_id[20];
+        };
+    };
+    uint32_t protection, flags;
+    char path[];
+} mmap_body;
+
+typedef struct {
+    uint32_t pid, tid;
+    char name[];
+} comm_body;
+
+typedef struct {
+    uint32_t pid, parent_pid, tid, parent_tid;
+} task_body;
+
+typedef struct {
+    uint64_t time_ns, id, stream_id;
+} throttle_body;
+
+typedef struct {
+    uint64_t id, count;
+} lost_body;
+
+enum { MISC_MMAP_BUILD_ID = 1 << 14 };
+
+/* The kernel lifts a throttle at the next timer tick, or, if the thread has gone to sleep, when
+ * it next runs. Only the time up to the tick was lost. */
+#define LONGEST_TICK_NS (10 * LP_MS)
+
+struct lp_decoder {
+    lp_writer *writer;
+    lp_modules *modules;
+    lp_tasks *tasks;
+    uint64_t start_ns, lost;
+    GHashTable *throttled_since; /* stream ID -> time */
+    lp_records *throttled;       /* LP_COUNT, with only throttled_ns */
+};
+
+lp_decoder *lp_decoder_new(lp_writer *writer, lp_modules *modules, uint64_t start_ns)
+{
+    lp_decoder *decoder = g_new(lp_decoder, 1);
+    *decoder = (lp_decoder){writer,          modules, lp_tasks_new(writer),
+                            start_ns,        0,       g_hash_table_new(NULL, NULL),
+                            lp_records_new()};
+    return decoder;
+}
+
+void lp_decoder_free(lp_decoder *decoder)
+{
+    lp_tasks_free(decoder->tasks);
+    g_hash_table_unref(decoder->throttled_since);
+    lp_records_free(decoder->throttled);
+    g_free(decoder);
+}
+
+lp_stamp lp_record_stamp(const struct perf_event_header *record)
+{
+    if (record->type != PERF_RECORD_SAMPLE)
+        return ((const lp_stamp *)((const char *)record + record->size))[-1];
+    const sample_body *sample = (const void *)(record + 1);
+    return (lp_stamp){sample->pid, sample->tid, sample->time_ns, sample->id};
+}
+
+static void take_sample(lp_decoder *decoder, const sample_body *body, unsigned misc,
+                        const lp_origin *origin)
+{
+    if (origin->event < 0 || body->time_ns < decoder->start_ns)
+        return;
+    lp_thread *thread = lp_tasks_thread(decoder->tasks, body->pid, body->tid);
+    gboolean in_user = (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+    const lp_mapping *mapping = in_user ? lp_thread_mapping(thread, body->ip) : NULL;
+    lp_module *module =
+        mapping ? mapping->module
+                : lp_modules_named(decoder->modules, in_user ? "[unknown]" : "[kernel]");
+    lp_writer_sample(decoder->writer,
+                     &(lp_sample){
+                         .event = origin->event,
+                         .thread = lp_tasks_use(decoder->tasks, thread),
+                         .cpu = origin->cpu,
+                         .time_us = body->time_ns / 1000,
+                         .module = lp_modules_use(decoder->modules, module),
+                         .offset = mapping ? body->ip - mapping->start + mapping->offset : 0,
+                         .weight = origin->period,
+                     });
+}
+
+static void take_mapping(lp_decoder *decoder, const mmap_body *body, unsigned misc)
+{
+    lp_mapped_file file = {.path = body->path, .pid = body->pid, .start = body->start};
+    g_autoptr(GString) hex = g_string_new(NULL);
+    if (misc & MISC_MMAP_BUILD_ID) {
+        for (unsigned i = 0; i < MIN(body->build_id_size, sizeof body->build_id); i++)
+            g_string_append_printf(hex, "%02x", body->build_id[i]);
+        file.build_id = hex->len ? hex->str : NULL;
+    } else {
+        file.inode = body->inode;
+    }
+    /* For the vDSO the offset is 0, and for anonymous memory the address. */
+    lp_mapping mapping = {body->start, body->start + body->length, body->offset,
+                          lp_modules_mapped(decoder->modules, &file)};
+    lp_thread_map(lp_tasks_thread(decoder->tasks, body->pid, body->tid), &mapping);
+}
+
+static void take_throttle(lp_decoder *decoder, const throttle_body *body, gboolean begins,
+                          const lp_origin *origin)
+{
+    void *stream = GSIZE_TO_POINTER(body->stream_id);
+    uint64_t since_ns = GPOINTER_TO_SIZE(g_hash_table_lookup(decoder->throttled_since, stream));
+    if (origin->event < 0 || body->time_ns < decoder->start_ns || (!begins && !since_ns))
+        return;
+    if (begins)
+        g_hash_table_insert(decoder->throttled_since, stream, GSIZE_TO_POINTER(body->time_ns));
+    else
+        g_hash_table_remove(decoder->throttled_since, stream);
+    /* A throttle that never ends has no length, but must still show. */
+    uint64_t more_ns = begins ? 1 : MIN(body->time_ns - since_ns, LONGEST_TICK_NS);
+    uint64_t before_ns = lp_decoder_throttled_ns(decoder, origin->event, origin->core_kind);
+    lp_records_put(decoder->throttled, LP_COUNT,
+                   &(lp_count_record){.event = origin->event,
+                                      .core_kind = origin->core_kind,
+                                      .throttled_ns = before_ns + more_ns});
+}
+
+void lp_decoder_take(lp_decoder *decoder, const struct perf_event_header *record,
+                     const lp_origin *origin)
+{
+    const void *body = record + 1;
+    const task_body *task = body;
+    const comm_body *comm = body;
+    switch (record->type) {
+    case PERF_RECORD_SAMPLE:
+        take_sample(decoder, body, record->misc, origin);
+        break;
+    case PERF_RECORD_MMAP2:
+        take_mapping(decoder, body, record->misc);
+        break;
+    case PERF_RECORD_COMM:
+        if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
+            lp_tasks_exec(decoder->tasks, comm->pid, comm->name);
+        break;
+    case PERF_RECORD_FORK:
+        lp_tasks_fork(decoder->tasks, task->parent_pid, task->pid, task->tid);
+        break;
+    case PERF_RECORD_EXIT:
+        lp_tasks_exit(decoder->tasks, task->tid);
+        break;
+    case PERF_RECORD_THROTTLE:
+    case PERF_RECORD_UNTHROTTLE:
+        take_throttle(decoder, body, record->type == PERF_RECORD_THROTTLE, origin);
+        break;
+    case PERF_RECORD_LOST:
+        decoder->lost += ((const lost_body *)body)->count;
+        break;
+    case PERF_RECORD_LOST_SAMPLES: /* dropped by the PMU; the count comes first */
+        decoder->lost += *(const uint64_t *)body;
+        break;
+    default:
+        break;
+    }
+}
+
+uint64_t lp_decoder_lost(const lp_decoder *decoder)
+{
+    return decoder->lost;
+}
+
+uint64_t lp_decoder_throttled_ns(const lp_decoder *decoder, unsigned event, unsigned core_kind)
+{
+    const lp_count_record *sum = lp_records_find(
+        decoder->throttled, LP_COUNT, &(lp_count_record){.event = event, .core_kind = core_kind});
+    return sum ? sum->throttled_ns : 0;
+}

@@ -1,0 +1,39 @@
+/* Turns the kernel's perf records, given in the order of their times, into a recording's. */
+#pragma once
+
+#include "sampling/modules.h"
+
+#include <linux/perf_event.h>
+
+/* A fixed period is left out: on software events asking for it makes every event a sample. */
+#define LP_SAMPLE_TYPE                                                                             \
+    (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
+
+typedef struct {
+    uint32_t pid, tid;
+    uint64_t time_ns, id;
+} lp_stamp;
+
+/* What every record carries, wherever its type has it. */
+lp_stamp lp_record_stamp(const struct perf_event_header *record);
+
+typedef struct {
+    int event; /* -1 for a record that belongs to none */
+    uint64_t period;
+    unsigned cpu, core_kind;
+} lp_origin;
+
+typedef struct lp_decoder lp_decoder;
+
+/* Samples before `start_ns` are dropped. */
+lp_decoder *lp_decoder_new(lp_writer *writer, lp_modules *modules, uint64_t start_ns);
+void lp_decoder_free(lp_decoder *decoder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_decoder, lp_decoder_free)
+
+void lp_decoder_take(lp_decoder *decoder, const struct perf_event_header *record,
+                     const lp_origin *origin);
+
+/* The records that the kernel has said it dropped. */
+uint64_t lp_decoder_lost(const lp_decoder *decoder);
+
+uint64_t lp_decoder_throttled_ns(const lp_decoder *decoder, unsigned event, unsigned core_kind);

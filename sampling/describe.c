@@ -1,0 +1,99 @@
+#include "sampling/describe.h"
+
+#include "sampling/clock.h"
+#include "sampling/program.h"
+
+#include <sys/utsname.h>
+#include <sys/wait.h>
+
+static void describe_event(lp_writer *writer, unsigned id, const lp_event *event)
+{
+    lp_writer_put(writer, LP_EVENT,
+                  &(lp_event_record){
+                      .id = id,
+                      .name = event->spec->text,
+                      .column = event->column,
+                      .unit = event->unit,
+                      .aggregation = "sum",
+                      .formula = event->formula,
+                      .missing = event->missing ? event->missing->message : NULL,
+                      .period = event->period,
+                  });
+    for (unsigned i = 0; i < event->encodings->len; i++) {
+        const lp_encoding *encoding = &g_array_index(event->encodings, lp_encoding, i);
+        lp_writer_put(writer, LP_ENCODING,
+                      &(lp_encoding_record){
+                          .event = id,
+                          .core_kind = encoding->kind,
+                          .native = encoding->native,
+                          .level = encoding->level,
+                          .type = encoding->type,
+                          .config = encoding->config,
+                          .config1 = encoding->config1,
+                          .config2 = encoding->config2,
+                          .modes = (encoding->user ? LP_MODE_USER : 0) |
+                                   (encoding->kernel ? LP_MODE_KERNEL : 0),
+                          .precise = encoding->precise,
+                      });
+    }
+}
+
+static void describe_machine(lp_writer *writer, const lp_setup *setup)
+{
+    for (unsigned i = 0; i < setup->topology->cpus->len; i++) {
+        const lp_cpu *cpu = &g_array_index(setup->topology->cpus, lp_cpu, i);
+        int kind = lp_machine_kind_of(setup->plan->machine, cpu->cpu);
+        if (kind >= 0)
+            lp_writer_put(
+                writer, LP_CPU,
+                &(lp_cpu_record){cpu->cpu, cpu->core, cpu->l3, cpu->numa, cpu->package, kind});
+    }
+    g_autofree char *xml = lp_topology_xml(setup->topology);
+    lp_writer_put(writer, LP_TOPOLOGY, &(lp_topology_record){xml});
+}
+
+void lp_describe(lp_writer *writer, const lp_setup *setup, uint64_t start_ns)
+{
+    struct utsname names;
+    uname(&names);
+    g_autofree char *system = g_strjoin(" ", names.sysname, names.release, names.machine, NULL);
+    g_autofree char *command = lp_command_text(setup->command);
+    g_autofree char *binding = lp_cpuset_text(setup->cpus);
+    /* A command line of megabytes would crowd out the samples. */
+    enum { MAX_COMMAND_BYTES = 4096 };
+    if (strlen(command) > MAX_COMMAND_BYTES)
+        memcpy(command + MAX_COMMAND_BYTES - 3, "...", sizeof "...");
+    lp_writer_put(writer, LP_RUN,
+                  &(lp_run_record){
+                      .job = setup->job,
+                      .version = LP_VERSION,
+                      .command = command,
+                      .host = names.nodename,
+                      .system = system,
+                      .cpu_model = lp_topology_cpu_model(setup->topology),
+                      .binding = binding,
+                      .start_ns = start_ns,
+                      .delay_ns = setup->delay_ns,
+                  });
+    for (unsigned i = 0; i < setup->plan->events->len; i++)
+        describe_event(writer, i, setup->plan->events->pdata[i]);
+    describe_machine(writer, setup);
+}
+
+static uint64_t to_ns(struct timeval time)
+{
+    return time.tv_sec * LP_SECOND + time.tv_usec * UINT64_C(1000);
+}
+
+void lp_describe_end(lp_writer *writer, int status, const struct rusage *usage, uint64_t end_ns)
+{
+    lp_writer_put(writer, LP_END,
+                  &(lp_end_record){
+                      .time_ns = end_ns,
+                      .status = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
+                      .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+                      .user_ns = to_ns(usage->ru_utime),
+                      .system_ns = to_ns(usage->ru_stime),
+                      .max_rss_bytes = (uint64_t)usage->ru_maxrss * 1024,
+                  });
+}

@@ -1,0 +1,20 @@
+/* What a recording says about itself, so that a report needs neither PAPI nor this CPU. */
+#pragma once
+
+#include "counters/plan.h"
+#include "recording/writer.h"
+
+typedef struct {
+    const char *job;
+    char *const *command;
+    const lp_topology *topology;
+    const lp_cpuset *cpus; /* that the program starts on */
+    const lp_plan *plan;
+    uint64_t delay_ns;
+} lp_setup;
+
+void lp_describe(lp_writer *writer, const lp_setup *setup, uint64_t start_ns);
+
+/* `status` is as from wait. */
+struct rusage;
+void lp_describe_end(lp_writer *writer, int status, const struct rusage *usage, uint64_t end_ns);

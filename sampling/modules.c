@@ -1,0 +1,237 @@
+#include "sampling/modules.h"
+
+#include "recording/files.h"
+#include "sampling/clock.h"
+#include "symbols/binary.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <link.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct lp_module {
+    uint64_t id; /* 0 until it is used */
+    char *path, *build_id;
+    int fd;
+    struct stat status; /* when it was opened */
+    /* The keeper's own until it hands the module back: */
+    char *kept;
+    GError *failure;
+};
+
+struct lp_modules {
+    lp_writer *writer;
+    char *files_dir;
+    GPtrArray *all;
+    GHashTable *by_identity;
+    uint64_t used;
+    GThread *keeper;
+    GAsyncQueue *to_keep, *kept;
+};
+
+static void free_module(void *data)
+{
+    lp_module *module = data;
+    if (module->fd >= 0)
+        close(module->fd);
+    g_free(module->path);
+    g_free(module->build_id);
+    g_free(module->kept);
+    g_clear_error(&module->failure);
+    g_free(module);
+}
+
+lp_modules *lp_modules_new(lp_writer *writer, const char *files_dir)
+{
+    lp_modules *modules = g_new(lp_modules, 1);
+    *modules = (lp_modules){
+        .writer = writer,
+        .files_dir = g_strdup(files_dir),
+        .all = g_ptr_array_new_with_free_func(free_module),
+        .by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .to_keep = g_async_queue_new(),
+        .kept = g_async_queue_new(),
+    };
+    return modules;
+}
+
+void lp_modules_free(lp_modules *modules)
+{
+    lp_modules_collect(modules, TRUE);
+    g_async_queue_unref(modules->to_keep);
+    g_async_queue_unref(modules->kept);
+    g_hash_table_unref(modules->by_identity);
+    g_ptr_array_unref(modules->all);
+    g_free(modules->files_dir);
+    g_free(modules);
+}
+
+static lp_module *add_module(lp_modules *modules, const char *identity, const char *path, int fd)
+{
+    lp_module *module = g_new0(lp_module, 1);
+    module->path = g_strdup(path);
+    module->fd = fd;
+    if (fd >= 0 && fstat(fd, &module->status) == 0)
+        module->build_id = lp_elf_build_id(fd);
+    g_ptr_array_add(modules->all, module);
+    g_hash_table_insert(modules->by_identity, g_strdup(identity), module);
+    return module;
+}
+
+lp_module *lp_modules_named(lp_modules *modules, const char *name)
+{
+    lp_module *known = g_hash_table_lookup(modules->by_identity, name);
+    return known ? known : add_module(modules, name, name, -1);
+}
+
+/* Every process of our word size has the same one as we. Its section table comes last. */
+static int open_own_vdso(void)
+{
+    const ElfW(Ehdr) *image = (const void *)getauxval(AT_SYSINFO_EHDR);
+    int fd = image ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+    if (fd >= 0 && write(fd, image, image->e_shoff + image->e_shnum * image->e_shentsize) < 0) {
+        close(fd);
+        return -1;
+    }
+    return fd;
+}
+
+static gboolean is_the_mapped_file(int fd, const lp_mapped_file *file)
+{
+    struct stat status;
+    if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
+        return FALSE;
+    g_autofree char *build_id = file->build_id ? lp_elf_build_id(fd) : NULL;
+    /* The device is not compared: overlay and btrfs show stat another one than the kernel's. */
+    return file->build_id ? g_strcmp0(build_id, file->build_id) == 0 : status.st_ino == file->inode;
+}
+
+static int open_mapped_file(const char *path, const lp_mapped_file *file)
+{
+    /* In the process's own mount namespace; in ours, if it has ended; or already deleted. */
+    g_autofree char *inside = g_strdup_printf("/proc/%d/root%s", file->pid, path);
+    g_autofree char *program = g_strdup_printf("/proc/%d/exe", file->pid);
+    const char *candidates[] = {inside, path, program};
+    for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
+        int fd = open(candidates[i], O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+        if (fd >= 0 && is_the_mapped_file(fd, file))
+            return fd;
+        if (fd >= 0)
+            close(fd);
+    }
+    return -1;
+}
+
+static uint64_t mtime_ns(const struct stat *status)
+{
+    return status->st_mtim.tv_sec * LP_SECOND + status->st_mtim.tv_nsec;
+}
+
+static gboolean was_overwritten(const lp_module *module)
+{
+    struct stat now;
+    return fstat(module->fd, &now) == 0 &&
+           (mtime_ns(&now) != mtime_ns(&module->status) || now.st_size != module->status.st_size);
+}
+
+lp_module *lp_modules_mapped(lp_modules *modules, const lp_mapped_file *file)
+{
+    if (g_str_equal(file->path, "[vdso]") && file->start > UINT32_MAX) {
+        lp_module *known = g_hash_table_lookup(modules->by_identity, "own vdso");
+        return known ? known : add_module(modules, "own vdso", file->path, open_own_vdso());
+    }
+    if (file->path[0] != '/' || g_str_has_prefix(file->path, "//"))
+        return lp_modules_named(modules, file->path[0] == '[' ? file->path : "[anonymous]");
+
+    g_autofree char *path = g_strdup(file->path);
+    if (g_str_has_suffix(path, " (deleted)"))
+        path[strlen(path) - strlen(" (deleted)")] = '\0';
+    g_autofree char *identity = file->build_id
+                                    ? g_strconcat(file->build_id, path, NULL)
+                                    : g_strdup_printf("%" PRIu64 "%s", file->inode, path);
+    lp_module *module = g_hash_table_lookup(modules->by_identity, identity);
+    if (module && !was_overwritten(module))
+        return module;
+    module = add_module(modules, identity, path, open_mapped_file(path, file));
+    if (!module->build_id)
+        module->build_id = g_strdup(file->build_id);
+    return module;
+}
+
+/* A stripped binary has the build ID of the whole one, so the size is part of the name. */
+static char *name_by_build_id(const lp_module *module)
+{
+    if (module->fd < 0 || !module->build_id)
+        return NULL;
+    return g_strdup_printf("%s-%jd", module->build_id, (intmax_t)module->status.st_size);
+}
+
+static void keep(const lp_modules *modules, lp_module *module)
+{
+    char magic[SELFMAG];
+    if (pread(module->fd, magic, SELFMAG, 0) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0)
+        return;
+    g_autofree char *name =
+        module->build_id ? name_by_build_id(module) : lp_content_name(module->fd);
+    if (!name || was_overwritten(module))
+        g_set_error(&module->failure, LP_RECORDING_ERROR, 0, "it changed during the run");
+    else if (lp_keep_file(modules->files_dir, name, module->fd, &module->failure))
+        module->kept = g_steal_pointer(&name);
+}
+
+/* Ends when it is handed the modules themselves. */
+static void *run_keeper(void *data)
+{
+    lp_modules *modules = data;
+    for (void *module; (module = g_async_queue_pop(modules->to_keep)) != modules;) {
+        keep(modules, module);
+        g_async_queue_push(modules->kept, module);
+    }
+    return NULL;
+}
+
+static void describe(const lp_modules *modules, const lp_module *module, const char *kept)
+{
+    lp_writer_put(modules->writer, LP_MODULE,
+                  &(lp_module_record){module->id, module->path, module->build_id, kept,
+                                      mtime_ns(&module->status)});
+}
+
+uint64_t lp_modules_use(lp_modules *modules, lp_module *module)
+{
+    if (module->id)
+        return module->id;
+    module->id = ++modules->used;
+    /* Named ahead where possible, in case we are killed between the copy and the next chunk. */
+    g_autofree char *expected = name_by_build_id(module);
+    describe(modules, module, expected);
+    if (module->fd < 0)
+        return module->id;
+    if (!modules->keeper)
+        modules->keeper = g_thread_try_new("keeper", run_keeper, modules, NULL);
+    g_async_queue_push(modules->to_keep, module);
+    return module->id;
+}
+
+void lp_modules_collect(lp_modules *modules, gboolean wait)
+{
+    if (wait) {
+        g_async_queue_push(modules->to_keep, modules);
+        if (modules->keeper)
+            g_thread_join(g_steal_pointer(&modules->keeper));
+        else
+            run_keeper(modules); /* at the process limit there was no thread to be had */
+    }
+    for (lp_module *module; (module = g_async_queue_try_pop(modules->kept));) {
+        describe(modules, module, module->kept);
+        if (module->failure)
+            lp_writer_note(modules->writer,
+                           "The recording has no copy of %s (%s), so its names are lost if it is "
+                           "rebuilt or moved.",
+                           module->path, module->failure->message);
+    }
+}

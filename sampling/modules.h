@@ -1,0 +1,33 @@
+/* The binaries that the program maps. Each is opened at once, before it can be deleted, and
+ * copied into the recording when it gets its first sample, by a thread of its own. */
+#pragma once
+
+#include "recording/writer.h"
+
+#include <sys/types.h>
+
+typedef struct lp_modules lp_modules;
+typedef struct lp_module lp_module;
+
+lp_modules *lp_modules_new(lp_writer *writer, const char *files_dir);
+void lp_modules_free(lp_modules *modules);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_modules, lp_modules_free)
+
+typedef struct {
+    const char *path;     /* as the kernel gives it */
+    const char *build_id; /* in hex; or NULL, and then: */
+    uint64_t inode;
+    pid_t pid;
+    uint64_t start;
+} lp_mapped_file;
+
+lp_module *lp_modules_mapped(lp_modules *modules, const lp_mapped_file *file);
+
+/* Code that is no file, such as "[kernel]". */
+lp_module *lp_modules_named(lp_modules *modules, const char *name);
+
+/* Its ID in the recording. */
+uint64_t lp_modules_use(lp_modules *modules, lp_module *module);
+
+/* Tells the writer of the copies that are done; with `wait`, of all, and no more may follow. */
+void lp_modules_collect(lp_modules *modules, gboolean wait);

@@ -1,0 +1,164 @@
+#include "sampling/program.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct lp_program {
+    char **command;
+    char **environment;
+    sigset_t blocked;
+    struct sigaction on_child;
+    struct rlimit descriptors;
+    lp_relay *relay;
+    pid_t pid;
+    int gate; /* a byte starts the program; then comes exec's errno, or end of file */
+};
+
+static void set_exec_error(GError **error, const char *name, int code)
+{
+    g_autofree char *found = code == ENOENT ? g_find_program_in_path(name) : NULL;
+    const char *cause = g_strerror(code);
+    if (found)
+        cause = "its interpreter is missing; check its #! line, also for Windows line ends";
+    else if (code == ENOENT && !strchr(name, '/'))
+        cause = g_file_test(name, G_FILE_TEST_EXISTS)
+                    ? "not found on PATH; put ./ before it to run the one in this folder"
+                    : "not found on PATH";
+    g_set_error(error, LP_PROGRAM_ERROR,
+                code == ENOENT ? LP_PROGRAM_NOT_FOUND : LP_PROGRAM_NOT_EXECUTABLE,
+                "cannot run '%s': %s", name, cause);
+}
+
+/* A descriptor of ours must not land on a closed 0, 1 or 2, where messages would go into it. */
+static void fill_standard_descriptors(void)
+{
+    int fd;
+    while ((fd = open("/dev/null", O_RDWR | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
+        continue;
+    close(fd);
+}
+
+lp_program *lp_program_open(char **argv, size_t first, GError **error)
+{
+    fill_standard_descriptors();
+    g_autoptr(lp_program) program = g_new0(lp_program, 1);
+    program->command = argv + first;
+    program->environment = g_get_environ();
+    program->gate = -1;
+    sigprocmask(SIG_SETMASK, NULL, &program->blocked);
+    /* If SIGCHLD is ignored, the kernel throws the exit status away. */
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &program->on_child);
+    /* We need a descriptor per event and CPU. */
+    getrlimit(RLIMIT_NOFILE, &program->descriptors);
+    rlim_t most = program->descriptors.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most});
+    program->relay = lp_relay_open(argv, first, error);
+    return program->relay ? g_steal_pointer(&program) : NULL;
+}
+
+void lp_program_close(lp_program *program)
+{
+    if (program->gate >= 0) {
+        close(program->gate);
+        kill(program->pid, SIGKILL);
+        waitpid(program->pid, NULL, 0);
+    }
+    g_clear_pointer(&program->relay, lp_relay_close);
+    g_strfreev(program->environment);
+    g_free(program);
+}
+
+static _Noreturn void become_program(const lp_program *program, int gate)
+{
+    if (read(gate, &(char){0}, 1) == 1) {
+        setrlimit(RLIMIT_NOFILE, &program->descriptors);
+        sigaction(SIGCHLD, &program->on_child, NULL);
+        sigprocmask(SIG_SETMASK, &program->blocked, NULL);
+        execvpe(program->command[0], program->command, program->environment);
+        send(gate, &(int){errno}, sizeof(int), MSG_NOSIGNAL);
+    }
+    _exit(LP_PROGRAM_FAILED);
+}
+
+pid_t lp_program_fork(lp_program *program, GError **error)
+{
+    int ends[2] = {-1, -1};
+    program->pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0 ? -1 : fork();
+    if (program->pid == 0) {
+        close(ends[0]);
+        become_program(program, ends[1]);
+    }
+    if (program->pid < 0) {
+        g_set_error(error, LP_PROGRAM_ERROR, LP_PROGRAM_FAILED, "cannot start a process: %s",
+                    g_strerror(errno));
+        close(ends[0]);
+    } else {
+        program->gate = ends[0];
+    }
+    close(ends[1]);
+    return program->pid;
+}
+
+gboolean lp_program_start(lp_program *program, GError **error)
+{
+    int code;
+    send(program->gate, "", 1, MSG_NOSIGNAL);
+    if (read(program->gate, &code, sizeof code) == sizeof code) {
+        set_exec_error(error, program->command[0], code);
+        return FALSE;
+    }
+    close(program->gate);
+    program->gate = -1;
+    return TRUE;
+}
+
+lp_program_state lp_program_wait(lp_program *program, struct pollfd *fds, size_t count,
+                                 int timeout_ms)
+{
+    poll(fds, count, lp_relay_prepare(program->relay, fds, timeout_ms));
+    lp_program_state state = {.asked_to_end = lp_relay_dispatch(program->relay, program->pid)};
+    state.ended = wait4(program->pid, &state.status, WNOHANG, &state.usage) != 0;
+    return state;
+}
+
+void lp_program_release_streams(void)
+{
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    dup2(nothing, STDIN_FILENO);
+    dup2(nothing, STDOUT_FILENO);
+    close(nothing);
+}
+
+int lp_program_exit_alike(int status)
+{
+    if (!WIFSIGNALED(status))
+        return WEXITSTATUS(status);
+    int number = WTERMSIG(status);
+    fflush(NULL);
+    /* A core of ours would overwrite the program's. A limit of 0 does not stop a piped one. */
+    prctl(PR_SET_DUMPABLE, 0);
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    signal(number, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
+    raise(number);
+    return 128 + number; /* the first process of a container cannot kill itself */
+}
+
+char *lp_command_text(char *const *command)
+{
+    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_./=:,+@%";
+    GString *text = g_string_new(NULL);
+    for (char *const *word = command; *word; word++) {
+        g_autofree char *quoted = g_shell_quote(*word);
+        gboolean is_plain = **word && (*word)[strspn(*word, plain)] == '\0';
+        g_string_append_printf(text, "%s%s", word == command ? "" : " ", is_plain ? *word : quoted);
+    }
+    return g_string_free(text, FALSE);
+}

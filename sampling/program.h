@@ -1,0 +1,49 @@
+/* The measured program: started with everything that lastprof itself was started with. */
+#pragma once
+
+#include "sampling/relay.h"
+
+#include <sys/resource.h>
+
+#define LP_PROGRAM_ERROR g_quark_from_static_string("lp-program")
+
+/* The error codes are the exit statuses of env. */
+enum { LP_PROGRAM_FAILED = 125, LP_PROGRAM_NOT_EXECUTABLE = 126, LP_PROGRAM_NOT_FOUND = 127 };
+
+typedef struct lp_program lp_program;
+
+/* Notes the environment, limits and signal state, so call it before anything changes them.
+ * `argv` is main's, and the program's command starts at argv[first]. */
+lp_program *lp_program_open(char **argv, size_t first, GError **error);
+
+/* Ends a process that was forked but never started. */
+void lp_program_close(lp_program *program);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_program, lp_program_close)
+
+/* Forks a process that waits for lp_program_start, so that counters can be attached first.
+ * Returns its pid, or -1. May be called again once it has ended. */
+pid_t lp_program_fork(lp_program *program, GError **error);
+
+gboolean lp_program_start(lp_program *program, GError **error);
+
+typedef struct {
+    gboolean ended;
+    int asked_to_end; /* the signal, if one like SIGTERM has just come */
+    int status;       /* as from wait */
+    struct rusage usage;
+} lp_program_state;
+
+/* Relays signals until the program ends, one of the descriptors is readable or the time is up.
+ * The array's first LP_RELAY_FDS entries are the function's own. */
+lp_program_state lp_program_wait(lp_program *program, struct pollfd *fds, size_t count,
+                                 int timeout_ms);
+
+/* Lets go of our stdin and stdout, so that the other end sees it when the program closes them. */
+void lp_program_release_streams(void);
+
+/* The exit status for a wait status. For death by a signal it does not return: it ends this
+ * process by the same signal, without a core. */
+int lp_program_exit_alike(int status);
+
+/* The command as one could type it. */
+char *lp_command_text(char *const *command);

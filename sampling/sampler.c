@@ -1,0 +1,278 @@
+#include "sampling/sampler.h"
+
+#include "counters/perf.h"
+#include "sampling/clock.h"
+#include "sampling/ring.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+/* Half of what the kernel lets a user lock per CPU, so that a second job finds room too. */
+enum { RING_BYTES = 256 << 10 };
+
+typedef struct {
+    int cpu;
+    unsigned kind;
+    int tracker; /* counts nothing: owns the ring, reports mappings and threads, times the CPU */
+    lp_ring *ring;
+    int fds[LP_MAX_EVENTS];
+    uint64_t ids[LP_MAX_EVENTS];
+} cpu_events;
+
+typedef struct {
+    uint64_t time_ns;
+    unsigned at, cpu_index;
+} queued_record;
+
+struct lp_sampler {
+    const lp_plan *plan;
+    pid_t pid;
+    GArray *cpus;   /* of cpu_events */
+    int task_clock; /* on every CPU, to show the time that escapes the others */
+    gboolean has_build_id, has_lost;
+    GByteArray *bytes;
+    GArray *queue; /* of queued_record */
+};
+
+static cpu_events *cpu_at(const lp_sampler *sampler, unsigned index)
+{
+    return &g_array_index(sampler->cpus, cpu_events, index);
+}
+
+static struct perf_event_attr following(const lp_sampler *sampler, struct perf_event_attr attr)
+{
+    attr.inherit = attr.enable_on_exec = attr.sample_id_all = attr.use_clockid = 1;
+    attr.clockid = CLOCK_MONOTONIC;
+    attr.sample_type = LP_SAMPLE_TYPE;
+    attr.read_format |= sampler->has_lost ? LP_PERF_FORMAT_LOST : 0;
+    return attr;
+}
+
+/* The bit after `text_poke`; headers before Linux 5.12 have no name for it. */
+static void ask_for_build_ids(struct perf_event_attr *attr)
+{
+    uint64_t flags;
+    char *at = (char *)&attr->read_format + sizeof attr->read_format;
+    memcpy(&flags, at, sizeof flags);
+    flags |= UINT64_C(1) << (G_BYTE_ORDER == G_LITTLE_ENDIAN ? 34 : 63 - 34);
+    memcpy(at, &flags, sizeof flags);
+}
+
+static gboolean open_tracker(lp_sampler *sampler, cpu_events *cpu, GError **error)
+{
+    for (;;) {
+        struct perf_event_attr attr =
+            following(sampler, lp_perf_software_attr(PERF_COUNT_SW_DUMMY));
+        attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = 1;
+        if (sampler->has_build_id)
+            ask_for_build_ids(&attr);
+        cpu->tracker = lp_perf_open(&attr, sampler->pid, cpu->cpu, -1);
+        if (cpu->tracker >= 0)
+            return TRUE;
+        if (errno != EINVAL || !sampler->has_build_id) {
+            g_propagate_prefixed_error(error, lp_perf_explain(errno, &attr, TRUE),
+                                       "cannot follow the program on CPU %d: ", cpu->cpu);
+            return FALSE;
+        }
+        /* Do without the newest feature first. */
+        *(sampler->has_lost ? &sampler->has_lost : &sampler->has_build_id) = FALSE;
+    }
+}
+
+static void unmap_rings(lp_sampler *sampler)
+{
+    for (unsigned i = 0; i < sampler->cpus->len; i++)
+        g_clear_pointer(&cpu_at(sampler, i)->ring, lp_ring_close);
+}
+
+static gboolean map_rings(lp_sampler *sampler, GError **error)
+{
+    int code = 0;
+    for (size_t pages = RING_BYTES / sysconf(_SC_PAGESIZE); pages > 0; pages /= 2) {
+        unsigned mapped = 0;
+        for (; mapped < sampler->cpus->len; mapped++) {
+            cpu_events *cpu = cpu_at(sampler, mapped);
+            if (!(cpu->ring = lp_ring_open(cpu->tracker, pages)))
+                break;
+        }
+        if (mapped == sampler->cpus->len)
+            return TRUE;
+        code = errno;
+        unmap_rings(sampler);
+    }
+    g_set_error(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_REFUSED,
+                "cannot lock memory for the sample buffers (%s); raise 'ulimit -l', or ask an "
+                "administrator to raise kernel.perf_event_mlock_kb",
+                g_strerror(code));
+    return FALSE;
+}
+
+static gboolean open_events(const lp_sampler *sampler, cpu_events *cpu, GError **error)
+{
+    for (unsigned i = 0; i < sampler->plan->events->len; i++) {
+        const lp_event *event = sampler->plan->events->pdata[i];
+        if (!lp_event_is_counted(event))
+            continue;
+        struct perf_event_attr attr =
+            following(sampler, lp_perf_attr(lp_event_encoding(event, cpu->kind)));
+        attr.sample_period = event->period;
+        int fd = cpu->fds[i] = lp_perf_open(&attr, sampler->pid, cpu->cpu, -1);
+        if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->tracker) < 0 ||
+            ioctl(fd, PERF_EVENT_IOC_ID, &cpu->ids[i]) < 0) {
+            g_propagate_prefixed_error(error, lp_perf_explain(errno, &attr, TRUE),
+                                       "cannot sample %s on CPU %d: ", event->spec->text, cpu->cpu);
+            return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+static void list_cpus(lp_sampler *sampler)
+{
+    const lp_machine *machine = sampler->plan->machine;
+    for (unsigned kind = 0; kind < machine->kinds->len; kind++) {
+        const lp_cpuset *set = lp_machine_kind(machine, kind)->cpus;
+        for (int at = hwloc_bitmap_first(set); at >= 0; at = hwloc_bitmap_next(set, at)) {
+            cpu_events cpu = {.cpu = at, .kind = kind, .tracker = -1};
+            memset(cpu.fds, -1, sizeof cpu.fds);
+            g_array_append_val(sampler->cpus, cpu);
+        }
+    }
+}
+
+lp_sampler *lp_sampler_open(const lp_plan *plan, pid_t pid, GError **error)
+{
+    g_autoptr(lp_sampler) sampler = g_new(lp_sampler, 1);
+    *sampler = (lp_sampler){
+        .plan = plan,
+        .pid = pid,
+        .cpus = g_array_new(FALSE, FALSE, sizeof(cpu_events)),
+        .task_clock = -1,
+        .has_build_id = TRUE,
+        .has_lost = TRUE,
+        .bytes = g_byte_array_new(),
+        .queue = g_array_new(FALSE, FALSE, sizeof(queued_record)),
+    };
+    list_cpus(sampler);
+    for (unsigned i = 0; i < sampler->cpus->len; i++)
+        if (!open_tracker(sampler, cpu_at(sampler, i), error))
+            return NULL;
+    if (!map_rings(sampler, error))
+        return NULL;
+    for (unsigned i = 0; i < sampler->cpus->len; i++)
+        if (!open_events(sampler, cpu_at(sampler, i), error))
+            return NULL;
+    struct perf_event_attr attr =
+        following(sampler, lp_perf_software_attr(PERF_COUNT_SW_TASK_CLOCK));
+    sampler->task_clock = lp_perf_open(&attr, pid, -1, -1);
+    if (sampler->task_clock >= 0)
+        return g_steal_pointer(&sampler);
+    g_propagate_prefixed_error(error, lp_perf_explain(errno, &attr, TRUE),
+                               "cannot time the program: ");
+    return NULL;
+}
+
+void lp_sampler_close(lp_sampler *sampler)
+{
+    unmap_rings(sampler);
+    for (unsigned i = 0; i < sampler->cpus->len; i++) {
+        const cpu_events *cpu = cpu_at(sampler, i);
+        for (unsigned event = 0; event < LP_MAX_EVENTS; event++)
+            if (cpu->fds[event] >= 0)
+                close(cpu->fds[event]);
+        close(cpu->tracker);
+    }
+    close(sampler->task_clock);
+    g_array_unref(sampler->cpus);
+    g_byte_array_unref(sampler->bytes);
+    g_array_unref(sampler->queue);
+    g_free(sampler);
+}
+
+void lp_sampler_add_fds(const lp_sampler *sampler, GArray *fds)
+{
+    for (unsigned i = 0; i < sampler->cpus->len; i++)
+        g_array_append_vals(fds, &(struct pollfd){cpu_at(sampler, i)->tracker, POLLIN, 0}, 1);
+}
+
+static int compare_times(const void *left, const void *right)
+{
+    const queued_record *a = left, *b = right;
+    return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+}
+
+static lp_origin origin_of(const lp_sampler *sampler, const cpu_events *cpu, uint64_t id)
+{
+    lp_origin origin = {.event = -1, .cpu = cpu->cpu, .core_kind = cpu->kind};
+    for (unsigned i = 0; i < sampler->plan->events->len; i++)
+        if (cpu->fds[i] >= 0 && cpu->ids[i] == id) {
+            origin.event = (int)i;
+            origin.period = ((const lp_event *)sampler->plan->events->pdata[i])->period;
+        }
+    return origin;
+}
+
+/* A mapping and a sample in it may lie in different rings. The mapping was written first, so if
+ * only what is older than the start of the drain is taken, it is never left behind. */
+void lp_sampler_drain(lp_sampler *sampler, uint64_t until_ns, lp_decoder *decoder)
+{
+    g_byte_array_set_size(sampler->bytes, 0);
+    g_array_set_size(sampler->queue, 0);
+    for (unsigned i = 0; i < sampler->cpus->len; i++) {
+        lp_ring *ring = cpu_at(sampler, i)->ring;
+        for (const struct perf_event_header *record; (record = lp_ring_peek(ring));) {
+            queued_record queued = {lp_record_stamp(record).time_ns, sampler->bytes->len, i};
+            /* Times far ahead mean that our clock is shifted, by a time namespace. */
+            if (queued.time_ns > until_ns && queued.time_ns - until_ns < LP_SECOND)
+                break;
+            g_array_append_val(sampler->queue, queued);
+            g_byte_array_append(sampler->bytes, (const guint8 *)record, record->size);
+            lp_ring_pop(ring, record);
+        }
+    }
+    g_array_sort(sampler->queue, compare_times);
+    for (unsigned i = 0; i < sampler->queue->len; i++) {
+        const queued_record *queued = &g_array_index(sampler->queue, queued_record, i);
+        const struct perf_event_header *record = (const void *)(sampler->bytes->data + queued->at);
+        lp_origin origin =
+            origin_of(sampler, cpu_at(sampler, queued->cpu_index), lp_record_stamp(record).id);
+        lp_decoder_take(decoder, record, &origin);
+    }
+}
+
+/* A per-CPU event's time_enabled includes the time on other CPUs, so the tracker, which is never
+ * multiplexed, says how long the event could have run. */
+lp_progress_record lp_sampler_read(const lp_sampler *sampler, GArray *counts)
+{
+    const GPtrArray *events = sampler->plan->events;
+    lp_progress_record progress = {.task_ns = lp_perf_read(sampler->task_clock).value};
+    for (unsigned kind = 0; kind < sampler->plan->machine->kinds->len; kind++) {
+        lp_count_record sums[LP_MAX_EVENTS] = {0};
+        for (unsigned i = 0; i < sampler->cpus->len; i++) {
+            const cpu_events *cpu = cpu_at(sampler, i);
+            if (cpu->kind != kind)
+                continue;
+            lp_perf_count tracked = lp_perf_read(cpu->tracker);
+            progress.watched_ns += tracked.running_ns;
+            progress.lost += tracked.lost;
+            for (unsigned event = 0; event < events->len; event++) {
+                if (cpu->fds[event] < 0)
+                    continue;
+                lp_perf_count count = lp_perf_read(cpu->fds[event]);
+                sums[event].value += count.value;
+                sums[event].running_ns += count.running_ns;
+                sums[event].task_ns += tracked.running_ns;
+                sums[event].lost += count.lost;
+                progress.lost += count.lost;
+            }
+        }
+        for (unsigned event = 0; event < events->len; event++) {
+            sums[event].event = event;
+            sums[event].core_kind = kind;
+            if (lp_event_is_counted(events->pdata[event]))
+                g_array_append_val(counts, sums[event]);
+        }
+    }
+    return progress;
+}

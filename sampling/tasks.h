@@ -1,0 +1,32 @@
+/* The program's living processes and threads, and what each has mapped where. */
+#pragma once
+
+#include "sampling/modules.h"
+
+typedef struct lp_tasks lp_tasks;
+typedef struct lp_thread lp_thread;
+
+lp_tasks *lp_tasks_new(lp_writer *writer);
+void lp_tasks_free(lp_tasks *tasks);
+
+/* Makes it up if its creation was not seen. */
+lp_thread *lp_tasks_thread(lp_tasks *tasks, uint32_t pid, uint32_t tid);
+
+/* A new thread of the parent's, or, if the pids differ, a new process with its mappings. */
+void lp_tasks_fork(lp_tasks *tasks, uint32_t parent_pid, uint32_t pid, uint32_t tid);
+void lp_tasks_exec(lp_tasks *tasks, uint32_t pid, const char *command);
+void lp_tasks_exit(lp_tasks *tasks, uint32_t tid);
+
+/* Its ID in the recording, which learns of a thread only when it has a sample. */
+uint64_t lp_tasks_use(lp_tasks *tasks, lp_thread *thread);
+
+typedef struct {
+    uint64_t start, end, offset;
+    lp_module *module;
+} lp_mapping;
+
+/* Replaces whatever the thread's process had at those addresses. */
+void lp_thread_map(lp_thread *thread, const lp_mapping *mapping);
+
+/* NULL if nothing is mapped there. Valid until the next change. */
+const lp_mapping *lp_thread_mapping(const lp_thread *thread, uint64_t address);
