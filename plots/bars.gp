@@ -1,5 +1,5 @@
-# Draws a ranking as labelled bars in `colour`, from `upper` down and as far as `right`. The axis
-# counts in multiples of `unit`.
+# Draws a ranking as labelled bars in colour, from upper down and as far as right. The axis
+# counts in multiples of unit.
 left = margin + label_width
 lower = upper + row_height * count
 set lmargin at screen at_x(left); set rmargin at screen at_x(right)

@@ -38,7 +38,7 @@ do for [i = 1:count] {
     digits = larger(digits, strlen(Cpu[i]))
 }
 
-left = margin + 58
+left = margin + 66
 right = width - margin
 pitch = (right - left) / count
 shown(level) = Named[level] > 0 && (right - left) / groups(level) >= 3
@@ -47,7 +47,8 @@ share_height = has_ipc ? 170.0 : 230.0; ipc_height = 130.0; band = 20.0
 body = share_height + (has_ipc ? ipc_height + 18 : 0) + band * (1 + (sum [k = 1:5] shown(k))) + 22
 heading = 'Share of '.event.(has_ipc ? ' and IPC' : '').' per CPU'
 note_1 = has_ipc ? ipc_note : ''
-note_2 = "CPUs with samples, in topology order. CPU is the kernel's number; the levels are hwloc's logical indexes."
+note_2 = "CPUs with samples, in topology order. CPU is the kernel's number; " \
+         ."the levels are hwloc's logical indexes."
 load 'page.gp'
 
 set lmargin at screen at_x(left); set rmargin at screen at_x(right)
@@ -62,8 +63,8 @@ shade(i) = Group[slot(outer, i)] % 2 ? 0x0072b2 : 0x56b4e9
 half = pitch < 5 ? 0.5 : smaller(0.4, 40 / pitch)
 upper = header + 4; lower = upper + share_height
 set tmargin at screen at_y(upper); set bmargin at screen at_y(lower)
-set yrange [0:step(largest, 5) * ceil(1.1 * largest / step(largest, 5))]
-set ytics step(largest, 5)
+set yrange [0:1.12 * largest]
+set ytics step(largest, 6)
 set label 'Share of '.event.' (%)' at screen at_x(margin + 10), at_y((upper + lower) / 2) \
     center rotate by 90 textcolor rgb ink
 do for [i = 1:(pitch >= 36 ? count : 0)] {
@@ -119,7 +120,7 @@ do for [level = 1:5] {
                         fillcolor rgb (Group[slot(level, i)] % 2 ? '#ececec' : '#d4d4d4') \
                         fillstyle solid 1 noborder
                     if (pitch * (i - start + 1) >= 5.6 * strlen(id) + 2) {
-                        set label id at (start + i) / 2.0, y + 0.5 center front font face(10) \
+                        set label id at (start + i) / 2.0, y + 0.5 center font face(10) \
                             textcolor rgb ink
                     }
                 }

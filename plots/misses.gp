@@ -7,8 +7,9 @@ load 'line_labels.gp'
 of_panel(name) = value(sprintf('%s_%d', name, panel))
 capital(s) = (k = strstrt('abcdefghijklmnopqrstuvwxyz', s[1:1]), \
               s ne '' && k > 0 ? 'ABCDEFGHIJKLMNOPQRSTUVWXYZ'[k:k].s[2:*] : s)
-mantissa(x) = x / 1e3 ** floor(log10(x) / 3)
-short(x) = x < 1e4 ? sprintf('%.0f', x) : gprintf(mantissa(x) < 100 ? '%.1s %c' : '%.0s %c', x)
+thousands(x) = smaller(floor(log10(x * 1.0005) / 3), 5)
+with_prefix(x, n) = sprintf(x < 99.95 ? '%.1f %s' : '%.0f %s', x, word('k M G T P', n))
+short(x) = x < 1e4 ? sprintf('%.0f', x) : with_prefix(x / 1e3 ** thousands(x), thousands(x))
 
 # The panels share their left edge, so all are read before the first is drawn.
 row_height = 30.0; label_width = 0; body = 0
@@ -30,13 +31,13 @@ do for [panel = 1:panels] {
     rows = of_panel('rows'); measure = of_panel('measure')
     load 'ranking.gp'
     if (panels > 1) {
-        set label capital(of_panel('label')) at screen at_x(margin + label_width), at_y(upper + 10) \
-            font bold(12) textcolor rgb ink
+        set label capital(of_panel('label')) \
+            at screen at_x(margin + label_width), at_y(upper + 10) font bold(12) textcolor rgb ink
         upper = upper + 22
     }
     colour = value(word('vermilion green purple', (panel - 1) % 3 + 1))
     axis = capital(of_panel('label')).(of_panel('native') ne '' ? ': '.of_panel('native') : '')
-    power = largest < 5000 ? 0 : smaller(floor(log10(largest / 2) / 3), 4)
+    power = largest < 1e4 ? 0 : smaller(floor(log10(largest / 2) / 3), 4)
     unit = 1e3 ** power; least_step = 1 / unit
     axis = axis.(power > 0 ? ', in '.word('thousands millions billions trillions', power) : '')
     load 'bars.gp'

@@ -1,7 +1,7 @@
-# Opens a page with `heading` above a space `body` high, and the caption and two notes below it.
+# Opens a page with heading above a space body high, and the caption and two notes below it.
 height = header + body + 14 * ((caption ne '') + (note_1 ne '') + (note_2 ne '')) + 12
 if (output_format eq 'pdf') {
-    set terminal pdfcairo size width / 72, height / 72 noenhanced font face(12) fontscale 0.375 \
+    set terminal pdfcairo size width / 72, height / 72 noenhanced font face(12) fontscale 0.75 \
         background 'white'
 } else {
     set terminal svg size width, height noenhanced font face(12) background 'white'

@@ -1,4 +1,4 @@
-# Reads the first `top` of `rows` from `csv`: the column `measure`, IPC, and two labels.
+# Reads the first top of rows from csv: the column measure, IPC, and two labels.
 count = smaller(top, words(rows))
 array Row[count]; array Size[count]; array Name[count]; array Detail[count]
 array Ipc[count]; array Low[count]; array High[count]

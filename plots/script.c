@@ -16,11 +16,12 @@ static const struct {
     {"function", lp_shorten_function, 48, FALSE},
     {"file", lp_shorten_path, 36, TRUE},
     {"module", lp_shorten_path, 36, TRUE},
-    {"host", lp_shorten, 36, FALSE},
+    {"host", lp_shorten, 255, FALSE},
 };
 
-/* gnuplot copies "&#x" and "]]>" to SVG as they are, which is not XML; an invisible character
- * splits them. XML has no way to write control characters, U+FFFE or U+FFFF. */
+/* gnuplot copies "&#x" and "]]>" to SVG as they are, which is not XML, and version 6 expands
+ * "\U+"; an invisible character splits them. XML has no way to write control characters, U+FFFE or
+ * U+FFFF. */
 static char *drawable(const char *bytes)
 {
     g_autofree char *text = g_utf8_make_valid(bytes, -1);
@@ -29,7 +30,8 @@ static char *drawable(const char *bytes)
         gunichar character = g_utf8_get_char(at);
         gboolean allowed = !g_unichar_iscntrl(character) && (character | 1) != 0xffff;
         g_string_append_unichar(drawn, allowed ? character : ' ');
-        if (g_str_has_prefix(at, "&#x") || g_str_has_prefix(at, "]]>"))
+        if (g_str_has_prefix(at, "&#x") || g_str_has_prefix(at, "]]>") ||
+            g_str_has_prefix(at, "\\U+"))
             g_string_append(drawn, WORD_JOINER);
     }
     return g_string_free(drawn, FALSE);
@@ -88,6 +90,7 @@ void lp_script_restate_row(GString *script, const lp_table *table, unsigned row)
 {
     const lp_cell *cells = table->rows->pdata[row];
     gboolean whole = !keeps_its_columns(cells, table->columns->len);
+    size_t length = script->len;
     for (unsigned i = 0; i < table->columns->len; i++) {
         const lp_column *column = lp_table_column(table, i);
         if (!whole && !cells[i].text)
@@ -99,6 +102,8 @@ void lp_script_restate_row(GString *script, const lp_table *table, unsigned row)
         else
             lp_script_set_number(script, variable, cells[i].number);
     }
+    if (script->len > length)
+        g_string_append_printf(script, "restated = restated.'%u '\n", row);
 }
 
 static const char *asset_text(const char *name)

@@ -12,6 +12,7 @@ blue = '#0072b2'; sky = '#56b4e9'; vermilion = '#d55e00'; orange = '#e69f00'; gr
 purple = '#cc79a7'; ink = '#1a1a1a'; grey = '#5c5c5c'; faint = '#dedede'
 
 set encoding utf8
+set decimalsign '.'
 set datafile separator comma
 set datafile commentschars ''
 
@@ -23,24 +24,27 @@ larger(a, b) = a > b ? a : b
 smaller(a, b) = a < b ? a : b
 measured(x) = x == x
 
-# Makes `stats` take the first row for column names. A plot of an array would lose its first element.
+# Makes stats take the first row for column names. A plot of an array would lose its first element.
 with_header = 'set key autotitle columnhead; unset key'
 without_header = 'set key noautotitle; unset key'
 
 # A cell of the CSV row being read; the first row is 0. A variable cell_ROW_COLUMN takes its place:
 # those above hold shortened names, and cells that gnuplot's CSV reader would garble.
 cell(name) = sprintf('cell_%d_%s', row, name)
-text(name) = exists(cell(name)) ? value(cell(name)) : strcol(name)
-number(name) = exists(cell(name)) ? real(value(cell(name))) : column(name)
+# gnuplot 5 keeps every name that exists() is asked for, and gets slower with each.
+is_restated(name) = strstrt(restated, sprintf(' %d ', row)) > 0 && exists(cell(name))
+text(name) = is_restated(name) ? value(cell(name)) : strcol(name)
+number(name) = is_restated(name) ? real(value(cell(name))) : column(name)
 after_slash(s, i) = i < 1 ? s : s[i:i] eq '/' ? s[i+1:*] : after_slash(s, i - 1)
 base_name(path) = after_slash(path, strlen(path))
 
-# A round distance between tics that splits a span into at most `parts`.
+# A round distance between tics that splits a span into at most parts.
 decade(x) = 10.0 ** floor(log10(x))
-round_up(x) = decade(x) * (x <= decade(x) ? 1 : x <= 2 * decade(x) ? 2 : x <= 5 * decade(x) ? 5 : 10)
+round_digit(d) = d <= 1 ? 1 : d <= 2 ? 2 : d <= 5 ? 5 : 10
+round_up(x) = decade(x) * round_digit(x / decade(x))
 step(span, parts) = round_up(real(span) / parts)
 
 share_label(x) = x < 0.05 ? '<0.1%' : sprintf('%.1f%%', x)
 
 ipc_note = 'Error bars: 95% interval, sampling noise only. No point: too few samples for a ratio.'
-skid_note = 'The events are not precise: skid moves samples to later instructions, and so blurs the lines.'
+skid_note = 'The events are not precise: skid moves samples to later instructions and blurs lines.'
