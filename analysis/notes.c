@@ -7,15 +7,6 @@
 
 enum { MOST_FILE_NOTES = 5, MOST_MODULE_NOTES = 3 };
 
-char *lp_count_text(double count)
-{
-    GString *text = g_string_new(NULL);
-    g_string_printf(text, "%.0f", count);
-    for (gssize at = (gssize)text->len - 3; at > (count < 0); at -= 3)
-        g_string_insert_c(text, at, ',');
-    return g_string_free(text, FALSE);
-}
-
 static void add_once(GPtrArray *notes, const char *text)
 {
     if (text && !g_ptr_array_find_with_equal_func(notes, text, g_str_equal, NULL))

@@ -15,6 +15,3 @@ void lp_add_sampling_notes(GPtrArray *notes, const lp_profile *profile,
 
 /* Whether samples land some instructions after their cause. */
 gboolean lp_profile_skids(const lp_profile *profile);
-
-/* As "48,112". */
-char *lp_count_text(double count);

@@ -96,3 +96,14 @@ lp_cell lp_text(const char *bytes)
             memset(at, ' ', g_utf8_next_char(at) - at);
     return (lp_cell){g_intern_string(text), NAN};
 }
+
+char *lp_count_text(double count)
+{
+    if (!isfinite(count))
+        return g_strdup("-");
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%.0f", round(count) + 0.0); /* the sum turns -0 into 0 */
+    for (gssize at = (gssize)text->len - 3; at > (text->str[0] == '-'); at -= 3)
+        g_string_insert_c(text, at, ',');
+    return g_string_free(text, FALSE);
+}

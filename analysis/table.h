@@ -64,3 +64,6 @@ static inline gboolean lp_cell_is_empty(lp_cell cell)
 {
     return !cell.text && isnan(cell.number);
 }
+
+/* Rounded to a whole number: "48,112". "-" if it is NAN. */
+char *lp_count_text(double count);

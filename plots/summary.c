@@ -46,7 +46,7 @@ static layout lay_out(const lp_profile *profile)
     }
     for (unsigned i = 0; i < profile->events->len; i++) {
         const lp_profile_event *event = profile->events->pdata[i];
-        g_autofree char *widest = lp_grouped(event->total);
+        g_autofree char *widest = lp_count_text(event->total);
         if (!event->missing && !g_ptr_array_find(shown, event, NULL))
             add_value(&l, (value){event->column, event->column, COUNT, strlen(widest)});
     }
@@ -57,7 +57,7 @@ static char *value_text(const value *v, const lp_table *table, unsigned row)
 {
     double number = lp_table_get(table, row, v->column).number;
     if (isnan(number) || v->style == COUNT)
-        return lp_grouped(number);
+        return lp_count_text(number);
     if (v->style != RATIO_WITH_ERROR)
         return g_strdup_printf(v->style == SHARE ? "%.1f%%" : "%.1f", number);
     /* The interval is lopsided: show its longer side, rounded up. */

@@ -14,7 +14,7 @@ static char *text_of(const lp_column *column, lp_cell cell)
     if (cell.text || lp_cell_is_empty(cell))
         return g_strdup(cell.text ? cell.text : "-");
     if (column->type == LP_INTEGER && !column->key)
-        return lp_grouped(cell.number);
+        return lp_count_text(cell.number);
     GString *text = g_string_new(NULL);
     lp_append_fixed(text, cell.number, column->type == LP_REAL ? column->decimals : 0);
     return g_string_free(text, FALSE);

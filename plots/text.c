@@ -58,18 +58,6 @@ void lp_append_fixed(GString *text, double number, int decimals)
     g_string_append(text, digits + negative_zero);
 }
 
-char *lp_grouped(double count)
-{
-    if (!isfinite(count))
-        return g_strdup("-");
-    GString *text = g_string_new(NULL);
-    lp_append_fixed(text, round(count), 0);
-    gssize sign = text->str[0] == '-';
-    for (gssize at = (gssize)text->len - 3; at > sign; at -= 3)
-        g_string_insert_c(text, at, ',');
-    return g_string_free(text, FALSE);
-}
-
 char *lp_shorten(const char *text, unsigned width)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);

@@ -12,9 +12,6 @@ unsigned lp_text_width(const char *text);
  * word that is too long, such as a path, stays whole. */
 void lp_print_wrapped(FILE *out, const char *text);
 
-/* Rounded to a whole number: "48,112". "-" if it is NAN. */
-char *lp_grouped(double count);
-
 /* The text, or as much of its start as fits `width` together with an ellipsis. */
 char *lp_shorten(const char *text, unsigned width);
 

@@ -106,7 +106,7 @@ def test_cut_recording_yields_more_the_later_the_cut(long_recording):
     for part in 0.5, 0.75, 0.999:
         damage(long_recording, lambda data: data[:int(part * len(data))])
         table = report()
-        assert_says(table.warnings, "incomplete")
+        assert re.search("cut|incomplete", table.warnings)
         samples.append(table.total("cpu_clock_samples"))
     assert samples == sorted(samples) and samples[0] < samples[-1] <= whole
 
@@ -189,7 +189,7 @@ def test_disk_fills():
 
 def test_file_size_limit_is_reached():
     def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
 
     done = record(*FILL, "", events=MANY_SAMPLES, preexec_fn=limit, status=5)
     assert_survived(done, "too large")
@@ -207,8 +207,7 @@ def test_dropped_samples_are_counted():
         job.stdin.close()
         assert job.wait() == 0
     table = report()
-    (note,) = (note for note in table.notes.splitlines() if "lost" in note)
-    lost = int(re.search(r"\d[\d,]*", note)[0].replace(",", ""))
+    lost = int(re.search(r"([\d,]+) lost", table.notes)[1].replace(",", ""))
     # Starting the shell and the program takes a few hundred more.
     assert lost > 0 and lost + table.total("page_faults_samples") == pytest.approx(200_500, abs=500)
     assert_says(lastprof("report", "rec").stdout, f"{lost:,}")

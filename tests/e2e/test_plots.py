@@ -134,9 +134,9 @@ def test_path_that_is_not_utf8():
 
 
 def test_locale_with_a_decimal_comma(tmp_path):
-    if run("localedef", "-i", "de_DE", "-f", "ISO-8859-1", "./german", status=None).returncode:
+    if run("localedef", "-i", "de_DE", "-f", "ISO-8859-1", "./comma", status=None).returncode:
         pytest.skip("the definition of the de_DE locale is not installed")
-    german = dict(os.environ, LOCPATH=str(tmp_path), LC_ALL="german")
+    german = dict(os.environ, LOCPATH=str(tmp_path), LC_ALL="comma")
     done = record("sh", "-c", '"$0" 300; env printf %.1f 1', SHARES, verb="run", env=german,
                   flags=("--delay", "0.001"))
     assert done.stdout == "1,0"

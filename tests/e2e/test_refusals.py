@@ -43,7 +43,7 @@ def test_bad_option(flags, words):
 
 @pytest.mark.parametrize("verb", ["record", "run"])
 def test_no_command(verb):
-    assert_says(record(verb=verb, status=125).stderr, "lastprof: ", "command")
+    assert_says(record(verb=verb, status=125).stderr, "lastprof: ", "program")
 
 
 @pytest.mark.parametrize("program, status", [

@@ -1,3 +1,4 @@
+#include "analysis/table.h"
 #include "plots/label.h"
 #include "plots/text.h"
 #include "tests/unit.h"
@@ -15,7 +16,7 @@ static void counts_are_grouped(void)
         {NAN, "-"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *text = lp_grouped(cases[i].count);
+        g_autofree char *text = lp_count_text(cases[i].count);
         CHECK_TEXT(text, cases[i].text);
     }
 }
