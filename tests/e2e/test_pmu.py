@@ -39,8 +39,9 @@ def test_ipc_interval_holds_the_true_value(pmu):
     for (function, instructions), cycles in zip(FUNCTIONS.items(), pmu.stdout.split(), strict=True):
         row = table.row(function=function)
         assert row["ipc_low"] <= instructions / int(cycles) <= row["ipc_high"]
-        # It is neither wider nor narrower than the two sample counts make it.
-        error = 1.96 * math.sqrt(1 / row["cycles_samples"] + 1 / row["instructions_samples"])
+        # It is neither wider nor narrower than two binomial sample counts make it.
+        variance = 1 / row["cycles_samples"] + 1 / row["instructions_samples"]
+        error = 1.96 * math.sqrt(variance * (1 - instructions / sum(FUNCTIONS.values())))
         assert math.log(row["ipc_high"] / row["ipc_low"]) / 2 == pytest.approx(error, rel=0.2)
 
 
