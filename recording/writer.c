@@ -187,7 +187,9 @@ static gboolean write_chunk(lp_writer *writer, uint64_t now_ns, gboolean last, G
     double allowance = allowance_bytes(writer, now_ns, last);
     if (allowance < SMALLEST_CHUNK_BYTES && !last)
         return TRUE;
-    gboolean repeat = last || (writer->sequence & (writer->sequence - 1)) == 0;
+    /* In a small chunk the descriptions would crowd out every sample. */
+    gboolean repeat =
+        last || ((writer->sequence & (writer->sequence - 1)) == 0 && allowance >= LAST_CHUNK_BYTES);
     for (unsigned before = G_MAXUINT;;) {
         g_autoptr(GHashTable) used = used_records(writer);
         g_autoptr(GByteArray) plain = encode_chunk(writer, used, now_ns, repeat);
