@@ -1,6 +1,7 @@
 #include "marks.h"
 
-namespace grid {
+namespace grid
+{
 struct cell {
     CALLED cell()
     {
@@ -48,7 +49,8 @@ static CALLED int hidden(int x)
 }
 } // namespace grid
 
-namespace {
+namespace
+{
 struct local {
     INLINED int size(long n) const
     {
@@ -66,7 +68,8 @@ extern "C" CALLED int plain(int x)
 
 CALLED int with_lambdas(int x)
 {
-    auto first = [x](int y) __attribute__((always_inline)) {
+    auto first = [x](int y) __attribute__((always_inline))
+    {
         mark_j(); // in with_lambdas(int)::*::operator()(int) const
         return x + y;
     };

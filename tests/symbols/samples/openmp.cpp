@@ -1,6 +1,7 @@
 #include "marks.h"
 
-namespace solver {
+namespace solver
+{
 struct mesh {
     void relax(int count);
 };
