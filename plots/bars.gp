@@ -7,10 +7,10 @@ set tmargin at screen at_y(upper); set bmargin at screen at_y(lower)
 span = larger(largest, 1e-9) / unit
 set xrange [0:span * (right - left) / (right - left - value_width)]
 set yrange [count + 0.5:0.5]
-set xtics larger(step(span, 5), least_step) offset 0, 0.4
+set xtics larger(step(span, larger(2, (right - left - value_width) / 55)), least_step) offset 0, 0.4
 unset ytics
 set border 3 linecolor rgb grey
-set grid xtics linetype 1 linecolor rgb faint linewidth 0.6
+unset grid
 middle = smaller((left + right) / 2, width - margin - 3.4 * strlen(axis))
 set label axis at screen at_x(middle), at_y(lower + 33) center textcolor rgb ink
 do for [i = 1:count] {

@@ -1,5 +1,6 @@
-# Opens a page with heading above a space body high, and the caption and two notes below it.
-height = header + body + 14 * ((caption ne '') + (note_1 ne '') + (note_2 ne '')) + 12
+# Opens a page with heading above a space body high, and the caption and three notes below it.
+notes = 'caption note_1 note_2 note_3'
+height = header + body + 14 * (sum [k = 1:words(notes)] (value(word(notes, k)) ne '')) + 12
 if (output_format eq 'pdf') {
     set terminal pdfcairo size width / 72, height / 72 noenhanced font face(12) fontscale 0.75 \
         background 'white'
@@ -12,7 +13,7 @@ set multiplot
 set label heading at screen at_x(margin), at_y(20) font bold(15) textcolor rgb ink
 set label command at screen at_x(margin), at_y(39) font face(11) textcolor rgb grey
 y = header + body + 6
-do for [name in 'caption note_1 note_2'] {
+do for [name in notes] {
     if (value(name) ne '') {
         set label value(name) at screen at_x(margin), at_y(y) font face(10) textcolor rgb grey
         y = y + 14

@@ -15,5 +15,7 @@ largest = 0; largest_ipc = 0
 do for [i = 1:count] {
     largest = measured(Size[i]) ? larger(largest, Size[i]) : largest
     largest_ipc = measured(Ipc[i]) ? larger(largest_ipc, Ipc[i]) : largest_ipc
-    label_width = larger(label_width, larger(6.2 * strlen(Name[i]), 5.2 * strlen(Detail[i])) + 20)
+    widest = larger(text_width(Name[i], 12), text_width(Detail[i], 10))
+    label_width = larger(label_width, smaller(8 + widest, 0.52 * width))
+    note_3 = strstrt(Name[i], '[unknown 0x') == 1 ? unnamed_note : note_3
 }

@@ -24,6 +24,11 @@ larger(a, b) = a > b ? a : b
 smaller(a, b) = a < b ? a : b
 measured(x) = x == x
 
+# gnuplot cannot measure text. These are upper bounds of Arial's widths, in units of the font size.
+letter_width(c) = strstrt("fijlrtI.,:;/[]()'- ", c) ? 0.34 : strstrt('mMW@%', c) ? 1.02 : \
+                  strstrt('wABCDEFGHKNOPQRSTUVXYZ&', c) ? 0.78 : 0.59
+text_width(s, size) = size * (sum [at = 1:strlen(s)] letter_width(s[at:at]))
+
 # Makes stats take the first row for column names. A plot of an array would lose its first element.
 with_header = 'set key autotitle columnhead; unset key'
 without_header = 'set key noautotitle; unset key'
@@ -47,4 +52,6 @@ step(span, parts) = round_up(real(span) / parts)
 share_label(x) = x < 0.05 ? '<0.1%' : sprintf('%.1f%%', x)
 
 ipc_note = 'Error bars: 95% interval, sampling noise only. No point: too few samples for a ratio.'
+unnamed_note = '[unknown 0x…]: a function without a name, by its address in the binary.'
+note_3 = ''
 skid_note = 'The events are not precise: skid moves samples to later instructions and blurs lines.'
