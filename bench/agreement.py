@@ -3,13 +3,14 @@ import os
 import re
 from collections import Counter
 from pathlib import Path
+from xml.etree import ElementTree
 
 from common import PYTHON, Command, Tools, benchmark, output, perf_samples, print_table, require
 
 Shares = dict[str, float]
 
-# HPL's input is positional: two lines of title, then a value a line. One process, order 2,500.
-HPCC_INPUT = ["", "", "HPL.out", 8, 1, 2500, 1, 80, 0, 1, 1, 1, 16.0, 1, 2, 1, 4, 1, 2, 1, 1, 1, 1,
+# HPL's input is positional: two lines of title, then a value a line. One process, order 2,000.
+HPCC_INPUT = ["", "", "HPL.out", 8, 1, 2000, 1, 80, 0, 1, 1, 1, 16.0, 1, 2, 1, 4, 1, 2, 1, 1, 1, 1,
               1, 1, 2, 64, 0, 0, 1, 8, "", 0, 1200, 0, 40]
 # One process needs neither Open MPI's daemon nor its network.
 HPCC = ["env", "OMPI_MCA_ess_singleton_isolated=1", "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self",
@@ -25,7 +26,9 @@ def named_shares(samples: Counter[str]) -> Shares:
 
 def both_profiles(tools: Tools, command: Command, name: str) -> tuple[Shares, Shares]:
     # The periods differ so that the two samplers do not fall into step.
-    output(tools.perf_record(tools.record(command), period=770_027))
+    output(tools.perf_record(tools.record(command, verb="run"), period=770_027))
+    for figure in "functions", "lines", "cores":
+        ElementTree.parse(f"rec/report/{figure}.svg")
     ours: Counter[str] = Counter()
     for row in tools.rows("process,symbol"):
         if row["command"] == name:

@@ -33,8 +33,8 @@ class Tools(NamedTuple):
     def lastprof(self) -> str:
         return str(self.build / "lastprof")
 
-    def record(self, command: Command, period: int = 1_000_003) -> list[str]:
-        return [self.lastprof, "record", "-o", "rec", "--force", "-e", f"{self.event}@{period}",
+    def record(self, command: Command, period: int = 1_000_003, verb: str = "record") -> list[str]:
+        return [self.lastprof, verb, "-o", "rec", "--force", "-e", f"{self.event}@{period}",
                 "--", *command]
 
     def perf_record(self, command: Command, period: int = 1_000_003) -> list[str]:
@@ -104,6 +104,10 @@ def perf_samples(*options: str) -> list[tuple[int, list[str]]]:
     text = output(["perf", "report", "--stdio", "-q", "-t", "\t", *options])
     rows = ([cell.strip() for cell in line.split("\t")] for line in text.splitlines() if line)
     return [(int(count), rest) for count, *rest in rows]
+
+
+def perf_total_samples() -> int:
+    return sum(count for count, _ in perf_samples("-F", "sample,dso"))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -1,9 +1,9 @@
-"""The time to report 30,000 samples of CPython by source line. perf takes a minute or more."""
-from common import (PYTHON, benchmark, cost, median_costs, output, perf_samples, print_table,
-                    require)
+"""The time to report 30,000 samples of CPython by source line. perf takes about a minute."""
+from common import (PYTHON, benchmark, cost, median_costs, output, perf_total_samples,
+                    print_table, require)
 
 with benchmark(__doc__) as tools:
-    workload, period = [*PYTHON, "7.5"], 250_007
+    workload, period = [*PYTHON, "7.7"], 250_007
     output(tools.record(workload, period))
     output(tools.perf_record(workload, period))
     lines = [row for row in tools.rows("line") if row["line"]]
@@ -12,10 +12,9 @@ with benchmark(__doc__) as tools:
 
     (ours,) = median_costs([tools.report("line", "--format=csv")], rounds=5)
     perfs = cost(["perf", "report", "--stdio", "--sort", "srcline"])
-    perf_total = sum(count for count, _ in perf_samples("-F", "sample,dso"))
     print_table(["command", "samples", "wall time"], [
         ["`lastprof report --by line`", f"{samples:,}", f"{ours.wall_s:.3f} s"],
-        ["`perf report --sort srcline`", f"{perf_total:,}", f"{perfs.wall_s:.1f} s"],
+        ["`perf report --sort srcline`", f"{perf_total_samples():,}", f"{perfs.wall_s:.1f} s"],
     ])
     ratio = perfs.wall_s / ours.wall_s
     require(ratio >= 50, f"at least 50 times as fast as perf; it is {ratio:.0f} times")

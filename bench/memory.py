@@ -1,16 +1,28 @@
-"""Peak memory as the samples grow a hundredfold over the same few addresses."""
-from common import benchmark, peak_memory_mib, print_table, require
+"""Peak memory in MiB as the samples grow tenfold over the same few addresses."""
+from common import (PYTHON, benchmark, output, peak_memory_mib, perf_total_samples, print_table,
+                    require)
+
+PERIOD = 20_011
 
 with benchmark(__doc__) as tools:
-    rows, peaks = [], []
-    for steps in 20, 200, 2000:
-        # The grid is small, so that the peak of `record` is the recorder's and not the program's.
-        stencil = [str(tools.build / "examples/stencil"), "256", str(100 * steps), "fast"]
-        recording = peak_memory_mib(tools.record(stencil, period=20_011))
-        reporting = peak_memory_mib(tools.report("line"))
-        peaks.append(reporting)
-        rows.append([f"{tools.total_samples():,}", f"{len(tools.rows('address')):,}",
-                     f"{recording:.1f} MiB", f"{reporting:.1f} MiB"])
-    print_table(["samples", "addresses", "`record`", "`report --by line`"], rows)
-    growth = peaks[-1] / peaks[0]
-    require(growth <= 1.5, f"the report's memory grows by at most half; it is {growth:.2f} times")
+    # The grid is small, so that the peak of `record` is the recorder's and not the program's.
+    stencil = [str(tools.build / "examples/stencil"), "256"]
+    programs = {"stencil, short": [*stencil, "15000", "fast"],
+                "stencil, long": [*stencil, "150000", "fast"],
+                "CPython": [*PYTHON, "1"]}
+    rows, results = [], []
+    for name, program in programs.items():
+        output(tools.perf_record(program, PERIOD))
+        peaks = [peak_memory_mib(command) for command in [
+            tools.record(program, PERIOD), tools.report("line"), tools.report("symbol"),
+            ["perf", "report", "--stdio", "--sort", "symbol"]]]
+        samples = tools.total_samples()
+        results.append((samples, peaks[0], peaks[1]))
+        rows.append([name, f"{samples:,}", f"{len(tools.rows('address')):,}",
+                     *(f"{peak:.1f}" for peak in peaks), f"{perf_total_samples():,}"])
+    print_table(["program", "samples", "addresses", "`record`", "`report --by line`",
+                 "`report --by symbol`", "`perf report --sort symbol`", "perf's samples"], rows)
+    more_samples, *more_mib = (long - short for short, long in zip(*results[:2]))
+    growth = max(more_mib) * 2**20 / more_samples
+    # Keeping just each sample's address would take 8.
+    require(growth < 4, f"under 4 bytes of memory for each further sample; it is {growth:.1f}")

@@ -4,7 +4,9 @@ from common import benchmark, median_costs, print_table, require
 with benchmark(__doc__) as tools:
     commands = {
         "lastprof record -- true": [tools.lastprof, "record", "-o", "rec", "--force", "--", "true"],
-        "perf record --no-bpf-event -- true": ["perf", "record", "--no-bpf-event", "--", "true"],
+        # Without -o, perf writes to stdout if that is a pipe.
+        "perf record --no-bpf-event -- true":
+            ["perf", "record", "--no-bpf-event", "-o", "perf.data", "--", "true"],
     }
     ours, perfs = costs = median_costs(list(commands.values()), rounds=21)
     print_table(["command", "CPU time", "wall time"],
