@@ -142,7 +142,12 @@ static double sampled_seconds(const lp_profile *profile, const lp_profile_event 
     double all_ns = profile->user_ns + profile->system_ns;
     double in_modes_ns = (first->modes & LP_MODE_USER ? profile->user_ns : 0) +
                          (first->modes & LP_MODE_KERNEL ? profile->system_ns : 0);
-    return profile->watched_ns / 1e9 * (all_ns > 0 ? in_modes_ns / all_ns : 1);
+    /* Nothing says on which side of a delay the time in the other mode fell. */
+    if (((const lp_part *)profile->parts->pdata[0])->run->delay_ns &&
+        all_ns - in_modes_ns > 0.05 * profile->watched_ns)
+        return NAN;
+    return profile->watched_ns / 1e9 * (all_ns > 0 ? in_modes_ns / all_ns : 1) *
+           fmin(total / first->total, 1);
 }
 
 lp_table *lp_tabulate(const lp_profile *profile, const GPtrArray *keys, const lp_grouping *grouping)

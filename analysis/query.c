@@ -51,11 +51,13 @@ static gboolean has_samples(const lp_profile *profile, const lp_grouping *groupi
 static void add_notes(lp_table *table, const lp_profile *profile, const lp_grouping *grouping)
 {
     lp_add_recording_notes(table->notes, profile);
+    const lp_part *part = profile->parts->pdata[0];
     if (table->rows->len == 0)
         g_ptr_array_add(
             table->notes,
-            g_strdup(has_samples(profile, grouping)
-                         ? "No sample matches --where."
+            g_strdup(has_samples(profile, grouping) ? "No sample matches --where."
+                     : !part->end || part->run->delay_ns
+                         ? "There are no samples."
                          : "There are no samples: the run was too short for this rate."));
     lp_add_counter_notes(table->notes, profile);
     lp_add_sampling_notes(table->notes, profile, grouping);

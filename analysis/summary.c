@@ -47,7 +47,9 @@ static void add_totals(GPtrArray *totals, const lp_profile *profile)
     for (unsigned i = 0; i < profile->events->len; i++) {
         const lp_profile_event *event = profile->events->pdata[i];
         g_autofree char *amount = amount_text(event);
-        if (!event->missing && profile->task_ns > 0)
+        /* A clock's counter runs in both modes, whichever of them is sampled. */
+        gboolean is_whole = g_strcmp0(event->unit, "ns") != 0 || event->modes & LP_MODE_USER;
+        if (!event->missing && profile->task_ns > 0 && is_whole)
             PHRASE(totals, "%s %s%s", event->column, event->throttled_ns > 0 ? "at least " : "",
                    amount);
     }

@@ -138,6 +138,8 @@ gboolean lp_parse_quantity(const char *option, const char *text, lp_quantity qua
         if (strstr(quantities[quantity].units[i].suffixes, suffix))
             factor = quantities[quantity].units[i].factor;
     *value = number * factor;
+    if (fabs(*value - round(*value)) < 1e-15 * *value) /* 4.1M */
+        *value = round(*value);
     if (!(*value >= 0) || (quantity == LP_NUMBER && *value != floor(*value)))
         LP_USAGE_ERROR(
             error, "%s takes %s, not '%s'%s", option, quantities[quantity].examples, text,

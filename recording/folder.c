@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #define JOB_SUFFIX ".lpjob"
@@ -51,6 +52,17 @@ static GPtrArray *other_jobs(const lp_folder *folder)
     return jobs;
 }
 
+/* Only a safeguard: where the file system has no locks, a job looks ended. */
+static gboolean is_being_written(const char *job_dir)
+{
+    g_autoptr(GPtrArray) parts = list(job_dir, PART_SUFFIX);
+    int fd = parts->len ? open(parts->pdata[0], O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    gboolean locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+    if (fd >= 0)
+        close(fd);
+    return locked;
+}
+
 lp_folder *lp_folder_create(const char *dir, const char *job, gboolean force, GError **error)
 {
     g_autofree char *name = g_strconcat(job, JOB_SUFFIX, NULL);
@@ -64,6 +76,13 @@ lp_folder *lp_folder_create(const char *dir, const char *job, gboolean force, GE
                     dir);
         return NULL;
     }
+    for (unsigned i = 0; i < others->len; i++)
+        if (is_being_written(others->pdata[i])) {
+            g_set_error(error, LP_RECORDING_ERROR, EEXIST,
+                        "a job that still runs is recording into %s; choose another folder with -o",
+                        dir);
+            return NULL;
+        }
     folder->made_dir = !g_file_test(dir, G_FILE_TEST_EXISTS);
     /* The job's folder gets copies of programs and sources, which others may not be meant to read.
      */
@@ -110,6 +129,8 @@ int lp_folder_add_part(const lp_folder *folder, unsigned index, GError **error)
     if (fd < 0)
         g_set_error(error, LP_RECORDING_ERROR, errno, "cannot create %s: %s", path,
                     g_strerror(errno));
+    else
+        flock(fd, LOCK_EX | LOCK_NB);
     return fd;
 }
 

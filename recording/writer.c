@@ -231,7 +231,9 @@ gboolean lp_writer_finish(lp_writer *writer, uint64_t now_ns, GError **error)
     if (!write_chunk(writer, now_ns, TRUE, error))
         return FALSE;
     /* A failed write may have left a longer piece; a network file system may report one late. */
-    if (ftruncate(writer->fd, (off_t)writer->used_bytes) == 0 && close(dup(writer->fd)) == 0)
+    int copy = -1;
+    if (ftruncate(writer->fd, (off_t)writer->used_bytes) == 0 &&
+        ((copy = dup(writer->fd)) < 0 || close(copy) == 0))
         return TRUE;
     g_set_error(error, LP_RECORDING_ERROR, errno, "cannot write the recording: %s",
                 g_strerror(errno));

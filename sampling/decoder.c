@@ -8,6 +8,7 @@ typedef struct {
     uint64_t id, ip;
     uint32_t pid, tid;
     uint64_t time_ns;
+    uint64_t register_abi, user_pc; /* only with LP_USER_PC_MASK */
 } sample_body;
 
 typedef struct {
@@ -83,14 +84,20 @@ lp_stamp lp_record_stamp(const struct perf_event_header *record)
     return (lp_stamp){sample->pid, sample->tid, sample->time_ns, sample->id};
 }
 
-static void take_sample(lp_decoder *decoder, const sample_body *body, unsigned misc,
+static void take_sample(lp_decoder *decoder, const struct perf_event_header *record,
                         const lp_origin *origin)
 {
+    const sample_body *body = (const void *)(record + 1);
     if (origin->event < 0 || body->time_ns < decoder->start_ns)
         return;
     lp_thread *thread = lp_tasks_thread(decoder->tasks, body->pid, body->tid);
-    gboolean in_user = (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
-    const lp_mapping *mapping = in_user ? lp_thread_mapping(thread, body->ip) : NULL;
+    gboolean in_user = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+    uint64_t ip = body->ip;
+    if (!in_user && record->size >= sizeof *record + sizeof *body) {
+        ip = body->user_pc;
+        in_user = TRUE;
+    }
+    const lp_mapping *mapping = in_user ? lp_thread_mapping(thread, ip) : NULL;
     lp_module *module =
         mapping ? mapping->module
                 : lp_modules_named(decoder->modules, in_user ? "[unknown]" : "[kernel]");
@@ -101,7 +108,7 @@ static void take_sample(lp_decoder *decoder, const sample_body *body, unsigned m
                          .cpu = origin->cpu,
                          .time_us = body->time_ns / 1000,
                          .module = lp_modules_use(decoder->modules, module),
-                         .offset = mapping ? body->ip - mapping->start + mapping->offset : 0,
+                         .offset = mapping ? ip - mapping->start + mapping->offset : 0,
                          .weight = origin->period,
                      });
 }
@@ -151,7 +158,7 @@ void lp_decoder_take(lp_decoder *decoder, const struct perf_event_header *record
     const comm_body *comm = body;
     switch (record->type) {
     case PERF_RECORD_SAMPLE:
-        take_sample(decoder, body, record->misc, origin);
+        take_sample(decoder, record, origin);
         break;
     case PERF_RECORD_MMAP2:
         take_mapping(decoder, body, record->misc);
@@ -191,4 +198,9 @@ uint64_t lp_decoder_throttled_ns(const lp_decoder *decoder, unsigned event, unsi
     const lp_count_record *sum = lp_records_find(
         decoder->throttled, LP_COUNT, &(lp_count_record){.event = event, .core_kind = core_kind});
     return sum ? sum->throttled_ns : 0;
+}
+
+unsigned lp_decoder_processes(const lp_decoder *decoder)
+{
+    return lp_tasks_processes(decoder->tasks);
 }

@@ -9,6 +9,16 @@
 #define LP_SAMPLE_TYPE                                                                             \
     (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 
+/* A user-mode event's interrupt can arrive once the kernel has been entered. Such a sample is
+ * placed by the user's program counter, if that register follows the fields above. */
+#if defined(__x86_64__)
+#define LP_USER_PC_MASK (UINT64_C(1) << 8)
+#elif defined(__aarch64__)
+#define LP_USER_PC_MASK (UINT64_C(1) << 32)
+#else
+#define LP_USER_PC_MASK 0
+#endif
+
 typedef struct {
     uint32_t pid, tid;
     uint64_t time_ns, id;
@@ -37,3 +47,6 @@ void lp_decoder_take(lp_decoder *decoder, const struct perf_event_header *record
 uint64_t lp_decoder_lost(const lp_decoder *decoder);
 
 uint64_t lp_decoder_throttled_ns(const lp_decoder *decoder, unsigned event, unsigned core_kind);
+
+/* How many of the program's processes have not ended. */
+unsigned lp_decoder_processes(const lp_decoder *decoder);

@@ -126,8 +126,15 @@ lp_program_state lp_program_wait(lp_program *program, struct pollfd *fds, size_t
     return state;
 }
 
+/* All that we open is close-on-exec, which nothing inherited can be. */
+static gboolean is_ours(int fd, const void *data G_GNUC_UNUSED)
+{
+    return fd <= STDERR_FILENO || fcntl(fd, F_GETFD) != 0;
+}
+
 void lp_program_release_streams(void)
 {
+    lp_close_descriptors(is_ours, NULL);
     int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     dup2(nothing, STDIN_FILENO);
     dup2(nothing, STDOUT_FILENO);

@@ -38,7 +38,8 @@ typedef struct {
 lp_program_state lp_program_wait(lp_program *program, struct pollfd *fds, size_t count,
                                  int timeout_ms);
 
-/* Lets go of our stdin and stdout, so that the other end sees it when the program closes them. */
+/* Lets go of every inherited descriptor but stderr, so that the other end sees it when the program
+ * closes one. */
 void lp_program_release_streams(void);
 
 /* The exit status for a wait status. For death by a signal it does not return: it ends this

@@ -119,6 +119,11 @@ static void finish(lp_recorder *recorder, const lp_program_state *state, uint64_
     put_readings(recorder);
     if (recorder->delayed)
         lp_writer_note(recorder->writer, "The program ended before the --delay did.");
+    unsigned left = lp_decoder_processes(recorder->decoder);
+    if (left)
+        lp_writer_note(recorder->writer,
+                       "%u child process%s outlived the program; the later work is not included.",
+                       left, left == 1 ? "" : "es");
     lp_describe_end(recorder->writer, state->status, &state->usage, end_ns);
     /* The samples must be on disk before we wait for a large binary to be copied. */
     flush(recorder, end_ns, FALSE);

@@ -39,7 +39,7 @@ static sigset_t relayed_signals(void)
     return set;
 }
 
-static void close_all_but(int first, int second)
+void lp_close_descriptors(gboolean (*keep)(int fd, const void *data), const void *data)
 {
     g_autoptr(GArray) open_fds = g_array_new(FALSE, FALSE, sizeof(int));
     GDir *dir = g_dir_open("/proc/self/fd", 0, NULL);
@@ -47,8 +47,13 @@ static void close_all_but(int first, int second)
         g_array_append_vals(open_fds, &(int){(int)strtol(name, NULL, 10)}, 1);
     g_clear_pointer(&dir, g_dir_close);
     for (unsigned i = 0; i < open_fds->len; i++)
-        if (g_array_index(open_fds, int, i) != first && g_array_index(open_fds, int, i) != second)
+        if (!keep(g_array_index(open_fds, int, i), data))
             close(g_array_index(open_fds, int, i));
+}
+
+static gboolean is_either(int fd, const void *pair)
+{
+    return fd == ((const int *)pair)[0] || fd == ((const int *)pair)[1];
 }
 
 static void tell(int socket, unsigned number)
@@ -60,7 +65,7 @@ static void tell(int socket, unsigned number)
 static _Noreturn void be_witness(int signals, int socket)
 {
     prctl(PR_SET_NAME, "signal-witness");
-    close_all_but(signals, socket);
+    lp_close_descriptors(is_either, (int[]){signals, socket});
     for (;;) {
         poll((struct pollfd[]){{signals, POLLIN, 0}, {socket, POLLIN, 0}}, 2, -1);
         ssize_t called = recv(socket, &(uint8_t){0}, 1, MSG_DONTWAIT);
@@ -150,16 +155,26 @@ static gboolean concerns_only_us(const struct signalfd_siginfo *info)
            (info->ssi_signo == SIGXCPU && info->ssi_code == SI_KERNEL);
 }
 
+/* A program that has left our process group no longer gets the group's signals, so the witness
+ * must not either. Returns whether it had to be moved. */
+static gboolean move_witness(const lp_relay *relay, pid_t program)
+{
+    gboolean with_us = getpgid(program) == getpgrp();
+    return with_us != (getpgid(relay->witness) == getpgrp()) &&
+           setpgid(relay->witness, with_us ? getpgrp() : relay->witness) == 0;
+}
+
 int lp_relay_dispatch(lp_relay *relay, pid_t program)
 {
     int ending = 0;
+    gboolean moved = move_witness(relay, program);
     for (struct signalfd_siginfo info; read(relay->signals, &info, sizeof info) > 0;) {
         if (concerns_only_us(&info))
             continue;
         for (size_t i = 0; i < G_N_ELEMENTS(terminating); i++)
             ending = (int)info.ssi_signo == terminating[i] ? terminating[i] : ending;
         relay->balance[info.ssi_signo].upward = (pid_t)info.ssi_pid == program;
-        if (getpgid(program) == getpgrp() || (pid_t)info.ssi_pid == program)
+        if (!moved || (pid_t)info.ssi_pid == program)
             book(relay, info.ssi_signo, 1);
         else
             kill(program, (int)info.ssi_signo);

@@ -117,6 +117,10 @@ static gboolean open_events(const lp_sampler *sampler, cpu_events *cpu, GError *
         struct perf_event_attr attr =
             following(sampler, lp_perf_attr(lp_event_encoding(event, cpu->kind)));
         attr.sample_period = event->period;
+        if (attr.type != PERF_TYPE_SOFTWARE && attr.exclude_kernel && LP_USER_PC_MASK) {
+            attr.sample_type |= PERF_SAMPLE_REGS_USER;
+            attr.sample_regs_user = LP_USER_PC_MASK;
+        }
         int fd = cpu->fds[i] = lp_perf_open(&attr, sampler->pid, cpu->cpu, -1);
         if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->tracker) < 0 ||
             ioctl(fd, PERF_EVENT_IOC_ID, &cpu->ids[i]) < 0) {

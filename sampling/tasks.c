@@ -112,6 +112,17 @@ void lp_tasks_exit(lp_tasks *tasks, uint32_t tid)
     g_hash_table_remove(tasks->threads, GUINT_TO_POINTER(tid));
 }
 
+unsigned lp_tasks_processes(const lp_tasks *tasks)
+{
+    GHashTableIter all;
+    unsigned alive = 0;
+    /* A sample can follow its thread's exit record, and bring the process back without a name. */
+    g_hash_table_iter_init(&all, tasks->processes);
+    for (void *one; g_hash_table_iter_next(&all, NULL, &one);)
+        alive += ((const process *)one)->command != NULL;
+    return alive;
+}
+
 uint64_t lp_tasks_use(lp_tasks *tasks, lp_thread *thread)
 {
     if (!thread->id) {

@@ -17,6 +17,8 @@ void lp_tasks_fork(lp_tasks *tasks, uint32_t parent_pid, uint32_t pid, uint32_t 
 void lp_tasks_exec(lp_tasks *tasks, uint32_t pid, const char *command);
 void lp_tasks_exit(lp_tasks *tasks, uint32_t tid);
 
+unsigned lp_tasks_processes(const lp_tasks *tasks);
+
 /* Its ID in the recording, which learns of a thread only when it has a sample. */
 uint64_t lp_tasks_use(lp_tasks *tasks, lp_thread *thread);
 

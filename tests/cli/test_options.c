@@ -14,7 +14,7 @@ static void quantities_take_units_as_people_type_them(void)
         {LP_SIZE, "4096", 4096},       {LP_SIZE, "512K", 512 << 10}, {LP_SIZE, "64m", 64 << 20},
         {LP_SIZE, "64 MiB", 64 << 20}, {LP_SIZE, "1.5GB", 3 << 29},  {LP_RATE, "99Hz", 99},
         {LP_RATE, "4k", 4000},         {LP_RATE, "0.5", 0.5},        {LP_NUMBER, "1e6", 1e6},
-        {LP_NUMBER, "2.5M", 2.5e6},    {LP_NUMBER, NULL, -1},
+        {LP_NUMBER, "2.5M", 2.5e6},    {LP_NUMBER, NULL, -1},        {LP_NUMBER, "4.1M", 4.1e6},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         double value = -1;

@@ -219,3 +219,28 @@ def test_removed_output_folder_does_not_stop_the_job():
     assert done.stdout == "finished\n"
     assert_says(done.stderr, "lastprof: ", "rec")
     assert not Path("rec/report/functions.svg").exists()
+
+
+def test_force_spares_a_job_that_still_runs():
+    with started(recorder("sh", "-c", 'echo ready; read go; "$0" 100', SHARES)) as job:
+        assert job.stdout.readline() == "ready\n"
+        assert_says(record("true", flags=["--force"], status=125).stderr, "still runs")
+        job.stdin.close()
+        assert job.wait() == 0
+    assert report().rows[0]["function"] == "sixty"
+
+
+def test_child_that_outlives_the_program_is_noted():
+    with started(recorder("sh", "-c", "sleep 600 & true")) as job:
+        assert job.wait() == 0
+    assert_says(report().notes, "1 child process outlived")
+    record("sh", "-c", "sleep 0.01 & wait", flags=["--force"])
+    assert "outlived" not in report().notes
+
+
+def test_descriptor_that_the_program_closes_is_closed():
+    ours, theirs = os.pipe()
+    with started(recorder("bash", "-c", f"exec {theirs}>&-; read go"), pass_fds=[theirs]):
+        os.close(theirs)
+        assert os.read(ours, 1) == b""
+    os.close(ours)

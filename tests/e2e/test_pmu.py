@@ -136,3 +136,10 @@ def test_throttling_is_stated_and_leaves_no_ratio(pmu):
     assert_says(pmu.stderr, "throttl")
     assert_says(table.notes, "throttl", "%", "lower bound")
     assert table.row(function="large")["ipc"] is None
+
+
+@on_pmu("lastprof record -o rec -e cycles,instructions -- "
+        "sh -c 'for i in $(seq 30); do retire 1; done'")
+def test_user_mode_events_are_never_charged_to_the_kernel(pmu):
+    table = report(by="module")
+    assert table.total("instructions") > 30 * 3_000_000 and not table.where(module="[kernel]")

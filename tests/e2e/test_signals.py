@@ -2,8 +2,10 @@
 import fcntl
 import os
 import signal
+import sys
 import termios
 import time
+from pathlib import Path
 
 import pytest
 
@@ -64,3 +66,18 @@ def test_terminated_job_ends_by_that_signal_with_its_report(send):
         assert job.wait() == -signal.SIGTERM
     assert report().rows[0]["function"] == "sixty"
     assert os.path.exists("rec/report/functions.csv")
+
+
+def test_program_in_a_process_group_of_its_own():
+    leave = "import os, sys; os.setpgid(0, 0); os.execv(sys.argv[1], sys.argv[1:])"
+    command = sys.executable, "-c", leave, PROGRAMS / "signals", signal.SIGUSR1.value
+
+    def to_each_process():
+        children = Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()
+        for pid in job.pid, *map(int, children):
+            os.kill(pid, signal.SIGUSR1)
+
+    with started(recorder(*command)) as job:
+        assert_caught_once_each(job, lambda: os.killpg(job.pid, signal.SIGUSR1), to_each_process)
+        job.stdin.close()
+        assert_ends_quietly(job)
