@@ -55,9 +55,20 @@ static void add_totals(GPtrArray *totals, const lp_profile *profile)
     }
 }
 
+double lp_percent_with_lines(const lp_table *lines)
+{
+    double percent = 0;
+    for (unsigned row = 0; row < lines->rows->len; row++)
+        if (!lp_cell_is_empty(lp_table_get(lines, row, "line")))
+            percent += fmax(lp_table_get(lines, row, "percent").number, 0);
+    return percent;
+}
+
 static void find_hot_lines(lp_summary *summary)
 {
     const lp_table *lines = summary->lines;
+    if (lp_percent_with_lines(lines) < LP_LEAST_LINE_PERCENT)
+        return;
     for (unsigned row = 0; row < lines->rows->len && summary->hot_line_count < LP_SUMMARY_ROWS;
          row++) {
         double line = lp_table_get(lines, row, "line").number;

@@ -5,6 +5,9 @@
 
 #define LP_SUMMARY_ROWS 5
 
+/* If less of the first event has a source line, the hottest lines are beside the point. */
+#define LP_LEAST_LINE_PERCENT 5
+
 typedef struct {
     const lp_profile *profile;
     const char *command;
@@ -20,3 +23,6 @@ typedef struct {
 lp_summary *lp_summarize(const lp_profile *profile, GError **error);
 void lp_summary_free(lp_summary *summary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_summary, lp_summary_free)
+
+/* The share of a table by line that has a source line. */
+double lp_percent_with_lines(const lp_table *lines);

@@ -10,6 +10,8 @@
 
 static lp_measure measure_of(const lp_profile_event *event)
 {
+    if (g_str_equal(event->column, "cpu_clock"))
+        return (lp_measure){event->column, "CPU time", NULL};
     g_autofree char *words =
         g_strdelimit(g_strdup(event->column), g_ascii_islower(*event->column) ? "_" : "", ' ');
     g_autofree char *label = event->level ? g_strdup_printf("%s (%s)", words, event->level) : NULL;
@@ -30,15 +32,20 @@ static void list_misses(const lp_profile *profile, lp_figures *figures)
     }
 }
 
-static char *caption_of(const lp_profile *profile)
+static char *caption_of(const lp_profile *profile, const lp_table *rows)
 {
     const lp_profile_event *first = lp_profile_first(profile);
     const lp_run_record *run = ((const lp_part *)profile->parts->pdata[0])->run;
     const char *model = lp_text(run->cpu_model ? run->cpu_model : run->system).text;
     gboolean hardware = first && (first->hardware || first->formula);
-    return g_strdup_printf("%s%s%s",
-                           hardware ? "Sampled hardware counters" : "Sampled software events",
-                           model ? " on " : "", model ? model : "");
+    g_autofree char *column = g_strconcat(first ? first->column : "", "_samples", NULL);
+    double samples = 0;
+    for (unsigned row = 0; row < rows->rows->len; row++)
+        samples += fmax(lp_table_get(rows, row, column).number, 0);
+    g_autofree char *count = lp_count_text(samples);
+    return g_strdup_printf("Shares from %s samples of a %s%s%s", count,
+                           hardware ? "hardware counter" : "software event", model ? " on " : "",
+                           model ? model : "");
 }
 
 gboolean lp_write_report(const lp_summary *summary, const char *out, gboolean with_sources,
@@ -53,7 +60,7 @@ gboolean lp_write_report(const lp_summary *summary, const char *out, gboolean wi
     if (!cores)
         return FALSE;
     const lp_profile_event *first = lp_profile_first(profile);
-    g_autofree char *caption = caption_of(profile);
+    g_autofree char *caption = caption_of(profile, cores);
     lp_figures figures = {
         .title = summary->command,
         .caption = caption,

@@ -1,5 +1,6 @@
 #include "plots/preamble.h"
 
+#include "analysis/summary.h"
 #include "plots/script.h"
 #include "plots/text.h"
 
@@ -73,10 +74,8 @@ gboolean lp_preamble_functions(GString *script, G_GNUC_UNUSED const lp_figures *
 
 gboolean lp_preamble_lines(GString *script, const lp_figures *figures, const lp_table *table)
 {
-    for (unsigned row = 0; row < table->rows->len; row++)
-        if (!lp_cell_is_empty(lp_table_get(table, row, "line")))
-            return lp_preamble_functions(script, figures, table);
-    return FALSE;
+    return lp_percent_with_lines(table) >= LP_LEAST_LINE_PERCENT &&
+           lp_preamble_functions(script, figures, table);
 }
 
 static gboolean add_panel(GString *script, unsigned panel, const lp_measure *measure,
@@ -106,6 +105,9 @@ gboolean lp_preamble_misses(GString *script, const lp_figures *figures, const lp
     for (size_t i = 0; i < G_N_ELEMENTS(figures->misses) && figures->misses[i].column; i++)
         panels += add_panel(script, panels + 1, &figures->misses[i], table);
     lp_script_set_number(script, "panels", panels);
+    /* Software events here are faults, whose addresses are exact. */
+    if (!figures->misses[0].native)
+        lp_script_set_number(script, "skid", 0);
     return panels > 0;
 }
 
