@@ -4,7 +4,7 @@
 #define MOST_THROTTLED 0.05
 
 static const char *const default_columns[] = {"cycles", "instructions", "cache_misses",
-                                              "branch_misses"};
+                                              "branch_misses", NULL};
 
 const lp_ratio_rule lp_ratio_rules[] = {
     {"ipc", "IPC", "instructions", "cycles", 1, LP_LEAST_SAMPLES, 2},
@@ -30,6 +30,28 @@ static operands operands_of(const lp_profile *profile, const lp_ratio_rule *rule
                : (operands){0};
 }
 
+gboolean lp_ratio_operands(const lp_profile *profile, const lp_ratio_rule *rule,
+                           const lp_profile_event *both[2])
+{
+    operands found = operands_of(profile, rule);
+    both[0] = found.above;
+    both[1] = found.below;
+    return found.above != NULL;
+}
+
+GPtrArray *lp_event_columns(const lp_profile *profile)
+{
+    GPtrArray *columns = g_ptr_array_new();
+    for (const char *const *column = default_columns; *column; column++)
+        g_ptr_array_add(columns, (void *)*column);
+    for (unsigned i = 0; i < profile->events->len; i++) {
+        const lp_profile_event *event = profile->events->pdata[i];
+        if (!event->twin_of && !g_strv_contains(default_columns, event->column))
+            g_ptr_array_add(columns, (void *)event->column);
+    }
+    return columns;
+}
+
 double lp_ratio_overall(const lp_profile *profile, const lp_ratio_rule *rule)
 {
     operands both = operands_of(profile, rule);
@@ -50,14 +72,13 @@ static void add_column(lp_table *table, const char *name, const char *suffix, lp
                        int decimals)
 {
     g_autofree char *whole = g_strconcat(name, suffix, NULL);
-    lp_table_add_column(table, (lp_column){whole, type, decimals, FALSE, *suffix != '\0'});
+    lp_table_add_column(
+        table,
+        (lp_column){.name = whole, .type = type, .decimals = decimals, .detail = *suffix != '\0'});
 }
 
 static void add_event_columns(lp_table *table, layout *l, const char *column)
 {
-    if (lp_table_find(table, column) >= 0 &&
-        g_str_equal(lp_table_column(table, lp_table_find(table, column))->name, column))
-        return;
     const lp_profile_event *event = lp_profile_column(l->profile, column);
     g_ptr_array_add(l->events, (void *)event);
     add_column(table, column, "", event && event->formula ? LP_REAL : LP_INTEGER, 0);
@@ -68,10 +89,9 @@ static void add_value_columns(lp_table *table, layout *l)
 {
     add_column(table, "percent", "", LP_REAL, 1);
     add_column(table, "seconds_est", "", LP_REAL, 3);
-    for (size_t i = 0; i < G_N_ELEMENTS(default_columns); i++)
-        add_event_columns(table, l, default_columns[i]);
-    for (unsigned i = 0; i < l->profile->events->len; i++)
-        add_event_columns(table, l, ((lp_profile_event *)l->profile->events->pdata[i])->column);
+    g_autoptr(GPtrArray) columns = lp_event_columns(l->profile);
+    for (unsigned i = 0; i < columns->len; i++)
+        add_event_columns(table, l, columns->pdata[i]);
     for (size_t i = 0; lp_ratio_rules[i].column; i++) {
         const lp_ratio_rule *rule = &lp_ratio_rules[i];
         l->ratios[i] = operands_of(l->profile, rule);
@@ -162,11 +182,8 @@ lp_table *lp_tabulate(const lp_profile *profile, const GPtrArray *keys, const lp
     l.seconds = sampled_seconds(profile, l.first, l.first_total);
 
     lp_table *table = lp_table_new();
-    for (unsigned i = 0; i < keys->len; i++) {
-        const lp_key *key = keys->pdata[i];
-        lp_column_type type = key->type == LP_KEY_NUMBER ? LP_INTEGER : LP_TEXT;
-        lp_table_add_column(table, (lp_column){key->name, type, 0, TRUE, FALSE});
-    }
+    for (unsigned i = 0; i < keys->len; i++)
+        lp_table_add_column(table, lp_key_column(keys->pdata[i]));
     add_value_columns(table, &l);
     for (unsigned i = 0; i < grouping->groups->len; i++) {
         const lp_group *group = grouping->groups->pdata[i];
@@ -180,8 +197,8 @@ lp_table *lp_tabulate(const lp_profile *profile, const GPtrArray *keys, const lp
 gboolean lp_column_is_reserved(const char *name)
 {
     /* Also the keys and suffixes that other sources and commands use. */
-    static const char *const words[] = {"percent",  "rank",   "loop", "data", "path",
-                                        "activity", "region", "time", NULL};
+    static const char *const words[] = {"percent", "seconds", "rank",     "loop",
+                                        "data",    "path",    "activity", NULL};
     static const char *const suffixes[] = {"_samples", "_low", "_high", "_est", "_sim", "_running"};
     gboolean reserved = g_strv_contains(words, name) || lp_key_find(name, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)

@@ -14,6 +14,13 @@ typedef struct {
 /* IPC first. Ends with a row whose column is NULL. */
 extern const lp_ratio_rule lp_ratio_rules[];
 
+/* The events above and below the line; FALSE if the profile cannot give the ratio. */
+gboolean lp_ratio_operands(const lp_profile *profile, const lp_ratio_rule *rule,
+                           const lp_profile_event *both[2]);
+
+/* The names of the events' columns: the four defaults, measured or not, and then the others. */
+GPtrArray *lp_event_columns(const lp_profile *profile);
+
 /* The ratio of the counters' totals, which has no sampling noise; or NAN. */
 double lp_ratio_overall(const lp_profile *profile, const lp_ratio_rule *rule);
 

@@ -64,7 +64,7 @@ static gboolean add_condition(lp_filter *filter, const char *text, GError **erro
     const lp_key *key = lp_key_find(sides[0], error);
     if (!key)
         return FALSE;
-    if (key->type == LP_KEY_NUMBER || key->type == LP_KEY_ADDRESS)
+    if (key->type != LP_KEY_NAME && key->type != LP_KEY_PATH)
         return add_ranges(filter, key, sides[1], error);
     condition c = {key, lp_text(g_strstrip(sides[1])).text, 0, 0};
     g_array_append_val(filter->conditions, c);

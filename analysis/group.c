@@ -2,7 +2,7 @@
 
 /* A sample's fields that matter to the keys, and where such samples go. */
 typedef struct {
-    uint64_t thread, cpu, module, offset;
+    uint64_t thread, cpu, module, offset, region, repeat, slot_ns;
     lp_group *group;       /* NULL if the filter drops them */
     lp_coverage *coverage; /* or NULL */
     gboolean nameless, lineless;
@@ -24,8 +24,10 @@ typedef struct {
 
 static guint hash_route(const void *data)
 {
-    const route *r = data;
-    return (guint)(((r->offset * 31 + r->module) * 1000003 + r->thread) * 8191 + r->cpu);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < offsetof(route, group) / sizeof hash; i++)
+        hash = (hash + ((const uint64_t *)data)[i]) * 0x9e3779b97f4a7c15;
+    return (guint)(hash >> 32);
 }
 
 static gboolean same_route(const void *left, const void *right)
@@ -40,7 +42,8 @@ static guint hash_group(const void *data)
     guint hash = 0;
     for (unsigned i = 0; i < group->width; i++) {
         lp_cell cell = group->cells[i];
-        hash = hash * 1000003 + g_direct_hash(cell.text) + (guint)fmod(fmax(cell.number, 0), 4e9);
+        hash = hash * 1000003 + g_direct_hash(cell.text) +
+               (guint)fmod(1024 * fmax(cell.number, 0), 4294967291.0);
     }
     return hash;
 }
@@ -102,6 +105,11 @@ static const route *route_of(grouper *g, const lp_sample *sample)
         .cpu = needs & LP_NEEDS_CPU ? sample->cpu : 0,
         .module = needs & LP_NEEDS_MODULE ? sample->module : 0,
         .offset = needs & LP_NEEDS_OFFSET ? sample->offset : 0,
+        .region = needs & LP_NEEDS_REGION ? sample->region : 0,
+        .repeat = needs & LP_NEEDS_REPEAT ? sample->repeat : 0,
+        .slot_ns = needs & LP_NEEDS_TIME
+                       ? lp_slot_start_ns(g->part, sample->time_us, g->result->interval_ns)
+                       : 0,
     };
     route *r = g_hash_table_lookup(g->routes, &wanted);
     if (r)
@@ -111,8 +119,13 @@ static const route *route_of(grouper *g, const lp_sample *sample)
     g_hash_table_add(g->routes, r);
 
     const lp_records *records = g->part->records;
-    lp_site site = {g->part, lp_records_find(records, LP_THREAD, &r->thread),
-                    lp_records_find(records, LP_CPU, &r->cpu), NULL, r->offset};
+    lp_site site = {.part = g->part,
+                    .thread = lp_records_find(records, LP_THREAD, &r->thread),
+                    .cpu = lp_records_find(records, LP_CPU, &r->cpu),
+                    .offset = r->offset,
+                    .region = lp_records_find(records, LP_LABEL, &r->region),
+                    .repeat = r->repeat,
+                    .slot_ns = r->slot_ns};
     if (needs & LP_NEEDS_MODULE)
         site.code =
             lp_codes_get(g->profile->codes, lp_records_find(records, LP_MODULE, &r->module));
@@ -126,6 +139,8 @@ static const route *route_of(grouper *g, const lp_sample *sample)
 
 static double scale_of(const lp_part *part, const lp_sample *sample)
 {
+    if (part->run->counted_by) /* counts are scaled row by row */
+        return 1;
     const lp_cpu_record *cpu = lp_records_find(part->records, LP_CPU, &sample->cpu);
     const lp_count_record *count =
         lp_records_find(part->records, LP_COUNT,
@@ -150,8 +165,12 @@ static void add_samples(const lp_sample *samples, size_t count, void *data)
         lp_tally_add(&g->result->totals[event], weight, unscaled);
         g->result->merged += (double)sample->merged;
         const route *r = route_of(g, sample);
-        if (r->group)
-            lp_tally_add(&r->group->tallies[event], weight, unscaled);
+        if (r->group) {
+            lp_tally *tally = &r->group->tallies[event];
+            lp_tally_add(tally, weight, unscaled);
+            tally->running_ns += (double)sample->running_ns;
+            tally->task_ns += (double)sample->task_ns;
+        }
         if (r->coverage && event == (int)g->first->index) {
             r->coverage->weight += weight;
             r->coverage->nameless += r->nameless ? weight : 0;
@@ -182,15 +201,14 @@ static gboolean add_part(grouper *g, const lp_part *part, GError **error)
 }
 
 lp_grouping *lp_group_samples(const lp_profile *profile, const GPtrArray *keys,
-                              const lp_filter *filter, GError **error)
+                              const lp_filter *filter, uint64_t interval_ns, GError **error)
 {
     g_autoptr(lp_grouping) result = g_new0(lp_grouping, 1);
     result->groups = g_ptr_array_new_with_free_func(free_group);
     result->totals = g_new0(lp_tally, profile->events->len);
     result->coverage = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    result->needs = lp_filter_needs(filter);
-    for (unsigned i = 0; i < keys->len; i++)
-        result->needs |= ((const lp_key *)keys->pdata[i])->needs;
+    result->interval_ns = interval_ns;
+    result->needs = lp_filter_needs(filter) | lp_keys_needs(keys);
     g_autoptr(GHashTable) groups = g_hash_table_new(hash_group, same_group);
     grouper g = {.profile = profile,
                  .keys = keys,

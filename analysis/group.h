@@ -22,11 +22,12 @@ typedef struct {
     lp_tally *totals;  /* per event, of all samples, also those that the filter dropped */
     double merged;     /* the samples that thinning folded into others */
     lp_needs needs;
+    uint64_t interval_ns; /* of the `time` key */
     GHashTable *coverage; /* lp_code -> lp_coverage, where the keys needed symbols */
 } lp_grouping;
 
 /* `keys` is of lp_key. */
 lp_grouping *lp_group_samples(const lp_profile *profile, const GPtrArray *keys,
-                              const lp_filter *filter, GError **error);
+                              const lp_filter *filter, uint64_t interval_ns, GError **error);
 void lp_grouping_free(lp_grouping *grouping);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_grouping, lp_grouping_free)

@@ -46,6 +46,23 @@ static lp_cell host_of(const lp_site *site)
     return lp_text(site->part->run->host);
 }
 
+static lp_cell region_of(const lp_site *site)
+{
+    return lp_text(site->region ? site->region->text : NULL);
+}
+
+static lp_cell time_of(const lp_site *site)
+{
+    return lp_number((double)site->slot_ns / 1e9);
+}
+
+static lp_cell repeat_of(const lp_site *site)
+{
+    return lp_number((double)site->repeat);
+}
+
+const lp_key lp_repeat_key = {"repeat", LP_KEY_NUMBER, LP_NEEDS_REPEAT, repeat_of, NULL};
+
 #define SYMBOL (LP_NEEDS_MODULE | LP_NEEDS_OFFSET)
 #define PLACE (SYMBOL | LP_NEEDS_PLACE)
 
@@ -66,6 +83,8 @@ static const lp_key keys[] = {
     {"l3", LP_KEY_NUMBER, LP_NEEDS_CPU, l3_of, "l3,host"},
     {"numa", LP_KEY_NUMBER, LP_NEEDS_CPU, numa_of, "numa,host"},
     {"package", LP_KEY_NUMBER, LP_NEEDS_CPU, package_of, "package,host"},
+    {"region", LP_KEY_NAME, LP_NEEDS_REGION, region_of, NULL},
+    {"time", LP_KEY_SECONDS, LP_NEEDS_TIME, time_of, NULL},
 };
 
 /* Beside a function alone, `file` is where it is defined, or included lines would split its row. */
@@ -117,4 +136,28 @@ GPtrArray *lp_keys_expand(const char *list, GError **error)
         if (g_ptr_array_remove(columns, (void *)lp_key_find(trailing[i], NULL)))
             add_once(columns, lp_key_find(trailing[i], NULL));
     return g_steal_pointer(&columns);
+}
+
+lp_needs lp_keys_needs(const GPtrArray *all)
+{
+    lp_needs needs = 0;
+    for (unsigned i = 0; i < all->len; i++)
+        needs |= ((const lp_key *)all->pdata[i])->needs;
+    return needs;
+}
+
+lp_column lp_key_column(const lp_key *key)
+{
+    return (lp_column){.name = key->name,
+                       .type = key->type == LP_KEY_NUMBER    ? LP_INTEGER
+                               : key->type == LP_KEY_SECONDS ? LP_REAL
+                                                             : LP_TEXT,
+                       .decimals = 3,
+                       .key = TRUE};
+}
+
+uint64_t lp_slot_start_ns(const lp_part *part, uint64_t time_us, uint64_t interval_ns)
+{
+    uint64_t start_us = part->run->start_ns / 1000, interval_us = MAX(interval_ns / 1000, 1);
+    return (MAX(time_us, start_us) - start_us) / interval_us * interval_us * 1000;
 }

@@ -10,6 +10,8 @@ typedef struct {
     const lp_cpu_record *cpu;
     lp_code *code;
     uint64_t offset;
+    const lp_label_record *region;
+    uint64_t repeat, slot_ns;
 } lp_site;
 
 typedef enum {
@@ -18,11 +20,14 @@ typedef enum {
     LP_NEEDS_MODULE = 1 << 2,
     LP_NEEDS_OFFSET = 1 << 3,
     LP_NEEDS_PLACE = 1 << 4,
+    LP_NEEDS_REGION = 1 << 5,
+    LP_NEEDS_REPEAT = 1 << 6,
+    LP_NEEDS_TIME = 1 << 7,
 } lp_needs;
 
 typedef struct {
     const char *name;
-    enum { LP_KEY_NUMBER, LP_KEY_ADDRESS, LP_KEY_NAME, LP_KEY_PATH } type;
+    enum { LP_KEY_NUMBER, LP_KEY_SECONDS, LP_KEY_ADDRESS, LP_KEY_NAME, LP_KEY_PATH } type;
     lp_needs needs;
     lp_cell (*of)(const lp_site *site);
     const char *columns; /* that grouping by it gives, if more than its own */
@@ -33,3 +38,14 @@ const lp_key *lp_key_find(const char *name, GError **error);
 
 /* The lp_key of each column that a comma-separated list of keys gives. */
 GPtrArray *lp_keys_expand(const char *list, GError **error);
+
+/* What all of an array of lp_key need. */
+lp_needs lp_keys_needs(const GPtrArray *all);
+
+lp_column lp_key_column(const lp_key *key);
+
+/* The run of a repeated command. Users cannot name it. */
+extern const lp_key lp_repeat_key;
+
+/* When the interval that holds a moment begins, after the start of the run. */
+uint64_t lp_slot_start_ns(const lp_part *part, uint64_t time_us, uint64_t interval_ns);

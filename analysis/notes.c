@@ -54,7 +54,7 @@ static const char *title_of(const lp_profile *profile, const lp_profile_event *e
 {
     for (unsigned i = 0; i < profile->events->len; i++) {
         const lp_profile_event *other = profile->events->pdata[i];
-        if (other != event && other->name == event->name)
+        if (other != event && !other->twin_of && other->name == event->name)
             return event->column;
     }
     return event->name;
@@ -65,32 +65,33 @@ static void add_missing(GPtrArray *notes, const lp_profile *profile)
     g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
     for (unsigned i = 0; i < profile->events->len; i++) {
         const char *cause = ((const lp_profile_event *)profile->events->pdata[i])->missing;
-        if (!cause || !g_hash_table_add(told, (void *)cause))
+        if (!cause || ((const lp_profile_event *)profile->events->pdata[i])->twin_of ||
+            !g_hash_table_add(told, (void *)cause))
             continue;
         g_autoptr(GString) names = g_string_new(NULL);
         for (unsigned j = i; j < profile->events->len; j++) {
             const lp_profile_event *event = profile->events->pdata[j];
-            if (g_strcmp0(event->missing, cause) == 0)
+            if (g_strcmp0(event->missing, cause) == 0 && !event->twin_of)
                 append_item(names, title_of(profile, event));
         }
         NOTE(notes, "%s not counted: %s.", names->str, lp_text(cause).text);
     }
 }
 
-static gboolean is_multiplexed(const lp_profile_event *event)
-{
-    return !event->missing && event->running_ns < LP_WHOLE_SHARE * event->task_ns;
-}
-
 void lp_add_counter_notes(GPtrArray *notes, const lp_profile *profile)
 {
     add_missing(notes, profile);
+    for (unsigned i = 0; i < profile->metrics->len; i++) {
+        const lp_profile_metric *metric = profile->metrics->pdata[i];
+        if (metric->missing)
+            NOTE(notes, "%s is empty: %s.", metric->column, metric->missing);
+    }
     g_autoptr(GString) shares = g_string_new(NULL);
     for (unsigned i = 0; i < profile->events->len; i++) {
         const lp_profile_event *event = profile->events->pdata[i];
         g_autofree char *share = g_strdup_printf("%s %.0f%%", title_of(profile, event),
                                                  100 * event->running_ns / event->task_ns);
-        if (is_multiplexed(event))
+        if (lp_profile_multiplexed(event) && !event->twin_of)
             append_item(shares, share);
         if (event->throttled_ns > 0)
             NOTE(notes,
@@ -124,7 +125,7 @@ static void add_headline(GPtrArray *notes, const lp_profile *profile, const lp_g
         const lp_profile_event *event = profile->events->pdata[i];
         samples += grouping->totals[i].samples;
         hardware |= event->hardware && !event->missing;
-        multiplexed |= is_multiplexed(event);
+        multiplexed |= lp_profile_multiplexed(event);
     }
     GString *text = g_string_new(!hardware                   ? "Software events"
                                  : lp_profile_skids(profile) ? "Hardware counters"
@@ -165,13 +166,16 @@ static void add_blind_spots(GPtrArray *notes, const lp_profile *profile,
                                profile->system_ns / 1e9);
     if (text->len)
         NOTE(notes, "%s", g_strchomp(text->str));
+}
 
+static void add_escaped_time(GPtrArray *notes, const lp_profile *profile)
+{
     const lp_run_record *run = ((const lp_part *)profile->parts->pdata[0])->run;
     double escaped_ns = profile->task_ns - profile->watched_ns;
     if (escaped_ns > NOTABLE * profile->task_ns && escaped_ns > 1e7)
         NOTE(notes,
              "%.0f%% of the CPU time is missing: the program widened its binding, and only "
-             "the CPUs that it started on are sampled.",
+             "the CPUs that it started on are measured.",
              100 * escaped_ns / profile->task_ns);
     double used_ns = profile->user_ns + profile->system_ns;
     if (run->delay_ns)
@@ -225,5 +229,21 @@ void lp_add_sampling_notes(GPtrArray *notes, const lp_profile *profile, const lp
 {
     add_headline(notes, profile, grouping);
     add_blind_spots(notes, profile, grouping);
+    add_escaped_time(notes, profile);
     add_module_notes(notes, profile, grouping);
+}
+
+void lp_add_counting_notes(GPtrArray *notes, const lp_profile *profile)
+{
+    if (profile->repeats > 1)
+        NOTE(notes, "Figures are means of %u runs, with their 95%% intervals.", profile->repeats);
+    const lp_profile_event *cache = lp_profile_role(profile, "cache-misses");
+    if (cache && cache->native)
+        NOTE(notes, "%s is %s (%s).", cache->column, cache->native,
+             cache->level ? cache->level : "level unknown");
+    const lp_profile_event *first = lp_profile_first(profile);
+    if (first && first->modes == LP_MODE_USER && profile->user_ns + profile->system_ns > 0)
+        NOTE(notes, "Events count user mode only, clocks also system time (%.2f s in all).",
+             profile->system_ns / 1e9);
+    add_escaped_time(notes, profile);
 }

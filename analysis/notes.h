@@ -13,5 +13,8 @@ void lp_add_counter_notes(GPtrArray *notes, const lp_profile *profile);
 void lp_add_sampling_notes(GPtrArray *notes, const lp_profile *profile,
                            const lp_grouping *grouping);
 
+/* In their place, for a counts-only recording. */
+void lp_add_counting_notes(GPtrArray *notes, const lp_profile *profile);
+
 /* Whether samples land some instructions after their cause. */
 gboolean lp_profile_skids(const lp_profile *profile);

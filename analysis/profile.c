@@ -11,12 +11,20 @@ static void free_event(void *data)
     g_free(event);
 }
 
+static void free_metric(void *data)
+{
+    lp_profile_metric *metric = data;
+    g_clear_pointer(&metric->formula, lp_formula_free);
+    g_free(metric);
+}
+
 void lp_profile_close(lp_profile *profile)
 {
     g_clear_pointer(&profile->codes, lp_codes_free);
     g_clear_pointer(&profile->folder, lp_folder_close);
     g_ptr_array_unref(profile->parts);
     g_ptr_array_unref(profile->events);
+    g_ptr_array_unref(profile->metrics);
     g_ptr_array_unref(profile->problems);
     g_free(profile);
 }
@@ -46,7 +54,7 @@ const lp_profile_event *lp_profile_role(const lp_profile *profile, const char *p
     for (unsigned i = 0; i < profile->events->len; i++) {
         const lp_profile_event *event = profile->events->pdata[i];
         g_autofree char *base = g_strndup(event->name, strcspn(event->name, ":"));
-        if (event->missing || event->formula)
+        if (event->missing || event->formula || event->twin_of)
             continue;
         if (lp_catalog_find(event->column) == wanted)
             return event;
@@ -56,18 +64,65 @@ const lp_profile_event *lp_profile_role(const lp_profile *profile, const char *p
     return found;
 }
 
+static const lp_profile_event *in_group(const lp_profile *profile, const lp_profile_event *event,
+                                        uint64_t group)
+{
+    for (unsigned i = 0; i < profile->events->len; i++) {
+        const lp_profile_event *other = profile->events->pdata[i];
+        if (other->group == group && !other->missing &&
+            (other == event || other->twin_of == event->column))
+            return other;
+    }
+    return NULL;
+}
+
+void lp_profile_prefer_group(const lp_profile *profile, const lp_profile_event **events,
+                             unsigned count)
+{
+    for (unsigned i = 0; i < profile->events->len; i++) {
+        uint64_t group = ((const lp_profile_event *)profile->events->pdata[i])->group;
+        gboolean has_all = group > 0;
+        for (unsigned j = 0; has_all && j < count; j++)
+            has_all = !events[j] || !events[j]->group || in_group(profile, events[j], group);
+        for (unsigned j = 0; has_all && j < count; j++)
+            if (events[j] && events[j]->group)
+                events[j] = in_group(profile, events[j], group);
+        if (has_all)
+            return;
+    }
+}
+
+double lp_profile_evaluate(const lp_profile *profile, const lp_formula *formula,
+                           const double *values, double seconds)
+{
+    if (!formula)
+        return NAN;
+    const GPtrArray *names = lp_formula_names(formula);
+    g_autofree const lp_profile_event **events = g_new(const lp_profile_event *, names->len);
+    g_autofree double *terms = g_new(double, names->len);
+    for (unsigned i = 0; i < names->len; i++)
+        events[i] = lp_profile_column(profile, names->pdata[i]);
+    lp_profile_prefer_group(profile, events, names->len);
+    for (unsigned i = 0; i < names->len; i++)
+        if (events[i])
+            terms[i] = events[i]->missing || events[i]->formula ? NAN : values[events[i]->index];
+        else
+            terms[i] = g_str_equal(names->pdata[i], "seconds") ? seconds : NAN;
+    return lp_formula_evaluate(formula, terms);
+}
+
 double lp_profile_value(const lp_profile *profile, const lp_profile_event *event,
                         const double *values)
 {
-    if (!event || event->missing || !event->formula)
-        return event && !event->missing ? values[event->index] : NAN;
-    const GPtrArray *names = lp_formula_names(event->formula);
-    g_autofree double *terms = g_new(double, names->len);
-    for (unsigned i = 0; i < names->len; i++) {
-        const lp_profile_event *term = lp_profile_column(profile, names->pdata[i]);
-        terms[i] = term && !term->missing && !term->formula ? values[term->index] : NAN;
-    }
-    return lp_formula_evaluate(event->formula, terms);
+    if (!event || event->missing)
+        return NAN;
+    return event->formula ? lp_profile_evaluate(profile, event->formula, values, NAN)
+                          : values[event->index];
+}
+
+gboolean lp_profile_multiplexed(const lp_profile_event *event)
+{
+    return !event->missing && event->running_ns < LP_WHOLE_SHARE * event->task_ns;
 }
 
 double lp_count_scale(const lp_count_record *count)
@@ -81,6 +136,24 @@ double lp_count_scale(const lp_count_record *count)
 static const lp_encoding_record *first_encoding(const lp_part *part, const lp_event_record *event)
 {
     return lp_records_find(part->records, LP_ENCODING, &(lp_encoding_record){.event = event->id});
+}
+
+/* A program may well do no 512-bit arithmetic: a zero is believed if the counter has counted
+ * another mask of the same event. */
+static gboolean sibling_counts(const lp_part *part, const lp_encoding_record *encoding)
+{
+    const char *mask = encoding->native ? strrchr(encoding->native, ':') : NULL;
+    if (!mask || mask == encoding->native || mask[-1] == ':') /* PMU::EVENT has no mask */
+        return FALSE;
+    const GPtrArray *counts = lp_records_all(part->records, LP_COUNT);
+    for (unsigned i = 0; i < counts->len; i++) {
+        const lp_count_record *count = counts->pdata[i];
+        const lp_encoding_record *other = lp_records_find(part->records, LP_ENCODING, count);
+        if (count->value && other && other->native &&
+            strncmp(other->native, encoding->native, mask + 1 - encoding->native) == 0)
+            return TRUE;
+    }
+    return FALSE;
 }
 
 /* Why a part has no figures for an event, or NULL. */
@@ -99,9 +172,12 @@ static const char *why_missing(const lp_part *part, const lp_event_record *event
             sum.task_ns |= count->task_ns;
         }
     }
+    if (event->source == LP_COUNTED && !sum.task_ns)
+        return "no run of the program got to count it";
     if (sum.task_ns && !sum.running_ns)
         return "it was never given a counter";
-    if (sum.task_ns && !sum.value && encoding->type != PERF_TYPE_SOFTWARE)
+    if (sum.task_ns && !sum.value && encoding->type != PERF_TYPE_SOFTWARE &&
+        !sibling_counts(part, encoding))
         return "its counter stayed at zero, so it never happened or this machine only pretends to "
                "count it";
     return NULL;
@@ -122,6 +198,10 @@ static lp_profile_event *add_event(lp_profile *profile, const lp_part *part,
     event->name = record->name ? lp_text(record->name).text : event->column;
     event->unit = record->unit;
     event->period = record->period;
+    event->source = record->source;
+    event->group = record->group;
+    event->twin_of = lp_text(record->twin_of).text;
+    event->is_peak = g_strcmp0(record->aggregation, "max") == 0;
     event->missing = why_missing(part, record);
     if (record->formula && !(event->formula = lp_formula_parse(record->formula, NULL)))
         event->missing = "this version cannot read its formula";
@@ -155,6 +235,17 @@ static void join_event(lp_profile *profile, const lp_part *part, const lp_event_
     }
 }
 
+static void add_metric(lp_profile *profile, const lp_metric_record *record)
+{
+    lp_profile_metric *metric = g_new(lp_profile_metric, 1);
+    *metric = (lp_profile_metric){lp_text(record->column).text, lp_text(record->missing).text, NULL,
+                                  (int)MIN(record->decimals, 9)};
+    if (!metric->missing &&
+        !(metric->formula = lp_formula_parse(record->formula ? record->formula : "", NULL)))
+        metric->missing = "this version cannot read its formula";
+    g_ptr_array_add(profile->metrics, metric);
+}
+
 static void join_part(lp_profile *profile, lp_part *part)
 {
     g_ptr_array_add(profile->parts, part);
@@ -162,8 +253,14 @@ static void join_part(lp_profile *profile, lp_part *part)
     for (uint64_t id = 0; (event = lp_records_find(part->records, LP_EVENT, &id)); id++)
         if (event->column)
             join_event(profile, part, event);
+    const GPtrArray *metrics = lp_records_all(part->records, LP_METRIC);
+    for (unsigned i = 0; profile->parts->len == 1 && i < metrics->len; i++)
+        if (((const lp_metric_record *)metrics->pdata[i])->column)
+            add_metric(profile, metrics->pdata[i]);
+    profile->counted_by = part->run->counted_by;
     const lp_progress_record *progress = lp_records_find(part->records, LP_PROGRESS, NULL);
     if (progress) {
+        profile->repeats = CLAMP(progress->repeats, 1, LP_MAX_REPEATS);
         profile->task_ns += (double)progress->task_ns;
         profile->watched_ns += (double)progress->watched_ns;
         profile->lost += (double)progress->lost;
@@ -188,12 +285,32 @@ static void total_formulas(lp_profile *profile)
     }
 }
 
-lp_profile *lp_profile_open(const char *dir, GError **error)
+static lp_profile *new_profile(void)
 {
-    g_autoptr(lp_profile) profile = g_new0(lp_profile, 1);
+    lp_profile *profile = g_new0(lp_profile, 1);
     profile->parts = g_ptr_array_new_with_free_func((GDestroyNotify)lp_part_close);
     profile->events = g_ptr_array_new_with_free_func(free_event);
+    profile->metrics = g_ptr_array_new_with_free_func(free_metric);
     profile->problems = g_ptr_array_new_with_free_func(g_free);
+    profile->repeats = 1;
+    return profile;
+}
+
+lp_profile *lp_profile_open_file(const char *path, GError **error)
+{
+    lp_part *part = lp_part_open(path, error);
+    if (!part)
+        return NULL;
+    lp_profile *profile = new_profile();
+    profile->codes = lp_codes_new("");
+    join_part(profile, part);
+    total_formulas(profile);
+    return profile;
+}
+
+lp_profile *lp_profile_open(const char *dir, GError **error)
+{
+    g_autoptr(lp_profile) profile = new_profile();
     if (!(profile->folder = lp_folder_open(dir, error)))
         return NULL;
     profile->codes = lp_codes_new(profile->folder->files_dir);

@@ -19,23 +19,37 @@ typedef struct {
     const char *native, *level;
     const char *missing; /* why it has no figures; NULL if it has */
     lp_formula *formula; /* of an event that is derived from others */
-    uint64_t period, modes;
+    uint64_t period, modes, source;
+    uint64_t group;      /* as in lp_event_record, like `twin_of` */
+    const char *twin_of; /* such an event has no column in tables */
     gboolean hardware, precise;
-    double total; /* from the counters, scaled for multiplexing */
+    gboolean is_peak; /* a row has the largest of its weights, not their sum */
+    double total;     /* from the counters, scaled for multiplexing */
     double running_ns, task_ns, throttled_ns;
 } lp_profile_event;
+
+typedef struct {
+    const char *column, *missing;
+    lp_formula *formula; /* NULL if it is missing */
+    int decimals;
+} lp_profile_metric;
 
 typedef struct {
     lp_folder *folder;
     GPtrArray *parts;    /* of lp_part; never empty */
     GPtrArray *events;   /* of lp_profile_event, joined across the parts by column */
+    GPtrArray *metrics;  /* of lp_profile_metric */
     GPtrArray *problems; /* sentences on the files that cannot be read */
     lp_codes *codes;
     double task_ns, watched_ns, lost; /* as in lp_progress_record */
     double user_ns, system_ns;        /* of the parts that ended, with any delay */
+    const char *counted_by;           /* as in lp_run_record */
+    unsigned repeats;                 /* the runs that figures are a mean of; at least 1 */
 } lp_profile;
 
 lp_profile *lp_profile_open(const char *dir, GError **error);
+/* From one recorder's file, in no folder. */
+lp_profile *lp_profile_open_file(const char *path, GError **error);
 void lp_profile_close(lp_profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_profile, lp_profile_close)
 
@@ -51,6 +65,16 @@ const lp_profile_event *lp_profile_role(const lp_profile *profile, const char *p
 /* An event's figure from those of the sampled events, which `values` holds by index. */
 double lp_profile_value(const lp_profile *profile, const lp_profile_event *event,
                         const double *values);
+
+/* The same for any formula. */
+double lp_profile_evaluate(const lp_profile *profile, const lp_formula *formula,
+                           const double *values, double seconds);
+
+/* Replaces the events by twins where that makes them all of one group. */
+void lp_profile_prefer_group(const lp_profile *profile, const lp_profile_event **events,
+                             unsigned count);
+
+gboolean lp_profile_multiplexed(const lp_profile_event *event);
 
 /* What a reading, and a sample's weight, is multiplied by to make up for multiplexing. */
 double lp_count_scale(const lp_count_record *count);

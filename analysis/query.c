@@ -1,13 +1,14 @@
 #include "analysis/query.h"
 
 #include "analysis/columns.h"
+#include "analysis/counts.h"
 #include "analysis/notes.h"
 #include "counters/spec.h"
 #include "counters/suggest.h"
 
 gboolean lp_query_check(const lp_query *query, GError **error)
 {
-    g_autoptr(GPtrArray) keys = lp_keys_expand(query->by, error);
+    g_autoptr(GPtrArray) keys = lp_keys_expand(query->by ? query->by : "function", error);
     g_autoptr(lp_filter) filter = keys ? lp_filter_parse(query->where, error) : NULL;
     return filter != NULL;
 }
@@ -51,6 +52,11 @@ static gboolean has_samples(const lp_profile *profile, const lp_grouping *groupi
 static void add_notes(lp_table *table, const lp_profile *profile, const lp_grouping *grouping)
 {
     lp_add_recording_notes(table->notes, profile);
+    if (profile->counted_by) {
+        lp_add_counter_notes(table->notes, profile);
+        lp_add_counting_notes(table->notes, profile);
+        return;
+    }
     const lp_part *part = profile->parts->pdata[0];
     if (table->rows->len == 0)
         g_ptr_array_add(
@@ -68,23 +74,69 @@ static void add_notes(lp_table *table, const lp_profile *profile, const lp_group
                                  "after its cause."));
 }
 
+static GPtrArray *expand(const char *list, GError **error)
+{
+    return *list ? lp_keys_expand(list, error) : g_ptr_array_new();
+}
+
+/* Counts can be added up, but not split further than `stat` did. Nested regions overlap, so they
+ * cannot be added up either. */
+static gboolean check_counted(const lp_profile *profile, lp_needs needs, GError **error)
+{
+    g_autoptr(GPtrArray) own = expand(profile->counted_by, error);
+    if (!own)
+        return FALSE;
+    lp_needs held = lp_keys_needs(own);
+    if (needs & ~held || held & ~needs & LP_NEEDS_REGION)
+        g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
+                    "this recording holds only the counts of 'lastprof stat%s%s'; %s",
+                    *profile->counted_by ? " --by " : "", profile->counted_by,
+                    needs & LP_NEEDS_MODULE ? "'lastprof record' finds functions and lines"
+                    : needs & ~held         ? "count again by the keys that you need"
+                                            : "keep region among the keys");
+    return !(needs & ~held || held & ~needs & LP_NEEDS_REGION);
+}
+
+static lp_grouping *group(const lp_profile *profile, const lp_query *query, const GPtrArray *keys,
+                          lp_filter *filter, GError **error)
+{
+    uint64_t own_ns = ((const lp_part *)profile->parts->pdata[0])->run->interval_ns;
+    uint64_t interval_ns = query->interval_ns ? query->interval_ns : own_ns ? own_ns : 1000000000;
+    lp_grouping *grouping = lp_group_samples(profile, keys, filter, interval_ns, error);
+    if (!grouping || grouping->groups->len > 0 || !query->where)
+        return grouping;
+    lp_grouping_free(grouping);
+    lp_filter_ignore_case(filter);
+    return lp_group_samples(profile, keys, filter, interval_ns, error);
+}
+
 lp_table *lp_query_run(const lp_profile *profile, const lp_query *query, GError **error)
 {
-    g_autoptr(GPtrArray) keys = lp_keys_expand(query->by, error);
+    const char *counted = profile->counted_by;
+    g_autoptr(GPtrArray) keys = expand(query->by ? query->by
+                                       : counted ? counted
+                                                 : "function",
+                                       error);
     g_autoptr(lp_filter) filter = keys ? lp_filter_parse(query->where, error) : NULL;
-    g_autoptr(lp_grouping) grouping =
-        filter ? lp_group_samples(profile, keys, filter, error) : NULL;
-    if (grouping && grouping->groups->len == 0 && query->where) {
-        lp_grouping_free(grouping);
-        lp_filter_ignore_case(filter);
-        grouping = lp_group_samples(profile, keys, filter, error);
-    }
+    if (!filter ||
+        (counted && !check_counted(profile, lp_keys_needs(keys) | lp_filter_needs(filter), error)))
+        return NULL;
+    unsigned width = keys->len;
+    if (counted)
+        g_ptr_array_add(keys, (void *)&lp_repeat_key);
+    g_autoptr(lp_grouping) grouping = group(profile, query, keys, filter, error);
     if (!grouping)
         return NULL;
-    g_autoptr(lp_table) table = lp_tabulate(profile, keys, grouping);
+    g_autoptr(lp_table) table =
+        (counted ? lp_tabulate_counts : lp_tabulate)(profile, keys, grouping);
     add_notes(table, profile, grouping);
-    for (unsigned i = keys->len; i-- > 0;)
+    for (unsigned i = width; i-- > 0;)
         lp_table_sort(table, i, FALSE);
-    lp_table_sort(table, lp_table_find(table, "percent"), TRUE);
+    if (counted && lp_table_find(table, "process") >= 0)
+        lp_table_sort(table, lp_table_find(table, "process"), FALSE);
+    if (!counted)
+        lp_table_sort(table, lp_table_find(table, "percent"), TRUE);
+    if (lp_keys_needs(keys) & LP_NEEDS_TIME)
+        lp_table_sort(table, lp_table_find(table, "time"), FALSE);
     return !query->sort || lp_sort_by(table, query->sort, error) ? g_steal_pointer(&table) : NULL;
 }

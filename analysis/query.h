@@ -4,11 +4,12 @@
 #include "analysis/profile.h"
 
 typedef struct {
-    const char *by;     /* comma-separated keys */
+    const char *by;     /* comma-separated keys; NULL for `function`, or for those of `stat` */
     char *const *where; /* KEY=VALUE conditions, or NULL */
     /* Comma-separated columns, or NULL for the first event. Keys rise and values fall, unless a
      * leading + or - says otherwise. */
     const char *sort;
+    uint64_t interval_ns; /* of the `time` key; 0 for the recording's own, or else a second */
 } lp_query;
 
 /* Finds the mistakes that need no recording to be seen. */

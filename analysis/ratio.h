@@ -9,6 +9,8 @@ typedef struct {
     double samples;
     double weight, squares; /* the sum of their weights, scaled for multiplexing, and of squares */
     double unscaled;        /* the part of the event's total that a counter really saw here */
+    double peak;            /* the largest weight */
+    double running_ns, task_ns; /* of a counted event */
 } lp_tally;
 
 static inline void lp_tally_add(lp_tally *tally, double weight, double unscaled)
@@ -17,6 +19,7 @@ static inline void lp_tally_add(lp_tally *tally, double weight, double unscaled)
     tally->weight += weight;
     tally->squares += weight * weight;
     tally->unscaled += unscaled;
+    tally->peak = weight > tally->peak ? weight : tally->peak;
 }
 
 typedef struct {

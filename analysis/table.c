@@ -2,7 +2,7 @@
 
 lp_table *lp_table_new(void)
 {
-    lp_table *table = g_new(lp_table, 1);
+    lp_table *table = g_new0(lp_table, 1);
     table->columns = g_array_new(FALSE, FALSE, sizeof(lp_column));
     table->rows = g_ptr_array_new_with_free_func(g_free);
     table->notes = g_ptr_array_new_with_free_func(g_free);

@@ -18,12 +18,14 @@ typedef struct {
     int decimals;    /* of a real number, on a terminal */
     gboolean key;    /* says what the row is, not what was measured */
     gboolean detail; /* a terminal leaves it out if it is empty in every row */
+    gboolean quiet;  /* a terminal always leaves it out */
 } lp_column;
 
 typedef struct {
     GArray *columns;  /* of lp_column */
     GPtrArray *rows;  /* of lp_cell[columns->len] */
     GPtrArray *notes; /* of char *: whole sentences on how far to trust the figures */
+    gboolean is_list; /* its one row holds totals, which a terminal shows one below the other */
 } lp_table;
 
 lp_table *lp_table_new(void);

@@ -3,5 +3,6 @@
 
 int lp_run_command(char **argv);
 int lp_record_command(char **argv);
+int lp_stat_command(char **argv);
 int lp_report_command(char **argv);
 int lp_plot_command(char **argv);

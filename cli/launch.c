@@ -3,6 +3,7 @@
 #include "analysis/columns.h"
 #include "cli/options.h"
 #include "counters/probe.h"
+#include "plots/figures.h"
 #include "topology/pin.h"
 
 #include <unistd.h>
@@ -85,6 +86,15 @@ void lp_launch_close(lp_launch *launch)
     g_free(launch);
 }
 
+lp_setup lp_launch_setup(const lp_launch *launch)
+{
+    return (lp_setup){.job = launch->job,
+                      .command = launch->command,
+                      .topology = launch->topology,
+                      .cpus = launch->cpus,
+                      .plan = launch->plan};
+}
+
 pid_t lp_launch_fork(const lp_launch *launch, GError **error)
 {
     pid_t pid = lp_program_fork(launch->program, error);
@@ -111,4 +121,11 @@ char *lp_launch_folder_name(const lp_launch *launch, const char *pattern)
             g_string_append(name, *at == 'j' ? launch->job : g_get_host_name());
     }
     return g_string_free(name, FALSE);
+}
+
+void lp_replace_other_runs(const lp_folder *folder)
+{
+    g_autofree char *old_report = g_build_filename(folder->dir, "report", NULL);
+    if (lp_folder_remove_others(folder))
+        lp_figures_remove(old_report);
 }

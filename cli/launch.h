@@ -1,7 +1,8 @@
 /* What the commands that measure a program share: its process, its CPUs and its events. */
 #pragma once
 
-#include "counters/plan.h"
+#include "recording/folder.h"
+#include "sampling/describe.h"
 #include "sampling/program.h"
 
 typedef struct {
@@ -33,8 +34,14 @@ lp_launch *lp_launch_open(const lp_launch_options *options, gboolean sampling, c
 void lp_launch_close(lp_launch *launch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_launch, lp_launch_close)
 
+lp_setup lp_launch_setup(const lp_launch *launch);
+
 /* As lp_program_fork, and binds the process. */
 pid_t lp_launch_fork(const lp_launch *launch, GError **error);
 
 /* The recording's folder: the pattern with %j and %h filled in, or a fresh name if it is NULL. */
 char *lp_launch_folder_name(const lp_launch *launch, const char *pattern);
+
+/* What --force does. Call it once the program has started: only then is it certain that there will
+ * be a recording to take the old one's place. */
+void lp_replace_other_runs(const lp_folder *folder);

@@ -14,6 +14,7 @@ typedef struct {
 static const command commands[] = {
     {"run", lp_run_command, "profile a program: summary, CSV files and plots"},
     {"record", lp_record_command, "profile a program, and only write the recording"},
+    {"stat", lp_stat_command, "count a program's events exactly, and derive metrics"},
     {"report", lp_report_command, "print a recording's summary, or a table by any keys"},
     {"plot", lp_plot_command, "write a recording's CSV files and plots"},
 };

@@ -34,3 +34,8 @@ int lp_fail_before_start(const GError *error)
     lp_say("%s", error->message);
     return error->domain == LP_PROGRAM_ERROR ? error->code : LP_PROGRAM_FAILED;
 }
+
+void lp_warn(const char *message)
+{
+    lp_say("warning: %s", message);
+}

@@ -7,6 +7,8 @@ enum { LP_EXIT_FAILURE = 1, LP_EXIT_USAGE = 2 };
 
 void lp_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+void lp_warn(const char *message);
+
 /* Says each of an array of char *. */
 void lp_say_all(const GPtrArray *sentences);
 

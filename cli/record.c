@@ -6,8 +6,6 @@
 #include "cli/options.h"
 #include "counters/period.h"
 #include "counters/probe.h"
-#include "plots/figures.h"
-#include "recording/folder.h"
 #include "sampling/clock.h"
 #include "sampling/recorder.h"
 
@@ -51,11 +49,6 @@ static size_t parse(char **argv, const lp_record_variant *variant, lp_launch_opt
     return valid ? first : 0;
 }
 
-static void warn(const char *message)
-{
-    lp_say("warning: %s", message);
-}
-
 static void say_what_is_missing(const lp_plan *plan)
 {
     g_autoptr(GString) missing = g_string_new(NULL), counted = g_string_new(NULL);
@@ -76,14 +69,14 @@ static int record_into(const lp_folder *folder, const lp_launch *launch, const s
 {
     pid_t pid = lp_launch_fork(launch, error);
     lp_recorder_options options = {
-        .setup = {launch->job, launch->command, launch->topology, launch->cpus, launch->plan,
-                  (uint64_t)s->delay_ns},
+        .setup = lp_launch_setup(launch),
         .fd = pid < 0 ? -1 : lp_folder_add_part(folder, 0, error),
         .files_dir = folder->files_dir,
         .max_bytes = (uint64_t)s->max_bytes,
         .flush_ns = (uint64_t)s->flush_ns,
-        .warn = warn,
+        .warn = lp_warn,
     };
+    options.setup.delay_ns = (uint64_t)s->delay_ns;
     if (options.fd < 0)
         return -1;
     g_autoptr(lp_recorder) recorder = lp_recorder_open(&options, pid, error);
@@ -94,11 +87,8 @@ static int record_into(const lp_folder *folder, const lp_launch *launch, const s
     lp_program_release_streams();
     if (!quiet)
         say_what_is_missing(launch->plan);
-    /* Only now is it certain that there will be a recording to take the old one's place. */
-    if (s->force && lp_folder_remove_others(folder)) {
-        g_autofree char *old_report = g_build_filename(folder->dir, "report", NULL);
-        lp_figures_remove(old_report);
-    }
+    if (s->force)
+        lp_replace_other_runs(folder);
     return lp_recorder_follow(recorder, launch->program);
 }
 

@@ -24,7 +24,8 @@ static int print_table(const lp_profile *profile, const lp_query *query, const l
     g_autoptr(lp_table) table = lp_query_run(profile, query, &error);
     if (!table)
         return lp_fail(error);
-    if (isnan(top) && format->for_people && table->rows->len > ROWS_FOR_PEOPLE) {
+    if (isnan(top) && format->for_people && !profile->counted_by &&
+        table->rows->len > ROWS_FOR_PEOPLE) {
         top = ROWS_FOR_PEOPLE;
         g_ptr_array_insert(table->notes, 0,
                            g_strdup_printf("These are the first %d of %u rows; --top N shows more.",
@@ -47,7 +48,7 @@ int lp_report_command(char **argv)
     const GOptionEntry entries[] = {
         LP_VALUES("by", 0, &by_values, "KEY,...",
                   "function, symbol, line, file, module, address, thread, process, cpu, core, l3, "
-                  "numa, package"),
+                  "numa, package, region"),
         LP_VALUES("where", 0, &where, "KEY=VALUE", "Only these samples; takes globs and ranges"),
         LP_VALUE("sort", 0, &sort, "COLUMN", "Values fall and keys rise, unless + or - leads"),
         LP_VALUE("top", 0, &top_text, "N", "Only the first N rows"),
@@ -59,7 +60,7 @@ int lp_report_command(char **argv)
     g_auto(GStrv) operands = lp_parse_operands(&syntax, argv, 1, 1, &error);
     const lp_format *format = operands ? lp_parse_format(format_name, &error) : NULL;
     g_autofree char *by = lp_join_values(by_values);
-    lp_query query = {by ? by : "function", where, sort};
+    lp_query query = {.by = by, .where = where, .sort = sort};
     double top = NAN;
     if (!format || !lp_parse_quantity("--top", top_text, LP_NUMBER, 1, &top, &error) ||
         !lp_query_check(&query, &error))
@@ -67,7 +68,7 @@ int lp_report_command(char **argv)
     g_autoptr(lp_profile) profile = lp_profile_open(operands[0], &error);
     if (!profile)
         return lp_fail(error);
-    return by || where || sort || top_text || !format->for_people
+    return profile->counted_by || by || where || sort || top_text || !format->for_people
                ? print_table(profile, &query, format, top)
                : print_summary(profile);
 }

@@ -15,16 +15,27 @@ static void free_event(void *data)
     g_free(event);
 }
 
+static void free_metric(void *data)
+{
+    lp_metric *metric = data;
+    g_free(metric->column);
+    g_free(metric->formula);
+    g_clear_error(&metric->missing);
+    g_free(metric);
+}
+
 lp_plan *lp_plan_new(const lp_machine *machine, gboolean sampling, gboolean kernel)
 {
     lp_plan *plan = g_new(lp_plan, 1);
-    *plan = (lp_plan){machine, sampling, kernel, g_ptr_array_new_with_free_func(free_event)};
+    *plan = (lp_plan){machine, sampling, kernel, g_ptr_array_new_with_free_func(free_event),
+                      g_ptr_array_new_with_free_func(free_metric)};
     return plan;
 }
 
 void lp_plan_free(lp_plan *plan)
 {
     g_ptr_array_unref(plan->events);
+    g_ptr_array_unref(plan->metrics);
     g_free(plan);
 }
 

@@ -18,13 +18,25 @@ typedef struct {
     char *formula;           /* over other events' columns; such an event has no encodings */
     GError *missing;         /* why it cannot be counted here */
     gboolean optional;       /* a default, not named by the user */
+    /* Set by lp_schedule: */
+    unsigned group;      /* from 1; its first event leads. 0 if it is opened on its own */
+    unsigned pass;       /* the run of the program that counts it */
+    const char *twin_of; /* the column of the event that it repeats in another group */
 } lp_event;
 
 typedef struct {
+    char *column;
+    char *formula; /* over events' columns and `seconds` */
+    int decimals;
+    GError *missing; /* why this machine cannot give it */
+} lp_metric;
+
+typedef struct {
     const lp_machine *machine;
-    gboolean sampling; /* else only counting */
-    gboolean kernel;   /* count kernel mode too */
-    GPtrArray *events; /* of lp_event */
+    gboolean sampling;  /* else only counting */
+    gboolean kernel;    /* count kernel mode too */
+    GPtrArray *events;  /* of lp_event */
+    GPtrArray *metrics; /* of lp_metric */
 } lp_plan;
 
 /* The machine must outlive the plan. */

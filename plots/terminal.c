@@ -35,7 +35,7 @@ static void add_field(GArray *fields, const lp_table *table, unsigned index)
             added.width = MAX(added.width, width);
         shown = TRUE;
     }
-    if (shown)
+    if (shown && !column->quiet)
         g_array_append_val(fields, added);
 }
 
@@ -58,7 +58,53 @@ static void write_line(const lp_table *table, const GArray *fields, const lp_cel
     fputs(g_string_append_c(line, '\n')->str, out);
 }
 
-void lp_terminal_write(const lp_table *table, FILE *out)
+static const char *const suffixes[] = {"_low", "_high", "_running"};
+
+static gboolean qualifies_another(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
+        if (g_str_has_suffix(name, suffixes[i]))
+            return TRUE;
+    return FALSE;
+}
+
+/* NULL if the only row has no such figure to show. */
+static char *figure_text(const lp_table *table, const char *name, const char *suffix)
+{
+    g_autofree char *whole = g_strconcat(name, suffix, NULL);
+    int index = lp_table_find(table, whole);
+    lp_cell cell = lp_table_get(table, 0, whole);
+    return lp_cell_is_empty(cell) || lp_table_column(table, index)->quiet
+               ? NULL
+               : text_of(lp_table_column(table, index), cell);
+}
+
+/* Totals without keys: a line for each figure. */
+static void write_list(const lp_table *table, FILE *out)
+{
+    int name_width = 0;
+    for (unsigned i = 0; i < table->columns->len; i++)
+        if (!qualifies_another(lp_table_column(table, i)->name))
+            name_width = MAX(name_width, (int)strlen(lp_table_column(table, i)->name));
+    for (unsigned i = 0; i < table->columns->len; i++) {
+        const lp_column *column = lp_table_column(table, i);
+        g_autofree char *value = figure_text(table, column->name, "");
+        if (qualifies_another(column->name) || column->quiet || (!value && column->detail))
+            continue;
+        g_autofree char *low = figure_text(table, column->name, "_low");
+        g_autofree char *high = figure_text(table, column->name, "_high");
+        g_autofree char *running = figure_text(table, column->name, "_running");
+        g_autoptr(GString) line = g_string_new(NULL);
+        g_string_printf(line, "%19s  %-*s", value ? value : "-", name_width, column->name);
+        if (low && high)
+            g_string_append_printf(line, "  (%s to %s)", low, high);
+        if (running)
+            g_string_append_printf(line, "  running %s", running);
+        fprintf(out, "%s\n", g_strchomp(line->str));
+    }
+}
+
+static void write_grid(const lp_table *table, FILE *out)
 {
     g_autoptr(GArray) fields = g_array_new(FALSE, FALSE, sizeof(field));
     for (unsigned i = 0; i < table->columns->len; i++)
@@ -71,6 +117,11 @@ void lp_terminal_write(const lp_table *table, FILE *out)
     write_line(table, fields, NULL, out);
     for (unsigned i = 0; i < table->rows->len && !ferror(out); i++)
         write_line(table, fields, table->rows->pdata[i], out);
+}
+
+void lp_terminal_write(const lp_table *table, FILE *out)
+{
+    (table->rows->len == 1 && table->is_list ? write_list : write_grid)(table, out);
     if (table->notes->len > 0)
         fputc('\n', out);
     for (unsigned i = 0; i < table->notes->len; i++)

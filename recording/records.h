@@ -23,6 +23,9 @@ typedef enum {
     LP_PROGRESS,
     LP_END,
     LP_NOTE,
+    LP_METRIC,
+    LP_LABEL,
+    LP_SPAN,
     LP_RECORD_KINDS
 } lp_record_kind;
 
@@ -38,17 +41,51 @@ typedef struct {
     const char *host, *system, *cpu_model;
     const char *binding; /* the CPUs that the program started on, as "0-3,8" */
     uint64_t start_ns, delay_ns;
+    const char *counted_by; /* of a counts-only recording: its keys, perhaps ""; else NULL */
+    uint64_t interval_ns;   /* of its time series, or 0 */
 } lp_run_record;
+
+/* What an event's samples are. */
+enum {
+    LP_SAMPLED, /* one in `period` occurrences */
+    LP_COUNTED, /* what a counter gained between two readings */
+    LP_EXACT,   /* every occurrence, one by one or added up */
+};
 
 typedef struct {
     uint64_t id;
     const char *name, *column;
     const char *unit;        /* "ns", "cycles", or NULL for a plain count */
-    const char *aggregation; /* how rows add up: "sum" */
+    const char *aggregation; /* how rows add up: "sum" or "max" */
     const char *formula;     /* over other events' columns; such an event has no samples */
     const char *missing;     /* why it could not be counted */
     uint64_t period;
+    uint64_t source;
+    uint64_t group;      /* events of one group were counted over the same time; 0 for none */
+    const char *twin_of; /* the column of the event that it repeats, for its group's formulas */
 } lp_event_record;
+
+/* A column that is computed for each row. */
+typedef struct {
+    uint64_t id;
+    const char *column;
+    const char *formula; /* over events' columns and `seconds` */
+    const char *missing; /* why this machine cannot give it */
+    uint64_t decimals;
+} lp_metric_record;
+
+/* A name that samples refer to, such as a region's. */
+typedef struct {
+    uint64_t id;
+    const char *text;
+} lp_label_record;
+
+/* A stretch of time over which counters ran. */
+typedef struct {
+    uint64_t repeat, pass;
+    uint64_t time_us; /* that its readings carry */
+    uint64_t length_ns;
+} lp_span_record;
 
 enum { LP_MODE_USER = 1, LP_MODE_KERNEL = 2 };
 
@@ -97,6 +134,7 @@ typedef struct {
     uint64_t task_ns;    /* CPU time of the program */
     uint64_t watched_ns; /* of that, on CPUs that were sampled */
     uint64_t lost;       /* records of any kind that the kernel dropped */
+    uint64_t repeats;    /* how many runs of a repeated command are whole */
 } lp_progress_record;
 
 typedef struct {
@@ -110,6 +148,9 @@ typedef struct {
     const char *text;
 } lp_note_record;
 
+#define LP_MAX_REPEATS 10000
+#define LP_ANY_CPU UINT64_MAX
+
 /* A weight of an event at a place. Stored by column, so a new field costs old sources nothing. */
 typedef struct {
     uint64_t event, thread, cpu;
@@ -117,6 +158,9 @@ typedef struct {
     uint64_t module, offset; /* in the module's file */
     uint64_t weight;
     uint64_t merged; /* how many more samples thinning has folded into this one */
+    uint64_t region; /* a label, or 0 */
+    uint64_t repeat;
+    uint64_t running_ns, task_ns; /* of a counted event, as in lp_count_record */
 } lp_sample;
 
 typedef struct {

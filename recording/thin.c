@@ -20,16 +20,20 @@ static lp_sample draw_group(const lp_sample **next, const lp_sample *end, double
                             GRand *random)
 {
     lp_sample chosen = **next;
-    uint64_t weight = 0, count = 0;
+    uint64_t weight = 0, count = 0, running_ns = 0, task_ns = 0;
     do {
         const lp_sample *sample = (*next)++;
         weight += sample->weight;
         count += 1 + sample->merged;
+        running_ns += sample->running_ns;
+        task_ns += sample->task_ns;
         if (g_rand_double(random) * (double)weight < (double)sample->weight)
             chosen = *sample;
     } while (*next < end && (double)weight < group_weight);
     chosen.weight = weight;
     chosen.merged = count - 1;
+    chosen.running_ns = running_ns;
+    chosen.task_ns = task_ns;
     return chosen;
 }
 

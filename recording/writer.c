@@ -21,7 +21,7 @@ struct lp_writer {
     uint64_t sequence, first_ns, previous_ns;
     lp_records *records;
     GHashTable *changed; /* record -> kind: what the next chunk must hold */
-    GHashTable *written; /* the threads and modules that some chunk holds */
+    GHashTable *written; /* the threads, modules and labels that some chunk holds */
     GArray *samples;
     unsigned held_over; /* samples that the last flush left waiting */
     GRand *random;
@@ -93,7 +93,7 @@ static void add_used(const lp_writer *writer, GHashTable *used, lp_record_kind k
         g_hash_table_insert(used, (void *)record, GINT_TO_POINTER(kind));
 }
 
-/* The threads and modules of the waiting samples, as record -> kind. */
+/* The threads, modules and labels of the waiting samples, as record -> kind. */
 static GHashTable *used_records(const lp_writer *writer)
 {
     GHashTable *used = g_hash_table_new(NULL, NULL);
@@ -103,6 +103,8 @@ static GHashTable *used_records(const lp_writer *writer)
             add_used(writer, used, LP_THREAD, samples[i].thread);
         if (i == 0 || samples[i].module != samples[i - 1].module)
             add_used(writer, used, LP_MODULE, samples[i].module);
+        if (i == 0 || samples[i].region != samples[i - 1].region)
+            add_used(writer, used, LP_LABEL, samples[i].region);
     }
     return used;
 }

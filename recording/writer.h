@@ -19,7 +19,7 @@ void lp_writer_put(lp_writer *writer, lp_record_kind kind, const void *record);
 /* A sentence that every report of the recording will show. */
 void lp_writer_note(lp_writer *writer, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Its thread and module must have been put. */
+/* Its thread, module and label must have been put. */
 void lp_writer_sample(lp_writer *writer, const lp_sample *sample);
 
 /* Whether so many samples have come that it is time to flush, to keep memory small. */

@@ -28,15 +28,6 @@ typedef struct {
 } mmap_body;
 
 typedef struct {
-    uint32_t pid, tid;
-    char name[];
-} comm_body;
-
-typedef struct {
-    uint32_t pid, parent_pid, tid, parent_tid;
-} task_body;
-
-typedef struct {
     uint64_t time_ns, id, stream_id;
 } throttle_body;
 
@@ -74,6 +65,14 @@ void lp_decoder_free(lp_decoder *decoder)
     g_hash_table_unref(decoder->throttled_since);
     lp_records_free(decoder->throttled);
     g_free(decoder);
+}
+
+struct perf_event_attr lp_following(struct perf_event_attr attr)
+{
+    attr.inherit = attr.enable_on_exec = attr.sample_id_all = attr.use_clockid = 1;
+    attr.clockid = CLOCK_MONOTONIC;
+    attr.sample_type = LP_SAMPLE_TYPE;
+    return attr;
 }
 
 lp_stamp lp_record_stamp(const struct perf_event_header *record)
@@ -154,24 +153,12 @@ void lp_decoder_take(lp_decoder *decoder, const struct perf_event_header *record
                      const lp_origin *origin)
 {
     const void *body = record + 1;
-    const task_body *task = body;
-    const comm_body *comm = body;
     switch (record->type) {
     case PERF_RECORD_SAMPLE:
         take_sample(decoder, record, origin);
         break;
     case PERF_RECORD_MMAP2:
         take_mapping(decoder, body, record->misc);
-        break;
-    case PERF_RECORD_COMM:
-        if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
-            lp_tasks_exec(decoder->tasks, comm->pid, comm->name);
-        break;
-    case PERF_RECORD_FORK:
-        lp_tasks_fork(decoder->tasks, task->parent_pid, task->pid, task->tid);
-        break;
-    case PERF_RECORD_EXIT:
-        lp_tasks_exit(decoder->tasks, task->tid);
         break;
     case PERF_RECORD_THROTTLE:
     case PERF_RECORD_UNTHROTTLE:
@@ -184,7 +171,7 @@ void lp_decoder_take(lp_decoder *decoder, const struct perf_event_header *record
         decoder->lost += *(const uint64_t *)body;
         break;
     default:
-        break;
+        lp_tasks_take(decoder->tasks, record);
     }
 }
 

@@ -24,6 +24,9 @@ typedef struct {
     uint64_t time_ns, id;
 } lp_stamp;
 
+/* The event as it follows a program from its exec, with records of LP_SAMPLE_TYPE. */
+struct perf_event_attr lp_following(struct perf_event_attr attr);
+
 /* What every record carries, wherever its type has it. */
 lp_stamp lp_record_stamp(const struct perf_event_header *record);
 

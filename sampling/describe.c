@@ -6,8 +6,9 @@
 #include <sys/utsname.h>
 #include <sys/wait.h>
 
-static void describe_event(lp_writer *writer, unsigned id, const lp_event *event)
+static void describe_event(lp_writer *writer, const lp_plan *plan, unsigned id)
 {
+    const lp_event *event = plan->events->pdata[id];
     lp_writer_put(writer, LP_EVENT,
                   &(lp_event_record){
                       .id = id,
@@ -17,7 +18,10 @@ static void describe_event(lp_writer *writer, unsigned id, const lp_event *event
                       .aggregation = "sum",
                       .formula = event->formula,
                       .missing = event->missing ? event->missing->message : NULL,
-                      .period = event->period,
+                      .period = plan->sampling ? event->period : 0,
+                      .source = plan->sampling ? LP_SAMPLED : LP_COUNTED,
+                      .group = event->group,
+                      .twin_of = event->twin_of,
                   });
     for (unsigned i = 0; i < event->encodings->len; i++) {
         const lp_encoding *encoding = &g_array_index(event->encodings, lp_encoding, i);
@@ -74,9 +78,18 @@ void lp_describe(lp_writer *writer, const lp_setup *setup, uint64_t start_ns)
                       .binding = binding,
                       .start_ns = start_ns,
                       .delay_ns = setup->delay_ns,
+                      .counted_by = setup->counted_by,
+                      .interval_ns = setup->interval_ns,
                   });
     for (unsigned i = 0; i < setup->plan->events->len; i++)
-        describe_event(writer, i, setup->plan->events->pdata[i]);
+        describe_event(writer, setup->plan, i);
+    for (unsigned i = 0; i < setup->plan->metrics->len; i++) {
+        const lp_metric *metric = setup->plan->metrics->pdata[i];
+        lp_writer_put(writer, LP_METRIC,
+                      &(lp_metric_record){i, metric->column, metric->formula,
+                                          metric->missing ? metric->missing->message : NULL,
+                                          metric->decimals});
+    }
     describe_machine(writer, setup);
 }
 
@@ -96,4 +109,17 @@ void lp_describe_end(lp_writer *writer, int status, const struct rusage *usage, 
                       .system_ns = to_ns(usage->ru_stime),
                       .max_rss_bytes = (uint64_t)usage->ru_maxrss * 1024,
                   });
+}
+
+void lp_flush_or_warn(lp_writer *writer, uint64_t now_ns, gboolean last,
+                      void (*warn)(const char *message), gboolean *warned)
+{
+    g_autoptr(GError) error = NULL;
+    if ((last ? lp_writer_finish : lp_writer_flush)(writer, now_ns, &error) || *warned)
+        return;
+    g_autofree char *message = g_strdup_printf(
+        "%s; %s", error->message,
+        last ? "its end is missing" : "the program runs on, and what was written can be reported");
+    warn(message);
+    *warned = TRUE;
 }

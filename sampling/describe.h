@@ -11,6 +11,8 @@ typedef struct {
     const lp_cpuset *cpus; /* that the program starts on */
     const lp_plan *plan;
     uint64_t delay_ns;
+    const char *counted_by; /* as in lp_run_record */
+    uint64_t interval_ns;
 } lp_setup;
 
 void lp_describe(lp_writer *writer, const lp_setup *setup, uint64_t start_ns);
@@ -18,3 +20,7 @@ void lp_describe(lp_writer *writer, const lp_setup *setup, uint64_t start_ns);
 /* `status` is as from wait. */
 struct rusage;
 void lp_describe_end(lp_writer *writer, int status, const struct rusage *usage, uint64_t end_ns);
+
+/* Flushes, or with `last` finishes. The program has started, so a failure is only told, once. */
+void lp_flush_or_warn(lp_writer *writer, uint64_t now_ns, gboolean last,
+                      void (*warn)(const char *message), gboolean *warned);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,6 +16,7 @@ struct lp_program {
     struct sigaction on_child;
     struct rlimit descriptors;
     lp_relay *relay;
+    off_t input_start; /* to rewind to; or -1 */
     pid_t pid;
     int gate; /* a byte starts the program; then comes exec's errno, or end of file */
 };
@@ -50,6 +52,7 @@ lp_program *lp_program_open(char **argv, size_t first, GError **error)
     program->command = argv + first;
     program->environment = g_get_environ();
     program->gate = -1;
+    program->input_start = -1;
     sigprocmask(SIG_SETMASK, NULL, &program->blocked);
     /* If SIGCHLD is ignored, the kernel throws the exit status away. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &program->on_child);
@@ -85,8 +88,25 @@ static _Noreturn void become_program(const lp_program *program, int gate)
     _exit(LP_PROGRAM_FAILED);
 }
 
+gboolean lp_program_allow_reruns(lp_program *program, const char *option, GError **error)
+{
+    struct stat status;
+    if (fstat(STDIN_FILENO, &status) == 0 &&
+        (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))) {
+        g_set_error(error, LP_PROGRAM_ERROR, LP_PROGRAM_FAILED,
+                    "%s runs the program again, but its standard input is a pipe, which cannot be "
+                    "read twice; redirect it from a file, or add '< /dev/null'",
+                    option);
+        return FALSE;
+    }
+    program->input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    return TRUE;
+}
+
 pid_t lp_program_fork(lp_program *program, GError **error)
 {
+    if (program->input_start >= 0)
+        lseek(STDIN_FILENO, program->input_start, SEEK_SET);
     int ends[2] = {-1, -1};
     program->pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0 ? -1 : fork();
     if (program->pid == 0) {
@@ -121,6 +141,9 @@ lp_program_state lp_program_wait(lp_program *program, struct pollfd *fds, size_t
                                  int timeout_ms)
 {
     poll(fds, count, lp_relay_prepare(program->relay, fds, timeout_ms));
+    /* A ring hangs up for good when its tasks are gone, or have become set-user-ID. */
+    for (size_t i = LP_RELAY_FDS; i < count; i++)
+        fds[i].fd = fds[i].revents & POLLHUP ? -1 : fds[i].fd;
     lp_program_state state = {.asked_to_end = lp_relay_dispatch(program->relay, program->pid)};
     state.ended = wait4(program->pid, &state.status, WNOHANG, &state.usage) != 0;
     return state;

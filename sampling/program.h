@@ -24,6 +24,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_program, lp_program_close)
  * Returns its pid, or -1. May be called again once it has ended. */
 pid_t lp_program_fork(lp_program *program, GError **error);
 
+/* Makes every later fork rewind standard input. Fails if it is a pipe. `option` asks for this. */
+gboolean lp_program_allow_reruns(lp_program *program, const char *option, GError **error);
+
 gboolean lp_program_start(lp_program *program, GError **error);
 
 typedef struct {

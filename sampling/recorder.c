@@ -94,16 +94,8 @@ static void put_readings(lp_recorder *recorder)
 
 static void flush(lp_recorder *recorder, uint64_t now_ns, gboolean last)
 {
-    g_autoptr(GError) error = NULL;
     lp_modules_collect(recorder->modules, last);
-    if ((last ? lp_writer_finish : lp_writer_flush)(recorder->writer, now_ns, &error) ||
-        recorder->warned)
-        return;
-    g_autofree char *message = g_strdup_printf(
-        "%s; %s", error->message,
-        last ? "its end is missing" : "the program runs on, and what was written can be reported");
-    recorder->options.warn(message);
-    recorder->warned = TRUE;
+    lp_flush_or_warn(recorder->writer, now_ns, last, recorder->options.warn, &recorder->warned);
 }
 
 static int pause_ms(const lp_recorder *recorder, uint64_t now_ns, uint64_t flush_at_ns)
@@ -148,9 +140,6 @@ int lp_recorder_follow(lp_recorder *recorder, lp_program *program)
             finish(recorder, &state, now_ns);
             return state.status;
         }
-        /* A ring hangs up for good when its tasks are gone, or have become set-user-ID. */
-        for (unsigned i = LP_RELAY_FDS; i < fds->len; i++)
-            polled[i].fd = polled[i].revents & POLLHUP ? -1 : polled[i].fd;
         hurry_until_ns = state.asked_to_end ? now_ns + HURRY_NS : hurry_until_ns;
         if (now_ns >= flush_at_ns || state.asked_to_end || lp_writer_is_crowded(recorder->writer)) {
             put_readings(recorder);

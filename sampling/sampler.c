@@ -1,29 +1,19 @@
 #include "sampling/sampler.h"
 
 #include "counters/perf.h"
-#include "sampling/clock.h"
-#include "sampling/ring.h"
+#include "sampling/rings.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-/* Half of what the kernel lets a user lock per CPU, so that a second job finds room too. */
-enum { RING_BYTES = 256 << 10 };
-
 typedef struct {
     int cpu;
     unsigned kind;
     int tracker; /* counts nothing: owns the ring, reports mappings and threads, times the CPU */
-    lp_ring *ring;
     int fds[LP_MAX_EVENTS];
     uint64_t ids[LP_MAX_EVENTS];
 } cpu_events;
-
-typedef struct {
-    uint64_t time_ns;
-    unsigned at, cpu_index;
-} queued_record;
 
 struct lp_sampler {
     const lp_plan *plan;
@@ -31,8 +21,7 @@ struct lp_sampler {
     GArray *cpus;   /* of cpu_events */
     int task_clock; /* on every CPU, to show the time that escapes the others */
     gboolean has_build_id, has_lost;
-    GByteArray *bytes;
-    GArray *queue; /* of queued_record */
+    lp_rings *rings;
 };
 
 static cpu_events *cpu_at(const lp_sampler *sampler, unsigned index)
@@ -42,9 +31,7 @@ static cpu_events *cpu_at(const lp_sampler *sampler, unsigned index)
 
 static struct perf_event_attr following(const lp_sampler *sampler, struct perf_event_attr attr)
 {
-    attr.inherit = attr.enable_on_exec = attr.sample_id_all = attr.use_clockid = 1;
-    attr.clockid = CLOCK_MONOTONIC;
-    attr.sample_type = LP_SAMPLE_TYPE;
+    attr = lp_following(attr);
     attr.read_format |= sampler->has_lost ? LP_PERF_FORMAT_LOST : 0;
     return attr;
 }
@@ -80,32 +67,13 @@ static gboolean open_tracker(lp_sampler *sampler, cpu_events *cpu, GError **erro
     }
 }
 
-static void unmap_rings(lp_sampler *sampler)
-{
-    for (unsigned i = 0; i < sampler->cpus->len; i++)
-        g_clear_pointer(&cpu_at(sampler, i)->ring, lp_ring_close);
-}
-
 static gboolean map_rings(lp_sampler *sampler, GError **error)
 {
-    int code = 0;
-    for (size_t pages = RING_BYTES / sysconf(_SC_PAGESIZE); pages > 0; pages /= 2) {
-        unsigned mapped = 0;
-        for (; mapped < sampler->cpus->len; mapped++) {
-            cpu_events *cpu = cpu_at(sampler, mapped);
-            if (!(cpu->ring = lp_ring_open(cpu->tracker, pages)))
-                break;
-        }
-        if (mapped == sampler->cpus->len)
-            return TRUE;
-        code = errno;
-        unmap_rings(sampler);
-    }
-    g_set_error(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_REFUSED,
-                "cannot lock memory for the sample buffers (%s); raise 'ulimit -l', or ask an "
-                "administrator to raise kernel.perf_event_mlock_kb",
-                g_strerror(code));
-    return FALSE;
+    g_autofree int *fds = g_new(int, sampler->cpus->len);
+    for (unsigned i = 0; i < sampler->cpus->len; i++)
+        fds[i] = cpu_at(sampler, i)->tracker;
+    sampler->rings = lp_rings_open(fds, sampler->cpus->len, LP_RING_BYTES_PER_CPU, error);
+    return sampler->rings != NULL;
 }
 
 static gboolean open_events(const lp_sampler *sampler, cpu_events *cpu, GError **error)
@@ -155,8 +123,6 @@ lp_sampler *lp_sampler_open(const lp_plan *plan, pid_t pid, GError **error)
         .task_clock = -1,
         .has_build_id = TRUE,
         .has_lost = TRUE,
-        .bytes = g_byte_array_new(),
-        .queue = g_array_new(FALSE, FALSE, sizeof(queued_record)),
     };
     list_cpus(sampler);
     for (unsigned i = 0; i < sampler->cpus->len; i++)
@@ -179,7 +145,7 @@ lp_sampler *lp_sampler_open(const lp_plan *plan, pid_t pid, GError **error)
 
 void lp_sampler_close(lp_sampler *sampler)
 {
-    unmap_rings(sampler);
+    g_clear_pointer(&sampler->rings, lp_rings_close);
     for (unsigned i = 0; i < sampler->cpus->len; i++) {
         const cpu_events *cpu = cpu_at(sampler, i);
         for (unsigned event = 0; event < LP_MAX_EVENTS; event++)
@@ -189,21 +155,12 @@ void lp_sampler_close(lp_sampler *sampler)
     }
     close(sampler->task_clock);
     g_array_unref(sampler->cpus);
-    g_byte_array_unref(sampler->bytes);
-    g_array_unref(sampler->queue);
     g_free(sampler);
 }
 
 void lp_sampler_add_fds(const lp_sampler *sampler, GArray *fds)
 {
-    for (unsigned i = 0; i < sampler->cpus->len; i++)
-        g_array_append_vals(fds, &(struct pollfd){cpu_at(sampler, i)->tracker, POLLIN, 0}, 1);
-}
-
-static int compare_times(const void *left, const void *right)
-{
-    const queued_record *a = left, *b = right;
-    return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+    lp_rings_add_fds(sampler->rings, fds);
 }
 
 static lp_origin origin_of(const lp_sampler *sampler, const cpu_events *cpu, uint64_t id)
@@ -217,30 +174,12 @@ static lp_origin origin_of(const lp_sampler *sampler, const cpu_events *cpu, uin
     return origin;
 }
 
-/* A mapping and a sample in it may lie in different rings. The mapping was written first, so if
- * only what is older than the start of the drain is taken, it is never left behind. */
 void lp_sampler_drain(lp_sampler *sampler, uint64_t until_ns, lp_decoder *decoder)
 {
-    g_byte_array_set_size(sampler->bytes, 0);
-    g_array_set_size(sampler->queue, 0);
-    for (unsigned i = 0; i < sampler->cpus->len; i++) {
-        lp_ring *ring = cpu_at(sampler, i)->ring;
-        for (const struct perf_event_header *record; (record = lp_ring_peek(ring));) {
-            queued_record queued = {lp_record_stamp(record).time_ns, sampler->bytes->len, i};
-            /* Times far ahead mean that our clock is shifted, by a time namespace. */
-            if (queued.time_ns > until_ns && queued.time_ns - until_ns < LP_SECOND)
-                break;
-            g_array_append_val(sampler->queue, queued);
-            g_byte_array_append(sampler->bytes, (const guint8 *)record, record->size);
-            lp_ring_pop(ring, record);
-        }
-    }
-    g_array_sort(sampler->queue, compare_times);
-    for (unsigned i = 0; i < sampler->queue->len; i++) {
-        const queued_record *queued = &g_array_index(sampler->queue, queued_record, i);
-        const struct perf_event_header *record = (const void *)(sampler->bytes->data + queued->at);
-        lp_origin origin =
-            origin_of(sampler, cpu_at(sampler, queued->cpu_index), lp_record_stamp(record).id);
+    lp_rings_drain(sampler->rings, until_ns);
+    unsigned ring;
+    for (const struct perf_event_header *record; (record = lp_rings_next(sampler->rings, &ring));) {
+        lp_origin origin = origin_of(sampler, cpu_at(sampler, ring), lp_record_stamp(record).id);
         lp_decoder_take(decoder, record, &origin);
     }
 }

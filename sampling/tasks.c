@@ -20,6 +20,7 @@ struct lp_tasks {
     lp_writer *writer;
     GHashTable *processes; /* by pid; they belong to their threads */
     GHashTable *threads;   /* by tid */
+    GHashTable *earlier;   /* of reruns: process and index -> ID */
     uint64_t processes_made, threads_used;
 };
 
@@ -48,6 +49,7 @@ void lp_tasks_free(lp_tasks *tasks)
 {
     g_hash_table_unref(tasks->threads);
     g_hash_table_unref(tasks->processes);
+    g_clear_pointer(&tasks->earlier, g_hash_table_unref);
     g_free(tasks);
 }
 
@@ -112,6 +114,31 @@ void lp_tasks_exit(lp_tasks *tasks, uint32_t tid)
     g_hash_table_remove(tasks->threads, GUINT_TO_POINTER(tid));
 }
 
+void lp_tasks_take(lp_tasks *tasks, const struct perf_event_header *record)
+{
+    const struct {
+        uint32_t pid, parent_pid, tid, parent_tid;
+    } *task = (const void *)(record + 1);
+    const struct {
+        uint32_t pid, tid;
+        char name[];
+    } *comm = (const void *)(record + 1);
+    if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
+        lp_tasks_exec(tasks, comm->pid, comm->name);
+    else if (record->type == PERF_RECORD_FORK)
+        lp_tasks_fork(tasks, task->parent_pid, task->pid, task->tid);
+    else if (record->type == PERF_RECORD_EXIT)
+        lp_tasks_exit(tasks, task->tid);
+}
+
+void lp_tasks_rerun(lp_tasks *tasks)
+{
+    g_hash_table_remove_all(tasks->threads);
+    tasks->processes_made = 0;
+    if (!tasks->earlier)
+        tasks->earlier = g_hash_table_new(NULL, NULL);
+}
+
 unsigned lp_tasks_processes(const lp_tasks *tasks)
 {
     GHashTableIter all;
@@ -125,10 +152,15 @@ unsigned lp_tasks_processes(const lp_tasks *tasks)
 
 uint64_t lp_tasks_use(lp_tasks *tasks, lp_thread *thread)
 {
-    if (!thread->id) {
-        thread->id = ++tasks->threads_used;
-        describe(tasks, thread);
-    }
+    void *place = GSIZE_TO_POINTER(thread->process->id << 32 | thread->index);
+    if (!thread->id && tasks->earlier)
+        thread->id = GPOINTER_TO_SIZE(g_hash_table_lookup(tasks->earlier, place));
+    if (thread->id)
+        return thread->id;
+    thread->id = ++tasks->threads_used;
+    describe(tasks, thread);
+    if (tasks->earlier)
+        g_hash_table_insert(tasks->earlier, place, GSIZE_TO_POINTER(thread->id));
     return thread->id;
 }
 

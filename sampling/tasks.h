@@ -3,6 +3,8 @@
 
 #include "sampling/modules.h"
 
+#include <linux/perf_event.h>
+
 typedef struct lp_tasks lp_tasks;
 typedef struct lp_thread lp_thread;
 
@@ -16,6 +18,12 @@ lp_thread *lp_tasks_thread(lp_tasks *tasks, uint32_t pid, uint32_t tid);
 void lp_tasks_fork(lp_tasks *tasks, uint32_t parent_pid, uint32_t pid, uint32_t tid);
 void lp_tasks_exec(lp_tasks *tasks, uint32_t pid, const char *command);
 void lp_tasks_exit(lp_tasks *tasks, uint32_t tid);
+
+/* Follows the kernel's records of a fork, exec or exit, and ignores others. */
+void lp_tasks_take(lp_tasks *tasks, const struct perf_event_header *record);
+
+/* Forgets all tasks. Those of the next run take the IDs of the ones made in the same order. */
+void lp_tasks_rerun(lp_tasks *tasks);
 
 unsigned lp_tasks_processes(const lp_tasks *tasks);
 

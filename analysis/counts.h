@@ -1,0 +1,8 @@
+/* The table of a counts-only recording: exact totals, their running shares, and metrics. */
+#pragma once
+
+#include "analysis/group.h"
+
+/* The last of `keys` is lp_repeat_key. Repeats become a mean with its 95% interval. */
+lp_table *lp_tabulate_counts(const lp_profile *profile, const GPtrArray *keys,
+                             const lp_grouping *grouping);

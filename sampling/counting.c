@@ -1,0 +1,138 @@
+#include "sampling/counting.h"
+
+#include "sampling/clock.h"
+#include "sampling/counters.h"
+
+#include <sys/time.h>
+#include <sys/wait.h>
+
+struct lp_counting {
+    lp_counting_options options;
+    lp_writer *writer;
+    lp_tasks *tasks;
+    lp_counters *counters; /* of the current run */
+    lp_count_record *totals;
+    unsigned runs;              /* that have ended */
+    lp_progress_record earlier; /* their sums */
+    struct rusage usage;
+    uint64_t start_ns, read_ns; /* of the first run; of the last reading */
+    gboolean warned;
+};
+
+lp_counting *lp_counting_open(const lp_counting_options *options)
+{
+    lp_counting *counting = g_new0(lp_counting, 1);
+    counting->options = *options;
+    counting->writer = lp_writer_open(options->fd, G_MAXINT64);
+    counting->tasks = lp_tasks_new(counting->writer);
+    counting->totals = g_new0(lp_count_record, options->setup.plan->events->len);
+    counting->start_ns = lp_now_ns();
+    lp_describe(counting->writer, &options->setup, counting->start_ns);
+    return counting;
+}
+
+void lp_counting_close(lp_counting *counting)
+{
+    g_clear_pointer(&counting->counters, lp_counters_close);
+    lp_tasks_free(counting->tasks);
+    lp_writer_close(counting->writer);
+    g_free(counting->totals);
+    g_free(counting);
+}
+
+gboolean lp_counting_attach(lp_counting *counting, pid_t pid, GError **error)
+{
+    const lp_counting_options *options = &counting->options;
+    lp_tasks_rerun(counting->tasks);
+    counting->counters = lp_counters_open(
+        &(lp_counters_options){options->setup.plan, counting->runs % options->passes,
+                               options->by_cpu, options->by_thread, counting->writer,
+                               counting->tasks, counting->totals},
+        pid, error);
+    if (!counting->counters ||
+        (counting->runs == 0 && !lp_writer_flush(counting->writer, lp_now_ns(), error)))
+        return FALSE;
+    counting->read_ns = lp_now_ns();
+    return TRUE;
+}
+
+static void flush(lp_counting *counting, gboolean last)
+{
+    lp_flush_or_warn(counting->writer, lp_now_ns(), last, counting->options.warn,
+                     &counting->warned);
+}
+
+/* Returns the progress of all runs. */
+static lp_progress_record put_readings(lp_counting *counting, const lp_sample *stamp, gboolean last)
+{
+    uint64_t now_ns = lp_now_ns();
+    lp_progress_record progress = lp_counters_read(counting->counters, stamp, last);
+    lp_writer_put(counting->writer, LP_SPAN,
+                  &(lp_span_record){stamp->repeat, counting->runs % counting->options.passes,
+                                    stamp->time_us, now_ns - counting->read_ns});
+    counting->read_ns = now_ns;
+    for (unsigned i = 0; i < counting->options.setup.plan->events->len; i++) {
+        counting->totals[i].event = i;
+        lp_writer_put(counting->writer, LP_COUNT, &counting->totals[i]);
+    }
+    progress.task_ns += counting->earlier.task_ns;
+    progress.watched_ns += counting->earlier.watched_ns;
+    progress.repeats = counting->earlier.repeats;
+    lp_writer_put(counting->writer, LP_PROGRESS, &progress);
+    return progress;
+}
+
+static void end_run(lp_counting *counting, const lp_sample *stamp, const lp_program_state *state)
+{
+    counting->earlier = put_readings(counting, stamp, TRUE);
+    g_clear_pointer(&counting->counters, lp_counters_close);
+    counting->runs++;
+    if (!state->asked_to_end && !WIFSIGNALED(state->status))
+        counting->earlier.repeats = counting->runs / counting->options.passes;
+    lp_writer_put(counting->writer, LP_PROGRESS, &counting->earlier);
+    struct rusage *usage = &counting->usage;
+    timeradd(&usage->ru_utime, &state->usage.ru_utime, &usage->ru_utime);
+    timeradd(&usage->ru_stime, &state->usage.ru_stime, &usage->ru_stime);
+    usage->ru_maxrss = MAX(usage->ru_maxrss, state->usage.ru_maxrss);
+}
+
+lp_program_state lp_counting_follow(lp_counting *counting, lp_program *program)
+{
+    g_autoptr(GArray) fds = g_array_new(FALSE, TRUE, sizeof(struct pollfd));
+    g_array_set_size(fds, LP_RELAY_FDS);
+    lp_counters_add_fds(counting->counters, fds);
+    uint64_t interval_ns = counting->options.setup.interval_ns;
+    uint64_t step_ns = interval_ns ? interval_ns : LP_SECOND, began_ns = counting->read_ns;
+    uint64_t step = 0, flushed_ns = began_ns;
+    for (int asked_to_end = 0;;) {
+        uint64_t due_ns = began_ns + (step + 1) * step_ns, now_ns = lp_now_ns();
+        int pause_ms = (int)MIN((due_ns - MIN(now_ns, due_ns) + LP_MS - 1) / LP_MS, 250);
+        lp_program_state state =
+            lp_program_wait(program, (struct pollfd *)fds->data, fds->len, pause_ms);
+        gboolean hurry = state.asked_to_end;
+        state.asked_to_end = asked_to_end = hurry ? state.asked_to_end : asked_to_end;
+        now_ns = lp_now_ns();
+        lp_sample stamp = {.time_us = (counting->start_ns + step * step_ns) / 1000,
+                           .repeat = counting->runs / counting->options.passes};
+        lp_counters_drain(counting->counters, now_ns, &stamp);
+        if (state.ended) {
+            end_run(counting, &stamp, &state);
+            return state;
+        }
+        if (now_ns >= due_ns) {
+            put_readings(counting, &stamp, FALSE);
+            step = (now_ns - began_ns) / step_ns;
+        }
+        if ((now_ns >= due_ns && now_ns - flushed_ns >= LP_SECOND / 2) || hurry ||
+            lp_writer_is_crowded(counting->writer)) {
+            flush(counting, FALSE);
+            flushed_ns = now_ns;
+        }
+    }
+}
+
+void lp_counting_finish(lp_counting *counting, int status)
+{
+    lp_describe_end(counting->writer, status, &counting->usage, lp_now_ns());
+    flush(counting, TRUE);
+}

@@ -1,0 +1,24 @@
+/* Several kernel buffers, read as one stream in the order of time. */
+#pragma once
+
+#include <glib.h>
+#include <linux/perf_event.h>
+#include <stdint.h>
+
+/* Half of what the kernel lets a user lock per CPU, so that a second job finds room too. */
+#define LP_RING_BYTES_PER_CPU (256u << 10)
+
+typedef struct lp_rings lp_rings;
+
+/* Maps a ring for each perf descriptor: smaller ones if the locked-memory limit requires it. */
+lp_rings *lp_rings_open(const int *fds, unsigned count, size_t bytes_each, GError **error);
+void lp_rings_close(lp_rings *rings);
+
+/* Appends a struct pollfd per ring, readable when the ring is filling up. */
+void lp_rings_add_fds(const lp_rings *rings, GArray *fds);
+
+/* Takes out the records up to a moment that has passed. */
+void lp_rings_drain(lp_rings *rings, uint64_t until_ns);
+
+/* The next of those and the index of its ring, or NULL. Valid until the next drain. */
+const struct perf_event_header *lp_rings_next(lp_rings *rings, unsigned *ring);
