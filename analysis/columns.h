@@ -18,6 +18,8 @@ extern const lp_ratio_rule lp_ratio_rules[];
 gboolean lp_ratio_operands(const lp_profile *profile, const lp_ratio_rule *rule,
                            const lp_profile_event *both[2]);
 
+#define LP_DEFAULT_COLUMNS 4
+
 /* The names of the events' columns: the four defaults, measured or not, and then the others. */
 GPtrArray *lp_event_columns(const lp_profile *profile);
 

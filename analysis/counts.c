@@ -49,10 +49,12 @@ static void add_figures(counts *c)
     g_autoptr(GPtrArray) columns = lp_event_columns(profile);
     for (unsigned i = 0; i < columns->len; i++) {
         const lp_profile_event *event = lp_profile_column(profile, columns->pdata[i]);
-        add_figure(
-            c,
-            (figure){.kind = VALUE, .of = event, .zero_if_absent = TRUE, .is_asked = event != NULL},
-            columns->pdata[i], event && event->formula ? 0 : -1, FALSE);
+        add_figure(c,
+                   (figure){.kind = VALUE,
+                            .of = event,
+                            .zero_if_absent = TRUE,
+                            .is_asked = event && (!event->missing || i >= LP_DEFAULT_COLUMNS)},
+                   columns->pdata[i], event && event->formula ? 0 : -1, FALSE);
         if (!event || event->source != LP_EXACT)
             add_figure(c, (figure){.kind = RUNNING, .of = event}, columns->pdata[i], 2,
                        !event || !lp_profile_multiplexed(event));
