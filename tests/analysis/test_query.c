@@ -119,7 +119,8 @@ static void where_takes_globs_and_ranges(void)
     };
     write_eight();
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(lp_table) table = ask("eight", (lp_query){"cpu", cases[i].where, NULL}, NULL);
+        g_autoptr(lp_table) table =
+            ask("eight", (lp_query){.by = "cpu", cases[i].where, NULL}, NULL);
         REQUIRE(table);
         unsigned cpus = column_sum(table, "cycles");
         CHECK(cpus == cases[i].cpus, "%s gives %#x", cases[i].where[0], cpus);
@@ -139,7 +140,7 @@ static void rows_sort_by_any_columns(void)
     write_eight();
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(lp_table) table =
-            ask("eight", (lp_query){"cpu,numa,tid,function", NULL, cases[i][0]}, NULL);
+            ask("eight", (lp_query){.by = "cpu,numa,tid,function", NULL, cases[i][0]}, NULL);
         REQUIRE(table && table->rows->len == 8);
         char order[9] = "";
         for (unsigned row = 0; row < 8; row++)
@@ -152,8 +153,8 @@ static void empty_cells_sort_last_either_way(void)
 {
     write_eight();
     for (unsigned descending = 0; descending < 2; descending++) {
-        g_autoptr(lp_table) table =
-            ask("eight", (lp_query){"address", NULL, descending ? "-address" : "address"}, NULL);
+        g_autoptr(lp_table) table = ask(
+            "eight", (lp_query){.by = "address", NULL, descending ? "-address" : "address"}, NULL);
         REQUIRE(table && table->rows->len == FUNCTIONS + 2);
         for (unsigned row = 1; row < FUNCTIONS; row++)
             CHECK_EQUAL(number_at(table, row, "address") < number_at(table, row - 1, "address"),
@@ -182,7 +183,7 @@ static void mistakes_are_named(void)
     write_eight();
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
-        lp_query query = {cases[i].by, (char *[]){cases[i].where, NULL}, cases[i].sort};
+        lp_query query = {.by = cases[i].by, (char *[]){cases[i].where, NULL}, cases[i].sort};
         CHECK(!ask("eight", query, &error), "row %zu is answered", i);
         CHECK_CONTAINS(MESSAGE(error), cases[i].message);
         CHECK(g_error_matches(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_USAGE), "row %zu", i);

@@ -18,8 +18,15 @@ static inline lp_writer *start_part(const char *path, const char *host, uint64_t
     g_mkdir_with_parents(parent, 0777);
     lp_writer *writer = lp_writer_open(open(path, O_WRONLY | O_CREAT | O_TRUNC, 0666), max_bytes);
     lp_writer_put(writer, LP_RUN,
-                  &(lp_run_record){"example", "0.1.0", "./solver 'a b'", host, "Linux 6.1.0 x86_64",
-                                   "Example CPU", "0-3", SECOND, 0});
+                  &(lp_run_record){.job = "example",
+                                   "0.1.0",
+                                   "./solver 'a b'",
+                                   host,
+                                   "Linux 6.1.0 x86_64",
+                                   "Example CPU",
+                                   "0-3",
+                                   SECOND,
+                                   0});
     return writer;
 }
 

@@ -9,16 +9,28 @@ static void describe_example(lp_writer *writer)
     const char *names[] = {"cycles", "instructions"};
     for (unsigned i = 0; i < 2; i++) {
         lp_writer_put(writer, LP_EVENT,
-                      &(lp_event_record){i, names[i], names[i], i ? NULL : "cycles", "sum", NULL,
-                                         NULL, i ? 500000 : 2000000});
+                      &(lp_event_record){.id = i,
+                                         names[i],
+                                         names[i],
+                                         i ? NULL : "cycles",
+                                         "sum",
+                                         NULL,
+                                         NULL,
+                                         i ? 500000 : 2000000});
         lp_writer_put(writer, LP_ENCODING,
                       &(lp_encoding_record){i, 0, names[i], "core", 4, 0x3c + i, 5, 6, 1, 2});
         lp_writer_put(writer, LP_CPU, &(lp_cpu_record){2 + i, 1, -1, 4, 5, 0});
         lp_writer_put(writer, LP_THREAD, &(lp_thread_record){1 + i, 9, 100, 100 + i, i, "solver"});
     }
     lp_writer_put(writer, LP_EVENT,
-                  &(lp_event_record){2, "cache-misses", "cache_misses", NULL, "sum", NULL,
-                                     "this machine lacks it", 0});
+                  &(lp_event_record){.id = 2,
+                                     "cache-misses",
+                                     "cache_misses",
+                                     NULL,
+                                     "sum",
+                                     NULL,
+                                     "this machine lacks it",
+                                     0});
     lp_writer_put(writer, LP_MODULE,
                   &(lp_module_record){1, "/example/solver", "abcd", "abcd-8", 7});
     lp_writer_put(writer, LP_TOPOLOGY, &(lp_topology_record){XML});
@@ -43,7 +55,7 @@ static void write_example(const char *path)
         uint64_t ns = second * SECOND;
         lp_writer_put(writer, LP_COUNT, &(lp_count_record){0, 0, ns / 5, ns - 1, ns, 0, 0});
         lp_writer_put(writer, LP_COUNT, &(lp_count_record){1, 0, ns / 10, ns - 1, ns, 11, 12});
-        lp_writer_put(writer, LP_PROGRESS, &(lp_progress_record){ns + 1, ns, 12});
+        lp_writer_put(writer, LP_PROGRESS, &(lp_progress_record){.task_ns = ns + 1, ns, 12});
         lp_writer_flush(writer, ns + SECOND, NULL);
     }
     lp_writer_put(writer, LP_END, &(lp_end_record){4 * SECOND, 3, 0, 3 * SECOND, 1, 4096});
