@@ -26,8 +26,13 @@ typedef struct {
     const char *level;
 } lp_native_event;
 
-/* Ends with a row whose name is NULL. */
+typedef struct {
+    const char *name, *description;
+} lp_metric_set;
+
+/* Each ends with a row whose name is NULL. */
 extern const lp_portable_event lp_portable_events[];
+extern const lp_metric_set lp_metric_sets[];
 
 /* By name or preset, in any letter case and with '_' for '-'. NULL if there is none. */
 const lp_portable_event *lp_catalog_find(const char *name);

@@ -6,6 +6,9 @@
 /* Leaves each event with the best encoding that opens on each core kind, or with `missing`. */
 void lp_probe(lp_plan *plan);
 
+/* The same for the events from index `first` on. */
+void lp_probe_from(lp_plan *plan, unsigned first);
+
 /* Adds the listed events, or the defaults if `list` is NULL, and probes them. Fails if a listed
  * event cannot be counted, if nothing can, or under `strict` if a default cannot. Without any
  * hardware counter the defaults are joined by cpu-clock and page-faults. */
