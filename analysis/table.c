@@ -39,6 +39,13 @@ lp_cell *lp_table_add_row(lp_table *table)
     return row;
 }
 
+gboolean lp_column_qualifies(const lp_column *column)
+{
+    static const char *const suffixes[] = {"_samples", "_running", "_low", "_high", NULL};
+    const char *suffix = strrchr(column->name, '_');
+    return suffix && g_strv_contains(suffixes, suffix);
+}
+
 int lp_table_find(const lp_table *table, const char *name)
 {
     int found = -1;

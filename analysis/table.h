@@ -43,6 +43,9 @@ static inline const lp_column *lp_table_column(const lp_table *table, unsigned i
     return &g_array_index(table->columns, lp_column, index);
 }
 
+/* Whether it says how far to trust another column: X_samples, X_running, X_low or X_high. */
+gboolean lp_column_qualifies(const lp_column *column);
+
 /* -1 if there is none. Letter case counts only between columns that differ in nothing else. */
 int lp_table_find(const lp_table *table, const char *name);
 

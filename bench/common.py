@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Any, Iterable, Iterator, NamedTuple, Optional, Sequence
+from typing import Any, Iterable, Iterator, Mapping, NamedTuple, Optional, Sequence
 
 BENCH = Path(__file__).resolve().parent
 # The distribution's interpreter: its debug file has the lines.
@@ -115,6 +115,15 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     for row in [header, ["---"] * len(header), *rows]:
         print("|", " | ".join(row), "|")
     print(flush=True)
+
+
+def compare_start(commands: Mapping[str, Command]) -> list[Cost]:
+    """Times short commands, and prints them by name."""
+    costs = median_costs(list(commands.values()), rounds=21)
+    print_table(["command", "CPU time", "wall time"],
+                ([f"`{name}`", f"{1000 * cost.cpu_s:.1f} ms", f"{1000 * cost.wall_s:.1f} ms"]
+                 for name, cost in zip(commands, costs)))
+    return costs
 
 
 def require(met: bool, target: str) -> None:

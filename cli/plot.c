@@ -48,6 +48,36 @@ static char *caption_of(const lp_profile *profile, const lp_table *rows)
                            model ? model : "");
 }
 
+static gboolean write_folder(const lp_profile *profile, const lp_figures *figures, const char *out,
+                             GError **error)
+{
+    g_autofree char *dir = out ? g_build_filename(out, "/", NULL)
+                               : g_build_filename(profile->folder->dir, "report/", NULL);
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    if (!lp_figures_write(figures, dir, warnings, error))
+        return FALSE;
+    lp_say_all(warnings);
+    fprintf(stderr, "Report: %s\n", dir);
+    return TRUE;
+}
+
+gboolean lp_write_counts(const lp_profile *profile, const lp_table *counts, const char *out,
+                         const char *csv_path, GError **error)
+{
+    const lp_run_record *run = ((const lp_part *)profile->parts->pdata[0])->run;
+    g_autofree char *caption =
+        g_strdup_printf("Counted events on %s", run->cpu_model ? run->cpu_model
+                                                : run->system  ? run->system
+                                                               : "Linux");
+    lp_figures figures = {.title = run->command, .caption = caption, .counts = counts};
+    if (!csv_path)
+        return write_folder(profile, &figures, out, error);
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    gboolean written = lp_figures_write_beside(&figures, csv_path, warnings, error);
+    lp_say_all(warnings);
+    return written;
+}
+
 gboolean lp_write_report(const lp_summary *summary, const char *out, gboolean with_sources,
                          GError **error)
 {
@@ -71,14 +101,7 @@ gboolean lp_write_report(const lp_summary *summary, const char *out, gboolean wi
         .cores = cores,
     };
     list_misses(profile, &figures);
-    g_autofree char *dir = out ? g_build_filename(out, "/", NULL)
-                               : g_build_filename(profile->folder->dir, "report/", NULL);
-    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    if (!lp_figures_write(&figures, dir, warnings, error))
-        return FALSE;
-    lp_say_all(warnings);
-    fprintf(stderr, "Report: %s\n", dir);
-    return TRUE;
+    return write_folder(profile, &figures, out, error);
 }
 
 int lp_plot_command(char **argv)
@@ -95,6 +118,10 @@ int lp_plot_command(char **argv)
         "DIR", "Writes a recording's CSV files, gnuplot scripts and plots.", {entries}};
     g_auto(GStrv) operands = lp_parse_operands(&syntax, argv, 1, 1, &error);
     g_autoptr(lp_profile) profile = operands ? lp_profile_open(operands[0], &error) : NULL;
+    if (profile && profile->counted_by) {
+        g_autoptr(lp_table) counts = lp_query_run(profile, &(lp_query){0}, &error);
+        return counts && lp_write_counts(profile, counts, out, NULL, &error) ? 0 : lp_fail(error);
+    }
     g_autoptr(lp_summary) summary = profile ? lp_summarize(profile, &error) : NULL;
     if (!summary)
         return lp_fail(error);

@@ -10,3 +10,8 @@
  * to the recording the debug files and sources that the summary has needed. */
 gboolean lp_write_report(const lp_summary *summary, const char *out, gboolean with_sources,
                          GError **error);
+
+/* The same for the table of a counts-only recording; or, if the table is in a CSV file already,
+ * just its plot beside that. */
+gboolean lp_write_counts(const lp_profile *profile, const lp_table *counts, const char *out,
+                         const char *csv_path, GError **error);

@@ -5,6 +5,7 @@
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "cli/plot.h"
 #include "counters/schedule.h"
 #include "sampling/clock.h"
 #include "sampling/counting.h"
@@ -115,6 +116,19 @@ static int follow_runs(const lp_launch *launch, lp_counting *counting, unsigned 
     }
 }
 
+static gboolean plot(const settings *s, const lp_folder *folder, const lp_profile *profile,
+                     const lp_table *table, GError **error)
+{
+    gboolean in_csv = s->output && g_str_equal(s->format->name, "csv") &&
+                      g_file_test(s->output, G_FILE_TEST_IS_REGULAR) &&
+                      !g_file_test(s->output, G_FILE_TEST_IS_SYMLINK);
+    g_autofree char *report = folder ? g_build_filename(folder->dir, "report", NULL) : NULL;
+    if (!in_csv && !s->save && s->format->for_people)
+        lp_say("for a plot, add '--save DIR' or '--format csv -o FILE.csv'");
+    return (!in_csv || lp_write_counts(profile, table, NULL, s->output, error)) &&
+           (!folder || lp_write_counts(profile, table, report, NULL, error));
+}
+
 static void print(const settings *s, const lp_folder *folder, int fd, lp_output *output)
 {
     g_autoptr(GError) error = NULL;
@@ -124,7 +138,7 @@ static void print(const settings *s, const lp_folder *folder, int fd, lp_output 
     g_autoptr(lp_table) table = profile ? lp_query_run(profile, &(lp_query){0}, &error) : NULL;
     if (table)
         lp_output_write(output, table, s->format);
-    else
+    if (!table || (s->interval_ns && !plot(s, folder, profile, table, &error)))
         lp_fail(error);
 }
 

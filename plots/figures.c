@@ -19,6 +19,7 @@ static const struct {
     {"functions", TABLE(functions)},
     {"lines", TABLE(lines)},
     {"cores", TABLE(cores)},
+    {"counts", TABLE(counts)},
 };
 
 /* NAME.gp, made of a preamble and plots/NAME.gp, draws NAME.svg. */
@@ -33,7 +34,10 @@ static const plot plots[] = {
     {"lines", TABLE(lines), lp_preamble_lines},
     {"misses", TABLE(lines), lp_preamble_misses},
     {"cores", TABLE(cores), lp_preamble_cores},
+    {"intervals", TABLE(counts), lp_preamble_intervals},
 };
+
+#define SIGNATURE "# Written by lastprof."
 
 static const lp_table *table_at(const lp_figures *figures, size_t offset)
 {
@@ -103,13 +107,16 @@ static gboolean write_text(const char *text, const char *path, GError **error)
 }
 
 /* NULL if there is nothing to draw. */
-static char *script_of(const plot *kind, const lp_figures *figures)
+static char *script_of(const plot *kind, const lp_figures *figures, const char *name,
+                       const char *csv)
 {
     const lp_table *table = table_at(figures, kind->table);
     g_autoptr(GString) script = g_string_new(NULL);
-    g_string_printf(script, "# Written by lastprof. Run it in this folder: gnuplot %s.gp\n\n",
-                    kind->name);
-    lp_script_set_text(script, "figure", kind->name);
+    g_string_printf(script, SIGNATURE " Run it in this folder: gnuplot %s.gp\n\n",
+                    lp_text(name).text);
+    lp_script_set_text(script, "figure", name);
+    if (csv)
+        lp_script_set_text(script, "csv", csv);
     lp_preamble_common(script, figures);
     if (!table || !kind->preamble(script, figures, table))
         return NULL;
@@ -160,7 +167,8 @@ gboolean lp_figures_write(const lp_figures *figures, const char *dir, GPtrArray 
     }
     g_autoptr(GPtrArray) scripts = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < G_N_ELEMENTS(plots); i++) {
-        g_autofree char *script = script_of(&plots[i], figures);
+        g_autofree char *script = script_of(&plots[i], figures, plots[i].name,
+                                            plots[i].table == TABLE(counts) ? "counts.csv" : NULL);
         g_autofree char *path = path_of(dir, plots[i].name, "gp");
         if (!script)
             continue;
@@ -172,5 +180,29 @@ gboolean lp_figures_write(const lp_figures *figures, const char *dir, GPtrArray 
         g_ptr_array_add(scripts, NULL);
         render(dir, (char **)scripts->pdata, warnings);
     }
+    return TRUE;
+}
+
+gboolean lp_figures_write_beside(const lp_figures *figures, const char *csv_path,
+                                 GPtrArray *warnings, GError **error)
+{
+    g_autofree char *dir = g_path_get_dirname(csv_path), *base = g_path_get_basename(csv_path);
+    g_autofree char *stem =
+        g_strndup(base, strlen(base) - (g_str_has_suffix(base, ".csv") ? 4 : 0));
+    /* gnuplot takes a name that starts with '<' or '|' for a command, and one with '-' for an
+     * option. */
+    g_autofree char *name = g_strconcat("./", stem, NULL), *csv = g_strconcat("./", base, NULL);
+    const plot kind = {"intervals", TABLE(counts), lp_preamble_intervals};
+    g_autofree char *script = script_of(&kind, figures, name, csv);
+    g_autofree char *path = path_of(dir, stem, "gp"), *file = g_strconcat(name, ".gp", NULL);
+    g_autofree char *old = NULL;
+    if (g_file_get_contents(path, &old, NULL, NULL) && !g_str_has_prefix(old, SIGNATURE)) {
+        g_set_error(error, LP_PLOT_ERROR, 0, "no plot was made: %s is not lastprof's", path);
+        return FALSE;
+    }
+    if (script && !write_text(script, path, error))
+        return FALSE;
+    if (script)
+        render(dir, (char *[]){file, NULL}, warnings);
     return TRUE;
 }

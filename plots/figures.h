@@ -18,12 +18,17 @@ typedef struct {
     lp_measure misses[4];
     /* By function and by line, hottest first; by package, numa, l3, core and cpu, in that order. */
     const lp_table *functions, *lines, *cores;
+    const lp_table *counts; /* of `stat`, in their place */
 } lp_figures;
 
 /* Creates the folder if need be. Renders SVG if gnuplot is on PATH; if it is not, or if it fails,
  * that is a sentence added to `warnings` (of char *), not an error. */
 gboolean lp_figures_write(const lp_figures *figures, const char *dir, GPtrArray *warnings,
                           GError **error);
+
+/* Writes and draws the time series of `counts`, which are in this CSV file already, beside it. */
+gboolean lp_figures_write_beside(const lp_figures *figures, const char *csv_path,
+                                 GPtrArray *warnings, GError **error);
 
 /* Removes what lp_figures_write may have put in a folder, and the folder if that empties it. */
 void lp_figures_remove(const char *dir);

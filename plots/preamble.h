@@ -6,7 +6,8 @@
 /* Appends the variables of one figure of `table`. FALSE if it would have nothing to show. */
 typedef gboolean lp_preamble(GString *script, const lp_figures *figures, const lp_table *table);
 
-lp_preamble lp_preamble_functions, lp_preamble_lines, lp_preamble_misses, lp_preamble_cores;
+lp_preamble lp_preamble_functions, lp_preamble_lines, lp_preamble_misses, lp_preamble_cores,
+    lp_preamble_intervals;
 
 /* What every figure has: the command, the caption and the first event. */
 void lp_preamble_common(GString *script, const lp_figures *figures);

@@ -58,16 +58,6 @@ static void write_line(const lp_table *table, const GArray *fields, const lp_cel
     fputs(g_string_append_c(line, '\n')->str, out);
 }
 
-static const char *const suffixes[] = {"_low", "_high", "_running"};
-
-static gboolean qualifies_another(const char *name)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
-        if (g_str_has_suffix(name, suffixes[i]))
-            return TRUE;
-    return FALSE;
-}
-
 /* NULL if the only row has no such figure to show. */
 static char *figure_text(const lp_table *table, const char *name, const char *suffix)
 {
@@ -84,12 +74,12 @@ static void write_list(const lp_table *table, FILE *out)
 {
     int name_width = 0;
     for (unsigned i = 0; i < table->columns->len; i++)
-        if (!qualifies_another(lp_table_column(table, i)->name))
+        if (!lp_column_qualifies(lp_table_column(table, i)))
             name_width = MAX(name_width, (int)strlen(lp_table_column(table, i)->name));
     for (unsigned i = 0; i < table->columns->len; i++) {
         const lp_column *column = lp_table_column(table, i);
         g_autofree char *value = figure_text(table, column->name, "");
-        if (qualifies_another(column->name) || column->quiet || (!value && column->detail))
+        if (lp_column_qualifies(column) || column->quiet || (!value && column->detail))
             continue;
         g_autofree char *low = figure_text(table, column->name, "_low");
         g_autofree char *high = figure_text(table, column->name, "_high");

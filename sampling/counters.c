@@ -186,7 +186,9 @@ static void put(const lp_counters *counters, lp_sample sample, unsigned event)
 static void write_gain(const lp_counters *counters, counter *c, lp_perf_count gain,
                        lp_thread *thread, lp_sample sample)
 {
-    if (c->event == TRACKER || (!gain.value && !gain.running_ns))
+    /* An idle CPU or interval still gets its row. */
+    gboolean makes_row = c->event == TIMER && !counters->options.by_thread;
+    if (c->event == TRACKER || (!gain.value && !gain.running_ns && !makes_row))
         return;
     c->written.value += gain.value;
     c->written.running_ns += gain.running_ns;

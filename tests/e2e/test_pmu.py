@@ -143,3 +143,40 @@ def test_throttling_is_stated_and_leaves_no_ratio(pmu):
 def test_user_mode_events_are_never_charged_to_the_kernel(pmu):
     table = report(by="module")
     assert table.total("instructions") > 30 * 3_000_000 and not table.where(module="[kernel]")
+
+
+def counted(pmu):
+    return parse_csv((pmu.folder / "counts.csv").read_text())
+
+
+STAT = "lastprof stat --format csv -o counts.csv"
+STAT_TWELVE = STAT + " -e " + ",".join(f"{name}=instructions" for name in TWELVE)
+
+
+@on_pmu(f"{STAT_TWELVE} -- retire 100")
+def test_stat_scales_more_events_than_counters(pmu):
+    (row,) = counted(pmu)
+    assert [int(row[name]) for name in TWELVE] == [pytest.approx(4 * UNIT, rel=0.02)] * 12
+    assert all(0.2 < float(row[f"{name}_running"]) < 0.95 for name in TWELVE)
+
+
+@on_pmu(f"{STAT_TWELVE} --no-multiplex -- sh -c 'echo run; exec retire 50' </dev/null")
+def test_stat_reruns_in_place_of_multiplexing(pmu):
+    (row,) = counted(pmu)
+    assert 2 <= len(pmu.stdout.split()) <= 4
+    assert [int(row[name]) for name in TWELVE] == [pytest.approx(2 * UNIT, rel=0.005)] * 12
+    assert {row[f"{name}_running"] for name in TWELVE} == {"1"}
+
+
+@on_pmu(f"{STAT} --by thread -- faulting_threads {UNIT // 4} instructions", emulated=True)
+def test_stat_gives_each_thread_its_instructions_and_ipc(pmu):
+    rows = counted(pmu)
+    assert ([int(row["instructions"]) for row in rows] ==
+            [pytest.approx(k * UNIT / 4, rel=0.01) for k in (1, 2, 3, 4)])
+    assert [float(row["ipc"]) for row in rows] == [pytest.approx(0.125, rel=0.01)] * 4
+
+
+@on_pmu(f"{STAT} -e instructions,idle=r3 -- retire 1", emulated=True)
+def test_event_that_opens_and_counts_nothing_is_not_counted(pmu):
+    assert counted(pmu)[0]["idle"] == ""
+    assert_says(pmu.stderr, "r3", "not counted")
