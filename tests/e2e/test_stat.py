@@ -91,7 +91,8 @@ def test_time_series_is_plotted_beside_its_csv(name):
 
 def test_own_script_of_the_same_name_is_kept():
     Path("series.gp").write_text("mine")
-    done = lastprof("stat", "--interval", "20ms", "--format", "csv", "-o", "series.csv", "--", "true")
+    done = lastprof("stat", "--interval", "20ms", "--format", "csv", "-o", "series.csv", "--",
+                    "true")
     assert_says(done.stderr, "series.gp")
     assert Path("series.gp").read_text() == "mine"
 
