@@ -2,6 +2,7 @@
 
 #include "analysis/columns.h"
 #include "cli/options.h"
+#include "counters/metrics.h"
 #include "counters/probe.h"
 #include "plots/figures.h"
 #include "topology/pin.h"
@@ -14,9 +15,11 @@ void lp_launch_options_init(lp_launch_options *options)
         .entries = {
             LP_VALUES("events", 'e', &options->events, "[NAME=]EVENT[@PERIOD],...",
                       "Portable names, PAPI presets, libpfm4 strings or raw codes"),
+            LP_VALUES("metrics", 'm', &options->metrics, "SET|NAME=FORMULA,...",
+                      "ipc, cache, branch, tlb, topdown, flops, memory, or your own"),
             LP_FLAG("kernel", 0, &options->kernel, "Count kernel mode too"),
             LP_FLAG("require-counters", 0, &options->require_counters,
-                    "Fail unless every default event can be counted"),
+                    "Fail unless every default event and metric can be counted"),
             LP_VALUE("pin", 0, &options->pin, "SPEC",
                      "Bind the program: core:0-3, numa:1, compact or spread"),
         }};
@@ -25,6 +28,7 @@ void lp_launch_options_init(lp_launch_options *options)
 void lp_launch_options_clear(lp_launch_options *options)
 {
     g_strfreev(options->events);
+    g_strfreev(options->metrics);
     g_free(options->pin);
 }
 
@@ -51,7 +55,34 @@ static gboolean check_columns(const lp_plan *plan, GError **error)
             return FALSE;
         }
     }
+    for (unsigned i = 0; i < plan->metrics->len; i++) {
+        const lp_metric *metric = plan->metrics->pdata[i];
+        /* A user's model may say that it is one. */
+        size_t suffix = g_str_has_suffix(metric->column, "_est") ? strlen("_est") : 0;
+        g_autofree char *stem =
+            g_ascii_strdown(metric->column, (gssize)(strlen(metric->column) - suffix));
+        if (lp_column_is_reserved(stem)) {
+            LP_USAGE_ERROR(error,
+                           "reports use the column name '%s' themselves; give the metric another",
+                           metric->column);
+            return FALSE;
+        }
+    }
     return TRUE;
+}
+
+static gboolean choose_events(lp_plan *plan, const lp_launch_options *options, GError **error)
+{
+    g_autofree char *events = lp_join_values(options->events);
+    gboolean strict = options->require_counters, fine = TRUE;
+    if (events || !options->metrics)
+        fine = lp_probe_events(plan, events, strict, error);
+    else if (plan->sampling) /* rows are ranked by the first event, and get their time from it */
+        fine = lp_probe_time_event(plan, strict, error);
+    for (char **list = options->metrics; fine && list && *list; list++)
+        fine = lp_plan_add_metrics(plan, *list, lp_probe_from, strict, error);
+    /* A formula may name no event at all. */
+    return fine && (plan->events->len || lp_probe_events(plan, "task-clock", strict, error));
 }
 
 lp_launch *lp_launch_open(const lp_launch_options *options, gboolean sampling, char **argv,
@@ -68,9 +99,7 @@ lp_launch *lp_launch_open(const lp_launch_options *options, gboolean sampling, c
     launch->job = g_strdup_printf("%s-%d", date, getpid());
     launch->machine = lp_machine_detect(LP_PMU_DEVICES, launch->cpus);
     launch->plan = lp_plan_new(launch->machine, sampling, options->kernel);
-    g_autofree char *events = lp_join_values(options->events);
-    return lp_probe_events(launch->plan, events, options->require_counters, error) &&
-                   check_columns(launch->plan, error)
+    return choose_events(launch->plan, options, error) && check_columns(launch->plan, error)
                ? g_steal_pointer(&launch)
                : NULL;
 }

@@ -17,10 +17,10 @@ typedef struct {
 } lp_launch;
 
 typedef struct {
-    char **events;
+    char **events, **metrics;
     char *pin;
     gboolean kernel, require_counters;
-    GOptionEntry entries[5];
+    GOptionEntry entries[6];
 } lp_launch_options;
 
 /* Points the entries at the options. */
@@ -28,7 +28,7 @@ void lp_launch_options_init(lp_launch_options *options);
 void lp_launch_options_clear(lp_launch_options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lp_launch_options, lp_launch_options_clear)
 
-/* Checks the events and the pinning. The program's name is argv[first]. */
+/* Checks the events, the metrics and the pinning. The program's name is argv[first]. */
 lp_launch *lp_launch_open(const lp_launch_options *options, gboolean sampling, char **argv,
                           size_t first, GError **error);
 void lp_launch_close(lp_launch *launch);

@@ -6,6 +6,9 @@
 #define LP_UARCH(...)
 #define LP_EVENT(...)
 #define LP_NATIVE(...)
+#define LP_SET(...)
+#define LP_FORMULA(...)
+#define LP_TERM(...)
 
 #undef LP_UARCH
 #define LP_UARCH(id, pmus) id##_BIT,
@@ -16,6 +19,8 @@ enum {
 #undef LP_UARCH
 #define LP_UARCH(id, pmus) id = 1U << id##_BIT,
 enum {
+    OTHER = 1U << 29, /* any CPU without a row */
+    SMT = 1U << 30,
 #include "events.def"
 };
 
@@ -29,6 +34,11 @@ static const char *const uarch_pmus[] = {
 
 #define HARDWARE(id) "PERF_COUNT_HW_" #id, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id
 #define SOFTWARE(id) "PERF_COUNT_SW_" #id, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id
+#define CACHE(cache, op, result)                                                                   \
+    "PERF_COUNT_HW_CACHE_" #cache ":" #op ":" #result, PERF_TYPE_HW_CACHE,                         \
+        PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_##op << 8 |                           \
+            PERF_COUNT_HW_CACHE_RESULT_##result << 16
+#define NO_GENERIC NULL, 0, 0
 #define PER_CYCLE LP_PERIOD_PER_CYCLE
 #undef LP_EVENT
 #define LP_EVENT(...) {__VA_ARGS__},
@@ -39,11 +49,33 @@ const lp_portable_event lp_portable_events[] = {
 #undef LP_EVENT
 #define LP_EVENT(...)
 
-#define ANY FALSE
-#define SAMPLING TRUE
+#define ANY LP_USE_ANY
+#define SAMPLING LP_USE_SAMPLING
+#define IN_SLOTS_GROUP LP_USE_IN_SLOTS_GROUP
 #undef LP_NATIVE
 #define LP_NATIVE(...) {__VA_ARGS__},
 static const lp_native_event natives[] = {
+#include "events.def"
+    {0},
+};
+#undef LP_NATIVE
+#define LP_NATIVE(...)
+
+#undef LP_SET
+#define LP_SET(...) {__VA_ARGS__},
+const lp_metric_set lp_metric_sets[] = {
+#include "events.def"
+    {0},
+};
+#undef LP_SET
+#define LP_SET(...)
+
+#define STANDARD LP_STANDARD_RATIO
+#undef LP_FORMULA
+#undef LP_TERM
+#define LP_FORMULA(...) {__VA_ARGS__},
+#define LP_TERM(name, uarchs, formula) {NULL, name, uarchs, 0, formula},
+const lp_formula_row lp_formula_rows[] = {
 #include "events.def"
     {0},
 };
@@ -64,7 +96,7 @@ static unsigned uarch_of(const char *pmu)
     for (size_t i = 0; pmu && i < G_N_ELEMENTS(uarch_pmus); i++)
         if (strstr(uarch_pmus[i], word))
             return 1U << i;
-    return 0;
+    return OTHER;
 }
 
 const lp_native_event *lp_catalog_next_native(const lp_portable_event *event, const char *pmu,
@@ -73,6 +105,15 @@ const lp_native_event *lp_catalog_next_native(const lp_portable_event *event, co
     unsigned uarch = uarch_of(pmu);
     for (const lp_native_event *row = previous ? previous + 1 : natives; row->event; row++)
         if (row->uarchs & uarch && g_str_equal(row->event, event->name))
+            return row;
+    return NULL;
+}
+
+const lp_formula_row *lp_catalog_formula(const char *name, const char *pmu, gboolean smt)
+{
+    unsigned uarch = uarch_of(pmu);
+    for (const lp_formula_row *row = lp_formula_rows; row->name; row++)
+        if (row->uarchs & uarch && (smt || !(row->uarchs & SMT)) && g_str_equal(row->name, name))
             return row;
     return NULL;
 }

@@ -17,9 +17,11 @@ typedef struct {
     opcode code;
     double number;
     unsigned name;
+    size_t offset; /* of the name in the text */
 } step;
 
 struct lp_formula {
+    char *text;
     GArray *steps; /* in postfix order */
     GPtrArray *names;
 };
@@ -79,7 +81,7 @@ static gboolean parse_name(parser *p)
         index = names->len;
         g_ptr_array_add(names, g_steal_pointer(&name));
     }
-    return emit(p, (step){.code = NAME, .name = index});
+    return emit(p, (step){.code = NAME, .name = index, .offset = start - p->formula->text});
 }
 
 static gboolean parse_operand(parser *p)
@@ -123,6 +125,14 @@ static gboolean parse_sum(parser *p)
     return parsed;
 }
 
+static GError *point_at(const char *text, size_t offset, const char *problem)
+{
+    int column = (int)offset + 1;
+    return g_error_new(LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE,
+                       "bad formula at column %d: %s\n  %s\n  %*s", column, problem, text, column,
+                       "^");
+}
+
 lp_formula *lp_formula_parse(const char *text, GError **error)
 {
     if (strlen(text) > LP_FORMULA_MAX_LENGTH) {
@@ -131,19 +141,19 @@ lp_formula *lp_formula_parse(const char *text, GError **error)
         return NULL;
     }
     g_autoptr(lp_formula) formula = g_new(lp_formula, 1);
+    formula->text = g_strdup(text);
     formula->steps = g_array_new(FALSE, FALSE, sizeof(step));
     formula->names = g_ptr_array_new_with_free_func(g_free);
-    parser p = {.formula = formula, .at = text};
+    parser p = {.formula = formula, .at = formula->text};
     if (parse_sum(&p) && (!*p.at || fail(&p, "expected an operator")))
         return g_steal_pointer(&formula);
-    int column = (int)(p.at - text) + 1;
-    g_set_error(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE,
-                "bad formula at column %d: %s\n  %s\n  %*s", column, p.problem, text, column, "^");
+    g_propagate_error(error, point_at(text, p.at - formula->text, p.problem));
     return NULL;
 }
 
 void lp_formula_free(lp_formula *formula)
 {
+    g_free(formula->text);
     g_array_unref(formula->steps);
     g_ptr_array_unref(formula->names);
     g_free(formula);
@@ -152,6 +162,29 @@ void lp_formula_free(lp_formula *formula)
 const GPtrArray *lp_formula_names(const lp_formula *formula)
 {
     return formula->names;
+}
+
+GError *lp_formula_blame(const lp_formula *formula, unsigned name, const char *problem)
+{
+    const step *at = &g_array_index(formula->steps, step, 0);
+    while (at->code != NAME || at->name != name)
+        at++;
+    return point_at(formula->text, at->offset, problem);
+}
+
+char *lp_formula_substitute(const lp_formula *formula, const GPtrArray *texts)
+{
+    GString *result = g_string_new(NULL);
+    size_t done = 0;
+    for (unsigned i = 0; i < formula->steps->len; i++) {
+        const step *at = &g_array_index(formula->steps, step, i);
+        if (at->code != NAME)
+            continue;
+        g_string_append_len(result, formula->text + done, (gssize)(at->offset - done));
+        g_string_append(result, texts->pdata[at->name]);
+        done = at->offset + strlen(formula->names->pdata[at->name]);
+    }
+    return g_string_free(g_string_append(result, formula->text + done), FALSE);
 }
 
 /* Evaluates the subexpression that ends before *end, and moves *end to its start. */
@@ -184,4 +217,27 @@ double lp_formula_evaluate(const lp_formula *formula, const double *values)
     const step *end = &g_array_index(formula->steps, step, formula->steps->len);
     double value = evaluate(&end, values);
     return isfinite(value) ? value + 0.0 : NAN; /* the sum turns -0 into 0 */
+}
+
+/* The samples behind the subexpression that ends before *end, which moves as in evaluate. */
+static double support(const step **end, const double *samples, double *least_divisor)
+{
+    const step *last = --*end;
+    if (last->code == NUMBER)
+        return INFINITY;
+    if (last->code == NAME)
+        return samples[last->name];
+    double right = support(end, samples, least_divisor),
+           left = support(end, samples, least_divisor);
+    if (last->code == OVER)
+        *least_divisor = fmin(*least_divisor, right);
+    return last->code == ADD || last->code == SUBTRACT ? left + right : fmin(left, right);
+}
+
+double lp_formula_least_divisor(const lp_formula *formula, const double *samples)
+{
+    const step *end = &g_array_index(formula->steps, step, formula->steps->len);
+    double least = INFINITY;
+    support(&end, samples, &least);
+    return least;
 }

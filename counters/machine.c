@@ -3,6 +3,7 @@
 #include "counters/encoding.h"
 
 #include <linux/perf_event.h>
+#include <unistd.h>
 
 int64_t lp_read_number(const char *path, int64_t otherwise)
 {
@@ -78,6 +79,8 @@ lp_machine *lp_machine_detect(const char *devices_dir, const lp_cpuset *cpus)
         g_array_append_val(machine->kinds, bare);
     }
     machine->hybrid = drivers > 1;
+    machine->smt = lp_read_number("/sys/devices/system/cpu/smt/active", 0) > 0;
+    machine->line_bytes = MAX(sysconf(_SC_LEVEL1_DCACHE_LINESIZE), 0);
     g_array_sort(machine->kinds, by_first_cpu);
     return machine;
 }

@@ -13,9 +13,11 @@ typedef struct {
 } lp_core_kind;
 
 typedef struct {
-    GArray *kinds;   /* of lp_core_kind; together they hold each of the job's CPUs once */
-    gboolean hybrid; /* there are several core PMUs, even if the job uses one */
-    GPtrArray *pmus; /* libpfm4's names for the core PMUs */
+    GArray *kinds;       /* of lp_core_kind; together they hold each of the job's CPUs once */
+    gboolean hybrid;     /* there are several core PMUs, even if the job uses one */
+    GPtrArray *pmus;     /* libpfm4's names for the core PMUs */
+    gboolean smt;        /* some core runs several threads */
+    unsigned line_bytes; /* of the data cache; 0 if unknown */
 } lp_machine;
 
 #define LP_PMU_DEVICES "/sys/bus/event_source/devices"
@@ -27,6 +29,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_machine, lp_machine_free)
 static inline const lp_core_kind *lp_machine_kind(const lp_machine *machine, unsigned index)
 {
     return &g_array_index(machine->kinds, lp_core_kind, index);
+}
+
+/* The libpfm4 PMU whose rows of events.def hold, or NULL. On a hybrid CPU one kind's native codes
+ * mean something else on the other. */
+static inline const char *lp_machine_pmu(const lp_machine *machine)
+{
+    return machine->pmus->len && !machine->hybrid ? machine->pmus->pdata[0] : NULL;
 }
 
 /* The index of the kind that holds a CPU, or -1 if it is not the job's. */

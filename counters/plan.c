@@ -175,6 +175,20 @@ static gboolean papi_defines(const char *name)
     return preset != NULL;
 }
 
+/* The core derives these from its slots counter, as shares of what that has counted. */
+static gboolean join_slots(lp_plan *plan, const lp_event *event, GError **error)
+{
+    if (plan->sampling)
+        g_set_error(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_ABSENT,
+                    "the CPU can count it but not sample it; use 'lastprof stat'");
+    else if (event->spec->user || event->spec->kernel)
+        g_set_error(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE,
+                    "it takes no modifiers; for kernel mode use --kernel");
+    else
+        return lp_plan_need(plan, LP_SLOTS_EVENT, error) != NULL;
+    return FALSE;
+}
+
 static gboolean resolve(lp_plan *plan, lp_event *event, GError **error)
 {
     const lp_spec *spec = event->spec;
@@ -187,6 +201,7 @@ static gboolean resolve(lp_plan *plan, lp_event *event, GError **error)
         resolved = lp_resolve_native(plan, event, spec->selector, error);
     } else if (g_str_equal(spec->base, spec->selector)) {
         lp_resolve_portable(plan, event, portable);
+        resolved = !event->needs_slots || join_slots(plan, event, error);
     } else {
         g_set_error(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE,
                     "a portable event takes only the modifiers u, k and p");
@@ -256,4 +271,47 @@ gboolean lp_plan_add(lp_plan *plan, const char *list, gboolean optional, GError 
         return TRUE;
     g_ptr_array_set_size(plan->events, (int)before);
     return FALSE;
+}
+
+lp_event *lp_plan_find_plain(const lp_plan *plan, const char *name)
+{
+    const lp_portable_event *portable = lp_catalog_find(name);
+    for (unsigned i = 0; i < plan->events->len; i++) {
+        lp_event *event = plan->events->pdata[i];
+        const lp_spec *spec = event->spec;
+        gboolean same = portable ? lp_catalog_find(spec->selector) == portable
+                                 : g_ascii_strcasecmp(spec->selector, name) == 0;
+        gboolean usual_modes = spec->user ? !spec->kernel == !plan->kernel : !spec->kernel;
+        if (same && usual_modes)
+            return event;
+    }
+    return NULL;
+}
+
+lp_event *lp_plan_need(lp_plan *plan, const char *name, GError **error)
+{
+    lp_event *event = lp_plan_find_plain(plan, name);
+    if (event)
+        return event;
+    const lp_portable_event *portable = is_preset(name) ? NULL : lp_catalog_find(name);
+    lp_spec *spec = lp_spec_parse(portable ? portable->name : name, error);
+    if (!spec)
+        return NULL;
+    unsigned before = plan->events->len;
+    event = append_event(plan, spec, free_column(plan, spec), TRUE);
+    if (add_event(plan, event, error) && check_count(plan->events->len, error))
+        return event;
+    g_ptr_array_set_size(plan->events, (int)before);
+    return NULL;
+}
+
+lp_event *lp_plan_add_twin(lp_plan *plan, const lp_event *event)
+{
+    /* No name that a user gives can hold two underscores in a row. */
+    char *column = g_strdup_printf("%s__%u", event->column, plan->events->len);
+    lp_event *twin = append_event(plan, lp_spec_parse(event->spec->text, NULL), column, TRUE);
+    g_array_append_vals(twin->encodings, event->encodings->data, event->encodings->len);
+    twin->unit = event->unit;
+    twin->twin_of = event->column;
+    return twin;
 }

@@ -18,6 +18,7 @@ typedef struct {
     char *formula;           /* over other events' columns; such an event has no encodings */
     GError *missing;         /* why it cannot be counted here */
     gboolean optional;       /* a default, not named by the user */
+    gboolean needs_slots;    /* counts only in a group that LP_SLOTS_EVENT leads */
     /* Set by lp_schedule: */
     unsigned group;      /* from 1; its first event leads. 0 if it is opened on its own */
     unsigned pass;       /* the run of the program that counts it */
@@ -28,6 +29,7 @@ typedef struct {
     char *column;
     char *formula; /* over events' columns and `seconds` */
     int decimals;
+    const char *set; /* NULL if it is the user's own */
     GError *missing; /* why this machine cannot give it */
 } lp_metric;
 
@@ -47,6 +49,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_plan, lp_plan_free)
 /* Adds a comma-separated list of events. Fails, adding nothing, for wrong usage only: an event
  * that this machine lacks is added with `missing` set. */
 gboolean lp_plan_add(lp_plan *plan, const char *list, gboolean optional, GError **error);
+
+/* The plan's event that counts the same as `name` without modifiers would; or NULL. */
+lp_event *lp_plan_find_plain(const lp_plan *plan, const char *name);
+
+/* That event, added as an optional one if there is none. NULL for wrong usage. */
+lp_event *lp_plan_need(lp_plan *plan, const char *name, GError **error);
+
+/* Appends a copy of a counted event, under a column of its own. */
+lp_event *lp_plan_add_twin(lp_plan *plan, const lp_event *event);
 
 /* The event with this column, or NULL. */
 lp_event *lp_plan_find(const lp_plan *plan, const char *column);

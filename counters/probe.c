@@ -1,5 +1,6 @@
 #include "counters/probe.h"
 
+#include "counters/catalog.h"
 #include "counters/formula.h"
 #include "counters/perf.h"
 
@@ -8,13 +9,13 @@
 #include <unistd.h>
 
 /* Steps the precision down until the kernel takes the event. */
-static gboolean opens(const lp_plan *plan, lp_encoding *encoding, GError **error)
+static gboolean opens(const lp_plan *plan, lp_encoding *encoding, int leader, GError **error)
 {
     const lp_core_kind *kind = lp_machine_kind(plan->machine, encoding->kind);
     for (;; encoding->precise--) {
         struct perf_event_attr attr = lp_perf_attr(encoding);
         attr.sample_period = plan->sampling ? 1000003 : 0;
-        int fd = lp_perf_open(&attr, 0, hwloc_bitmap_first(kind->cpus), -1);
+        int fd = lp_perf_open(&attr, 0, hwloc_bitmap_first(kind->cpus), leader);
         if (fd >= 0) {
             close(fd);
             return TRUE;
@@ -24,6 +25,19 @@ static gboolean opens(const lp_plan *plan, lp_encoding *encoding, GError **error
             return FALSE;
         }
     }
+}
+
+static gboolean opens_under_slots(const lp_plan *plan, lp_encoding *encoding, GError **error)
+{
+    const lp_encoding *slots =
+        lp_event_encoding(lp_plan_find_plain(plan, LP_SLOTS_EVENT), encoding->kind);
+    struct perf_event_attr attr = lp_perf_attr(slots ? slots : encoding);
+    int cpu = hwloc_bitmap_first(lp_machine_kind(plan->machine, encoding->kind)->cpus);
+    int leader = slots ? lp_perf_open(&attr, 0, cpu, -1) : -1;
+    gboolean opened = opens(plan, encoding, leader, error);
+    if (leader >= 0)
+        close(leader);
+    return opened;
 }
 
 /* These open in user mode, and then read 0 whatever happens. */
@@ -38,7 +52,8 @@ static gboolean choose_for_kind(const lp_plan *plan, const lp_event *event, unsi
                                 GArray *chosen, GError **error)
 {
     g_autoptr(GError) last =
-        g_error_new(LP_COUNTER_ERROR, LP_COUNTER_ERROR_ABSENT, "this CPU has no such event");
+        lp_perf_explain(ENOENT, &(struct perf_event_attr){.type = PERF_TYPE_RAW},
+                        lp_machine_kind(plan->machine, kind)->driver != NULL);
     for (unsigned i = 0; i < event->encodings->len; i++) {
         lp_encoding encoding = g_array_index(event->encodings, lp_encoding, i);
         if (encoding.kind != kind)
@@ -47,7 +62,8 @@ static gboolean choose_for_kind(const lp_plan *plan, const lp_event *event, unsi
         if (is_blind(&encoding)) {
             g_set_error(&last, LP_COUNTER_ERROR, LP_COUNTER_ERROR_ABSENT,
                         "it happens in kernel mode; add --kernel");
-        } else if (opens(plan, &encoding, &last)) {
+        } else if (event->needs_slots ? opens_under_slots(plan, &encoding, &last)
+                                      : opens(plan, &encoding, -1, &last)) {
             g_array_append_val(chosen, encoding);
             return TRUE;
         }
@@ -82,16 +98,21 @@ static void inherit_missing(const lp_plan *plan, lp_event *event)
     }
 }
 
-void lp_probe(lp_plan *plan)
+void lp_probe_from(lp_plan *plan, unsigned first)
 {
-    for (unsigned i = 0; i < plan->events->len; i++)
+    for (unsigned i = first; i < plan->events->len; i++)
         if (lp_event_is_counted(plan->events->pdata[i]))
             probe_event(plan, plan->events->pdata[i]);
-    for (unsigned i = 0; i < plan->events->len; i++) {
+    for (unsigned i = first; i < plan->events->len; i++) {
         lp_event *event = plan->events->pdata[i];
         if (event->formula && !event->missing)
             inherit_missing(plan, event);
     }
+}
+
+void lp_probe(lp_plan *plan)
+{
+    lp_probe_from(plan, 0);
 }
 
 static gboolean any_counted(const lp_plan *plan)
@@ -132,6 +153,12 @@ gboolean lp_probe_events(lp_plan *plan, const char *list, gboolean strict, GErro
     return add_and_probe(plan, "cycles,instructions,cache-misses,branch-misses", TRUE, strict,
                          error) &&
            (any_counted(plan) || add_and_probe(plan, "cpu-clock,page-faults", FALSE, FALSE, error));
+}
+
+gboolean lp_probe_time_event(lp_plan *plan, gboolean strict, GError **error)
+{
+    return add_and_probe(plan, "cycles", TRUE, strict, error) &&
+           (any_counted(plan) || add_and_probe(plan, "cpu-clock", FALSE, FALSE, error));
 }
 
 static double measure_clock_hz(void)

@@ -14,5 +14,8 @@ void lp_probe_from(lp_plan *plan, unsigned first);
  * hardware counter the defaults are joined by cpu-clock and page-faults. */
 gboolean lp_probe_events(lp_plan *plan, const char *list, gboolean strict, GError **error);
 
+/* The same for cycles alone, which cpu-clock joins where they cannot be counted. */
+gboolean lp_probe_time_event(lp_plan *plan, gboolean strict, GError **error);
+
 /* Cycles a second of a busy core, or 0 if unknown. */
 double lp_probe_clock_hz(const lp_machine *machine);

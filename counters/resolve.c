@@ -45,10 +45,14 @@ static void add_catalog_rows(const lp_plan *plan, lp_event *event,
 {
     for (const lp_native_event *row = NULL; (row = lp_catalog_next_native(portable, pmu, row));) {
         gboolean precise = plan->sampling && lp_machine_kind(plan->machine, 0)->max_precise;
-        g_autofree char *string = g_strconcat(pmu, "::", row->string, NULL);
+        g_autofree char *string = lp_is_raw_code(row->string)
+                                      ? g_strdup(row->string)
+                                      : g_strconcat(pmu, "::", row->string, NULL);
         lp_encoding encoding;
-        if ((row->sampling_only && !precise) || !lp_encode(string, plan->kernel, &encoding, NULL))
+        if ((row->use == LP_USE_SAMPLING && !precise) ||
+            !lp_encode(string, plan->kernel, &encoding, NULL))
             continue;
+        event->needs_slots = row->use == LP_USE_IN_SLOTS_GROUP;
         encoding.native = row->string;
         encoding.level = row->level;
         encoding.precise = row->precise;
@@ -58,10 +62,8 @@ static void add_catalog_rows(const lp_plan *plan, lp_event *event,
 
 void lp_resolve_portable(const lp_plan *plan, lp_event *event, const lp_portable_event *portable)
 {
-    const lp_machine *machine = plan->machine;
-    /* One kind's native codes mean something else on the other. */
-    if (machine->pmus->len && !machine->hybrid)
-        add_catalog_rows(plan, event, portable, machine->pmus->pdata[0]);
+    if (lp_machine_pmu(plan->machine))
+        add_catalog_rows(plan, event, portable, lp_machine_pmu(plan->machine));
     if (portable->generic_name)
         add_for_all_kinds(plan, event,
                           (lp_encoding){.native = portable->generic_name,
