@@ -49,6 +49,7 @@ include(cmake/Embed.cmake)
 
 add_executable(lastprof cli/main.c)
 target_link_libraries(lastprof PRIVATE lp_cli)
+add_subdirectory(probes)
 add_subdirectory(examples)
 
 install(TARGETS lastprof)
