@@ -1,0 +1,51 @@
+#include "cli/commands.h"
+#include "cli/messages.h"
+#include "cli/options.h"
+#include "counters/host.h"
+#include "counters/trust.h"
+#include "plots/check_list.h"
+
+static GPtrArray *examine(const char *events, GError **error)
+{
+    g_autoptr(lp_topology) topology = lp_topology_open(NULL, error);
+    g_autoptr(lp_cpuset) cpus = topology ? lp_topology_allowed(topology, error) : NULL;
+    if (!cpus)
+        return NULL;
+    g_autoptr(lp_machine) machine = lp_machine_detect(LP_PMU_DEVICES, cpus);
+    g_autoptr(GPtrArray) checks = lp_checks_new();
+    lp_host host = lp_host_read(cpus);
+    lp_check_machine(checks, topology, machine);
+    lp_check_host(checks, &host);
+    lp_check_programs(checks);
+    /* Where nothing opens, every event would only repeat the cause. */
+    if ((events || !host.open_errno) && !lp_check_events(checks, topology, machine, events, error))
+        return NULL;
+    return g_steal_pointer(&checks);
+}
+
+int lp_doctor_command(char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) event_values = NULL;
+    g_autofree char *format_name = NULL;
+    const GOptionEntry entries[] = {
+        LP_VALUES("events", 'e', &event_values, "EVENT,...", "Test these, not the usual events"),
+        LP_VALUE("format", 0, &format_name, "FORMAT", "table, csv or json"),
+        {0},
+    };
+    lp_syntax syntax = {
+        "", "Says what is in the way of profiling here, and which counters to trust.", {entries}};
+    g_auto(GStrv) operands = lp_parse_operands(&syntax, argv, 0, 0, &error);
+    const lp_format *format = operands ? lp_parse_format(format_name, &error) : NULL;
+    g_autofree char *events = lp_join_values(event_values);
+    g_autoptr(GPtrArray) checks = format ? examine(events, &error) : NULL;
+    if (!checks)
+        return lp_fail(error);
+    if (format->for_people) {
+        lp_check_list_print(checks, stdout);
+    } else {
+        g_autoptr(lp_table) table = lp_check_list_table(checks);
+        format->write(table, stdout);
+    }
+    return lp_checks_failed(checks) ? LP_EXIT_FAILURE : 0;
+}
