@@ -1,7 +1,6 @@
 #include "analysis/columns.h"
 
-/* Beyond this share of throttled time, an event's samples no longer stand for the run. */
-#define MOST_THROTTLED 0.05
+#include "analysis/metrics.h"
 
 static const char *const default_columns[] = {"cycles", "instructions", "cache_misses",
                                               "branch_misses", NULL};
@@ -17,15 +16,11 @@ typedef struct {
     const lp_profile_event *above, *below;
 } operands;
 
-static gboolean is_sound(const lp_profile_event *event)
-{
-    return event && event->throttled_ns <= MOST_THROTTLED * event->running_ns;
-}
-
 static operands operands_of(const lp_profile *profile, const lp_ratio_rule *rule)
 {
     operands both = {lp_profile_role(profile, rule->above), lp_profile_role(profile, rule->below)};
-    return is_sound(both.above) && is_sound(both.below) && both.above->modes == both.below->modes
+    return lp_event_is_sound(both.above) && lp_event_is_sound(both.below) &&
+                   both.above->modes == both.below->modes
                ? both
                : (operands){0};
 }
@@ -65,6 +60,7 @@ typedef struct {
     const lp_profile_event *first;
     GPtrArray *events; /* in the order of their columns; NULL for a default that is absent */
     operands ratios[G_N_ELEMENTS(lp_ratio_rules)];
+    GPtrArray *metrics;          /* of lp_sampled_metric */
     double first_total, seconds; /* what 100% stands for */
 } layout;
 
@@ -77,12 +73,25 @@ static void add_column(lp_table *table, const char *name, const char *suffix, lp
         (lp_column){.name = whole, .type = type, .decimals = decimals, .detail = *suffix != '\0'});
 }
 
+static void add_interval_columns(lp_table *table, const char *name, int decimals)
+{
+    add_column(table, name, "", LP_REAL, decimals);
+    add_column(table, name, "_low", LP_REAL, decimals);
+    add_column(table, name, "_high", LP_REAL, decimals);
+}
+
+static gboolean has_samples(const lp_profile_event *event)
+{
+    return !event || event->source != LP_EXACT;
+}
+
 static void add_event_columns(lp_table *table, layout *l, const char *column)
 {
     const lp_profile_event *event = lp_profile_column(l->profile, column);
     g_ptr_array_add(l->events, (void *)event);
     add_column(table, column, "", event && event->formula ? LP_REAL : LP_INTEGER, 0);
-    add_column(table, column, "_samples", LP_INTEGER, 0);
+    if (has_samples(event))
+        add_column(table, column, "_samples", LP_INTEGER, 0);
 }
 
 static void add_value_columns(lp_table *table, layout *l)
@@ -95,9 +104,13 @@ static void add_value_columns(lp_table *table, layout *l)
     for (size_t i = 0; lp_ratio_rules[i].column; i++) {
         const lp_ratio_rule *rule = &lp_ratio_rules[i];
         l->ratios[i] = operands_of(l->profile, rule);
-        add_column(table, rule->column, "", LP_REAL, rule->decimals);
-        add_column(table, rule->column, "_low", LP_REAL, rule->decimals);
-        add_column(table, rule->column, "_high", LP_REAL, rule->decimals);
+        add_interval_columns(table, rule->column, rule->decimals);
+    }
+    for (unsigned i = 0; i < l->profile->metrics->len; i++) {
+        const lp_profile_metric *metric = l->profile->metrics->pdata[i];
+        g_ptr_array_add(l->metrics,
+                        lp_sampled_metric_new(l->profile, metric, l->seconds / l->first_total));
+        add_interval_columns(table, metric->column, metric->decimals);
     }
 }
 
@@ -130,6 +143,26 @@ static lp_ratio ratio_in(const layout *l, size_t rule, const lp_group *group)
     return lp_ratio_of(&above, &below, lp_ratio_rules[rule].least_above);
 }
 
+static lp_cell *put_interval(lp_cell *cell, lp_ratio ratio, double factor)
+{
+    *cell++ = lp_number(factor * ratio.value);
+    *cell++ = lp_number(factor * ratio.low);
+    *cell++ = lp_number(factor * ratio.high);
+    return cell;
+}
+
+static void fill_metrics(const layout *l, const lp_group *group, const double *values,
+                         lp_cell *cell)
+{
+    g_autofree lp_estimate *estimates = g_new(lp_estimate, l->profile->events->len);
+    for (unsigned i = 0; i < l->profile->events->len; i++) {
+        estimates[i] = estimate_of(l, l->profile->events->pdata[i], group);
+        estimates[i].tally.weight = values[i];
+    }
+    for (unsigned i = 0; i < l->metrics->len; i++)
+        cell = put_interval(cell, lp_sampled_metric_in(l->metrics->pdata[i], estimates), 1);
+}
+
 static void fill_values(const layout *l, const lp_group *group, lp_cell *cell)
 {
     g_autofree double *values = g_new(double, l->profile->events->len);
@@ -141,14 +174,13 @@ static void fill_values(const layout *l, const lp_group *group, lp_cell *cell)
     for (unsigned i = 0; i < l->events->len; i++) {
         double value = lp_profile_value(l->profile, l->events->pdata[i], values);
         *cell++ = lp_number(value);
-        *cell++ = lp_number(isnan(value) ? NAN : samples_behind(l, l->events->pdata[i], group));
+        if (has_samples(l->events->pdata[i]))
+            *cell++ = lp_number(isnan(value) ? NAN : samples_behind(l, l->events->pdata[i], group));
     }
-    for (size_t i = 0; lp_ratio_rules[i].column; i++) {
-        lp_ratio ratio = ratio_in(l, i, group);
-        *cell++ = lp_number(lp_ratio_rules[i].factor * ratio.value);
-        *cell++ = lp_number(lp_ratio_rules[i].factor * ratio.low);
-        *cell++ = lp_number(lp_ratio_rules[i].factor * ratio.high);
-    }
+    for (size_t i = 0; lp_ratio_rules[i].column; i++)
+        cell = put_interval(cell, ratio_in(l, i, group), lp_ratio_rules[i].factor);
+    if (l->metrics->len)
+        fill_metrics(l, group, values, cell);
 }
 
 /* The CPU time that the first event's samples stand for. A share of misses is no share of time. */
@@ -170,13 +202,24 @@ static double sampled_seconds(const lp_profile *profile, const lp_profile_event 
            fmin(total / first->total, 1);
 }
 
+double lp_metric_overall(const lp_profile *profile, const lp_profile_metric *metric)
+{
+    const lp_profile_event *first = lp_profile_first(profile);
+    g_autoptr(lp_sampled_metric) sampled = lp_sampled_metric_new(
+        profile, metric,
+        first ? sampled_seconds(profile, first, first->total) / first->total : NAN);
+    return lp_sampled_metric_overall(sampled);
+}
+
 lp_table *lp_tabulate(const lp_profile *profile, const GPtrArray *keys, const lp_grouping *grouping)
 {
     g_autoptr(GPtrArray) events = g_ptr_array_new();
     g_autofree double *totals = g_new(double, profile->events->len);
     for (unsigned i = 0; i < profile->events->len; i++)
         totals[i] = grouping->totals[i].weight;
-    layout l = {.profile = profile, .grouping = grouping, .events = events};
+    g_autoptr(GPtrArray) metrics =
+        g_ptr_array_new_with_free_func((GDestroyNotify)lp_sampled_metric_free);
+    layout l = {.profile = profile, .grouping = grouping, .events = events, .metrics = metrics};
     l.first = lp_profile_first(profile);
     l.first_total = lp_profile_value(profile, l.first, totals);
     l.seconds = sampled_seconds(profile, l.first, l.first_total);

@@ -1,4 +1,4 @@
-/* The value columns of a report: events, shares and ratios. */
+/* The value columns of a report: events, shares, ratios and metrics. */
 #pragma once
 
 #include "analysis/group.h"
@@ -25,6 +25,9 @@ GPtrArray *lp_event_columns(const lp_profile *profile);
 
 /* The ratio of the counters' totals, which has no sampling noise; or NAN. */
 double lp_ratio_overall(const lp_profile *profile, const lp_ratio_rule *rule);
+
+/* The same for a metric of a sampled profile, whose `seconds` are CPU time. */
+double lp_metric_overall(const lp_profile *profile, const lp_profile_metric *metric);
 
 /* A row per group, with the keys' columns first. */
 lp_table *lp_tabulate(const lp_profile *profile, const GPtrArray *keys,

@@ -78,14 +78,27 @@ static void add_missing(GPtrArray *notes, const lp_profile *profile)
     }
 }
 
+static void add_missing_metrics(GPtrArray *notes, const lp_profile *profile)
+{
+    g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < profile->metrics->len; i++) {
+        const char *cause = ((const lp_profile_metric *)profile->metrics->pdata[i])->missing;
+        if (!cause || !g_hash_table_add(told, (void *)cause))
+            continue;
+        g_autoptr(GString) names = g_string_new(NULL);
+        for (unsigned j = i; j < profile->metrics->len; j++) {
+            const lp_profile_metric *metric = profile->metrics->pdata[j];
+            if (g_strcmp0(metric->missing, cause) == 0)
+                append_item(names, metric->column);
+        }
+        NOTE(notes, "No figure for %s: %s.", names->str, cause);
+    }
+}
+
 void lp_add_counter_notes(GPtrArray *notes, const lp_profile *profile)
 {
     add_missing(notes, profile);
-    for (unsigned i = 0; i < profile->metrics->len; i++) {
-        const lp_profile_metric *metric = profile->metrics->pdata[i];
-        if (metric->missing)
-            NOTE(notes, "%s is empty: %s.", metric->column, metric->missing);
-    }
+    add_missing_metrics(notes, profile);
     g_autoptr(GString) shares = g_string_new(NULL);
     for (unsigned i = 0; i < profile->events->len; i++) {
         const lp_profile_event *event = profile->events->pdata[i];
@@ -110,7 +123,7 @@ gboolean lp_profile_skids(const lp_profile *profile)
     /* A fault is charged to the very instruction; a timer or a plain counter interrupts later. */
     for (unsigned i = 0; i < profile->events->len; i++) {
         const lp_profile_event *event = profile->events->pdata[i];
-        if (!event->missing && !event->precise &&
+        if (!event->missing && !event->precise && event->source != LP_EXACT &&
             (event->hardware || g_strcmp0(event->unit, "ns") == 0))
             return TRUE;
     }
@@ -123,7 +136,7 @@ static void add_headline(GPtrArray *notes, const lp_profile *profile, const lp_g
     gboolean hardware = FALSE, multiplexed = FALSE;
     for (unsigned i = 0; i < profile->events->len; i++) {
         const lp_profile_event *event = profile->events->pdata[i];
-        samples += grouping->totals[i].samples;
+        samples += event->source == LP_EXACT ? 0 : grouping->totals[i].samples;
         hardware |= event->hardware && !event->missing;
         multiplexed |= lp_profile_multiplexed(event);
     }
@@ -225,10 +238,28 @@ static void add_module_notes(GPtrArray *notes, const lp_profile *profile,
     }
 }
 
+static void add_time_base(GPtrArray *notes, const lp_profile *profile)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (unsigned i = 0; i < profile->metrics->len; i++) {
+        const lp_profile_metric *metric = profile->metrics->pdata[i];
+        if (metric->formula &&
+            g_ptr_array_find_with_equal_func((GPtrArray *)lp_formula_names(metric->formula),
+                                             "seconds", g_str_equal, NULL))
+            append_item(names, metric->column);
+    }
+    if (names->len)
+        NOTE(notes,
+             "In %s, seconds are CPU time added up over threads, by the first event if that is "
+             "cycles or a clock.",
+             names->str);
+}
+
 void lp_add_sampling_notes(GPtrArray *notes, const lp_profile *profile, const lp_grouping *grouping)
 {
     add_headline(notes, profile, grouping);
     add_blind_spots(notes, profile, grouping);
+    add_time_base(notes, profile);
     add_escaped_time(notes, profile);
     add_module_notes(notes, profile, grouping);
 }

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+static const double z = 1.959964;
+
 /* The number of Poisson counts that would be as noisy as this estimate.
  *
  * The period is fixed, so the run's number of samples is too, and a row's is binomial: its
@@ -21,7 +23,6 @@ static double effective_count(const lp_estimate *estimate)
  * gives one for the odds, and holds down to a count of 0. */
 lp_ratio lp_ratio_of(const lp_estimate *above, const lp_estimate *below, double least_above)
 {
-    const double z = 1.959964;
     double a = effective_count(above), b = effective_count(below);
     if (below->tally.samples < LP_LEAST_SAMPLES || above->tally.samples < least_above || b == 0)
         return (lp_ratio){NAN, NAN, NAN};
@@ -32,4 +33,14 @@ lp_ratio lp_ratio_of(const lp_estimate *above, const lp_estimate *below, double 
         .low = a > 0 ? unit * (a + shift - spread) / (b + shift + spread) : 0,
         .high = unit * (a + shift + spread) / (b + shift - spread),
     };
+}
+
+/* The score interval of a Poisson count, which is Wilson's against an exact denominator. */
+lp_ratio lp_count_of(const lp_estimate *estimate)
+{
+    double weight = estimate->tally.weight, n = effective_count(estimate);
+    if (n == 0) /* a row cannot hold more than the whole run */
+        return (lp_ratio){0, 0, fmin(z * z * estimate->usual_weight, estimate->total)};
+    double spread = z * sqrt(n + z * z / 4), middle = n + z * z / 2;
+    return (lp_ratio){weight, weight / n * (middle - spread), weight / n * (middle + spread)};
 }

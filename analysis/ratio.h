@@ -35,3 +35,6 @@ typedef struct {
 /* With its 95% interval. All NAN if the denominator has too few samples, or the numerator fewer
  * than `least_above`. */
 lp_ratio lp_ratio_of(const lp_estimate *above, const lp_estimate *below, double least_above);
+
+/* One count with its 95% interval. */
+lp_ratio lp_count_of(const lp_estimate *estimate);

@@ -44,12 +44,18 @@ static void add_totals(GPtrArray *totals, const lp_profile *profile)
         if (!isnan(ratio))
             PHRASE(totals, "%s %.*f", rule->label, rule->decimals, ratio);
     }
+    for (unsigned i = 0; i < profile->metrics->len; i++) {
+        const lp_profile_metric *metric = profile->metrics->pdata[i];
+        double value = lp_metric_overall(profile, metric);
+        if (!isnan(value) && profile->task_ns > 0)
+            PHRASE(totals, "%s %.*f", metric->column, metric->decimals, value);
+    }
     for (unsigned i = 0; i < profile->events->len; i++) {
         const lp_profile_event *event = profile->events->pdata[i];
         g_autofree char *amount = amount_text(event);
         /* A clock's counter runs in both modes, whichever of them is sampled. */
         gboolean is_whole = g_strcmp0(event->unit, "ns") != 0 || event->modes & LP_MODE_USER;
-        if (!event->missing && profile->task_ns > 0 && is_whole)
+        if (!event->missing && event->source != LP_EXACT && profile->task_ns > 0 && is_whole)
             PHRASE(totals, "%s %s%s", event->column, event->throttled_ns > 0 ? "at least " : "",
                    amount);
     }

@@ -10,6 +10,7 @@ typedef struct {
     const char *title, *column;
     enum { SHARE, RATIO, RATIO_WITH_ERROR, COUNT } style;
     unsigned width;
+    int decimals; /* of a RATIO */
 } value;
 
 typedef struct {
@@ -27,28 +28,43 @@ static void add_value(layout *l, value v)
         l->values[l->count++] = v;
 }
 
-/* The first event's share, then the ratios that there are, then the events that those leave out. */
+static void add_metrics(layout *l, const lp_profile *profile)
+{
+    for (unsigned i = 0; i < profile->metrics->len; i++) {
+        const lp_profile_metric *metric = profile->metrics->pdata[i];
+        double overall = lp_metric_overall(profile, metric);
+        /* A hot row may well have a hundred times the run's figure. */
+        g_autofree char *widest = g_strdup_printf("%.*f", metric->decimals, 100 * overall);
+        if (!isnan(overall))
+            add_value(l, (value){metric->column, metric->column, RATIO, strlen(widest),
+                                 metric->decimals});
+    }
+}
+
+/* The first event's share, the metrics that were asked for, the ratios that there are, and then the
+ * events that those leave out. */
 static layout lay_out(const lp_profile *profile)
 {
     const lp_profile_event *first = lp_profile_first(profile);
     layout l = {0};
-    add_value(&l, (value){first->column, "percent", SHARE, 6});
+    add_value(&l, (value){first->column, "percent", SHARE, 6, 1});
+    add_metrics(&l, profile);
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     g_ptr_array_add(shown, (void *)first);
     for (const lp_ratio_rule *rule = lp_ratio_rules; rule->column; rule++) {
         if (isnan(lp_ratio_overall(profile, rule)))
             continue;
         add_value(&l, rule == lp_ratio_rules
-                          ? (value){rule->label, rule->column, RATIO_WITH_ERROR, 10}
-                          : (value){rule->label, rule->column, RATIO, 0});
+                          ? (value){rule->label, rule->column, RATIO_WITH_ERROR, 10, 2}
+                          : (value){rule->label, rule->column, RATIO, 0, 1});
         g_ptr_array_add(shown, (void *)lp_profile_role(profile, rule->above));
         g_ptr_array_add(shown, (void *)lp_profile_role(profile, rule->below));
     }
     for (unsigned i = 0; i < profile->events->len; i++) {
         const lp_profile_event *event = profile->events->pdata[i];
         g_autofree char *widest = lp_count_text(event->total);
-        if (!event->missing && !g_ptr_array_find(shown, event, NULL))
-            add_value(&l, (value){event->column, event->column, COUNT, strlen(widest)});
+        if (!event->missing && event->source != LP_EXACT && !g_ptr_array_find(shown, event, NULL))
+            add_value(&l, (value){event->column, event->column, COUNT, strlen(widest), 0});
     }
     return l;
 }
@@ -59,7 +75,7 @@ static char *value_text(const value *v, const lp_table *table, unsigned row)
     if (isnan(number) || v->style == COUNT)
         return lp_count_text(number);
     if (v->style != RATIO_WITH_ERROR)
-        return g_strdup_printf(v->style == SHARE ? "%.1f%%" : "%.1f", number);
+        return g_strdup_printf(v->style == SHARE ? "%.*f%%" : "%.*f", v->decimals, number);
     /* The interval is lopsided: show its longer side, rounded up. */
     double error = fmax(lp_table_get(table, row, "ipc_high").number - number,
                         number - lp_table_get(table, row, "ipc_low").number);
