@@ -21,6 +21,7 @@ enum {
 enum {
     OTHER = 1U << 29, /* any CPU without a row */
     SMT = 1U << 30,
+    ALL = SMT - 1,
 #include "events.def"
 };
 
