@@ -136,6 +136,8 @@ static double figure_of(const counts *c, const figure *f, const lp_group *group,
     case SECONDS:
         return seconds_of(c, group, values);
     case PERCENT:
+        if (c->region_key >= 0) /* nested regions overlap */
+            return NAN;
         return 100 * lp_profile_value(c->profile, lp_profile_first(c->profile), values) /
                c->first_total;
     case VALUE:
@@ -152,12 +154,19 @@ static double figure_of(const counts *c, const figure *f, const lp_group *group,
     }
 }
 
+/* PAPI can fail in one thread, and a region can be absent from one pass. */
+static gboolean was_not_counted(const lp_profile_event *event, const lp_tally *tally)
+{
+    return event->source == LP_COUNTED && !(tally->running_ns > 0);
+}
+
 static double *values_of(const counts *c, const lp_group *group)
 {
     double *values = g_new(double, c->profile->events->len);
     for (unsigned i = 0; i < c->profile->events->len; i++)
         values[i] =
-            group->unseen[i]
+            group->unseen[i] || (c->region_key >= 0 &&
+                                 was_not_counted(c->profile->events->pdata[i], &group->tallies[i]))
                 ? NAN
                 : lp_number(scaled(c->profile->events->pdata[i], &group->tallies[i])).number;
     return values;

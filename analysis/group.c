@@ -179,6 +179,12 @@ static void add_samples(const lp_sample *samples, size_t count, void *data)
     }
 }
 
+static gboolean fits_keys(const lp_profile_event *event, lp_needs needs)
+{
+    return !event->of_regions ||
+           (needs & LP_NEEDS_REGION && !(needs & (LP_NEEDS_MODULE | LP_NEEDS_CPU | LP_NEEDS_TIME)));
+}
+
 static gboolean add_part(grouper *g, const lp_part *part, GError **error)
 {
     g_autoptr(GHashTable) routes = g_hash_table_new_full(hash_route, same_route, g_free, NULL);
@@ -187,8 +193,10 @@ static gboolean add_part(grouper *g, const lp_part *part, GError **error)
     const lp_event_record *record;
     for (uint64_t id = 0; (record = lp_records_find(part->records, LP_EVENT, &id)); id++) {
         const lp_profile_event *event = lp_profile_column(g->profile, lp_text(record->column).text);
-        int index =
-            event && !event->missing && lp_part_measures(part, record) ? (int)event->index : -1;
+        int index = event && !event->missing && lp_part_measures(part, record) &&
+                            fits_keys(event, g->result->needs)
+                        ? (int)event->index
+                        : -1;
         g_array_append_val(events, index);
         if (index >= 0)
             measured[index] = TRUE;
@@ -219,6 +227,9 @@ lp_grouping *lp_group_samples(const lp_profile *profile, const GPtrArray *keys,
     for (unsigned i = 0; i < profile->parts->len; i++)
         if (!add_part(&g, profile->parts->pdata[i], error))
             return NULL;
+    for (unsigned i = 0; i < profile->events->len; i++)
+        if (((const lp_profile_event *)profile->events->pdata[i])->source == LP_EXACT)
+            result->totals[i].samples = 0;
     return g_steal_pointer(&result);
 }
 

@@ -41,9 +41,11 @@ const lp_profile_event *lp_profile_column(const lp_profile *profile, const char 
 
 const lp_profile_event *lp_profile_first(const lp_profile *profile)
 {
-    for (unsigned i = 0; i < profile->events->len; i++)
-        if (!((const lp_profile_event *)profile->events->pdata[i])->missing)
-            return profile->events->pdata[i];
+    for (unsigned i = 0; i < profile->events->len; i++) {
+        const lp_profile_event *event = profile->events->pdata[i];
+        if (!event->missing && !event->of_regions)
+            return event;
+    }
     return NULL;
 }
 
@@ -202,6 +204,7 @@ static lp_profile_event *add_event(lp_profile *profile, const lp_part *part,
     event->group = record->group;
     event->twin_of = lp_text(record->twin_of).text;
     event->is_peak = g_strcmp0(record->aggregation, "max") == 0;
+    event->of_regions = record->source == LP_EXACT && g_str_has_prefix(event->column, "region_");
     event->missing = why_missing(part, record);
     if (record->formula && !(event->formula = lp_formula_parse(record->formula, NULL)))
         event->missing = "this version cannot read its formula";
@@ -266,8 +269,10 @@ static void join_part(lp_profile *profile, lp_part *part)
         profile->lost += (double)progress->lost;
     }
     if (part->end) {
-        profile->user_ns += (double)part->end->user_ns;
-        profile->system_ns += (double)part->end->system_ns;
+        lp_progress_record pauses = progress ? *progress : (lp_progress_record){0};
+        profile->user_ns += fmax((double)part->end->user_ns - (double)pauses.paused_user_ns, 0);
+        profile->system_ns +=
+            fmax((double)part->end->system_ns - (double)pauses.paused_system_ns, 0);
     }
 }
 

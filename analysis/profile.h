@@ -23,8 +23,9 @@ typedef struct {
     uint64_t group;      /* as in lp_event_record, like `twin_of` */
     const char *twin_of; /* such an event has no column in tables */
     gboolean hardware, precise;
-    gboolean is_peak; /* a row has the largest of its weights, not their sum */
-    double total;     /* from the counters, scaled for multiplexing */
+    gboolean is_peak;    /* a row has the largest of its weights, not their sum */
+    gboolean of_regions; /* it belongs to a region and a thread, but to no code, CPU or time */
+    double total;        /* from the counters, scaled for multiplexing */
     double running_ns, task_ns, throttled_ns;
 } lp_profile_event;
 

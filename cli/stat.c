@@ -9,6 +9,7 @@
 #include "counters/schedule.h"
 #include "sampling/clock.h"
 #include "sampling/counting.h"
+#include "sampling/region_events.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -44,6 +45,8 @@ static gboolean choose_keys(settings *s, const char *by, GError **error)
     const char *problem = NULL;
     if (s->needs & LP_NEEDS_MODULE)
         problem = "counts have no place in the code; for functions and lines use 'lastprof run'";
+    else if (s->needs & LP_NEEDS_REGION && (s->needs & LP_NEEDS_CPU || s->interval_ns))
+        problem = "regions are counted per thread, and cannot be split by CPU or --interval";
     else if (s->needs & LP_NEEDS_TIME && !s->interval_ns)
         problem = "--by time needs --interval";
     else if (s->interval_ns && s->needs & LP_NEEDS_THREAD)
@@ -156,6 +159,8 @@ static int count(const lp_launch *launch, const settings *s, lp_output *output, 
 {
     unsigned passes = lp_schedule(launch->plan, s->no_multiplex);
     unsigned runs = passes * (unsigned)s->repeats;
+    if (s->needs & LP_NEEDS_REGION && !lp_region_events_check(launch->plan, passes, error))
+        return -1;
     if (runs > 1 && !lp_program_allow_reruns(launch->program,
                                              passes > 1 ? "--no-multiplex" : "--repeat", error))
         return -1;
@@ -165,6 +170,7 @@ static int count(const lp_launch *launch, const settings *s, lp_output *output, 
                                    .fd = dir && !folder ? -1 : open_file(folder, error),
                                    .by_cpu = (s->needs & LP_NEEDS_CPU) != 0,
                                    .by_thread = (s->needs & LP_NEEDS_THREAD) != 0,
+                                   .by_region = (s->needs & LP_NEEDS_REGION) != 0,
                                    .passes = passes,
                                    .warn = lp_warn};
     if (options.fd < 0)

@@ -18,7 +18,8 @@ lp_slot *lp_take_slot(lp_board *board);
 /* Never waits, and is harmless if the recorder is gone. */
 void lp_wake_recorder(const lp_board *board);
 
-/* Calls `visit` for the descriptors of a process until it returns true. `dir` is its /proc/PID/fd. */
+/* Calls `visit` for the descriptors of a process until it returns true. `dir` is its /proc/PID/fd.
+ */
 void lp_visit_descriptors(const char *dir, bool (*visit)(int dir_fd, const char *name, void *data),
                           void *data);
 

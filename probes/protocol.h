@@ -2,7 +2,8 @@
  *
  * The recorder holds it as a memfd, which probes open through /proc, so the program's environment
  * and descriptors stay as they are. It is an lp_board, then an lp_slot for each of the board's
- * seats; a thread takes a seat and maps only that slot. The recorder checks every index it reads. */
+ * seats; a thread takes a seat and maps only that slot. The recorder checks every index it reads.
+ */
 #pragma once
 
 #include <stdatomic.h>

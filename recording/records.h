@@ -135,6 +135,8 @@ typedef struct {
     uint64_t watched_ns; /* of that, on CPUs that were sampled */
     uint64_t lost;       /* records of any kind that the kernel dropped */
     uint64_t repeats;    /* how many runs of a repeated command are whole */
+    uint64_t paused_ns;  /* elapsed while the program had paused the measurement */
+    uint64_t paused_user_ns, paused_system_ns; /* the part of the end record's times in pauses */
 } lp_progress_record;
 
 typedef struct {

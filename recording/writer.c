@@ -71,9 +71,12 @@ void lp_writer_note(lp_writer *writer, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    unsigned count = lp_records_all(writer->records, LP_NOTE)->len;
-    if (count < MAX_NOTES)
-        lp_writer_put(writer, LP_NOTE, &(lp_note_record){count, text});
+    const GPtrArray *notes = lp_records_all(writer->records, LP_NOTE);
+    for (unsigned i = 0; i < notes->len; i++)
+        if (g_strcmp0(((const lp_note_record *)notes->pdata[i])->text, text) == 0)
+            return;
+    if (notes->len < MAX_NOTES)
+        lp_writer_put(writer, LP_NOTE, &(lp_note_record){notes->len, text});
 }
 
 void lp_writer_sample(lp_writer *writer, const lp_sample *sample)
@@ -179,6 +182,24 @@ static gboolean write_all(lp_writer *writer, const GByteArray *bytes, GError **e
     return TRUE;
 }
 
+/* Exact events have few samples, and would not stay exact. */
+static void thin(lp_writer *writer, double factor)
+{
+    g_autoptr(GArray) exact = g_array_new(FALSE, FALSE, sizeof(lp_sample));
+    lp_sample *samples = (lp_sample *)writer->samples->data;
+    unsigned others = 0;
+    for (unsigned i = 0; i < writer->samples->len; i++) {
+        const lp_event_record *event =
+            lp_records_find(writer->records, LP_EVENT, &samples[i].event);
+        if (event && event->source == LP_EXACT)
+            g_array_append_val(exact, samples[i]);
+        else
+            samples[others++] = samples[i];
+    }
+    lp_samples_thin(g_array_set_size(writer->samples, others), factor, writer->random);
+    g_array_append_vals(writer->samples, exact->data, exact->len);
+}
+
 static void mark_written(void *record, void *kind G_GNUC_UNUSED, void *written)
 {
     g_hash_table_add(written, record);
@@ -199,8 +220,7 @@ static gboolean write_chunk(lp_writer *writer, uint64_t now_ns, gboolean last, G
         gboolean thinnest = writer->samples->len == before;
         if (packed->len > allowance && !thinnest) {
             before = writer->samples->len;
-            lp_samples_thin(writer->samples, MAX(2, packed->len / MAX(allowance, 1)),
-                            writer->random);
+            thin(writer, MAX(2, packed->len / MAX(allowance, 1)));
             continue;
         }
         if (packed->len > allowance && !last && writer->used_bytes > 0)
@@ -221,8 +241,7 @@ gboolean lp_writer_flush(lp_writer *writer, uint64_t now_ns, GError **error)
     lp_samples_sort(writer->samples);
     gboolean written = write_chunk(writer, now_ns, FALSE, error);
     if (writer->samples->len >= MAX_WAITING_SAMPLES)
-        lp_samples_thin(writer->samples, 2.0 * writer->samples->len / CROWDED_SAMPLES,
-                        writer->random);
+        thin(writer, 2.0 * writer->samples->len / CROWDED_SAMPLES);
     writer->held_over = writer->samples->len;
     return written;
 }

@@ -16,7 +16,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_writer, lp_writer_close)
 /* Copies a record of any kind but LP_SAMPLES. */
 void lp_writer_put(lp_writer *writer, lp_record_kind kind, const void *record);
 
-/* A sentence that every report of the recording will show. */
+/* A sentence that every report of the recording will show, once. */
 void lp_writer_note(lp_writer *writer, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Its thread, module and label must have been put. */

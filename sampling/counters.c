@@ -172,14 +172,19 @@ void lp_counters_enable(const lp_counters *counters, gboolean enabled)
     ioctl(counters->task_clock, request, 0);
 }
 
+void lp_write_count(lp_writer *writer, lp_count_record *totals, const lp_sample *sample)
+{
+    lp_count_record *total = &totals[sample->event];
+    total->value += sample->weight;
+    total->running_ns += sample->running_ns;
+    total->task_ns += sample->task_ns;
+    lp_writer_sample(writer, sample);
+}
+
 static void put(const lp_counters *counters, lp_sample sample, unsigned event)
 {
-    lp_count_record *total = &counters->options.totals[event];
-    total->value += sample.weight;
-    total->running_ns += sample.running_ns;
-    total->task_ns += sample.task_ns;
     sample.event = event;
-    lp_writer_sample(counters->options.writer, &sample);
+    lp_write_count(counters->options.writer, counters->options.totals, &sample);
 }
 
 /* Rows add up their samples, so the timer's part of an event's reading can be one of its own. */
@@ -233,7 +238,7 @@ static lp_thread *owner_of_rest(const lp_counters *counters)
     uint64_t reporting = 0;
     for (unsigned i = 0; i < counters->all->len; i++)
         reporting += counter_at(counters, i)->event != TRACKER;
-    if (counters->farewells == counters->forks * reporting)
+    if (counters->farewells == counters->forks * reporting || counters->options.pass == LP_NO_PASS)
         return lp_tasks_thread(counters->options.tasks, counters->pid, counters->pid);
     lp_writer_note(counters->options.writer,
                    "The row without a thread is the main thread, together with those that "

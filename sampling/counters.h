@@ -4,9 +4,11 @@
 #include "counters/plan.h"
 #include "sampling/tasks.h"
 
+#define LP_NO_PASS G_MAXUINT
+
 typedef struct {
     const lp_plan *plan;
-    unsigned pass; /* only its events are opened */
+    unsigned pass; /* only its events are opened; LP_NO_PASS just times and follows the threads */
     gboolean by_cpu, by_thread;
     lp_writer *writer;
     lp_tasks *tasks;
@@ -31,3 +33,6 @@ void lp_counters_drain(lp_counters *counters, uint64_t until_ns, const lp_sample
 lp_progress_record lp_counters_read(lp_counters *counters, const lp_sample *stamp, gboolean last);
 
 void lp_counters_enable(const lp_counters *counters, gboolean enabled);
+
+/* Writes a counted event's sample, and adds it to that event's total. */
+void lp_write_count(lp_writer *writer, lp_count_record *totals, const lp_sample *sample);

@@ -2,6 +2,7 @@
 
 #include "sampling/clock.h"
 #include "sampling/counters.h"
+#include "sampling/regions.h"
 
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -11,6 +12,9 @@ struct lp_counting {
     lp_writer *writer;
     lp_tasks *tasks;
     lp_counters *counters; /* of the current run */
+    lp_channel *channel;   /* likewise; NULL if it cannot be had */
+    lp_regions *regions;   /* or NULL */
+    uint64_t paused_ns;    /* of the current run, up to the last reading */
     lp_count_record *totals;
     unsigned runs;              /* that have ended */
     lp_progress_record earlier; /* their sums */
@@ -26,6 +30,12 @@ lp_counting *lp_counting_open(const lp_counting_options *options)
     counting->writer = lp_writer_open(options->fd, G_MAXINT64);
     counting->tasks = lp_tasks_new(counting->writer);
     counting->totals = g_new0(lp_count_record, options->setup.plan->events->len);
+    if (options->by_region)
+        counting->regions = lp_regions_new(
+            &(lp_regions_options){.plan = options->setup.plan,
+                                  .writer = counting->writer,
+                                  .tasks = options->by_thread ? counting->tasks : NULL,
+                                  .totals = counting->totals});
     counting->start_ns = lp_now_ns();
     lp_describe(counting->writer, &options->setup, counting->start_ns);
     return counting;
@@ -34,6 +44,8 @@ lp_counting *lp_counting_open(const lp_counting_options *options)
 void lp_counting_close(lp_counting *counting)
 {
     g_clear_pointer(&counting->counters, lp_counters_close);
+    g_clear_pointer(&counting->regions, lp_regions_free);
+    g_clear_pointer(&counting->channel, lp_channel_close);
     lp_tasks_free(counting->tasks);
     lp_writer_close(counting->writer);
     g_free(counting->totals);
@@ -43,9 +55,17 @@ void lp_counting_close(lp_counting *counting)
 gboolean lp_counting_attach(lp_counting *counting, pid_t pid, GError **error)
 {
     const lp_counting_options *options = &counting->options;
+    unsigned pass = counting->runs % options->passes;
     lp_tasks_rerun(counting->tasks);
+    counting->paused_ns = 0;
+    counting->channel = lp_channel_open(counting->regions ? error : NULL);
+    if (counting->regions && !counting->channel)
+        return FALSE;
+    if (counting->regions)
+        lp_regions_attach(counting->regions, counting->channel, counting->runs / options->passes,
+                          pass);
     counting->counters = lp_counters_open(
-        &(lp_counters_options){options->setup.plan, counting->runs % options->passes,
+        &(lp_counters_options){options->setup.plan, counting->regions ? LP_NO_PASS : pass,
                                options->by_cpu, options->by_thread, counting->writer,
                                counting->tasks, counting->totals},
         pid, error);
@@ -67,9 +87,15 @@ static lp_progress_record put_readings(lp_counting *counting, const lp_sample *s
 {
     uint64_t now_ns = lp_now_ns();
     lp_progress_record progress = lp_counters_read(counting->counters, stamp, last);
+    if (counting->channel)
+        lp_channel_add_pauses(counting->channel, now_ns, &progress);
+    uint64_t length_ns = now_ns - counting->read_ns - (progress.paused_ns - counting->paused_ns);
+    counting->paused_ns = progress.paused_ns;
+    if (counting->regions)
+        (last ? lp_regions_end_run : lp_regions_write)(counting->regions);
     lp_writer_put(counting->writer, LP_SPAN,
                   &(lp_span_record){stamp->repeat, counting->runs % counting->options.passes,
-                                    stamp->time_us, now_ns - counting->read_ns});
+                                    stamp->time_us, length_ns});
     counting->read_ns = now_ns;
     for (unsigned i = 0; i < counting->options.setup.plan->events->len; i++) {
         counting->totals[i].event = i;
@@ -77,6 +103,9 @@ static lp_progress_record put_readings(lp_counting *counting, const lp_sample *s
     }
     progress.task_ns += counting->earlier.task_ns;
     progress.watched_ns += counting->earlier.watched_ns;
+    progress.paused_ns += counting->earlier.paused_ns;
+    progress.paused_user_ns += counting->earlier.paused_user_ns;
+    progress.paused_system_ns += counting->earlier.paused_system_ns;
     progress.repeats = counting->earlier.repeats;
     lp_writer_put(counting->writer, LP_PROGRESS, &progress);
     return progress;
@@ -86,6 +115,9 @@ static void end_run(lp_counting *counting, const lp_sample *stamp, const lp_prog
 {
     counting->earlier = put_readings(counting, stamp, TRUE);
     g_clear_pointer(&counting->counters, lp_counters_close);
+    if (counting->channel)
+        lp_channel_tell(counting->channel, counting->writer);
+    g_clear_pointer(&counting->channel, lp_channel_close);
     counting->runs++;
     if (!state->asked_to_end && !WIFSIGNALED(state->status))
         counting->earlier.repeats = counting->runs / counting->options.passes;
@@ -94,6 +126,20 @@ static void end_run(lp_counting *counting, const lp_sample *stamp, const lp_prog
     timeradd(&usage->ru_utime, &state->usage.ru_utime, &usage->ru_utime);
     timeradd(&usage->ru_stime, &state->usage.ru_stime, &usage->ru_stime);
     usage->ru_maxrss = MAX(usage->ru_maxrss, state->usage.ru_maxrss);
+}
+
+/* The threads that began before `now_ns` must have been drained. */
+static void hear_probes(lp_counting *counting, uint64_t now_ns)
+{
+    gboolean paused;
+    if (counting->channel && lp_channel_take_request(counting->channel, &paused)) {
+        lp_counters_enable(counting->counters, !paused);
+        lp_channel_answer(counting->channel, lp_now_ns());
+    }
+    if (counting->regions) {
+        lp_regions_refresh(counting->regions, now_ns);
+        lp_regions_end_dead_threads(counting->regions);
+    }
 }
 
 lp_program_state lp_counting_follow(lp_counting *counting, lp_program *program)
@@ -115,6 +161,7 @@ lp_program_state lp_counting_follow(lp_counting *counting, lp_program *program)
         lp_sample stamp = {.time_us = (counting->start_ns + step * step_ns) / 1000,
                            .repeat = counting->runs / counting->options.passes};
         lp_counters_drain(counting->counters, now_ns, &stamp);
+        hear_probes(counting, now_ns);
         if (state.ended) {
             end_run(counting, &stamp, &state);
             return state;

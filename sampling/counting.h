@@ -8,6 +8,7 @@ typedef struct {
     lp_setup setup;
     int fd; /* of the file; taken */
     gboolean by_cpu, by_thread;
+    gboolean by_region; /* needs lp_region_events_check first */
     unsigned passes;
     void (*warn)(const char *message);
 } lp_counting_options;

@@ -48,14 +48,19 @@ struct lp_decoder {
     uint64_t start_ns, lost;
     GHashTable *throttled_since; /* stream ID -> time */
     lp_records *throttled;       /* LP_COUNT, with only throttled_ns */
+    lp_regions *regions;         /* or NULL */
+    gboolean paused;
 };
 
 lp_decoder *lp_decoder_new(lp_writer *writer, lp_modules *modules, uint64_t start_ns)
 {
     lp_decoder *decoder = g_new(lp_decoder, 1);
-    *decoder = (lp_decoder){writer,          modules, lp_tasks_new(writer),
-                            start_ns,        0,       g_hash_table_new(NULL, NULL),
-                            lp_records_new()};
+    *decoder = (lp_decoder){.writer = writer,
+                            .modules = modules,
+                            .tasks = lp_tasks_new(writer),
+                            .start_ns = start_ns,
+                            .throttled_since = g_hash_table_new(NULL, NULL),
+                            .throttled = lp_records_new()};
     return decoder;
 }
 
@@ -65,6 +70,28 @@ void lp_decoder_free(lp_decoder *decoder)
     g_hash_table_unref(decoder->throttled_since);
     lp_records_free(decoder->throttled);
     g_free(decoder);
+}
+
+lp_tasks *lp_decoder_tasks(const lp_decoder *decoder)
+{
+    return decoder->tasks;
+}
+
+void lp_decoder_use_regions(lp_decoder *decoder, lp_regions *regions)
+{
+    decoder->regions = regions;
+}
+
+void lp_decoder_pause(lp_decoder *decoder, gboolean paused, uint64_t now_ns)
+{
+    if (decoder->paused && !paused)
+        decoder->start_ns = MAX(decoder->start_ns, now_ns);
+    decoder->paused = paused;
+}
+
+static gboolean is_measured(const lp_decoder *decoder, const lp_origin *origin, uint64_t time_ns)
+{
+    return origin->event >= 0 && time_ns >= decoder->start_ns && !decoder->paused;
 }
 
 struct perf_event_attr lp_following(struct perf_event_attr attr)
@@ -87,7 +114,7 @@ static void take_sample(lp_decoder *decoder, const struct perf_event_header *rec
                         const lp_origin *origin)
 {
     const sample_body *body = (const void *)(record + 1);
-    if (origin->event < 0 || body->time_ns < decoder->start_ns)
+    if (!is_measured(decoder, origin, body->time_ns))
         return;
     lp_thread *thread = lp_tasks_thread(decoder->tasks, body->pid, body->tid);
     gboolean in_user = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
@@ -100,6 +127,8 @@ static void take_sample(lp_decoder *decoder, const struct perf_event_header *rec
     lp_module *module =
         mapping ? mapping->module
                 : lp_modules_named(decoder->modules, in_user ? "[unknown]" : "[kernel]");
+    uint64_t region =
+        decoder->regions ? lp_regions_label(decoder->regions, body->tid, body->time_ns) : 0;
     lp_writer_sample(decoder->writer,
                      &(lp_sample){
                          .event = origin->event,
@@ -109,6 +138,7 @@ static void take_sample(lp_decoder *decoder, const struct perf_event_header *rec
                          .module = lp_modules_use(decoder->modules, module),
                          .offset = mapping ? ip - mapping->start + mapping->offset : 0,
                          .weight = origin->period,
+                         .region = region,
                      });
 }
 
@@ -134,7 +164,7 @@ static void take_throttle(lp_decoder *decoder, const throttle_body *body, gboole
 {
     void *stream = GSIZE_TO_POINTER(body->stream_id);
     uint64_t since_ns = GPOINTER_TO_SIZE(g_hash_table_lookup(decoder->throttled_since, stream));
-    if (origin->event < 0 || body->time_ns < decoder->start_ns || (!begins && !since_ns))
+    if (!is_measured(decoder, origin, body->time_ns) || (!begins && !since_ns))
         return;
     if (begins)
         g_hash_table_insert(decoder->throttled_since, stream, GSIZE_TO_POINTER(body->time_ns));
@@ -147,6 +177,17 @@ static void take_throttle(lp_decoder *decoder, const throttle_body *body, gboole
                    &(lp_count_record){.event = origin->event,
                                       .core_kind = origin->core_kind,
                                       .throttled_ns = before_ns + more_ns});
+}
+
+static void take_task(lp_decoder *decoder, const struct perf_event_header *record)
+{
+    if (decoder->regions &&
+        (record->type == PERF_RECORD_EXIT ||
+         (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC))) {
+        lp_stamp stamp = lp_record_stamp(record);
+        lp_regions_end_thread(decoder->regions, stamp.tid, stamp.time_ns);
+    }
+    lp_tasks_take(decoder->tasks, record);
 }
 
 void lp_decoder_take(lp_decoder *decoder, const struct perf_event_header *record,
@@ -171,7 +212,7 @@ void lp_decoder_take(lp_decoder *decoder, const struct perf_event_header *record
         decoder->lost += *(const uint64_t *)body;
         break;
     default:
-        lp_tasks_take(decoder->tasks, record);
+        take_task(decoder, record);
     }
 }
 

@@ -1,7 +1,7 @@
 /* Turns the kernel's perf records, given in the order of their times, into a recording's. */
 #pragma once
 
-#include "sampling/modules.h"
+#include "sampling/regions.h"
 
 #include <linux/perf_event.h>
 
@@ -42,6 +42,14 @@ typedef struct lp_decoder lp_decoder;
 lp_decoder *lp_decoder_new(lp_writer *writer, lp_modules *modules, uint64_t start_ns);
 void lp_decoder_free(lp_decoder *decoder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_decoder, lp_decoder_free)
+
+lp_tasks *lp_decoder_tasks(const lp_decoder *decoder);
+
+/* Gives samples their regions, and tells those of threads that end. */
+void lp_decoder_use_regions(lp_decoder *decoder, lp_regions *regions);
+
+/* Drops the samples from this moment on, or stops that. All before it must have been taken. */
+void lp_decoder_pause(lp_decoder *decoder, gboolean paused, uint64_t now_ns);
 
 void lp_decoder_take(lp_decoder *decoder, const struct perf_event_header *record,
                      const lp_origin *origin);
