@@ -180,3 +180,68 @@ def test_stat_gives_each_thread_its_instructions_and_ipc(pmu):
 def test_event_that_opens_and_counts_nothing_is_not_counted(pmu):
     assert counted(pmu)[0]["idle"] == ""
     assert_says(pmu.stderr, "r3", "not counted")
+
+
+@on_pmu("lastprof stat -e cycles,instructions --by region --save rec -- regions instructions 100")
+def test_regions_get_their_instructions(pmu):
+    table = report(by="region")
+    for region, units in ("inner", 1), ("outer", 4):
+        row = table.row(region=region)
+        assert row["instructions"] == pytest.approx(units * UNIT, rel=0.01)
+        assert row["region_calls"] == 10 and row["ipc"] > 0
+
+
+@on_pmu(f"lastprof record -o rec -e instructions@{PERIOD} -- regions instructions 100")
+def test_samples_stay_right_within_regions(pmu):
+    table = report(by="region")
+    for region, units in ("inner", 1), ("outer", 3):
+        assert table.row(region=region)["instructions"] == about(units * UNIT, PERIOD)
+    assert table.total("instructions") == about(4 * UNIT, PERIOD)
+
+
+@on_pmu("""
+many=INST_RETIRED,CPU_CYCLES,SW_INCR,L1I_CACHE_REFILL,L1D_CACHE_REFILL,L1D_CACHE,BR_MIS_PRED,BR_PRED
+for events in r8 $many; do
+  lastprof stat -e $events --by region -- touch started || echo $?
+done
+lastprof stat -e $many --by region --no-multiplex --save rec -- regions instructions 10
+""", emulated=True)
+def test_events_that_papi_cannot_count_are_refused_or_rerun(pmu):
+    assert pmu.stdout.split() == ["125", "125"] and not (pmu.folder / "started").exists()
+    assert_says(pmu.stderr, "r8", "--no-multiplex")
+    row = report(by="region").row(region="inner")
+    assert (row["INST_RETIRED"], row["region_calls"]) == (pytest.approx(UNIT / 10, rel=0.01), 10)
+
+
+@on_pmu(f"{STAT} -m ipc -m 'millions=PAPI_TOT_INS/1e6' -- retire 10", emulated=True)
+def test_stat_gives_a_set_and_a_users_metric(pmu):
+    (row,) = counted(pmu)
+    assert float(row["millions"]) == pytest.approx(40, rel=0.01)
+    assert [float(row["ipc"]), float(row["cpi"])] == pytest.approx([0.125, 8], rel=0.01)
+
+
+# The program changes pace, so ratios of events that took turns would be off.
+@on_pmu(f"{STAT_TWELVE} -m {','.join(f'r{name}={name}/i0' for name in TWELVE[1:])}"
+        " -- sh -c 'retire 10; faults 3000; retire 10'")
+def test_multiplexed_events_of_a_formula_run_together(pmu):
+    (row,) = counted(pmu)
+    assert float(row["i0_running"]) < 0.95
+    assert [float(row[f"r{name}"]) for name in TWELVE[1:]] == [pytest.approx(1, rel=1e-3)] * 11
+    assert not [column for column in row if "__" in column]
+
+
+@on_pmu("lastprof run -o rec -m ipc -- retire 100", emulated=True)
+def test_set_gives_its_metrics_per_function(pmu):
+    row = report().row(function="large")
+    assert 5 < row["cpi_low"] <= 8 <= row["cpi_high"] < 12
+    assert_says(pmu.stderr, "cpi")
+
+
+@on_pmu("""
+for metrics in branch x=l2_misses/cycles; do
+  lastprof stat -m $metrics -- touch started || echo $?
+done""", emulated=True)
+def test_metric_that_the_cpu_cannot_give_names_the_event(pmu):
+    assert pmu.stdout.split() == ["125", "125"]
+    assert_says(pmu.stderr, "needs branch-misses", "needs l2-misses")
+    assert not (pmu.folder / "started").exists()
