@@ -27,7 +27,7 @@ static void all_open(lp_plan *plan G_GNUC_UNUSED, unsigned first G_GNUC_UNUSED)
 
 typedef struct {
     const char *events, *metrics;
-    unsigned counters;
+    size_t counters;
     const char *wanted; /* COLUMN:GROUP:PASS, with ' after a twin */
     unsigned passes;
 } scenario;
