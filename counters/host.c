@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* Twice the default events, and the event that owns the CPU's ring. */
-enum { DESCRIPTORS_PER_CPU = 9, OTHER_DESCRIPTORS = 64, RING_KB = 516 };
+enum { DESCRIPTORS_PER_CPU = 9, OTHER_DESCRIPTORS = 64 };
 
 static int64_t read_setting(const char *name)
 {
@@ -19,7 +19,7 @@ static int64_t read_setting(const char *name)
     return lp_read_number(path, LP_SETTING_ABSENT);
 }
 
-lp_host lp_host_read(const lp_cpuset *cpus)
+lp_host lp_host_read(const lp_cpuset *cpus, size_t ring_bytes)
 {
     struct perf_event_attr attr = lp_perf_software_attr(PERF_COUNT_SW_TASK_CLOCK);
     int fd = lp_perf_open(&attr, 0, -1, -1), open_errno = fd < 0 ? errno : 0;
@@ -38,6 +38,7 @@ lp_host lp_host_read(const lp_cpuset *cpus)
         .locked_bytes = locked.rlim_cur,
         .descriptors = descriptors.rlim_max,
         .cpus = hwloc_bitmap_weight(cpus),
+        .ring_bytes = ring_bytes + sysconf(_SC_PAGESIZE), /* its header */
     };
 }
 
@@ -125,7 +126,7 @@ static void check_locked_memory(GPtrArray *checks, const lp_host *host)
 {
     /* The kernel charges buffers to the user's allowance per CPU, then to the process's limit. */
     uint64_t allowance_kb = MAX(host->mlock_kb, 0), own_kb = host->locked_bytes / 1024;
-    gboolean enough = allowance_kb + own_kb / host->cpus >= RING_KB;
+    gboolean enough = allowance_kb + own_kb / host->cpus >= host->ring_bytes / 1024;
     g_autofree char *limit = host->locked_bytes == RLIM_INFINITY
                                  ? g_strdup("unlimited")
                                  : g_strdup_printf("%" G_GUINT64_FORMAT " KiB", own_kb);

@@ -13,9 +13,10 @@ typedef struct {
     uint64_t locked_bytes; /* the soft limit */
     uint64_t descriptors;  /* the hard limit, to which the recorder raises its own */
     unsigned cpus;         /* of the job */
+    size_t ring_bytes;     /* that the recorder wants to lock for each CPU */
 } lp_host;
 
-lp_host lp_host_read(const lp_cpuset *cpus);
+lp_host lp_host_read(const lp_cpuset *cpus, size_t ring_bytes);
 
 /* Versions and the CPU, for a bug report; then the PMU, and whether libpfm4 knows it. */
 void lp_check_machine(GPtrArray *checks, const lp_topology *topology, const lp_machine *machine);

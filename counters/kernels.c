@@ -8,8 +8,9 @@
 /* In assembly, so that neither the compiler nor its flags change the counts. */
 #if defined(__x86_64__)
 #define ADD_LOOP(turns, sum)                                                                       \
-    __asm__ volatile("1: .rept 8; add %0, %1; .endr; dec %0; jnz 1b" : "+r"(turns), "+r"(sum)::"c" \
-                                                                                               "c")
+    __asm__ volatile("1: .rept 8; add %0, %1; .endr; dec %0; jnz 1b"                               \
+                     : "+r"(turns), "+r"(sum)::"c"                                                 \
+                                               "c")
 #define BRANCH_ON_SIGN(word) __asm__ volatile("test %0, %0; js 1f; nop; 1:" ::"r"(word) : "cc")
 #define EVICT(line) __asm__ volatile("clflush (%0); mfence" ::"r"(line) : "memory")
 #elif defined(__aarch64__)
@@ -116,9 +117,9 @@ gboolean lp_kernel_run(lp_kernel kernel, int perf_fd, GError **error)
     madvise(memory.start, bytes, MADV_NOHUGEPAGE);
     if (kernels[kernel].prepare)
         kernels[kernel].prepare(memory);
-    ioctl(perf_fd, PERF_EVENT_IOC_ENABLE, PERF_IOC_FLAG_GROUP);
+    ioctl(perf_fd, PERF_EVENT_IOC_ENABLE, 0);
     kernels[kernel].work(memory);
-    ioctl(perf_fd, PERF_EVENT_IOC_DISABLE, PERF_IOC_FLAG_GROUP);
+    ioctl(perf_fd, PERF_EVENT_IOC_DISABLE, 0);
     munmap(memory.start, bytes);
     return TRUE;
 }

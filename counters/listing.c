@@ -1,6 +1,7 @@
 #include "counters/listing.h"
 
 #include "counters/catalog.h"
+#include "counters/metrics.h"
 #include "counters/perf.h"
 #include "counters/preset.h"
 #include "counters/probe.h"
@@ -75,6 +76,31 @@ static void add_portable(const search *s)
     }
 }
 
+/* Takes the same way as -m. Under `strict` the error names the first metric that is missing. */
+static gboolean set_opens(const search *s, lp_listed *listed, gboolean strict)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(lp_plan) plan = lp_plan_new(s->machine, FALSE, s->kernel);
+    if (lp_plan_add_metrics(plan, listed->name, lp_probe_from, strict, &error))
+        return TRUE;
+    /* The row names the set already. */
+    const char *cause = strict ? NULL : strstr(error->message, ": ");
+    listed->reason = g_strdup(cause ? cause + 2 : error->message);
+    return FALSE;
+}
+
+static void add_sets(const search *s)
+{
+    for (const lp_metric_set *set = lp_metric_sets; set->name; set++) {
+        lp_listed *listed = add(s, "set", set->name, set->description);
+        if (!listed)
+            continue;
+        listed->curated = TRUE;
+        if (set_opens(s, listed, FALSE))
+            listed->counts = set_opens(s, listed, TRUE) ? LP_COUNTS_YES : LP_COUNTS_PARTLY;
+    }
+}
+
 static void add_presets(const search *s)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
@@ -141,6 +167,7 @@ GPtrArray *lp_list_events(const lp_machine *machine, const char *pattern, gboole
     struct perf_event_attr attr =
         lp_perf_attr(&(lp_encoding){.type = PERF_TYPE_HARDWARE, .user = TRUE});
     int held = lp_perf_open(&attr, 0, -1, -1);
+    add_sets(&s);
     add_portable(&s);
     add_presets(&s);
     add_natives(&s);

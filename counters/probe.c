@@ -40,12 +40,15 @@ static gboolean opens_under_slots(const lp_plan *plan, lp_encoding *encoding, GE
     return opened;
 }
 
+enum { SW_CGROUP_SWITCHES = 11 }; /* Linux 5.13; older headers lack the name */
+
 /* These open in user mode, and then read 0 whatever happens. */
 static gboolean is_blind(const lp_encoding *encoding)
 {
     return encoding->type == PERF_TYPE_SOFTWARE && !encoding->kernel &&
            (encoding->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-            encoding->config == PERF_COUNT_SW_CPU_MIGRATIONS);
+            encoding->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+            encoding->config == SW_CGROUP_SWITCHES);
 }
 
 static gboolean choose_for_kind(const lp_plan *plan, const lp_event *event, unsigned kind,

@@ -104,6 +104,7 @@ static char *label_of(const bench *b, const char *name)
 static int open_event(const bench *b, const lp_event *event, int leader)
 {
     struct perf_event_attr attr = lp_perf_attr(lp_event_encoding(event, b->kind));
+    attr.disabled = leader < 0; /* a disabled member would claim no counter */
     return lp_perf_open(&attr, 0, b->cpu, leader);
 }
 

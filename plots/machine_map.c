@@ -59,9 +59,10 @@ static void print_counts(const lp_topology *topology, FILE *out)
                   {HWLOC_OBJ_L3CACHE, "L3 cache"},
                   {HWLOC_OBJ_CORE, "core"},
                   {HWLOC_OBJ_PU, "hardware thread"}};
-    const char *model = lp_text(lp_topology_cpu_model(topology)).text, *comma = "";
+    g_autofree char *model = g_strdup(lp_text(lp_topology_cpu_model(topology)).text);
+    const char *comma = "";
     if (model)
-        fprintf(out, "%s\n", model);
+        fprintf(out, "%s\n", g_strstrip(model));
     for (size_t i = 0; i < G_N_ELEMENTS(levels); i++) {
         int count = hwloc_get_nbobjs_by_type(topology->hwloc, levels[i].type);
         if (count <= 0)

@@ -1,5 +1,7 @@
 #include "topology/topology.h"
 
+#include "topology/xml.h"
+
 #include <errno.h>
 
 /* Memory nodes hang beside the tree, so containment is asked of CPU sets, not of ancestors. */
@@ -24,6 +26,21 @@ static void list_cpus(lp_topology *topology)
     }
 }
 
+static gboolean load(hwloc_topology_t hwloc, const char *xml_path, GError **error)
+{
+    g_autofree char *xml = xml_path ? lp_topology_read_xml(xml_path, error) : NULL;
+    if (xml_path && !xml)
+        return FALSE;
+    if ((!xml || hwloc_topology_set_xmlbuffer(hwloc, xml, (int)strlen(xml) + 1) == 0) &&
+        hwloc_topology_load(hwloc) == 0)
+        return TRUE;
+    g_set_error_literal(error, LP_TOPOLOGY_ERROR, 0,
+                        xml ? "it is not XML that this hwloc version reads; "
+                              "HWLOC_XML_VERBOSE=1 says why"
+                            : g_strerror(errno));
+    return FALSE;
+}
+
 lp_topology *lp_topology_open(const char *xml_path, GError **error)
 {
     /* Plug-ins cost 5 to 13 ms and only find devices. Under the other variables hwloc describes
@@ -40,12 +57,8 @@ lp_topology *lp_topology_open(const char *xml_path, GError **error)
     hwloc_topology_init(&topology->hwloc);
     /* The x86 back end visits every CPU, other jobs' too, and Linux knows all that we need. */
     hwloc_topology_set_components(topology->hwloc, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
-    if ((xml_path && hwloc_topology_set_xml(topology->hwloc, xml_path) < 0) ||
-        hwloc_topology_load(topology->hwloc) < 0) {
-        g_set_error(error, LP_TOPOLOGY_ERROR, 0, "cannot read the topology of %s: %s",
-                    xml_path ? xml_path : "this machine",
-                    xml_path && errno == EINVAL ? "it is not XML that this hwloc version reads"
-                                                : g_strerror(errno));
+    if (!load(topology->hwloc, xml_path, error)) {
+        g_prefix_error(error, "cannot read the topology of %s: ", xml_path ?: "this machine");
         return NULL;
     }
     list_cpus(topology);

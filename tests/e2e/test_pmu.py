@@ -245,3 +245,78 @@ def test_metric_that_the_cpu_cannot_give_names_the_event(pmu):
     assert pmu.stdout.split() == ["125", "125"]
     assert_says(pmu.stderr, "needs branch-misses", "needs l2-misses")
     assert not (pmu.folder / "started").exists()
+
+
+def checks_in(path):
+    return {row["check"]: row for row in parse_csv(path.read_text())}
+
+
+@on_pmu("""
+papi_reads 400
+lastprof stat --format csv -o counts.csv -e instructions,INST_RETIRED,PAPI_TOT_INS -- retire 100
+""", emulated=True)
+def test_three_kinds_of_name_agree_with_the_truth_and_with_papi(pmu):
+    (row,) = parse_csv((pmu.folder / "counts.csv").read_text())
+    for column in "instructions", "INST_RETIRED", "PAPI_TOT_INS":
+        assert int(row[column]) == pytest.approx(4 * UNIT, rel=0.005)
+        assert int(row[column]) == pytest.approx(int(pmu.stdout), rel=0.005)
+
+
+@on_pmu("""
+export LIBPFM_DISABLED_PMUS=arm_ac57
+lastprof doctor --format csv >checks.csv
+lastprof stat --format csv -o counts.csv -e instructions,PAPI_TOT_INS -- retire 100
+""", emulated=True)
+def test_a_core_unknown_to_libpfm4_still_counts(pmu):
+    checks = checks_in(pmu.folder / "checks.csv")
+    assert_says(checks["libpfm4"]["finding"], "does not know")
+    assert checks["instructions"]["status"] == "ok"
+    (row,) = parse_csv((pmu.folder / "counts.csv").read_text())
+    for column in "instructions", "PAPI_TOT_INS":
+        assert int(row[column]) == pytest.approx(4 * UNIT, rel=0.005)
+
+
+DOCTOR = "lastprof doctor --format csv >checks.csv || echo $?"
+
+
+@on_pmu(DOCTOR)
+def test_doctor_trusts_counters_that_give_the_known_answer(pmu):
+    checks = checks_in(pmu.folder / "checks.csv")
+    for name in "pmu", "counters", "cycles", "instructions":
+        assert checks[name]["status"] == "ok"
+    assert int(checks["instructions"]["measured"]) == pytest.approx(5_000_000, rel=0.001)
+
+
+@on_pmu(DOCTOR, emulated=True)
+def test_doctor_flags_presets_that_open_and_stay_at_zero(pmu):
+    checks = checks_in(pmu.folder / "checks.csv")
+    assert pmu.stdout.split() == ["1"]
+    assert checks["counters"]["measured"] == "6"
+    assert_says(checks["cache-misses"]["finding"], "cannot be counted")
+    for name in "PAPI_BR_MSP", "PAPI_L1_DCM":
+        assert (checks[name]["status"], checks[name]["measured"]) == ("failed", "0")
+
+
+@on_pmu("lastprof doctor --format csv -e r3,r8,L1D_CACHE_REFILL >checks.csv", emulated=True)
+def test_doctor_flags_named_events_that_stay_at_zero(pmu):
+    checks = checks_in(pmu.folder / "checks.csv")
+    assert checks["r8"]["status"] == "ok"
+    for name in "r3", "L1D_CACHE_REFILL":
+        assert checks[name]["status"] == "warning"
+        assert_says(checks[name]["finding"], "stays at zero")
+
+
+@on_pmu(f"echo 3 >/proc/sys/kernel/perf_event_paranoid; setpriv --reuid=65534 {DOCTOR}", root=True)
+def test_doctor_blames_paranoid_level_3(pmu):
+    checks = checks_in(pmu.folder / "checks.csv")
+    assert pmu.stdout.split() == ["1"]
+    assert [name for name in checks if checks[name]["status"] == "failed"] == ["paranoid"]
+    assert_says(checks["paranoid"]["fix"], "sysctl kernel.perf_event_paranoid=2")
+
+
+@on_pmu("lastprof events --format csv >events.csv", emulated=True)
+def test_events_tells_what_opens_from_what_is_only_known(pmu):
+    counts = {row["name"]: row["counts"]
+              for row in parse_csv((pmu.folder / "events.csv").read_text())}
+    assert {counts[name] for name in ("cycles", "ipc", "PAPI_TOT_INS", "INST_RETIRED")} == {"yes"}
+    assert {counts[name] for name in ("cache-misses", "topdown", "PAPI_L3_TCM")} == {"no"}

@@ -27,3 +27,4 @@ foreach(name regions own_papi region_cost)
   # The counter tests copy them into an installed tree.
   set_target_properties(program_${name} PROPERTIES BUILD_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
 endforeach()
+target_link_libraries(program_papi_reads lib::papi)
