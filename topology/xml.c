@@ -22,7 +22,7 @@ static void check_root(const char *element, const char *version, GError **error)
     else if (version && g_ascii_strtoull(version, NULL, 10) > HWLOC_VERSION_MAJOR)
         REFUSE(error,
                "its XML version %.8s is newer than hwloc " HWLOC_VERSION
-               " reads; write it with 'lstopo --export-xml-flags v%d FILE.xml'",
+               " reads; write it with the lstopo of hwloc %d",
                version, HWLOC_VERSION_MAJOR);
 }
 
