@@ -81,9 +81,9 @@ typedef struct {
     _Atomic uint32_t region_count;
     _Atomic uint64_t head;
     _Atomic uint64_t latest_mark; /* even if the ring had no room for it */
-    _Alignas(128) _Atomic uint64_t tail;
-    _Alignas(128) lp_region_sums regions[LP_MAX_REGIONS];
+    lp_region_sums regions[LP_MAX_REGIONS];
     uint64_t marks[LP_MARKS];
+    _Atomic uint64_t tail; /* the recorder's, so far from what the thread writes most */
 } lp_slot;
 
 static inline uint64_t lp_slot_offset(uint32_t seat)

@@ -200,7 +200,8 @@ def test_samples_stay_right_within_regions(pmu):
 
 
 @on_pmu("""
-many=INST_RETIRED,CPU_CYCLES,SW_INCR,L1I_CACHE_REFILL,L1D_CACHE_REFILL,L1D_CACHE,BR_MIS_PRED,BR_PRED
+many=INST_RETIRED,CPU_CYCLES,L1I_CACHE_REFILL,L1D_CACHE_REFILL,L1D_CACHE_WB
+many=$many,L2D_CACHE_REFILL,L2D_CACHE_WB,INST_SPEC,EXCEPTION_TAKEN
 for events in r8 $many; do
   lastprof stat -e $events --by region -- touch started || echo $?
 done
