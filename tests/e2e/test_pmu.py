@@ -201,7 +201,7 @@ def test_samples_stay_right_within_regions(pmu):
 
 @on_pmu("""
 many=INST_RETIRED,CPU_CYCLES,L1I_CACHE_REFILL,L1D_CACHE_REFILL,L1D_CACHE_WB
-many=$many,L2D_CACHE_REFILL,L2D_CACHE_WB,INST_SPEC,EXCEPTION_TAKEN
+many=$many,L2D_CACHE_REFILL,L2D_CACHE_WB,RC_ST_SPEC
 for events in r8 $many; do
   lastprof stat -e $events --by region -- touch started || echo $?
 done
