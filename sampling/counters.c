@@ -2,6 +2,7 @@
 
 #include "counters/perf.h"
 #include "sampling/decoder.h"
+#include "sampling/farewell.h"
 #include "sampling/rings.h"
 
 #include <errno.h>
@@ -28,6 +29,12 @@ struct lp_counters {
     int task_clock;
     lp_rings *rings;           /* by thread: one for each of `all` */
     uint64_t forks, farewells; /* new threads, and readings of ended ones */
+    /* Where ended threads do not report, each gets counters of its own as soon as it is seen. */
+    GHashTable *threads; /* tid -> lp_counters */
+    uint64_t ended_ns;   /* the time that ended ones were counted for */
+    lp_thread *owner;    /* of such counters */
+    gboolean running;    /* it is past its exec */
+    gboolean paused;
 };
 
 static counter *counter_at(const lp_counters *counters, unsigned index)
@@ -47,7 +54,10 @@ static gboolean add(lp_counters *counters, struct perf_event_attr attr, counter 
     attr = lp_following(attr);
     attr.inherit_stat = counters->options.by_thread && added.event != TRACKER;
     attr.task = attr.comm = attr.comm_exec = added.event == TRACKER;
-    attr.disabled = attr.enable_on_exec = leader < 0;
+    attr.inherit = !counters->owner;
+    attr.enable_on_exec = leader < 0 && !counters->running;
+    attr.disabled = leader < 0;
+    attr.watermark = attr.wakeup_watermark = counters->threads != NULL;
     if ((added.fd = lp_perf_open(&attr, counters->pid, added.cpu, leader)) >= 0) {
         g_array_append_val(counters->all, added);
         return TRUE;
@@ -105,10 +115,13 @@ static gboolean add_all(lp_counters *counters, GError **error)
         const lp_cpuset *set = lp_machine_kind(machine, kind)->cpus;
         for (int cpu = hwloc_bitmap_first(set); per_cpu && fine && cpu >= 0;
              cpu = hwloc_bitmap_next(set, cpu))
-            fine = add(counters, dummy, (counter){.event = TIMER, .cpu = cpu}, -1, error) &&
-                   (!counters->options.by_thread ||
-                    add(counters, dummy, (counter){.event = TRACKER, .cpu = cpu}, -1, error)) &&
-                   add_events(counters, kind, cpu, error);
+            fine = counters->threads
+                       ? add(counters, dummy, (counter){.event = TRACKER, .cpu = cpu}, -1, error)
+                       : add(counters, dummy, (counter){.event = TIMER, .cpu = cpu}, -1, error) &&
+                             (!counters->options.by_thread ||
+                              add(counters, dummy, (counter){.event = TRACKER, .cpu = cpu}, -1,
+                                  error)) &&
+                             add_events(counters, kind, cpu, error);
         if (!per_cpu)
             fine = add_events(counters, kind, -1, error);
     }
@@ -123,23 +136,48 @@ static gboolean map_rings(lp_counters *counters, GError **error)
     size_t cpus = 0;
     for (unsigned i = 0; i < counters->all->len; i++) {
         fds[i] = counter_at(counters, i)->fd;
-        cpus += counter_at(counters, i)->event == TIMER;
+        cpus += counter_at(counters, i)->event == TRACKER;
     }
     counters->rings = lp_rings_open(fds, counters->all->len,
                                     cpus * LP_RING_BYTES_PER_CPU / counters->all->len, error);
     return counters->rings != NULL;
 }
 
-lp_counters *lp_counters_open(const lp_counters_options *options, pid_t pid, GError **error)
+static lp_counters *new_counters(const lp_counters_options *options, pid_t pid)
 {
-    g_autoptr(lp_counters) counters = g_new(lp_counters, 1);
-    struct perf_event_attr clock = lp_following(lp_perf_software_attr(PERF_COUNT_SW_TASK_CLOCK));
+    lp_counters *counters = g_new(lp_counters, 1);
     *counters = (lp_counters){.options = *options,
                               .pid = pid,
                               .all = g_array_new(FALSE, FALSE, sizeof(counter)),
                               .anchors = g_array_new(FALSE, FALSE, sizeof(int)),
-                              .task_clock = lp_perf_open(&clock, pid, -1, -1)};
-    return add_all(counters, error) && (!options->by_thread || map_rings(counters, error))
+                              .task_clock = -1};
+    return counters;
+}
+
+static gboolean add_thread(lp_counters *counters, pid_t pid, pid_t tid, GError **error)
+{
+    g_autoptr(lp_counters) own = new_counters(&counters->options, tid);
+    own->options.by_thread = FALSE;
+    own->owner = lp_tasks_thread(counters->options.tasks, pid, tid);
+    own->running = tid != counters->pid;
+    if (!add_all(own, error))
+        return FALSE;
+    if (own->running && !counters->paused)
+        lp_counters_enable(own, TRUE);
+    g_hash_table_insert(counters->threads, GINT_TO_POINTER(tid), g_steal_pointer(&own));
+    return TRUE;
+}
+
+lp_counters *lp_counters_open(const lp_counters_options *options, pid_t pid, GError **error)
+{
+    g_autoptr(lp_counters) counters = new_counters(options, pid);
+    struct perf_event_attr clock = lp_following(lp_perf_software_attr(PERF_COUNT_SW_TASK_CLOCK));
+    counters->task_clock = lp_perf_open(&clock, pid, -1, -1);
+    if (options->by_thread && options->pass != LP_NO_PASS && !lp_kernel_reports_ended_threads())
+        counters->threads =
+            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)lp_counters_close);
+    return add_all(counters, error) && (!options->by_thread || map_rings(counters, error)) &&
+                   (!counters->threads || add_thread(counters, pid, pid, error))
                ? g_steal_pointer(&counters)
                : NULL;
 }
@@ -147,6 +185,7 @@ lp_counters *lp_counters_open(const lp_counters_options *options, pid_t pid, GEr
 void lp_counters_close(lp_counters *counters)
 {
     g_clear_pointer(&counters->rings, lp_rings_close);
+    g_clear_pointer(&counters->threads, g_hash_table_unref);
     for (unsigned i = 0; i < counters->all->len; i++)
         close(counter_at(counters, i)->fd);
     for (unsigned i = 0; i < counters->anchors->len; i++)
@@ -163,8 +202,13 @@ void lp_counters_add_fds(const lp_counters *counters, GArray *fds)
         lp_rings_add_fds(counters->rings, fds);
 }
 
-void lp_counters_enable(const lp_counters *counters, gboolean enabled)
+void lp_counters_enable(lp_counters *counters, gboolean enabled)
 {
+    counters->paused = !enabled;
+    g_autoptr(GList) threads =
+        counters->threads ? g_hash_table_get_values(counters->threads) : NULL;
+    for (const GList *at = threads; at; at = at->next)
+        lp_counters_enable(at->data, enabled);
     unsigned long request = enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
     for (unsigned i = 0; i < counters->all->len; i++)
         if (counter_at(counters, i)->event != TRACKER)
@@ -206,6 +250,21 @@ static void write_gain(const lp_counters *counters, counter *c, lp_perf_count ga
             put(counters, sample, i);
 }
 
+static void follow_thread(lp_counters *counters, const struct perf_event_header *record,
+                          const lp_sample *stamp)
+{
+    const uint32_t *ids = (const void *)(record + 1), pid = ids[0], tid = ids[2];
+    lp_counters *own = g_hash_table_lookup(counters->threads, GUINT_TO_POINTER(tid));
+    if (own) {
+        counters->ended_ns += lp_counters_read(own, stamp, TRUE).watched_ns;
+        g_hash_table_remove(counters->threads, GUINT_TO_POINTER(tid));
+    }
+    if (record->type == PERF_RECORD_FORK) {
+        lp_tasks_take(counters->options.tasks, record);
+        add_thread(counters, (pid_t)pid, (pid_t)tid, NULL); /* it may have ended already */
+    }
+}
+
 void lp_counters_drain(lp_counters *counters, uint64_t until_ns, const lp_sample *stamp)
 {
     if (!counters->rings)
@@ -216,7 +275,10 @@ void lp_counters_drain(lp_counters *counters, uint64_t until_ns, const lp_sample
     for (const struct perf_event_header *record;
          (record = lp_rings_next(counters->rings, &ring));) {
         /* A thread's exit record comes before its readings, so threads are never forgotten. */
-        if (record->type != PERF_RECORD_EXIT)
+        if (counters->threads &&
+            (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT))
+            follow_thread(counters, record, stamp);
+        else if (record->type != PERF_RECORD_EXIT)
             lp_tasks_take(tasks, record);
         counters->forks += record->type == PERF_RECORD_FORK;
         if (record->type != PERF_RECORD_READ)
@@ -246,10 +308,29 @@ static lp_thread *owner_of_rest(const lp_counters *counters)
     return NULL;
 }
 
+static lp_progress_record read_threads(const lp_counters *counters, const lp_sample *stamp,
+                                       gboolean last)
+{
+    uint64_t counted_ns = counters->ended_ns;
+    g_autoptr(GList) threads = g_hash_table_get_values(counters->threads);
+    for (const GList *at = threads; at; at = at->next)
+        counted_ns += lp_counters_read(at->data, stamp, last).watched_ns;
+    uint64_t task_ns = lp_perf_read(counters->task_clock).value;
+    if (last && counters->forks && stamp->repeat == 0 && counters->options.pass == 0)
+        lp_writer_note(counters->options.writer,
+                       "This kernel does not report the counts of ended threads, so each new one "
+                       "was counted from when lastprof saw it: %.2f%% of the CPU time is left out.",
+                       100 * (double)(task_ns - MIN(counted_ns, task_ns)) /
+                           (double)MAX(task_ns, 1));
+    return (lp_progress_record){.task_ns = task_ns, .watched_ns = task_ns};
+}
+
 lp_progress_record lp_counters_read(lp_counters *counters, const lp_sample *stamp, gboolean last)
 {
+    if (counters->threads)
+        return read_threads(counters, stamp, last);
     lp_progress_record progress = {0};
-    lp_thread *thread = counters->rings && last ? owner_of_rest(counters) : NULL;
+    lp_thread *thread = counters->rings && last ? owner_of_rest(counters) : counters->owner;
     for (unsigned i = 0; i < counters->all->len; i++) {
         counter *c = counter_at(counters, i);
         lp_perf_count now = lp_perf_read(c->fd);
