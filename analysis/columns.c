@@ -94,13 +94,20 @@ static void add_event_columns(lp_table *table, layout *l, const char *column)
         add_column(table, column, "_samples", LP_INTEGER, 0);
 }
 
+static gboolean is_of_regions(const lp_profile *profile, const char *column)
+{
+    const lp_profile_event *event = lp_profile_column(profile, column);
+    return event && event->of_regions;
+}
+
 static void add_value_columns(lp_table *table, layout *l)
 {
     add_column(table, "percent", "", LP_REAL, 1);
     add_column(table, "seconds_est", "", LP_REAL, 3);
     g_autoptr(GPtrArray) columns = lp_event_columns(l->profile);
     for (unsigned i = 0; i < columns->len; i++)
-        add_event_columns(table, l, columns->pdata[i]);
+        if (l->grouping->needs & LP_NEEDS_REGION || !is_of_regions(l->profile, columns->pdata[i]))
+            add_event_columns(table, l, columns->pdata[i]);
     for (size_t i = 0; lp_ratio_rules[i].column; i++) {
         const lp_ratio_rule *rule = &lp_ratio_rules[i];
         l->ratios[i] = operands_of(l->profile, rule);

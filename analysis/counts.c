@@ -54,7 +54,11 @@ static void add_figures(counts *c)
                             .of = event,
                             .zero_if_absent = TRUE,
                             .is_asked = event && (!event->missing || i >= LP_DEFAULT_COLUMNS)},
-                   columns->pdata[i], event && event->formula ? 0 : -1, FALSE);
+                   columns->pdata[i],
+                   event && event->formula                                      ? 0
+                   : event && event->source == LP_EXACT && profile->repeats > 1 ? 1
+                                                                                : -1,
+                   FALSE);
         if (!event || event->source != LP_EXACT)
             add_figure(c, (figure){.kind = RUNNING, .of = event}, columns->pdata[i], 2,
                        !event || !lp_profile_multiplexed(event));

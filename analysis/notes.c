@@ -266,6 +266,11 @@ void lp_add_sampling_notes(GPtrArray *notes, const lp_profile *profile, const lp
 
 void lp_add_counting_notes(GPtrArray *notes, const lp_profile *profile)
 {
+    const lp_part *part = profile->parts->pdata[0];
+    g_autoptr(GPtrArray) keys = lp_keys_expand(profile->counted_by, NULL);
+    if (!part->end && keys && lp_keys_needs(keys) & LP_NEEDS_THREAD)
+        NOTE(notes,
+             "Warning: threads that still ran may be missing, as they are counted when they end.");
     if (profile->repeats > 1)
         NOTE(notes, "Figures are means of %u runs, with their 95%% intervals.", profile->repeats);
     const lp_profile_event *cache = lp_profile_role(profile, "cache-misses");

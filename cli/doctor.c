@@ -6,7 +6,7 @@
 #include "plots/check_list.h"
 #include "sampling/rings.h"
 
-static GPtrArray *examine(const char *events, GError **error)
+static GPtrArray *examine(const char *events, gboolean kernel, GError **error)
 {
     g_autoptr(lp_topology) topology = lp_topology_open(NULL, error);
     g_autoptr(lp_cpuset) cpus = topology ? lp_topology_allowed(topology, error) : NULL;
@@ -19,7 +19,8 @@ static GPtrArray *examine(const char *events, GError **error)
     lp_check_host(checks, &host);
     lp_check_programs(checks);
     /* Where nothing opens, every event would only repeat the cause. */
-    if ((events || !host.open_errno) && !lp_check_events(checks, topology, machine, events, error))
+    if ((events || !host.open_errno) &&
+        !lp_check_events(checks, topology, machine, events, kernel, error))
         return NULL;
     return g_steal_pointer(&checks);
 }
@@ -29,8 +30,10 @@ int lp_doctor_command(char **argv)
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) event_values = NULL;
     g_autofree char *format_name = NULL;
+    gboolean kernel = FALSE;
     const GOptionEntry entries[] = {
         LP_VALUES("events", 'e', &event_values, "EVENT,...", "Test these, not the usual events"),
+        LP_FLAG("kernel", 0, &kernel, "Count kernel mode too"),
         LP_VALUE("format", 0, &format_name, "FORMAT", "table, csv or json"),
         {0},
     };
@@ -39,7 +42,7 @@ int lp_doctor_command(char **argv)
     g_auto(GStrv) operands = lp_parse_operands(&syntax, argv, 0, 0, &error);
     const lp_format *format = operands ? lp_parse_format(format_name, &error) : NULL;
     g_autofree char *events = lp_join_values(event_values);
-    g_autoptr(GPtrArray) checks = format ? examine(events, &error) : NULL;
+    g_autoptr(GPtrArray) checks = format ? examine(events, kernel, &error) : NULL;
     if (!checks)
         return lp_fail(error);
     if (format->for_people) {

@@ -50,9 +50,14 @@ void lp_output_write(lp_output *output, const lp_table *table, const lp_format *
 {
     gboolean written = FALSE;
     output->is_new = FALSE;
-    if (output->file) {
+    struct stat status;
+    if (output->file && fstat(fileno(output->file), &status) == 0 && S_ISREG(status.st_mode) &&
+        status.st_nlink == 0 && !output->is_shared) /* the job has tidied it away */
+        output->file = freopen(output->path, "ae", output->file);
+    if (output->path) {
         /* EINVAL: it is a pipe or a device. */
-        if (output->is_shared || ftruncate(fileno(output->file), 0) == 0 || errno == EINVAL) {
+        if (output->file &&
+            (output->is_shared || ftruncate(fileno(output->file), 0) == 0 || errno == EINVAL)) {
             format->write(table, output->file);
             written = fflush(output->file) == 0 && !ferror(output->file);
         }
@@ -63,7 +68,6 @@ void lp_output_write(lp_output *output, const lp_table *table, const lp_format *
         fputc('\n', stderr);
     if (!written)
         format->write(table, stderr);
-    /* Notes in the same stream would spoil the CSV; what they say shows in its cells. */
     if (written && !format->holds_notes)
         lp_say_all(table->notes);
 }

@@ -1,4 +1,5 @@
 #include "analysis/keys.h"
+#include "analysis/notes.h"
 #include "analysis/query.h"
 #include "cli/commands.h"
 #include "cli/launch.h"
@@ -139,6 +140,14 @@ static void print(const settings *s, const lp_folder *folder, int fd, lp_output 
     g_autoptr(lp_profile) profile =
         folder ? lp_profile_open(folder->job_dir, &error) : lp_profile_open_file(path, &error);
     g_autoptr(lp_table) table = profile ? lp_query_run(profile, &(lp_query){0}, &error) : NULL;
+    /* Other notes would spoil CSV in the same stream for nothing: what they say shows in its cells.
+     */
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    if (table && !s->output && !s->format->holds_notes)
+        lp_add_recording_notes(warnings, profile);
+    for (unsigned i = 0; i < warnings->len; i++)
+        if (g_str_has_prefix(warnings->pdata[i], "Warning"))
+            lp_say("%s", (char *)warnings->pdata[i]);
     if (table)
         lp_output_write(output, table, s->format);
     if (!table || (s->interval_ns && !plot(s, folder, profile, table, &error)))

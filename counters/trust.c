@@ -220,10 +220,10 @@ static void check_kind(const bench *b, gboolean named)
 }
 
 gboolean lp_check_events(GPtrArray *checks, const lp_topology *topology, const lp_machine *machine,
-                         const char *list, GError **error)
+                         const char *list, gboolean kernel, GError **error)
 {
     const char *usual = lp_machine_kind(machine, 0)->driver ? with_pmu : without_pmu;
-    g_autoptr(lp_plan) plan = lp_plan_new(machine, FALSE, FALSE);
+    g_autoptr(lp_plan) plan = lp_plan_new(machine, FALSE, kernel);
     if (!lp_plan_add(plan, list ?: usual, FALSE, error))
         return FALSE;
     lp_probe(plan);

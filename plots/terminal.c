@@ -16,7 +16,12 @@ static char *text_of(const lp_column *column, lp_cell cell)
     if (column->type == LP_INTEGER && !column->key)
         return lp_count_text(cell.number);
     GString *text = g_string_new(NULL);
-    lp_append_fixed(text, cell.number, column->type == LP_REAL ? column->decimals : 0);
+    int decimals = column->type == LP_REAL ? column->decimals : 0;
+    /* A small metric must not look like none. */
+    if (decimals >= 3 && cell.number != 0 && fabs(cell.number) < 0.0005 &&
+        !strstr(column->name, "seconds"))
+        decimals = MIN(1 - (int)floor(log10(fabs(cell.number))), 15);
+    lp_append_fixed(text, cell.number, decimals);
     return g_string_free(text, FALSE);
 }
 

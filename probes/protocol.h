@@ -68,7 +68,8 @@ enum { LP_NEVER_ENDED = 1, LP_NEVER_BEGUN = 2 };
 typedef struct {
     _Atomic uint32_t open, mistakes;
     _Atomic uint64_t calls, elapsed_ns;
-    _Atomic uint64_t counted_ns; /* the part of the time for which there are counts */
+    _Atomic uint64_t first_ns, last_ns; /* the first begin and the last end */
+    _Atomic uint64_t counted_ns;        /* the part of the time for which there are counts */
     _Atomic uint64_t counts[LP_MAX_REGION_EVENTS];
     char name[LP_REGION_NAME_BYTES];
 } lp_region_sums;

@@ -172,6 +172,8 @@ static void begin(thread *t, int index)
     uint64_t now_ns = lp_probe_now_ns();
     if (t->marking)
         mark_innermost(t, now_ns);
+    if (!GET(sums->first_ns))
+        SET(sums->first_ns, now_ns);
     if (GET(sums->open) > 1)
         return;
     reading *start = &t->begins[index];
@@ -196,11 +198,12 @@ static void end(thread *t, int index)
         sums->mistakes |= own.forked ? 0 : LP_NEVER_BEGUN;
         return;
     }
-    /* A recursive call lies within the outer one, which will count it. */
+    /* Each end books what came since the last, so that a recursive call counts once, and one missed
+     * end does not hold back all later calls. */
     bool outermost = GET(sums->open) == 1;
-    const reading *start = &t->begins[index];
+    reading *start = &t->begins[index];
     long long counts[LP_MAX_REGION_EVENTS];
-    bool counted = outermost && start->has_counts && lp_thread_counters_read(t->counters, counts);
+    bool counted = start->has_counts && lp_thread_counters_read(t->counters, counts);
     uint64_t now_ns = lp_probe_now_ns();
     pop(t, index);
     if (t->marking)
@@ -213,8 +216,14 @@ static void end(thread *t, int index)
     elapsed_ns = elapsed_ns > 0 ? elapsed_ns : 1;
     for (unsigned i = 0; counted && i < t->event_count; i++)
         ADD(sums->counts[i], counts[i] - start->counts[i]);
+    if (!outermost) {
+        start->unpaused_ns += elapsed_ns;
+        if ((start->has_counts = counted))
+            memcpy(start->counts, counts, t->event_count * sizeof *counts);
+    }
+    SET(sums->last_ns, now_ns);
     ADD(sums->counted_ns, counted ? elapsed_ns : 0);
-    ADD(sums->elapsed_ns, outermost ? elapsed_ns : 0);
+    ADD(sums->elapsed_ns, elapsed_ns);
     ADD(sums->calls, 1);
 }
 

@@ -1,8 +1,9 @@
 #include "sampling/counters.h"
 
 #include "counters/perf.h"
-#include "sampling/decoder.h"
+#include "sampling/describe.h"
 #include "sampling/farewell.h"
+#include "sampling/layout.h"
 #include "sampling/rings.h"
 
 #include <errno.h>
@@ -214,15 +215,6 @@ void lp_counters_enable(lp_counters *counters, gboolean enabled)
         if (counter_at(counters, i)->event != TRACKER)
             ioctl(counter_at(counters, i)->fd, request, 0);
     ioctl(counters->task_clock, request, 0);
-}
-
-void lp_write_count(lp_writer *writer, lp_count_record *totals, const lp_sample *sample)
-{
-    lp_count_record *total = &totals[sample->event];
-    total->value += sample->weight;
-    total->running_ns += sample->running_ns;
-    total->task_ns += sample->task_ns;
-    lp_writer_sample(writer, sample);
 }
 
 static void put(const lp_counters *counters, lp_sample sample, unsigned event)

@@ -33,6 +33,3 @@ void lp_counters_drain(lp_counters *counters, uint64_t until_ns, const lp_sample
 lp_progress_record lp_counters_read(lp_counters *counters, const lp_sample *stamp, gboolean last);
 
 void lp_counters_enable(lp_counters *counters, gboolean enabled);
-
-/* Writes a counted event's sample, and adds it to that event's total. */
-void lp_write_count(lp_writer *writer, lp_count_record *totals, const lp_sample *sample);

@@ -20,6 +20,7 @@ struct lp_counting {
     lp_progress_record earlier; /* their sums */
     struct rusage usage;
     uint64_t start_ns, read_ns; /* of the first run; of the last reading */
+    int first_status;
     gboolean warned;
 };
 
@@ -118,8 +119,9 @@ static void end_run(lp_counting *counting, const lp_sample *stamp, const lp_prog
     if (counting->channel)
         lp_channel_tell(counting->channel, counting->writer);
     g_clear_pointer(&counting->channel, lp_channel_close);
-    counting->runs++;
-    if (!state->asked_to_end && !WIFSIGNALED(state->status))
+    counting->first_status = counting->runs++ ? counting->first_status : state->status;
+    if (!state->asked_to_end && !WIFSIGNALED(state->status) &&
+        state->status == counting->first_status)
         counting->earlier.repeats = counting->runs / counting->options.passes;
     lp_writer_put(counting->writer, LP_PROGRESS, &counting->earlier);
     struct rusage *usage = &counting->usage;

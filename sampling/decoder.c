@@ -5,13 +5,6 @@
 
 /* The bodies of the records, as perf_event_open(2) gives them for LP_SAMPLE_TYPE. */
 typedef struct {
-    uint64_t id, ip;
-    uint32_t pid, tid;
-    uint64_t time_ns;
-    uint64_t register_abi, user_pc; /* only with LP_USER_PC_MASK */
-} sample_body;
-
-typedef struct {
     uint32_t pid, tid;
     uint64_t start, length, offset;
     union {
@@ -94,26 +87,10 @@ static gboolean is_measured(const lp_decoder *decoder, const lp_origin *origin, 
     return origin->event >= 0 && time_ns >= decoder->start_ns && !decoder->paused;
 }
 
-struct perf_event_attr lp_following(struct perf_event_attr attr)
-{
-    attr.inherit = attr.enable_on_exec = attr.sample_id_all = attr.use_clockid = 1;
-    attr.clockid = CLOCK_MONOTONIC;
-    attr.sample_type = LP_SAMPLE_TYPE;
-    return attr;
-}
-
-lp_stamp lp_record_stamp(const struct perf_event_header *record)
-{
-    if (record->type != PERF_RECORD_SAMPLE)
-        return ((const lp_stamp *)((const char *)record + record->size))[-1];
-    const sample_body *sample = (const void *)(record + 1);
-    return (lp_stamp){sample->pid, sample->tid, sample->time_ns, sample->id};
-}
-
 static void take_sample(lp_decoder *decoder, const struct perf_event_header *record,
                         const lp_origin *origin)
 {
-    const sample_body *body = (const void *)(record + 1);
+    const lp_sample_body *body = (const void *)(record + 1);
     if (!is_measured(decoder, origin, body->time_ns))
         return;
     lp_thread *thread = lp_tasks_thread(decoder->tasks, body->pid, body->tid);

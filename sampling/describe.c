@@ -123,3 +123,12 @@ void lp_flush_or_warn(lp_writer *writer, uint64_t now_ns, gboolean last,
     warn(message);
     *warned = TRUE;
 }
+
+void lp_write_count(lp_writer *writer, lp_count_record *totals, const lp_sample *sample)
+{
+    lp_count_record *total = &totals[sample->event];
+    total->value += sample->weight;
+    total->running_ns += sample->running_ns;
+    total->task_ns += sample->task_ns;
+    lp_writer_sample(writer, sample);
+}

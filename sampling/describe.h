@@ -24,3 +24,6 @@ void lp_describe_end(lp_writer *writer, int status, const struct rusage *usage, 
 /* Flushes, or with `last` finishes. The program has started, so a failure is only told, once. */
 void lp_flush_or_warn(lp_writer *writer, uint64_t now_ns, gboolean last,
                       void (*warn)(const char *message), gboolean *warned);
+
+/* Writes a counted event's sample, and adds it to that event's total. */
+void lp_write_count(lp_writer *writer, lp_count_record *totals, const lp_sample *sample);

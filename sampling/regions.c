@@ -1,8 +1,9 @@
 #include "sampling/regions.h"
 
 #include "sampling/clock.h"
-#include "sampling/counters.h"
+#include "sampling/describe.h"
 #include "sampling/marks.h"
+#include "sampling/overlap.h"
 #include "sampling/region_events.h"
 
 #include <errno.h>
@@ -35,6 +36,7 @@ struct lp_regions {
     uint64_t start_ns;
     unsigned repeat, pass;
     int places[LP_MAX_EVENTS];
+    GArray *stints;      /* of ended threads, if rows are not by thread */
     GHashTable *seated;  /* the seats of the members, plus 1 */
     GHashTable *threads; /* tid -> GQueue of members by age; exec makes a thread a new one */
 };
@@ -56,6 +58,7 @@ lp_regions *lp_regions_new(const lp_regions_options *options)
     *regions = (lp_regions){.options = *options,
                             .labels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                             .mistakes = g_hash_table_new(NULL, NULL),
+                            .stints = g_array_new(FALSE, FALSE, sizeof(lp_stint)),
                             .seated = g_hash_table_new(NULL, NULL),
                             .threads = g_hash_table_new_full(NULL, NULL, NULL, free_members)};
     return regions;
@@ -65,6 +68,7 @@ void lp_regions_free(lp_regions *regions)
 {
     g_hash_table_unref(regions->labels);
     g_hash_table_unref(regions->mistakes);
+    g_array_unref(regions->stints);
     g_hash_table_unref(regions->seated);
     g_hash_table_unref(regions->threads);
     g_free(regions);
@@ -255,6 +259,10 @@ static void end_member(lp_regions *regions, member *m, gboolean is_gone)
     write_member(regions, m);
     for (unsigned i = 0; i < m->regions->len; i++) {
         const lp_region_sums *sums = &m->slot->regions[i];
+        lp_stint stint = {region_of(regions, m, i)->label, sums->first_ns, sums->last_ns,
+                          sums->elapsed_ns};
+        if (!regions->options.tasks && stint.elapsed_ns)
+            g_array_append_val(regions->stints, stint);
         if (sums->open || sums->mistakes & LP_NEVER_ENDED)
             tell_mistake(regions, m, i, LP_NEVER_ENDED);
         if (sums->mistakes & LP_NEVER_BEGUN)
@@ -310,6 +318,22 @@ void lp_regions_write(lp_regions *regions)
         write_member(regions, members->pdata[i]);
 }
 
+static void write_stints(lp_regions *regions)
+{
+    lp_stints_combine(regions->stints);
+    for (unsigned i = 0; regions->pass == 0 && i < regions->stints->len; i++) {
+        const lp_stint *stint = &g_array_index(regions->stints, lp_stint, i);
+        lp_writer_sample(regions->options.writer,
+                         &(lp_sample){.event = regions->options.plan->events->len + TIME,
+                                      .cpu = LP_ANY_CPU,
+                                      .time_us = lp_now_ns() / 1000,
+                                      .weight = stint->elapsed_ns,
+                                      .region = stint->label,
+                                      .repeat = regions->repeat});
+    }
+    g_array_set_size(regions->stints, 0);
+}
+
 void lp_regions_end_run(lp_regions *regions)
 {
     GHashTableIter all;
@@ -319,8 +343,10 @@ void lp_regions_end_run(lp_regions *regions)
             end_member(regions, m, FALSE);
     if (regions->options.plan->sampling)
         return;
+    write_stints(regions);
     lp_writer_note(regions->options.writer, "%s",
                    regions->described
-                       ? "A region includes those within it; its seconds are its slowest thread's."
+                       ? "A region includes those within it; of threads side by side, the slowest "
+                         "gives its seconds."
                        : "The program marked no region; see lastprof_region_begin in lastprof.h.");
 }

@@ -2,7 +2,7 @@
 
 #include "counters/error.h"
 #include "sampling/clock.h"
-#include "sampling/decoder.h"
+#include "sampling/layout.h"
 #include "sampling/ring.h"
 
 #include <errno.h>

@@ -7,7 +7,7 @@ enum { PERIOD = 1000, CALLS = EVENTS };
 static const char *const metrics[][2] = {
     {"cpi", "cycles / instructions"},
     {"excess", "instructions - cycles"},
-    {"per_call", "cycles / region_calls"},
+    {"per_call", "cycles / calls"},
     {"of_both", "instructions / (cycles + instructions)"},
 };
 
@@ -16,7 +16,7 @@ static void write_run(unsigned samples[FUNCTIONS][EVENTS])
     remove(lp_test_scratch("run/0.lprec"));
     g_autoptr(lp_writer) writer = start_recording("run/0.lprec", "node1");
     lp_writer_put(writer, LP_EVENT,
-                  &(lp_event_record){.id = CALLS, .column = "region_calls", .source = LP_EXACT});
+                  &(lp_event_record){.id = CALLS, .column = "calls", .source = LP_EXACT});
     for (unsigned i = 0; i < G_N_ELEMENTS(metrics); i++)
         lp_writer_put(writer, LP_METRIC,
                       &(lp_metric_record){i, metrics[i][0], metrics[i][1], NULL, 3});
@@ -49,8 +49,8 @@ static void a_divisor_needs_enough_samples(void)
     CHECK_EQUAL(number_at(table, row_of(table, 2), "per_call_low"), 0);
     CHECK_NEAR(number_at(table, row_of(table, 2), "per_call_high"), 3.84, 0.01);
 
-    CHECK_EQUAL(lp_table_find(table, "region_calls_samples"), -1);
-    CHECK_EQUAL(number_at(table, 0, "region_calls"), PERIOD);
+    CHECK_EQUAL(lp_table_find(table, "calls_samples"), -1);
+    CHECK_EQUAL(number_at(table, 0, "calls"), PERIOD);
     g_ptr_array_add(table->notes, NULL);
     g_autofree char *notes = g_strjoinv("\n", (char **)table->notes->pdata);
     CHECK_CONTAINS(notes, " 2,000 samples");

@@ -177,3 +177,12 @@ def test_killed_run_keeps_its_saved_counts():
         wait_until(saved)
     assert saved()
     assert_says(report(by="host").notes, "incomplete")
+
+
+def test_table_survives_a_job_that_removes_its_file():
+    assert stat("--", "rm", "counts.json").rows[0]["page_faults"] > 0
+
+
+def test_repeat_that_fails_stays_out_of_the_mean():
+    table = stat("--repeat", 3, "--", "sh", "-c", f"mkdir once && {FAULTS} {2 * N}", status=1)
+    assert table.rows[0]["page_faults"] == exactly(8 * N)
