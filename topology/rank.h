@@ -1,0 +1,31 @@
+/* Which rank of which job a process is, by what its launcher tells it. */
+#pragma once
+
+#include <glib.h>
+
+/* Larger numbers in the environment are not believed. */
+#define LP_MAX_RANKS 10000000
+
+typedef struct {
+    const char *launcher; /* its name, for messages */
+    int rank;
+    int size, local_rank, local_size; /* -1 where the launcher does not say */
+} lp_rank;
+
+/* FALSE if the environment is not a rank's. */
+gboolean lp_rank_detect(char **environment, lp_rank *rank);
+
+/* A name that all ranks of the launch arrive at, and no other launch; NULL if there is none. Fit
+ * for a file name. `parent` is the rank's parent process, or 0 not to look there. */
+char *lp_rank_job(char **environment, GPid parent);
+
+typedef enum {
+    LP_NO_LAUNCHER,
+    LP_LOCAL_LAUNCHER,  /* the ranks on its own node are its descendants */
+    LP_REMOTE_LAUNCHER, /* daemons start all ranks */
+} lp_launcher_kind;
+
+lp_launcher_kind lp_launcher_kind_of(char *const *command);
+
+/* A process's "environ" or "cmdline" as an array; empty if it cannot be read. */
+char **lp_process_strings(GPid pid, const char *name);
