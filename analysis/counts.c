@@ -77,7 +77,7 @@ static void add_spans(counts *c, const lp_part *part)
 {
     g_autoptr(lp_records) sums = lp_records_new();
     const GPtrArray *spans = lp_records_all(part->records, LP_SPAN);
-    uint64_t passes = 1;
+    uint64_t first_pass = G_MAXUINT64, last_pass = 0;
     for (unsigned i = 0; i < spans->len; i++) {
         const lp_span_record *span = spans->pdata[i];
         lp_span_record sum = {.repeat = span->repeat};
@@ -86,12 +86,14 @@ static void add_spans(counts *c, const lp_part *part)
         const lp_span_record *before = lp_records_find(sums, LP_SPAN, &sum);
         sum.length_ns = span->length_ns + (before ? before->length_ns : 0);
         lp_records_put(sums, LP_SPAN, &sum);
-        passes = MAX(passes, span->pass + 1);
+        first_pass = MIN(first_pass, span->pass);
+        last_pass = MAX(last_pass, span->pass);
     }
     for (unsigned i = 0; i < lp_records_all(sums, LP_SPAN)->len; i++) {
         lp_span_record sum = *(const lp_span_record *)lp_records_all(sums, LP_SPAN)->pdata[i];
         const lp_span_record *other = lp_records_find(c->spans, LP_SPAN, &sum);
-        sum.length_ns = MAX(sum.length_ns / passes, other ? other->length_ns : 0);
+        sum.length_ns =
+            MAX(sum.length_ns / MAX(last_pass - first_pass + 1, 1), other ? other->length_ns : 0);
         lp_records_put(c->spans, LP_SPAN, &sum);
     }
 }

@@ -101,7 +101,7 @@ static const route *route_of(grouper *g, const lp_sample *sample)
 {
     lp_needs needs = g->result->needs;
     route wanted = {
-        .thread = needs & LP_NEEDS_THREAD ? sample->thread : 0,
+        .thread = needs & (LP_NEEDS_THREAD | LP_NEEDS_RANK) ? sample->thread : 0,
         .cpu = needs & LP_NEEDS_CPU ? sample->cpu : 0,
         .module = needs & LP_NEEDS_MODULE ? sample->module : 0,
         .offset = needs & LP_NEEDS_OFFSET ? sample->offset : 0,
@@ -198,8 +198,9 @@ static gboolean add_part(grouper *g, const lp_part *part, GError **error)
                         ? (int)event->index
                         : -1;
         g_array_append_val(events, index);
-        if (index >= 0)
-            measured[index] = TRUE;
+        /* Under --launcher each pass of --no-multiplex has a file of its own. */
+        if (index >= 0 || (event && part->run->passes > 1 && part->run->rank_from_1))
+            measured[event->index] = TRUE;
     }
     g->part = part;
     g->routes = routes;

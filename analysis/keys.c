@@ -46,6 +46,13 @@ static lp_cell host_of(const lp_site *site)
     return lp_text(site->part->run->host);
 }
 
+static lp_cell rank_of(const lp_site *site)
+{
+    uint64_t found = site->thread ? site->thread->rank_from_1 : 0;
+    uint64_t from_1 = found ? found : site->part->run->rank_from_1;
+    return lp_number(from_1 ? (double)(from_1 - 1) : NAN);
+}
+
 static lp_cell region_of(const lp_site *site)
 {
     return lp_text(site->region ? site->region->text : NULL);
@@ -77,6 +84,7 @@ static const lp_key keys[] = {
     {"tid", LP_KEY_NUMBER, LP_NEEDS_THREAD, tid_of, "tid,host"},
     {"process", LP_KEY_NUMBER, LP_NEEDS_THREAD, process_of, "process,command,host"},
     {"command", LP_KEY_NAME, LP_NEEDS_THREAD, command_of, NULL},
+    {"rank", LP_KEY_NUMBER, LP_NEEDS_RANK, rank_of, NULL},
     {"host", LP_KEY_NAME, 0, host_of, NULL},
     {"cpu", LP_KEY_NUMBER, LP_NEEDS_CPU, cpu_of, "cpu,host"},
     {"core", LP_KEY_NUMBER, LP_NEEDS_CPU, core_of, "core,host"},

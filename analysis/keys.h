@@ -23,6 +23,7 @@ typedef enum {
     LP_NEEDS_REGION = 1 << 5,
     LP_NEEDS_REPEAT = 1 << 6,
     LP_NEEDS_TIME = 1 << 7,
+    LP_NEEDS_RANK = 1 << 8,
 } lp_needs;
 
 typedef struct {

@@ -263,7 +263,7 @@ static void join_part(lp_profile *profile, lp_part *part)
     profile->counted_by = part->run->counted_by;
     const lp_progress_record *progress = lp_records_find(part->records, LP_PROGRESS, NULL);
     if (progress) {
-        profile->repeats = CLAMP(progress->repeats, 1, LP_MAX_REPEATS);
+        profile->repeats = CLAMP(progress->repeats, profile->repeats, LP_MAX_REPEATS);
         profile->task_ns += (double)progress->task_ns;
         profile->watched_ns += (double)progress->watched_ns;
         profile->lost += (double)progress->lost;
@@ -323,6 +323,12 @@ lp_profile *lp_profile_open(const char *dir, GError **error)
     for (unsigned i = 0; i < paths->len; i++) {
         g_autoptr(GError) problem = NULL;
         lp_part *part = lp_part_open(paths->pdata[i], &problem);
+        if (part && part->run->failure) {
+            g_set_error(&problem, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
+                        "rank %d on %s was not recorded: %s", (int)part->run->rank_from_1 - 1,
+                        part->run->host ? part->run->host : "its node", part->run->failure);
+            g_clear_pointer(&part, lp_part_close);
+        }
         if (part)
             join_part(profile, part);
         else

@@ -87,6 +87,8 @@ static gboolean check_counted(const lp_profile *profile, lp_needs needs, GError 
     if (!own)
         return FALSE;
     lp_needs held = lp_keys_needs(own);
+    if (held & LP_NEEDS_THREAD || ((const lp_part *)profile->parts->pdata[0])->run->rank_from_1)
+        held |= LP_NEEDS_RANK;
     if (needs & ~held || held & ~needs & LP_NEEDS_REGION)
         g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
                     "this recording holds only the counts of 'lastprof stat%s%s'; %s",

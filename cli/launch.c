@@ -1,13 +1,13 @@
 #include "cli/launch.h"
 
 #include "analysis/columns.h"
+#include "cli/messages.h"
 #include "cli/options.h"
 #include "counters/metrics.h"
 #include "counters/probe.h"
-#include "plots/figures.h"
 #include "topology/pin.h"
 
-#include <unistd.h>
+#include <sys/wait.h>
 
 void lp_launch_options_init(lp_launch_options *options)
 {
@@ -22,6 +22,11 @@ void lp_launch_options_init(lp_launch_options *options)
                     "Fail unless every default event and metric can be counted"),
             LP_VALUE("pin", 0, &options->pin, "SPEC",
                      "Bind the program: core:0-3, numa:1, compact or spread"),
+            LP_VALUE("launcher", 0, &options->launcher, "WORDS",
+                     "Start the ranks with this command, such as \"srun -n 64\""),
+            LP_VALUE("ranks", 0, &options->ranks, "LIST", "Measure only these, such as 0,16-31"),
+            {"launched", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &options->launched, NULL,
+             "RUN:JOB"},
         }};
 }
 
@@ -30,18 +35,25 @@ void lp_launch_options_clear(lp_launch_options *options)
     g_strfreev(options->events);
     g_strfreev(options->metrics);
     g_free(options->pin);
+    g_free(options->launcher);
+    g_free(options->ranks);
+    g_free(options->launched);
 }
 
-static gboolean choose_cpus(lp_launch *launch, const char *pin, GError **error)
+gboolean lp_launch_choose_cpus(lp_launch *launch, GError **error)
 {
-    g_autoptr(lp_cpuset) allowed = lp_topology_allowed(launch->topology, error);
-    if (!allowed)
+    g_autoptr(lp_cpuset) allowed = NULL;
+    if (!(launch->topology = lp_topology_open(NULL, error)) ||
+        !(allowed = lp_topology_allowed(launch->topology, error)))
         return FALSE;
-    launch->pinned = pin != NULL;
+    const lp_rank *rank = launch->job->rank;
+    lp_pin_request request = {launch->options->pin, allowed,
+                              !rank                   ? 0
+                              : rank->local_rank >= 0 ? rank->local_rank
+                                                      : rank->rank,
+                              lp_ranks_on_node(rank), lp_pin_cores_wanted()};
     launch->cpus =
-        pin ? lp_pin_plan(launch->topology,
-                          &(lp_pin_request){pin, allowed, 0, 1, lp_pin_cores_wanted()}, error)
-            : g_steal_pointer(&allowed);
+        request.spec ? lp_pin_plan(launch->topology, &request, error) : g_steal_pointer(&allowed);
     return launch->cpus != NULL;
 }
 
@@ -85,23 +97,27 @@ static gboolean choose_events(lp_plan *plan, const lp_launch_options *options, G
     return fine && (plan->events->len || lp_probe_events(plan, "task-clock", strict, error));
 }
 
-lp_launch *lp_launch_open(const lp_launch_options *options, gboolean sampling, char **argv,
-                          size_t first, GError **error)
+lp_launch *lp_launch_open(const lp_launch_options *options, char **argv, size_t first,
+                          GError **error)
 {
     g_autoptr(lp_launch) launch = g_new0(lp_launch, 1);
+    launch->options = options;
+    launch->argv = argv;
     launch->command = argv + first;
-    if (!(launch->program = lp_program_open(argv, first, error)) ||
-        !(launch->topology = lp_topology_open(NULL, error)) ||
-        !choose_cpus(launch, options->pin, error))
-        return NULL;
-    g_autoptr(GDateTime) now = g_date_time_new_now_local();
-    g_autofree char *date = g_date_time_format(now, "%Y%m%d-%H%M%S");
-    launch->job = g_strdup_printf("%s-%d", date, getpid());
-    launch->machine = lp_machine_detect(LP_PMU_DEVICES, launch->cpus);
-    launch->plan = lp_plan_new(launch->machine, sampling, options->kernel);
-    return choose_events(launch->plan, options, error) && check_columns(launch->plan, error)
+    lp_job_options job = {launch->command, options->launcher, options->launched, options->ranks,
+                          options->pin};
+    return (launch->job = lp_job_open(&job, error)) &&
+                   (launch->program = lp_program_open(argv, first, error))
                ? g_steal_pointer(&launch)
                : NULL;
+}
+
+gboolean lp_launch_plan(lp_launch *launch, gboolean sampling, GError **error)
+{
+    launch->machine = lp_machine_detect(LP_PMU_DEVICES, launch->cpus);
+    launch->plan = lp_plan_new(launch->machine, sampling, launch->options->kernel);
+    return choose_events(launch->plan, launch->options, error) &&
+           check_columns(launch->plan, error);
 }
 
 void lp_launch_close(lp_launch *launch)
@@ -111,50 +127,40 @@ void lp_launch_close(lp_launch *launch)
     g_clear_pointer(&launch->cpus, hwloc_bitmap_free);
     g_clear_pointer(&launch->topology, lp_topology_close);
     g_clear_pointer(&launch->program, lp_program_close);
-    g_free(launch->job);
+    g_clear_pointer(&launch->job, lp_job_close);
     g_free(launch);
 }
 
 lp_setup lp_launch_setup(const lp_launch *launch)
 {
-    return (lp_setup){.job = launch->job,
+    return (lp_setup){.job = launch->job->name,
+                      .rank = launch->job->rank,
+                      .chosen_ranks = launch->job->chosen_text,
                       .command = launch->command,
                       .topology = launch->topology,
                       .cpus = launch->cpus,
                       .plan = launch->plan};
 }
 
+gboolean lp_launch_bind(const lp_launch *launch, pid_t pid, GError **error)
+{
+    return !launch->options->pin || !launch->cpus ||
+           lp_topology_bind(launch->topology, pid, launch->cpus, error);
+}
+
 pid_t lp_launch_fork(const lp_launch *launch, GError **error)
 {
     pid_t pid = lp_program_fork(launch->program, error);
-    return pid > 0 && launch->pinned &&
-                   !lp_topology_bind(launch->topology, pid, launch->cpus, error)
-               ? -1
-               : pid;
+    return pid > 0 && !lp_launch_bind(launch, pid, error) ? -1 : pid;
 }
 
-char *lp_launch_folder_name(const lp_launch *launch, const char *pattern)
+gboolean lp_may_run_again(const lp_program_state *state, int first_status, unsigned run,
+                          unsigned runs)
 {
-    if (!pattern) {
-        g_autofree char *program = g_path_get_basename(launch->command[0]);
-        g_strcanon(program, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.+", '_');
-        return g_strdup_printf("lastprof-%.64s-%s", program, launch->job);
-    }
-    GString *name = g_string_new(NULL);
-    for (const char *at = pattern; *at; at++) {
-        if (at[0] != '%' || !at[1] || !strchr("jh%", at[1]))
-            g_string_append_c(name, *at);
-        else if (*++at == '%')
-            g_string_append_c(name, '%');
-        else
-            g_string_append(name, *at == 'j' ? launch->job : g_get_host_name());
-    }
-    return g_string_free(name, FALSE);
-}
-
-void lp_replace_other_runs(const lp_folder *folder)
-{
-    g_autofree char *old_report = g_build_filename(folder->dir, "report", NULL);
-    if (lp_folder_remove_others(folder))
-        lp_figures_remove(old_report);
+    gboolean failed =
+        state->asked_to_end || WIFSIGNALED(state->status) || state->status != first_status;
+    if (failed && run < runs)
+        lp_say("stopped after run %u of %u: it was signalled, or did not end as the first did", run,
+               runs);
+    return !failed && run < runs;
 }

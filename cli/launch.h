@@ -1,26 +1,15 @@
 /* What the commands that measure a program share: its process, its CPUs and its events. */
 #pragma once
 
-#include "recording/folder.h"
+#include "cli/job.h"
 #include "sampling/describe.h"
 #include "sampling/program.h"
 
 typedef struct {
-    char **command;
-    char *job; /* names this run among all others */
-    lp_program *program;
-    lp_topology *topology;
-    lp_cpuset *cpus;
-    gboolean pinned;
-    lp_machine *machine;
-    lp_plan *plan;
-} lp_launch;
-
-typedef struct {
     char **events, **metrics;
-    char *pin;
+    char *pin, *launcher, *ranks, *launched;
     gboolean kernel, require_counters;
-    GOptionEntry entries[6];
+    GOptionEntry entries[9];
 } lp_launch_options;
 
 /* Points the entries at the options. */
@@ -28,20 +17,36 @@ void lp_launch_options_init(lp_launch_options *options);
 void lp_launch_options_clear(lp_launch_options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lp_launch_options, lp_launch_options_clear)
 
-/* Checks the events, the metrics and the pinning. The program's name is argv[first]. */
-lp_launch *lp_launch_open(const lp_launch_options *options, gboolean sampling, char **argv,
-                          size_t first, GError **error);
+typedef struct {
+    const lp_launch_options *options;
+    char **argv, **command; /* lastprof's own words, and the program's among them */
+    lp_job *job;
+    lp_program *program;
+    lp_topology *topology; /* from lp_launch_choose_cpus, like `cpus` */
+    lp_cpuset *cpus;
+    lp_machine *machine; /* from lp_launch_plan, like `plan` */
+    lp_plan *plan;
+} lp_launch;
+
+/* The program's name is argv[first]. */
+lp_launch *lp_launch_open(const lp_launch_options *options, char **argv, size_t first,
+                          GError **error);
 void lp_launch_close(lp_launch *launch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_launch, lp_launch_close)
 
+gboolean lp_launch_choose_cpus(lp_launch *launch, GError **error);
+
+/* Checks the events and the metrics on those CPUs. */
+gboolean lp_launch_plan(lp_launch *launch, gboolean sampling, GError **error);
+
 lp_setup lp_launch_setup(const lp_launch *launch);
+
+/* Does what --pin asks for, if anything. */
+gboolean lp_launch_bind(const lp_launch *launch, pid_t pid, GError **error);
 
 /* As lp_program_fork, and binds the process. */
 pid_t lp_launch_fork(const lp_launch *launch, GError **error);
 
-/* The recording's folder: the pattern with %j and %h filled in, or a fresh name if it is NULL. */
-char *lp_launch_folder_name(const lp_launch *launch, const char *pattern);
-
-/* What --force does. Call it once the program has started: only then is it certain that there will
- * be a recording to take the old one's place. */
-void lp_replace_other_runs(const lp_folder *folder);
+/* After run number `run`, from 1. Says why not, if that is before the last. */
+gboolean lp_may_run_again(const lp_program_state *state, int first_status, unsigned run,
+                          unsigned runs);

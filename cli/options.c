@@ -17,7 +17,8 @@ static const GOptionEntry *find_entry(const lp_syntax *syntax, const char *word,
         if (word[1] == '-' ? g_ascii_strcasecmp(entry->long_name, name) == 0
                            : entry->short_name == word[1])
             return entry;
-        g_ptr_array_add(names, g_strconcat("--", entry->long_name, NULL));
+        if (!(entry->flags & G_OPTION_FLAG_HIDDEN))
+            g_ptr_array_add(names, g_strconcat("--", entry->long_name, NULL));
     }
     if (g_str_equal(word, "--help") || g_str_equal(word, "-h"))
         return &help;

@@ -1,7 +1,7 @@
 #include "cli/record.h"
 
 #include "cli/commands.h"
-#include "cli/launch.h"
+#include "cli/measure.h"
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "counters/period.h"
@@ -10,6 +10,7 @@
 #include "sampling/recorder.h"
 
 typedef struct {
+    const lp_record_variant *variant;
     char *dir;
     gboolean force;
     double max_bytes, flush_ns, delay_ns, rate_hz, period;
@@ -63,37 +64,9 @@ static void say_what_is_missing(const lp_plan *plan)
         lp_say("sampling %s, but not %s: %s", counted->str, missing->str, cause);
 }
 
-/* Returns the wait status, or -1 if the program never started. */
-static int record_into(const lp_folder *folder, const lp_launch *launch, const settings *s,
-                       gboolean quiet, GError **error)
+static gboolean choose_periods(const lp_launch *launch, void *data, GError **error)
 {
-    pid_t pid = lp_launch_fork(launch, error);
-    lp_recorder_options options = {
-        .setup = lp_launch_setup(launch),
-        .fd = pid < 0 ? -1 : lp_folder_add_part(folder, 0, error),
-        .files_dir = folder->files_dir,
-        .max_bytes = (uint64_t)s->max_bytes,
-        .flush_ns = (uint64_t)s->flush_ns,
-        .warn = lp_warn,
-    };
-    options.setup.delay_ns = (uint64_t)s->delay_ns;
-    if (options.fd < 0)
-        return -1;
-    g_autoptr(lp_recorder) recorder = lp_recorder_open(&options, pid, error);
-    if (!recorder || !lp_program_start(launch->program, error)) {
-        lp_folder_abandon(folder, 0);
-        return -1;
-    }
-    lp_program_release_streams();
-    if (!quiet)
-        say_what_is_missing(launch->plan);
-    if (s->force)
-        lp_replace_other_runs(folder);
-    return lp_recorder_follow(recorder, launch->program);
-}
-
-static gboolean choose_periods(const lp_launch *launch, const settings *s, GError **error)
-{
+    const settings *s = data;
     double clock_hz = lp_machine_kind(launch->machine, 0)->driver && !s->period
                           ? lp_probe_clock_hz(launch->machine)
                           : 0;
@@ -101,34 +74,59 @@ static gboolean choose_periods(const lp_launch *launch, const settings *s, GErro
         launch->plan, &(lp_period_options){s->rate_hz, (uint64_t)s->period, clock_hz}, error);
 }
 
-static int record(char **argv, const lp_record_variant *variant, char **dir, GError **error)
+static int record(const lp_session *session, void *data, GError **error)
 {
-    g_auto(lp_launch_options) shared;
-    lp_launch_options_init(&shared);
-    settings s = {.max_bytes = LP_DEFAULT_MAX_BYTES, .flush_ns = LP_SECOND};
-    size_t first = parse(argv, variant, &shared, &s, error);
-    g_autofree char *pattern = s.dir;
-    g_autoptr(lp_launch) launch = first ? lp_launch_open(&shared, TRUE, argv, first, error) : NULL;
-    if (!launch || !choose_periods(launch, &s, error))
+    const settings *s = data;
+    const lp_launch *launch = session->launch;
+    pid_t pid = lp_launch_fork(launch, error);
+    if (pid < 0)
         return -1;
-    *dir = lp_launch_folder_name(launch, pattern);
-    g_autoptr(lp_folder) folder = lp_folder_create(*dir, launch->job, s.force, error);
-    int status = folder ? record_into(folder, launch, &s, variant->then != NULL, error) : -1;
-    if (status >= 0 && !variant->then && g_strcmp0(pattern, *dir) != 0)
-        lp_say("recorded in %s", *dir);
-    return status;
+    uint64_t usual_flush_ns = (lp_job_is_large(launch->job) ? 10 : 1) * LP_SECOND;
+    lp_recorder_options options = {
+        .setup = lp_launch_setup(launch),
+        .fd = lp_session_file(session),
+        .files_dir = session->folder->files_dir,
+        .max_bytes = (uint64_t)s->max_bytes,
+        .flush_ns = s->flush_ns ? (uint64_t)s->flush_ns : usual_flush_ns,
+        .warn = lp_warn,
+    };
+    options.setup.delay_ns = (uint64_t)s->delay_ns;
+    g_autoptr(lp_recorder) recorder = lp_recorder_open(&options, pid, error);
+    if (!recorder || !lp_program_start(launch->program, error))
+        return -1;
+    lp_program_release_streams();
+    if (!s->variant->then && lp_job_speaks(launch->job))
+        say_what_is_missing(launch->plan);
+    lp_session_started(session);
+    return lp_recorder_follow(recorder, launch->program);
+}
+
+static void conclude(const lp_session *session, void *data)
+{
+    const lp_record_variant *variant = ((const settings *)data)->variant;
+    variant->then(session->folder, variant->data);
 }
 
 int lp_record(char **argv, const lp_record_variant *variant)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *dir = NULL;
-    int status = record(argv, variant, &dir, &error);
-    if (status < 0)
-        return lp_fail_before_start(error);
-    if (variant->then)
-        variant->then(dir, variant->data);
-    return lp_program_exit_alike(status);
+    g_auto(lp_launch_options) shared;
+    lp_launch_options_init(&shared);
+    settings s = {.variant = variant, .max_bytes = LP_DEFAULT_MAX_BYTES};
+    size_t first = parse(argv, variant, &shared, &s, &error);
+    g_autofree char *pattern = s.dir;
+    lp_measurement measurement = {.sampling = TRUE,
+                                  .folder_option = "--output",
+                                  .folder = pattern,
+                                  .keep = TRUE,
+                                  .force = s.force,
+                                  .repeats = 1,
+                                  .prepare = choose_periods,
+                                  .measure = record,
+                                  .conclude = variant->then ? conclude : NULL,
+                                  .later_command = "plot",
+                                  .data = &s};
+    return first ? lp_measure_job(&measurement, &shared, argv, first) : lp_fail_before_start(error);
 }
 
 int lp_record_command(char **argv)

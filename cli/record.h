@@ -1,13 +1,13 @@
 /* Recording, which `run` shares with `record`. */
 #pragma once
 
-#include <glib.h>
+#include "recording/folder.h"
 
 typedef struct {
     const char *purpose;
     const GOptionEntry *more_options; /* or NULL */
-    /* Called with the recording's folder once the program has ended; or NULL. */
-    void (*then)(const char *dir, void *data);
+    /* Called once for the whole job, when it has ended; or NULL. */
+    void (*then)(const lp_folder *folder, void *data);
     void *data;
 } lp_record_variant;
 

@@ -11,31 +11,33 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static int report(const char *dir, gboolean with_sources)
+static int report(const lp_folder *folder, gboolean with_sources)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(lp_profile) profile = lp_profile_open(dir, &error);
+    g_autoptr(lp_profile) profile = lp_profile_open(folder->job_dir, &error);
+    g_autofree char *out = g_build_filename(folder->dir, "report", NULL);
     g_autoptr(lp_summary) summary = profile ? lp_summarize(profile, &error) : NULL;
     if (summary) {
         fputc('\n', stderr);
         lp_summary_print(summary, stderr);
     }
-    return summary && lp_write_report(summary, NULL, with_sources, &error) ? 0 : lp_fail(error);
+    return summary && lp_write_report(summary, out, with_sources, &error) ? 0 : lp_fail(error);
 }
 
 /* In a process of its own: if it runs out of memory or trips over a binary, the job must still
  * get the program's exit status. */
-static void report_safely(const char *dir, void *no_source)
+static void report_safely(const lp_folder *folder, void *no_source)
 {
     lp_relay_allow_termination();
     pid_t pid = fork();
     if (pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGTERM);
-        exit(report(dir, !*(gboolean *)no_source));
+        exit(report(folder, !*(gboolean *)no_source));
     }
     int status = 0;
     if (pid < 0 || waitpid(pid, &status, 0) < 0 || status != 0)
-        lp_say("the report is not complete; the recording is in %s, for 'lastprof plot'", dir);
+        lp_say("the report is not complete; the recording is in %s, for 'lastprof plot'",
+               folder->dir);
 }
 
 int lp_run_command(char **argv)

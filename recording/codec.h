@@ -7,6 +7,10 @@
 #define LP_FORMAT_VERSION 1
 #define LP_FORMAT_HEADER_BYTES 16
 
+/* An empty skippable frame of zstd ends a file, so that other ranks see that in one read. */
+#define LP_FORMAT_TRAILER "\x5c\x2a\x4d\x18\0\0\0\0"
+#define LP_FORMAT_TRAILER_BYTES 8
+
 /* A reader takes larger ones for damage. */
 #define LP_CHUNK_MAX_BYTES (256u << 20)
 #define LP_BLOCK_MAX_SAMPLES 65536

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 char *lp_kept_path(const char *files_dir, const char *name)
@@ -26,6 +27,14 @@ static gboolean copy(int from, int to)
     return count == 0;
 }
 
+/* Another rank is copying it, or just has; an old piece is what a killed one left. */
+static gboolean is_fresh(const char *temporary)
+{
+    enum { STALE_SECONDS = 60 };
+    struct stat status;
+    return stat(temporary, &status) < 0 || time(NULL) - status.st_mtime < STALE_SECONDS;
+}
+
 gboolean lp_keep_file(const char *files_dir, const char *name, int fd, GError **error)
 {
     g_autofree char *path = lp_kept_path(files_dir, name);
@@ -36,10 +45,18 @@ gboolean lp_keep_file(const char *files_dir, const char *name, int fd, GError **
     if (g_file_test(path, G_FILE_TEST_EXISTS))
         return TRUE;
     g_autofree char *parent = g_path_get_dirname(path);
-    g_autofree char *temporary = g_build_filename(parent, ".new-XXXXXX", NULL);
+    g_autofree char *base = g_path_get_basename(path);
+    g_autofree char *temporary = g_strconcat(parent, "/.new-", base, NULL);
     int to = g_mkdir_with_parents(parent, 0777) < 0
                  ? -1
-                 : g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0666);
+                 : open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (to < 0 && errno == EEXIST && is_fresh(temporary))
+        return TRUE;
+    if (to < 0 && errno == EEXIST) {
+        g_free(temporary);
+        temporary = g_build_filename(parent, ".new-XXXXXX", NULL);
+        to = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0666);
+    }
     if (to >= 0 && copy(fd, to) && rename(temporary, path) == 0)
         return TRUE;
     g_set_error_literal(error, LP_RECORDING_ERROR, errno, g_strerror(errno));

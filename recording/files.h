@@ -6,8 +6,8 @@
 /* The path of a kept file. NULL if the name, which may come from a file, would lead elsewhere. */
 char *lp_kept_path(const char *files_dir, const char *name);
 
-/* Copies an open file there unless it is there already. It appears whole or not at all, however
- * many processes keep it at once. */
+/* Copies an open file there unless it is there already or another process is copying it. It appears
+ * whole or not at all. */
 gboolean lp_keep_file(const char *files_dir, const char *name, int fd, GError **error);
 
 /* A name for an open file that depends on its content alone; NULL if it cannot be read. */

@@ -1,14 +1,18 @@
 #include "recording/folder.h"
 
+#include "recording/codec.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define JOB_SUFFIX ".lpjob"
 #define PART_SUFFIX ".lprec"
+#define CLAIM "reported"
 
 static int compare_paths(const void *left, const void *right)
 {
@@ -117,21 +121,59 @@ lp_folder *lp_folder_open(const char *dir, GError **error)
     return NULL;
 }
 
-static char *part_path(const lp_folder *folder, unsigned index)
+static char *part_path(const lp_folder *folder, uint64_t index)
 {
-    return g_strdup_printf("%s/%u" PART_SUFFIX, folder->job_dir, index);
+    return g_strdup_printf("%s/%" G_GUINT64_FORMAT PART_SUFFIX, folder->job_dir, index);
 }
 
-int lp_folder_add_part(const lp_folder *folder, unsigned index, GError **error)
+int lp_folder_add_part(const lp_folder *folder, uint64_t index, GError **error)
 {
     g_autofree char *path = part_path(folder, index);
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (fd < 0)
+    if (fd < 0 && errno == EEXIST)
+        g_set_error(error, LP_RECORDING_ERROR, EALREADY,
+                    "%s is an earlier run's; choose another folder with -o, or replace it with "
+                    "--force",
+                    path);
+    else if (fd < 0)
         g_set_error(error, LP_RECORDING_ERROR, errno, "cannot create %s: %s", path,
                     g_strerror(errno));
     else
         flock(fd, LOCK_EX | LOCK_NB);
     return fd;
+}
+
+gboolean lp_folder_has_part(const lp_folder *folder, uint64_t index)
+{
+    g_autofree char *path = part_path(folder, index);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+void lp_folder_remove_part(const lp_folder *folder, uint64_t index)
+{
+    g_autofree char *path = part_path(folder, index);
+    g_autofree char *claim = g_build_filename(folder->job_dir, CLAIM, NULL);
+    if (unlink(path) == 0)
+        rmdir(claim);
+}
+
+gboolean lp_folder_part_is_finished(const lp_folder *folder, uint64_t index)
+{
+    g_autofree char *path = part_path(folder, index);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    char last[LP_FORMAT_TRAILER_BYTES];
+    gboolean finished = fd >= 0 && lseek(fd, -(off_t)sizeof last, SEEK_END) > 0 &&
+                        read(fd, last, sizeof last) == sizeof last &&
+                        memcmp(last, LP_FORMAT_TRAILER, sizeof last) == 0;
+    if (fd >= 0)
+        close(fd);
+    return finished;
+}
+
+gboolean lp_folder_claim(const lp_folder *folder)
+{
+    g_autofree char *claim = g_build_filename(folder->job_dir, CLAIM, NULL);
+    return mkdir(claim, 0700) == 0;
 }
 
 GPtrArray *lp_folder_parts(const lp_folder *folder)
@@ -154,11 +196,16 @@ gboolean lp_folder_remove_others(const lp_folder *folder)
     return others->len > 0;
 }
 
-void lp_folder_abandon(const lp_folder *folder, unsigned index)
+void lp_folder_abandon(const lp_folder *folder, uint64_t index)
 {
-    g_autofree char *path = part_path(folder, index);
-    unlink(path);
+    lp_folder_remove_part(folder, index);
     rmdir(folder->job_dir);
     if (folder->made_dir)
         rmdir(folder->dir);
+}
+
+void lp_folder_remove(const lp_folder *folder)
+{
+    nftw(folder->job_dir, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    rmdir(folder->dir);
 }

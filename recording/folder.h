@@ -20,8 +20,18 @@ lp_folder *lp_folder_open(const char *dir, GError **error);
 void lp_folder_close(lp_folder *folder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_folder, lp_folder_close)
 
-/* Creates recorder number `index`'s file. Returns its descriptor, or -1. */
-int lp_folder_add_part(const lp_folder *folder, unsigned index, GError **error);
+/* Creates recorder number `index`'s file. Returns its descriptor, or -1; the error code is
+ * EALREADY if it exists. */
+int lp_folder_add_part(const lp_folder *folder, uint64_t index, GError **error);
+
+gboolean lp_folder_has_part(const lp_folder *folder, uint64_t index);
+void lp_folder_remove_part(const lp_folder *folder, uint64_t index);
+
+/* Whether its recorder has written all of it. Reads only its last bytes. */
+gboolean lp_folder_part_is_finished(const lp_folder *folder, uint64_t index);
+
+/* TRUE for only one of the ranks that ask: the one that is to write the report. */
+gboolean lp_folder_claim(const lp_folder *folder);
 
 /* The paths of the recorders' files, by number. */
 GPtrArray *lp_folder_parts(const lp_folder *folder);
@@ -30,4 +40,7 @@ GPtrArray *lp_folder_parts(const lp_folder *folder);
 gboolean lp_folder_remove_others(const lp_folder *folder);
 
 /* Takes back what a recorder made whose program never started. */
-void lp_folder_abandon(const lp_folder *folder, unsigned index);
+void lp_folder_abandon(const lp_folder *folder, uint64_t index);
+
+/* Deletes this job's recording, and DIR if that empties it. */
+void lp_folder_remove(const lp_folder *folder);

@@ -66,6 +66,9 @@ static gboolean scan_file(const char *path, scan *s, GError **error)
             lp_bytes chunk = {plain->data, plain->data + plain->len}, body;
             for (uint64_t kind; lp_decode_next(&chunk, &kind, &body);)
                 s->take(kind, body, s->data);
+        } else if (size - at >= LP_FORMAT_TRAILER_BYTES &&
+                   memcmp(bytes + at, LP_FORMAT_TRAILER, LP_FORMAT_TRAILER_BYTES) == 0) {
+            length = LP_FORMAT_TRAILER_BYTES;
         } else {
             const uint8_t *next =
                 memmem(bytes + at + 1, size - at - 1, frame_magic, sizeof frame_magic);

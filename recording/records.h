@@ -26,6 +26,7 @@ typedef enum {
     LP_METRIC,
     LP_LABEL,
     LP_SPAN,
+    LP_RANK,
     LP_RECORD_KINDS
 } lp_record_kind;
 
@@ -41,9 +42,21 @@ typedef struct {
     const char *host, *system, *cpu_model;
     const char *binding; /* the CPUs that the program started on, as "0-3,8" */
     uint64_t start_ns, delay_ns;
-    const char *counted_by; /* of a counts-only recording: its keys, perhaps ""; else NULL */
-    uint64_t interval_ns;   /* of its time series, or 0 */
+    const char *counted_by;   /* of a counts-only recording: its keys, perhaps ""; else NULL */
+    uint64_t interval_ns;     /* of its time series, or 0 */
+    uint64_t rank_from_1;     /* if the recorder is itself a rank; else 0 */
+    const char *chosen_ranks; /* those that --ranks named, as "0,16-31"; NULL for all */
+    const char *failure;      /* why this rank ran unrecorded; such a file holds no more */
+    uint64_t passes;          /* the runs that --no-multiplex needs */
 } lp_run_record;
+
+/* A rank that was recorded, whether or not it has samples. */
+typedef struct {
+    uint64_t rank;
+    int64_t size, local_rank; /* -1 if the launcher does not say */
+    const char *launcher;
+    const char *binding; /* as in lp_run_record */
+} lp_rank_record;
 
 /* What an event's samples are. */
 enum {
@@ -109,8 +122,9 @@ typedef struct {
     uint64_t id;
     uint64_t process; /* unique in the file, which a pid is not */
     uint64_t pid, tid;
-    uint64_t index;      /* by creation within the process */
-    const char *command; /* the process's name */
+    uint64_t index;       /* by creation within the process */
+    const char *command;  /* the process's name */
+    uint64_t rank_from_1; /* of a rank that the recorder found among its descendants; else 0 */
 } lp_thread_record;
 
 typedef struct {

@@ -33,7 +33,7 @@ lp_writer *lp_writer_open(int fd, uint64_t max_bytes)
     lp_writer *writer = g_new(lp_writer, 1);
     *writer = (lp_writer){
         .fd = fd,
-        .max_bytes = max_bytes,
+        .max_bytes = max_bytes - LP_FORMAT_TRAILER_BYTES,
         .records = lp_records_new(),
         .changed = g_hash_table_new(NULL, NULL),
         .written = g_hash_table_new(NULL, NULL),
@@ -249,7 +249,9 @@ gboolean lp_writer_flush(lp_writer *writer, uint64_t now_ns, GError **error)
 gboolean lp_writer_finish(lp_writer *writer, uint64_t now_ns, GError **error)
 {
     lp_samples_sort(writer->samples);
-    if (!write_chunk(writer, now_ns, TRUE, error))
+    g_autoptr(GByteArray) trailer = g_byte_array_append(
+        g_byte_array_new(), (const uint8_t *)LP_FORMAT_TRAILER, LP_FORMAT_TRAILER_BYTES);
+    if (!write_chunk(writer, now_ns, TRUE, error) || !write_all(writer, trailer, error))
         return FALSE;
     /* A failed write may have left a longer piece; a network file system may report one late. */
     int copy = -1;

@@ -58,7 +58,7 @@ static gboolean add(lp_counters *counters, struct perf_event_attr attr, counter 
     attr.inherit = !counters->owner;
     attr.enable_on_exec = leader < 0 && !counters->running;
     attr.disabled = leader < 0;
-    attr.watermark = attr.wakeup_watermark = counters->threads != NULL;
+    attr.watermark = attr.wakeup_watermark = added.event == TRACKER;
     if ((added.fd = lp_perf_open(&attr, counters->pid, added.cpu, leader)) >= 0) {
         g_array_append_val(counters->all, added);
         return TRUE;
@@ -140,7 +140,9 @@ static gboolean map_rings(lp_counters *counters, GError **error)
         cpus += counter_at(counters, i)->event == TRACKER;
     }
     counters->rings = lp_rings_open(fds, counters->all->len,
-                                    cpus * LP_RING_BYTES_PER_CPU / counters->all->len, error);
+                                    lp_ring_budget(cpus, counters->all->len / MAX(cpus, 1),
+                                                   lp_ranks_on_node(counters->options.rank)),
+                                    error);
     return counters->rings != NULL;
 }
 

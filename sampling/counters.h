@@ -3,6 +3,7 @@
 
 #include "counters/plan.h"
 #include "sampling/tasks.h"
+#include "topology/rank.h"
 
 #define LP_NO_PASS G_MAXUINT
 
@@ -13,6 +14,7 @@ typedef struct {
     lp_writer *writer;
     lp_tasks *tasks;
     lp_count_record *totals; /* per event; what is written is added to them */
+    const lp_rank *rank;     /* or NULL */
 } lp_counters_options;
 
 typedef struct lp_counters lp_counters;

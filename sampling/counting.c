@@ -37,6 +37,7 @@ lp_counting *lp_counting_open(const lp_counting_options *options)
                                   .writer = counting->writer,
                                   .tasks = options->by_thread ? counting->tasks : NULL,
                                   .totals = counting->totals});
+    counting->runs = options->first_run;
     counting->start_ns = lp_now_ns();
     lp_describe(counting->writer, &options->setup, counting->start_ns);
     return counting;
@@ -56,22 +57,22 @@ void lp_counting_close(lp_counting *counting)
 gboolean lp_counting_attach(lp_counting *counting, pid_t pid, GError **error)
 {
     const lp_counting_options *options = &counting->options;
-    unsigned pass = counting->runs % options->passes;
+    unsigned pass = counting->runs % options->setup.passes;
     lp_tasks_rerun(counting->tasks);
     counting->paused_ns = 0;
     counting->channel = lp_channel_open(counting->regions ? error : NULL);
     if (counting->regions && !counting->channel)
         return FALSE;
     if (counting->regions)
-        lp_regions_attach(counting->regions, counting->channel, counting->runs / options->passes,
-                          pass);
+        lp_regions_attach(counting->regions, counting->channel,
+                          counting->runs / options->setup.passes, pass);
     counting->counters = lp_counters_open(
         &(lp_counters_options){options->setup.plan, counting->regions ? LP_NO_PASS : pass,
                                options->by_cpu, options->by_thread, counting->writer,
-                               counting->tasks, counting->totals},
+                               counting->tasks, counting->totals, options->setup.rank},
         pid, error);
-    if (!counting->counters ||
-        (counting->runs == 0 && !lp_writer_flush(counting->writer, lp_now_ns(), error)))
+    if (!counting->counters || (counting->runs == options->first_run &&
+                                !lp_writer_flush(counting->writer, lp_now_ns(), error)))
         return FALSE;
     counting->read_ns = lp_now_ns();
     return TRUE;
@@ -95,7 +96,7 @@ static lp_progress_record put_readings(lp_counting *counting, const lp_sample *s
     if (counting->regions)
         (last ? lp_regions_end_run : lp_regions_write)(counting->regions);
     lp_writer_put(counting->writer, LP_SPAN,
-                  &(lp_span_record){stamp->repeat, counting->runs % counting->options.passes,
+                  &(lp_span_record){stamp->repeat, counting->runs % counting->options.setup.passes,
                                     stamp->time_us, length_ns});
     counting->read_ns = now_ns;
     for (unsigned i = 0; i < counting->options.setup.plan->events->len; i++) {
@@ -119,10 +120,11 @@ static void end_run(lp_counting *counting, const lp_sample *stamp, const lp_prog
     if (counting->channel)
         lp_channel_tell(counting->channel, counting->writer);
     g_clear_pointer(&counting->channel, lp_channel_close);
-    counting->first_status = counting->runs++ ? counting->first_status : state->status;
+    if (counting->runs++ == counting->options.first_run)
+        counting->first_status = state->status;
     if (!state->asked_to_end && !WIFSIGNALED(state->status) &&
         state->status == counting->first_status)
-        counting->earlier.repeats = counting->runs / counting->options.passes;
+        counting->earlier.repeats = counting->runs / counting->options.setup.passes;
     lp_writer_put(counting->writer, LP_PROGRESS, &counting->earlier);
     struct rusage *usage = &counting->usage;
     timeradd(&usage->ru_utime, &state->usage.ru_utime, &usage->ru_utime);
@@ -154,15 +156,17 @@ lp_program_state lp_counting_follow(lp_counting *counting, lp_program *program)
     uint64_t step = 0, flushed_ns = began_ns;
     for (int asked_to_end = 0;;) {
         uint64_t due_ns = began_ns + (step + 1) * step_ns, now_ns = lp_now_ns();
-        int pause_ms = (int)MIN((due_ns - MIN(now_ns, due_ns) + LP_MS - 1) / LP_MS, 250);
+        int pause_ms = (int)MIN((due_ns - MIN(now_ns, due_ns) + LP_MS - 1) / LP_MS,
+                                lp_tasks_are_unsure(counting->tasks) ? 1 : 250);
         lp_program_state state =
             lp_program_wait(program, (struct pollfd *)fds->data, fds->len, pause_ms);
         gboolean hurry = state.asked_to_end;
         state.asked_to_end = asked_to_end = hurry ? state.asked_to_end : asked_to_end;
         now_ns = lp_now_ns();
         lp_sample stamp = {.time_us = (counting->start_ns + step * step_ns) / 1000,
-                           .repeat = counting->runs / counting->options.passes};
+                           .repeat = counting->runs / counting->options.setup.passes};
         lp_counters_drain(counting->counters, now_ns, &stamp);
+        lp_tasks_find_ranks(counting->tasks, !counting->options.setup.rank);
         hear_probes(counting, now_ns);
         if (state.ended) {
             end_run(counting, &stamp, &state);

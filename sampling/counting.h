@@ -9,7 +9,7 @@ typedef struct {
     int fd; /* of the file; taken */
     gboolean by_cpu, by_thread;
     gboolean by_region; /* needs lp_region_events_check first */
-    unsigned passes;
+    unsigned first_run; /* the earlier ones had recorders of their own */
     void (*warn)(const char *message);
 } lp_counting_options;
 

@@ -1,7 +1,7 @@
 #include "sampling/decoder.h"
 
 #include "sampling/clock.h"
-#include "sampling/tasks.h"
+#include "sampling/mappings.h"
 
 /* The bodies of the records, as perf_event_open(2) gives them for LP_SAMPLE_TYPE. */
 typedef struct {
@@ -101,6 +101,10 @@ static void take_sample(lp_decoder *decoder, const struct perf_event_header *rec
         in_user = TRUE;
     }
     const lp_mapping *mapping = in_user ? lp_thread_mapping(thread, ip) : NULL;
+    if (in_user && !mapping && lp_thread_may_lack_mappings(thread, decoder->lost)) {
+        lp_read_mappings(thread, (pid_t)body->pid, decoder->modules);
+        mapping = lp_thread_mapping(thread, ip);
+    }
     lp_module *module =
         mapping ? mapping->module
                 : lp_modules_named(decoder->modules, in_user ? "[unknown]" : "[kernel]");

@@ -52,17 +52,21 @@ static void describe_machine(lp_writer *writer, const lp_setup *setup)
                 writer, LP_CPU,
                 &(lp_cpu_record){cpu->cpu, cpu->core, cpu->l3, cpu->numa, cpu->package, kind});
     }
+    /* One copy for each node is enough. */
+    if (setup->rank && setup->rank->local_rank > 0 && !setup->chosen_ranks)
+        return;
     g_autofree char *xml = lp_topology_xml(setup->topology);
     lp_writer_put(writer, LP_TOPOLOGY, &(lp_topology_record){xml});
 }
 
-void lp_describe(lp_writer *writer, const lp_setup *setup, uint64_t start_ns)
+static void describe_run(lp_writer *writer, const lp_setup *setup, uint64_t start_ns,
+                         const char *failure)
 {
     struct utsname names;
     uname(&names);
     g_autofree char *system = g_strjoin(" ", names.sysname, names.release, names.machine, NULL);
     g_autofree char *command = lp_command_text(setup->command);
-    g_autofree char *binding = lp_cpuset_text(setup->cpus);
+    g_autofree char *binding = failure ? NULL : lp_cpuset_text(setup->cpus);
     /* A command line of megabytes would crowd out the samples. */
     enum { MAX_COMMAND_BYTES = 4096 };
     if (strlen(command) > MAX_COMMAND_BYTES)
@@ -74,13 +78,38 @@ void lp_describe(lp_writer *writer, const lp_setup *setup, uint64_t start_ns)
                       .command = command,
                       .host = names.nodename,
                       .system = system,
-                      .cpu_model = lp_topology_cpu_model(setup->topology),
+                      .cpu_model = failure ? NULL : lp_topology_cpu_model(setup->topology),
                       .binding = binding,
                       .start_ns = start_ns,
                       .delay_ns = setup->delay_ns,
                       .counted_by = setup->counted_by,
                       .interval_ns = setup->interval_ns,
+                      .rank_from_1 = setup->rank ? setup->rank->rank + 1 : 0,
+                      .chosen_ranks = setup->chosen_ranks,
+                      .failure = failure,
+                      .passes = setup->passes,
                   });
+    if (setup->rank && !failure)
+        lp_describe_rank(writer, setup->rank, binding);
+}
+
+void lp_describe_rank(lp_writer *writer, const lp_rank *rank, const char *binding)
+{
+    lp_writer_put(
+        writer, LP_RANK,
+        &(lp_rank_record){rank->rank, rank->size, rank->local_rank, rank->launcher, binding});
+}
+
+void lp_describe_failure(int fd, const lp_setup *setup, const char *cause)
+{
+    g_autoptr(lp_writer) writer = lp_writer_open(fd, LP_LEAST_MAX_BYTES);
+    describe_run(writer, setup, lp_now_ns(), cause);
+    lp_writer_finish(writer, lp_now_ns(), NULL);
+}
+
+void lp_describe(lp_writer *writer, const lp_setup *setup, uint64_t start_ns)
+{
+    describe_run(writer, setup, start_ns, NULL);
     for (unsigned i = 0; i < setup->plan->events->len; i++)
         describe_event(writer, setup->plan, i);
     for (unsigned i = 0; i < setup->plan->metrics->len; i++) {

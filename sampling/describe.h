@@ -3,6 +3,7 @@
 
 #include "counters/plan.h"
 #include "recording/writer.h"
+#include "topology/rank.h"
 
 typedef struct {
     const char *job;
@@ -13,9 +14,17 @@ typedef struct {
     uint64_t delay_ns;
     const char *counted_by; /* as in lp_run_record */
     uint64_t interval_ns;
+    unsigned passes;
+    const lp_rank *rank; /* of the recorder itself; or NULL */
+    const char *chosen_ranks;
 } lp_setup;
 
 void lp_describe(lp_writer *writer, const lp_setup *setup, uint64_t start_ns);
+
+void lp_describe_rank(lp_writer *writer, const lp_rank *rank, const char *binding);
+
+/* All of the file of a rank that cannot be recorded. It needs only the job, command and rank. */
+void lp_describe_failure(int fd, const lp_setup *setup, const char *cause);
 
 /* `status` is as from wait. */
 struct rusage;

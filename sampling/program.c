@@ -64,28 +64,59 @@ lp_program *lp_program_open(char **argv, size_t first, GError **error)
     return program->relay ? g_steal_pointer(&program) : NULL;
 }
 
-void lp_program_close(lp_program *program)
+static void end_helpers(lp_program *program)
 {
     if (program->gate >= 0) {
         close(program->gate);
         kill(program->pid, SIGKILL);
         waitpid(program->pid, NULL, 0);
+        program->gate = -1;
     }
     g_clear_pointer(&program->relay, lp_relay_close);
+}
+
+void lp_program_close(lp_program *program)
+{
+    end_helpers(program);
     g_strfreev(program->environment);
     g_free(program);
+}
+
+static void execute(const lp_program *program)
+{
+    setrlimit(RLIMIT_NOFILE, &program->descriptors);
+    sigaction(SIGCHLD, &program->on_child, NULL);
+    sigprocmask(SIG_SETMASK, &program->blocked, NULL);
+    execvpe(program->command[0], program->command, program->environment);
 }
 
 static _Noreturn void become_program(const lp_program *program, int gate)
 {
     if (read(gate, &(char){0}, 1) == 1) {
-        setrlimit(RLIMIT_NOFILE, &program->descriptors);
-        sigaction(SIGCHLD, &program->on_child, NULL);
-        sigprocmask(SIG_SETMASK, &program->blocked, NULL);
-        execvpe(program->command[0], program->command, program->environment);
+        execute(program);
         send(gate, &(int){errno}, sizeof(int), MSG_NOSIGNAL);
     }
     _exit(LP_PROGRAM_FAILED);
+}
+
+void lp_program_become(lp_program *program, GError **error)
+{
+    end_helpers(program);
+    /* What our own children and full disks have sent is not the program's business. */
+    sigset_t ours;
+    sigemptyset(&ours);
+    sigaddset(&ours, SIGCHLD);
+    sigaddset(&ours, SIGXFSZ);
+    sigaddset(&ours, SIGPIPE);
+    while (sigtimedwait(&ours, NULL, &(struct timespec){0}) > 0)
+        continue;
+    execute(program);
+    set_exec_error(error, program->command[0], errno);
+}
+
+void lp_program_set_command(lp_program *program, char **command)
+{
+    program->command = command;
 }
 
 gboolean lp_program_allow_reruns(lp_program *program, const char *option, GError **error)

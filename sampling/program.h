@@ -20,6 +20,12 @@ lp_program *lp_program_open(char **argv, size_t first, GError **error);
 void lp_program_close(lp_program *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_program, lp_program_close)
 
+/* What later forks run instead. It must outlive them. */
+void lp_program_set_command(lp_program *program, char **command);
+
+/* Replaces lastprof itself with the program. Returns only if that fails. */
+void lp_program_become(lp_program *program, GError **error);
+
 /* Forks a process that waits for lp_program_start, so that counters can be attached first.
  * Returns its pid, or -1. May be called again once it has ended. */
 pid_t lp_program_fork(lp_program *program, GError **error);

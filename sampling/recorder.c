@@ -6,6 +6,7 @@
 /* A binary must be opened before it is deleted, which short runs do soonest. */
 #define SHORTEST_PAUSE_NS (5 * LP_MS)
 #define LONGEST_PAUSE_NS (250 * LP_MS)
+#define LAUNCH_NS (2 * LP_SECOND)
 
 /* After a signal to end, SIGKILL may follow within a second. */
 #define HURRIED_FLUSH_NS (100 * LP_MS)
@@ -41,7 +42,8 @@ lp_recorder *lp_recorder_open(const lp_recorder_options *options, pid_t pid, GEr
     recorder->options = *options;
     recorder->writer = lp_writer_open(options->fd, options->max_bytes);
     recorder->modules = lp_modules_new(recorder->writer, options->files_dir);
-    recorder->sampler = lp_sampler_open(options->setup.plan, pid, error);
+    recorder->sampler =
+        lp_sampler_open(options->setup.plan, pid, lp_ranks_on_node(options->setup.rank), error);
     if (!recorder->sampler)
         return NULL;
     recorder->start_ns = lp_now_ns();
@@ -154,6 +156,7 @@ static uint64_t drain(lp_recorder *recorder)
     if (recorder->regions)
         lp_regions_refresh(recorder->regions, now_ns);
     lp_sampler_drain(recorder->sampler, now_ns, recorder->decoder);
+    lp_tasks_find_ranks(lp_decoder_tasks(recorder->decoder), !recorder->options.setup.rank);
     lp_decoder_pause(recorder->decoder, paused, now_ns);
     if (recorder->regions)
         lp_regions_release(recorder->regions, now_ns);
@@ -179,6 +182,10 @@ static int pause_ms(const lp_recorder *recorder, uint64_t now_ns, uint64_t flush
 {
     uint64_t pause_ns =
         CLAMP((now_ns - recorder->start_ns) / 2, SHORTEST_PAUSE_NS, LONGEST_PAUSE_NS);
+    /* A rank is recognised only while it lives. */
+    if (now_ns - recorder->start_ns < LAUNCH_NS &&
+        lp_launcher_kind_of(recorder->options.setup.command))
+        pause_ns = SHORTEST_PAUSE_NS;
     uint64_t due_ns = MIN(flush_at_ns, recorder->delayed ? recorder->measure_from_ns : G_MAXUINT64);
     return due_ns <= now_ns ? 0 : (int)((MIN(pause_ns, due_ns - now_ns) + LP_MS - 1) / LP_MS);
 }

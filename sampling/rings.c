@@ -1,12 +1,14 @@
 #include "sampling/rings.h"
 
 #include "counters/error.h"
+#include "counters/machine.h"
 #include "sampling/clock.h"
 #include "sampling/layout.h"
 #include "sampling/ring.h"
 
 #include <errno.h>
 #include <poll.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 typedef struct {
@@ -21,6 +23,19 @@ struct lp_rings {
     GArray *queue; /* of queued_record */
     unsigned taken;
 };
+
+/* The kernel gives a user perf_event_mlock_kb for each CPU, first come first served, and then each
+ * process its RLIMIT_MEMLOCK. Every ring has a page of its own besides its data. */
+size_t lp_ring_budget(unsigned cpus, unsigned per_cpu, unsigned ranks_on_node)
+{
+    const double most = 256 << 10; /* half of the usual, so that a second job finds room too */
+    struct rlimit own = {0};
+    getrlimit(RLIMIT_MEMLOCK, &own);
+    double shared = 1024.0 * (double)lp_read_number("/proc/sys/kernel/perf_event_mlock_kb", 516) *
+                    (double)sysconf(_SC_NPROCESSORS_ONLN);
+    double each = (shared / ranks_on_node + (double)own.rlim_cur) / cpus / per_cpu;
+    return (size_t)CLAMP(each - (double)sysconf(_SC_PAGESIZE), 0, most / per_cpu);
+}
 
 lp_rings *lp_rings_open(const int *fds, unsigned count, size_t bytes_each, GError **error)
 {

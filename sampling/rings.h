@@ -5,10 +5,11 @@
 #include <linux/perf_event.h>
 #include <stdint.h>
 
-/* Half of what the kernel lets a user lock per CPU, so that a second job finds room too. */
-#define LP_RING_BYTES_PER_CPU (256u << 10)
-
 typedef struct lp_rings lp_rings;
+
+/* The bytes for each ring, with `per_cpu` of them on each of `cpus`, that leave the other ranks
+ * their share of the memory that a user may lock. */
+size_t lp_ring_budget(unsigned cpus, unsigned per_cpu, unsigned ranks_on_node);
 
 /* Maps a ring for each perf descriptor: smaller ones if the locked-memory limit requires it. */
 lp_rings *lp_rings_open(const int *fds, unsigned count, size_t bytes_each, GError **error);

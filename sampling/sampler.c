@@ -67,12 +67,13 @@ static gboolean open_tracker(lp_sampler *sampler, cpu_events *cpu, GError **erro
     }
 }
 
-static gboolean map_rings(lp_sampler *sampler, GError **error)
+static gboolean map_rings(lp_sampler *sampler, unsigned ranks_on_node, GError **error)
 {
     g_autofree int *fds = g_new(int, sampler->cpus->len);
     for (unsigned i = 0; i < sampler->cpus->len; i++)
         fds[i] = cpu_at(sampler, i)->tracker;
-    sampler->rings = lp_rings_open(fds, sampler->cpus->len, LP_RING_BYTES_PER_CPU, error);
+    sampler->rings = lp_rings_open(fds, sampler->cpus->len,
+                                   lp_ring_budget(sampler->cpus->len, 1, ranks_on_node), error);
     return sampler->rings != NULL;
 }
 
@@ -113,7 +114,7 @@ static void list_cpus(lp_sampler *sampler)
     }
 }
 
-lp_sampler *lp_sampler_open(const lp_plan *plan, pid_t pid, GError **error)
+lp_sampler *lp_sampler_open(const lp_plan *plan, pid_t pid, unsigned ranks_on_node, GError **error)
 {
     g_autoptr(lp_sampler) sampler = g_new(lp_sampler, 1);
     *sampler = (lp_sampler){
@@ -128,7 +129,7 @@ lp_sampler *lp_sampler_open(const lp_plan *plan, pid_t pid, GError **error)
     for (unsigned i = 0; i < sampler->cpus->len; i++)
         if (!open_tracker(sampler, cpu_at(sampler, i), error))
             return NULL;
-    if (!map_rings(sampler, error))
+    if (!map_rings(sampler, ranks_on_node, error))
         return NULL;
     for (unsigned i = 0; i < sampler->cpus->len; i++)
         if (!open_events(sampler, cpu_at(sampler, i), error))

@@ -10,7 +10,7 @@
 typedef struct lp_sampler lp_sampler;
 
 /* They start when the process calls exec. The plan must outlive the sampler. */
-lp_sampler *lp_sampler_open(const lp_plan *plan, pid_t pid, GError **error);
+lp_sampler *lp_sampler_open(const lp_plan *plan, pid_t pid, unsigned ranks_on_node, GError **error);
 void lp_sampler_close(lp_sampler *sampler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_sampler, lp_sampler_close)
 

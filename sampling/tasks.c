@@ -1,9 +1,15 @@
 #include "sampling/tasks.h"
 
+#include "sampling/describe.h"
+
+#include <unistd.h>
+
 typedef struct {
     lp_tasks *tasks;
-    uint64_t id;
+    uint64_t id, lost;
     uint32_t pid;
+    unsigned rank_from_1, place_in_rank;
+    unsigned looks_left; /* at its environment, for a rank */
     unsigned threads_made, threads_alive;
     const char *command; /* interned */
     GArray *mappings;    /* of lp_mapping, sorted and disjoint */
@@ -21,6 +27,8 @@ struct lp_tasks {
     GHashTable *processes; /* by pid; they belong to their threads */
     GHashTable *threads;   /* by tid */
     GHashTable *earlier;   /* of reruns: process and index -> ID */
+    GArray *to_look_at;    /* pids */
+    GHashTable *ranks;     /* rank_from_1 -> how many processes it has had */
     uint64_t processes_made, threads_used;
 };
 
@@ -42,6 +50,8 @@ lp_tasks *lp_tasks_new(lp_writer *writer)
     tasks->writer = writer;
     tasks->processes = g_hash_table_new(NULL, NULL);
     tasks->threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread);
+    tasks->to_look_at = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    tasks->ranks = g_hash_table_new(NULL, NULL);
     return tasks;
 }
 
@@ -50,7 +60,26 @@ void lp_tasks_free(lp_tasks *tasks)
     g_hash_table_unref(tasks->threads);
     g_hash_table_unref(tasks->processes);
     g_clear_pointer(&tasks->earlier, g_hash_table_unref);
+    g_array_unref(tasks->to_look_at);
+    g_hash_table_unref(tasks->ranks);
     g_free(tasks);
+}
+
+/* Returns whether it is the rank's first process. */
+static gboolean join_rank(process *member, unsigned rank_from_1)
+{
+    void *key = GUINT_TO_POINTER(member->rank_from_1 = rank_from_1);
+    member->place_in_rank = GPOINTER_TO_UINT(g_hash_table_lookup(member->tasks->ranks, key));
+    g_hash_table_insert(member->tasks->ranks, key, GUINT_TO_POINTER(member->place_in_rank + 1));
+    return member->place_in_rank == 0;
+}
+
+/* An exec is reported before the new environment can be read, so it may take a second look. */
+static void look_soon(process *unknown)
+{
+    if (!unknown->looks_left)
+        g_array_append_val(unknown->tasks->to_look_at, unknown->pid);
+    unknown->looks_left = 20;
 }
 
 static process *add_process(lp_tasks *tasks, uint32_t pid, const process *parent)
@@ -63,6 +92,10 @@ static process *add_process(lp_tasks *tasks, uint32_t pid, const process *parent
                       .mappings = g_array_new(FALSE, FALSE, sizeof(lp_mapping))};
     if (parent)
         g_array_append_vals(made->mappings, parent->mappings->data, parent->mappings->len);
+    if (parent && parent->rank_from_1)
+        join_rank(made, parent->rank_from_1);
+    else if (parent && parent->looks_left)
+        look_soon(made);
     g_hash_table_insert(tasks->processes, GUINT_TO_POINTER(pid), made);
     return made;
 }
@@ -97,7 +130,7 @@ static void describe(const lp_tasks *tasks, const lp_thread *thread)
     const process *owner = thread->process;
     lp_writer_put(tasks->writer, LP_THREAD,
                   &(lp_thread_record){thread->id, owner->id, owner->pid, thread->tid, thread->index,
-                                      owner->command});
+                                      owner->command, owner->rank_from_1});
 }
 
 void lp_tasks_exec(lp_tasks *tasks, uint32_t pid, const char *command)
@@ -105,8 +138,48 @@ void lp_tasks_exec(lp_tasks *tasks, uint32_t pid, const char *command)
     lp_thread *thread = lp_tasks_thread(tasks, pid, pid);
     g_array_set_size(thread->process->mappings, 0);
     thread->process->command = g_intern_string(command);
+    if (!thread->process->rank_from_1)
+        look_soon(thread->process);
     if (thread->id)
         describe(tasks, thread);
+}
+
+static void make_rank(lp_tasks *tasks, process *found, const lp_rank *rank)
+{
+    g_autofree char *binding = lp_process_binding((GPid)found->pid);
+    if (join_rank(found, rank->rank + 1))
+        lp_describe_rank(tasks->writer, rank, binding);
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, tasks->threads);
+    for (void *thread; g_hash_table_iter_next(&all, NULL, &thread);)
+        if (((lp_thread *)thread)->process == found && ((lp_thread *)thread)->id)
+            describe(tasks, thread);
+}
+
+void lp_tasks_find_ranks(lp_tasks *tasks, gboolean wanted)
+{
+    unsigned kept = 0;
+    for (unsigned i = 0; i < tasks->to_look_at->len; i++) {
+        uint32_t pid = g_array_index(tasks->to_look_at, uint32_t, i);
+        process *unknown = g_hash_table_lookup(tasks->processes, GUINT_TO_POINTER(pid));
+        if (!unknown || !unknown->looks_left)
+            continue;
+        g_auto(GStrv) environment = wanted ? lp_process_strings((GPid)pid, "environ") : NULL;
+        unknown->looks_left = environment && !*environment ? unknown->looks_left - 1 : 0;
+        lp_rank rank, own;
+        if (unknown->looks_left)
+            g_array_index(tasks->to_look_at, uint32_t, kept++) = pid;
+        else if (environment && lp_rank_detect(environment, &rank) &&
+                 !(lp_rank_detect(environ, &own) && own.launcher == rank.launcher &&
+                   own.size == rank.size))
+            make_rank(tasks, unknown, &rank);
+    }
+    g_array_set_size(tasks->to_look_at, kept);
+}
+
+gboolean lp_tasks_are_unsure(const lp_tasks *tasks)
+{
+    return tasks->to_look_at->len > 0;
 }
 
 void lp_tasks_exit(lp_tasks *tasks, uint32_t tid)
@@ -134,6 +207,7 @@ void lp_tasks_take(lp_tasks *tasks, const struct perf_event_header *record)
 void lp_tasks_rerun(lp_tasks *tasks)
 {
     g_hash_table_remove_all(tasks->threads);
+    g_hash_table_remove_all(tasks->ranks);
     tasks->processes_made = 0;
     if (!tasks->earlier)
         tasks->earlier = g_hash_table_new(NULL, NULL);
@@ -152,7 +226,10 @@ unsigned lp_tasks_processes(const lp_tasks *tasks)
 
 uint64_t lp_tasks_use(lp_tasks *tasks, lp_thread *thread)
 {
-    void *place = GSIZE_TO_POINTER(thread->process->id << 32 | thread->index);
+    const process *owner = thread->process; /* ranks start in any order */
+    uint64_t order =
+        owner->rank_from_1 ? (uint64_t)owner->rank_from_1 << 24 | owner->place_in_rank : owner->id;
+    void *place = GSIZE_TO_POINTER(order << 20 | thread->index);
     if (!thread->id && tasks->earlier)
         thread->id = GPOINTER_TO_SIZE(g_hash_table_lookup(tasks->earlier, place));
     if (thread->id)
@@ -202,4 +279,11 @@ const lp_mapping *lp_thread_mapping(const lp_thread *thread, uint64_t address)
     if (at == mappings->len || g_array_index(mappings, lp_mapping, at).start > address)
         return NULL;
     return &g_array_index(mappings, lp_mapping, at);
+}
+
+gboolean lp_thread_may_lack_mappings(lp_thread *thread, uint64_t lost)
+{
+    gboolean more = lost > thread->process->lost;
+    thread->process->lost = lost;
+    return more;
 }

@@ -22,6 +22,13 @@ void lp_tasks_exit(lp_tasks *tasks, uint32_t tid);
 /* Follows the kernel's records of a fork, exec or exit, and ignores others. */
 void lp_tasks_take(lp_tasks *tasks, const struct perf_event_header *record);
 
+/* Reads the environment of the processes that have called exec, to see which are ranks; a rank's
+ * children belong to it. Call it after each batch of records; unless `wanted` it only tidies. */
+void lp_tasks_find_ranks(lp_tasks *tasks, gboolean wanted);
+
+/* Whether some environment could not be read yet. */
+gboolean lp_tasks_are_unsure(const lp_tasks *tasks);
+
 /* Forgets all tasks. Those of the next run take the IDs of the ones made in the same order. */
 void lp_tasks_rerun(lp_tasks *tasks);
 
@@ -40,3 +47,6 @@ void lp_thread_map(lp_thread *thread, const lp_mapping *mapping);
 
 /* NULL if nothing is mapped there. Valid until the next change. */
 const lp_mapping *lp_thread_mapping(const lp_thread *thread, uint64_t address);
+
+/* Whether records have been lost since this was last asked about the thread's process. */
+gboolean lp_thread_may_lack_mappings(lp_thread *thread, uint64_t lost);

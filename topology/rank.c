@@ -1,6 +1,7 @@
 #include "topology/rank.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 typedef struct {
     const char *name;
@@ -100,6 +101,14 @@ gboolean lp_rank_detect(char **environment, lp_rank *rank)
     return rank->launcher != NULL;
 }
 
+unsigned lp_ranks_on_node(const lp_rank *rank)
+{
+    if (!rank || rank->local_size > 0)
+        return rank ? rank->local_size : 1;
+    int cpus = (int)sysconf(_SC_NPROCESSORS_ONLN);
+    return MAX(rank->size > 0 ? MIN(rank->size, cpus) : cpus, rank->local_rank + 1);
+}
+
 char **lp_process_strings(GPid pid, const char *name)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
@@ -111,6 +120,14 @@ char **lp_process_strings(GPid pid, const char *name)
         g_ptr_array_add(strings, g_strdup(bytes + at));
     g_ptr_array_add(strings, NULL);
     return (char **)g_ptr_array_free(strings, FALSE);
+}
+
+char *lp_process_binding(GPid pid)
+{
+    static const char field[] = "\nCpus_allowed_list:\t";
+    g_auto(GStrv) status = lp_process_strings(pid, "status");
+    const char *at = status[0] ? strstr(status[0], field) : NULL;
+    return at ? g_strndup(at + strlen(field), strcspn(at + strlen(field), "\n")) : NULL;
 }
 
 static GPid parent_of(GPid pid)

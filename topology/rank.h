@@ -15,6 +15,9 @@ typedef struct {
 /* FALSE if the environment is not a rank's. */
 gboolean lp_rank_detect(char **environment, lp_rank *rank);
 
+/* As far as can be told; 1 for NULL. */
+unsigned lp_ranks_on_node(const lp_rank *rank);
+
 /* A name that all ranks of the launch arrive at, and no other launch; NULL if there is none. Fit
  * for a file name. `parent` is the rank's parent process, or 0 not to look there. */
 char *lp_rank_job(char **environment, GPid parent);
@@ -29,3 +32,6 @@ lp_launcher_kind lp_launcher_kind_of(char *const *command);
 
 /* A process's "environ" or "cmdline" as an array; empty if it cannot be read. */
 char **lp_process_strings(GPid pid, const char *name);
+
+/* The CPUs that a process may run on, as "0-3,8"; NULL if it is gone. */
+char *lp_process_binding(GPid pid);

@@ -11,9 +11,10 @@ static lp_writer *start_node(const char *name, const char *host)
 {
     lp_writer *writer = start_recording(name, host);
     for (unsigned i = 0; i < 4; i++)
-        lp_writer_put(writer, LP_THREAD,
-                      &(lp_thread_record){1 + i, i / 2, 100 + i / 2 * 2, 100 + i, i % 2,
-                                          i < 2 ? "solver" : "post(1)"});
+        lp_writer_put(
+            writer, LP_THREAD,
+            &(lp_thread_record){
+                .id = 1 + i, i / 2, 100 + i / 2 * 2, 100 + i, i % 2, i < 2 ? "solver" : "post(1)"});
     for (int i = 0; i < 8; i++)
         lp_writer_put(writer, LP_CPU, &(lp_cpu_record){i, i / 2, -1, i / 4, 0, 0});
     lp_writer_put(writer, LP_MODULE, &(lp_module_record){.id = 2, .path = "/none/lib/libm.so.6"});

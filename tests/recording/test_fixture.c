@@ -20,7 +20,8 @@ static void describe_example(lp_writer *writer)
         lp_writer_put(writer, LP_ENCODING,
                       &(lp_encoding_record){i, 0, names[i], "core", 4, 0x3c + i, 5, 6, 1, 2});
         lp_writer_put(writer, LP_CPU, &(lp_cpu_record){2 + i, 1, -1, 4, 5, 0});
-        lp_writer_put(writer, LP_THREAD, &(lp_thread_record){1 + i, 9, 100, 100 + i, i, "solver"});
+        lp_writer_put(writer, LP_THREAD,
+                      &(lp_thread_record){.id = 1 + i, 9, 100, 100 + i, i, "solver"});
     }
     lp_writer_put(writer, LP_EVENT,
                   &(lp_event_record){.id = 2,

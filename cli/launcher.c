@@ -1,0 +1,84 @@
+#include "cli/launcher.h"
+
+#include "cli/messages.h"
+#include "recording/part.h"
+
+/* The launcher may start the ranks in another folder. */
+static char *absolute_pattern(const lp_session *session)
+{
+    const char *own = session->measurement->folder;
+    const char *pattern = own ? own : session->folder->dir;
+    g_autofree char *current = g_get_current_dir();
+    g_auto(GStrv) pieces = g_strsplit(current, "%", -1);
+    g_autofree char *escaped = g_strjoinv("%%", pieces);
+    return g_path_is_absolute(pattern) ? g_strdup(pattern)
+                                       : g_build_filename(escaped, pattern, NULL);
+}
+
+static void add_words(GPtrArray *words, char *const *first, char *const *end)
+{
+    for (; *first && first != end; first++)
+        g_ptr_array_add(words, g_strdup(*first));
+}
+
+/* The last value of an option counts, so ours are simply appended. */
+static char **compose(const lp_session *session, const char *self, unsigned run)
+{
+    const lp_launch *launch = session->launch;
+    g_autofree char *folder = absolute_pattern(session);
+    GPtrArray *words = g_ptr_array_new();
+    add_words(words, launch->job->launcher, NULL);
+    g_ptr_array_add(words, g_strdup(self));
+    add_words(words, launch->argv + 1, launch->command - g_str_equal(launch->command[-1], "--"));
+    g_ptr_array_add(words, g_strdup_printf("%s=%s", session->measurement->folder_option, folder));
+    g_ptr_array_add(words, g_strdup_printf("--launched=%u:%s", run, launch->job->name));
+    g_ptr_array_add(words, g_strdup("--"));
+    add_words(words, launch->command, NULL);
+    g_ptr_array_add(words, NULL);
+    return (char **)g_ptr_array_free(words, FALSE);
+}
+
+static gboolean launch_once(const lp_session *session, unsigned run, lp_program_state *end,
+                            GError **error)
+{
+    lp_program *program = session->launch->program;
+    g_autofree char *self = g_file_read_link("/proc/self/exe", error);
+    g_auto(GStrv) command = self ? compose(session, self, run) : NULL;
+    lp_program_set_command(program, command);
+    if (!command || lp_program_fork(program, error) < 0 || !lp_program_start(program, error))
+        return FALSE;
+    if (!session->measurement->rerun_option)
+        lp_program_release_streams();
+    int asked_to_end = 0;
+    do {
+        *end = lp_program_wait(program, (struct pollfd[LP_RELAY_FDS]){0}, LP_RELAY_FDS, 1000);
+        asked_to_end |= end->asked_to_end;
+    } while (!end->ended);
+    end->asked_to_end = asked_to_end;
+    return TRUE;
+}
+
+/* Only the ranks know how many counters their nodes have. */
+static unsigned passes_needed(const lp_folder *folder)
+{
+    g_autoptr(GPtrArray) paths = lp_folder_parts(folder);
+    g_autoptr(lp_part) part = paths->len ? lp_part_open(paths->pdata[0], NULL) : NULL;
+    return part ? (unsigned)CLAMP(part->run->passes, 1, LP_MAX_EVENTS) : 0;
+}
+
+int lp_run_launcher(const lp_session *session, GError **error)
+{
+    const lp_measurement *m = session->measurement;
+    lp_program_state state;
+    if ((m->rerun_option &&
+         !lp_program_allow_reruns(session->launch->program, m->rerun_option, error)) ||
+        !launch_once(session, 0, &state, error))
+        return -1;
+    unsigned runs = m->rerun_option ? m->repeats * passes_needed(session->folder) : 1;
+    int first_status = state.status;
+    g_autoptr(GError) later = NULL;
+    for (unsigned run = 1; !later && lp_may_run_again(&state, first_status, run, runs); run++)
+        if (!launch_once(session, run, &state, &later))
+            lp_say("stopped after run %u of %u: %s", run, runs, later->message);
+    return state.status;
+}

@@ -1,0 +1,8 @@
+/* --launcher: starts the job with a lastprof of the same options in each rank. */
+#pragma once
+
+#include "cli/measure.h"
+
+/* Launches as often as the measurement needs. Returns the last wait status, or -1 if the launcher
+ * never started. */
+int lp_run_launcher(const lp_session *session, GError **error);

@@ -1,0 +1,6 @@
+/* A process's code as /proc lists it, for when the kernel's records of it were not seen. */
+#pragma once
+
+#include "sampling/tasks.h"
+
+void lp_read_mappings(lp_thread *thread, pid_t pid, lp_modules *modules);
