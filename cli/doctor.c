@@ -14,7 +14,7 @@ static GPtrArray *examine(const char *events, gboolean kernel, GError **error)
         return NULL;
     g_autoptr(lp_machine) machine = lp_machine_detect(LP_PMU_DEVICES, cpus);
     g_autoptr(GPtrArray) checks = lp_checks_new();
-    lp_host host = lp_host_read(cpus, lp_ring_budget(1, 1, 1));
+    lp_host host = lp_host_read(cpus, LP_RING_BYTES_PER_CPU);
     lp_check_machine(checks, topology, machine);
     lp_check_host(checks, &host);
     lp_check_programs(checks);

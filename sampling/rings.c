@@ -28,13 +28,13 @@ struct lp_rings {
  * process its RLIMIT_MEMLOCK. Every ring has a page of its own besides its data. */
 size_t lp_ring_budget(unsigned cpus, unsigned per_cpu, unsigned ranks_on_node)
 {
-    const double most = 256 << 10; /* half of the usual, so that a second job finds room too */
     struct rlimit own = {0};
     getrlimit(RLIMIT_MEMLOCK, &own);
     double shared = 1024.0 * (double)lp_read_number("/proc/sys/kernel/perf_event_mlock_kb", 516) *
                     (double)sysconf(_SC_NPROCESSORS_ONLN);
     double each = (shared / ranks_on_node + (double)own.rlim_cur) / cpus / per_cpu;
-    return (size_t)CLAMP(each - (double)sysconf(_SC_PAGESIZE), 0, most / per_cpu);
+    return (size_t)CLAMP(each - (double)sysconf(_SC_PAGESIZE), 0,
+                         (double)LP_RING_BYTES_PER_CPU / per_cpu);
 }
 
 lp_rings *lp_rings_open(const int *fds, unsigned count, size_t bytes_each, GError **error)

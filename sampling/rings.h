@@ -5,6 +5,9 @@
 #include <linux/perf_event.h>
 #include <stdint.h>
 
+/* Half of what the kernel lets a user lock per CPU, so that a second job finds room too. */
+#define LP_RING_BYTES_PER_CPU (256u << 10)
+
 typedef struct lp_rings lp_rings;
 
 /* The bytes for each ring, with `per_cpu` of them on each of `cpus`, that leave the other ranks
