@@ -5,7 +5,7 @@
 
 enum { CHUNKS = 6, ALL = (1 << CHUNKS) - 1, PER_CHUNK = 10 };
 
-/* Chunk i has the samples of thread i, and ends at ends[i]. */
+/* Chunk i has the samples of thread i, and ends at ends[i]. The trailer is left off. */
 static GByteArray *whole_file(size_t ends[CHUNKS])
 {
     const char *path = lp_test_scratch("whole");
@@ -22,6 +22,7 @@ static GByteArray *whole_file(size_t ends[CHUNKS])
         g_free(bytes);
         g_file_get_contents(path, &bytes, &ends[i], NULL);
     }
+    ends[CHUNKS - 1] -= LP_FORMAT_TRAILER_BYTES;
     return g_byte_array_new_take((guint8 *)bytes, ends[CHUNKS - 1]);
 }
 

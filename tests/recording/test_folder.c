@@ -26,7 +26,7 @@ static void recorders_of_one_job_join(void)
     }
     g_autoptr(GError) error = NULL;
     CHECK(!record("deep/join", "7/0", 2, TRUE, &error), "a recorder's file is overwritten");
-    CHECK_CONTAINS(MESSAGE(error), "2.lprec: File exists");
+    CHECK_CONTAINS(MESSAGE(error), "2.lprec is an earlier run");
 
     const char *names[] = {"deep/join", "deep/join/", "deep/join/7_0.lpjob"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
