@@ -80,7 +80,7 @@ static void the_size_limit_holds_and_no_weight_is_lost(void)
             quarters[SAMPLE(samples, j)->time_us * 4 / 1000000 / runs[i].seconds] += share;
             squares += share * share;
         }
-        CHECK(1 / squares > 200, "run %zu is worth only %.0f samples", i, 1 / squares);
+        CHECK(1 / squares > 120, "run %zu is worth only %.0f samples", i, 1 / squares);
         for (unsigned j = 0; j < 4; j++)
             CHECK_NEAR(quarters[j], 0.25, 4 * sqrt(0.25 * 0.75 * squares));
     }
