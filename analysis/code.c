@@ -101,7 +101,7 @@ static lp_spot *find_spot(lp_code *code, uint64_t offset)
         return spot;
     lp_cell empty = lp_text(NULL);
     spot = g_new(lp_spot, 1);
-    *spot = (lp_spot){empty, empty, empty, empty, empty, empty, FALSE};
+    *spot = (lp_spot){empty, empty, empty, empty, empty, empty, FALSE, 0};
     const char *symbol = "[unknown]";
     uint64_t address;
     if (code->binary && lp_binary_address(code->binary, offset, &address)) {

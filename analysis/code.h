@@ -12,7 +12,9 @@ typedef struct {
     gboolean is_file;  /* not the kernel or generated code */
     lp_binary *binary; /* NULL if it cannot be read */
     GHashTable *spots;
-    GHashTable *sources; /* the files of the places so far: as shown -> as on disk */
+    GHashTable *sources;     /* the files of the places so far: as shown -> as on disk */
+    const void *runtimes_of; /* the lp_part for which activity.c last found `runtimes` */
+    unsigned runtimes;
 } lp_code;
 
 typedef struct lp_codes lp_codes;
@@ -30,6 +32,7 @@ typedef struct {
     lp_cell address, symbol;
     lp_cell function, function_file, file, line; /* set by lp_code_place */
     gboolean is_named;
+    int kind_from_1; /* set by activity.c */
 } lp_spot;
 
 /* Reads no debug information. */

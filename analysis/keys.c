@@ -1,5 +1,6 @@
 #include "analysis/keys.h"
 
+#include "analysis/activity.h"
 #include "counters/suggest.h"
 
 #define SPOT_KEY(name, lookup)                                                                     \
@@ -53,6 +54,12 @@ static lp_cell rank_of(const lp_site *site)
     return lp_number(from_1 ? (double)(from_1 - 1) : NAN);
 }
 
+static lp_cell activity_of(const lp_site *site)
+{
+    lp_activity activity = lp_activity_at(site, !lp_cell_is_empty(rank_of(site)));
+    return (lp_cell){g_intern_static_string(lp_activities[activity].name), NAN};
+}
+
 static lp_cell region_of(const lp_site *site)
 {
     return lp_text(site->region ? site->region->text : NULL);
@@ -91,6 +98,7 @@ static const lp_key keys[] = {
     {"l3", LP_KEY_NUMBER, LP_NEEDS_CPU, l3_of, "l3,host"},
     {"numa", LP_KEY_NUMBER, LP_NEEDS_CPU, numa_of, "numa,host"},
     {"package", LP_KEY_NUMBER, LP_NEEDS_CPU, package_of, "package,host"},
+    {"activity", LP_KEY_NAME, SYMBOL | LP_NEEDS_THREAD | LP_NEEDS_RANK, activity_of, NULL},
     {"region", LP_KEY_NAME, LP_NEEDS_REGION, region_of, NULL},
     {"time", LP_KEY_SECONDS, LP_NEEDS_TIME, time_of, NULL},
 };

@@ -1,0 +1,30 @@
+/* Whether a sample is the program's own work, or time in a library that waits for others.
+ * docs/balance.md has the rule. */
+#pragma once
+
+#include "analysis/keys.h"
+
+typedef enum {
+    LP_COMPUTE,
+    LP_MPI,
+    LP_OPENMP,
+    LP_GPU_WAIT,
+    LP_KERNEL,
+    LP_ACTIVITIES,
+} lp_activity;
+
+typedef struct {
+    const char *name;  /* its value of the key */
+    const char *label; /* of one that counts as waiting; else NULL */
+} lp_activity_kind;
+
+extern const lp_activity_kind lp_activities[LP_ACTIVITIES];
+
+/* Needs the site's thread, code and offset. `in_rank` says whether its process is a rank's. */
+lp_activity lp_activity_at(const lp_site *site, gboolean in_rank);
+
+/* LP_COMPUTE for NULL and for names that are none. */
+lp_activity lp_activity_named(const char *name);
+
+/* A bit for each activity whose library has samples in the part. */
+unsigned lp_part_runtimes(const lp_part *part);
