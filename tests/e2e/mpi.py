@@ -6,12 +6,13 @@
 """
 import functools
 import os
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
-from harness import compile_program, need, run
+from harness import LASTPROF, MS, about, compile_program, line_of, need, report, run
 
 # Slurm resolves no address at all while 127.0.0.1 is the only one.
 LOOPBACK = 'PATH=$PATH:/usr/sbin:/sbin; ip link set lo up && ip address add 127.0.0.2/8 dev lo'
@@ -64,3 +65,32 @@ class Mpi:
 OPEN_MPI = Mpi("openmpi", ("--oversubscribe", "--bind-to", "none"))
 MPICH = Mpi("mpich", ("-launcher", "fork", "-hosts", "127.0.0.1", "-localhost", "127.0.0.1"))
 BOTH = OPEN_MPI, MPICH
+
+# Where lastprof stands: in each rank, in front of the launcher, or running it.
+FORMS = "inside", "outside", "option"
+
+
+def job_command(form, launcher, arguments, *command):
+    """The words that start `lastprof ARGUMENTS -- COMMAND` as a job."""
+    words = {"inside": (*launcher, LASTPROF, *arguments, "--"),
+             "outside": (LASTPROF, *arguments, "--", *launcher),
+             "option": (LASTPROF, *arguments, "--launcher", shlex.join(launcher), "--")}[form]
+    return [str(word) for word in (*words, *command)]
+
+
+def assert_last_rank_is_slow(recording="rec", ranks=4):
+    """The recording is of `uneven`, whose last rank has three times the work of each other."""
+    row = report(recording, "line", "--across", "rank").row(
+        function="uneven", line=line_of("mpi/uneven.c", "uneven"))
+    assert (row["n"], row["max_rank"]) == (ranks, ranks - 1)
+    assert row["imbalance"] == pytest.approx(3 * ranks / (ranks + 2) - 1, rel=0.1)
+
+
+def work_by_rank(recording="rec"):
+    """The time in `uneven`, in the order of the ranks."""
+    rows = report(recording, "rank,function").where(function="uneven")
+    return [row["cpu_clock"] for row in sorted(rows, key=lambda row: row["rank"])]
+
+
+def known_work(ms, ranks):
+    return [about(ms * MS, MS)] * (ranks - 1) + [about(3 * ms * MS, MS)]

@@ -30,7 +30,7 @@ int main(int argc, char **argv)
 
     uneven(is_last ? 3 * ms : ms);
     if (is_last)
-        only_on_last(ms / 5);
+        only_on_last(10);
     MPI_Barrier(MPI_COMM_WORLD);
 
     if (is_last && strcmp(ending, "abort") == 0)
