@@ -1,0 +1,142 @@
+"""Jobs under a real Slurm with two nodes."""
+import os
+import signal
+import time
+from pathlib import Path
+
+import pytest
+
+import slurm
+from harness import (LASTPROF, MS, PROGRAMS, SHARES, SOURCE, TIMER, assert_says, parse_csv,
+                     recorder, report, started, wait_until)
+from mpi import (BOTH, MPICH, OPEN_MPI, assert_last_rank_is_slow, job_command, known_work,
+                 work_by_rank)
+
+PMI = {OPEN_MPI: "--mpi=pmix", MPICH: "--mpi=pmi2"}
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with slurm.cluster(tmp_path_factory.mktemp("slurm")) as made:
+        yield made
+
+
+@pytest.fixture(scope="module")
+def uneven(tmp_path_factory):
+    return {mpi: mpi.compile("mpi/uneven.c", tmp_path_factory.mktemp("bin")) for mpi in BOTH}
+
+
+def says(word, times):
+    return lambda: Path("out").exists() and Path("out").read_text().count(word) == times
+
+
+@pytest.mark.parametrize("mpi, form", [(OPEN_MPI, "inside"), (MPICH, "option")], ids=str)
+def test_batch_job_finds_the_slow_rank_and_its_host(cluster, uneven, mpi, form):
+    job = cluster.submit(
+        job_command(form, ("srun", PMI[mpi]), ("run", *TIMER), uneven[mpi], 150), options=["-n4"])
+    output = cluster.wait(job)
+    assert output.count("Report:") == 1
+    assert_says(output, "4 ranks", "2 hosts", "rank 3")
+    (folder,) = Path().glob(f"lastprof-uneven-{mpi}-{job}.*")
+    assert_last_rank_is_slow(folder)
+    hosts = {row["rank"]: row["host"] for row in report(folder, "rank,host").rows}
+    assert hosts[0] == "node1" and hosts[3] == "node2"
+
+
+def test_steps_and_jobs_in_one_folder_keep_apart(cluster):
+    def step(ms):
+        return job_command("inside", ("srun",), ("record", *TIMER), SHARES, ms)
+    first = cluster.submit(step(50), step(150), options=["-n2"])
+    second = cluster.submit(step(100), options=["-n2"])
+    cluster.wait(first)
+    cluster.wait(second)
+    assert len(list(Path().glob("lastprof-*"))) == 3
+    for name, ms in (f"{first}.0", 50), (f"{first}.1", 150), (f"{second}.0", 100):
+        table = report(f"lastprof-shares-{name}", "rank")
+        assert table.values("cpu_clock") == [pytest.approx(ms * MS, abs=20 * MS)] * 2
+
+
+def test_batch_script_itself_is_no_rank(cluster):
+    output = cluster.wait(cluster.submit(recorder(SHARES, 50, verb="run"), options=["-n4"]))
+    assert output.count("Report:") == 1 and "missing" not in output
+
+
+def test_srun_as_the_program_is_refused(cluster):
+    done = cluster.run(*recorder("srun", "-n2", "echo", "ran"), status=125)
+    assert_says(done.stderr, "--launcher", "srun")
+    assert not done.stdout and not os.listdir()
+
+
+def test_mpirun_over_two_nodes_says_first_that_ranks_are_missing(cluster, uneven):
+    command = recorder("mpirun.openmpi", "--bind-to", "none", uneven[OPEN_MPI], 50, verb="run")
+    output = cluster.wait(cluster.submit(command, options=["--ntasks-per-node=2"]))
+    assert sorted(rank for rank in report(by="rank").values("rank") if rank is not None) == [0, 1]
+    assert_says(output, "missing", "2-3", "--launcher")
+    assert output.index("missing") < output.index("uneven.c")
+
+
+@pytest.mark.parametrize("mpi", BOTH, ids=str)
+def test_mpirun_over_two_nodes_with_lastprof_in_each_rank(cluster, uneven, mpi):
+    launcher = f"mpirun.{mpi}", "--bind-to", "none"
+    job = cluster.submit(job_command("inside", launcher, ("run", *TIMER), uneven[mpi], 50),
+                         options=["--ntasks-per-node=2"])
+    assert cluster.wait(job).count("Report:") == 1
+    (folder,) = Path().glob(f"lastprof-uneven-{mpi}-{job}.*")
+    assert work_by_rank(folder) == known_work(50, 4)
+    assert sorted(report(folder, "host").values("host")) == list(slurm.NODES)
+
+
+@pytest.mark.parametrize("form", ["inside", "option"])
+def test_stat_gives_one_table(cluster, form):
+    arguments = "stat", "-e", "page-faults", "--by", "rank,host", "--format", "csv", "-o", "t.csv"
+    cluster.run(*job_command(form, ("srun", "-N2", "-n2"), arguments, PROGRAMS / "faults", 1000))
+    rows = parse_csv(Path("t.csv").read_text())
+    assert sorted((row["rank"], row["host"]) for row in rows) == [("0", "node1"), ("1", "node2")]
+    assert os.listdir() == ["t.csv"]
+
+
+@pytest.mark.parametrize("form", ["inside", "option"])
+def test_scancel_loses_nothing(cluster, uneven, form):
+    """The wall-time limit ends a job in the same way. Only the signal can cause a flush here."""
+    arguments = "record", *TIMER, "-o", "rec", "--flush", "10m"
+    job = cluster.submit(job_command(form, ("srun", PMI[OPEN_MPI]), arguments, uneven[OPEN_MPI], 50,
+                                     "stay"), options=["-n4"])
+    wait_until(says("worked", 4))
+    cluster.run("scancel", job)
+    cluster.wait(job, "CANCELLED")
+    assert work_by_rank() == known_work(50, 4)
+    assert_says(report().warnings, "incomplete")
+
+
+def test_sigkill_loses_at_most_the_last_second(cluster, uneven):
+    job = cluster.submit(["srun", PMI[OPEN_MPI], *recorder(uneven[OPEN_MPI], 50, "stay")],
+                         options=["-n4"])
+    wait_until(says("worked", 4))
+    time.sleep(1.3)
+    cluster.run("scancel", "--signal=KILL", f"{job}.0")
+    cluster.wait(job, "FAILED")
+    assert work_by_rank() == known_work(50, 4)
+    assert_says(report().warnings, "incomplete")
+
+
+@pytest.mark.parametrize("name", ["TERM", "INT", "HUP", "USR1", "USR2", "XCPU"])
+def test_scancel_signal_reaches_each_rank_once(cluster, name):
+    command = recorder(PROGRAMS / "signals", signal.Signals[f"SIG{name}"].value)
+    with started([*cluster.prefix, "srun", "-N2", "-n2", "--label", "-J", name, *command]) as job:
+        assert sorted(job.stdout.readline() for _ in range(2)) == ["0: ready\n", "1: ready\n"]
+        cluster.run("scancel", f"--signal={name}", f"--name={name}")
+        assert sorted(job.stdout.readline() for _ in range(2)) == ["0: caught\n", "1: caught\n"]
+        time.sleep(0.3)  # lastprof would pass on a second copy after 0.1 s
+        job.stdin.close()
+        assert job.stdout.read() == "" and job.wait() == 0
+
+
+def test_example_script(cluster):
+    program = OPEN_MPI.compile(SOURCE / "examples/imbalance.c", Path.cwd(), "-fopenmp",
+                               "-Wl,--no-as-needed", "-lm")
+    os.symlink(LASTPROF, "lastprof")
+    job = cluster.run("sh", "-c", 'PATH=$PWD:$PATH SLURM_MPI_TYPE=pmix exec "$@"', "sh", "sbatch",
+                      "--parsable", "-o", "out", SOURCE / "examples/job.sbatch", program, 15000,
+                      3).stdout.strip()
+    assert_says(cluster.wait(job), "energy", "pair_energy", "rank 3")
+    assert Path(f"profile-{job}.0/report/ranks.csv").exists()
