@@ -2,16 +2,13 @@
 import os
 import re
 from collections import Counter
-from pathlib import Path
 from xml.etree import ElementTree
 
-from common import PYTHON, Command, Tools, benchmark, output, perf_samples, print_table, require
+from common import (PYTHON, Command, Tools, benchmark, output, perf_samples, print_table, require,
+                    write_hpcc_input)
 
 Shares = dict[str, float]
 
-# HPL's input is positional: two lines of title, then a value a line. One process, order 2,000.
-HPCC_INPUT = ["", "", "HPL.out", 8, 1, 2000, 1, 80, 0, 1, 1, 1, 16.0, 1, 2, 1, 4, 1, 2, 1, 1, 1, 1,
-              1, 1, 2, 64, 0, 0, 1, 8, "", 0, 1200, 0, 40]
 # One process needs neither Open MPI's daemon nor its network.
 HPCC = ["env", "OMPI_MCA_ess_singleton_isolated=1", "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self",
         "OPENBLAS_NUM_THREADS=1", "hpcc"]
@@ -52,7 +49,7 @@ def compare(ours: Shares, perfs: Shares) -> float:
 
 
 with benchmark(__doc__) as tools:
-    Path("hpccinf.txt").write_text("".join(f"{value} \n" for value in HPCC_INPUT))
+    write_hpcc_input(ranks=1)
     worst = {name: compare(*both_profiles(tools, command, name))
              for name, command in [(os.path.basename(PYTHON[0]), [*PYTHON, "10"]), ("hpcc", HPCC)]}
     require(max(worst.values()) <= 3, "within 3 points of perf; the largest difference is "

@@ -110,6 +110,13 @@ def perf_total_samples() -> int:
     return sum(count for count, _ in perf_samples("-F", "sample,dso"))
 
 
+def write_hpcc_input(ranks: int) -> None:
+    """It is positional: two lines of title, then a value a line. The matrix has order 2,000."""
+    values = ["", "", "HPL.out", 8, 1, 2000, 1, 80, 0, 1, 1, ranks, 16.0, 1, 2, 1, 4, 1, 2, 1, 1, 1,
+              1, 1, 1, 2, 64, 0, 0, 1, 8, "", 0, 1200, 0, 40]
+    Path("hpccinf.txt").write_text("".join(f"{value} \n" for value in values))
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """As Markdown, for docs/performance.md."""
     for row in [header, ["---"] * len(header), *rows]:

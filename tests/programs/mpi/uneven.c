@@ -37,12 +37,9 @@ int main(int argc, char **argv)
         MPI_Abort(MPI_COMM_WORLD, 7);
     if (is_last && strcmp(ending, "crash") == 0)
         raise(SIGSEGV);
-    if (*ending) {
-        puts("worked");
-        fflush(stdout);
+    if (*ending && write(STDOUT_FILENO, "worked\n", 7) == 7)
         for (;;)
             pause();
-    }
     MPI_Finalize();
     printf("rank %d of %d\n", rank, size);
     return 0;

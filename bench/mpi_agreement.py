@@ -1,0 +1,71 @@
+"""hpcc and LAMMPS on two ranks: their results, and their modules by lastprof and by perf."""
+import os
+import re
+from collections import Counter
+from pathlib import Path
+
+from common import (Command, Tools, benchmark, output, perf_samples, print_table, require,
+                    write_hpcc_input)
+
+# In a network namespace, since mpirun listens on every interface.
+MPIRUN = ["unshare", *(["--map-current-user", "--keep-caps"] if os.geteuid() else []), "--net",
+          "sh", "-c", 'ip link set lo up && exec "$@"', "sh", "env", "OPENBLAS_NUM_THREADS=1",
+          "mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--mca", "pml", "ob1",
+          "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo", "-n", "2"]
+MELT = Path("/usr/share/lammps/examples/melt/in.melt")
+
+
+def hpcc_results(_: str) -> list[str]:
+    """Those that depend neither on the speed nor on a seed from the clock."""
+    path = Path("hpccoutf.txt")
+    text = path.read_text()
+    path.unlink()
+    return re.findall(r"^(?:Success|HPL_[RAXB]norm.|MPIFFT_maxErr|MPIRandomAccess_Errors)=.*", text,
+                      re.MULTILINE)
+
+
+def lammps_results(printed: str) -> list[str]:
+    """The table of temperature, energies and pressure."""
+    return printed[printed.index("Step "):printed.index("Loop time")].splitlines()
+
+
+def shares(samples: Counter[str]) -> dict[str, float]:
+    return {name: 100 * count / sum(samples.values()) for name, count in samples.items()}
+
+
+def compare_modules(tools: Tools, name: str) -> float:
+    """Prints the modules above 1%, and returns the largest difference of all in points."""
+    ours: Counter[str] = Counter()
+    for row in tools.rows("module"):
+        ours[os.path.basename(row["module"])] += tools.samples(row)
+    perfs: Counter[str] = Counter()
+    for count, (comm, module) in perf_samples("-F", "sample,comm,dso"):
+        perfs[module] += count if comm == name else 0
+    print(f"{name}: {sum(ours.values()):,} samples by lastprof, {sum(perfs.values()):,} by perf\n")
+    our, perf = shares(ours), shares(perfs)
+    rows = [(module, our.get(module, 0), perf.get(module, 0))
+            for module, _ in (ours + perfs).most_common()]
+    print_table(["module", "lastprof %", "perf %"],
+                ([f"`{module}`", f"{a:.2f}", f"{b:.2f}"] for module, a, b in rows if max(a, b) > 1))
+    return max(abs(a - b) for _, a, b in rows)
+
+
+def profile(tools: Tools, command: Command) -> str:
+    # The periods differ so that the two samplers do not fall into step.
+    return output(tools.perf_record([*MPIRUN, *tools.record(command)], period=770_027))
+
+
+with benchmark(__doc__) as tools:
+    write_hpcc_input(ranks=2)
+    # The example's own 250 steps give too few samples.
+    Path("in.melt").write_text(re.sub(r"(?m)^run.*", "run 2500", MELT.read_text()))
+    for command, results in (["hpcc"], hpcc_results), (["lmp", "-in", "in.melt"], lammps_results):
+        alone = results(output([*MPIRUN, *command]))
+        recorded = results(profile(tools, command))
+        worst = compare_modules(tools, command[0])
+        require(len(alone) > 1 and recorded == alone, f"{len(alone)} lines of results unchanged")
+        require(worst <= 3, f"within 3 points of perf; the largest difference is {worst:.2f}")
+    first = tools.rows("function", "--where", "activity=compute")
+    share = 100 * tools.samples(first[0]) / sum(map(tools.samples, first))
+    require("PairLJCut::compute" in first[0]["function"],
+            f"the pair computation leads; {first[0]['function']} has {share:.1f}% of compute time")
