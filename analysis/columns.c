@@ -247,8 +247,9 @@ lp_table *lp_tabulate(const lp_profile *profile, const GPtrArray *keys, const lp
 gboolean lp_column_is_reserved(const char *name)
 {
     /* Also the keys and suffixes that other sources and commands use. */
-    static const char *const words[] = {"percent", "seconds",  "loop", "data",
-                                        "path",    "activity", NULL};
+    static const char *const words[] = {
+        "percent", "seconds", "loop",      "data",     "path",       "activity",    "n", "min",
+        "mean",    "max",     "imbalance", "max_rank", "max_thread", "max_process", NULL};
     static const char *const suffixes[] = {"_samples", "_low", "_high", "_est", "_sim", "_running"};
     gboolean reserved = g_strv_contains(words, name) || lp_key_find(name, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)

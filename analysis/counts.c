@@ -160,21 +160,21 @@ static double figure_of(const counts *c, const figure *f, const lp_group *group,
     }
 }
 
-/* PAPI can fail in one thread, and a region can be absent from one pass. */
-static gboolean was_not_counted(const lp_profile_event *event, const lp_tally *tally)
+double lp_counted_value(const lp_profile_event *event, const lp_tally *tally, gboolean by_region)
 {
-    return event->source == LP_COUNTED && !(tally->running_ns > 0);
+    /* PAPI can fail in one thread, and a region can be absent from one pass. */
+    if (by_region && event->source == LP_COUNTED && !(tally->running_ns > 0))
+        return NAN;
+    return lp_number(scaled(event, tally)).number;
 }
 
 static double *values_of(const counts *c, const lp_group *group)
 {
     double *values = g_new(double, c->profile->events->len);
     for (unsigned i = 0; i < c->profile->events->len; i++)
-        values[i] =
-            group->unseen[i] || (c->region_key >= 0 &&
-                                 was_not_counted(c->profile->events->pdata[i], &group->tallies[i]))
-                ? NAN
-                : lp_number(scaled(c->profile->events->pdata[i], &group->tallies[i])).number;
+        values[i] = group->unseen[i] ? NAN
+                                     : lp_counted_value(c->profile->events->pdata[i],
+                                                        &group->tallies[i], c->region_key >= 0);
     return values;
 }
 

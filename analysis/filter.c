@@ -124,15 +124,20 @@ static gboolean holds(const lp_filter *filter, const condition *c, const lp_site
     return FALSE;
 }
 
-gboolean lp_filter_passes(const lp_filter *filter, const lp_site *site)
+gboolean lp_filter_allows(const lp_filter *filter, const lp_site *site, lp_needs known)
 {
     const condition *all = (const condition *)filter->conditions->data;
     for (unsigned i = 0; i < filter->conditions->len;) {
-        gboolean any = FALSE;
+        gboolean any = (all[i].key->needs & ~known) != 0;
         for (const lp_key *key = all[i].key; i < filter->conditions->len && all[i].key == key; i++)
             any = any || holds(filter, &all[i], site);
         if (!any)
             return FALSE;
     }
     return TRUE;
+}
+
+gboolean lp_filter_passes(const lp_filter *filter, const lp_site *site)
+{
+    return lp_filter_allows(filter, site, ~(lp_needs)0);
 }

@@ -14,5 +14,8 @@ lp_needs lp_filter_needs(const lp_filter *filter);
 
 gboolean lp_filter_passes(const lp_filter *filter, const lp_site *site);
 
+/* The same for only those conditions whose keys need no more than `known`. */
+gboolean lp_filter_allows(const lp_filter *filter, const lp_site *site, lp_needs known);
+
 /* Makes names match in any letter case. */
 void lp_filter_ignore_case(lp_filter *filter);

@@ -26,8 +26,18 @@ typedef struct {
     GHashTable *coverage; /* lp_code -> lp_coverage, where the keys needed symbols */
 } lp_grouping;
 
-/* `keys` is of lp_key. */
-lp_grouping *lp_group_samples(const lp_profile *profile, const GPtrArray *keys,
-                              const lp_filter *filter, uint64_t interval_ns, GError **error);
+typedef struct lp_across lp_across;
+
+typedef struct {
+    const GPtrArray *keys; /* of lp_key */
+    const lp_filter *filter;
+    uint64_t interval_ns;
+    lp_across *across; /* or NULL; it is told of every sample, and drops those of no member */
+    lp_needs across_needs;
+} lp_group_options;
+
+/* Reads the parts on all allowed cores. */
+lp_grouping *lp_group_samples(const lp_profile *profile, const lp_group_options *options,
+                              GError **error);
 void lp_grouping_free(lp_grouping *grouping);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_grouping, lp_grouping_free)

@@ -26,6 +26,7 @@ void lp_profile_close(lp_profile *profile)
     g_ptr_array_unref(profile->events);
     g_ptr_array_unref(profile->metrics);
     g_ptr_array_unref(profile->problems);
+    g_array_unref(profile->ranks);
     g_free(profile);
 }
 
@@ -290,6 +291,28 @@ static void total_formulas(lp_profile *profile)
     }
 }
 
+static int compare_ranks(const void *left, const void *right)
+{
+    const lp_profile_rank *a = left, *b = right;
+    return (a->record->rank > b->record->rank) - (a->record->rank < b->record->rank);
+}
+
+static void list_ranks(lp_profile *profile)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < profile->parts->len; i++) {
+        const lp_part *part = profile->parts->pdata[i];
+        const GPtrArray *records = lp_records_all(part->records, LP_RANK);
+        for (unsigned j = 0; j < records->len; j++) {
+            lp_profile_rank rank = {records->pdata[j], part};
+            profile->job_size = MAX(profile->job_size, (uint64_t)MAX(rank.record->size, 0));
+            if (g_hash_table_add(seen, GSIZE_TO_POINTER(rank.record->rank)))
+                g_array_append_val(profile->ranks, rank);
+        }
+    }
+    g_array_sort(profile->ranks, compare_ranks);
+}
+
 static lp_profile *new_profile(void)
 {
     lp_profile *profile = g_new0(lp_profile, 1);
@@ -297,6 +320,7 @@ static lp_profile *new_profile(void)
     profile->events = g_ptr_array_new_with_free_func(free_event);
     profile->metrics = g_ptr_array_new_with_free_func(free_metric);
     profile->problems = g_ptr_array_new_with_free_func(g_free);
+    profile->ranks = g_array_new(FALSE, FALSE, sizeof(lp_profile_rank));
     profile->repeats = 1;
     return profile;
 }
@@ -310,6 +334,7 @@ lp_profile *lp_profile_open_file(const char *path, GError **error)
     profile->codes = lp_codes_new("");
     join_part(profile, part);
     total_formulas(profile);
+    list_ranks(profile);
     return profile;
 }
 
@@ -344,5 +369,6 @@ lp_profile *lp_profile_open(const char *dir, GError **error)
         return NULL;
     }
     total_formulas(profile);
+    list_ranks(profile);
     return g_steal_pointer(&profile);
 }

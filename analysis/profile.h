@@ -36,11 +36,18 @@ typedef struct {
 } lp_profile_metric;
 
 typedef struct {
+    const lp_rank_record *record;
+    const lp_part *part; /* its first, if the job was launched several times */
+} lp_profile_rank;
+
+typedef struct {
     lp_folder *folder;
     GPtrArray *parts;    /* of lp_part; never empty */
     GPtrArray *events;   /* of lp_profile_event, joined across the parts by column */
     GPtrArray *metrics;  /* of lp_profile_metric */
     GPtrArray *problems; /* sentences on the files that cannot be read */
+    GArray *ranks;       /* of lp_profile_rank: each recorded rank once, rising */
+    uint64_t job_size;   /* in ranks, recorded or not; 0 if no launcher said */
     lp_codes *codes;
     double task_ns, watched_ns, lost; /* as in lp_progress_record */
     double user_ns, system_ns;        /* of the parts that ended, with any delay */

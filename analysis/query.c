@@ -1,5 +1,6 @@
 #include "analysis/query.h"
 
+#include "analysis/across.h"
 #include "analysis/columns.h"
 #include "analysis/counts.h"
 #include "analysis/notes.h"
@@ -10,7 +11,7 @@ gboolean lp_query_check(const lp_query *query, GError **error)
 {
     g_autoptr(GPtrArray) keys = lp_keys_expand(query->by ? query->by : "function", error);
     g_autoptr(lp_filter) filter = keys ? lp_filter_parse(query->where, error) : NULL;
-    return filter != NULL;
+    return filter && (!query->across || lp_across_needs(query->across, error));
 }
 
 static gboolean sort_by_one(lp_table *table, const char *text, GError **error)
@@ -99,40 +100,78 @@ static gboolean check_counted(const lp_profile *profile, lp_needs needs, GError 
     return !(needs & ~held || held & ~needs & LP_NEEDS_REGION);
 }
 
-static lp_grouping *group(const lp_profile *profile, const lp_query *query, const GPtrArray *keys,
-                          lp_filter *filter, GError **error)
+static gboolean check_keys(const lp_profile *profile, const lp_group_options *options,
+                           GError **error)
 {
-    uint64_t own_ns = ((const lp_part *)profile->parts->pdata[0])->run->interval_ns;
-    uint64_t interval_ns = query->interval_ns ? query->interval_ns : own_ns ? own_ns : 1000000000;
-    lp_grouping *grouping = lp_group_samples(profile, keys, filter, interval_ns, error);
-    if (!grouping || grouping->groups->len > 0 || !query->where)
-        return grouping;
-    lp_grouping_free(grouping);
-    lp_filter_ignore_case(filter);
-    return lp_group_samples(profile, keys, filter, interval_ns, error);
+    if (options->across_needs == LP_NEEDS_RANK && profile->ranks->len == 0) {
+        g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
+                    "this recording has no ranks; --across thread compares its threads");
+        return FALSE;
+    }
+    lp_needs needs =
+        lp_keys_needs(options->keys) | lp_filter_needs(options->filter) | options->across_needs;
+    return !profile->counted_by || check_counted(profile, needs, error);
+}
+
+/* `shown` are the keys that have columns. */
+static lp_table *tabulate(const lp_profile *profile, lp_group_options options,
+                          const GPtrArray *shown, GError **error)
+{
+    g_autoptr(lp_across) across = options.across =
+        options.across_needs ? lp_across_new(profile, options.across_needs, shown, options.filter)
+                             : NULL;
+    g_autoptr(lp_grouping) grouping = lp_group_samples(profile, &options, error);
+    if (!grouping)
+        return NULL;
+    lp_table *table =
+        (profile->counted_by ? lp_tabulate_counts : lp_tabulate)(profile, options.keys, grouping);
+    if (across)
+        lp_across_add_columns(across, table);
+    add_notes(table, profile, grouping);
+    return table;
+}
+
+/* Across the ranks of `stat --by rank`, a row per rank would say nothing. */
+static GPtrArray *keys_of(const lp_profile *profile, const lp_query *query, GError **error)
+{
+    const char *counted = profile->counted_by;
+    if (query->by || !counted)
+        return expand(query->by ? query->by : "function", error);
+    GPtrArray *keys = expand(counted, error);
+    for (unsigned i = keys && query->across ? keys->len : 0; i-- > 0;)
+        if (!(((const lp_key *)keys->pdata[i])->needs & (LP_NEEDS_REGION | LP_NEEDS_TIME)))
+            g_ptr_array_remove_index(keys, i);
+    return keys;
 }
 
 lp_table *lp_query_run(const lp_profile *profile, const lp_query *query, GError **error)
 {
     const char *counted = profile->counted_by;
-    g_autoptr(GPtrArray) keys = expand(query->by ? query->by
-                                       : counted ? counted
-                                                 : "function",
-                                       error);
-    g_autoptr(lp_filter) filter = keys ? lp_filter_parse(query->where, error) : NULL;
-    if (!filter ||
-        (counted && !check_counted(profile, lp_keys_needs(keys) | lp_filter_needs(filter), error)))
+    g_autoptr(GPtrArray) shown = keys_of(profile, query, error);
+    g_autoptr(lp_filter) filter = shown ? lp_filter_parse(query->where, error) : NULL;
+    if (!filter)
         return NULL;
-    unsigned width = keys->len;
+    g_autoptr(GPtrArray) keys = keys_of(profile, query, NULL);
+    uint64_t own_ns = ((const lp_part *)profile->parts->pdata[0])->run->interval_ns;
+    lp_group_options options = {.keys = keys,
+                                .filter = filter,
+                                .interval_ns = query->interval_ns ? query->interval_ns
+                                               : own_ns           ? own_ns
+                                                                  : 1000000000};
+    if ((query->across && !(options.across_needs = lp_across_needs(query->across, error))) ||
+        !check_keys(profile, &options, error))
+        return NULL;
     if (counted)
         g_ptr_array_add(keys, (void *)&lp_repeat_key);
-    g_autoptr(lp_grouping) grouping = group(profile, query, keys, filter, error);
-    if (!grouping)
+    g_autoptr(lp_table) table = tabulate(profile, options, shown, error);
+    if (table && table->rows->len == 0 && query->where) {
+        lp_table_free(table);
+        lp_filter_ignore_case(filter);
+        table = tabulate(profile, options, shown, error);
+    }
+    if (!table)
         return NULL;
-    g_autoptr(lp_table) table =
-        (counted ? lp_tabulate_counts : lp_tabulate)(profile, keys, grouping);
-    add_notes(table, profile, grouping);
-    for (unsigned i = width; i-- > 0;)
+    for (unsigned i = shown->len; i-- > 0;)
         lp_table_sort(table, i, FALSE);
     if (counted && lp_table_find(table, "process") >= 0)
         lp_table_sort(table, lp_table_find(table, "process"), FALSE);

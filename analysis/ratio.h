@@ -22,6 +22,17 @@ static inline void lp_tally_add(lp_tally *tally, double weight, double unscaled)
     tally->peak = weight > tally->peak ? weight : tally->peak;
 }
 
+static inline void lp_tally_join(lp_tally *tally, const lp_tally *other)
+{
+    tally->samples += other->samples;
+    tally->weight += other->weight;
+    tally->squares += other->squares;
+    tally->unscaled += other->unscaled;
+    tally->peak = other->peak > tally->peak ? other->peak : tally->peak;
+    tally->running_ns += other->running_ns;
+    tally->task_ns += other->task_ns;
+}
+
 typedef struct {
     lp_tally tally;
     double total;        /* of the event in the whole run, from its counter; 0 if unknown */

@@ -44,11 +44,12 @@ int lp_report_command(char **argv)
 {
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) by_values = NULL, where = NULL;
-    g_autofree char *sort = NULL, *top_text = NULL, *format_name = NULL;
+    g_autofree char *across = NULL, *sort = NULL, *top_text = NULL, *format_name = NULL;
     const GOptionEntry entries[] = {
         LP_VALUES("by", 0, &by_values, "KEY,...",
                   "function, symbol, line, file, module, address, thread, process, cpu, core, l3, "
-                  "numa, package, region"),
+                  "numa, package, region, rank, host, activity, time"),
+        LP_VALUE("across", 0, &across, "rank|thread", "How evenly each row is spread over them"),
         LP_VALUES("where", 0, &where, "KEY=VALUE", "Only these samples; takes globs and ranges"),
         LP_VALUE("sort", 0, &sort, "COLUMN", "Values fall and keys rise, unless + or - leads"),
         LP_VALUE("top", 0, &top_text, "N", "Only the first N rows"),
@@ -60,7 +61,7 @@ int lp_report_command(char **argv)
     g_auto(GStrv) operands = lp_parse_operands(&syntax, argv, 1, 1, &error);
     const lp_format *format = operands ? lp_parse_format(format_name, &error) : NULL;
     g_autofree char *by = lp_join_values(by_values);
-    lp_query query = {.by = by, .where = where, .sort = sort};
+    lp_query query = {.by = by, .where = where, .sort = sort, .across = across};
     double top = NAN;
     if (!format || !lp_parse_quantity("--top", top_text, LP_NUMBER, 1, &top, &error) ||
         !lp_query_check(&query, &error))
@@ -68,7 +69,7 @@ int lp_report_command(char **argv)
     g_autoptr(lp_profile) profile = lp_profile_open(operands[0], &error);
     if (!profile)
         return lp_fail(error);
-    return profile->counted_by || by || where || sort || top_text || !format->for_people
+    return profile->counted_by || by || across || where || sort || top_text || !format->for_people
                ? print_table(profile, &query, format, top)
                : print_summary(profile);
 }

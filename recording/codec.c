@@ -13,6 +13,7 @@ static const sample_column columns[] = {
     {7, offsetof(lp_sample, weight), TRUE},       {8, offsetof(lp_sample, merged), FALSE},
     {9, offsetof(lp_sample, region), FALSE},      {10, offsetof(lp_sample, repeat), FALSE},
     {11, offsetof(lp_sample, running_ns), FALSE}, {12, offsetof(lp_sample, task_ns), FALSE},
+    {13, offsetof(lp_sample, copies), FALSE},
 };
 
 static uint64_t *cell_of(const lp_sample *sample, const sample_column *column)

@@ -177,6 +177,7 @@ typedef struct {
     uint64_t region; /* a label, or 0 */
     uint64_t repeat;
     uint64_t running_ns, task_ns; /* of a counted event, as in lp_count_record */
+    uint64_t copies;              /* how many more samples were the same in all but their time */
 } lp_sample;
 
 typedef struct {
