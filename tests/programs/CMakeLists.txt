@@ -28,3 +28,13 @@ foreach(name regions own_papi region_cost)
   set_target_properties(program_${name} PROPERTIES BUILD_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
 endforeach()
 target_link_libraries(program_papi_reads lib::papi)
+
+# The tests compile these with each MPI. The target only tells clang-tidy where mpi.h is.
+if(NOT CMAKE_CROSSCOMPILING)
+  find_package(MPI QUIET COMPONENTS C)
+endif()
+if(MPI_C_FOUND)
+  file(GLOB sources CONFIGURE_DEPENDS mpi/*.c)
+  add_library(mpi_programs OBJECT EXCLUDE_FROM_ALL ${sources})
+  target_link_libraries(mpi_programs MPI::MPI_C)
+endif()

@@ -2,15 +2,12 @@
 #include "../work.h"
 
 #include <mpi.h>
-#include <omp.h>
 
 static APART void in_parallel(long ms)
 {
-#pragma omp parallel num_threads(2)
-    {
-        long own_ms = omp_get_thread_num() == 1 ? 3 * ms : ms;
-        BURN_MS(own_ms); /* line: body */
-    }
+#pragma omp parallel for num_threads(2) schedule(static, 1)
+    for (long thread = 0; thread < 2; thread++)
+        BURN_MS(thread ? 3 * ms : ms); /* line: body */
 }
 
 int main(int argc, char **argv)
