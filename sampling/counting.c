@@ -186,6 +186,7 @@ lp_program_state lp_counting_follow(lp_counting *counting, lp_program *program)
 
 void lp_counting_finish(lp_counting *counting, int status)
 {
-    lp_describe_end(counting->writer, status, &counting->usage, lp_now_ns());
+    lp_describe_end(counting->writer, &counting->options.setup, status, &counting->usage,
+                    lp_now_ns());
     flush(counting, TRUE);
 }

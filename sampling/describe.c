@@ -127,8 +127,15 @@ static uint64_t to_ns(struct timeval time)
     return time.tv_sec * LP_SECOND + time.tv_usec * UINT64_C(1000);
 }
 
-void lp_describe_end(lp_writer *writer, int status, const struct rusage *usage, uint64_t end_ns)
+void lp_describe_end(lp_writer *writer, const lp_setup *setup, int status,
+                     const struct rusage *usage, uint64_t end_ns)
 {
+    /* Its file is whole, but the work that it is compared by is not. */
+    if (setup->rank && WIFSIGNALED(status))
+        lp_writer_note(writer, "Warning: the run is incomplete: signal %d (%s) ended the program.",
+                       WTERMSIG(status), g_strsignal(WTERMSIG(status)));
+    else if (status != 0 && lp_launcher_kind_of(setup->command))
+        lp_writer_note(writer, "Warning: the launcher failed, so the run may be incomplete.");
     lp_writer_put(writer, LP_END,
                   &(lp_end_record){
                       .time_ns = end_ns,

@@ -28,7 +28,8 @@ void lp_describe_failure(int fd, const lp_setup *setup, const char *cause);
 
 /* `status` is as from wait. */
 struct rusage;
-void lp_describe_end(lp_writer *writer, int status, const struct rusage *usage, uint64_t end_ns);
+void lp_describe_end(lp_writer *writer, const lp_setup *setup, int status,
+                     const struct rusage *usage, uint64_t end_ns);
 
 /* Flushes, or with `last` finishes. The program has started, so a failure is only told, once. */
 void lp_flush_or_warn(lp_writer *writer, uint64_t now_ns, gboolean last,

@@ -204,7 +204,8 @@ static void finish(lp_recorder *recorder, const lp_program_state *state, uint64_
         lp_regions_end_run(recorder->regions);
         lp_channel_tell(recorder->channel, recorder->writer);
     }
-    lp_describe_end(recorder->writer, state->status, &state->usage, end_ns);
+    lp_describe_end(recorder->writer, &recorder->options.setup, state->status, &state->usage,
+                    end_ns);
     /* The samples must be on disk before we wait for a large binary to be copied. */
     flush(recorder, end_ns, FALSE);
     flush(recorder, end_ns, TRUE);

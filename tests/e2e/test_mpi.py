@@ -91,6 +91,12 @@ def test_one_rank_ends_the_job(uneven, mpi, ending):
     assert_says(report().warnings, "incomplete")
 
 
+def test_failed_launcher_marks_the_recording(uneven):
+    job(MPICH, 2, "outside", RECORD, uneven[MPICH], 40, "abort", status=7)
+    assert work_by_rank() == known_work(40, 2)
+    assert_says(report().warnings, "incomplete")
+
+
 def test_running_job_can_be_reported_and_sigkill_loses_at_most_a_second(uneven):
     command = job_command("outside", MPICH.launcher(2), RECORD, uneven[MPICH], 50, "stay")
     # Hydra's ranks have sessions of their own; the end of a PID namespace kills them all at once.
