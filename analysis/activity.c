@@ -110,15 +110,18 @@ static int kind_of(const char *module, const char *symbol)
     return kind == SYSTEM ? LP_COMPUTE : kind;
 }
 
+unsigned lp_module_runtime(const char *path)
+{
+    int kind = kind_of_module(path ? path : "");
+    return kind < LP_ACTIVITIES && lp_activities[kind].label ? 1U << kind : 0;
+}
+
 unsigned lp_part_runtimes(const lp_part *part)
 {
     const GPtrArray *modules = lp_records_all(part->records, LP_MODULE);
     unsigned runtimes = 0;
-    for (unsigned i = 0; i < modules->len; i++) {
-        const char *path = ((const lp_module_record *)modules->pdata[i])->path;
-        int kind = kind_of_module(path ? path : "");
-        runtimes |= kind < LP_ACTIVITIES && lp_activities[kind].label ? 1U << kind : 0;
-    }
+    for (unsigned i = 0; i < modules->len; i++)
+        runtimes |= lp_module_runtime(((const lp_module_record *)modules->pdata[i])->path);
     return runtimes;
 }
 

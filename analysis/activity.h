@@ -26,5 +26,8 @@ lp_activity lp_activity_at(const lp_site *site, gboolean in_rank);
 /* LP_COMPUTE for NULL and for names that are none. */
 lp_activity lp_activity_named(const char *name);
 
-/* A bit for each activity whose library has samples in the part. */
+/* The bit of a waiting activity, if the module is one of its libraries; else 0. */
+unsigned lp_module_runtime(const char *path);
+
+/* Those bits for all the modules that have samples in the part. */
 unsigned lp_part_runtimes(const lp_part *part);

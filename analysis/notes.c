@@ -1,5 +1,8 @@
 #include "analysis/notes.h"
 
+#include "analysis/activity.h"
+#include "analysis/roster.h"
+
 #define NOTE(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
 
 /* Less than this share of the run is not worth a sentence. */
@@ -13,7 +16,32 @@ static void add_once(GPtrArray *notes, const char *text)
         NOTE(notes, "%s", text);
 }
 
-void lp_add_recording_notes(GPtrArray *notes, const lp_profile *profile)
+#define WHY_INCOMPLETE "because the job was killed or still runs, or the disk was full."
+
+double lp_part_seconds(const lp_part *part)
+{
+    return (double)((part->end ? part->end->time_ns : part->last_ns) - part->run->start_ns) / 1e9;
+}
+
+static void add_incomplete_ranks(GPtrArray *notes, const lp_profile *profile)
+{
+    g_autoptr(lp_rank_set) incomplete = hwloc_bitmap_alloc();
+    double earliest = INFINITY;
+    for (unsigned i = 0; i < profile->parts->len; i++) {
+        const lp_part *part = profile->parts->pdata[i];
+        if (!part->end) {
+            lp_add_ranks_of(incomplete, part);
+            earliest = fmin(earliest, lp_part_seconds(part));
+        }
+    }
+    g_autofree char *ranks = lp_ranks_text(incomplete);
+    gboolean one = hwloc_bitmap_weight(incomplete) == 1;
+    if (!hwloc_bitmap_iszero(incomplete))
+        NOTE(notes, "Warning: %s %s incomplete: %s ends after %.1f s, " WHY_INCOMPLETE, ranks,
+             one ? "is" : "are", one ? "it" : "the shortest", earliest);
+}
+
+static void add_file_warnings(GPtrArray *notes, const lp_profile *profile)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
     for (unsigned i = 0; i < profile->problems->len; i++)
@@ -26,22 +54,61 @@ void lp_add_recording_notes(GPtrArray *notes, const lp_profile *profile)
                  "Warning: %s is cut or damaged (%s bytes unreadable); only its intact chunks "
                  "are reported.",
                  part->path, bytes);
-        if (!part->end)
-            NOTE(all,
-                 "Warning: %s is incomplete: it ends after %.1f s, because the job was killed "
-                 "or still runs, or the disk was full.",
-                 part->path, (double)(part->last_ns - part->run->start_ns) / 1e9);
+        if (!part->end && lp_records_all(part->records, LP_RANK)->len == 0)
+            NOTE(all, "Warning: %s is incomplete: it ends after %.1f s, " WHY_INCOMPLETE,
+                 part->path, lp_part_seconds(part));
     }
     for (unsigned i = 0; i < MIN(all->len, MOST_FILE_NOTES); i++)
         add_once(notes, lp_text(all->pdata[i]).text);
     if (all->len > MOST_FILE_NOTES)
         NOTE(notes, "There are %u more such warnings.", all->len - MOST_FILE_NOTES);
+}
+
+/* Each once, with its ranks unless all have it. Those with figures differ from rank to rank. */
+static void add_recorders_notes(GPtrArray *notes, const lp_profile *profile)
+{
+    g_autoptr(GHashTable) ranks_of =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hwloc_bitmap_free);
+    g_autoptr(GPtrArray) texts = g_ptr_array_new();
+    unsigned untold = 0;
     for (unsigned i = 0; i < profile->parts->len; i++) {
-        const GPtrArray *own =
-            lp_records_all(((lp_part *)profile->parts->pdata[i])->records, LP_NOTE);
-        for (unsigned j = 0; j < own->len; j++)
-            add_once(notes, lp_text(((const lp_note_record *)own->pdata[j])->text).text);
+        const lp_part *part = profile->parts->pdata[i];
+        const GPtrArray *own = lp_records_all(part->records, LP_NOTE);
+        for (unsigned j = 0; j < own->len; j++) {
+            void *text = (void *)lp_text(((const lp_note_record *)own->pdata[j])->text).text;
+            lp_rank_set *ranks = g_hash_table_lookup(ranks_of, text);
+            if (!ranks && text && (i == 0 || texts->len < MOST_FILE_NOTES)) {
+                ranks = hwloc_bitmap_alloc();
+                g_hash_table_insert(ranks_of, text, ranks);
+                g_ptr_array_add(texts, text);
+            }
+            if (ranks)
+                lp_add_ranks_of(ranks, part);
+            else
+                untold++;
+        }
     }
+    for (unsigned i = 0; i < texts->len; i++) {
+        const lp_rank_set *ranks = g_hash_table_lookup(ranks_of, texts->pdata[i]);
+        g_autofree char *list = lp_ranks_text(ranks);
+        if (hwloc_bitmap_iszero(ranks) || hwloc_bitmap_weight(ranks) == (int)profile->ranks->len)
+            add_once(notes, texts->pdata[i]);
+        else
+            NOTE(notes, "On %s: %s", list, (char *)texts->pdata[i]);
+    }
+    if (untold)
+        NOTE(notes, "Other ranks have %u more notes.", untold);
+}
+
+void lp_add_recording_notes(GPtrArray *notes, const lp_profile *profile)
+{
+    g_autofree char *missing = lp_missing_ranks_note(profile);
+    g_autofree char *chosen = lp_chosen_ranks_note(profile);
+    add_once(notes, missing);
+    add_file_warnings(notes, profile);
+    add_incomplete_ranks(notes, profile);
+    add_once(notes, chosen);
+    add_recorders_notes(notes, profile);
 }
 
 static void append_item(GString *list, const char *item)
@@ -219,7 +286,8 @@ static void add_module_notes(GPtrArray *notes, const lp_profile *profile,
         const lp_coverage *coverage = at->data;
         const lp_code *code = coverage->code;
         double share = gap_of(coverage) / grouping->totals[lp_profile_first(profile)->index].weight;
-        if (!(share >= NOTABLE) || !code->is_file)
+        /* Nobody rebuilds their MPI library to see where it spins. */
+        if (!(share >= NOTABLE) || !code->is_file || lp_module_runtime(code->path.text))
             continue;
         told++;
         if (!code->binary)

@@ -2,26 +2,82 @@
 
 #include "analysis/columns.h"
 #include "analysis/notes.h"
+#include "analysis/placement.h"
 #include "analysis/query.h"
 #include "analysis/sources.h"
 
+#include <signal.h>
+
 #define PHRASE(phrases, ...) g_ptr_array_add(phrases, g_strdup_printf(__VA_ARGS__))
+
+/* A share from which waiting is named, and kept out of the ratios. */
+#define NOTABLE_WAITING 0.005
+
+static char *seconds_text(double seconds)
+{
+    return g_strdup_printf("%.*f s", seconds < 1 ? 3 : seconds < 10 ? 2 : 1, seconds);
+}
+
+static void add_place(GPtrArray *facts, const lp_profile *profile)
+{
+    const lp_run_record *run = ((const lp_part *)profile->parts->pdata[0])->run;
+    unsigned ranks = profile->ranks->len;
+    g_autofree char *count = lp_count_text(ranks),
+                    *size = lp_count_text((unsigned)profile->job_size),
+                    *hosts = lp_count_text(lp_rank_hosts(profile));
+    gboolean some = (unsigned)profile->job_size > ranks;
+    if (ranks)
+        PHRASE(facts, "%s%s%s rank%s on %s host%s", count, some ? " of " : "", some ? size : "",
+               some || ranks > 1 ? "s" : "", hosts, lp_rank_hosts(profile) > 1 ? "s" : "");
+    else if (run->host && run->binding)
+        PHRASE(facts, "%s, CPU%s %s", lp_text(run->host).text,
+               strpbrk(run->binding, ",-") ? "s" : "", lp_text(run->binding).text);
+}
+
+/* When one rank fails, the launcher ends the others with these signals. */
+static int gravity_of(const lp_end_record *end)
+{
+    if (end->signal)
+        return end->signal == SIGTERM || end->signal == SIGKILL ? 1 : 3;
+    return end->status ? 2 : 0;
+}
+
+static void add_end(GPtrArray *facts, const lp_profile *profile)
+{
+    const lp_end_record *worst = NULL;
+    gboolean incomplete = FALSE;
+    for (unsigned i = 0; i < profile->parts->len; i++) {
+        const lp_end_record *end = ((const lp_part *)profile->parts->pdata[i])->end;
+        incomplete |= !end;
+        worst = end && (!worst || gravity_of(end) > gravity_of(worst)) ? end : worst;
+    }
+    if (incomplete)
+        PHRASE(facts, "incomplete");
+    if (!worst || (incomplete && !gravity_of(worst)))
+        return;
+    g_autoptr(lp_rank_set) ranks = hwloc_bitmap_alloc();
+    for (unsigned i = 0; i < profile->parts->len; i++) {
+        const lp_part *part = profile->parts->pdata[i];
+        if (part->end && part->end->signal == worst->signal && part->end->status == worst->status)
+            lp_add_ranks_of(ranks, part);
+    }
+    g_autofree char *list = lp_ranks_text(ranks);
+    gboolean some = hwloc_bitmap_weight(ranks) < (int)profile->ranks->len;
+    if (worst->signal)
+        PHRASE(facts, "signal %d (%s)%s%s", (int)worst->signal, g_strsignal((int)worst->signal),
+               some ? " on " : "", some ? list : "");
+    else
+        PHRASE(facts, "exit %d%s%s", (int)worst->status, some ? " on " : "", some ? list : "");
+}
 
 static void add_facts(GPtrArray *facts, const lp_profile *profile)
 {
-    const lp_part *part = profile->parts->pdata[0];
-    const lp_end_record *end = part->end;
-    if (part->run->host && part->run->binding)
-        PHRASE(facts, "%s, CPU%s %s", lp_text(part->run->host).text,
-               strpbrk(part->run->binding, ",-") ? "s" : "", lp_text(part->run->binding).text);
-    double seconds = (double)((end ? end->time_ns : part->last_ns) - part->run->start_ns) / 1e9;
-    PHRASE(facts, "%.*f s", seconds < 1 ? 3 : seconds < 10 ? 2 : 1, seconds);
-    if (!end)
-        PHRASE(facts, "incomplete");
-    else if (end->signal)
-        PHRASE(facts, "signal %d (%s)", (int)end->signal, g_strsignal((int)end->signal));
-    else
-        PHRASE(facts, "exit %d", (int)end->status);
+    double seconds = 0;
+    for (unsigned i = 0; i < profile->parts->len; i++)
+        seconds = fmax(seconds, lp_part_seconds(profile->parts->pdata[i]));
+    add_place(facts, profile);
+    g_ptr_array_add(facts, seconds_text(seconds));
+    add_end(facts, profile);
 }
 
 static char *amount_text(const lp_profile_event *event)
@@ -37,13 +93,48 @@ static char *amount_text(const lp_profile_event *event)
     return g_strdup_printf("%.*f %c", scaled < 10 ? 2 : 1, scaled, *prefix);
 }
 
-static void add_totals(GPtrArray *totals, const lp_profile *profile)
+/* From the samples, since the counters cannot tell compute from waiting; or NAN. */
+static double compute_ratio(const lp_summary *summary, const lp_ratio_rule *rule)
 {
-    for (const lp_ratio_rule *rule = lp_ratio_rules; rule->column; rule++) {
-        double ratio = lp_ratio_overall(profile, rule);
-        if (!isnan(ratio))
-            PHRASE(totals, "%s %.*f", rule->label, rule->decimals, ratio);
+    const lp_profile_event *both[2];
+    if (!lp_ratio_operands(summary->profile, rule, both))
+        return NAN;
+    for (unsigned i = 0; i < 2; i++) {
+        g_autofree char *samples = g_strconcat(both[i]->column, "_samples", NULL);
+        if (lp_balance_compute(summary->balance, samples) <
+            (i ? LP_LEAST_SAMPLES : rule->least_above))
+            return NAN;
     }
+    return rule->factor * lp_balance_compute(summary->balance, both[0]->column) /
+           lp_balance_compute(summary->balance, both[1]->column);
+}
+
+static void add_balance(GPtrArray *totals, const lp_balance *balance)
+{
+    gboolean of_ranks = g_str_equal(balance->across, "rank");
+    for (lp_activity activity = 0; activity < LP_ACTIVITIES; activity++) {
+        double share = balance->spent[activity] / balance->total;
+        if (lp_activities[activity].label && !isnan(balance->seconds_each) &&
+            (share >= NOTABLE_WAITING || (of_ranks && activity == LP_MPI)))
+            PHRASE(totals, "%s %.0f%%", lp_activities[activity].label, 100 * share);
+    }
+    if (of_ranks ? !isnan(balance->imbalance) : !isnan(balance->elapsed_each))
+        PHRASE(totals, "imbalance %.0f%% (%s %u)", 100 * balance->imbalance, balance->across,
+               balance->slowest);
+}
+
+static void add_totals(GPtrArray *totals, const lp_summary *summary)
+{
+    const lp_profile *profile = summary->profile;
+    gboolean waits = summary->balance && lp_balance_waiting(summary->balance) >= NOTABLE_WAITING;
+    for (const lp_ratio_rule *rule = lp_ratio_rules; rule->column; rule++) {
+        double ratio = waits ? compute_ratio(summary, rule) : lp_ratio_overall(profile, rule);
+        if (!isnan(ratio))
+            PHRASE(totals, "%s%s %.*f", waits && totals->len == 0 ? "compute: " : "", rule->label,
+                   rule->decimals, ratio);
+    }
+    if (summary->balance)
+        add_balance(totals, summary->balance);
     for (unsigned i = 0; i < profile->metrics->len; i++) {
         const lp_profile_metric *metric = profile->metrics->pdata[i];
         double value = lp_metric_overall(profile, metric);
@@ -63,11 +154,15 @@ static void add_totals(GPtrArray *totals, const lp_profile *profile)
 
 double lp_percent_with_lines(const lp_table *lines)
 {
-    double percent = 0;
-    for (unsigned row = 0; row < lines->rows->len; row++)
-        if (!lp_cell_is_empty(lp_table_get(lines, row, "line")))
-            percent += fmax(lp_table_get(lines, row, "percent").number, 0);
-    return percent;
+    double percent = 0, waiting = 0;
+    for (unsigned row = 0; row < lines->rows->len; row++) {
+        double share = fmax(lp_table_get(lines, row, "percent").number, 0);
+        if (lp_activities[lp_row_activity(lines, row)].label)
+            waiting += share;
+        else if (!lp_cell_is_empty(lp_table_get(lines, row, "line")))
+            percent += share;
+    }
+    return percent > 0 ? 100 * percent / (100 - waiting) : 0;
 }
 
 static void find_hot_lines(lp_summary *summary)
@@ -79,13 +174,72 @@ static void find_hot_lines(lp_summary *summary)
          row++) {
         double line = lp_table_get(lines, row, "line").number;
         const char *file = lp_table_get(lines, row, "file").text;
-        if (isnan(line) || !file || !(lp_table_get(lines, row, "percent").number > 0))
+        if (isnan(line) || !file || !(lp_table_get(lines, row, "percent").number > 0) ||
+            lp_activities[lp_row_activity(lines, row)].label)
             continue;
         const char *module = lp_table_get(lines, row, "module").text;
         summary->hot_sources[summary->hot_line_count] =
             lp_source_line(summary->profile, module, file, (unsigned)line).text;
         summary->hot_lines[summary->hot_line_count++] = row;
     }
+}
+
+static void add_cause(GPtrArray *findings, const lp_summary *summary, const lp_cause *cause)
+{
+    g_autofree char *saving = seconds_text(cause->excess * summary->balance->elapsed_each);
+    gboolean has_line = cause->file && !isnan(cause->line);
+    g_autofree char *base = g_path_get_basename(has_line ? cause->file : cause->module);
+    const char *source = has_line ? lp_source_line(summary->profile, cause->module, cause->file,
+                                                   (unsigned)cause->line)
+                                        .text
+                                  : NULL;
+    if (has_line)
+        PHRASE(findings, "%9s   %s:%.0f   %s   %s", saving, base, cause->line, cause->function,
+               source ? source : "");
+    else
+        PHRASE(findings, "%9s   %s   %s", saving, cause->function, base);
+}
+
+static void add_findings(GPtrArray *findings, const lp_summary *summary)
+{
+    const lp_balance *b = summary->balance;
+    if (isnan(b->elapsed_each))
+        return;
+    g_autofree char *max = seconds_text(b->max * b->seconds_each),
+                    *mean = seconds_text(b->mean * b->seconds_each),
+                    *host_mean = seconds_text(b->host_mean * b->seconds_each),
+                    *saving = seconds_text((b->max - b->mean) * b->elapsed_each);
+    PHRASE(findings, "Load balance %.0f%%: %s %u%s%s computes for %s, the mean %s for %s.",
+           100 * b->mean / b->max, b->across, b->slowest, b->host ? " on " : "",
+           b->host ? b->host : "", max, b->across, mean);
+    if (b->slowest_host)
+        PHRASE(findings, "The slowest host is %s, with %s a rank.", b->slowest_host, host_mean);
+    PHRASE(findings, "Perfect balance would save about %s%s", saving,
+           b->cause_count ? ", most of all here:" : ", spread over many lines.");
+    for (unsigned i = 0; i < b->cause_count; i++)
+        add_cause(findings, summary, &b->causes[i]);
+}
+
+static gboolean weigh(lp_summary *summary, GError **error)
+{
+    const lp_profile *profile = summary->profile;
+    if (!lp_profile_is_parallel(profile))
+        return TRUE;
+    if (!(summary->balance = lp_balance_new(profile, error)))
+        return FALSE;
+    add_findings(summary->findings, summary);
+    /* Other programs' threads have roles, and are left to the scheduler on purpose. */
+    if (profile->ranks->len > 0 || summary->balance->spent[LP_OPENMP] > 0)
+        lp_add_placement_warnings(summary->warnings, profile);
+    return TRUE;
+}
+
+static lp_table *rows_by(const lp_summary *summary, const char *key, GError **error)
+{
+    gboolean split = summary->balance &&
+                     (summary->profile->ranks->len > 0 || lp_balance_waiting(summary->balance) > 0);
+    g_autofree char *by = g_strconcat(key, split ? ",activity" : "", NULL);
+    return lp_query_run(summary->profile, &(lp_query){.by = by}, error);
 }
 
 lp_summary *lp_summarize(const lp_profile *profile, GError **error)
@@ -96,17 +250,24 @@ lp_summary *lp_summarize(const lp_profile *profile, GError **error)
     summary->command = lp_text(command ? command : "").text;
     summary->facts = g_ptr_array_new_with_free_func(g_free);
     summary->totals = g_ptr_array_new_with_free_func(g_free);
-    if (!(summary->functions = lp_query_run(profile, &(lp_query){.by = "function"}, error)) ||
-        !(summary->lines = lp_query_run(profile, &(lp_query){.by = "line"}, error)))
+    summary->findings = g_ptr_array_new_with_free_func(g_free);
+    summary->warnings = g_ptr_array_new_with_free_func(g_free);
+    summary->alert = lp_missing_ranks_note(profile);
+    if (!weigh(summary, error) || !(summary->functions = rows_by(summary, "function", error)) ||
+        !(summary->lines = rows_by(summary, "line", error)))
         return NULL;
     add_facts(summary->facts, profile);
-    add_totals(summary->totals, profile);
+    add_totals(summary->totals, summary);
     find_hot_lines(summary);
     return g_steal_pointer(&summary);
 }
 
 void lp_summary_free(lp_summary *summary)
 {
+    g_clear_pointer(&summary->balance, lp_balance_free);
+    g_free(summary->alert);
+    g_ptr_array_unref(summary->findings);
+    g_ptr_array_unref(summary->warnings);
     g_ptr_array_unref(summary->facts);
     g_ptr_array_unref(summary->totals);
     g_clear_pointer(&summary->functions, lp_table_free);

@@ -1,7 +1,7 @@
 /* The answer on one screen: the run, its totals, and its hottest functions and lines. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/balance.h"
 
 #define LP_SUMMARY_ROWS 5
 
@@ -11,10 +11,14 @@
 typedef struct {
     const lp_profile *profile;
     const char *command;
-    GPtrArray *facts;  /* phrases on the run: its threads, time and end */
-    GPtrArray *totals; /* phrases on the counters and their ratios */
-    lp_table *functions, *lines;
-    /* The hottest rows of `lines` that have a line, and their source text, which may be NULL. */
+    lp_balance *balance;         /* NULL for a serial program */
+    char *alert;                 /* the one of the notes that must be read first, or NULL */
+    GPtrArray *findings;         /* sentences on the balance; those on its causes are indented */
+    GPtrArray *warnings;         /* sentences on the placement */
+    GPtrArray *facts;            /* phrases on the run: its threads, time and end */
+    GPtrArray *totals;           /* phrases on the counters and their ratios */
+    lp_table *functions, *lines; /* also by activity, if there are ranks or waiting */
+    /* The hottest compute rows of `lines` that have a line, and their source text or NULL. */
     unsigned hot_line_count, hot_lines[LP_SUMMARY_ROWS];
     const char *hot_sources[LP_SUMMARY_ROWS];
 } lp_summary;
@@ -24,5 +28,5 @@ lp_summary *lp_summarize(const lp_profile *profile, GError **error);
 void lp_summary_free(lp_summary *summary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_summary, lp_summary_free)
 
-/* The share of a table by line that has a source line. */
+/* The share of a table by line that has a source line, without waiting. */
 double lp_percent_with_lines(const lp_table *lines);

@@ -101,6 +101,8 @@ enum { TEXTS = 3 };
 typedef struct {
     unsigned index;
     char *texts[TEXTS];
+    double
+        waiting_percent; /* if above 0, the row stands for all of an activity, and has no index */
 } shown_row;
 
 /* Frees the rows' texts. */
@@ -120,7 +122,10 @@ static void print_rows(FILE *out, const layout *l, const char *title, const lp_t
     }
     for (unsigned row = 0; row < count; row++) {
         for (unsigned i = 0; i < l->count; i++) {
-            g_autofree char *text = value_text(&l->values[i], table, rows[row].index);
+            double waiting = rows[row].waiting_percent;
+            g_autofree char *text = waiting == 0 ? value_text(&l->values[i], table, rows[row].index)
+                                    : i == 0     ? g_strdup_printf("%.1f%%", waiting)
+                                                 : g_strdup("");
             append_padded(line, text, l->values[i].width, TRUE);
         }
         for (unsigned i = 0; i < TEXTS; i++) {
@@ -137,21 +142,51 @@ static char *short_base_name(const char *path)
     return lp_shorten(base, NAME_WIDTH);
 }
 
+static double percent_in(const lp_table *table, unsigned row)
+{
+    return lp_table_get(table, row, "percent").number;
+}
+
+static shown_row function_row(const lp_table *table, unsigned row, unsigned room)
+{
+    const char *file = lp_table_get(table, row, "file").text;
+    return (shown_row){row,
+                       {lp_shorten(lp_table_get(table, row, "function").text, room),
+                        short_base_name(file ? file : lp_table_get(table, row, "module").text),
+                        g_strdup("")},
+                       0};
+}
+
+/* The functions of a library that waits are one row, without the ratios of their spinning. */
 static void print_functions(FILE *out, const layout *l, const lp_table *table)
 {
     unsigned room = LP_SCREEN_WIDTH - NAME_WIDTH / 2 - GAP, count = 0;
     for (unsigned i = 0; i < l->count; i++)
         room -= MIN(l->values[i].width + GAP, room - NAME_WIDTH);
+    double waiting[LP_ACTIVITIES] = {0};
+    for (unsigned row = 0; row < table->rows->len; row++)
+        if (lp_activities[lp_row_activity(table, row)].label)
+            waiting[lp_row_activity(table, row)] += fmax(percent_in(table, row), 0);
     shown_row rows[LP_SUMMARY_ROWS];
-    for (; count < MIN(table->rows->len, LP_SUMMARY_ROWS); count++) {
-        if (!(lp_table_get(table, count, "percent").number > 0))
+    for (unsigned row = 0; count < LP_SUMMARY_ROWS; count++) {
+        while (row < table->rows->len && lp_activities[lp_row_activity(table, row)].label)
+            row++;
+        lp_activity most = 0;
+        for (lp_activity activity = 0; activity < LP_ACTIVITIES; activity++)
+            most = waiting[activity] > waiting[most] ? activity : most;
+        double percent = row < table->rows->len ? fmax(percent_in(table, row), 0) : 0;
+        if (waiting[most] > percent) {
+            rows[count] =
+                (shown_row){0,
+                            {g_strdup_printf("[waiting in %s]", lp_activities[most].label),
+                             g_strdup(""), g_strdup("")},
+                            waiting[most]};
+            waiting[most] = 0;
+        } else if (percent > 0) {
+            rows[count] = function_row(table, row++, room);
+        } else {
             break;
-        const char *file = lp_table_get(table, count, "file").text;
-        rows[count] =
-            (shown_row){count,
-                        {lp_shorten(lp_table_get(table, count, "function").text, room),
-                         short_base_name(file ? file : lp_table_get(table, count, "module").text),
-                         g_strdup("")}};
+        }
     }
     print_rows(out, l, "function", table, rows, count);
 }
@@ -166,7 +201,8 @@ static void print_lines(FILE *out, const layout *l, const lp_summary *summary)
             row,
             {g_strdup_printf("%s:%.0f", file, lp_table_get(summary->lines, row, "line").number),
              lp_shorten(lp_table_get(summary->lines, row, "function").text, NAME_WIDTH),
-             g_strdup(summary->hot_sources[i] ? summary->hot_sources[i] : "")}};
+             g_strdup(summary->hot_sources[i] ? summary->hot_sources[i] : "")},
+            0};
     }
     print_rows(out, l, "line", summary->lines, rows, summary->hot_line_count);
 }
@@ -198,9 +234,31 @@ static void print_heading(FILE *out, const lp_summary *summary)
     print_phrases(out, summary->totals);
 }
 
+static void print_findings(FILE *out, const lp_summary *summary)
+{
+    if (summary->findings->len + summary->warnings->len > 0)
+        fputc('\n', out);
+    for (unsigned i = 0; i < summary->findings->len; i++) {
+        g_autoptr(GString) line = g_string_new(summary->findings->pdata[i]);
+        if (*line->str == ' ')
+            print_line(out, line);
+        else
+            lp_print_wrapped(out, line->str);
+    }
+    for (unsigned i = 0; i < summary->warnings->len; i++) {
+        g_autofree char *text = g_strconcat("Warning: ", summary->warnings->pdata[i], NULL);
+        lp_print_wrapped(out, text);
+    }
+}
+
 void lp_summary_print(const lp_summary *summary, FILE *out)
 {
+    if (summary->alert) {
+        lp_print_wrapped(out, summary->alert);
+        fputc('\n', out);
+    }
     print_heading(out, summary);
+    print_findings(out, summary);
     if (lp_profile_first(summary->profile)) {
         layout l = lay_out(summary->profile);
         gboolean skids = lp_profile_skids(summary->profile);
@@ -213,5 +271,6 @@ void lp_summary_print(const lp_summary *summary, FILE *out)
     fputc('\n', out);
     const GPtrArray *notes = (summary->hot_line_count ? summary->lines : summary->functions)->notes;
     for (unsigned i = 0; i < notes->len; i++)
-        lp_print_wrapped(out, notes->pdata[i]);
+        if (g_strcmp0(notes->pdata[i], summary->alert) != 0)
+            lp_print_wrapped(out, notes->pdata[i]);
 }
