@@ -36,7 +36,7 @@ def test_batch_job_finds_the_slow_rank_and_its_host(cluster, uneven, mpi, form):
         job_command(form, ("srun", PMI[mpi]), ("run", *TIMER), uneven[mpi], 150), options=["-n4"])
     output = cluster.wait(job)
     assert output.count("Report:") == 1
-    assert_says(output, "4 ranks", "2 hosts", "rank 3")
+    assert_says(output, "4 ranks", "2 hosts", "(rank 3")
     (folder,) = Path().glob(f"lastprof-uneven-{mpi}-{job}.*")
     assert_last_rank_is_slow(folder)
     hosts = {row["rank"]: row["host"] for row in report(folder, "rank,host").rows}
@@ -138,5 +138,5 @@ def test_example_script(cluster):
     job = cluster.run("sh", "-c", 'PATH=$PWD:$PATH SLURM_MPI_TYPE=pmix exec "$@"', "sh", "sbatch",
                       "--parsable", "-o", "out", SOURCE / "examples/job.sbatch", program, 15000,
                       3).stdout.strip()
-    assert_says(cluster.wait(job), "energy", "pair_energy", "rank 3")
+    assert_says(cluster.wait(job), "energy 138629", "4 ranks", "pair_energy")
     assert Path(f"profile-{job}.0/report/ranks.csv").exists()
