@@ -3,6 +3,7 @@ project(lastprof VERSION 0.1.0 LANGUAGES C)
 
 option(LASTPROF_WERROR "Treat compiler warnings as errors" OFF)
 option(LASTPROF_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(LASTPROF_MPI "Build the parallel merge if MPI is found" ON)
 option(LASTPROF_TESTS "Build the tests (needs CUnit and Python 3)" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -49,8 +50,10 @@ include(cmake/Embed.cmake)
 
 add_executable(lastprof cli/main.c)
 target_link_libraries(lastprof PRIVATE lp_cli)
+include(cmake/Merge.cmake)
 add_subdirectory(probes)
 add_subdirectory(examples)
+add_subdirectory(bench)
 
 install(TARGETS lastprof)
 install(FILES README.md TYPE DOC)

@@ -71,12 +71,16 @@ static lp_binary *open_binary(const lp_codes *codes, const lp_module_record *mod
     return lp_binary_open(&options, NULL);
 }
 
+char *lp_module_identity(const lp_module_record *module)
+{
+    return g_strconcat(module->path, "\n", module->kept ? module->kept : module->build_id, NULL);
+}
+
 lp_code *lp_codes_get(lp_codes *codes, const lp_module_record *module)
 {
     static const lp_module_record unknown = {.path = "[unknown]"};
     module = module && module->path ? module : &unknown;
-    const char *content = module->kept ? module->kept : module->build_id;
-    g_autofree char *identity = g_strconcat(module->path, "\n", content, NULL);
+    g_autofree char *identity = lp_module_identity(module);
     lp_code *code = g_hash_table_lookup(codes->by_identity, identity);
     if (code)
         return code;

@@ -22,6 +22,9 @@ typedef struct lp_codes lp_codes;
 lp_codes *lp_codes_new(const char *files_dir);
 void lp_codes_free(lp_codes *codes);
 
+/* The same text for the same code in any recorder's file. */
+char *lp_module_identity(const lp_module_record *module);
+
 /* `module` may be NULL. Equal modules of different recorders give the same code. */
 lp_code *lp_codes_get(lp_codes *codes, const lp_module_record *module);
 

@@ -1,5 +1,6 @@
 #include "analysis/profile.h"
 
+#include "analysis/parts.h"
 #include "counters/catalog.h"
 
 #include <linux/perf_event.h>
@@ -344,23 +345,11 @@ lp_profile *lp_profile_open(const char *dir, GError **error)
     if (!(profile->folder = lp_folder_open(dir, error)))
         return NULL;
     profile->codes = lp_codes_new(profile->folder->files_dir);
-    g_autoptr(GPtrArray) paths = lp_folder_parts(profile->folder);
-    for (unsigned i = 0; i < paths->len; i++) {
-        g_autoptr(GError) problem = NULL;
-        lp_part *part = lp_part_open(paths->pdata[i], &problem);
-        if (part && part->run->failure) {
-            g_set_error(&problem, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
-                        "rank %d on %s was not recorded: %s", (int)part->run->rank_from_1 - 1,
-                        part->run->host ? part->run->host : "its node", part->run->failure);
-            g_clear_pointer(&part, lp_part_close);
-        }
-        if (part)
-            join_part(profile, part);
-        else
-            g_ptr_array_add(profile->problems, g_strdup(problem->message));
-    }
+    g_autoptr(GPtrArray) parts = lp_open_parts(profile->folder, profile->problems);
+    for (unsigned i = 0; i < parts->len; i++)
+        join_part(profile, parts->pdata[i]);
     if (profile->parts->len == 0) {
-        if (paths->len)
+        if (profile->problems->len)
             g_set_error_literal(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
                                 profile->problems->pdata[0]);
         else

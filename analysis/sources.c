@@ -13,7 +13,7 @@ static char *kept_name(const char *path)
 {
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA1, path, -1);
     g_autofree char *base = g_path_get_basename(path);
-    return g_strdup_printf("sources/%.16s-%.200s", hash, base);
+    return g_strdup_printf(LP_KEPT_SOURCES "/%.16s-%.200s", hash, base);
 }
 
 static gboolean is_as_built(const lp_code *code, const char *path)
@@ -25,33 +25,34 @@ static gboolean is_as_built(const lp_code *code, const char *path)
 }
 
 /* A file that cannot be read here is no failure. */
-static gboolean keep(const lp_profile *profile, const char *path, const char *name, GError **error)
+static gboolean keep(const char *files_dir, const char *path, const char *name, GError **error)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return TRUE;
-    gboolean kept = lp_keep_file(profile->folder->files_dir, name, fd, error);
+    gboolean kept = lp_keep_file(files_dir, name, fd, error);
     close(fd);
     if (!kept)
         g_prefix_error(error, "cannot copy %s into the recording: ", path);
     return kept;
 }
 
-static gboolean keep_sources(const lp_profile *profile, const lp_code *code, GError **error)
+static gboolean keep_sources(const char *files_dir, const lp_code *code, GError **error)
 {
     GHashTableIter sources;
     g_hash_table_iter_init(&sources, code->sources);
     for (void *path; g_hash_table_iter_next(&sources, NULL, &path);) {
         g_autofree char *name = kept_name(path);
-        if (is_as_built(code, path) && !keep(profile, path, name, error))
+        if (is_as_built(code, path) && !keep(files_dir, path, name, error))
             return FALSE;
     }
     return TRUE;
 }
 
-gboolean lp_keep_files(const lp_profile *profile, gboolean with_sources, GError **error)
+gboolean lp_keep_files_of(const lp_codes *all, const char *files_dir, gboolean with_sources,
+                          GError **error)
 {
-    const GPtrArray *codes = lp_codes_all(profile->codes);
+    const GPtrArray *codes = lp_codes_all(all);
     for (unsigned i = 0; i < codes->len; i++) {
         const lp_code *code = codes->pdata[i];
         if (!code->binary)
@@ -59,13 +60,18 @@ gboolean lp_keep_files(const lp_profile *profile, gboolean with_sources, GError 
         const GPtrArray *files = lp_binary_debug_files(code->binary);
         for (unsigned j = 0; j < files->len; j++) {
             const lp_debug_file *file = files->pdata[j];
-            if (!keep(profile, file->path, file->kept_name, error))
+            if (!keep(files_dir, file->path, file->kept_name, error))
                 return FALSE;
         }
-        if (with_sources && !keep_sources(profile, code, error))
+        if (with_sources && !keep_sources(files_dir, code, error))
             return FALSE;
     }
     return TRUE;
+}
+
+gboolean lp_keep_files(const lp_profile *profile, gboolean with_sources, GError **error)
+{
+    return lp_keep_files_of(profile->codes, profile->folder->files_dir, with_sources, error);
 }
 
 static char *read_source(const lp_profile *profile, const lp_code *code, const char *path)

@@ -17,6 +17,7 @@ static const command commands[] = {
     {"stat", lp_stat_command, "count a program's events exactly, and derive metrics"},
     {"report", lp_report_command, "print a recording's summary, or a table by any keys"},
     {"plot", lp_plot_command, "write a recording's CSV files and plots"},
+    {"merge", lp_merge_command, "reduce a large recording to a compact one"},
     {"events", lp_events_command, "list events and metric sets, and whether each counts here"},
     {"topology", lp_topology_command, "show the packages, NUMA nodes, caches and cores"},
     {"doctor", lp_doctor_command, "find what is in the way, and which counters to trust"},

@@ -1,5 +1,7 @@
 #include "recording/codec.h"
 
+const uint8_t lp_format_header[] = {'L', 'A', 'S', 'T', 'P', 'R', 'O', 'F', LP_FORMAT_VERSION};
+
 typedef struct {
     uint64_t tag;
     size_t offset;
@@ -137,6 +139,15 @@ void lp_encode_samples(GByteArray *out, const lp_sample *samples, size_t count)
             encode_column(body, &columns[i], samples + first, taken);
         put_tagged(out, LP_SAMPLES, body);
     }
+}
+
+void lp_compress_chunk(GByteArray *out, const GByteArray *plain, ZSTD_CCtx *zstd)
+{
+    size_t start = out->len, bound = ZSTD_compressBound(plain->len);
+    g_byte_array_set_size(out, start + bound);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_checksumFlag, 1);
+    size_t size = ZSTD_compress2(zstd, out->data + start, bound, plain->data, plain->len);
+    g_byte_array_set_size(out, start + (ZSTD_isError(size) ? 0 : size));
 }
 
 static gboolean decode_column(lp_bytes values, const sample_column *column, GArray *samples)

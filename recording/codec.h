@@ -3,9 +3,13 @@
 
 #include "recording/records.h"
 
+#include <zstd.h>
+
 #define LP_FORMAT_MAGIC "LASTPROF"
 #define LP_FORMAT_VERSION 1
 #define LP_FORMAT_HEADER_BYTES 16
+
+extern const uint8_t lp_format_header[LP_FORMAT_HEADER_BYTES];
 
 /* An empty skippable frame of zstd ends a file, so that other ranks see that in one read. */
 #define LP_FORMAT_TRAILER "\x5c\x2a\x4d\x18\0\0\0\0"
@@ -19,6 +23,9 @@ void lp_encode_record(GByteArray *out, lp_record_kind kind, const void *record);
 
 /* Appends as many LP_SAMPLES records as it takes. */
 void lp_encode_samples(GByteArray *out, const lp_sample *samples, size_t count);
+
+/* Appends encoded records as one chunk. */
+void lp_compress_chunk(GByteArray *out, const GByteArray *plain, ZSTD_CCtx *zstd);
 
 typedef struct {
     const uint8_t *at, *end;

@@ -65,6 +65,37 @@ gboolean lp_keep_file(const char *files_dir, const char *name, int fd, GError **
     return FALSE;
 }
 
+static gboolean copy_entry(const char *path, const char *to_dir, const char *name, GError **error)
+{
+    g_autofree char *below = g_build_filename(to_dir, name, NULL);
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return lp_copy_kept_files(path, below, NULL, error);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        g_set_error_literal(error, LP_RECORDING_ERROR, errno, g_strerror(errno));
+    gboolean kept = fd >= 0 && lp_keep_file(to_dir, name, fd, error);
+    if (fd >= 0)
+        close(fd);
+    if (!kept)
+        g_prefix_error(error, "cannot copy %s: ", path);
+    return kept;
+}
+
+gboolean lp_copy_kept_files(const char *from_dir, const char *to_dir, const char *except,
+                            GError **error)
+{
+    if (!g_file_test(from_dir, G_FILE_TEST_EXISTS))
+        return TRUE;
+    g_autoptr(GDir) entries = g_dir_open(from_dir, 0, error);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(from_dir, name, NULL);
+        if (!g_str_has_prefix(name, ".new-") && g_strcmp0(name, except) != 0 &&
+            !copy_entry(path, to_dir, name, error))
+            return FALSE;
+    }
+    return entries != NULL;
+}
+
 char *lp_content_name(int fd)
 {
     enum { BLOCK_BYTES = 1 << 16 };

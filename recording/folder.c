@@ -6,12 +6,14 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define JOB_SUFFIX ".lpjob"
 #define PART_SUFFIX ".lprec"
+#define MERGED_SUFFIX ".merged"
 #define CLAIM "reported"
 
 static int compare_paths(const void *left, const void *right)
@@ -28,6 +30,15 @@ static GPtrArray *list(const char *dir, const char *suffix)
             g_ptr_array_add(paths, g_build_filename(dir, name, NULL));
     g_ptr_array_sort(paths, compare_paths);
     return paths;
+}
+
+static GPtrArray *list_parts(const char *dir)
+{
+    GPtrArray *parts = list(dir, LP_PACK_SUFFIX);
+    g_autoptr(GPtrArray) unmerged = list(dir, PART_SUFFIX);
+    for (unsigned i = 0; i < unmerged->len; i++)
+        g_ptr_array_add(parts, g_steal_pointer(&unmerged->pdata[i]));
+    return parts;
 }
 
 static lp_folder *new_folder(const char *dir, const char *job_dir)
@@ -106,7 +117,7 @@ lp_folder *lp_folder_open(const char *dir, GError **error)
                     g_strerror(errno), errno == ENOTDIR ? "; name the recording's folder" : "");
         return NULL;
     }
-    g_autoptr(GPtrArray) parts = list(dir, PART_SUFFIX);
+    g_autoptr(GPtrArray) parts = list_parts(dir);
     if (parts->len)
         return new_folder(dir, dir);
     g_autoptr(GPtrArray) jobs = list(dir, JOB_SUFFIX);
@@ -178,7 +189,75 @@ gboolean lp_folder_claim(const lp_folder *folder)
 
 GPtrArray *lp_folder_parts(const lp_folder *folder)
 {
-    return list(folder->job_dir, PART_SUFFIX);
+    return list_parts(folder->job_dir);
+}
+
+char *lp_folder_job(const lp_folder *folder)
+{
+    g_autofree char *real = realpath(folder->job_dir, NULL);
+    char *name = g_path_get_basename(real ? real : folder->job_dir);
+    const char *const suffixes[] = {JOB_SUFFIX, MERGED_SUFFIX};
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
+        if (g_str_has_suffix(name, suffixes[i]))
+            name[strlen(name) - strlen(suffixes[i])] = '\0';
+    return name;
+}
+
+/* With links resolved, as far as it exists, and a slash at the end. */
+static char *real_dir(const char *path)
+{
+    g_autofree char *real = realpath(path, NULL);
+    g_autofree char *parent = g_path_get_dirname(path);
+    if (real || g_str_equal(parent, path))
+        return g_build_filename(real ? real : path, "/", NULL);
+    g_autofree char *above = real_dir(parent);
+    return g_strconcat(above, "new/", NULL);
+}
+
+static gboolean is_within(const char *inner, const char *outer)
+{
+    g_autofree char *real_inner = real_dir(inner), *real_outer = real_dir(outer);
+    return g_str_has_prefix(real_inner, real_outer);
+}
+
+static gboolean check_apart(const char *dir, const lp_folder *from, GError **error)
+{
+    g_autoptr(GPtrArray) jobs = list(dir, JOB_SUFFIX), parts = list_parts(dir);
+    const char *problem =
+        parts->len || is_within(dir, from->job_dir) ? "is inside a recording" : NULL;
+    for (unsigned i = 0; i < jobs->len; i++)
+        if (is_within(from->job_dir, jobs->pdata[i]))
+            problem = "holds the recording that is to be merged";
+    if (problem)
+        g_set_error(error, LP_RECORDING_ERROR, EEXIST, "%s %s; choose another folder with -o", dir,
+                    problem);
+    return !problem;
+}
+
+lp_folder *lp_folder_draft(const char *dir, const lp_folder *from, gboolean force, GError **error)
+{
+    if (!check_apart(dir, from, error))
+        return NULL;
+    g_autofree char *name = g_strdup_printf(".merging-%08x", g_random_int());
+    return lp_folder_create(dir, name, force, error);
+}
+
+gboolean lp_folder_publish(const lp_folder *draft, const lp_folder *from, gboolean force,
+                           GError **error)
+{
+    /* Where a path such as new/../old leads is known only now that it exists. */
+    if (!check_apart(draft->dir, from, error))
+        return FALSE;
+    g_autofree char *job = lp_folder_job(from);
+    /* A name that begins with a dot would stay hidden. */
+    g_autofree char *path = g_strdup_printf("%s/%s%s" MERGED_SUFFIX JOB_SUFFIX, draft->dir,
+                                            !*job || *job == '.' ? "job" : "", job);
+    if (force)
+        lp_folder_remove_others(draft);
+    if (rename(draft->job_dir, path) == 0)
+        return TRUE;
+    g_set_error(error, LP_RECORDING_ERROR, errno, "cannot create %s: %s", path, g_strerror(errno));
+    return FALSE;
 }
 
 static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,

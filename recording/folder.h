@@ -3,6 +3,8 @@
 
 #include "recording/records.h"
 
+#define LP_PACK_SUFFIX ".lppack"
+
 typedef struct {
     char *dir;
     char *job_dir;
@@ -33,8 +35,19 @@ gboolean lp_folder_part_is_finished(const lp_folder *folder, uint64_t index);
 /* TRUE for only one of the ranks that ask: the one that is to write the report. */
 gboolean lp_folder_claim(const lp_folder *folder);
 
-/* The paths of the recorders' files, by number. */
+/* The paths of the recorders' files, or of the merged ones, by number. */
 GPtrArray *lp_folder_parts(const lp_folder *folder);
+
+/* The job that the folder is named for. */
+char *lp_folder_job(const lp_folder *folder);
+
+/* Makes a hidden folder in DIR for the merge of `from`, which it must not touch. Otherwise as
+ * lp_folder_create. */
+lp_folder *lp_folder_draft(const char *dir, const lp_folder *from, gboolean force, GError **error);
+
+/* Makes the draft DIR's recording. */
+gboolean lp_folder_publish(const lp_folder *draft, const lp_folder *from, gboolean force,
+                           GError **error);
 
 /* Deletes other jobs' recordings from DIR, and nothing else. Returns whether there were any. */
 gboolean lp_folder_remove_others(const lp_folder *folder);

@@ -1,90 +1,9 @@
 #include "recording/part.h"
 
-#include "recording/codec.h"
-
-#include <sys/mman.h>
-#include <zstd.h>
+#include "recording/scan.h"
 
 typedef struct {
-    void (*take)(uint64_t kind, lp_bytes body, void *data);
-    void *data;
-    uint64_t size_bytes; /* in: read no further; out: how far it did */
-    uint64_t damaged_bytes;
-} scan;
-
-static gboolean check_header(const char *path, const uint8_t *bytes, size_t size, GError **error)
-{
-    if (size < LP_FORMAT_HEADER_BYTES || memcmp(bytes, LP_FORMAT_MAGIC, 8) != 0) {
-        g_set_error(error, LP_RECORDING_ERROR, 0, "%s is %s", path,
-                    size < LP_FORMAT_HEADER_BYTES ? "empty or cut within its header"
-                                                  : "not a lastprof recording");
-        return FALSE;
-    }
-    uint32_t version;
-    memcpy(&version, bytes + 8, sizeof version);
-    if (GUINT32_FROM_LE(version) <= LP_FORMAT_VERSION)
-        return TRUE;
-    g_set_error(error, LP_RECORDING_ERROR, 0,
-                "%s has format version %u, and this lastprof reads up to %d; use a newer lastprof",
-                path, GUINT32_FROM_LE(version), LP_FORMAT_VERSION);
-    return FALSE;
-}
-
-static const uint8_t frame_magic[] = {0x28, 0xb5, 0x2f, 0xfd};
-
-/* The size of the intact chunk at the start of the bytes, or 0. */
-static size_t unpack(ZSTD_DCtx *zstd, const uint8_t *at, size_t size, GByteArray *plain)
-{
-    enum { CHECKSUM_FLAG = 4 }; /* in the frame header's descriptor, RFC 8878 */
-    if (size < 5 || memcmp(at, frame_magic, sizeof frame_magic) != 0 || !(at[4] & CHECKSUM_FLAG))
-        return 0;
-    size_t packed_size = ZSTD_findFrameCompressedSize(at, size);
-    unsigned long long plain_size = ZSTD_getFrameContentSize(at, size);
-    if (ZSTD_isError(packed_size) || plain_size == 0 || plain_size > LP_CHUNK_MAX_BYTES)
-        return 0;
-    g_byte_array_set_size(plain, plain_size);
-    size_t got = ZSTD_decompressDCtx(zstd, plain->data, plain->len, at, packed_size);
-    return got == plain_size ? packed_size : 0;
-}
-
-static gboolean scan_file(const char *path, scan *s, GError **error)
-{
-    enum { RELEASE_BYTES = 1 << 20 };
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
-    if (!file)
-        return FALSE;
-    uint8_t *bytes = (uint8_t *)g_mapped_file_get_contents(file);
-    size_t size = s->size_bytes = MIN(g_mapped_file_get_length(file), s->size_bytes);
-    if (!check_header(path, bytes, size, error))
-        return FALSE;
-
-    ZSTD_DCtx *zstd = ZSTD_createDCtx();
-    g_autoptr(GByteArray) plain = g_byte_array_new();
-    for (size_t at = LP_FORMAT_HEADER_BYTES, released = 0; at < size;) {
-        size_t length = unpack(zstd, bytes + at, size - at, plain);
-        if (length) {
-            lp_bytes chunk = {plain->data, plain->data + plain->len}, body;
-            for (uint64_t kind; lp_decode_next(&chunk, &kind, &body);)
-                s->take(kind, body, s->data);
-        } else if (size - at >= LP_FORMAT_TRAILER_BYTES &&
-                   memcmp(bytes + at, LP_FORMAT_TRAILER, LP_FORMAT_TRAILER_BYTES) == 0) {
-            length = LP_FORMAT_TRAILER_BYTES;
-        } else {
-            const uint8_t *next =
-                memmem(bytes + at + 1, size - at - 1, frame_magic, sizeof frame_magic);
-            length = (next ? (size_t)(next - bytes) : size) - at;
-            s->damaged_bytes += length;
-        }
-        /* Pages that have been read would otherwise count as ours until the end. */
-        for (at += length; released + RELEASE_BYTES <= at; released += RELEASE_BYTES)
-            madvise(bytes + released, RELEASE_BYTES, MADV_DONTNEED);
-    }
-    ZSTD_freeDCtx(zstd);
-    return TRUE;
-}
-
-typedef struct {
-    lp_records *records;
+    lp_part *part;
     uint64_t chunks;
 } description;
 
@@ -94,18 +13,22 @@ static void take_description(uint64_t kind, lp_bytes body, void *data)
     const lp_record_layout *layout = lp_record_layout_of(kind);
     lp_field fields[LP_RECORD_MAX_FIELDS];
     if (layout && kind != LP_TOPOLOGY && lp_decode_record(body, layout, fields))
-        lp_records_put(found->records, kind, fields);
+        lp_records_put(found->part->records, kind, fields);
+    found->part->has_topology |= kind == LP_TOPOLOGY;
     found->chunks += kind == LP_CHUNK;
 }
 
-lp_part *lp_part_open(const char *path, GError **error)
+static lp_part *open_range(const char *file, const char *path, uint64_t start_bytes,
+                           uint64_t size_bytes, GError **error)
 {
     g_autoptr(lp_part) part = g_new0(lp_part, 1);
+    part->file = g_strdup(file);
     part->path = g_strdup(path);
     part->records = lp_records_new();
-    description found = {part->records, 0};
-    scan s = {take_description, &found, G_MAXUINT64, 0};
-    if (!scan_file(path, &s, error))
+    part->start_bytes = start_bytes;
+    description found = {part, 0};
+    lp_scan s = {take_description, &found, start_bytes, size_bytes, 0};
+    if (!lp_scan_file(file, &s, error))
         return NULL;
     const lp_chunk_record *last = lp_records_find(part->records, LP_CHUNK, NULL);
     part->run = lp_records_find(part->records, LP_RUN, NULL);
@@ -122,9 +45,33 @@ lp_part *lp_part_open(const char *path, GError **error)
     return g_steal_pointer(&part);
 }
 
+lp_part *lp_part_open(const char *path, GError **error)
+{
+    return open_range(path, path, 0, G_MAXUINT64, error);
+}
+
+lp_part *lp_part_open_packed(const char *file, const lp_packed_record *packed, GError **error)
+{
+    const char *origin = packed->path ? packed->path : "a part";
+    g_autofree char *path = g_strdup_printf("%s in %s", origin, file);
+    lp_part *part =
+        open_range(file, path, packed->offset, packed->offset + packed->size_bytes, error);
+    if (!part)
+        return NULL;
+    if (!part->damaged_bytes) {
+        g_free(part->path);
+        part->path = g_strdup(origin);
+    }
+    part->damaged_bytes += packed->damaged_bytes;
+    part->missing_chunks += packed->missing_chunks;
+    part->is_timeless = !part->run->counted_by;
+    return part;
+}
+
 void lp_part_close(lp_part *part)
 {
     lp_records_free(part->records);
+    g_free(part->file);
     g_free(part->path);
     g_free(part);
 }
@@ -146,7 +93,8 @@ gboolean lp_part_visit(const lp_part *part, lp_sample_visitor *visit, void *data
 {
     g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(lp_sample));
     visiting v = {visit, data, samples};
-    return scan_file(part->path, &(scan){take_samples, &v, part->size_bytes, 0}, error);
+    return lp_scan_file(
+        part->file, &(lp_scan){take_samples, &v, part->start_bytes, part->size_bytes, 0}, error);
 }
 
 static void take_topology(uint64_t kind, lp_bytes body, void *data)
@@ -160,6 +108,7 @@ static void take_topology(uint64_t kind, lp_bytes body, void *data)
 char *lp_part_topology(const lp_part *part)
 {
     char *xml = NULL;
-    scan_file(part->path, &(scan){take_topology, &xml, part->size_bytes, 0}, NULL);
+    lp_scan_file(part->file,
+                 &(lp_scan){take_topology, &xml, part->start_bytes, part->size_bytes, 0}, NULL);
     return xml;
 }

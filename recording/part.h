@@ -4,18 +4,23 @@
 #include "recording/records.h"
 
 typedef struct {
-    char *path;
-    uint64_t size_bytes; /* when it was opened; a running job's file grows */
+    char *path; /* of the recorder's file, for messages */
+    char *file; /* the same, or the merged file that holds it now */
+    uint64_t start_bytes,
+        size_bytes;      /* where in `file` it begins and ends; a running job's grows */
     lp_records *records; /* all but the samples and the topology */
     const lp_run_record *run;
     const lp_end_record *end; /* NULL if the recorder was killed or still runs */
     uint64_t last_ns;         /* the time of the last chunk */
     uint64_t damaged_bytes;   /* that belong to no intact chunk */
     uint64_t missing_chunks;  /* before the last intact one */
+    gboolean has_topology;
+    gboolean is_timeless; /* a merge has dropped the samples' times */
 } lp_part;
 
 /* Holds no descriptor, so any number may be open. */
 lp_part *lp_part_open(const char *path, GError **error);
+lp_part *lp_part_open_packed(const char *file, const lp_packed_record *packed, GError **error);
 void lp_part_close(lp_part *part);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_part, lp_part_close)
 

@@ -23,6 +23,7 @@ static const lp_record_layout layouts[LP_RECORD_KINDS] = {
     [LP_LABEL] = {FIELDS(lp_label_record, "ns"), 1, LP_WHEN_USED},
     [LP_SPAN] = {FIELDS(lp_span_record, "nnnn"), 3, LP_AS_PUT},
     [LP_RANK] = {FIELDS(lp_rank_record, "nnnss"), 1, LP_REPEATED},
+    [LP_PACKED] = {FIELDS(lp_packed_record, "nssnnnn"), 1, LP_AS_PUT},
 };
 
 const lp_record_layout *lp_record_layout_of(uint64_t kind)

@@ -27,6 +27,7 @@ typedef enum {
     LP_LABEL,
     LP_SPAN,
     LP_RANK,
+    LP_PACKED,
     LP_RECORD_KINDS
 } lp_record_kind;
 
@@ -163,6 +164,15 @@ typedef struct {
     uint64_t id;
     const char *text;
 } lp_note_record;
+
+/* In a merged file's index: what has become of one recorder's file. */
+typedef struct {
+    uint64_t id;
+    const char *path;
+    const char *problem;                    /* why it could not be read; then it has no chunks */
+    uint64_t offset, size_bytes;            /* of its chunks in the merged file */
+    uint64_t damaged_bytes, missing_chunks; /* in the recorder's file */
+} lp_packed_record;
 
 #define LP_MAX_REPEATS 10000
 #define LP_ANY_CPU UINT64_MAX

@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <unistd.h>
-#include <zstd.h>
 
 enum {
     CROWDED_SAMPLES = 16384,
@@ -41,7 +40,6 @@ lp_writer *lp_writer_open(int fd, uint64_t max_bytes)
         .random = g_rand_new_with_seed(1),
         .zstd = ZSTD_createCCtx(),
     };
-    ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_checksumFlag, 1);
     return writer;
 }
 
@@ -142,16 +140,11 @@ static GByteArray *encode_chunk(const lp_writer *writer, GHashTable *used, uint6
 /* With the file's header in front, if it is the first. */
 static GByteArray *compress(const lp_writer *writer, const GByteArray *plain)
 {
-    static const uint8_t header[LP_FORMAT_HEADER_BYTES] = {
-        'L', 'A', 'S', 'T', 'P', 'R', 'O', 'F', LP_FORMAT_VERSION};
     GByteArray *packed = g_byte_array_new();
     if (writer->used_bytes == 0)
-        g_byte_array_append(packed, header, sizeof header);
-    size_t start = packed->len, bound = ZSTD_compressBound(plain->len);
-    g_byte_array_set_size(packed, start + bound);
-    size_t size =
-        ZSTD_compress2(writer->zstd, packed->data + start, bound, plain->data, plain->len);
-    return g_byte_array_set_size(packed, start + (ZSTD_isError(size) ? 0 : size));
+        g_byte_array_append(packed, lp_format_header, LP_FORMAT_HEADER_BYTES);
+    lp_compress_chunk(packed, plain, writer->zstd);
+    return packed;
 }
 
 /* The first half of the limit is spent freely. From then on what is left shrinks with the square

@@ -1,0 +1,2 @@
+add_executable(generate_ranks generate_ranks.c)
+target_link_libraries(generate_ranks lp_recording)

@@ -1,0 +1,11 @@
+# The parallel merge: the only executable that links MPI. lastprof looks for it beside itself.
+if(LASTPROF_MPI AND NOT CMAKE_CROSSCOMPILING)
+  find_package(MPI COMPONENTS C)
+endif()
+if(LASTPROF_MPI AND MPI_C_FOUND)
+  add_executable(lastprof-merge-mpi cli/mpi/main.c)
+  target_link_libraries(lastprof-merge-mpi PRIVATE lp_cli MPI::MPI_C)
+  install(TARGETS lastprof-merge-mpi)
+else()
+  message(STATUS "Without MPI: 'lastprof merge' will use the cores of one node")
+endif()

@@ -1,0 +1,75 @@
+#include "recording/scan.h"
+
+#include <sys/mman.h>
+
+static gboolean check_header(const char *path, const uint8_t *bytes, size_t size, GError **error)
+{
+    if (size < LP_FORMAT_HEADER_BYTES || memcmp(bytes, LP_FORMAT_MAGIC, 8) != 0) {
+        g_set_error(error, LP_RECORDING_ERROR, 0, "%s is %s", path,
+                    size < LP_FORMAT_HEADER_BYTES ? "empty or cut within its header"
+                                                  : "not a lastprof recording");
+        return FALSE;
+    }
+    uint32_t version;
+    memcpy(&version, bytes + 8, sizeof version);
+    if (GUINT32_FROM_LE(version) <= LP_FORMAT_VERSION)
+        return TRUE;
+    g_set_error(error, LP_RECORDING_ERROR, 0,
+                "%s has format version %u, and this lastprof reads up to %d; use a newer lastprof",
+                path, GUINT32_FROM_LE(version), LP_FORMAT_VERSION);
+    return FALSE;
+}
+
+static const uint8_t frame_magic[] = {0x28, 0xb5, 0x2f, 0xfd};
+
+/* The size of the intact chunk at the start of the bytes, or 0. */
+static size_t unpack(ZSTD_DCtx *zstd, const uint8_t *at, size_t size, GByteArray *plain)
+{
+    enum { CHECKSUM_FLAG = 4 }; /* in the frame header's descriptor, RFC 8878 */
+    if (size < 5 || memcmp(at, frame_magic, sizeof frame_magic) != 0 || !(at[4] & CHECKSUM_FLAG))
+        return 0;
+    size_t packed_size = ZSTD_findFrameCompressedSize(at, size);
+    unsigned long long plain_size = ZSTD_getFrameContentSize(at, size);
+    if (ZSTD_isError(packed_size) || plain_size == 0 || plain_size > LP_CHUNK_MAX_BYTES)
+        return 0;
+    g_byte_array_set_size(plain, plain_size);
+    size_t got = ZSTD_decompressDCtx(zstd, plain->data, plain->len, at, packed_size);
+    return got == plain_size ? packed_size : 0;
+}
+
+gboolean lp_scan_file(const char *path, lp_scan *s, GError **error)
+{
+    enum { RELEASE_BYTES = 1 << 20 };
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
+    if (!file)
+        return FALSE;
+    uint8_t *bytes = (uint8_t *)g_mapped_file_get_contents(file);
+    size_t size = s->size_bytes = MIN(g_mapped_file_get_length(file), s->size_bytes);
+    if (!check_header(path, bytes, size, error))
+        return FALSE;
+
+    ZSTD_DCtx *zstd = ZSTD_createDCtx();
+    g_autoptr(GByteArray) plain = g_byte_array_new();
+    size_t at = MAX(s->start_bytes, LP_FORMAT_HEADER_BYTES);
+    for (size_t released = at - at % RELEASE_BYTES; at < size;) {
+        size_t length = unpack(zstd, bytes + at, size - at, plain);
+        if (length) {
+            lp_bytes chunk = {plain->data, plain->data + plain->len}, body;
+            for (uint64_t kind; lp_decode_next(&chunk, &kind, &body);)
+                s->take(kind, body, s->data);
+        } else if (size - at >= LP_FORMAT_TRAILER_BYTES &&
+                   memcmp(bytes + at, LP_FORMAT_TRAILER, LP_FORMAT_TRAILER_BYTES) == 0) {
+            length = LP_FORMAT_TRAILER_BYTES;
+        } else {
+            const uint8_t *next =
+                memmem(bytes + at + 1, size - at - 1, frame_magic, sizeof frame_magic);
+            length = (next ? (size_t)(next - bytes) : size) - at;
+            s->damaged_bytes += length;
+        }
+        /* Pages that have been read would otherwise count as ours until the end. */
+        for (at += length; released + RELEASE_BYTES <= at; released += RELEASE_BYTES)
+            madvise(bytes + released, RELEASE_BYTES, MADV_DONTNEED);
+    }
+    ZSTD_freeDCtx(zstd);
+    return TRUE;
+}
