@@ -55,29 +55,29 @@ lp_table *lp_tabulate_ranks(const lp_profile *profile, const lp_balance *balance
     return table;
 }
 
-/* The columns of the table, and the keys that fill it. */
-enum { OF_RANK, OF_ACTIVITY, OF_FUNCTION, OF_FILE, OF_MODULE, OF_SECONDS };
+/* The table's columns. A group's cells lack the seconds. */
+enum { OF_RANK, OF_SECONDS, OF_ACTIVITY, OF_FUNCTION, OF_FILE, OF_MODULE, HEAT_COLUMNS };
 #define HEAT_KEYS "rank,activity,function"
 
 /* One rank's rows. Those without a function take the rest of their activity. */
 static GArray *heat_rows(const lp_balance *balance, const lp_table *functions)
 {
-    GArray *rows = g_array_new(FALSE, FALSE, (OF_SECONDS + 1) * sizeof(lp_cell));
+    GArray *rows = g_array_new(FALSE, FALSE, HEAT_COLUMNS * sizeof(lp_cell));
     lp_cell none = lp_text(NULL), zero = lp_number(0);
     for (unsigned row = 0; row < functions->rows->len && rows->len < LP_HEAT_FUNCTIONS; row++) {
         lp_cell cells[] = {none,
+                           zero,
                            lp_text(lp_activities[LP_COMPUTE].name),
                            lp_table_get(functions, row, "function"),
                            lp_table_get(functions, row, "file"),
-                           lp_table_get(functions, row, "module"),
-                           zero};
+                           lp_table_get(functions, row, "module")};
         /* A row of less would be blank. */
         if (lp_row_activity(functions, row) == LP_COMPUTE &&
             lp_table_get(functions, row, "percent").number >= 0.1)
             g_array_append_vals(rows, cells, 1);
     }
     for (lp_activity activity = 0; activity < LP_ACTIVITIES; activity++) {
-        lp_cell cells[] = {none, lp_text(lp_activities[activity].name), none, none, none, zero};
+        lp_cell cells[] = {none, zero, lp_text(lp_activities[activity].name), none, none, none};
         if (activity == LP_COMPUTE || balance->spent[activity] > 0)
             g_array_append_vals(rows, cells, 1);
     }
@@ -87,7 +87,7 @@ static GArray *heat_rows(const lp_balance *balance, const lp_table *functions)
 static gboolean takes(const lp_cell *row, const lp_cell *group)
 {
     for (unsigned i = OF_ACTIVITY; i <= (row[OF_FUNCTION].text ? OF_MODULE : OF_ACTIVITY); i++)
-        if (row[i].text != group[i].text)
+        if (row[i].text != group[i - 1].text)
             return FALSE;
     return TRUE;
 }
@@ -118,9 +118,10 @@ lp_table *lp_tabulate_rank_functions(const lp_profile *profile, const lp_balance
 {
     g_autoptr(GPtrArray) keys = lp_keys_expand(HEAT_KEYS, NULL);
     g_autoptr(lp_table) table = lp_table_new();
-    for (unsigned i = 0; i < keys->len; i++)
-        lp_table_add_column(table, lp_key_column(keys->pdata[i]));
+    add_key(table, "rank", LP_INTEGER);
     add_seconds(table, "seconds_est");
+    for (unsigned i = 1; i < keys->len; i++)
+        lp_table_add_column(table, lp_key_column(keys->pdata[i]));
     g_autoptr(GArray) rows = heat_rows(balance, functions);
     size_t row_bytes = g_array_get_element_size(rows);
     for (unsigned i = 0; i < profile->ranks->len; i++)

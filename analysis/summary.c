@@ -214,8 +214,12 @@ static void add_findings(GPtrArray *findings, const lp_summary *summary)
            b->host ? b->host : "", max, b->across, mean);
     if (b->slowest_host)
         PHRASE(findings, "The slowest host is %s, with %s a rank.", b->slowest_host, host_mean);
-    PHRASE(findings, "Perfect balance would save about %s%s", saving,
-           b->cause_count ? ", most of all here:" : ", spread over many lines.");
+    if (b->cause_count)
+        PHRASE(findings,
+               "Perfect balance would save about %s. Where %s %u exceeds the mean:", saving,
+               b->across, b->slowest);
+    else
+        PHRASE(findings, "Perfect balance would save about %s, spread over many lines.", saving);
     for (unsigned i = 0; i < b->cause_count; i++)
         add_cause(findings, summary, &b->causes[i]);
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/notes.h"
 #include "analysis/query.h"
+#include "analysis/rank_tables.h"
 #include "analysis/sources.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
@@ -89,16 +90,25 @@ gboolean lp_write_report(const lp_summary *summary, const char *out, gboolean wi
     g_autoptr(lp_table) cores = lp_query_run(profile, &by_cpu, error);
     if (!cores)
         return FALSE;
+    const lp_balance *balance = profile->ranks->len > 0 ? summary->balance : NULL;
+    g_autoptr(lp_table) ranks = balance ? lp_tabulate_ranks(profile, balance) : NULL;
+    g_autoptr(lp_table) rank_functions = NULL;
+    if (balance && !isnan(balance->seconds_each) &&
+        !(rank_functions = lp_tabulate_rank_functions(profile, balance, summary->functions, error)))
+        return FALSE;
     const lp_profile_event *first = lp_profile_first(profile);
     g_autofree char *caption = caption_of(profile, cores);
     lp_figures figures = {
         .title = summary->command,
         .caption = caption,
         .skid = lp_profile_skids(profile),
+        .spins = summary->balance && lp_balance_waiting(summary->balance) > 0,
         .first = first ? measure_of(first) : (lp_measure){"cycles", "cycles", NULL},
         .functions = summary->functions,
         .lines = summary->lines,
         .cores = cores,
+        .ranks = ranks,
+        .rank_functions = rank_functions,
     };
     list_misses(profile, &figures);
     return write_folder(profile, &figures, out, error);

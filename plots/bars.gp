@@ -23,6 +23,6 @@ do for [i = 1:count] {
             font face(11) textcolor rgb ink
     }
 }
-plot Row using (0):1:(0):(Size[$1] / unit):($1 - 0.3):($1 + 0.3) \
-    with boxxyerror linecolor rgb colour
+plot for [waits = 0:1] Row using (0):(Waits[$1] == waits ? $1 : NaN):(0):(Size[$1] / unit): \
+    ($1 - 0.3):($1 + 0.3) with boxxyerror linecolor rgb (waits ? orange : colour)
 unset label

@@ -3,8 +3,6 @@ load 'style.gp'
 
 csv = 'cores.csv'
 eval with_header
-stats csv using (0) nooutput
-count = int(STATS_records)
 array Share[count]; array Ipc[count]; array Low[count]; array High[count]; array Cpu[count]
 
 # Id[slot(level, i)] names the group that holds the i-th CPU, or is '' if the machine has none.
@@ -13,11 +11,12 @@ titles = 'Core L3 NUMA Package Host'
 array Id[5 * count]
 slot(level, i) = (level - 1) * count + i
 index_label(x) = measured(x) ? sprintf('%.0f', x) : ''
-keep(i) = (row = i - 1, Share[i] = number('percent'), Cpu[i] = index_label(number('cpu')), \
+keep(i) = (row = first_row + i - 1, Share[i] = number('percent'), Cpu[i] = index_label(number('cpu')), \
            Ipc[i] = number('ipc'), Low[i] = number('ipc_low'), High[i] = number('ipc_high'), \
            Id[slot(5, i)] = text('host'), \
            sum [k = 1:4] (Id[slot(k, i)] = index_label(number(word(levels, k))), 0))
-stats csv using (keep(int($0) + 1)) nooutput
+visit(i) = i >= 1 && i <= count ? keep(i) : 0
+stats csv every ::0::first_row + count - 1 using (visit(int($0) + 1 - first_row)) nooutput
 eval without_header
 
 # Group[slot(level, i)] counts the groups of that level up to the i-th CPU.
@@ -46,9 +45,11 @@ has_ipc = largest_ipc > 0
 share_height = has_ipc ? 170.0 : 230.0; ipc_height = 130.0; band = 20.0
 body = share_height + (has_ipc ? ipc_height + 18 : 0) + band * (1 + (sum [k = 1:5] shown(k))) + 22
 heading = 'Share of '.event.(has_ipc ? ' and IPC' : '').' per CPU'
-note_1 = has_ipc ? ipc_note : ''
+note_1 = has_ipc ? ipc_note.(spins ? ' IPC includes waiting.' : '') : ''
 note_2 = "CPUs with samples, in topology order. CPU is the kernel's number; " \
          ."the levels are hwloc's logical indexes."
+note_3 = hosts_left_out == 0 ? '' : \
+         sprintf('The busiest of %d hosts; cores.csv has them all.', hosts_left_out + 1)
 load 'page.gp'
 
 set lmargin at screen at_x(left); set rmargin at screen at_x(right)
@@ -67,7 +68,7 @@ set yrange [0:1.12 * largest]
 set ytics step(largest, 6)
 set label 'Share of '.event.' (%)' at screen at_x(margin + 10), at_y((upper + lower) / 2) \
     center rotate by 90 textcolor rgb ink
-do for [i = 1:(pitch >= 36 ? count : 0)] {
+do for [i = 1:(pitch >= 36 && largest >= 0.5 ? count : 0)] {
     if (measured(Share[i])) {
         set label share_label(Share[i]) at i, Share[i] offset 0, 0.6 center font face(10) \
             textcolor rgb ink

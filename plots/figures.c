@@ -19,6 +19,8 @@ static const struct {
     {"functions", TABLE(functions)},
     {"lines", TABLE(lines)},
     {"cores", TABLE(cores)},
+    {"ranks", TABLE(ranks)},
+    {"rank_functions", TABLE(rank_functions)},
     {"counts", TABLE(counts)},
 };
 
@@ -34,6 +36,9 @@ static const plot plots[] = {
     {"lines", TABLE(lines), lp_preamble_lines},
     {"misses", TABLE(lines), lp_preamble_misses},
     {"cores", TABLE(cores), lp_preamble_cores},
+    {"ranks", TABLE(ranks), lp_preamble_ranks},
+    {"rank_ipc", TABLE(ranks), lp_preamble_rank_ipc},
+    {"rank_functions", TABLE(rank_functions), lp_preamble_rank_functions},
     {"intervals", TABLE(counts), lp_preamble_intervals},
 };
 

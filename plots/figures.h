@@ -13,12 +13,14 @@ typedef struct {
     const char *title;   /* the command, of any length */
     const char *caption; /* one line: what was sampled, on which CPU */
     gboolean skid;       /* line figures are blurred, and their plots must say so */
+    gboolean spins;      /* some of the samples are waiting */
     lp_measure first;    /* the event behind `percent` */
     /* Up to three measured events that stand for trouble; a NULL column ends them. */
     lp_measure misses[4];
     /* By function and by line, hottest first; by package, numa, l3, core and cpu, in that order. */
     const lp_table *functions, *lines, *cores;
-    const lp_table *counts; /* of `stat`, in their place */
+    const lp_table *ranks, *rank_functions; /* of a job, as in analysis/rank_tables.h; or NULL */
+    const lp_table *counts;                 /* of `stat`, in place of all those */
 } lp_figures;
 
 /* Creates the folder if need be. Renders SVG if gnuplot is on PATH; if it is not, or if it fails,

@@ -1,11 +1,13 @@
 #include "plots/preamble.h"
 
 #include "analysis/summary.h"
+#include "plots/label.h"
 #include "plots/script.h"
 #include "plots/text.h"
 
 /* A script lists more rows than it draws, so that its reader can ask for more. */
 enum { LISTED_ROWS = 30, COMMAND_WIDTH = 110, CAPTION_WIDTH = 140, AXIS_WIDTH = 100 };
+enum { NAME_WIDTH = 40, MOST_CPUS = 1024 };
 
 typedef struct {
     unsigned row;
@@ -69,6 +71,12 @@ gboolean lp_preamble_functions(GString *script, G_GNUC_UNUSED const lp_figures *
     double total;
     g_autoptr(GArray) top = top_rows(table, "percent", &total);
     set_rows(script, "rows", table, top);
+    for (unsigned i = 0; i < top->len; i++) {
+        unsigned row = g_array_index(top, ranked, i).row;
+        g_autofree char *variable = g_strdup_printf("waiting_%u", row);
+        if (lp_activities[lp_row_activity(table, row)].label)
+            lp_script_set_text(script, variable, lp_activities[lp_row_activity(table, row)].label);
+    }
     return top->len > 0;
 }
 
@@ -111,13 +119,89 @@ gboolean lp_preamble_misses(GString *script, const lp_figures *figures, const lp
     return panels > 0;
 }
 
-gboolean lp_preamble_cores(GString *script, G_GNUC_UNUSED const lp_figures *figures,
-                           const lp_table *table)
+/* The row after the last one of a row's host. */
+static unsigned host_end(const lp_table *table, unsigned row)
 {
-    gboolean sampled = FALSE;
+    const char *host = lp_table_get(table, row, "host").text;
+    while (row < table->rows->len && lp_table_get(table, row, "host").text == host)
+        row++;
+    return row;
+}
+
+gboolean lp_preamble_cores(GString *script, const lp_figures *figures, const lp_table *table)
+{
+    unsigned first = 0, end = table->rows->len, hosts = 0;
+    double most = 0;
+    for (unsigned start = 0, next; start < table->rows->len; start = next, hosts++) {
+        double share = 0;
+        next = host_end(table, start);
+        for (unsigned row = start; row < next; row++)
+            share += fmax(lp_table_get(table, row, "percent").number, 0);
+        if (share > most && table->rows->len > MOST_CPUS) {
+            first = start;
+            end = next;
+        }
+        most = fmax(most, share);
+    }
+    lp_script_set_number(script, "spins", figures->spins);
+    lp_script_set_number(script, "first_row", first);
+    lp_script_set_number(script, "count", end - first);
+    lp_script_set_number(script, "hosts_left_out", end - first < table->rows->len ? hosts - 1 : 0);
+    for (unsigned row = first; row < end; row++)
+        lp_script_restate_row(script, table, row);
+    return most > 0;
+}
+
+/* FALSE if there is nothing to compare. */
+static gboolean set_ranks(GString *script, const lp_table *table, const char *column)
+{
+    gboolean measured = FALSE;
     for (unsigned row = 0; row < table->rows->len; row++) {
         lp_script_restate_row(script, table, row);
-        sampled |= lp_table_get(table, row, "percent").number > 0;
+        measured |= lp_table_get(table, row, column).number > 0;
     }
-    return sampled;
+    lp_script_set_number(script, "ranks", table->rows->len);
+    return measured && table->rows->len > 1;
+}
+
+gboolean lp_preamble_ranks(GString *script, G_GNUC_UNUSED const lp_figures *figures,
+                           const lp_table *table)
+{
+    return set_ranks(script, table, "compute_seconds_est");
+}
+
+gboolean lp_preamble_rank_ipc(GString *script, G_GNUC_UNUSED const lp_figures *figures,
+                              const lp_table *table)
+{
+    return set_ranks(script, table, "ipc");
+}
+
+static void set_heat_labels(GString *script, const lp_table *table, unsigned row)
+{
+    const char *function = lp_table_get(table, row, "function").text;
+    const char *file = lp_table_get(table, row, "file").text;
+    lp_activity activity = lp_row_activity(table, row);
+    g_autofree char *name = function ? lp_shorten_function(function, NAME_WIDTH)
+                            : lp_activities[activity].label
+                                ? g_strdup_printf("[waiting in %s]", lp_activities[activity].label)
+                                : g_strdup(activity == LP_COMPUTE ? "[other compute]" : "[kernel]");
+    g_autofree char *detail =
+        function
+            ? lp_shorten_path(file ? file : lp_table_get(table, row, "module").text, NAME_WIDTH)
+            : NULL;
+    g_autofree char *name_variable = g_strdup_printf("name_%u", row + 1);
+    g_autofree char *detail_variable = g_strdup_printf("detail_%u", row + 1);
+    lp_script_set_text(script, name_variable, name);
+    lp_script_set_text(script, detail_variable, detail);
+}
+
+gboolean lp_preamble_rank_functions(GString *script, const lp_figures *figures,
+                                    const lp_table *table)
+{
+    unsigned ranks = figures->ranks->rows->len, count = table->rows->len / ranks;
+    lp_script_set_number(script, "ranks", ranks);
+    lp_script_set_number(script, "count", count);
+    for (unsigned row = 0; row < count; row++)
+        set_heat_labels(script, table, row);
+    return ranks > 1;
 }

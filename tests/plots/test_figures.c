@@ -100,7 +100,7 @@ static void every_cpu_is_drawn_in_its_group(void)
         {4, 1, "|CPU|0|2|1|3|Core|0|1|L3|0|"},
         {2, 2, "|Core|0|0|L3|0|0|NUMA|0|0|Package|0|0|Host|n0|n1|"},
         {256, 1, "|NUMA|0|1|2|3|4|5|6|7|Package|0|1|"},
-        {256, 16, "|n14|n15|"},
+        {64, 16, "|n14|n15|"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(profile) made = profile_new();
