@@ -92,10 +92,10 @@ static gboolean takes(const lp_cell *row, const lp_cell *group)
     return TRUE;
 }
 
-static void add_groups(lp_table *table, const lp_profile *profile, const lp_grouping *grouping,
-                       double seconds_each)
+/* The table has `each` rows for a rank. */
+static void add_groups(lp_table *table, unsigned each, const lp_profile *profile,
+                       const lp_grouping *grouping, double seconds_each)
 {
-    unsigned each = table->rows->len / profile->ranks->len;
     const lp_profile_event *first = lp_profile_first(profile);
     g_autofree double *values = g_new(double, profile->events->len);
     for (unsigned i = 0; i < grouping->groups->len; i++) {
@@ -140,7 +140,7 @@ lp_table *lp_tabulate_rank_functions(const lp_profile *profile, const lp_balance
             &batch, &(lp_group_options){.keys = keys, .filter = everything}, error);
         if (!grouping)
             return NULL;
-        add_groups(table, profile, grouping, balance->seconds_each);
+        add_groups(table, rows->len, profile, grouping, balance->seconds_each);
     }
     return g_steal_pointer(&table);
 }

@@ -11,7 +11,8 @@ titles = 'Core L3 NUMA Package Host'
 array Id[5 * count]
 slot(level, i) = (level - 1) * count + i
 index_label(x) = measured(x) ? sprintf('%.0f', x) : ''
-keep(i) = (row = first_row + i - 1, Share[i] = number('percent'), Cpu[i] = index_label(number('cpu')), \
+keep(i) = (row = first_row + i - 1, Share[i] = number('percent'), \
+           Cpu[i] = index_label(number('cpu')), \
            Ipc[i] = number('ipc'), Low[i] = number('ipc_low'), High[i] = number('ipc_high'), \
            Id[slot(5, i)] = text('host'), \
            sum [k = 1:4] (Id[slot(k, i)] = index_label(number(word(levels, k))), 0))

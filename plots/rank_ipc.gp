@@ -13,7 +13,7 @@ eval without_header
 
 with_bars = ranks <= 256
 heading = 'IPC of compute per rank'
-note_1 = with_bars ? ipc_note : 'No point: too few samples for a ratio. ranks.csv has the intervals.'
+note_1 = with_bars ? ipc_note : 'No point: too few samples. ranks.csv has the intervals.'
 note_2 = sprintf('Waiting is left out. Dashed: the median, %.2f. ', STATS_median_y) \
          .sprintf('Lowest%s: %.2f on rank %.0f.', ranks > 68 ? ' (ringed)' : '', STATS_min_y, \
                   Rank[int(STATS_pos_min_y) + 1])
