@@ -9,7 +9,7 @@ enum { MOST_SAMPLES_HELD = 1 << 18 };
 
 typedef struct {
     lp_sample sample;
-    uint64_t count;
+    uint64_t count, first_us, last_us;
 } repeated;
 
 typedef struct {
@@ -36,21 +36,47 @@ static int compare_samples(const void *left, const void *right)
     return 0;
 }
 
+static void append(GArray *samples, lp_sample sample, uint64_t count, uint64_t time_us)
+{
+    sample.copies = count - 1;
+    sample.time_us = time_us;
+    if (count)
+        g_array_append_val(samples, sample);
+}
+
+/* Those of one event and thread. They take the time of the first, but for one, which takes that of
+ * the last: the summary asks which threads ran side by side. Returns the next. */
+static const repeated *append_thread(GArray *samples, const repeated *first, const repeated *end)
+{
+    uint64_t first_us = first->first_us, last_us = first->last_us;
+    const repeated *last = first;
+    while (last + 1 < end && last[1].sample.event == first->sample.event &&
+           last[1].sample.thread == first->sample.thread) {
+        last++;
+        first_us = MIN(first_us, last->first_us);
+        last_us = MAX(last_us, last->last_us);
+    }
+    for (const repeated *r = first; r <= last; r++)
+        append(samples, r->sample, r->count - (r == last), first_us);
+    append(samples, last->sample, 1, last_us);
+    return last + 1;
+}
+
 static void write_held(compacted_part *c)
 {
     g_autoptr(lp_distinct) held = g_steal_pointer(&c->held);
-    unsigned count = lp_distinct_count(held);
-    g_autofree lp_sample *samples = g_new(lp_sample, count + 1);
-    for (unsigned i = 0; i < count; i++) {
-        const repeated *r = lp_distinct_at(held, i);
-        samples[i] = r->sample;
-        samples[i].copies = r->count - 1;
-    }
-    qsort(samples, count, sizeof *samples, compare_samples);
-    for (unsigned i = 0; i < count; i++)
+    repeated *all = lp_distinct_at(held, 0), *end = all + lp_distinct_count(held);
+    qsort(all, end - all, sizeof *all, compare_samples);
+    g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(lp_sample));
+    for (const repeated *r = all; r < end; r++) {
         lp_distinct_add(c->addresses,
-                        &(lp_sample){.module = samples[i].module, .offset = samples[i].offset});
-    lp_packed_part_add(c->packed, samples, count);
+                        &(lp_sample){.module = r->sample.module, .offset = r->sample.offset});
+        if (c->part->run->counted_by)
+            append(samples, r->sample, r->count, r->sample.time_us);
+    }
+    for (const repeated *r = all; r < end && !c->part->run->counted_by;)
+        r = append_thread(samples, r, end);
+    lp_packed_part_add(c->packed, (const lp_sample *)samples->data, samples->len);
 }
 
 /* The weight stays in the key, since intervals and peaks need each sample's own. */
@@ -65,7 +91,10 @@ static void add_samples(const lp_sample *samples, size_t count, void *data)
         lp_sample key = samples[i];
         key.copies = 0;
         key.time_us = c->part->run->counted_by ? key.time_us : 0;
-        ((repeated *)lp_distinct_add(c->held, &key))->count += 1 + samples[i].copies;
+        repeated *r = lp_distinct_add(c->held, &key);
+        r->first_us = r->count ? MIN(r->first_us, samples[i].time_us) : samples[i].time_us;
+        r->last_us = MAX(r->last_us, samples[i].time_us);
+        r->count += 1 + samples[i].copies;
     }
 }
 

@@ -4,6 +4,18 @@
 #include "analysis/parallel.h"
 #include "analysis/sums.h"
 
+/* What is known of an address. Most come again in every rank. */
+typedef struct {
+    lp_group *group; /* if the code alone decides it */
+    lp_coverage *coverage;
+    gboolean nameless, lineless;
+} address;
+
+typedef struct {
+    lp_code *code;
+    GHashTable *addresses; /* by offset */
+} module;
+
 typedef struct {
     const lp_profile *profile;
     const lp_group_options *options;
@@ -11,6 +23,8 @@ typedef struct {
     GPtrArray *parts; /* by rank */
     lp_grouping *result;
     GHashTable *groups;
+    GHashTable *modules; /* by lp_code */
+    gboolean by_code_alone;
     lp_cell *cells; /* room for one per key */
     GError *error;
 } grouper;
@@ -63,22 +77,32 @@ static lp_group *group_of(grouper *g, const lp_site *site)
     return group;
 }
 
-static void add_coverage(const grouper *g, const lp_site *site, double weight)
+static void find_coverage(const grouper *g, const lp_site *site, address *a)
 {
-    lp_coverage *coverage = g_hash_table_lookup(g->result->coverage, site->code);
-    if (!coverage) {
-        coverage = g_new0(lp_coverage, 1);
-        coverage->code = site->code;
-        g_hash_table_insert(g->result->coverage, site->code, coverage);
+    a->coverage = g_hash_table_lookup(g->result->coverage, site->code);
+    if (!a->coverage) {
+        a->coverage = g_new0(lp_coverage, 1);
+        a->coverage->code = site->code;
+        g_hash_table_insert(g->result->coverage, site->code, a->coverage);
     }
-    gboolean by_place = (g->result->needs & LP_NEEDS_PLACE) != 0;
-    const lp_spot *spot = (by_place ? lp_code_place : lp_code_symbol)(site->code, site->offset);
-    coverage->weight += weight;
-    coverage->nameless += spot->is_named ? 0 : weight;
-    coverage->lineless += by_place && !spot->file.text ? weight : 0;
+    a->nameless = !lp_code_symbol(site->code, site->offset)->is_named;
+    a->lineless =
+        g->result->needs & LP_NEEDS_PLACE && !lp_code_place(site->code, site->offset)->file.text;
 }
 
-static void add_site(grouper *g, const lp_site *site, const lp_tally *tallies,
+static address *address_of(grouper *g, const module *m, const lp_site *site)
+{
+    address *a = g_hash_table_lookup(m->addresses, GSIZE_TO_POINTER(site->offset));
+    if (!a) {
+        a = g_new0(address, 1);
+        a->group = g->by_code_alone ? group_of(g, site) : NULL;
+        find_coverage(g, site, a);
+        g_hash_table_insert(m->addresses, GSIZE_TO_POINTER(site->offset), a);
+    }
+    return a;
+}
+
+static void add_site(grouper *g, const module *m, const lp_site *site, const lp_tally *tallies,
                      const gboolean *measured)
 {
     unsigned events = g->profile->events->len;
@@ -88,30 +112,50 @@ static void add_site(grouper *g, const lp_site *site, const lp_tally *tallies,
     lp_member *member = across ? lp_across_member(across, site) : NULL;
     if ((across && !member) || !lp_filter_passes(g->options->filter, site))
         return;
-    lp_group *group = group_of(g, site);
+    const address *a = m && g->result->needs & LP_NEEDS_OFFSET ? address_of(g, m, site) : NULL;
+    lp_group *group = a && a->group ? a->group : group_of(g, site);
     for (unsigned i = 0; i < events; i++) {
         lp_tally_join(&group->tallies[i], &tallies[i]);
-        group->unseen[i] |= !measured[i];
+        if (!measured[i])
+            group->unseen[i] = TRUE;
     }
     if (member)
         lp_across_add(across, member, group, tallies);
-    if (g->result->needs & LP_NEEDS_OFFSET)
-        add_coverage(g, site, g->first ? tallies[g->first->index].weight : 0);
+    if (a && g->first) {
+        double weight = tallies[g->first->index].weight;
+        a->coverage->weight += weight;
+        a->coverage->nameless += a->nameless ? weight : 0;
+        a->coverage->lineless += a->lineless ? weight : 0;
+    }
 }
 
-static lp_code *code_of(const grouper *g, const lp_part *part, GHashTable *codes, uint64_t module)
+static void free_module(void *data)
 {
-    lp_code *code = g_hash_table_lookup(codes, GSIZE_TO_POINTER(module));
-    if (!code) {
-        code = lp_codes_get(g->profile->codes, lp_records_find(part->records, LP_MODULE, &module));
-        g_hash_table_insert(codes, GSIZE_TO_POINTER(module), code);
+    g_hash_table_unref(((module *)data)->addresses);
+    g_free(data);
+}
+
+/* `by_id` remembers the answers for the part. */
+static const module *module_of(const grouper *g, const lp_part *part, GHashTable *by_id,
+                               uint64_t id)
+{
+    module *m = g_hash_table_lookup(by_id, GSIZE_TO_POINTER(id));
+    if (m)
+        return m;
+    lp_code *code = lp_codes_get(g->profile->codes, lp_records_find(part->records, LP_MODULE, &id));
+    if (!(m = g_hash_table_lookup(g->modules, code))) {
+        m = g_new(module, 1);
+        *m = (module){code, g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+        g_hash_table_insert(g->modules, code, m);
     }
-    return code;
+    g_hash_table_insert(by_id, GSIZE_TO_POINTER(id), m);
+    return m;
 }
 
 static void add_sites(grouper *g, const lp_part *part, const lp_sums *sums)
 {
-    g_autoptr(GHashTable) codes = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
+    const module *m = NULL;
     lp_site site = {.part = part};
     const lp_sample *before = NULL;
     for (unsigned i = 0; i < lp_distinct_count(sums->sites); i++) {
@@ -123,12 +167,14 @@ static void add_sites(grouper *g, const lp_part *part, const lp_sums *sums)
             site.cpu = lp_records_find(part->records, LP_CPU, &at->cpu);
         if (!before || at->region != before->region)
             site.region = lp_records_find(part->records, LP_LABEL, &at->region);
-        if (g->result->needs & LP_NEEDS_MODULE)
-            site.code = code_of(g, part, codes, at->module);
+        if (g->result->needs & LP_NEEDS_MODULE && (!before || at->module != before->module)) {
+            m = module_of(g, part, by_id, at->module);
+            site.code = m->code;
+        }
         site.offset = at->offset;
         site.repeat = at->repeat;
         site.slot_ns = at->time_us * 1000;
-        add_site(g, &site, sum->tallies, sums->measured);
+        add_site(g, m, &site, sum->tallies, sums->measured);
         before = at;
     }
 }
@@ -161,6 +207,16 @@ static int compare_ranks(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+static gboolean are_of_code(const GPtrArray *keys)
+{
+    for (unsigned i = 0; i < keys->len; i++) {
+        lp_needs needs = ((const lp_key *)keys->pdata[i])->needs;
+        if ((needs & ~(LP_NEEDS_OFFSET | LP_NEEDS_PLACE)) != LP_NEEDS_MODULE)
+            return FALSE;
+    }
+    return TRUE;
+}
+
 lp_grouping *lp_group_samples(const lp_profile *profile, const lp_group_options *options,
                               GError **error)
 {
@@ -172,6 +228,7 @@ lp_grouping *lp_group_samples(const lp_profile *profile, const lp_group_options 
     result->needs =
         lp_filter_needs(options->filter) | lp_keys_needs(options->keys) | options->across_needs;
     g_autoptr(GHashTable) groups = g_hash_table_new(hash_group, same_group);
+    g_autoptr(GHashTable) modules = g_hash_table_new_full(NULL, NULL, NULL, free_module);
     g_autoptr(GPtrArray) parts = g_ptr_array_new();
     for (unsigned i = 0; i < profile->parts->len; i++)
         g_ptr_array_add(parts, profile->parts->pdata[i]);
@@ -182,6 +239,8 @@ lp_grouping *lp_group_samples(const lp_profile *profile, const lp_group_options 
                  .parts = parts,
                  .result = result,
                  .groups = groups,
+                 .modules = modules,
+                 .by_code_alone = are_of_code(options->keys),
                  .cells = g_new(lp_cell, options->keys->len)};
     lp_work_in_order(&(lp_work){sum_part, add_part, &g}, parts->len);
     g_free(g.cells);

@@ -91,9 +91,10 @@ static void follow(const lp_sample *samples, size_t count, void *data)
             here = stay_of(own->stays, sample->cpu);
         }
         last = sample;
-        here->weight += (double)sample->weight;
-        own->weight += (double)sample->weight;
-        own->samples++;
+        double n = 1 + (double)sample->copies;
+        here->weight += n * (double)sample->weight;
+        own->weight += n * (double)sample->weight;
+        own->samples += n;
         own->first_us = MIN(own->first_us, sample->time_us);
         own->last_us = MAX(own->last_us, sample->time_us);
     }

@@ -43,14 +43,16 @@ static void put_varint(GByteArray *out, uint64_t number)
     g_byte_array_append(out, bytes, count);
 }
 
-static gboolean take_varint(lp_bytes *in, uint64_t *number)
+static inline gboolean take_varint(lp_bytes *in, uint64_t *number)
 {
-    *number = 0;
+    uint64_t sum = 0;
     for (unsigned shift = 0; in->at < in->end && shift < 64; shift += 7) {
         uint8_t byte = *in->at++;
-        *number |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
+        sum |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80) {
+            *number = sum;
             return TRUE;
+        }
     }
     return FALSE;
 }
@@ -152,13 +154,15 @@ void lp_compress_chunk(GByteArray *out, const GByteArray *plain, ZSTD_CCtx *zstd
 
 static gboolean decode_column(lp_bytes values, const sample_column *column, GArray *samples)
 {
-    uint64_t previous = 0;
-    for (unsigned i = 0; i < samples->len; i++) {
+    /* Copies, which the compiler need not read again after each store. */
+    const sample_column own = *column;
+    lp_sample *sample = (lp_sample *)samples->data, *end = sample + samples->len;
+    for (uint64_t previous = 0; sample < end; sample++) {
         uint64_t value;
         if (!take_varint(&values, &value))
             return FALSE;
-        previous = column->delta ? previous + unzigzag(value) : value;
-        *cell_of(&g_array_index(samples, lp_sample, i), column) = previous;
+        previous = own.delta ? previous + unzigzag(value) : value;
+        *cell_of(sample, &own) = previous;
     }
     return TRUE;
 }

@@ -15,7 +15,7 @@ typedef struct {
     uint64_t damaged_bytes;   /* that belong to no intact chunk */
     uint64_t missing_chunks;  /* before the last intact one */
     gboolean has_topology;
-    gboolean is_timeless; /* a merge has dropped the samples' times */
+    gboolean is_timeless; /* a merge has kept only each thread's first and last time */
 } lp_part;
 
 /* Holds no descriptor, so any number may be open. */
