@@ -225,8 +225,7 @@ static gboolean find_causes(lp_balance *balance, const lp_profile *profile, cons
     return TRUE;
 }
 
-/* A few samples more or less are chance. */
-static gboolean is_beyond_noise(const lp_balance *balance, const lp_profile *profile)
+gboolean lp_balance_is_beyond_noise(const lp_balance *balance, const lp_profile *profile)
 {
     g_autofree char *column = g_strconcat(lp_profile_first(profile)->column, "_samples", NULL);
     double samples_each = lp_balance_compute(balance, column) / balance->spent[LP_COMPUTE];
@@ -248,8 +247,8 @@ lp_balance *lp_balance_new(const lp_profile *profile, GError **error)
         is_of_ranks(balance) ? compare_ranks(balance, profile) : compare_threads(balance, profile);
     if (t.count > 1 && balance->mean > 0)
         balance->imbalance = fmax(balance->max / balance->mean, 1) - 1;
-    if (balance->imbalance >= LP_NOTABLE_IMBALANCE && is_beyond_noise(balance, profile) &&
-        !find_causes(balance, profile, &t, error))
+    if (balance->imbalance >= LP_NOTABLE_IMBALANCE &&
+        lp_balance_is_beyond_noise(balance, profile) && !find_causes(balance, profile, &t, error))
         return NULL;
     return g_steal_pointer(&balance);
 }

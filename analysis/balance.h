@@ -46,6 +46,9 @@ lp_balance *lp_balance_new(const lp_profile *profile, GError **error);
 void lp_balance_free(lp_balance *balance);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_balance, lp_balance_free)
 
+/* Whether the slowest is slow by more than a few samples, which would be chance. */
+gboolean lp_balance_is_beyond_noise(const lp_balance *balance, const lp_profile *profile);
+
 /* The share of the first event, from 0 to 1, in all the activities that are waiting. */
 double lp_balance_waiting(const lp_balance *balance);
 

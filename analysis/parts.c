@@ -54,6 +54,13 @@ static char *own_job(const lp_folder *folder, const GPtrArray *parts)
     return g_strdup(g_hash_table_contains(counts, named) ? named : commonest);
 }
 
+/* A rank has several files only if it was launched several times. */
+static char *identity_of(const lp_part *part)
+{
+    return g_strdup_printf("%" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT, part->run->rank_from_1,
+                           part->run->start_ns);
+}
+
 GPtrArray *lp_open_parts(const lp_folder *folder, GPtrArray *problems)
 {
     g_autoptr(GPtrArray) paths = lp_folder_parts(folder);
@@ -63,6 +70,7 @@ GPtrArray *lp_open_parts(const lp_folder *folder, GPtrArray *problems)
                      lp_part_list_count(list));
     g_autofree char *job = own_job(folder, all);
     GPtrArray *parts = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (unsigned i = 0; i < all->len; i++) {
         g_autoptr(lp_part) part = all->pdata[i];
         if (!g_str_equal(job_of(part), job))
@@ -71,6 +79,9 @@ GPtrArray *lp_open_parts(const lp_folder *folder, GPtrArray *problems)
         else if (part->run->failure)
             PROBLEM(problems, "rank %d on %s was not recorded: %s", (int)part->run->rank_from_1 - 1,
                     part->run->host ? part->run->host : "its node", part->run->failure);
+        else if (part->run->rank_from_1 && !g_hash_table_add(seen, identity_of(part)))
+            PROBLEM(problems, "%s is a second copy of rank %d's file", part->path,
+                    (int)part->run->rank_from_1 - 1);
         else
             g_ptr_array_add(parts, g_steal_pointer(&part));
     }

@@ -109,7 +109,7 @@ static double compute_ratio(const lp_summary *summary, const lp_ratio_rule *rule
            lp_balance_compute(summary->balance, both[1]->column);
 }
 
-static void add_balance(GPtrArray *totals, const lp_balance *balance)
+static void add_balance(GPtrArray *totals, const lp_balance *balance, const lp_profile *profile)
 {
     gboolean of_ranks = g_str_equal(balance->across, "rank");
     for (lp_activity activity = 0; activity < LP_ACTIVITIES; activity++) {
@@ -118,7 +118,10 @@ static void add_balance(GPtrArray *totals, const lp_balance *balance)
             (share >= NOTABLE_WAITING || (of_ranks && activity == LP_MPI)))
             PHRASE(totals, "%s %.0f%%", lp_activities[activity].label, 100 * share);
     }
-    if (of_ranks ? !isnan(balance->imbalance) : !isnan(balance->elapsed_each))
+    if (of_ranks && balance->imbalance >= LP_NOTABLE_IMBALANCE &&
+        !lp_balance_is_beyond_noise(balance, profile))
+        PHRASE(totals, "imbalance within noise");
+    else if (of_ranks ? !isnan(balance->imbalance) : !isnan(balance->elapsed_each))
         PHRASE(totals, "imbalance %.0f%% (%s %u)", 100 * balance->imbalance, balance->across,
                balance->slowest);
 }
@@ -134,7 +137,7 @@ static void add_totals(GPtrArray *totals, const lp_summary *summary)
                    rule->decimals, ratio);
     }
     if (summary->balance)
-        add_balance(totals, summary->balance);
+        add_balance(totals, summary->balance, profile);
     for (unsigned i = 0; i < profile->metrics->len; i++) {
         const lp_profile_metric *metric = profile->metrics->pdata[i];
         double value = lp_metric_overall(profile, metric);

@@ -161,6 +161,15 @@ gboolean lp_job_is_last(const lp_job *job, const lp_folder *folder)
     return lp_folder_claim(folder);
 }
 
+int lp_job_absent_rank(const lp_job *job, const lp_folder *folder)
+{
+    /* The rank that has reported may have removed the folder. */
+    for (int rank = 0; rank < job->rank->size; rank++)
+        if (is_chosen(job, rank) && !lp_folder_has_part(folder, rank))
+            return lp_folder_has_part(folder, lp_job_part(job)) ? rank : -1;
+    return -1;
+}
+
 char *lp_job_folder_name(const lp_job *job, const char *program, const char *pattern)
 {
     if (!pattern) {

@@ -47,6 +47,9 @@ uint64_t lp_job_part(const lp_job *job);
 /* Whether all recorders have finished, and it falls to this one to report. */
 gboolean lp_job_is_last(const lp_job *job, const lp_folder *folder);
 
+/* A rank that should be recording into the folder and is not; or -1. */
+int lp_job_absent_rank(const lp_job *job, const lp_folder *folder);
+
 /* The recording's folder: the pattern with %j and %h filled in, or the default if it is NULL. */
 char *lp_job_folder_name(const lp_job *job, const char *program, const char *pattern);
 

@@ -52,9 +52,18 @@ gboolean lp_launch_choose_cpus(lp_launch *launch, GError **error)
                               : rank->local_rank >= 0 ? rank->local_rank
                                                       : rank->rank,
                               lp_ranks_on_node(rank), lp_pin_cores_wanted()};
-    launch->cpus =
-        request.spec ? lp_pin_plan(launch->topology, &request, error) : g_steal_pointer(&allowed);
-    return launch->cpus != NULL;
+    g_autoptr(GError) refusal = NULL;
+    launch->cpus = request.spec ? lp_pin_plan(launch->topology, &request, &refusal) : NULL;
+    launch->is_pinned = launch->cpus != NULL;
+    /* The other ranks may have been given the CPUs, and would wait for this one. */
+    if (refusal && (!rank || refusal->code == LP_PIN_MALFORMED)) {
+        g_propagate_error(error, g_steal_pointer(&refusal));
+        return FALSE;
+    }
+    if (refusal)
+        lp_say("warning: rank %d keeps its binding: %s", rank->rank, refusal->message);
+    launch->cpus = launch->cpus ? launch->cpus : g_steal_pointer(&allowed);
+    return TRUE;
 }
 
 static gboolean check_columns(const lp_plan *plan, GError **error)
@@ -144,8 +153,7 @@ lp_setup lp_launch_setup(const lp_launch *launch)
 
 gboolean lp_launch_bind(const lp_launch *launch, pid_t pid, GError **error)
 {
-    return !launch->options->pin || !launch->cpus ||
-           lp_topology_bind(launch->topology, pid, launch->cpus, error);
+    return !launch->is_pinned || lp_topology_bind(launch->topology, pid, launch->cpus, error);
 }
 
 pid_t lp_launch_fork(const lp_launch *launch, GError **error)

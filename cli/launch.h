@@ -24,6 +24,7 @@ typedef struct {
     lp_program *program;
     lp_topology *topology; /* from lp_launch_choose_cpus, like `cpus` */
     lp_cpuset *cpus;
+    gboolean is_pinned;
     lp_machine *machine; /* from lp_launch_plan, like `plan` */
     lp_plan *plan;
 } lp_launch;

@@ -4,6 +4,7 @@
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "plots/figures.h"
+#include "topology/pin.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,9 +25,15 @@ int lp_session_file(const lp_session *session)
     return fcntl(session->fd, F_DUPFD_CLOEXEC, 0);
 }
 
+static gboolean is_per_host(const lp_session *session)
+{
+    return session->measurement->folder && strstr(session->measurement->folder, "%h");
+}
+
 void lp_session_started(const lp_session *session)
 {
-    if (!session->folder || !session->measurement->force || !lp_job_speaks(session->launch->job))
+    if (!session->folder || !session->measurement->force ||
+        !(lp_job_speaks(session->launch->job) || is_per_host(session)))
         return;
     g_autofree char *old_report = g_build_filename(session->folder->dir, "report", NULL);
     if (lp_folder_remove_others(session->folder))
@@ -67,11 +74,13 @@ static gboolean open_file(lp_session *session, GError **error)
 }
 
 /* Such an error comes on every rank alike, so ending for it leaves none waiting for another. */
-static gboolean is_wrong_usage(const lp_job *job, const GError *error)
+static gboolean is_wrong_usage(const lp_session *session, const GError *error)
 {
-    return error->domain == G_OPTION_ERROR || error->domain == LP_TOPOLOGY_ERROR ||
+    const lp_job *job = session->launch->job;
+    return error->domain == G_OPTION_ERROR ||
+           g_error_matches(error, LP_TOPOLOGY_ERROR, LP_PIN_MALFORMED) ||
            g_error_matches(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE) ||
-           g_error_matches(error, LP_RECORDING_ERROR, EEXIST) ||
+           (g_error_matches(error, LP_RECORDING_ERROR, EEXIST) && !is_per_host(session)) ||
            (g_error_matches(error, LP_RECORDING_ERROR, EALREADY) && !job->is_named) ||
            (error->domain == LP_PROGRAM_ERROR && error->code != LP_PROGRAM_FAILED);
 }
@@ -87,7 +96,7 @@ static void go_on_without(lp_session *session, GError **error)
 {
     const lp_job *job = session->launch->job;
     g_autoptr(GError) cause = g_steal_pointer(error), other = NULL;
-    if (!session->folder && !open_file(session, &other) && is_wrong_usage(job, other)) {
+    if (!session->folder && !open_file(session, &other) && is_wrong_usage(session, other)) {
         g_propagate_error(error, g_steal_pointer(&other));
         return;
     }
@@ -110,7 +119,7 @@ static int measure_here(lp_session *session, GError **error)
                      ? m->measure(session, m->data, error)
                      : -1;
     if (status < 0 && launch->job->rank && !launch->options->require_counters &&
-        !is_wrong_usage(launch->job, *error))
+        !is_wrong_usage(session, *error))
         go_on_without(session, error);
     if (status < 0 && session->folder && session->fd >= 0)
         lp_folder_abandon(session->folder, lp_job_part(launch->job));
@@ -147,7 +156,7 @@ static void conclude(const lp_session *session, gboolean is_large)
         if (lp_job_speaks(job) && g_strcmp0(m->folder, folder->dir) != 0)
             lp_say("recorded in %s", folder->dir);
     } else if (is_large || !lp_job_can_meet(job) ||
-               ((job->rank || job->launcher) && m->folder && strstr(m->folder, "%h"))) {
+               ((job->rank || job->launcher) && is_per_host(session))) {
         g_autofree char *quoted = lp_command_text((char *[]){folder->dir, NULL});
         if (lp_job_speaks(job))
             lp_say("when the job has ended, run: lastprof %s %s", m->later_command, quoted);
@@ -155,6 +164,10 @@ static void conclude(const lp_session *session, gboolean is_large)
         m->conclude(session, m->data);
         if (folder && !m->keep)
             lp_folder_remove(folder);
+    } else if (lp_job_speaks(job) && lp_job_absent_rank(job, folder) >= 0) {
+        lp_say("rank %d has no file in %s; if no summary follows, give all ranks the same folder, "
+               "and see these with 'lastprof %s'",
+               lp_job_absent_rank(job, folder), folder->dir, m->later_command);
     }
 }
 

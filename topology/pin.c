@@ -59,7 +59,7 @@ static hwloc_obj_t pick(const GPtrArray *objects, unsigned number, gboolean kern
 
 static gboolean refuse_location(const char *text, GError **error)
 {
-    g_set_error(error, LP_TOPOLOGY_ERROR, 0,
+    g_set_error(error, LP_TOPOLOGY_ERROR, LP_PIN_MALFORMED,
                 "'%s' is not a location; write compact, spread or TYPE:RANGE such as core:0-3, "
                 "where TYPE is cpu, pu, core, l2, l3, numa or package",
                 text);

@@ -3,6 +3,9 @@
 
 #include "topology/topology.h"
 
+/* The error code of a specification that is wrong on every machine. */
+enum { LP_PIN_MALFORMED = 1 };
+
 typedef struct {
     /* "compact", "spread", or locations such as "core:0-3,8" and "numa:1.core:0". */
     const char *spec;

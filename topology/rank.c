@@ -165,7 +165,7 @@ static char *find_job(char **environment, GPid parent)
         return NULL;
     g_autofree char *hydra = text_of(environment, "MPI_LOCALRANKID") ? hydra_address(parent) : NULL;
     if (hydra)
-        return name_launch(environment, hydra, NULL);
+        return name_launch(environment, hydra, text_of(environment, "PMI_SIZE"));
     for (const launcher *row = launchers; row <= slurm; row++) {
         const char *job = text_of(environment, row->job), *salt = text_of(environment, row->salt);
         int size = number_of(environment, row->size);

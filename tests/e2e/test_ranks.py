@@ -182,3 +182,24 @@ def test_stat_gives_one_table_and_leaves_no_folder(form):
     assert [int(row["page_faults"]) for row in rows] == [pytest.approx(count, rel=0.02)
                                                          for count in (40_000, 80_000)]
     assert os.listdir() == ["counts.csv"]
+
+
+def test_place_that_one_rank_lacks_leaves_it_running():
+    done = ranks(2, "record", *TIMER, "-o", "rec", "--pin", "core:99999", "--", SHARES, 30)
+    assert done.stderr.count("keeps its binding") == 2 and recorded_ranks("rec") == [0, 1]
+    ranks(2, "record", "--pin", "nowhere", "--", "true", status=125)
+
+
+def test_copy_of_a_ranks_file_is_not_counted_twice():
+    ranks(2, "record", *TIMER, "-o", "rec", "--", SHARES, 30)
+    before = report(by="rank").rows
+    (path,) = Path("rec").glob("*/1.lprec")
+    path.with_name("1 (copy).lprec").write_bytes(path.read_bytes())
+    table = report(by="rank")
+    assert table.rows == before
+    assert_says(table.notes, "copy")
+
+
+def test_ranks_in_different_folders_are_told_so():
+    done = run(*launcher(2), "sh", "-c", 'exec "$0" run -o "rec$SLURM_PROCID" -- true', LASTPROF)
+    assert_says(done.stderr, "rank 1 has no file in rec0")
