@@ -21,6 +21,7 @@ struct lp_writer {
     lp_records *records;
     GHashTable *changed; /* record -> kind: what the next chunk must hold */
     GHashTable *written; /* the threads, modules and labels that some chunk holds */
+    GHashTable *labels;  /* text -> ID */
     GArray *samples;
     unsigned held_over; /* samples that the last flush left waiting */
     GRand *random;
@@ -36,6 +37,7 @@ lp_writer *lp_writer_open(int fd, uint64_t max_bytes)
         .records = lp_records_new(),
         .changed = g_hash_table_new(NULL, NULL),
         .written = g_hash_table_new(NULL, NULL),
+        .labels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .samples = g_array_new(FALSE, FALSE, sizeof(lp_sample)),
         .random = g_rand_new_with_seed(1),
         .zstd = ZSTD_createCCtx(),
@@ -49,6 +51,7 @@ void lp_writer_close(lp_writer *writer)
     lp_records_free(writer->records);
     g_hash_table_unref(writer->changed);
     g_hash_table_unref(writer->written);
+    g_hash_table_unref(writer->labels);
     g_array_unref(writer->samples);
     g_rand_free(writer->random);
     ZSTD_freeCCtx(writer->zstd);
@@ -61,6 +64,17 @@ void lp_writer_put(lp_writer *writer, lp_record_kind kind, const void *record)
     if (lp_record_layout_of(kind)->policy != LP_WHEN_USED ||
         g_hash_table_contains(writer->written, stored))
         g_hash_table_insert(writer->changed, stored, GINT_TO_POINTER(kind));
+}
+
+uint64_t lp_writer_label(lp_writer *writer, const char *text)
+{
+    uint64_t id = GPOINTER_TO_SIZE(g_hash_table_lookup(writer->labels, text));
+    if (id)
+        return id;
+    id = g_hash_table_size(writer->labels) + 1;
+    g_hash_table_insert(writer->labels, g_strdup(text), GSIZE_TO_POINTER(id));
+    lp_writer_put(writer, LP_LABEL, &(lp_label_record){id, text});
+    return id;
 }
 
 void lp_writer_note(lp_writer *writer, const char *format, ...)

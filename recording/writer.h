@@ -16,6 +16,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_writer, lp_writer_close)
 /* Copies a record of any kind but LP_SAMPLES. */
 void lp_writer_put(lp_writer *writer, lp_record_kind kind, const void *record);
 
+/* The ID of an LP_LABEL with this text, which it puts if there is none. */
+uint64_t lp_writer_label(lp_writer *writer, const char *text);
+
 /* A sentence that every report of the recording will show, once. */
 void lp_writer_note(lp_writer *writer, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -90,14 +90,16 @@ static gboolean is_measured(const lp_decoder *decoder, const lp_origin *origin, 
 static void take_sample(lp_decoder *decoder, const struct perf_event_header *record,
                         const lp_origin *origin)
 {
-    const lp_sample_body *body = (const void *)(record + 1);
-    if (!is_measured(decoder, origin, body->time_ns))
+    lp_raw_sample raw;
+    const lp_raw_sample *body = &raw;
+    if (origin->event < 0 || !lp_parse_sample(origin->attr, record, &raw) ||
+        !is_measured(decoder, origin, body->time_ns))
         return;
     lp_thread *thread = lp_tasks_thread(decoder->tasks, body->pid, body->tid);
     gboolean in_user = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
     uint64_t ip = body->ip;
-    if (!in_user && record->size >= sizeof *record + sizeof *body) {
-        ip = body->user_pc;
+    if (!in_user && origin->attr->exclude_kernel && body->registers) {
+        ip = lp_sample_register(origin->attr, body, LP_USER_PC);
         in_user = TRUE;
     }
     const lp_mapping *mapping = in_user ? lp_thread_mapping(thread, ip) : NULL;
@@ -118,7 +120,7 @@ static void take_sample(lp_decoder *decoder, const struct perf_event_header *rec
                          .time_us = body->time_ns / 1000,
                          .module = lp_modules_use(decoder->modules, module),
                          .offset = mapping ? ip - mapping->start + mapping->offset : 0,
-                         .weight = origin->period,
+                         .weight = body->period ? body->period : origin->period,
                          .region = region,
                      });
 }

@@ -1,6 +1,7 @@
 /* What the kernel is asked to put in its records, and where. */
 #pragma once
 
+#include <glib.h>
 #include <linux/perf_event.h>
 #include <stdint.h>
 
@@ -9,13 +10,11 @@
     (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 
 /* A user-mode event's interrupt can arrive once the kernel has been entered. Such a sample is
- * placed by the user's program counter, if that register follows the fields above. */
+ * placed by the user's program counter. */
 #if defined(__x86_64__)
-#define LP_USER_PC_MASK (UINT64_C(1) << 8)
-#elif defined(__aarch64__)
-#define LP_USER_PC_MASK (UINT64_C(1) << 32)
+#define LP_USER_PC 8
 #else
-#define LP_USER_PC_MASK 0
+#define LP_USER_PC 32 /* AArch64 */
 #endif
 
 typedef struct {
@@ -26,12 +25,25 @@ typedef struct {
 /* The event as it follows a program from its exec, with records of LP_SAMPLE_TYPE. */
 struct perf_event_attr lp_following(struct perf_event_attr attr);
 
-/* What every record carries, wherever its type has it. */
+/* What every record of such an event carries, whatever fields follow those of LP_SAMPLE_TYPE. */
 lp_stamp lp_record_stamp(const struct perf_event_header *record);
 
+/* A sample's fields. Those that its event did not ask for are 0 or NULL. */
 typedef struct {
-    uint64_t id, ip;
-    uint32_t pid, tid;
-    uint64_t time_ns;
-    uint64_t register_abi, user_pc; /* only with LP_USER_PC_MASK */
-} lp_sample_body;
+    uint64_t id, ip, time_ns, period;
+    uint32_t pid, tid, cpu;
+    uint64_t address, latency, data_source;
+    const uint64_t *chain; /* with the kernel's PERF_CONTEXT_ markers */
+    uint64_t chain_length;
+    const uint64_t *registers; /* of user mode, in the order of the event's mask */
+    const uint8_t *stack;
+    uint64_t stack_bytes;
+} lp_raw_sample;
+
+/* For any event's layout. FALSE if the record is too short for it. */
+gboolean lp_parse_sample(const struct perf_event_attr *attr, const struct perf_event_header *record,
+                         lp_raw_sample *sample);
+
+/* A user-mode register by its number in asm/perf_regs.h; 0 if the sample lacks it. */
+uint64_t lp_sample_register(const struct perf_event_attr *attr, const lp_raw_sample *sample,
+                            unsigned number);

@@ -28,7 +28,6 @@ typedef struct {
 
 struct lp_regions {
     lp_regions_options options;
-    GHashTable *labels;   /* name -> ID */
     GHashTable *mistakes; /* those that have been seen, by label and kind */
     gboolean described;
     /* Of the current run: */
@@ -56,7 +55,6 @@ lp_regions *lp_regions_new(const lp_regions_options *options)
 {
     lp_regions *regions = g_new(lp_regions, 1);
     *regions = (lp_regions){.options = *options,
-                            .labels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                             .mistakes = g_hash_table_new(NULL, NULL),
                             .stints = g_array_new(FALSE, FALSE, sizeof(lp_stint)),
                             .seated = g_hash_table_new(NULL, NULL),
@@ -66,7 +64,6 @@ lp_regions *lp_regions_new(const lp_regions_options *options)
 
 void lp_regions_free(lp_regions *regions)
 {
-    g_hash_table_unref(regions->labels);
     g_hash_table_unref(regions->mistakes);
     g_array_unref(regions->stints);
     g_hash_table_unref(regions->seated);
@@ -139,17 +136,6 @@ void lp_regions_refresh(lp_regions *regions, uint64_t until_ns)
     }
 }
 
-static uint64_t label_for(lp_regions *regions, const char *name)
-{
-    uint64_t id = GPOINTER_TO_SIZE(g_hash_table_lookup(regions->labels, name));
-    if (id)
-        return id;
-    id = g_hash_table_size(regions->labels) + 1;
-    g_hash_table_insert(regions->labels, g_strdup(name), GSIZE_TO_POINTER(id));
-    lp_writer_put(regions->options.writer, LP_LABEL, &(lp_label_record){id, name});
-    return id;
-}
-
 static char *name_of(const member *m, unsigned index)
 {
     return g_strndup(m->slot->regions[index].name, LP_REGION_NAME_BYTES - 1);
@@ -162,7 +148,7 @@ static written *region_of(lp_regions *regions, member *m, unsigned index)
     written *region = &g_array_index(m->regions, written, index);
     if (!region->label) {
         g_autofree char *name = name_of(m, index);
-        region->label = label_for(regions, name);
+        region->label = lp_writer_label(regions->options.writer, name);
     }
     return region;
 }
@@ -179,11 +165,10 @@ uint64_t lp_regions_label(lp_regions *regions, uint32_t tid, uint64_t time_ns)
     unsigned found = m ? advance(regions, m, time_ns) : 0;
     if (found <= LP_MAX_REGIONS)
         return found ? region_of(regions, m, found - 1)->label : 0;
-    if (!g_hash_table_contains(regions->labels, "[unknown]"))
-        lp_writer_note(regions->options.writer,
-                       "Regions changed faster than lastprof could follow, so some samples have "
-                       "the region [unknown]; region_calls is still exact.");
-    return label_for(regions, "[unknown]");
+    lp_writer_note(regions->options.writer,
+                   "Regions changed faster than lastprof could follow, so some samples have "
+                   "the region [unknown]; region_calls is still exact.");
+    return lp_writer_label(regions->options.writer, "[unknown]");
 }
 
 static uint64_t gain(uint64_t *before, uint64_t now)

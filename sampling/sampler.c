@@ -22,6 +22,7 @@ struct lp_sampler {
     int task_clock; /* on every CPU, to show the time that escapes the others */
     gboolean has_build_id, has_lost;
     lp_rings *rings;
+    struct perf_event_attr attrs[LP_MAX_EVENTS]; /* the same fields on every kind of core */
 };
 
 static cpu_events *cpu_at(const lp_sampler *sampler, unsigned index)
@@ -77,7 +78,7 @@ static gboolean map_rings(lp_sampler *sampler, unsigned ranks_on_node, GError **
     return sampler->rings != NULL;
 }
 
-static gboolean open_events(const lp_sampler *sampler, cpu_events *cpu, GError **error)
+static gboolean open_events(lp_sampler *sampler, cpu_events *cpu, GError **error)
 {
     for (unsigned i = 0; i < sampler->plan->events->len; i++) {
         const lp_event *event = sampler->plan->events->pdata[i];
@@ -86,10 +87,11 @@ static gboolean open_events(const lp_sampler *sampler, cpu_events *cpu, GError *
         struct perf_event_attr attr =
             following(sampler, lp_perf_attr(lp_event_encoding(event, cpu->kind)));
         attr.sample_period = event->period;
-        if (attr.type != PERF_TYPE_SOFTWARE && attr.exclude_kernel && LP_USER_PC_MASK) {
+        if (attr.type != PERF_TYPE_SOFTWARE && attr.exclude_kernel) {
             attr.sample_type |= PERF_SAMPLE_REGS_USER;
-            attr.sample_regs_user = LP_USER_PC_MASK;
+            attr.sample_regs_user = UINT64_C(1) << LP_USER_PC;
         }
+        sampler->attrs[i] = attr;
         int fd = cpu->fds[i] = lp_perf_open(&attr, sampler->pid, cpu->cpu, -1);
         if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->tracker) < 0 ||
             ioctl(fd, PERF_EVENT_IOC_ID, &cpu->ids[i]) < 0) {
@@ -170,6 +172,7 @@ static lp_origin origin_of(const lp_sampler *sampler, const cpu_events *cpu, uin
     for (unsigned i = 0; i < sampler->plan->events->len; i++)
         if (cpu->fds[i] >= 0 && cpu->ids[i] == id) {
             origin.event = (int)i;
+            origin.attr = &sampler->attrs[i];
             origin.period = ((const lp_event *)sampler->plan->events->pdata[i])->period;
         }
     return origin;

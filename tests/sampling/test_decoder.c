@@ -81,7 +81,13 @@ static outcome play(const step *steps)
     unsigned wanted = 0;
     for (const step *s = steps; s->type; s++) {
         g_autofree struct perf_event_header *record = build(s);
-        lp_decoder_take(decoder, record, &(lp_origin){2, 1009, s - steps, 1});
+        lp_decoder_take(
+            decoder, record,
+            &(lp_origin){.attr = &(struct perf_event_attr){.sample_type = LP_SAMPLE_TYPE},
+                         .event = 2,
+                         1009,
+                         s - steps,
+                         1});
         wanted += s->wanted != NULL;
     }
     end_part(writer, 2 * SECOND);
