@@ -17,7 +17,6 @@ static const struct {
     int kind;
     const char *const *modules, *const *symbols;
 } rules[] = {
-    {LP_KERNEL, NAMES("[kernel]"), NULL},
     /* Open MPI */
     {LP_MPI,
      NAMES("libmpi", "libmpi_*", "libmpi-*", "libopen-pal*", "libopen-rte*", "liboshmem*", "mca_*",
@@ -143,6 +142,8 @@ static lp_activity likely_caller(const lp_site *site, gboolean in_rank)
 
 lp_activity lp_activity_at(const lp_site *site, gboolean in_rank)
 {
+    if (site->code->in_kernel)
+        return LP_KERNEL;
     lp_spot *spot = (lp_spot *)lp_code_symbol(site->code, site->offset);
     if (!spot->kind_from_1)
         spot->kind_from_1 = 1 + kind_of(site->code->path.text, spot->symbol.text);

@@ -89,6 +89,7 @@ lp_code *lp_codes_get(lp_codes *codes, const lp_module_record *module)
         .path = lp_text(module->path),
         .mtime_ns = module->mtime_ns,
         .is_file = module->path[0] == '/',
+        .in_kernel = module->in_kernel || g_str_equal(module->path, "[kernel]"),
         .binary = open_binary(codes, module),
         .spots = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .sources = g_hash_table_new(NULL, NULL),

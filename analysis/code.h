@@ -9,7 +9,8 @@
 typedef struct {
     lp_cell path;
     uint64_t mtime_ns;
-    gboolean is_file;  /* not the kernel or generated code */
+    gboolean is_file; /* not the kernel or generated code */
+    gboolean in_kernel;
     lp_binary *binary; /* NULL if it cannot be read */
     GHashTable *spots;
     GHashTable *sources;     /* the files of the places so far: as shown -> as on disk */

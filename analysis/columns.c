@@ -196,7 +196,7 @@ static double sampled_seconds(const lp_profile *profile, const lp_profile_event 
 {
     if (first && g_strcmp0(first->unit, "ns") == 0)
         return total / 1e9;
-    if (!first || g_strcmp0(first->unit, "cycles") != 0)
+    if (!first || g_strcmp0(first->unit, "cycles") != 0 || profile->is_imported)
         return NAN;
     double all_ns = profile->user_ns + profile->system_ns;
     double in_modes_ns = (first->modes & LP_MODE_USER ? profile->user_ns : 0) +

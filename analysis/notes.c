@@ -221,7 +221,9 @@ static void add_headline(GPtrArray *notes, const lp_profile *profile, const lp_g
                                100 * profile->lost / (profile->lost + samples + grouping->merged));
     else
         g_string_append(text, "none lost");
-    g_string_append(text, hardware && !multiplexed ? ", no multiplexing." : ".");
+    g_string_append(text, !hardware || multiplexed ? "."
+                          : profile->is_imported   ? "; perf does not record multiplexing."
+                                                   : ", no multiplexing.");
     g_ptr_array_add(notes, g_string_free(text, FALSE));
     if (grouping->merged > 0)
         NOTE(notes,
@@ -237,7 +239,7 @@ static void add_blind_spots(GPtrArray *notes, const lp_profile *profile,
     if (!first)
         return;
     g_autoptr(GString) text = g_string_new(NULL);
-    if (!first->formula && first->total > 0)
+    if (!first->formula && first->total > 0 && !profile->is_imported)
         g_string_printf(text, "The samples explain %.0f%% of the counted %s. ",
                         fmin(100 * grouping->totals[first->index].weight / first->total, 100),
                         title_of(profile, first));
@@ -290,7 +292,11 @@ static void add_module_notes(GPtrArray *notes, const lp_profile *profile,
         if (!(share >= NOTABLE) || !code->is_file || lp_module_runtime(code->path.text))
             continue;
         told++;
-        if (!code->binary)
+        if (!code->binary && profile->is_imported)
+            NOTE(notes,
+                 "%s (%.0f%%) has no names: it was not found; import again with --symfs DIR.",
+                 code->path.text, 100 * share);
+        else if (!code->binary)
             NOTE(notes,
                  "%s (%.0f%%) has no names: it is not in the recording, and the file has "
                  "changed or gone.",

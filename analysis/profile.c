@@ -263,6 +263,7 @@ static void join_part(lp_profile *profile, lp_part *part)
         if (((const lp_metric_record *)metrics->pdata[i])->column)
             add_metric(profile, metrics->pdata[i]);
     profile->counted_by = part->run->counted_by;
+    profile->is_imported = part->run->imported_from != NULL;
     const lp_progress_record *progress = lp_records_find(part->records, LP_PROGRESS, NULL);
     if (progress) {
         profile->repeats = CLAMP(progress->repeats, profile->repeats, LP_MAX_REPEATS);

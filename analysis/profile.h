@@ -52,6 +52,7 @@ typedef struct {
     double task_ns, watched_ns, lost; /* as in lp_progress_record */
     double user_ns, system_ns;        /* of the parts that ended, with any delay */
     const char *counted_by;           /* as in lp_run_record */
+    gboolean is_imported;             /* from perf, so without counter readings */
     unsigned repeats;                 /* the runs that figures are a mean of; at least 1 */
 } lp_profile;
 

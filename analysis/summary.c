@@ -77,7 +77,10 @@ static void add_facts(GPtrArray *facts, const lp_profile *profile)
         seconds = fmax(seconds, lp_part_seconds(profile->parts->pdata[i]));
     add_place(facts, profile);
     g_ptr_array_add(facts, seconds_text(seconds));
-    add_end(facts, profile);
+    if (profile->is_imported)
+        PHRASE(facts, "imported");
+    else
+        add_end(facts, profile);
 }
 
 static char *amount_text(const lp_profile_event *event)

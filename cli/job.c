@@ -66,7 +66,7 @@ static gboolean check_command(const lp_job *job, const lp_job_options *options, 
     return !problem;
 }
 
-static char *fresh_name(void)
+char *lp_job_fresh_name(void)
 {
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     g_autofree char *date = g_date_time_format(now, "%Y%m%d-%H%M%S");
@@ -87,7 +87,7 @@ static void name_job(lp_job *job, const char *launched)
         job->name = lp_rank_job(environ, getppid());
     }
     if (!job->name && (!job->rank || job->rank->size == 1))
-        job->name = fresh_name();
+        job->name = lp_job_fresh_name();
     job->is_named = job->name != NULL;
     if (!job->name)
         job->name = g_strdup_printf("unnamed-%d", MAX(job->rank->size, 0));

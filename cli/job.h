@@ -55,3 +55,6 @@ char *lp_job_folder_name(const lp_job *job, const char *program, const char *pat
 
 /* Gives a job of one rank a name of its own, as several can run in one step. */
 void lp_job_rename(lp_job *job);
+
+/* The name of a job that no launcher has named. */
+char *lp_job_fresh_name(void);

@@ -18,6 +18,7 @@ static const command commands[] = {
     {"report", lp_report_command, "print a recording's summary, or a table by any keys"},
     {"plot", lp_plot_command, "write a recording's CSV files and plots"},
     {"merge", lp_merge_command, "reduce a large recording to a compact one"},
+    {"import", lp_import_command, "make a recording from a file of 'perf record'"},
     {"events", lp_events_command, "list events and metric sets, and whether each counts here"},
     {"topology", lp_topology_command, "show the packages, NUMA nodes, caches and cores"},
     {"doctor", lp_doctor_command, "find what is in the way, and which counters to trust"},

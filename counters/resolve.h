@@ -1,4 +1,4 @@
-/* The encodings of one event. Internal to counters/. */
+/* The encodings of one event. */
 #pragma once
 
 #include "counters/catalog.h"

@@ -43,12 +43,13 @@ typedef struct {
     const char *host, *system, *cpu_model;
     const char *binding; /* the CPUs that the program started on, as "0-3,8" */
     uint64_t start_ns, delay_ns;
-    const char *counted_by;   /* of a counts-only recording: its keys, perhaps ""; else NULL */
-    uint64_t interval_ns;     /* of its time series, or 0 */
-    uint64_t rank_from_1;     /* if the recorder is itself a rank; else 0 */
-    const char *chosen_ranks; /* those that --ranks named, as "0,16-31"; NULL for all */
-    const char *failure;      /* why this rank ran unrecorded; such a file holds no more */
-    uint64_t passes;          /* the runs that --no-multiplex needs */
+    const char *counted_by;    /* of a counts-only recording: its keys, perhaps ""; else NULL */
+    uint64_t interval_ns;      /* of its time series, or 0 */
+    uint64_t rank_from_1;      /* if the recorder is itself a rank; else 0 */
+    const char *chosen_ranks;  /* those that --ranks named, as "0,16-31"; NULL for all */
+    const char *failure;       /* why this rank ran unrecorded; such a file holds no more */
+    uint64_t passes;           /* the runs that --no-multiplex needs */
+    const char *imported_from; /* the perf.data file, which has no totals, times or exit status */
 } lp_run_record;
 
 /* A rank that was recorded, whether or not it has samples. */
@@ -134,6 +135,7 @@ typedef struct {
     const char *build_id;
     const char *kept; /* the name of its copy among the recording's files */
     uint64_t mtime_ns;
+    uint64_t in_kernel; /* besides "[kernel]" itself */
 } lp_module_record;
 
 /* A counter's reading, from the start of measurement up to this chunk. */

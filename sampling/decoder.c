@@ -42,7 +42,7 @@ struct lp_decoder {
     GHashTable *throttled_since; /* stream ID -> time */
     lp_records *throttled;       /* LP_COUNT, with only throttled_ns */
     lp_regions *regions;         /* or NULL */
-    gboolean paused;
+    gboolean paused, knows_kernel;
 };
 
 lp_decoder *lp_decoder_new(lp_writer *writer, lp_modules *modules, uint64_t start_ns)
@@ -87,6 +87,26 @@ static gboolean is_measured(const lp_decoder *decoder, const lp_origin *origin, 
     return origin->event >= 0 && time_ns >= decoder->start_ns && !decoder->paused;
 }
 
+/* perf lists the kernel's code as the mappings of this process. */
+#define KERNEL_PID UINT32_MAX
+
+/* `thread` is NULL for an address in the kernel. */
+static lp_module *locate(lp_decoder *decoder, lp_thread *thread, uint32_t pid, uint64_t address,
+                         uint64_t *offset)
+{
+    if (!thread && !decoder->knows_kernel)
+        return lp_modules_named(decoder->modules, "[kernel]");
+    const lp_mapping *mapping = lp_thread_mapping(
+        thread ? thread : lp_tasks_thread(decoder->tasks, KERNEL_PID, KERNEL_PID), address);
+    if (!mapping && thread && lp_modules_are_local(decoder->modules) &&
+        lp_thread_may_lack_mappings(thread, decoder->lost)) {
+        lp_read_mappings(thread, (pid_t)pid, decoder->modules);
+        mapping = lp_thread_mapping(thread, address);
+    }
+    *offset = mapping && thread ? address - mapping->start + mapping->offset : 0;
+    return mapping ? mapping->module : lp_modules_named(decoder->modules, "[unknown]");
+}
+
 static void take_sample(lp_decoder *decoder, const struct perf_event_header *record,
                         const lp_origin *origin)
 {
@@ -102,44 +122,46 @@ static void take_sample(lp_decoder *decoder, const struct perf_event_header *rec
         ip = lp_sample_register(origin->attr, body, LP_USER_PC);
         in_user = TRUE;
     }
-    const lp_mapping *mapping = in_user ? lp_thread_mapping(thread, ip) : NULL;
-    if (in_user && !mapping && lp_thread_may_lack_mappings(thread, decoder->lost)) {
-        lp_read_mappings(thread, (pid_t)body->pid, decoder->modules);
-        mapping = lp_thread_mapping(thread, ip);
-    }
-    lp_module *module =
-        mapping ? mapping->module
-                : lp_modules_named(decoder->modules, in_user ? "[unknown]" : "[kernel]");
+    uint64_t offset = 0;
+    lp_module *module = locate(decoder, in_user ? thread : NULL, body->pid, ip, &offset);
     uint64_t region =
         decoder->regions ? lp_regions_label(decoder->regions, body->tid, body->time_ns) : 0;
-    lp_writer_sample(decoder->writer,
-                     &(lp_sample){
-                         .event = origin->event,
-                         .thread = lp_tasks_use(decoder->tasks, thread),
-                         .cpu = origin->cpu,
-                         .time_us = body->time_ns / 1000,
-                         .module = lp_modules_use(decoder->modules, module),
-                         .offset = mapping ? ip - mapping->start + mapping->offset : 0,
-                         .weight = body->period ? body->period : origin->period,
-                         .region = region,
-                     });
+    lp_writer_sample(decoder->writer, &(lp_sample){
+                                          .event = origin->event,
+                                          .thread = lp_tasks_use(decoder->tasks, thread),
+                                          .cpu = origin->cpu,
+                                          .time_us = body->time_ns / 1000,
+                                          .module = lp_modules_use(decoder->modules, module),
+                                          .offset = offset,
+                                          .weight = body->period ? body->period : origin->period,
+                                          .region = region,
+                                      });
 }
 
-static void take_mapping(lp_decoder *decoder, const mmap_body *body, unsigned misc)
+static void take_mapping(lp_decoder *decoder, const struct perf_event_header *record)
 {
-    lp_mapped_file file = {.path = body->path, .pid = body->pid, .start = body->start};
-    g_autoptr(GString) hex = g_string_new(NULL);
-    if (misc & MISC_MMAP_BUILD_ID) {
-        for (unsigned i = 0; i < MIN(body->build_id_size, sizeof body->build_id); i++)
-            g_string_append_printf(hex, "%02x", body->build_id[i]);
-        file.build_id = hex->len ? hex->str : NULL;
-    } else {
-        file.inode = body->inode;
-    }
+    const mmap_body *body = (const void *)(record + 1);
+    gboolean is_old = record->type == PERF_RECORD_MMAP; /* its path follows the offset */
+    gboolean has_id = !is_old && record->misc & MISC_MMAP_BUILD_ID;
+    g_autofree char *build_id =
+        has_id ? lp_build_id_text(body->build_id, MIN(body->build_id_size, sizeof body->build_id))
+               : NULL;
+    lp_mapped_file file = {.path = is_old ? (const char *)(&body->offset + 1) : body->path,
+                           .build_id = build_id,
+                           .inode = is_old || has_id ? 0 : body->inode,
+                           .pid = (pid_t)body->pid,
+                           .start = body->start};
+    gboolean in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+    decoder->knows_kernel |= in_kernel;
     /* For the vDSO the offset is 0, and for anonymous memory the address. */
-    lp_mapping mapping = {body->start, body->start + body->length, body->offset,
-                          lp_modules_mapped(decoder->modules, &file)};
-    lp_thread_map(lp_tasks_thread(decoder->tasks, body->pid, body->tid), &mapping);
+    lp_mapping mapping = {body->start, body->start + MIN(body->length, UINT64_MAX - body->start),
+                          body->offset,
+                          in_kernel ? lp_modules_in_kernel(decoder->modules, file.path)
+                                    : lp_modules_mapped(decoder->modules, &file)};
+    if (body->length)
+        lp_thread_map(lp_tasks_thread(decoder->tasks, in_kernel ? KERNEL_PID : body->pid,
+                                      in_kernel ? KERNEL_PID : body->tid),
+                      &mapping);
 }
 
 static void take_throttle(lp_decoder *decoder, const throttle_body *body, gboolean begins,
@@ -181,8 +203,9 @@ void lp_decoder_take(lp_decoder *decoder, const struct perf_event_header *record
     case PERF_RECORD_SAMPLE:
         take_sample(decoder, record, origin);
         break;
+    case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2:
-        take_mapping(decoder, body, record->misc);
+        take_mapping(decoder, record);
         break;
     case PERF_RECORD_THROTTLE:
     case PERF_RECORD_UNTHROTTLE:

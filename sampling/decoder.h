@@ -7,7 +7,8 @@
 typedef struct {
     int event; /* -1 for a record that belongs to none */
     uint64_t period;
-    unsigned cpu, core_kind;
+    uint64_t cpu;
+    unsigned core_kind;
     const struct perf_event_attr *attr; /* of the event: says what its samples hold */
 } lp_origin;
 

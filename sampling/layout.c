@@ -140,3 +140,45 @@ uint64_t lp_sample_register(const struct perf_event_attr *attr, const lp_raw_sam
                ? sample->registers[__builtin_popcountll(attr->sample_regs_user & (bit - 1))]
                : 0;
 }
+
+/* A record's word by its number, which counts from the end if it is negative. */
+static uint64_t word_at(const struct perf_event_header *record, int number)
+{
+    int words = record->size / 8 - 1, index = number < 0 ? words + number : number;
+    return index >= 0 && index < words ? ((const uint64_t *)(record + 1))[index] : 0;
+}
+
+static int count_of(const struct perf_event_attr *attr, uint64_t bits)
+{
+    return __builtin_popcountll(attr->sample_type & bits);
+}
+
+#define AFTER_ID (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+
+uint64_t lp_record_id(const struct perf_event_attr *attr, const struct perf_event_header *record)
+{
+    gboolean is_sample = record->type == PERF_RECORD_SAMPLE;
+    if (!count_of(attr, PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER) ||
+        !(is_sample || attr->sample_id_all))
+        return 0;
+    if (attr->sample_type & PERF_SAMPLE_IDENTIFIER)
+        return word_at(record, is_sample ? 0 : -1);
+    return word_at(record, is_sample ? count_of(attr, PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+                                                          PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
+                                     : -1 - count_of(attr, AFTER_ID));
+}
+
+uint64_t lp_record_time(const struct perf_event_attr *attr, const struct perf_event_header *record)
+{
+    return attr->sample_id_all && attr->sample_type & PERF_SAMPLE_TIME
+               ? word_at(record, -1 - count_of(attr, PERF_SAMPLE_ID | AFTER_ID))
+               : 0;
+}
+
+char *lp_build_id_text(const uint8_t *bytes, unsigned size)
+{
+    GString *hex = g_string_new(NULL);
+    for (unsigned i = 0; i < size; i++)
+        g_string_append_printf(hex, "%02x", bytes[i]);
+    return g_string_free(hex, size == 0);
+}

@@ -47,3 +47,10 @@ gboolean lp_parse_sample(const struct perf_event_attr *attr, const struct perf_e
 /* A user-mode register by its number in asm/perf_regs.h; 0 if the sample lacks it. */
 uint64_t lp_sample_register(const struct perf_event_attr *attr, const lp_raw_sample *sample,
                             unsigned number);
+
+/* The ID of any record's event, and the time of any record but a sample; 0 if it has none. */
+uint64_t lp_record_id(const struct perf_event_attr *attr, const struct perf_event_header *record);
+uint64_t lp_record_time(const struct perf_event_attr *attr, const struct perf_event_header *record);
+
+/* In hex; NULL for no bytes. */
+char *lp_build_id_text(const uint8_t *bytes, unsigned size);

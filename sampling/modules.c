@@ -17,6 +17,7 @@ struct lp_module {
     uint64_t id; /* 0 until it is used */
     char *path, *build_id;
     int fd;
+    gboolean in_kernel;
     struct stat status; /* when it was opened */
     /* The keeper's own until it hands the module back: */
     char *kept;
@@ -26,6 +27,8 @@ struct lp_module {
 struct lp_modules {
     lp_writer *writer;
     char *files_dir;
+    const char *symfs;
+    GHashTable *build_ids; /* of another machine's binaries; NULL for our own */
     GPtrArray *all;
     GHashTable *by_identity;
     uint64_t used;
@@ -88,6 +91,30 @@ lp_module *lp_modules_named(lp_modules *modules, const char *name)
     return known ? known : add_module(modules, name, name, -1);
 }
 
+lp_module *lp_modules_in_kernel(lp_modules *modules, const char *path)
+{
+    g_autofree char *base = g_path_get_basename(path);
+    char *end = strstr(base, ".ko");
+    g_autofree char *name = end ? g_strdup_printf("[%.*s]", (int)(end - base), base)
+                            : *path == '[' && !g_str_has_prefix(path, "[kernel")
+                                ? g_strdup(path)
+                                : g_strdup("[kernel.kallsyms]");
+    lp_module *module = lp_modules_named(modules, g_strdelimit(name, "-", '_'));
+    module->in_kernel = TRUE;
+    return module;
+}
+
+void lp_modules_from_elsewhere(lp_modules *modules, const char *symfs, GHashTable *build_ids)
+{
+    modules->symfs = symfs;
+    modules->build_ids = build_ids;
+}
+
+gboolean lp_modules_are_local(const lp_modules *modules)
+{
+    return !modules->build_ids;
+}
+
 /* Every process of our word size has the same one as we. Its section table comes last. */
 static int open_own_vdso(void)
 {
@@ -100,30 +127,49 @@ static int open_own_vdso(void)
     return fd;
 }
 
-static gboolean is_the_mapped_file(int fd, const lp_mapped_file *file)
+/* Where the user has said that it is, a file without a known build ID is `trusted`. */
+static gboolean is_the_mapped_file(int fd, const lp_mapped_file *file, gboolean trusted)
 {
     struct stat status;
     if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
         return FALSE;
     g_autofree char *build_id = file->build_id ? lp_elf_build_id(fd) : NULL;
     /* The device is not compared: overlay and btrfs show stat another one than the kernel's. */
-    return file->build_id ? g_strcmp0(build_id, file->build_id) == 0 : status.st_ino == file->inode;
+    return file->build_id ? g_strcmp0(build_id, file->build_id) == 0
+                          : trusted || status.st_ino == file->inode;
 }
 
-static int open_mapped_file(const char *path, const lp_mapped_file *file)
+static int open_first(char *const *candidates, const lp_mapped_file *file, gboolean trusted)
 {
-    /* In the process's own mount namespace; in ours, if it has ended; or already deleted. */
-    g_autofree char *inside = g_strdup_printf("/proc/%d/root%s", file->pid, path);
-    g_autofree char *program = g_strdup_printf("/proc/%d/exe", file->pid);
-    const char *candidates[] = {inside, path, program};
-    for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
-        int fd = open(candidates[i], O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-        if (fd >= 0 && is_the_mapped_file(fd, file))
+    for (; *candidates; candidates++) {
+        int fd = open(*candidates, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+        if (fd >= 0 && is_the_mapped_file(fd, file, trusted))
             return fd;
         if (fd >= 0)
             close(fd);
     }
     return -1;
+}
+
+static int open_mapped_file(const lp_modules *modules, char *path, const lp_mapped_file *file)
+{
+    if (modules->symfs) {
+        g_autofree char *base = g_path_get_basename(path);
+        g_autofree char *deep = g_build_filename(modules->symfs, path, NULL);
+        g_autofree char *flat = g_build_filename(modules->symfs, base, NULL);
+        return open_first((char *[]){deep, flat, NULL}, file, TRUE);
+    }
+    if (!lp_modules_are_local(modules)) {
+        g_autofree char *cached =
+            file->build_id ? g_strdup_printf("%s/.debug/.build-id/%.2s/%s/elf", g_get_home_dir(),
+                                             file->build_id, file->build_id + 2)
+                           : NULL;
+        return open_first((char *[]){path, cached, NULL}, file, FALSE);
+    }
+    /* In the process's own mount namespace; in ours, if it has ended; or already deleted. */
+    g_autofree char *inside = g_strdup_printf("/proc/%d/root%s", file->pid, path);
+    g_autofree char *program = g_strdup_printf("/proc/%d/exe", file->pid);
+    return open_first((char *[]){inside, path, program, NULL}, file, FALSE);
 }
 
 static uint64_t mtime_ns(const struct stat *status)
@@ -140,9 +186,14 @@ static gboolean was_overwritten(const lp_module *module)
 
 lp_module *lp_modules_mapped(lp_modules *modules, const lp_mapped_file *file)
 {
-    if (g_str_equal(file->path, "[vdso]") && file->start > UINT32_MAX) {
+    if (g_str_equal(file->path, "[vdso]") && file->start > UINT32_MAX &&
+        lp_modules_are_local(modules)) {
         lp_module *known = g_hash_table_lookup(modules->by_identity, "own vdso");
         return known ? known : add_module(modules, "own vdso", file->path, open_own_vdso());
+    }
+    if (g_str_has_prefix(file->path, "//anon") && !lp_modules_are_local(modules)) {
+        g_autofree char *as_in_perf = g_strdup_printf("[JIT] tid %d", file->pid);
+        return lp_modules_named(modules, as_in_perf);
     }
     if (file->path[0] != '/' || g_str_has_prefix(file->path, "//"))
         return lp_modules_named(modules, file->path[0] == '[' ? file->path : "[anonymous]");
@@ -150,13 +201,17 @@ lp_module *lp_modules_mapped(lp_modules *modules, const lp_mapped_file *file)
     g_autofree char *path = g_strdup(file->path);
     if (g_str_has_suffix(path, " (deleted)"))
         path[strlen(path) - strlen(" (deleted)")] = '\0';
+    lp_mapped_file known = *file;
+    if (!file->build_id && modules->build_ids)
+        known.build_id = g_hash_table_lookup(modules->build_ids, file->path);
+    file = &known;
     g_autofree char *identity = file->build_id
                                     ? g_strconcat(file->build_id, path, NULL)
                                     : g_strdup_printf("%" PRIu64 "%s", file->inode, path);
     lp_module *module = g_hash_table_lookup(modules->by_identity, identity);
     if (module && !was_overwritten(module))
         return module;
-    module = add_module(modules, identity, path, open_mapped_file(path, file));
+    module = add_module(modules, identity, path, open_mapped_file(modules, path, file));
     if (!module->build_id)
         module->build_id = g_strdup(file->build_id);
     return module;
@@ -198,7 +253,7 @@ static void describe(const lp_modules *modules, const lp_module *module, const c
 {
     lp_writer_put(modules->writer, LP_MODULE,
                   &(lp_module_record){module->id, module->path, module->build_id, kept,
-                                      mtime_ns(&module->status)});
+                                      mtime_ns(&module->status), module->in_kernel});
 }
 
 uint64_t lp_modules_use(lp_modules *modules, lp_module *module)

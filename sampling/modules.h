@@ -26,6 +26,15 @@ lp_module *lp_modules_mapped(lp_modules *modules, const lp_mapped_file *file);
 /* Code that is no file, such as "[kernel]". */
 lp_module *lp_modules_named(lp_modules *modules, const char *name);
 
+/* The kernel, or a module of it, by perf's name for it. */
+lp_module *lp_modules_in_kernel(lp_modules *modules, const char *path);
+
+/* The mappings to come are of a run that is over. Its binaries are sought under `symfs`, or else at
+ * their paths and in perf's cache, and must have the build IDs of the table, by path. Both must
+ * outlive the modules. */
+void lp_modules_from_elsewhere(lp_modules *modules, const char *symfs, GHashTable *build_ids);
+gboolean lp_modules_are_local(const lp_modules *modules);
+
 /* Its ID in the recording. */
 uint64_t lp_modules_use(lp_modules *modules, lp_module *module);
 

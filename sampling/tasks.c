@@ -187,8 +187,19 @@ void lp_tasks_exit(lp_tasks *tasks, uint32_t tid)
     g_hash_table_remove(tasks->threads, GUINT_TO_POINTER(tid));
 }
 
+/* One that ran before the recording began. */
+static void name_if_nameless(lp_tasks *tasks, uint32_t pid, const char *command)
+{
+    process *known = lp_tasks_thread(tasks, pid, pid)->process;
+    if (!known->command)
+        known->command = g_intern_string(command);
+}
+
 void lp_tasks_take(lp_tasks *tasks, const struct perf_event_header *record)
 {
+    enum {
+        MISC_FORK_EXEC = 1 << 13
+    }; /* perf's word for a running process: no copy of its parent */
     const struct {
         uint32_t pid, parent_pid, tid, parent_tid;
     } *task = (const void *)(record + 1);
@@ -198,8 +209,12 @@ void lp_tasks_take(lp_tasks *tasks, const struct perf_event_header *record)
     } *comm = (const void *)(record + 1);
     if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
         lp_tasks_exec(tasks, comm->pid, comm->name);
+    else if (record->type == PERF_RECORD_COMM && comm->pid == comm->tid)
+        name_if_nameless(tasks, comm->pid, comm->name);
     else if (record->type == PERF_RECORD_FORK)
-        lp_tasks_fork(tasks, task->parent_pid, task->pid, task->tid);
+        lp_tasks_fork(
+            tasks, record->misc & MISC_FORK_EXEC && task->pid == task->tid ? 0 : task->parent_pid,
+            task->pid, task->tid);
     else if (record->type == PERF_RECORD_EXIT)
         lp_tasks_exit(tasks, task->tid);
 }

@@ -33,7 +33,7 @@ static void describe_example(lp_writer *writer)
                                      "this machine lacks it",
                                      0});
     lp_writer_put(writer, LP_MODULE,
-                  &(lp_module_record){1, "/example/solver", "abcd", "abcd-8", 7});
+                  &(lp_module_record){.id = 1, "/example/solver", "abcd", "abcd-8", 7});
     lp_writer_put(writer, LP_TOPOLOGY, &(lp_topology_record){XML});
     lp_writer_note(writer, "This recording is made up.");
 }

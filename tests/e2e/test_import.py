@@ -1,0 +1,133 @@
+"""`import`, on real machines' files and on fresh ones of `perf record`."""
+import collections
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness import (SHARES, SOURCE, assert_known_shares, assert_says, contents, lastprof, need,
+                     parse_csv, report, run)
+
+DATA = SOURCE.parent / "shared/data/perf-data"
+NAMES = sorted(path.stem for path in DATA.glob("*.data")) or ["absent"]
+COLUMNS = {"branch-instructions": "branches"}
+
+
+def real(name):
+    if not DATA.is_dir():
+        pytest.skip("../shared/data is absent")
+    return DATA / f"{name}.data"
+
+
+def imported(path, *flags, **options):
+    return lastprof("import", path, "-o", "rec", "--force", *flags, **options)
+
+
+def column_of(perfs_name):
+    name = perfs_name.split("/")[-2 if "/" in perfs_name else 0].split(":")[0]
+    return re.sub(r"\W+", "_", COLUMNS.get(name, name))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_real_file_gives_perfs_samples_and_periods(name):
+    assert "Warning" not in imported(real(name), "--symfs", ".").stderr
+    expected = {(column_of(row["event"]), row["dso"]): [int(row["samples"]), int(row["period_sum"])]
+                for row in parse_csv((DATA / "expected" / f"{name}.csv").read_text())}
+    found = collections.defaultdict(lambda: [0, 0])
+    for row in report(by="module").rows:
+        for column in row:
+            if row.get(f"{column}_samples"):
+                sums = found[column, os.path.basename(row["module"])]
+                sums[0] += row[f"{column}_samples"]
+                sums[1] += row[column]
+    assert dict(found) == expected
+
+
+def test_real_counters_give_ratios_and_plots():
+    need("gnuplot")
+    imported(real("six-events"))
+    row = report(by="module").rows[0]
+    assert row["ipc"] == pytest.approx(row["instructions"] / row["cycles"], rel=1e-4)
+    assert row["ipc_low"] < row["ipc"] < row["ipc_high"] and row["cache_mpki"] > 0
+    assert row["seconds_est"] is None
+    summary = lastprof("report", "rec").stdout
+    assert "IPC" in summary and "exit" not in summary and "no multiplexing" not in summary
+    lastprof("plot", "rec")
+    assert_says(Path("rec/report/functions.svg").read_text(), "IPC")
+
+
+@pytest.mark.parametrize("name, word", [("fixed-period-throttled", "throttled"),
+                                        ("lost-samples", "2 lost")])
+def test_gaps_are_stated(name, word):
+    imported(real(name))
+    assert_says(report(by="module").notes, word)
+
+
+def test_kernel_and_its_modules_are_kernel_activity():
+    imported(real("callchain"))
+    table = report(by="module,activity")
+    for module in "[kernel.kallsyms]", "[ath9k]":
+        assert table.row(module=module)["activity"] == "kernel"
+
+
+def perf_record(*flags, to="perf.data", **options):
+    need("perf")
+    shutil.copy(SHARES, "app")
+    return run("perf", "record", "--no-bpf-event", "--no-buildid-cache", "-q", "-e", "cpu-clock:u",
+               "-o", to, *flags, "--", "./app", 300, **options)
+
+
+@pytest.mark.parametrize("flags", [(), ("-z",), ("-g", "-c", 1_000_003),
+                                   ("-z", "--call-graph", "dwarf", "--buildid-mmap")])
+def test_fresh_file_gives_the_known_lines(flags):
+    perf_record(*flags)
+    imported("perf.data")
+    os.remove("app")
+    assert_known_shares()
+
+
+def test_pipe_form_through_a_pipe():
+    with open("piped", "wb") as out:
+        perf_record("-z", to="-", stdout=out)
+    imported("-", under=("sh", "-c", 'cat piped | "$@"', "sh"))
+    assert_known_shares()
+
+
+def test_symfs_finds_a_binary_and_another_one_gives_no_names():
+    perf_record()
+    os.mkdir("root")
+    os.rename("app", "root/app")
+    shutil.copy(SHARES.parent / "faults", "app")
+    imported("perf.data")
+    table = report()
+    assert table.rows[0]["function"] == "[unknown]"
+    assert_says(table.notes, "--symfs")
+    imported("perf.data", "--symfs", "root")
+    assert_known_shares()
+
+
+@pytest.mark.parametrize("name", ["single-event", "piped-six-events", "piped-zstd-aarch64"])
+def test_cut_or_damaged_file_gives_what_is_readable(name):
+    whole = real(name).read_bytes()
+    samples = []
+    for size in [*range(7, len(whole), len(whole) // 11), len(whole) - 1]:
+        Path("cut").write_bytes(whole[:size])
+        done = imported("cut", status=None)
+        assert_says(done.stderr, "cut" if size > 7 else "perf record")
+        samples.append(report(by="module").total("cycles_samples") if done.returncode == 0 else 0)
+        Path("damaged").write_bytes(whole[:size] + b"\xff" * 9 + whole[size + 9:])
+        if imported("damaged", status=None).returncode != 1:
+            report(by="thread,cpu,module")
+    assert samples == sorted(samples) and samples[-1] > 0
+
+
+def test_bad_input_leaves_an_earlier_recording():
+    imported(real("single-event"))
+    before = contents("rec")
+    Path("text").write_text("not perf's")
+    for path in "text", "absent", ".":
+        assert_says(imported(path, status=1).stderr, path)
+    assert_says(lastprof("import", real("group"), "-o", "rec", status=1).stderr, "--force")
+    assert contents("rec") == before
