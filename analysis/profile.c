@@ -203,6 +203,7 @@ static lp_profile_event *add_event(lp_profile *profile, const lp_part *part,
     event->unit = record->unit;
     event->period = record->period;
     event->source = record->source;
+    event->lacks = record->lacks;
     event->group = record->group;
     event->twin_of = lp_text(record->twin_of).text;
     event->is_peak = g_strcmp0(record->aggregation, "max") == 0;
@@ -258,10 +259,10 @@ static void join_part(lp_profile *profile, lp_part *part)
     for (uint64_t id = 0; (event = lp_records_find(part->records, LP_EVENT, &id)); id++)
         if (event->column)
             join_event(profile, part, event);
-    const GPtrArray *metrics = lp_records_all(part->records, LP_METRIC);
-    for (unsigned i = 0; profile->parts->len == 1 && i < metrics->len; i++)
-        if (((const lp_metric_record *)metrics->pdata[i])->column)
-            add_metric(profile, metrics->pdata[i]);
+    const lp_metric_record *metric;
+    for (uint64_t id = profile->metrics->len;
+         (metric = lp_records_find(part->records, LP_METRIC, &id)) && metric->column; id++)
+        add_metric(profile, metric);
     profile->counted_by = part->run->counted_by;
     profile->is_imported = part->run->imported_from != NULL;
     const lp_progress_record *progress = lp_records_find(part->records, LP_PROGRESS, NULL);

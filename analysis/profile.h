@@ -19,7 +19,7 @@ typedef struct {
     const char *native, *level;
     const char *missing; /* why it has no figures; NULL if it has */
     lp_formula *formula; /* of an event that is derived from others */
-    uint64_t period, modes, source;
+    uint64_t period, modes, source, lacks;
     uint64_t group;      /* as in lp_event_record, like `twin_of` */
     const char *twin_of; /* such an event has no column in tables */
     gboolean hardware, precise;

@@ -75,6 +75,12 @@ static void add_samples(const lp_sample *samples, size_t count, void *data)
 
 static gboolean fits_keys(const lp_profile_event *event, lp_needs needs)
 {
+    uint64_t asked = (needs & LP_NEEDS_THREAD ? LP_LACKS_THREAD : 0) |
+                     (needs & LP_NEEDS_CPU ? LP_LACKS_CPU : 0) |
+                     (needs & LP_NEEDS_TIME ? LP_LACKS_TIME : 0) |
+                     (needs & LP_NEEDS_REGION ? LP_LACKS_REGION : 0);
+    if (event->lacks & asked)
+        return FALSE;
     return !event->of_regions ||
            (needs & LP_NEEDS_REGION && !(needs & (LP_NEEDS_MODULE | LP_NEEDS_CPU | LP_NEEDS_TIME)));
 }
@@ -95,7 +101,8 @@ lp_sums *lp_sums_of(const lp_profile *profile, const lp_part *part, lp_needs nee
                 : -1;
         g_array_append_val(events, index);
         /* Under --launcher each pass of --no-multiplex has a file of its own. */
-        if (index >= 0 || (event && part->run->passes > 1 && part->run->rank_from_1))
+        if (index >= 0 ||
+            (event && part->run->counted_by && part->run->passes > 1 && part->run->rank_from_1))
             sums->measured[event->index] = TRUE;
     }
     lp_part_visit(part, add_samples,

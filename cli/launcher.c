@@ -49,12 +49,10 @@ static gboolean launch_once(const lp_session *session, unsigned run, lp_program_
         return FALSE;
     if (!session->measurement->rerun_option)
         lp_program_release_streams();
-    int asked_to_end = 0;
     do {
         *end = lp_program_wait(program, (struct pollfd[LP_RELAY_FDS]){0}, LP_RELAY_FDS, 1000);
-        asked_to_end |= end->asked_to_end;
     } while (!end->ended);
-    end->asked_to_end = asked_to_end;
+    end->asked_to_end = lp_program_was_asked_to_end(program);
     return TRUE;
 }
 
@@ -80,5 +78,5 @@ int lp_run_launcher(const lp_session *session, GError **error)
     for (unsigned run = 1; !later && lp_may_run_again(&state, first_status, run, runs); run++)
         if (!launch_once(session, run, &state, &later))
             lp_say("stopped after run %u of %u: %s", run, runs, later->message);
-    return state.status;
+    return m->rerun_appends ? first_status : state.status;
 }

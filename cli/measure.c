@@ -50,6 +50,11 @@ static gboolean open_folder(lp_session *session, GError **error)
     return session->folder != NULL;
 }
 
+static gboolean appends(const lp_session *session)
+{
+    return session->measurement->rerun_appends && session->launch->job->run > 0;
+}
+
 static gboolean open_file(lp_session *session, GError **error)
 {
     lp_job *job = session->launch->job;
@@ -61,6 +66,11 @@ static gboolean open_file(lp_session *session, GError **error)
     }
     if (!open_folder(session, error))
         return FALSE;
+    if (appends(session)) {
+        session->fd =
+            lp_folder_reopen_part(session->folder, job->rank ? job->rank->rank : 0, error);
+        return session->fd >= 0;
+    }
     if (job->rank && job->rank->size == 1 && !job->launched &&
         lp_folder_has_part(session->folder, 0)) {
         lp_job_rename(job);
@@ -103,7 +113,7 @@ static void go_on_without(lp_session *session, GError **error)
     lp_say("warning: rank %d on %s runs unrecorded: %s", job->rank->rank, g_get_host_name(),
            cause->message);
     lp_setup setup = lp_launch_setup(session->launch);
-    if (session->fd >= 0 && ftruncate(session->fd, 0) == 0)
+    if (session->fd >= 0 && !appends(session) && ftruncate(session->fd, 0) == 0)
         lp_describe_failure(lp_session_file(session), &setup, cause->message);
     run_unrecorded(session, error);
 }
@@ -121,7 +131,7 @@ static int measure_here(lp_session *session, GError **error)
     if (status < 0 && launch->job->rank && !launch->options->require_counters &&
         !is_wrong_usage(session, *error))
         go_on_without(session, error);
-    if (status < 0 && session->folder && session->fd >= 0)
+    if (status < 0 && session->folder && session->fd >= 0 && !appends(session))
         lp_folder_abandon(session->folder, lp_job_part(launch->job));
     return status;
 }
@@ -130,7 +140,7 @@ static gboolean check_job(const lp_session *session, GError **error)
 {
     const lp_measurement *m = session->measurement;
     const lp_job *job = session->launch->job;
-    if (job->rank && !job->launched && m->rerun_option)
+    if (job->rank && !job->launched && m->rerun_option && !m->rerun_appends)
         LP_USAGE_ERROR(error,
                        "%s runs the command again, which a rank cannot do; put lastprof first, "
                        "and give the launcher with --launcher",

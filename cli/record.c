@@ -4,15 +4,19 @@
 #include "cli/measure.h"
 #include "cli/messages.h"
 #include "cli/options.h"
+#include "cli/simulate.h"
 #include "counters/period.h"
 #include "counters/probe.h"
 #include "sampling/clock.h"
 #include "sampling/recorder.h"
 
+#include <sys/wait.h>
+
 typedef struct {
     const lp_record_variant *variant;
-    char *dir;
-    gboolean force;
+    char *dir, *topology;
+    gboolean force, simulate;
+    lp_simulate_options simulation;
     double max_bytes, flush_ns, delay_ns, rate_hz, period;
 } settings;
 
@@ -25,6 +29,9 @@ static size_t parse(char **argv, const lp_record_variant *variant, lp_launch_opt
                  "Samples a second and thread of the first event (1000)"),
         LP_VALUE("period", 'c', &period, "N", "Take a sample every N events instead"),
         LP_VALUE("delay", 0, &delay, "TIME", "Leave out the program's start-up"),
+        LP_FLAG("simulate", 0, &s->simulate,
+                "Run again under Callgrind, for instructions and misses"),
+        LP_VALUE("topology", 0, &s->topology, "XML_FILE", "Simulate that machine's caches"),
         LP_VALUE("output", 'o', &s->dir, "DIR",
                  "The recording's folder; %j is the job, %h the host"),
         LP_FLAG("force", 0, &s->force, "Replace another run's recording there"),
@@ -35,8 +42,13 @@ static size_t parse(char **argv, const lp_record_variant *variant, lp_launch_opt
     lp_syntax syntax = {
         "-- PROGRAM [ARGUMENTS]", variant->purpose, {shared->entries, own, variant->more_options}};
     size_t first = lp_parse_up_to_program(&syntax, argv, error);
-    if (first && rate && period) {
-        LP_USAGE_ERROR(error, "-F and -c both set the sampling rate; give one of them");
+    const char *problem =
+        rate && period                ? "-F and -c both set the sampling rate; give one of them"
+        : s->topology && !s->simulate ? "--topology chooses the caches of --simulate; give that too"
+        : delay && s->simulate        ? "--simulate counts the whole run; leave out --delay"
+                                      : NULL;
+    if (first && problem) {
+        LP_USAGE_ERROR(error, "%s", problem);
         return 0;
     }
     gboolean valid =
@@ -74,9 +86,15 @@ static gboolean choose_periods(const lp_launch *launch, void *data, GError **err
         launch->plan, &(lp_period_options){s->rate_hz, (uint64_t)s->period, clock_hz}, error);
 }
 
-static int record(const lp_session *session, void *data, GError **error)
+static gboolean check(const lp_launch *launch, void *data, GError **error)
 {
-    const settings *s = data;
+    settings *s = data;
+    return !s->simulate || lp_simulate_check(launch, s->topology, &s->simulation, error);
+}
+
+/* `passes` is 2 if a simulation is to follow. */
+static int sample(const lp_session *session, const settings *s, unsigned passes, GError **error)
+{
     const lp_launch *launch = session->launch;
     pid_t pid = lp_launch_fork(launch, error);
     if (pid < 0)
@@ -90,15 +108,35 @@ static int record(const lp_session *session, void *data, GError **error)
         .flush_ns = s->flush_ns ? (uint64_t)s->flush_ns : usual_flush_ns,
         .warn = lp_warn,
     };
+    options.setup.passes = passes;
     options.setup.delay_ns = (uint64_t)s->delay_ns;
     g_autoptr(lp_recorder) recorder = lp_recorder_open(&options, pid, error);
     if (!recorder || !lp_program_start(launch->program, error))
         return -1;
-    lp_program_release_streams();
-    if (!s->variant->then && lp_job_speaks(launch->job))
+    if (passes == 1 || launch->job->launched)
+        lp_program_release_streams();
+    if (!s->variant->then && !s->simulate && lp_job_speaks(launch->job))
         say_what_is_missing(launch->plan);
     lp_session_started(session);
     return lp_recorder_follow(recorder, launch->program);
+}
+
+static int record(const lp_session *session, void *data, GError **error)
+{
+    const settings *s = data;
+    const lp_job *job = session->launch->job;
+    gboolean simulate = s->simulate && lp_simulate_announce(session->launch);
+    if (job->run > 0 || (simulate && job->rank && !job->launched))
+        return lp_simulate(session, &s->simulation, error);
+    int status = sample(session, s, simulate ? 2 : 1, error);
+    if (status < 0 || !simulate || job->launched)
+        return status;
+    g_autoptr(GError) failure = NULL;
+    if (WIFSIGNALED(status) || lp_program_was_asked_to_end(session->launch->program))
+        lp_say("there is no simulation, since the native run was signalled");
+    else if (lp_simulate(session, &s->simulation, &failure) < 0)
+        lp_say("warning: cannot simulate: %s", failure->message);
+    return status;
 }
 
 static void conclude(const lp_session *session, void *data)
@@ -114,13 +152,16 @@ int lp_record(char **argv, const lp_record_variant *variant)
     lp_launch_options_init(&shared);
     settings s = {.variant = variant, .max_bytes = LP_DEFAULT_MAX_BYTES};
     size_t first = parse(argv, variant, &shared, &s, &error);
-    g_autofree char *pattern = s.dir;
+    g_autofree char *pattern = s.dir, *topology = s.topology;
     lp_measurement measurement = {.sampling = TRUE,
                                   .folder_option = "--output",
                                   .folder = pattern,
                                   .keep = TRUE,
                                   .force = s.force,
                                   .repeats = 1,
+                                  .rerun_option = s.simulate ? "--simulate" : NULL,
+                                  .rerun_appends = TRUE,
+                                  .check = check,
                                   .prepare = choose_periods,
                                   .measure = record,
                                   .conclude = variant->then ? conclude : NULL,

@@ -154,6 +154,16 @@ int lp_folder_add_part(const lp_folder *folder, uint64_t index, GError **error)
     return fd;
 }
 
+int lp_folder_reopen_part(const lp_folder *folder, uint64_t index, GError **error)
+{
+    g_autofree char *path = part_path(folder, index);
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    if (fd < 0)
+        g_set_error(error, LP_RECORDING_ERROR, errno, "cannot open %s: %s", path,
+                    g_strerror(errno));
+    return fd;
+}
+
 gboolean lp_folder_has_part(const lp_folder *folder, uint64_t index)
 {
     g_autofree char *path = part_path(folder, index);

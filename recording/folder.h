@@ -26,6 +26,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_folder, lp_folder_close)
  * EALREADY if it exists. */
 int lp_folder_add_part(const lp_folder *folder, uint64_t index, GError **error);
 
+/* To add to it. Returns its descriptor, or -1. */
+int lp_folder_reopen_part(const lp_folder *folder, uint64_t index, GError **error);
+
 gboolean lp_folder_has_part(const lp_folder *folder, uint64_t index);
 void lp_folder_remove_part(const lp_folder *folder, uint64_t index);
 

@@ -67,6 +67,8 @@ enum {
     LP_EXACT,   /* every occurrence, one by one or added up */
 };
 
+enum { LP_LACKS_THREAD = 1, LP_LACKS_CPU = 2, LP_LACKS_TIME = 4, LP_LACKS_REGION = 8 };
+
 typedef struct {
     uint64_t id;
     const char *name, *column;
@@ -78,6 +80,7 @@ typedef struct {
     uint64_t source;
     uint64_t group;      /* events of one group were counted over the same time; 0 for none */
     const char *twin_of; /* the column of the event that it repeats, for its group's formulas */
+    uint64_t lacks;      /* what its samples do not say */
 } lp_event_record;
 
 /* A column that is computed for each row. */

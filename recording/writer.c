@@ -58,6 +58,16 @@ void lp_writer_close(lp_writer *writer)
     g_free(writer);
 }
 
+void lp_writer_resume(lp_writer *writer, const lp_records *read, uint64_t size_bytes)
+{
+    writer->used_bytes = size_bytes;
+    writer->sequence =
+        ((const lp_chunk_record *)lp_records_find(read, LP_CHUNK, NULL))->sequence + 1;
+    const GPtrArray *notes = lp_records_all(read, LP_NOTE);
+    for (unsigned i = 0; i < notes->len; i++)
+        lp_records_put(writer->records, LP_NOTE, notes->pdata[i]);
+}
+
 void lp_writer_put(lp_writer *writer, lp_record_kind kind, const void *record)
 {
     void *stored = (void *)lp_records_put(writer->records, kind, record);

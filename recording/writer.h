@@ -13,6 +13,9 @@ lp_writer *lp_writer_open(int fd, uint64_t max_bytes);
 void lp_writer_close(lp_writer *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_writer, lp_writer_close)
 
+/* Goes on after the end of a finished file, given what has been read from it. */
+void lp_writer_resume(lp_writer *writer, const lp_records *read, uint64_t size_bytes);
+
 /* Copies a record of any kind but LP_SAMPLES. */
 void lp_writer_put(lp_writer *writer, lp_record_kind kind, const void *record);
 

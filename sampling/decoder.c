@@ -2,6 +2,7 @@
 
 #include "sampling/clock.h"
 #include "sampling/mappings.h"
+#include "symbols/elf_file.h"
 
 /* The bodies of the records, as perf_event_open(2) gives them for LP_SAMPLE_TYPE. */
 typedef struct {
@@ -144,8 +145,7 @@ static void take_mapping(lp_decoder *decoder, const struct perf_event_header *re
     gboolean is_old = record->type == PERF_RECORD_MMAP; /* its path follows the offset */
     gboolean has_id = !is_old && record->misc & MISC_MMAP_BUILD_ID;
     g_autofree char *build_id =
-        has_id ? lp_build_id_text(body->build_id, MIN(body->build_id_size, sizeof body->build_id))
-               : NULL;
+        has_id ? lp_hex(body->build_id, MIN(body->build_id_size, sizeof body->build_id)) : NULL;
     lp_mapped_file file = {.path = is_old ? (const char *)(&body->offset + 1) : body->path,
                            .build_id = build_id,
                            .inode = is_old || has_id ? 0 : body->inode,

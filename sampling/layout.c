@@ -174,11 +174,3 @@ uint64_t lp_record_time(const struct perf_event_attr *attr, const struct perf_ev
                ? word_at(record, -1 - count_of(attr, PERF_SAMPLE_ID | AFTER_ID))
                : 0;
 }
-
-char *lp_build_id_text(const uint8_t *bytes, unsigned size)
-{
-    GString *hex = g_string_new(NULL);
-    for (unsigned i = 0; i < size; i++)
-        g_string_append_printf(hex, "%02x", bytes[i]);
-    return g_string_free(hex, size == 0);
-}

@@ -51,6 +51,3 @@ uint64_t lp_sample_register(const struct perf_event_attr *attr, const lp_raw_sam
 /* The ID of any record's event, and the time of any record but a sample; 0 if it has none. */
 uint64_t lp_record_id(const struct perf_event_attr *attr, const struct perf_event_header *record);
 uint64_t lp_record_time(const struct perf_event_attr *attr, const struct perf_event_header *record);
-
-/* In hex; NULL for no bytes. */
-char *lp_build_id_text(const uint8_t *bytes, unsigned size);

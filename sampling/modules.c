@@ -256,6 +256,11 @@ static void describe(const lp_modules *modules, const lp_module *module, const c
                                       mtime_ns(&module->status), module->in_kernel});
 }
 
+void lp_modules_skip_ids(lp_modules *modules, uint64_t first_free)
+{
+    modules->used = first_free - 1;
+}
+
 uint64_t lp_modules_use(lp_modules *modules, lp_module *module)
 {
     if (module->id)

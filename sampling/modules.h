@@ -35,6 +35,9 @@ lp_module *lp_modules_in_kernel(lp_modules *modules, const char *path);
 void lp_modules_from_elsewhere(lp_modules *modules, const char *symfs, GHashTable *build_ids);
 gboolean lp_modules_are_local(const lp_modules *modules);
 
+/* For a file that holds modules already. */
+void lp_modules_skip_ids(lp_modules *modules, uint64_t first_free);
+
 /* Its ID in the recording. */
 uint64_t lp_modules_use(lp_modules *modules, lp_module *module);
 

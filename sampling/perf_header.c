@@ -2,8 +2,8 @@
 
 #include "counters/catalog.h"
 #include "counters/resolve.h"
-#include "sampling/layout.h"
 #include "sampling/program.h"
+#include "symbols/elf_file.h"
 
 enum { HOSTNAME = 3, OSRELEASE = 4, ARCH = 6, CPUDESC = 8, CMDLINE = 11, EVENT_DESC = 12 };
 
@@ -81,7 +81,7 @@ static void take_build_ids(lp_perf_header *header, lp_perf_bytes body)
                memcmp(entry.id + size - 4, "\0\0\0", 4) == 0)
             size -= 4;
         g_hash_table_insert(header->build_ids, g_strndup(path, entry.header.size - sizeof entry),
-                            lp_build_id_text(entry.id, size));
+                            lp_hex(entry.id, size));
     }
 }
 

@@ -17,6 +17,7 @@ struct lp_program {
     struct rlimit descriptors;
     lp_relay *relay;
     off_t input_start; /* to rewind to; or -1 */
+    gboolean was_asked_to_end;
     pid_t pid;
     int gate; /* a byte starts the program; then comes exec's errno, or end of file */
 };
@@ -176,8 +177,14 @@ lp_program_state lp_program_wait(lp_program *program, struct pollfd *fds, size_t
     for (size_t i = LP_RELAY_FDS; i < count; i++)
         fds[i].fd = fds[i].revents & POLLHUP ? -1 : fds[i].fd;
     lp_program_state state = {.asked_to_end = lp_relay_dispatch(program->relay, program->pid)};
+    program->was_asked_to_end |= state.asked_to_end != 0;
     state.ended = wait4(program->pid, &state.status, WNOHANG, &state.usage) != 0;
     return state;
+}
+
+gboolean lp_program_was_asked_to_end(const lp_program *program)
+{
+    return program->was_asked_to_end;
 }
 
 /* All that we open is close-on-exec, which nothing inherited can be. */

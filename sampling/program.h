@@ -47,6 +47,9 @@ typedef struct {
 lp_program_state lp_program_wait(lp_program *program, struct pollfd *fds, size_t count,
                                  int timeout_ms);
 
+/* Whether lp_program_wait has ever said so. */
+gboolean lp_program_was_asked_to_end(const lp_program *program);
+
 /* Lets go of every inherited descriptor but stderr, so that the other end sees it when the program
  * closes one. */
 void lp_program_release_streams(void);

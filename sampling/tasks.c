@@ -2,8 +2,6 @@
 
 #include "sampling/describe.h"
 
-#include <unistd.h>
-
 typedef struct {
     lp_tasks *tasks;
     uint64_t id, lost;
@@ -166,12 +164,10 @@ void lp_tasks_find_ranks(lp_tasks *tasks, gboolean wanted)
             continue;
         g_auto(GStrv) environment = wanted ? lp_process_strings((GPid)pid, "environ") : NULL;
         unknown->looks_left = environment && !*environment ? unknown->looks_left - 1 : 0;
-        lp_rank rank, own;
+        lp_rank rank;
         if (unknown->looks_left)
             g_array_index(tasks->to_look_at, uint32_t, kept++) = pid;
-        else if (environment && lp_rank_detect(environment, &rank) &&
-                 !(lp_rank_detect(environ, &own) && own.launcher == rank.launcher &&
-                   own.size == rank.size))
+        else if (environment && lp_rank_detect_below(environment, &rank))
             make_rank(tasks, unknown, &rank);
     }
     g_array_set_size(tasks->to_look_at, kept);

@@ -33,17 +33,27 @@ void lp_binary_close(lp_binary *binary)
     g_free(binary);
 }
 
-gboolean lp_binary_address(lp_binary *binary, uint64_t offset, uint64_t *address)
+static gboolean translate(Elf *elf, uint64_t given, gboolean is_offset, uint64_t *other)
 {
     GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(binary->elf, i, &segment); i++) {
-        if (segment.p_type == PT_LOAD && offset >= segment.p_offset &&
-            offset - segment.p_offset < segment.p_filesz) {
-            *address = segment.p_vaddr + (offset - segment.p_offset);
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+        uint64_t start = is_offset ? segment.p_offset : segment.p_vaddr;
+        if (segment.p_type == PT_LOAD && given >= start && given - start < segment.p_filesz) {
+            *other = (is_offset ? segment.p_vaddr : segment.p_offset) + (given - start);
             return TRUE;
         }
     }
     return FALSE;
+}
+
+gboolean lp_binary_address(lp_binary *binary, uint64_t offset, uint64_t *address)
+{
+    return translate(binary->elf, offset, TRUE, address);
+}
+
+gboolean lp_binary_offset(lp_binary *binary, uint64_t address, uint64_t *offset)
+{
+    return translate(binary->elf, address, FALSE, offset);
 }
 
 static lp_symbol_names names_at(lp_binary *binary, uint64_t address)

@@ -20,6 +20,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_binary, lp_binary_close)
 /* The ELF address of a file offset. FALSE if no loaded segment holds it. */
 gboolean lp_binary_address(lp_binary *binary, uint64_t offset, uint64_t *address);
 
+/* The other way round. */
+gboolean lp_binary_offset(lp_binary *binary, uint64_t address, uint64_t *offset);
+
 /* The demangled symbol that holds an address, "NAME@plt" for a stub, and otherwise
  * "[unknown 0xSTART]" after its .eh_frame range, or "[unknown]". Never reads DWARF units.
  * Like every string here, it lives as long as the binary. */

@@ -101,6 +101,14 @@ gboolean lp_rank_detect(char **environment, lp_rank *rank)
     return rank->launcher != NULL;
 }
 
+gboolean lp_rank_detect_below(char **environment, lp_rank *rank)
+{
+    lp_rank own;
+    return lp_rank_detect(environment, rank) &&
+           !(lp_rank_detect(environ, &own) && own.launcher == rank->launcher &&
+             own.size == rank->size);
+}
+
 unsigned lp_ranks_on_node(const lp_rank *rank)
 {
     if (!rank || rank->local_size > 0)

@@ -15,6 +15,9 @@ typedef struct {
 /* FALSE if the environment is not a rank's. */
 gboolean lp_rank_detect(char **environment, lp_rank *rank);
 
+/* The same for a descendant, which is no rank for what it has merely inherited from us. */
+gboolean lp_rank_detect_below(char **environment, lp_rank *rank);
+
 /* As far as can be told; 1 for NULL. */
 unsigned lp_ranks_on_node(const lp_rank *rank);
 

@@ -1,0 +1,5 @@
+/* A core's clock rate, without a counter. */
+#pragma once
+
+/* Times a chain of additions that each wait for the one before, and so take a cycle. */
+double lp_measure_clock_hz(void);

@@ -1,0 +1,28 @@
+#include "topology/caches.h"
+
+lp_caches lp_caches_of(const lp_topology *topology, const lp_cpuset *cpus)
+{
+    lp_caches caches = {0};
+    hwloc_obj_t at = cpus ? hwloc_get_pu_obj_by_os_index(topology->hwloc, hwloc_bitmap_first(cpus))
+                          : hwloc_get_obj_by_type(topology->hwloc, HWLOC_OBJ_PU, 0);
+    for (; at; at = at->parent) {
+        if (!hwloc_obj_type_is_dcache(at->type) || !at->attr->cache.size)
+            continue;
+        const struct hwloc_cache_attr_s *own = &at->attr->cache;
+        /* Associativity is 0 if unknown and -1 if full. */
+        lp_cache cache = {own->size, own->associativity > 0 ? own->associativity : 8,
+                          own->linesize ? own->linesize : 64};
+        *(own->depth == 1 ? &caches.data : &caches.last) = cache;
+    }
+    return caches;
+}
+
+lp_cache lp_cache_simulable(lp_cache cache)
+{
+    enum { MOST_BYTES = 1 << 30, MOST_WAYS = 32 };
+    unsigned line = 1U << (g_bit_storage(CLAMP(cache.line_bytes, 32, 256)) - 1);
+    uint64_t lines = CLAMP(cache.size_bytes, 2 * line, MOST_BYTES) / line;
+    uint64_t sets = UINT64_C(1) << (g_bit_storage(lines / CLAMP(cache.ways, 1, MOST_WAYS)) - 1);
+    unsigned ways = (unsigned)((lines + sets / 2) / sets);
+    return (lp_cache){sets * ways * line, ways, line};
+}
