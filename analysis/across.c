@@ -13,6 +13,7 @@ struct lp_member {
     const cohort *cohort;
     double rank, process, thread;
     unsigned parts_left;
+    unsigned repeats;    /* that its figures are a mean of */
     GHashTable *tallies; /* lp_group -> lp_tally per event */
 };
 
@@ -97,6 +98,9 @@ static void add_member(lp_across *across, const void *key, const lp_site *site)
                           .rank = (double)rank_from_1(site) - 1,
                           .process = (double)site->thread->pid,
                           .thread = (double)site->thread->index};
+    /* A launch that is repeated has a file, and so new threads, for each repeat. */
+    gboolean lives_once = across->of_threads && site->part->run->rank_from_1;
+    member->repeats = across->profile->counted_by && !lives_once ? across->profile->repeats : 1;
     g_ptr_array_add(peers->members, member);
     g_hash_table_insert(across->members, (void *)key, member);
 }
@@ -225,7 +229,6 @@ static spread *spread_of(const lp_across *across, const lp_group *group)
     return s;
 }
 
-/* A rank is there in every repeat, and gets their mean; a thread lives in only one. */
 static double value_of(const lp_across *across, const lp_group *group, const lp_tally *tallies,
                        double *values)
 {
@@ -236,8 +239,7 @@ static double value_of(const lp_across *across, const lp_group *group, const lp_
         values[i] = profile->counted_by ? lp_counted_value(profile->events->pdata[i], &tallies[i],
                                                            across->by_region)
                                         : tallies[i].weight;
-    return lp_profile_value(profile, across->first, values) /
-           (profile->counted_by && !across->of_threads ? profile->repeats : 1);
+    return lp_profile_value(profile, across->first, values);
 }
 
 static gboolean comes_before(const lp_member *member, const spread *s)
@@ -286,7 +288,7 @@ static void fold(const lp_across *across, lp_member *member)
     for (unsigned i = 0; i < touched->len; i++) {
         spread *s = touched->pdata[i];
         if (s->pending != 0 || !across->of_threads)
-            add_value(s, member, s->pending);
+            add_value(s, member, s->pending / member->repeats);
         s->is_pending = FALSE;
     }
 }

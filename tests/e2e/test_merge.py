@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, CPUS, LASTPROF, SHARES, SOURCES, TIMER, assert_says, compile_program,
-                     contents, lastprof, need, record, report, run)
+from harness import (BUILD, CPUS, LASTPROF, PROGRAMS, SHARES, SOURCES, TIMER, assert_says,
+                     compile_program, contents, lastprof, need, record, report, run)
 from mpi import MPICH, OPEN_MPI
 
 RANKS = 4
@@ -141,6 +141,13 @@ def test_counts_are_spread_and_merged_with_their_times():
     low, high = report("rec", "rank").values("cpu_clock")
     (row,) = report("out", "host", "--across", "rank").rows
     assert [row[name] for name in ("n", "min", "max", "max_rank")] == [2, low, high, 1]
+
+
+def test_repeats_are_averaged_before_threads_are_compared():
+    lastprof("stat", "-e", "page-faults", "--by", "thread", "--repeat", 2, "--save", "rec", "--",
+             PROGRAMS / "faulting_threads", 1000)
+    (row,) = report("rec", "host", "--across", "thread").rows
+    assert (row["n"], row["max_thread"], row["max"]) == (4, 3, pytest.approx(4000, rel=0.05))
 
 
 def test_a_recording_is_replaced_only_by_force(job, shares_recording):
