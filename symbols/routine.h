@@ -1,0 +1,57 @@
+/* The machine code of one function: its instructions, basic blocks and natural loops. */
+#pragma once
+
+#include "symbols/binary.h"
+
+typedef struct lp_loop lp_loop;
+
+/* A loop that the compiler has copied (a vector body and its remainder) is several of these. */
+struct lp_loop {
+    const lp_loop *parent; /* NULL for an outermost one */
+    unsigned depth;        /* 1 for an outermost one */
+    uint64_t start, last;  /* the addresses of its lowest and highest instruction */
+    /* Of its own instructions, without those of inner loops: */
+    unsigned vector_bits; /* 0 if scalar; SVE counts as its least width, 128 */
+    gboolean is_float;    /* it does floating-point arithmetic */
+    /* Set by lp_binary_place_loops(): */
+    const char *function;           /* the source function that holds the loop statement */
+    const char *file;               /* NULL without line information */
+    unsigned first_line, last_line; /* inlined code counts as the line of its call */
+};
+
+typedef enum {
+    LP_FLOW_ON,     /* to the next instruction, also after a call */
+    LP_FLOW_BRANCH, /* to `target` or to the next */
+    LP_FLOW_JUMP,   /* to `target` */
+    LP_FLOW_TABLE,  /* to a computed address */
+    LP_FLOW_END,    /* a return or a trap */
+} lp_flow;
+
+typedef struct {
+    uint64_t address;
+    const char *text; /* "call   0x1130 <sum>", without tabs */
+    lp_flow flow;
+    gboolean is_call, is_padding;
+    uint64_t target;     /* of a direct branch, jump or call; else 0 */
+    unsigned block;      /* the index of the first instruction of its basic block */
+    const lp_loop *loop; /* the innermost, or NULL */
+} lp_instruction;
+
+typedef struct {
+    lp_instruction *instructions; /* by address, with those of the function's .cold part */
+    unsigned count;
+    GPtrArray *loops; /* of lp_loop, each after its parent */
+} lp_routine;
+
+/* Notes an address that lp_binary_routine() will be asked for, so that one objdump decodes all. */
+void lp_binary_expect(lp_binary *binary, uint64_t address);
+
+/* The function around an address, owned by the binary. NULL with an error if objdump is missing or
+ * fails; NULL without one if neither a symbol nor .eh_frame bounds the code. Reads no DWARF. */
+const lp_routine *lp_binary_routine(lp_binary *binary, uint64_t address, GError **error);
+
+/* Fills in where in the source the routine's loops are, once. */
+void lp_binary_place_loops(lp_binary *binary, const lp_routine *routine);
+
+/* The instruction that starts at an address, or NULL. */
+const lp_instruction *lp_routine_at(const lp_routine *routine, uint64_t address);
