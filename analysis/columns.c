@@ -1,5 +1,6 @@
 #include "analysis/columns.h"
 
+#include "analysis/data.h"
 #include "analysis/metrics.h"
 
 static const char *const default_columns[] = {"cycles", "instructions", "cache_misses",
@@ -62,6 +63,7 @@ typedef struct {
     operands ratios[G_N_ELEMENTS(lp_ratio_rules)];
     GPtrArray *metrics;          /* of lp_sampled_metric */
     double first_total, seconds; /* what 100% stands for */
+    gboolean has_latency;
 } layout;
 
 static void add_column(lp_table *table, const char *name, const char *suffix, lp_column_type type,
@@ -113,6 +115,9 @@ static void add_value_columns(lp_table *table, layout *l)
         l->ratios[i] = operands_of(l->profile, rule);
         add_interval_columns(table, rule->column, rule->decimals);
     }
+    l->has_latency = !isnan(lp_mean_latency(l->profile, l->grouping->totals));
+    if (l->has_latency)
+        add_column(table, "latency", "", LP_REAL, 1);
     for (unsigned i = 0; i < l->profile->metrics->len; i++) {
         const lp_profile_metric *metric = l->profile->metrics->pdata[i];
         g_ptr_array_add(l->metrics,
@@ -186,6 +191,8 @@ static void fill_values(const layout *l, const lp_group *group, lp_cell *cell)
     }
     for (size_t i = 0; lp_ratio_rules[i].column; i++)
         cell = put_interval(cell, ratio_in(l, i, group), lp_ratio_rules[i].factor);
+    if (l->has_latency)
+        *cell++ = lp_number(lp_mean_latency(l->profile, group->tallies));
     if (l->metrics->len)
         fill_metrics(l, group, values, cell);
 }
@@ -248,7 +255,7 @@ gboolean lp_column_is_reserved(const char *name)
 {
     /* Also the keys and suffixes that other sources and commands use. */
     static const char *const words[] = {
-        "percent", "seconds", "loop",      "data",     "path",       "activity",    "n", "min",
+        "percent", "seconds", "loop",      "latency",  "path",       "activity",    "n", "min",
         "mean",    "max",     "imbalance", "max_rank", "max_thread", "max_process", NULL};
     static const char *const suffixes[] = {"_samples", "_low", "_high", "_est", "_sim", "_running"};
     gboolean reserved = g_strv_contains(words, name) || lp_key_find(name, NULL);

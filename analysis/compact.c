@@ -71,6 +71,8 @@ static void write_held(compacted_part *c)
     for (const repeated *r = all; r < end; r++) {
         lp_distinct_add(c->addresses,
                         &(lp_sample){.module = r->sample.module, .offset = r->sample.offset});
+        if (r->sample.data_module) /* so that its debug file is kept too */
+            lp_distinct_add(c->addresses, &(lp_sample){.module = r->sample.data_module});
         if (c->part->run->counted_by)
             append(samples, r->sample, r->count, r->sample.time_us);
     }

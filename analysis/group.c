@@ -171,6 +171,10 @@ static void add_sites(grouper *g, const lp_part *part, const lp_sums *sums)
             m = module_of(g, part, by_id, at->module);
             site.code = m->code;
         }
+        site.data_code = at->data_module ? module_of(g, part, by_id, at->data_module)->code : NULL;
+        site.data = at->data;
+        site.data_address = at->data_address;
+        site.level = at->level;
         site.offset = at->offset;
         site.repeat = at->repeat;
         site.slot_ns = at->time_us * 1000;

@@ -1,6 +1,7 @@
 #include "analysis/keys.h"
 
 #include "analysis/activity.h"
+#include "analysis/data.h"
 #include "counters/suggest.h"
 
 #define SPOT_KEY(name, lookup)                                                                     \
@@ -100,6 +101,8 @@ static const lp_key keys[] = {
     {"package", LP_KEY_NUMBER, LP_NEEDS_CPU, package_of, "package,host"},
     {"activity", LP_KEY_NAME, SYMBOL | LP_NEEDS_THREAD | LP_NEEDS_RANK, activity_of, NULL},
     {"region", LP_KEY_NAME, LP_NEEDS_REGION, region_of, NULL},
+    {"data", LP_KEY_NAME, LP_NEEDS_DATA, lp_data_of, NULL},
+    {"level", LP_KEY_NAME, LP_NEEDS_LEVEL, lp_level_of, NULL},
     {"time", LP_KEY_SECONDS, LP_NEEDS_TIME, time_of, NULL},
 };
 

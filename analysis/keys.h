@@ -12,6 +12,8 @@ typedef struct {
     uint64_t offset;
     const lp_label_record *region;
     uint64_t repeat, slot_ns;
+    lp_code *data_code;                 /* NULL unless the data lies in a binary */
+    uint64_t data, data_address, level; /* as in lp_sample */
 } lp_site;
 
 typedef enum {
@@ -24,6 +26,8 @@ typedef enum {
     LP_NEEDS_REPEAT = 1 << 6,
     LP_NEEDS_TIME = 1 << 7,
     LP_NEEDS_RANK = 1 << 8,
+    LP_NEEDS_DATA = 1 << 9,
+    LP_NEEDS_LEVEL = 1 << 10,
 } lp_needs;
 
 typedef struct {

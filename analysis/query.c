@@ -3,6 +3,7 @@
 #include "analysis/across.h"
 #include "analysis/columns.h"
 #include "analysis/counts.h"
+#include "analysis/data.h"
 #include "analysis/notes.h"
 #include "counters/spec.h"
 #include "counters/suggest.h"
@@ -68,6 +69,7 @@ static void add_notes(lp_table *table, const lp_profile *profile, const lp_group
                          : "There are no samples: the run was too short for this rate."));
     lp_add_counter_notes(table->notes, profile);
     lp_add_sampling_notes(table->notes, profile, grouping);
+    lp_add_data_notes(table);
     gboolean fine = lp_table_find(table, "line") >= 0 || lp_table_find(table, "address") >= 0;
     if (fine && table->rows->len && lp_profile_skids(profile))
         g_ptr_array_add(table->notes,

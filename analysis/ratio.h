@@ -11,6 +11,7 @@ typedef struct {
     double unscaled;        /* the part of the event's total that a counter really saw here */
     double peak;            /* the largest weight */
     double running_ns, task_ns; /* of a counted event */
+    double timed, latency; /* the weight that has a latency, and the sum of weight times that */
 } lp_tally;
 
 static inline void lp_tally_add(lp_tally *tally, double weight, double unscaled)
@@ -31,6 +32,8 @@ static inline void lp_tally_join(lp_tally *tally, const lp_tally *other)
     tally->peak = other->peak > tally->peak ? other->peak : tally->peak;
     tally->running_ns += other->running_ns;
     tally->task_ns += other->task_ns;
+    tally->timed += other->timed;
+    tally->latency += other->latency;
 }
 
 typedef struct {

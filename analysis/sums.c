@@ -19,6 +19,10 @@ static lp_sample site_of(const adder *a, const lp_sample *sample)
         .offset = needs & LP_NEEDS_OFFSET ? sample->offset : 0,
         .region = needs & LP_NEEDS_REGION ? sample->region : 0,
         .repeat = needs & LP_NEEDS_REPEAT ? sample->repeat : 0,
+        .data = needs & LP_NEEDS_DATA ? sample->data : 0,
+        .data_module = needs & LP_NEEDS_DATA ? sample->data_module : 0,
+        .data_address = needs & LP_NEEDS_DATA ? sample->data_address : 0,
+        .level = needs & LP_NEEDS_LEVEL ? sample->level : 0,
         .time_us = needs & LP_NEEDS_TIME
                        ? lp_slot_start_ns(a->part, sample->time_us, a->interval_ns) / 1000
                        : 0,
@@ -67,6 +71,8 @@ static void add_samples(const lp_sample *samples, size_t count, void *data)
                                   .squares = n * weight * weight,
                                   .unscaled = n * unscaled,
                                   .peak = weight,
+                                  .timed = sample->latency ? n * weight : 0,
+                                  .latency = n * weight * (double)sample->latency,
                                   .running_ns = n * (double)sample->running_ns,
                                   .task_ns = n * (double)sample->task_ns});
         a->sums->merged += n * (double)sample->merged;
@@ -82,7 +88,8 @@ static gboolean fits_keys(const lp_profile_event *event, lp_needs needs)
     if (event->lacks & asked)
         return FALSE;
     return !event->of_regions ||
-           (needs & LP_NEEDS_REGION && !(needs & (LP_NEEDS_MODULE | LP_NEEDS_CPU | LP_NEEDS_TIME)));
+           (needs & LP_NEEDS_REGION && !(needs & (LP_NEEDS_MODULE | LP_NEEDS_CPU | LP_NEEDS_TIME |
+                                                  LP_NEEDS_DATA | LP_NEEDS_LEVEL)));
 }
 
 lp_sums *lp_sums_of(const lp_profile *profile, const lp_part *part, lp_needs needs,

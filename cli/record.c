@@ -5,9 +5,11 @@
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "cli/simulate.h"
+#include "counters/perf.h"
 #include "counters/period.h"
 #include "counters/probe.h"
 #include "sampling/clock.h"
+#include "sampling/data.h"
 #include "sampling/recorder.h"
 
 #include <sys/wait.h>
@@ -15,7 +17,7 @@
 typedef struct {
     const lp_record_variant *variant;
     char *dir, *topology;
-    gboolean force, simulate;
+    gboolean force, simulate, data_addresses;
     lp_simulate_options simulation;
     double max_bytes, flush_ns, delay_ns, rate_hz, period;
 } settings;
@@ -29,6 +31,8 @@ static size_t parse(char **argv, const lp_record_variant *variant, lp_launch_opt
                  "Samples a second and thread of the first event (1000)"),
         LP_VALUE("period", 'c', &period, "N", "Take a sample every N events instead"),
         LP_VALUE("delay", 0, &delay, "TIME", "Leave out the program's start-up"),
+        LP_FLAG("data-addresses", 0, &s->data_addresses,
+                "Sample which data is touched, for --by data"),
         LP_FLAG("simulate", 0, &s->simulate,
                 "Run again under Callgrind, for instructions and misses"),
         LP_VALUE("topology", 0, &s->topology, "XML_FILE", "Simulate that machine's caches"),
@@ -73,12 +77,34 @@ static void say_what_is_missing(const lp_plan *plan)
         cause = event->missing ? event->missing->message : cause;
     }
     if (cause)
-        lp_say("sampling %s, but not %s: %s", counted->str, missing->str, cause);
+        lp_say("sampling %s, but not %s: %s%s", counted->str, missing->str, cause,
+               g_str_has_prefix(missing->str, "cycles, instructions")
+                   ? ". For IPC and misses without counters, add --simulate"
+                   : "");
+}
+
+static void say_what_has_addresses(const lp_plan *plan)
+{
+    gboolean any = FALSE;
+    for (unsigned i = 0; i < plan->events->len; i++) {
+        const lp_event *event = plan->events->pdata[i];
+        if (!lp_event_is_counted(event))
+            continue;
+        struct perf_event_attr attr = lp_perf_attr(lp_event_encoding(event, 0));
+        if (lp_data_fields(&attr) && attr.type != PERF_TYPE_SOFTWARE)
+            return;
+        any |= lp_data_fields(&attr) != 0;
+    }
+    lp_say("%s", any ? "only page faults give data addresses here, so --by data shows first "
+                       "touches, not cache misses"
+                     : "warning: no event gives data addresses here, so --by data will be empty");
 }
 
 static gboolean choose_periods(const lp_launch *launch, void *data, GError **error)
 {
     const settings *s = data;
+    if (s->data_addresses && !lp_data_plan(launch->plan, (uint64_t)s->period, error))
+        return FALSE;
     double clock_hz = lp_machine_kind(launch->machine, 0)->driver && !s->period
                           ? lp_probe_clock_hz(launch->machine)
                           : 0;
@@ -117,6 +143,8 @@ static int sample(const lp_session *session, const settings *s, unsigned passes,
         lp_program_release_streams();
     if (!s->variant->then && !s->simulate && lp_job_speaks(launch->job))
         say_what_is_missing(launch->plan);
+    if (s->data_addresses && lp_job_speaks(launch->job))
+        say_what_has_addresses(launch->plan);
     lp_session_started(session);
     return lp_recorder_follow(recorder, launch->program);
 }

@@ -39,6 +39,7 @@ typedef struct {
     gboolean kernel;    /* count kernel mode too */
     GPtrArray *events;  /* of lp_event */
     GPtrArray *metrics; /* of lp_metric */
+    gboolean data_addresses;
 } lp_plan;
 
 /* The machine must outlive the plan. */

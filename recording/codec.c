@@ -9,13 +9,15 @@ typedef struct {
 } sample_column;
 
 static const sample_column columns[] = {
-    {1, offsetof(lp_sample, event), FALSE},       {2, offsetof(lp_sample, thread), FALSE},
-    {3, offsetof(lp_sample, cpu), FALSE},         {4, offsetof(lp_sample, time_us), TRUE},
-    {5, offsetof(lp_sample, module), FALSE},      {6, offsetof(lp_sample, offset), FALSE},
-    {7, offsetof(lp_sample, weight), TRUE},       {8, offsetof(lp_sample, merged), FALSE},
-    {9, offsetof(lp_sample, region), FALSE},      {10, offsetof(lp_sample, repeat), FALSE},
-    {11, offsetof(lp_sample, running_ns), FALSE}, {12, offsetof(lp_sample, task_ns), FALSE},
-    {13, offsetof(lp_sample, copies), FALSE},
+    {1, offsetof(lp_sample, event), FALSE},        {2, offsetof(lp_sample, thread), FALSE},
+    {3, offsetof(lp_sample, cpu), FALSE},          {4, offsetof(lp_sample, time_us), TRUE},
+    {5, offsetof(lp_sample, module), FALSE},       {6, offsetof(lp_sample, offset), FALSE},
+    {7, offsetof(lp_sample, weight), TRUE},        {8, offsetof(lp_sample, merged), FALSE},
+    {9, offsetof(lp_sample, region), FALSE},       {10, offsetof(lp_sample, repeat), FALSE},
+    {11, offsetof(lp_sample, running_ns), FALSE},  {12, offsetof(lp_sample, task_ns), FALSE},
+    {13, offsetof(lp_sample, copies), FALSE},      {14, offsetof(lp_sample, data), FALSE},
+    {15, offsetof(lp_sample, data_module), FALSE}, {16, offsetof(lp_sample, data_address), FALSE},
+    {17, offsetof(lp_sample, level), FALSE},       {18, offsetof(lp_sample, latency), FALSE},
 };
 
 static uint64_t *cell_of(const lp_sample *sample, const sample_column *column)

@@ -193,6 +193,10 @@ typedef struct {
     uint64_t repeat;
     uint64_t running_ns, task_ns; /* of a counted event, as in lp_count_record */
     uint64_t copies;              /* how many more samples were the same in all but their time */
+    uint64_t data;                /* a label for the memory that was touched; or else */
+    uint64_t data_module, data_address; /* a binary, and the ELF address in it */
+    uint64_t level;                     /* a label for what served the access, or 0 */
+    uint64_t latency;                   /* in cycles, or 0 */
 } lp_sample;
 
 typedef struct {

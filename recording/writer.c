@@ -130,6 +130,13 @@ static GHashTable *used_records(const lp_writer *writer)
             add_used(writer, used, LP_MODULE, samples[i].module);
         if (i == 0 || samples[i].region != samples[i - 1].region)
             add_used(writer, used, LP_LABEL, samples[i].region);
+        if (samples[i].data && (i == 0 || samples[i].data != samples[i - 1].data))
+            add_used(writer, used, LP_LABEL, samples[i].data);
+        if (samples[i].data_module &&
+            (i == 0 || samples[i].data_module != samples[i - 1].data_module))
+            add_used(writer, used, LP_MODULE, samples[i].data_module);
+        if (samples[i].level && (i == 0 || samples[i].level != samples[i - 1].level))
+            add_used(writer, used, LP_LABEL, samples[i].level);
     }
     return used;
 }

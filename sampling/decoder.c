@@ -1,6 +1,7 @@
 #include "sampling/decoder.h"
 
 #include "sampling/clock.h"
+#include "sampling/data.h"
 #include "sampling/mappings.h"
 #include "symbols/elf_file.h"
 
@@ -43,7 +44,7 @@ struct lp_decoder {
     GHashTable *throttled_since; /* stream ID -> time */
     lp_records *throttled;       /* LP_COUNT, with only throttled_ns */
     lp_regions *regions;         /* or NULL */
-    gboolean paused, knows_kernel;
+    gboolean paused, knows_kernel, follows_data;
 };
 
 lp_decoder *lp_decoder_new(lp_writer *writer, lp_modules *modules, uint64_t start_ns)
@@ -74,6 +75,11 @@ lp_tasks *lp_decoder_tasks(const lp_decoder *decoder)
 void lp_decoder_use_regions(lp_decoder *decoder, lp_regions *regions)
 {
     decoder->regions = regions;
+}
+
+void lp_decoder_follow_data(lp_decoder *decoder)
+{
+    decoder->follows_data = TRUE;
 }
 
 void lp_decoder_pause(lp_decoder *decoder, gboolean paused, uint64_t now_ns)
@@ -127,16 +133,19 @@ static void take_sample(lp_decoder *decoder, const struct perf_event_header *rec
     lp_module *module = locate(decoder, in_user ? thread : NULL, body->pid, ip, &offset);
     uint64_t region =
         decoder->regions ? lp_regions_label(decoder->regions, body->tid, body->time_ns) : 0;
-    lp_writer_sample(decoder->writer, &(lp_sample){
-                                          .event = origin->event,
-                                          .thread = lp_tasks_use(decoder->tasks, thread),
-                                          .cpu = origin->cpu,
-                                          .time_us = body->time_ns / 1000,
-                                          .module = lp_modules_use(decoder->modules, module),
-                                          .offset = offset,
-                                          .weight = body->period ? body->period : origin->period,
-                                          .region = region,
-                                      });
+    lp_sample sample = {
+        .event = origin->event,
+        .thread = lp_tasks_use(decoder->tasks, thread),
+        .cpu = origin->cpu,
+        .time_us = body->time_ns / 1000,
+        .module = lp_modules_use(decoder->modules, module),
+        .offset = offset,
+        .weight = body->period ? body->period : origin->period,
+        .region = region,
+    };
+    if (decoder->follows_data)
+        lp_data_describe(decoder->writer, decoder->modules, thread, body, &sample);
+    lp_writer_sample(decoder->writer, &sample);
 }
 
 static void take_mapping(lp_decoder *decoder, const struct perf_event_header *record)
@@ -154,14 +163,20 @@ static void take_mapping(lp_decoder *decoder, const struct perf_event_header *re
     gboolean in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
     decoder->knows_kernel |= in_kernel;
     /* For the vDSO the offset is 0, and for anonymous memory the address. */
-    lp_mapping mapping = {body->start, body->start + MIN(body->length, UINT64_MAX - body->start),
-                          body->offset,
-                          in_kernel ? lp_modules_in_kernel(decoder->modules, file.path)
-                                    : lp_modules_mapped(decoder->modules, &file)};
-    if (body->length)
-        lp_thread_map(lp_tasks_thread(decoder->tasks, in_kernel ? KERNEL_PID : body->pid,
-                                      in_kernel ? KERNEL_PID : body->tid),
-                      &mapping);
+    lp_mapping mapping = {.start = body->start,
+                          .end = body->start + MIN(body->length, UINT64_MAX - body->start),
+                          .offset = body->offset};
+    if (mapping.start == mapping.end)
+        return;
+    lp_thread *thread = lp_tasks_thread(decoder->tasks, in_kernel ? KERNEL_PID : body->pid,
+                                        in_kernel ? KERNEL_PID : body->tid);
+    if (in_kernel || !(record->misc & PERF_RECORD_MISC_MMAP_DATA)) {
+        mapping.module = in_kernel ? lp_modules_in_kernel(decoder->modules, file.path)
+                                   : lp_modules_mapped(decoder->modules, &file);
+        lp_thread_map(thread, &mapping);
+    }
+    if (decoder->follows_data && !in_kernel)
+        lp_data_map(thread, file.path, &mapping);
 }
 
 static void take_throttle(lp_decoder *decoder, const throttle_body *body, gboolean begins,

@@ -24,6 +24,9 @@ lp_tasks *lp_decoder_tasks(const lp_decoder *decoder);
 /* Gives samples their regions, and tells those of threads that end. */
 void lp_decoder_use_regions(lp_decoder *decoder, lp_regions *regions);
 
+/* Follows all mappings from now on, and gives samples the data that they touched. */
+void lp_decoder_follow_data(lp_decoder *decoder);
+
 /* Drops the samples from this moment on, or stops that. All before it must have been taken. */
 void lp_decoder_pause(lp_decoder *decoder, gboolean paused, uint64_t now_ns);
 

@@ -67,6 +67,10 @@ static void decode_until(importer *im, uint64_t until_ns)
         im->events = lp_perf_header_describe(im->header, im->writer);
         lp_modules_from_elsewhere(im->modules, im->options->symfs, im->header->build_ids);
         im->decoder = lp_decoder_new(im->writer, im->modules, 0);
+        for (unsigned i = 0; i < im->header->events->len; i++)
+            if (((const lp_perf_event *)im->header->events->pdata[i])->attr.sample_type &
+                LP_DATA_FIELDS)
+                lp_decoder_follow_data(im->decoder);
     }
     g_array_sort(im->queue, compare_times);
     unsigned taken = 0;

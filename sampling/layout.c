@@ -25,7 +25,7 @@ lp_stamp lp_record_stamp(const struct perf_event_header *record)
 }
 
 /* Older headers lack these names. */
-enum { SAMPLE_WEIGHT_STRUCT = 1 << 24, BRANCH_HW_INDEX = 1 << 17, BRANCH_COUNTERS = 1 << 19 };
+enum { BRANCH_HW_INDEX = 1 << 17, BRANCH_COUNTERS = 1 << 19 };
 
 typedef struct {
     const uint8_t *at, *end;
@@ -125,8 +125,8 @@ gboolean lp_parse_sample(const struct perf_event_attr *attr, const struct perf_e
     if (f.type & PERF_SAMPLE_BRANCH_STACK)
         skip_branches(&f, attr->branch_sample_type);
     take_user_state(&f, attr, sample);
-    sample->latency = word(&f, PERF_SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT);
-    if (f.type & SAMPLE_WEIGHT_STRUCT) /* the upper half has other latencies */
+    sample->latency = word(&f, PERF_SAMPLE_WEIGHT | LP_SAMPLE_WEIGHT_STRUCT);
+    if (f.type & LP_SAMPLE_WEIGHT_STRUCT) /* the upper half has other latencies */
         sample->latency &= UINT32_MAX;
     sample->data_source = word(&f, PERF_SAMPLE_DATA_SRC);
     return !f.is_short;

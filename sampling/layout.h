@@ -9,6 +9,11 @@
 #define LP_SAMPLE_TYPE                                                                             \
     (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 
+/* What a sample can say of an access. Older headers lack the name of the weight's newer form. */
+#define LP_SAMPLE_WEIGHT_STRUCT (1 << 24)
+#define LP_DATA_FIELDS                                                                             \
+    (PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | LP_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC)
+
 /* A user-mode event's interrupt can arrive once the kernel has been entered. Such a sample is
  * placed by the user's program counter. */
 #if defined(__x86_64__)

@@ -18,7 +18,9 @@ void lp_read_mappings(lp_thread *thread, pid_t pid, lp_modules *modules)
                                .start = g_ascii_strtoull(fields[RANGE], &dash, 16)};
         /* As in the kernel's records, anonymous memory has its address for an offset. */
         uint64_t offset = *file.path ? g_ascii_strtoull(fields[OFFSET], NULL, 16) : file.start;
-        lp_thread_map(thread, &(lp_mapping){file.start, g_ascii_strtoull(dash + 1, NULL, 16),
-                                            offset, lp_modules_mapped(modules, &file)});
+        lp_thread_map(thread, &(lp_mapping){.start = file.start,
+                                            .end = g_ascii_strtoull(dash + 1, NULL, 16),
+                                            .offset = offset,
+                                            .module = lp_modules_mapped(modules, &file)});
     }
 }

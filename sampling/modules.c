@@ -3,6 +3,7 @@
 #include "recording/files.h"
 #include "sampling/clock.h"
 #include "symbols/binary.h"
+#include "symbols/elf_file.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -215,6 +216,27 @@ lp_module *lp_modules_mapped(lp_modules *modules, const lp_mapped_file *file)
     if (!module->build_id)
         module->build_id = g_strdup(file->build_id);
     return module;
+}
+
+gboolean lp_module_image(const lp_module *module, uint64_t offset, uint64_t length, lp_image *image)
+{
+    /* Opening the module has initialised libelf. */
+    g_autoptr(Elf) elf = module->fd >= 0 ? elf_begin(module->fd, ELF_C_READ, NULL) : NULL;
+    *image = (lp_image){.start = UINT64_MAX};
+    gboolean found = FALSE;
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+        if (segment.p_type != PT_LOAD)
+            continue;
+        image->start = MIN(image->start, segment.p_vaddr);
+        image->end = MAX(image->end, segment.p_vaddr + segment.p_memsz);
+        if (!found && segment.p_flags & PF_X && offset < segment.p_offset + segment.p_filesz &&
+            segment.p_offset < offset + length) {
+            image->mapped_address = segment.p_vaddr - segment.p_offset + offset;
+            found = TRUE;
+        }
+    }
+    return found;
 }
 
 /* A stripped binary has the build ID of the whole one, so the size is part of the name. */

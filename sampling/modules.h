@@ -35,6 +35,15 @@ lp_module *lp_modules_in_kernel(lp_modules *modules, const char *path);
 void lp_modules_from_elsewhere(lp_modules *modules, const char *symfs, GHashTable *build_ids);
 gboolean lp_modules_are_local(const lp_modules *modules);
 
+typedef struct {
+    uint64_t start, end;     /* the ELF addresses of all its segments, with .bss */
+    uint64_t mapped_address; /* that of the offset that was asked about */
+} lp_image;
+
+/* For a range of the file that is mapped as code. FALSE if it is no readable ELF file. */
+gboolean lp_module_image(const lp_module *module, uint64_t offset, uint64_t length,
+                         lp_image *image);
+
 /* For a file that holds modules already. */
 void lp_modules_skip_ids(lp_modules *modules, uint64_t first_free);
 

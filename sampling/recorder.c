@@ -51,6 +51,8 @@ lp_recorder *lp_recorder_open(const lp_recorder_options *options, pid_t pid, GEr
     recorder->measure_from_ns = recorder->start_ns + options->setup.delay_ns;
     recorder->decoder = lp_decoder_new(recorder->writer, recorder->modules,
                                        recorder->delayed ? recorder->measure_from_ns : 0);
+    if (options->setup.plan->data_addresses)
+        lp_decoder_follow_data(recorder->decoder);
     if ((recorder->channel = lp_channel_open(NULL))) {
         recorder->regions =
             lp_regions_new(&(lp_regions_options){.plan = options->setup.plan,

@@ -1,6 +1,7 @@
 #include "sampling/sampler.h"
 
 #include "counters/perf.h"
+#include "sampling/data.h"
 #include "sampling/rings.h"
 
 #include <errno.h>
@@ -53,6 +54,7 @@ static gboolean open_tracker(lp_sampler *sampler, cpu_events *cpu, GError **erro
         struct perf_event_attr attr =
             following(sampler, lp_perf_software_attr(PERF_COUNT_SW_DUMMY));
         attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = 1;
+        attr.mmap_data = sampler->plan->data_addresses;
         if (sampler->has_build_id)
             ask_for_build_ids(&attr);
         cpu->tracker = lp_perf_open(&attr, sampler->pid, cpu->cpu, -1);
@@ -91,6 +93,7 @@ static gboolean open_events(lp_sampler *sampler, cpu_events *cpu, GError **error
             attr.sample_type |= PERF_SAMPLE_REGS_USER;
             attr.sample_regs_user = UINT64_C(1) << LP_USER_PC;
         }
+        attr.sample_type |= sampler->plan->data_addresses ? lp_data_fields(&attr) : 0;
         sampler->attrs[i] = attr;
         int fd = cpu->fds[i] = lp_perf_open(&attr, sampler->pid, cpu->cpu, -1);
         if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->tracker) < 0 ||

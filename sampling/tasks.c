@@ -10,7 +10,7 @@ typedef struct {
     unsigned looks_left; /* at its environment, for a rank */
     unsigned threads_made, threads_alive;
     const char *command; /* interned */
-    GArray *mappings;    /* of lp_mapping, sorted and disjoint */
+    GArray *layers[LP_LAYERS];
 } process;
 
 struct lp_thread {
@@ -38,7 +38,8 @@ static void free_thread(void *data)
         return;
     if (g_hash_table_lookup(owner->tasks->processes, GUINT_TO_POINTER(owner->pid)) == owner)
         g_hash_table_remove(owner->tasks->processes, GUINT_TO_POINTER(owner->pid));
-    g_array_unref(owner->mappings);
+    for (lp_layer layer = 0; layer < LP_LAYERS; layer++)
+        g_array_unref(owner->layers[layer]);
     g_free(owner);
 }
 
@@ -86,10 +87,13 @@ static process *add_process(lp_tasks *tasks, uint32_t pid, const process *parent
     *made = (process){.tasks = tasks,
                       .id = ++tasks->processes_made,
                       .pid = pid,
-                      .command = parent ? parent->command : NULL,
-                      .mappings = g_array_new(FALSE, FALSE, sizeof(lp_mapping))};
-    if (parent)
-        g_array_append_vals(made->mappings, parent->mappings->data, parent->mappings->len);
+                      .command = parent ? parent->command : NULL};
+    for (lp_layer layer = 0; layer < LP_LAYERS; layer++) {
+        made->layers[layer] = g_array_new(FALSE, FALSE, sizeof(lp_mapping));
+        if (parent)
+            g_array_append_vals(made->layers[layer], parent->layers[layer]->data,
+                                parent->layers[layer]->len);
+    }
     if (parent && parent->rank_from_1)
         join_rank(made, parent->rank_from_1);
     else if (parent && parent->looks_left)
@@ -134,7 +138,8 @@ static void describe(const lp_tasks *tasks, const lp_thread *thread)
 void lp_tasks_exec(lp_tasks *tasks, uint32_t pid, const char *command)
 {
     lp_thread *thread = lp_tasks_thread(tasks, pid, pid);
-    g_array_set_size(thread->process->mappings, 0);
+    for (lp_layer layer = 0; layer < LP_LAYERS; layer++)
+        g_array_set_size(thread->process->layers[layer], 0);
     thread->process->command = g_intern_string(command);
     if (!thread->process->rank_from_1)
         look_soon(thread->process);
@@ -265,9 +270,13 @@ static unsigned first_ending_after(const GArray *mappings, uint64_t address)
     return low;
 }
 
-void lp_thread_map(lp_thread *thread, const lp_mapping *mapping)
+GArray *lp_thread_layer(const lp_thread *thread, lp_layer layer)
 {
-    GArray *mappings = thread->process->mappings;
+    return thread->process->layers[layer];
+}
+
+void lp_layer_put(GArray *mappings, const lp_mapping *mapping)
+{
     unsigned at = first_ending_after(mappings, mapping->start);
     while (at < mappings->len && g_array_index(mappings, lp_mapping, at).start < mapping->end) {
         lp_mapping old = g_array_index(mappings, lp_mapping, at), below = old, above = old;
@@ -283,13 +292,26 @@ void lp_thread_map(lp_thread *thread, const lp_mapping *mapping)
     g_array_insert_vals(mappings, at, mapping, 1);
 }
 
+const lp_mapping *lp_layer_from(const GArray *mappings, uint64_t address)
+{
+    unsigned at = first_ending_after(mappings, address);
+    return at < mappings->len ? &g_array_index(mappings, lp_mapping, at) : NULL;
+}
+
+const lp_mapping *lp_layer_at(const GArray *mappings, uint64_t address)
+{
+    const lp_mapping *next = lp_layer_from(mappings, address);
+    return next && next->start <= address ? next : NULL;
+}
+
+void lp_thread_map(lp_thread *thread, const lp_mapping *mapping)
+{
+    lp_layer_put(lp_thread_layer(thread, LP_LAYER_CODE), mapping);
+}
+
 const lp_mapping *lp_thread_mapping(const lp_thread *thread, uint64_t address)
 {
-    const GArray *mappings = thread->process->mappings;
-    unsigned at = first_ending_after(mappings, address);
-    if (at == mappings->len || g_array_index(mappings, lp_mapping, at).start > address)
-        return NULL;
-    return &g_array_index(mappings, lp_mapping, at);
+    return lp_layer_at(lp_thread_layer(thread, LP_LAYER_CODE), address);
 }
 
 gboolean lp_thread_may_lack_mappings(lp_thread *thread, uint64_t lost)

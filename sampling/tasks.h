@@ -40,9 +40,25 @@ uint64_t lp_tasks_use(lp_tasks *tasks, lp_thread *thread);
 typedef struct {
     uint64_t start, end, offset;
     lp_module *module;
+    const char *name;    /* interned; of data and images */
+    uint64_t code_start; /* of an image, whose offset is an ELF address */
+    gboolean is_program; /* the image that was mapped first */
 } lp_mapping;
 
-/* Replaces whatever the thread's process had at those addresses. */
+/* A process's memory in three views. Only code is followed unless data addresses are sampled. */
+typedef enum { LP_LAYER_CODE, LP_LAYER_DATA, LP_LAYER_IMAGES, LP_LAYERS } lp_layer;
+
+/* Of lp_mapping, sorted and disjoint. */
+GArray *lp_thread_layer(const lp_thread *thread, lp_layer layer);
+
+/* Replaces whatever was at those addresses. */
+void lp_layer_put(GArray *mappings, const lp_mapping *mapping);
+
+/* The one that holds the address; with `from`, else the next. NULL if there is none. */
+const lp_mapping *lp_layer_at(const GArray *mappings, uint64_t address);
+const lp_mapping *lp_layer_from(const GArray *mappings, uint64_t address);
+
+/* lp_layer_put for code. */
 void lp_thread_map(lp_thread *thread, const lp_mapping *mapping);
 
 /* NULL if nothing is mapped there. Valid until the next change. */

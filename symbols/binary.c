@@ -3,12 +3,14 @@
 #include "symbols/search.h"
 #include "symbols/symtab.h"
 #include "symbols/units.h"
+#include "symbols/variables.h"
 
 struct lp_binary {
     Elf *elf;
     lp_search *search;
-    lp_symtab *symtab; /* these two are NULL until a question needs them */
+    lp_symtab *symtab; /* these are NULL until a question needs them */
     lp_units *units;
+    lp_variables *variables;
 };
 
 lp_binary *lp_binary_open(const lp_binary_options *options, GError **error)
@@ -27,6 +29,7 @@ void lp_binary_close(lp_binary *binary)
     if (!binary)
         return;
     lp_units_close(binary->units);
+    lp_variables_free(binary->variables);
     lp_symtab_free(binary->symtab);
     lp_search_free(binary->search);
     elf_end(binary->elf);
@@ -66,6 +69,13 @@ static lp_symbol_names names_at(lp_binary *binary, uint64_t address)
 const char *lp_binary_symbol(lp_binary *binary, uint64_t address)
 {
     return names_at(binary, address).symbol;
+}
+
+const char *lp_binary_variable(lp_binary *binary, uint64_t address)
+{
+    if (!binary->variables)
+        binary->variables = lp_variables_read(binary->elf, lp_search_symbols(binary->search));
+    return lp_variables_find(binary->variables, address);
 }
 
 lp_place lp_binary_place(lp_binary *binary, uint64_t address)

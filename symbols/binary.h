@@ -28,6 +28,9 @@ gboolean lp_binary_offset(lp_binary *binary, uint64_t address, uint64_t *offset)
  * Like every string here, it lives as long as the binary. */
 const char *lp_binary_symbol(lp_binary *binary, uint64_t address);
 
+/* The global or static variable that holds an address, demangled; or NULL. */
+const char *lp_binary_variable(lp_binary *binary, uint64_t address);
+
 typedef struct {
     const char *function;      /* innermost source function; without DWARF, from the symbol */
     const char *function_file; /* the file that defines it, or NULL */
