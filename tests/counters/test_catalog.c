@@ -105,6 +105,14 @@ static void every_native_row_is_the_vendors_event(void)
             compared += native != NULL;
             if (native && g_str_has_prefix(cpus[c][0], "arm")) {
                 CHECK(has_name(rows, cpus[c][1], native), "%s is not %s", what, native->string);
+            } else if (native && g_str_equal(event->name, "load-latency")) {
+                /* The reference lacks it; these are the bits of mem-weight.data. */
+                g_autoptr(lp_machine) precise = plain_machine(cpus[c][0], 3);
+                g_autoptr(lp_plan) plan = plan_of(precise, SAMPLING, event->name);
+                lp_encoding found = best_encoding(plan, 0);
+                check_code(what, found, PERF_TYPE_RAW, 0x1cd);
+                CHECK(found.config1 == 32 && found.precise == 2, "%s has no threshold or PEBS",
+                      what);
             } else if (native) {
                 g_autoptr(lp_plan) plan = plan_of(machine, COUNTING, event->name);
                 check_code(what, best_encoding(plan, 0), PERF_TYPE_RAW,
