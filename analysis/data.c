@@ -20,6 +20,17 @@ lp_cell lp_level_of(const lp_site *site)
     return label_of(site, site->level);
 }
 
+void lp_sort_data_rows(lp_table *table)
+{
+    static const char *const rising_importance[] = {"page_faults", "load_latency", "l1d_misses",
+                                                    "cache_misses"};
+    for (size_t i = 0; i < G_N_ELEMENTS(rising_importance); i++) {
+        int column = lp_table_find(table, rising_importance[i]);
+        if (column >= 0)
+            lp_table_sort(table, column, TRUE);
+    }
+}
+
 void lp_add_data_notes(lp_table *table)
 {
     static const char *const notes[][2] = {

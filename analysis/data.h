@@ -7,6 +7,10 @@
 lp_cell lp_data_of(const lp_site *site);
 lp_cell lp_level_of(const lp_site *site);
 
+/* By misses, and then by faults: the first event, which ranks other tables, seldom has addresses.
+ */
+void lp_sort_data_rows(lp_table *table);
+
 /* Says why `data` or `level` is empty in every row, if it is. */
 void lp_add_data_notes(lp_table *table);
 
