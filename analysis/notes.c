@@ -1,5 +1,6 @@
 #include "analysis/notes.h"
 
+#include "analysis/simulated.h"
 #include "analysis/activity.h"
 #include "analysis/roster.h"
 
@@ -141,7 +142,11 @@ static void add_missing(GPtrArray *notes, const lp_profile *profile)
             if (g_strcmp0(event->missing, cause) == 0 && !event->twin_of)
                 append_item(names, title_of(profile, event));
         }
-        NOTE(notes, "%s not counted: %s.", names->str, lp_text(cause).text);
+        gboolean lacks_ipc = !lp_profile_role(profile, "instructions") &&
+                             g_str_has_prefix(names->str, "cycles, instructions");
+        gboolean hint = lacks_ipc && !profile->counted_by && !lp_profile_is_simulated(profile);
+        NOTE(notes, "%s not counted: %s.%s", names->str, lp_text(cause).text,
+             hint ? " For IPC and misses without counters, add --simulate." : "");
     }
 }
 

@@ -4,6 +4,7 @@
 #include "analysis/notes.h"
 #include "analysis/placement.h"
 #include "analysis/query.h"
+#include "analysis/simulated.h"
 #include "analysis/sources.h"
 
 #include <signal.h>
@@ -129,6 +130,18 @@ static void add_balance(GPtrArray *totals, const lp_balance *balance, const lp_p
                balance->slowest);
 }
 
+static void add_simulated_totals(GPtrArray *totals, const lp_profile *profile, gboolean waits)
+{
+    /* A library spins for another number of turns under Callgrind, so these would mean nothing. */
+    if (!lp_profile_is_simulated(profile) || waits)
+        return;
+    if (lp_ipc_is_estimated(profile))
+        PHRASE(totals, "estimated IPC %.2f", lp_overall(profile, "ipc_est"));
+    for (unsigned i = 0; i < LP_SIMULATED_MISSES; i++)
+        PHRASE(totals, "%s%s %.2f", i ? "" : "simulated MPKI: ", lp_simulated_misses[i].label,
+               lp_overall(profile, lp_simulated_misses[i].mpki));
+}
+
 static void add_totals(GPtrArray *totals, const lp_summary *summary)
 {
     const lp_profile *profile = summary->profile;
@@ -139,12 +152,13 @@ static void add_totals(GPtrArray *totals, const lp_summary *summary)
             PHRASE(totals, "%s%s %.*f", waits && totals->len == 0 ? "compute: " : "", rule->label,
                    rule->decimals, ratio);
     }
+    add_simulated_totals(totals, profile, waits);
     if (summary->balance)
         add_balance(totals, summary->balance, profile);
     for (unsigned i = 0; i < profile->metrics->len; i++) {
         const lp_profile_metric *metric = profile->metrics->pdata[i];
         double value = lp_metric_overall(profile, metric);
-        if (!isnan(value) && profile->task_ns > 0)
+        if (!isnan(value) && profile->task_ns > 0 && !lp_column_is_simulated(metric->column))
             PHRASE(totals, "%s %.*f", metric->column, metric->decimals, value);
     }
     for (unsigned i = 0; i < profile->events->len; i++) {
@@ -152,7 +166,8 @@ static void add_totals(GPtrArray *totals, const lp_summary *summary)
         g_autofree char *amount = amount_text(event);
         /* A clock's counter runs in both modes, whichever of them is sampled. */
         gboolean is_whole = g_strcmp0(event->unit, "ns") != 0 || event->modes & LP_MODE_USER;
-        if (!event->missing && event->source != LP_EXACT && profile->task_ns > 0 && is_whole)
+        if (!event->missing && is_whole &&
+            (event->source == LP_EXACT ? event == lp_profile_first(profile) : profile->task_ns > 0))
             PHRASE(totals, "%s %s%s", event->column, event->throttled_ns > 0 ? "at least " : "",
                    amount);
     }
@@ -190,7 +205,7 @@ static void find_hot_lines(lp_summary *summary)
     }
 }
 
-static void add_cause(GPtrArray *findings, const lp_summary *summary, const lp_cause *cause)
+static void add_cause(GPtrArray *sentences, const lp_summary *summary, const lp_cause *cause)
 {
     g_autofree char *saving = seconds_text(cause->excess * summary->balance->elapsed_each);
     gboolean has_line = cause->file && !isnan(cause->line);
@@ -200,13 +215,13 @@ static void add_cause(GPtrArray *findings, const lp_summary *summary, const lp_c
                                         .text
                                   : NULL;
     if (has_line)
-        PHRASE(findings, "%9s   %s:%.0f   %s   %s", saving, base, cause->line, cause->function,
+        PHRASE(sentences, "%9s   %s:%.0f   %s   %s", saving, base, cause->line, cause->function,
                source ? source : "");
     else
-        PHRASE(findings, "%9s   %s   %s", saving, cause->function, base);
+        PHRASE(sentences, "%9s   %s   %s", saving, cause->function, base);
 }
 
-static void add_findings(GPtrArray *findings, const lp_summary *summary)
+static void describe_balance(GPtrArray *sentences, const lp_summary *summary)
 {
     const lp_balance *b = summary->balance;
     if (isnan(b->elapsed_each))
@@ -215,19 +230,19 @@ static void add_findings(GPtrArray *findings, const lp_summary *summary)
                     *mean = seconds_text(b->mean * b->seconds_each),
                     *host_mean = seconds_text(b->host_mean * b->seconds_each),
                     *saving = seconds_text((b->max - b->mean) * b->elapsed_each);
-    PHRASE(findings, "Load balance %.0f%%: %s %u%s%s computes for %s, the mean %s for %s.",
+    PHRASE(sentences, "Load balance %.0f%%: %s %u%s%s computes for %s, the mean %s for %s.",
            100 * b->mean / b->max, b->across, b->slowest, b->host ? " on " : "",
            b->host ? b->host : "", max, b->across, mean);
     if (b->slowest_host)
-        PHRASE(findings, "The slowest host is %s, with %s a rank.", b->slowest_host, host_mean);
+        PHRASE(sentences, "The slowest host is %s, with %s a rank.", b->slowest_host, host_mean);
     if (b->cause_count)
-        PHRASE(findings,
+        PHRASE(sentences,
                "Perfect balance would save about %s. Where %s %u exceeds the mean:", saving,
                b->across, b->slowest);
     else
-        PHRASE(findings, "Perfect balance would save about %s, spread over many lines.", saving);
+        PHRASE(sentences, "Perfect balance would save about %s, spread over many lines.", saving);
     for (unsigned i = 0; i < b->cause_count; i++)
-        add_cause(findings, summary, &b->causes[i]);
+        add_cause(sentences, summary, &b->causes[i]);
 }
 
 static gboolean weigh(lp_summary *summary, GError **error)
@@ -237,7 +252,7 @@ static gboolean weigh(lp_summary *summary, GError **error)
         return TRUE;
     if (!(summary->balance = lp_balance_new(profile, error)))
         return FALSE;
-    add_findings(summary->findings, summary);
+    describe_balance(summary->on_balance, summary);
     /* Other programs' threads have roles, and are left to the scheduler on purpose. */
     if (profile->ranks->len > 0 || summary->balance->spent[LP_OPENMP] > 0)
         lp_add_placement_warnings(summary->warnings, profile);
@@ -252,6 +267,13 @@ static lp_table *rows_by(const lp_summary *summary, const char *key, GError **er
     return lp_query_run(summary->profile, &(lp_query){.by = by}, error);
 }
 
+static void find_loops(lp_summary *summary)
+{
+    g_autoptr(GError) error = NULL;
+    if (!(summary->loops = rows_by(summary, "loop", &error)))
+        summary->without_loops = g_strdup_printf("Loops are left out: %s.", error->message);
+}
+
 lp_summary *lp_summarize(const lp_profile *profile, GError **error)
 {
     g_autoptr(lp_summary) summary = g_new0(lp_summary, 1);
@@ -260,7 +282,7 @@ lp_summary *lp_summarize(const lp_profile *profile, GError **error)
     summary->command = lp_text(command ? command : "").text;
     summary->facts = g_ptr_array_new_with_free_func(g_free);
     summary->totals = g_ptr_array_new_with_free_func(g_free);
-    summary->findings = g_ptr_array_new_with_free_func(g_free);
+    summary->on_balance = g_ptr_array_new_with_free_func(g_free);
     summary->warnings = g_ptr_array_new_with_free_func(g_free);
     summary->alert = lp_missing_ranks_note(profile);
     if (!weigh(summary, error) || !(summary->functions = rows_by(summary, "function", error)) ||
@@ -269,6 +291,8 @@ lp_summary *lp_summarize(const lp_profile *profile, GError **error)
     add_facts(summary->facts, profile);
     add_totals(summary->totals, summary);
     find_hot_lines(summary);
+    find_loops(summary);
+    summary->findings = lp_find(profile, summary->loops ? summary->loops : summary->functions);
     return g_steal_pointer(&summary);
 }
 
@@ -276,7 +300,10 @@ void lp_summary_free(lp_summary *summary)
 {
     g_clear_pointer(&summary->balance, lp_balance_free);
     g_free(summary->alert);
-    g_ptr_array_unref(summary->findings);
+    g_free(summary->without_loops);
+    g_clear_pointer(&summary->findings, g_ptr_array_unref);
+    g_clear_pointer(&summary->loops, lp_table_free);
+    g_ptr_array_unref(summary->on_balance);
     g_ptr_array_unref(summary->warnings);
     g_ptr_array_unref(summary->facts);
     g_ptr_array_unref(summary->totals);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/balance.h"
+#include "analysis/findings.h"
 
 #define LP_SUMMARY_ROWS 5
 
@@ -13,11 +14,14 @@ typedef struct {
     const char *command;
     lp_balance *balance;         /* NULL for a serial program */
     char *alert;                 /* the one of the notes that must be read first, or NULL */
-    GPtrArray *findings;         /* sentences on the balance; those on its causes are indented */
+    GPtrArray *on_balance;       /* sentences; those on its causes are indented */
+    GPtrArray *findings;         /* of lp_finding, the hottest place first */
     GPtrArray *warnings;         /* sentences on the placement */
     GPtrArray *facts;            /* phrases on the run: its threads, time and end */
     GPtrArray *totals;           /* phrases on the counters and their ratios */
     lp_table *functions, *lines; /* also by activity, if there are ranks or waiting */
+    lp_table *loops;             /* likewise; NULL if they cannot be found */
+    char *without_loops;         /* then a sentence on why */
     /* The hottest compute rows of `lines` that have a line, and their source text or NULL. */
     unsigned hot_line_count, hot_lines[LP_SUMMARY_ROWS];
     const char *hot_sources[LP_SUMMARY_ROWS];

@@ -3,6 +3,7 @@
 #include "analysis/notes.h"
 #include "analysis/query.h"
 #include "analysis/rank_tables.h"
+#include "analysis/simulated.h"
 #include "analysis/sources.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
@@ -13,11 +14,25 @@ static lp_measure measure_of(const lp_profile_event *event)
 {
     if (g_str_equal(event->column, "cpu_clock"))
         return (lp_measure){event->column, "CPU time", NULL};
+    if (g_str_equal(event->column, "instructions_sim"))
+        return (lp_measure){event->column, "simulated instructions", NULL};
     g_autofree char *words =
         g_strdelimit(g_strdup(event->column), g_ascii_islower(*event->column) ? "_" : "", ' ');
     g_autofree char *label = event->level ? g_strdup_printf("%s (%s)", words, event->level) : NULL;
     return (lp_measure){event->column, g_intern_string(label ? label : words),
                         event->hardware ? event->native : NULL};
+}
+
+static void list_simulated_misses(lp_figures *figures)
+{
+    for (unsigned i = 0; i < LP_SIMULATED_MISSES; i++) {
+        g_autofree char *label =
+            g_strdup_printf("simulated %s misses", lp_simulated_misses[i].label);
+        figures->misses[i] =
+            (lp_measure){lp_simulated_misses[i].column, g_intern_string(label), NULL};
+    }
+    figures->mpki = (lp_measure){lp_simulated_misses[LP_SIMULATED_L1D].mpki,
+                                 figures->misses[LP_SIMULATED_L1D].label, NULL};
 }
 
 /* Every measured event that is neither time nor work. */
@@ -31,6 +46,9 @@ static void list_misses(const lp_profile *profile, lp_figures *figures)
             event != lp_profile_role(profile, "branches"))
             figures->misses[count++] = measure_of(event);
     }
+    const lp_profile_event *cache = lp_profile_role(profile, "cache-misses");
+    if (cache)
+        figures->mpki = (lp_measure){"cache_mpki", measure_of(cache).label, NULL};
 }
 
 static char *caption_of(const lp_profile *profile, const lp_table *rows)
@@ -38,6 +56,8 @@ static char *caption_of(const lp_profile *profile, const lp_table *rows)
     const lp_profile_event *first = lp_profile_first(profile);
     const lp_run_record *run = ((const lp_part *)profile->parts->pdata[0])->run;
     const char *model = lp_text(run->cpu_model ? run->cpu_model : run->system).text;
+    if (first && lp_column_is_simulated(first->column))
+        return g_strdup("Shares of the instructions that Callgrind counted; no time was measured");
     gboolean hardware = first && (first->hardware || first->formula);
     g_autofree char *column = g_strconcat(first ? first->column : "", "_samples", NULL);
     double samples = 0;
@@ -103,14 +123,20 @@ gboolean lp_write_report(const lp_summary *summary, const char *out, gboolean wi
         .caption = caption,
         .skid = lp_profile_skids(profile),
         .spins = summary->balance && lp_balance_waiting(summary->balance) > 0,
+        .simulated = lp_profile_is_simulated(profile),
+        .estimated = lp_ipc_is_estimated(profile),
         .first = first ? measure_of(first) : (lp_measure){"cycles", "cycles", NULL},
         .functions = summary->functions,
         .lines = summary->lines,
+        .loops = summary->loops,
         .cores = cores,
         .ranks = ranks,
         .rank_functions = rank_functions,
     };
-    list_misses(profile, &figures);
+    if (figures.simulated)
+        list_simulated_misses(&figures);
+    else
+        list_misses(profile, &figures);
     return write_folder(profile, &figures, out, error);
 }
 
@@ -118,16 +144,22 @@ int lp_plot_command(char **argv)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *out = NULL;
+    g_auto(GStrv) source_map = NULL;
     gboolean no_source = FALSE;
     const GOptionEntry entries[] = {
         LP_VALUE("output", 'o', &out, "OUT", "The folder to write (DIR/report)"),
         LP_NO_SOURCE_FLAG(&no_source),
+        LP_SOURCE_MAP_OPTION(&source_map),
         {0},
     };
     lp_syntax syntax = {
         "DIR", "Writes a recording's CSV files, gnuplot scripts and plots.", {entries}};
     g_auto(GStrv) operands = lp_parse_operands(&syntax, argv, 1, 1, &error);
-    g_autoptr(lp_profile) profile = operands ? lp_profile_open(operands[0], &error) : NULL;
+    g_autoptr(lp_profile) profile = operands && lp_source_map_check(source_map, &error)
+                                        ? lp_profile_open(operands[0], &error)
+                                        : NULL;
+    if (profile)
+        profile->source_map = source_map;
     if (profile && profile->counted_by) {
         g_autoptr(lp_table) counts = lp_query_run(profile, &(lp_query){0}, &error);
         return counts && lp_write_counts(profile, counts, out, NULL, &error) ? 0 : lp_fail(error);
@@ -136,5 +168,7 @@ int lp_plot_command(char **argv)
     if (!summary)
         return lp_fail(error);
     lp_say_all(summary->functions->notes);
+    if (summary->without_loops)
+        lp_say("%s", summary->without_loops);
     return lp_write_report(summary, out, !no_source, &error) ? 0 : lp_fail(error);
 }

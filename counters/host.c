@@ -166,7 +166,7 @@ void lp_check_programs(GPtrArray *checks)
     static const struct {
         const char *name, *loss;
     } programs[] = {{"gnuplot", "plots stay scripts, without SVG"},
-                    {"valgrind", "caches and branches cannot be simulated"}};
+                    {"valgrind", "--simulate cannot stand in for missing counters"}};
     for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
         const char *name = programs[i].name;
         g_autofree char *path = g_find_program_in_path(name);

@@ -16,11 +16,9 @@ static const struct {
     const char *name;
     size_t table;
 } sheets[] = {
-    {"functions", TABLE(functions)},
-    {"lines", TABLE(lines)},
-    {"cores", TABLE(cores)},
-    {"ranks", TABLE(ranks)},
-    {"rank_functions", TABLE(rank_functions)},
+    {"functions", TABLE(functions)}, {"lines", TABLE(lines)},
+    {"loops", TABLE(loops)},         {"cores", TABLE(cores)},
+    {"ranks", TABLE(ranks)},         {"rank_functions", TABLE(rank_functions)},
     {"counts", TABLE(counts)},
 };
 
@@ -35,6 +33,8 @@ static const plot plots[] = {
     {"functions", TABLE(functions), lp_preamble_functions},
     {"lines", TABLE(lines), lp_preamble_lines},
     {"misses", TABLE(lines), lp_preamble_misses},
+    {"source", TABLE(lines), lp_preamble_source},
+    {"loops", TABLE(loops), lp_preamble_loops},
     {"cores", TABLE(cores), lp_preamble_cores},
     {"ranks", TABLE(ranks), lp_preamble_ranks},
     {"rank_ipc", TABLE(ranks), lp_preamble_rank_ipc},

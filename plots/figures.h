@@ -14,11 +14,15 @@ typedef struct {
     const char *caption; /* one line: what was sampled, on which CPU */
     gboolean skid;       /* line figures are blurred, and their plots must say so */
     gboolean spins;      /* some of the samples are waiting */
+    gboolean simulated;  /* `misses` come from Callgrind */
+    gboolean estimated;  /* `ipc_est` stands in for `ipc` */
+    lp_measure mpki;     /* the rate of cache misses; its column is NULL if there is none */
     lp_measure first;    /* the event behind `percent` */
     /* Up to three measured events that stand for trouble; a NULL column ends them. */
     lp_measure misses[4];
     /* By function and by line, hottest first; by package, numa, l3, core and cpu, in that order. */
     const lp_table *functions, *lines, *cores;
+    const lp_table *loops;                  /* or NULL */
     const lp_table *ranks, *rank_functions; /* of a job, as in analysis/rank_tables.h; or NULL */
     const lp_table *counts;                 /* of `stat`, in place of all those */
 } lp_figures;

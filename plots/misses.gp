@@ -4,12 +4,7 @@ load 'style.gp'
 
 csv = 'lines.csv'
 load 'line_labels.gp'
-of_panel(name) = value(sprintf('%s_%d', name, panel))
-capital(s) = (k = strstrt('abcdefghijklmnopqrstuvwxyz', s[1:1]), \
-              s ne '' && k > 0 ? 'ABCDEFGHIJKLMNOPQRSTUVWXYZ'[k:k].s[2:*] : s)
-thousands(x) = smaller(floor(log10(x * 1.0005) / 3), 5)
-with_prefix(x, n) = sprintf(x < 99.95 ? '%.1f %s' : '%.0f %s', x, word('k M G T P', n))
-short(x) = x < 1e4 ? sprintf('%.0f', x) : with_prefix(x / 1e3 ** thousands(x), thousands(x))
+load 'panels.gp'
 
 # The panels share their left edge, so all are read before the first is drawn.
 row_height = 30.0; label_width = 0; body = 0
@@ -19,7 +14,8 @@ do for [panel = 1:panels] {
     body = body + row_height * count + 52 + (panels > 1 ? 22 : 0)
 }
 heading = panels > 1 ? 'Top source lines for each kind of miss' : 'Top source lines by '.label_1
-note_1 = 'Counts are estimated from samples. In brackets: the share of all such events in the run.'
+note_1 = (simulated ? simulated_note : 'Counts are estimated from samples.') \
+         .' In brackets: the share of all such events in the run.'
 note_2 = skid ? skid_note : ''
 load 'page.gp'
 

@@ -7,7 +7,7 @@
 
 /* A script lists more rows than it draws, so that its reader can ask for more. */
 enum { LISTED_ROWS = 30, COMMAND_WIDTH = 110, CAPTION_WIDTH = 140, AXIS_WIDTH = 100 };
-enum { NAME_WIDTH = 40, MOST_CPUS = 1024 };
+enum { NAME_WIDTH = 40, MOST_CPUS = 1024, MOST_SOURCE_ROWS = 400 };
 
 typedef struct {
     unsigned row;
@@ -31,6 +31,8 @@ void lp_preamble_common(GString *script, const lp_figures *figures)
     set_shortened(script, "caption", figures->caption, CAPTION_WIDTH);
     set_shortened(script, "event", label_of(&figures->first), AXIS_WIDTH / 2);
     lp_script_set_number(script, "skid", figures->skid);
+    lp_script_set_number(script, "simulated", figures->simulated);
+    lp_script_set_text(script, "ipc", figures->estimated ? "ipc_est" : "ipc");
     lp_script_set_text(script, "restated", " ");
 }
 
@@ -87,7 +89,7 @@ gboolean lp_preamble_lines(GString *script, const lp_figures *figures, const lp_
 }
 
 static gboolean add_panel(GString *script, unsigned panel, const lp_measure *measure,
-                          const lp_table *table)
+                          const lp_table *table, gboolean with_rows)
 {
     double total;
     g_autoptr(GArray) top = top_rows(table, measure->column, &total);
@@ -103,20 +105,85 @@ static gboolean add_panel(GString *script, unsigned panel, const lp_measure *mea
     set_shortened(script, label, label_of(measure), AXIS_WIDTH / 2);
     set_shortened(script, native, measure->native, AXIS_WIDTH / 2);
     lp_script_set_number(script, sum, total);
-    set_rows(script, rows, table, top);
+    if (with_rows)
+        set_rows(script, rows, table, top);
     return TRUE;
+}
+
+static unsigned add_panels(GString *script, const lp_figures *figures, const lp_table *table,
+                           gboolean with_rows)
+{
+    unsigned panels = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(figures->misses) && figures->misses[i].column; i++)
+        panels += add_panel(script, panels + 1, &figures->misses[i], table, with_rows);
+    return panels;
 }
 
 gboolean lp_preamble_misses(GString *script, const lp_figures *figures, const lp_table *table)
 {
-    unsigned panels = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(figures->misses) && figures->misses[i].column; i++)
-        panels += add_panel(script, panels + 1, &figures->misses[i], table);
+    unsigned panels = add_panels(script, figures, table, TRUE);
     lp_script_set_number(script, "panels", panels);
-    /* Software events here are faults, whose addresses are exact. */
+    /* Faults and simulated misses have exact addresses. */
     if (!figures->misses[0].native)
         lp_script_set_number(script, "skid", 0);
     return panels > 0;
+}
+
+static gboolean is_compute(const lp_table *table, unsigned row)
+{
+    return !lp_activities[lp_row_activity(table, row)].label;
+}
+
+static const char *hottest_file(const lp_table *lines)
+{
+    g_autoptr(GHashTable) shares = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    const char *hottest = NULL;
+    double most = 0;
+    for (unsigned row = 0; row < lines->rows->len; row++) {
+        const char *file = lp_table_get(lines, row, "file").text;
+        if (!file || isnan(lp_table_get(lines, row, "line").number) || !is_compute(lines, row))
+            continue;
+        double *share = g_hash_table_lookup(shares, file);
+        if (!share)
+            g_hash_table_insert(shares, (void *)file, share = g_new0(double, 1));
+        *share += fmax(lp_table_get(lines, row, "percent").number, 0);
+        hottest = *share > most ? file : hottest;
+        most = fmax(most, *share);
+    }
+    return hottest;
+}
+
+gboolean lp_preamble_source(GString *script, const lp_figures *figures, const lp_table *table)
+{
+    const char *file = hottest_file(table);
+    if (!file || lp_percent_with_lines(table) < LP_LEAST_LINE_PERCENT)
+        return FALSE;
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(ranked));
+    for (unsigned row = 0; row < table->rows->len && rows->len < MOST_SOURCE_ROWS; row++)
+        if (lp_table_get(table, row, "file").text == file && is_compute(table, row) &&
+            !isnan(lp_table_get(table, row, "line").number))
+            g_array_append_vals(rows, &(ranked){.row = row}, 1);
+    g_autofree char *name = lp_shorten_path(file, NAME_WIDTH);
+    lp_script_set_text(script, "file", name);
+    set_rows(script, "rows", table, rows);
+    lp_script_set_number(script, "panels", add_panels(script, figures, table, FALSE));
+    return TRUE;
+}
+
+gboolean lp_preamble_loops(GString *script, const lp_figures *figures, const lp_table *table)
+{
+    if (!figures->mpki.column)
+        return FALSE;
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(ranked));
+    for (unsigned row = 0; row < table->rows->len && rows->len < LISTED_ROWS; row++)
+        if (lp_table_get(table, row, "loop").text && is_compute(table, row) &&
+            lp_table_get(table, row, figures->estimated ? "ipc_est" : "ipc").number > 0 &&
+            !isnan(lp_table_get(table, row, figures->mpki.column).number))
+            g_array_append_vals(rows, &(ranked){.row = row}, 1);
+    lp_script_set_text(script, "mpki", figures->mpki.column);
+    set_shortened(script, "misses", figures->mpki.label, AXIS_WIDTH / 2);
+    set_rows(script, "rows", table, rows);
+    return rows->len > 0;
 }
 
 /* The row after the last one of a row's host. */

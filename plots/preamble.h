@@ -6,8 +6,9 @@
 /* Appends the variables of one figure of `table`. FALSE if it would have nothing to show. */
 typedef gboolean lp_preamble(GString *script, const lp_figures *figures, const lp_table *table);
 
-lp_preamble lp_preamble_functions, lp_preamble_lines, lp_preamble_misses, lp_preamble_cores,
-    lp_preamble_ranks, lp_preamble_rank_ipc, lp_preamble_rank_functions, lp_preamble_intervals;
+lp_preamble lp_preamble_functions, lp_preamble_lines, lp_preamble_misses, lp_preamble_source,
+    lp_preamble_loops, lp_preamble_cores, lp_preamble_ranks, lp_preamble_rank_ipc,
+    lp_preamble_rank_functions, lp_preamble_intervals;
 
 /* What every figure has: the command, the caption and the first event. */
 void lp_preamble_common(GString *script, const lp_figures *figures);

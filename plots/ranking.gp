@@ -5,7 +5,7 @@ array Ipc[count]; array Low[count]; array High[count]; array Waits[count]
 last = 0
 do for [i = 1:count] { Row[i] = int(word(rows, i)); last = larger(last, Row[i]) }
 keep(i) = (Size[i] = number(measure), Name[i] = name_label(0), Detail[i] = detail_label(0), \
-           Ipc[i] = number('ipc'), Low[i] = number('ipc_low'), High[i] = number('ipc_high'), 0)
+           Ipc[i] = number(ipc), Low[i] = number(ipc.'_low'), High[i] = number(ipc.'_high'), 0)
 visit(r) = (row = r, sum [k = 1:count] (Row[k] == r ? keep(k) : 0))
 eval with_header
 stats [*:*][*:*] csv every ::0::last using (visit(int($0))) nooutput

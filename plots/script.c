@@ -15,6 +15,7 @@ static const struct {
 } labels[] = {
     {"function", lp_shorten_function, 48, FALSE},
     {"file", lp_shorten_path, 36, TRUE},
+    {"loop", lp_shorten_path, 36, TRUE},
     {"module", lp_shorten_path, 36, TRUE},
     {"host", lp_shorten, 255, FALSE},
 };

@@ -29,7 +29,7 @@ if (has_ipc) {
     set xrange [0:reach]
     set xtics step(reach, 5) offset 0, 0.4
     set grid xtics linetype 1 linecolor rgb faint linewidth 0.6
-    set label 'Instructions per cycle (IPC)' at screen at_x((left + right) / 2), at_y(lower + 33) \
+    set label ipc_axis at screen at_x((left + right) / 2), at_y(lower + 33) \
         center textcolor rgb ink
     do for [i = 1:count] {
         set arrow from 0, i to reach, i nohead back linecolor rgb faint linewidth 0.6

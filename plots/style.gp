@@ -52,6 +52,13 @@ step(span, parts) = round_up(real(span) / parts)
 share_label(x) = x < 0.05 ? '<0.1%' : sprintf('%.1f%%', x)
 
 ipc_note = 'Error bars: 95% interval, sampling noise only. No point: too few samples for a ratio.'
+ipc_axis = 'Instructions per cycle (IPC)'
+if (ipc eq 'ipc_est') {
+    ipc_axis = 'Estimated IPC'
+    ipc_note = 'IPC: simulated instructions over native cycles. ' \
+               .'Error bars: 95% interval, sampling noise only. No point: too few samples.'
+}
+simulated_note = 'Misses are simulated by Callgrind, without prefetching.'
 unnamed_note = '[unknown 0x…]: a function without a name, by its address in the binary.'
 note_3 = ''
 skid_note = 'The events are not precise: skid moves samples to later instructions and blurs lines.'

@@ -2,9 +2,11 @@
 
 #include "analysis/columns.h"
 #include "analysis/notes.h"
+#include "analysis/simulated.h"
+#include "plots/label.h"
 #include "plots/text.h"
 
-enum { MOST_VALUES = 4, GAP = 3, NAME_WIDTH = 24 };
+enum { MOST_VALUES = 4, MOST_SIMULATED_VALUES = 2 + LP_SIMULATED_MISSES, GAP = 3, NAME_WIDTH = 24 };
 
 typedef struct {
     const char *title, *column;
@@ -14,8 +16,9 @@ typedef struct {
 } value;
 
 typedef struct {
-    value values[MOST_VALUES];
+    value values[MOST_SIMULATED_VALUES];
     unsigned count;
+    const char *banner; /* over the last titles */
 } layout;
 
 static void add_value(layout *l, value v)
@@ -35,10 +38,24 @@ static void add_metrics(layout *l, const lp_profile *profile)
         double overall = lp_metric_overall(profile, metric);
         /* A hot row may well have a hundred times the run's figure. */
         g_autofree char *widest = g_strdup_printf("%.*f", metric->decimals, 100 * overall);
-        if (!isnan(overall))
+        if (!isnan(overall) && !lp_column_is_simulated(metric->column))
             add_value(l, (value){metric->column, metric->column, RATIO, strlen(widest),
                                  metric->decimals});
     }
+}
+
+static void add_simulated(layout *l, const lp_profile *profile)
+{
+    if (lp_ipc_is_estimated(profile))
+        add_value(l, (value){"IPC (est.)", "ipc_est", RATIO_WITH_ERROR, 10, 2});
+    else if (!isnan(lp_ratio_overall(profile, lp_ratio_rules)))
+        add_value(l, (value){"IPC", "ipc", RATIO_WITH_ERROR, 10, 2});
+    for (unsigned i = 0; i < LP_SIMULATED_MISSES; i++) {
+        const lp_simulated_miss *miss = &lp_simulated_misses[i];
+        l->values[l->count++] =
+            (value){miss->label, miss->mpki, RATIO, MAX(strlen(miss->label), 5), 1};
+    }
+    l->banner = "─── simulated MPKI ───";
 }
 
 /* The first event's share, the metrics that were asked for, the ratios that there are, and then the
@@ -48,6 +65,10 @@ static layout lay_out(const lp_profile *profile)
     const lp_profile_event *first = lp_profile_first(profile);
     layout l = {0};
     add_value(&l, (value){first->column, "percent", SHARE, 6, 1});
+    if (lp_profile_is_simulated(profile)) {
+        add_simulated(&l, profile);
+        return l;
+    }
     add_metrics(&l, profile);
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     g_ptr_array_add(shown, (void *)first);
@@ -77,8 +98,10 @@ static char *value_text(const value *v, const lp_table *table, unsigned row)
     if (v->style != RATIO_WITH_ERROR)
         return g_strdup_printf(v->style == SHARE ? "%.*f%%" : "%.*f", v->decimals, number);
     /* The interval is lopsided: show its longer side, rounded up. */
-    double error = fmax(lp_table_get(table, row, "ipc_high").number - number,
-                        number - lp_table_get(table, row, "ipc_low").number);
+    g_autofree char *low = g_strconcat(v->column, "_low", NULL),
+                    *high = g_strconcat(v->column, "_high", NULL);
+    double error = fmax(lp_table_get(table, row, high).number - number,
+                        number - lp_table_get(table, row, low).number);
     return g_strdup_printf("%.2f ±%.2f", number, ceil(100 * error) / 100);
 }
 
@@ -117,7 +140,10 @@ static void print_rows(FILE *out, const layout *l, const char *title, const lp_t
     for (unsigned i = 0; i < l->count; i++)
         append_padded(line, l->values[i].title, l->values[i].width, TRUE);
     if (count) {
-        fputc('\n', out);
+        /* The banner takes the place of the empty line. */
+        const char *banner = l->banner ? l->banner : "";
+        unsigned indent = l->banner ? lp_text_width(line->str) - GAP - lp_text_width(banner) : 0;
+        fprintf(out, "%*s%s\n", (int)indent, "", banner);
         print_line(out, g_string_append(line, title));
     }
     for (unsigned row = 0; row < count; row++) {
@@ -234,12 +260,12 @@ static void print_heading(FILE *out, const lp_summary *summary)
     print_phrases(out, summary->totals);
 }
 
-static void print_findings(FILE *out, const lp_summary *summary)
+static void print_balance(FILE *out, const lp_summary *summary)
 {
-    if (summary->findings->len + summary->warnings->len > 0)
+    if (summary->on_balance->len + summary->warnings->len > 0)
         fputc('\n', out);
-    for (unsigned i = 0; i < summary->findings->len; i++) {
-        g_autoptr(GString) line = g_string_new(summary->findings->pdata[i]);
+    for (unsigned i = 0; i < summary->on_balance->len; i++) {
+        g_autoptr(GString) line = g_string_new(summary->on_balance->pdata[i]);
         if (*line->str == ' ')
             print_line(out, line);
         else
@@ -251,6 +277,21 @@ static void print_findings(FILE *out, const lp_summary *summary)
     }
 }
 
+static void print_findings(FILE *out, const GPtrArray *findings)
+{
+    if (findings->len)
+        fputs("\nFindings\n", out);
+    for (unsigned i = 0; i < findings->len; i++) {
+        const lp_finding *finding = findings->pdata[i];
+        g_autofree char *function = lp_shorten_function(finding->function, 2 * NAME_WIDTH);
+        g_autofree char *text = g_strdup_printf("  %s in %s%s: %s.", finding->title, function,
+                                                finding->place, finding->figures);
+        g_autofree char *advice = g_strdup_printf("    Try: %s.", finding->advice);
+        lp_print_wrapped(out, text);
+        lp_print_wrapped(out, advice);
+    }
+}
+
 void lp_summary_print(const lp_summary *summary, FILE *out)
 {
     if (summary->alert) {
@@ -258,10 +299,13 @@ void lp_summary_print(const lp_summary *summary, FILE *out)
         fputc('\n', out);
     }
     print_heading(out, summary);
-    print_findings(out, summary);
+    print_balance(out, summary);
+    print_findings(out, summary->findings);
     if (lp_profile_first(summary->profile)) {
         layout l = lay_out(summary->profile);
         gboolean skids = lp_profile_skids(summary->profile);
+        if (l.banner)
+            fputc('\n', out);
         if (!skids)
             print_lines(out, &l, summary);
         print_functions(out, &l, summary->functions);
@@ -273,4 +317,6 @@ void lp_summary_print(const lp_summary *summary, FILE *out)
     for (unsigned i = 0; i < notes->len; i++)
         if (g_strcmp0(notes->pdata[i], summary->alert) != 0)
             lp_print_wrapped(out, notes->pdata[i]);
+    if (summary->without_loops)
+        lp_print_wrapped(out, summary->without_loops);
 }
