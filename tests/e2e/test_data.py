@@ -28,6 +28,7 @@ def assert_known_pages():
     assert {name: found.get(name) for name in known} == {
         name: pages(count) for name, count in known.items()}
     assert "[unknown]" not in found
+    assert [name for name in found if name][:2] == ["[anonymous 16 MiB #1]", "zeroed"]
 
 
 @pytest.mark.parametrize("flags", [("-fPIE", "-pie"), ("-fno-PIE", "-no-pie"), ("-static",)])
