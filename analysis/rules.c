@@ -92,7 +92,9 @@ static gboolean waits_for_memory(lp_case *c)
 {
     gboolean estimated = lp_ipc_is_estimated(c->profile);
     rate misses = mpki(c, last_level_misses(c->profile), "llc_misses_sim");
-    if (!(misses.low >= 5 && number(c, estimated ? "ipc_est_high" : "ipc_high") < 1))
+    /* Fewer misses are as likely to be those of touching the data once. */
+    if (!(misses.low >= 5 && number(c, misses.column) >= 1e6 &&
+          number(c, estimated ? "ipc_est_high" : "ipc_high") < 1))
         return FALSE;
     CITE(c, "%sIPC %.2f, %slast-level MPKI %.1f", estimated ? "estimated " : "",
          number(c, estimated ? "ipc_est" : "ipc"), misses.kind, misses.value);

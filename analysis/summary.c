@@ -195,7 +195,8 @@ static void find_hot_lines(lp_summary *summary)
          row++) {
         double line = lp_table_get(lines, row, "line").number;
         const char *file = lp_table_get(lines, row, "file").text;
-        if (isnan(line) || !file || !(lp_table_get(lines, row, "percent").number > 0) ||
+        if (isnan(line) || !file ||
+            !(lp_table_get(lines, row, "percent").number >= LP_LEAST_ROW_PERCENT) ||
             lp_activities[lp_row_activity(lines, row)].label)
             continue;
         const char *module = lp_table_get(lines, row, "module").text;

@@ -6,6 +6,9 @@
 
 #define LP_SUMMARY_ROWS 5
 
+/* Less would be shown as 0.0%. */
+#define LP_LEAST_ROW_PERCENT 0.05
+
 /* If less of the first event has a source line, the hottest lines are beside the point. */
 #define LP_LEAST_LINE_PERCENT 5
 

@@ -21,17 +21,17 @@ body = larger(360, 30 * count + 20)
 load 'page.gp'
 
 left = margin + 48; right = width - margin - label_width - 90
-upper = header + 6; lower = header + body - 48
+upper = header + 6; lower = header + body - 52
 set lmargin at screen at_x(left); set rmargin at screen at_x(right)
 set tmargin at screen at_y(upper); set bmargin at screen at_y(lower)
 reach = 0
 do for [i = 1:count] { reach = larger(reach, smaller(High[i], 1.5 * largest_ipc)) }
-# The axes leave room for the largest circle at either end.
+# The axes leave room for the largest circle on every side.
 x_span = 1.24 * most_mpki
 set xrange [-0.12 * most_mpki:1.12 * most_mpki]
-set yrange [0:1.15 * reach]
+set yrange [-0.1 * reach:1.1 * reach]
 set xtics 0, step(most_mpki, 6) offset 0, 0.4
-set ytics step(reach, 6) offset 0.4, 0
+set ytics 0, step(reach, 6) offset 0.4, 0
 set border 3 linecolor rgb grey
 set grid xtics ytics linetype 1 linecolor rgb faint linewidth 0.6
 set label capital(misses).' per 1,000 instructions (MPKI)' \

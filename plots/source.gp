@@ -11,7 +11,7 @@ array Value[count * (panels + 1)]
 slot(i) = panel * count + i
 listed = ' '.rows.' '
 last = 0; kept = 0
-do for [word in rows] { last = larger(last, int(word)) }
+do for [r in rows] { last = larger(last, int(r)) }
 keep(i) = (Line[i] = number('line'), Name[i] = text('function'), Ipc[i] = number(ipc), \
            Low[i] = number(ipc.'_low'), High[i] = number(ipc.'_high'), \
            sum [p = 0:panels] (panel = p, \
@@ -43,7 +43,7 @@ do for [i = 1:count] {
 }
 
 panel_height = 104.0
-body = panel_height * (panels + 1 + (reach > 0)) + 34
+body = panel_height * (panels + 1 + (reach > 0)) + 42
 heading = 'Along '.file
 note_1 = reach > 0 ? ipc_note : ''
 note_2 = simulated ? simulated_note : ''

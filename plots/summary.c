@@ -208,7 +208,7 @@ static void print_functions(FILE *out, const layout *l, const lp_table *table)
                              g_strdup(""), g_strdup("")},
                             waiting[most]};
             waiting[most] = 0;
-        } else if (percent > 0) {
+        } else if (percent >= LP_LEAST_ROW_PERCENT) {
             rows[count] = function_row(table, row++, room);
         } else {
             break;

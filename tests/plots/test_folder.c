@@ -49,7 +49,9 @@ static void scripts_are_written_without_gnuplot(void)
     const char *dir = lp_test_scratch("new/report");
     g_autofree char *warning = write_with(NULL, made, dir);
     CHECK_CONTAINS(warning, "gnuplot is not on PATH");
-    check_files(dir, "cores.csv cores.gp functions.csv functions.gp lines.csv lines.gp misses.gp");
+    check_files(
+        dir,
+        "cores.csv cores.gp functions.csv functions.gp lines.csv lines.gp misses.gp source.gp");
     g_autoptr(GPtrArray) rows = lp_test_read_csv(lp_test_scratch("new/report/lines.csv"));
     REQUIRE(rows->len == 1);
     CHECK_TEXT(g_hash_table_lookup(rows->pdata[0], "file"), "/f.c");
@@ -87,7 +89,7 @@ static void a_failing_script_costs_only_its_plot(void)
     CHECK_CONTAINS(warning, "gnuplot failed on lines.gp in");
     CHECK_CONTAINS(warning, "no such font");
     check_files(dir, "cores.csv cores.gp cores.svg functions.csv functions.gp functions.svg "
-                     "lines.csv lines.gp misses.gp misses.svg");
+                     "lines.csv lines.gp misses.gp misses.svg source.gp source.svg");
 }
 
 static void an_unwritable_folder_is_an_error(void)
