@@ -1,6 +1,7 @@
 #include "analysis/group.h"
 
 #include "analysis/across.h"
+#include "analysis/blocks.h"
 #include "analysis/parallel.h"
 #include "analysis/sums.h"
 
@@ -189,6 +190,21 @@ static void *sum_part(unsigned index, void *data)
     return lp_sums_of(g->profile, g->parts->pdata[index], g->result->needs, g->result->interval_ns);
 }
 
+/* Loops cannot do without objdump; lines can. */
+static void use_machine_code(grouper *g, const lp_part *part, lp_sums *sums)
+{
+    lp_grouping *result = g->result;
+    gboolean pools = result->needs & LP_NEEDS_BLOCK && lp_profile_pools(g->profile);
+    if (g->error || !(pools || result->needs & LP_NEEDS_LOOP))
+        return;
+    lp_decode_sites(g->profile, part, sums,
+                    result->needs & LP_NEEDS_LOOP ? &g->error
+                    : result->unpooled            ? NULL
+                                                  : &result->unpooled);
+    if (pools)
+        lp_pool_blocks(g->profile, part, sums);
+}
+
 static void add_part(unsigned index, void *result, void *data)
 {
     grouper *g = data;
@@ -196,6 +212,7 @@ static void add_part(unsigned index, void *result, void *data)
     const lp_part *part = g->parts->pdata[index];
     if (!g->error)
         g->error = g_steal_pointer(&sums->error);
+    use_machine_code(g, part, sums);
     g->result->merged += sums->merged;
     if (g->options->across)
         lp_across_begin_part(g->options->across, part);
@@ -215,7 +232,8 @@ static gboolean are_of_code(const GPtrArray *keys)
 {
     for (unsigned i = 0; i < keys->len; i++) {
         lp_needs needs = ((const lp_key *)keys->pdata[i])->needs;
-        if ((needs & ~(LP_NEEDS_OFFSET | LP_NEEDS_PLACE)) != LP_NEEDS_MODULE)
+        if ((needs & ~(LP_NEEDS_OFFSET | LP_NEEDS_PLACE | LP_NEEDS_LOOP | LP_NEEDS_BLOCK)) !=
+            LP_NEEDS_MODULE)
             return FALSE;
     }
     return TRUE;
@@ -262,6 +280,7 @@ void lp_grouping_free(lp_grouping *grouping)
 {
     g_ptr_array_unref(grouping->groups);
     g_free(grouping->totals);
+    g_clear_error(&grouping->unpooled);
     g_hash_table_unref(grouping->coverage);
     g_free(grouping);
 }

@@ -24,6 +24,7 @@ typedef struct {
     lp_needs needs;
     uint64_t interval_ns; /* of the `time` key */
     GHashTable *coverage; /* lp_code -> lp_coverage, where the keys needed symbols */
+    GError *unpooled;     /* why instructions could not be pooled per basic block */
 } lp_grouping;
 
 typedef struct lp_across lp_across;

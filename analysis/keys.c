@@ -2,12 +2,19 @@
 
 #include "analysis/activity.h"
 #include "analysis/data.h"
+#include "analysis/loops.h"
 #include "counters/suggest.h"
 
 #define SPOT_KEY(name, lookup)                                                                     \
     static lp_cell name##_of(const lp_site *site)                                                  \
     {                                                                                              \
         return lookup(site->code, site->offset)->name;                                             \
+    }
+
+#define LOOP_KEY(name, field)                                                                      \
+    static lp_cell name##_of(const lp_site *site)                                                  \
+    {                                                                                              \
+        return lp_code_loop(site->code, site->offset).field;                                       \
     }
 
 #define NUMBER_KEY(name, record, field)                                                            \
@@ -24,6 +31,11 @@ SPOT_KEY(function, lp_code_place)
 SPOT_KEY(function_file, lp_code_place)
 SPOT_KEY(file, lp_code_place)
 SPOT_KEY(line, lp_code_place)
+LOOP_KEY(loop, loop)
+LOOP_KEY(loop_function, function)
+LOOP_KEY(depth, depth)
+LOOP_KEY(vector_bits, vector_bits)
+LOOP_KEY(arithmetic, arithmetic)
 NUMBER_KEY(thread, thread, index)
 NUMBER_KEY(tid, thread, tid)
 NUMBER_KEY(process, thread, pid)
@@ -80,14 +92,19 @@ const lp_key lp_repeat_key = {"repeat", LP_KEY_NUMBER, LP_NEEDS_REPEAT, repeat_o
 
 #define SYMBOL (LP_NEEDS_MODULE | LP_NEEDS_OFFSET)
 #define PLACE (SYMBOL | LP_NEEDS_PLACE)
+#define LOOP (PLACE | LP_NEEDS_LOOP)
 
 static const lp_key keys[] = {
     {"function", LP_KEY_NAME, PLACE, function_of, "function,file,module"},
     {"symbol", LP_KEY_NAME, SYMBOL, symbol_of, "symbol,module"},
-    {"line", LP_KEY_NUMBER, PLACE, line_of, "file,line,function,module"},
+    {"line", LP_KEY_NUMBER, PLACE | LP_NEEDS_BLOCK, line_of, "file,line,function,module"},
+    {"loop", LP_KEY_PATH, LOOP, loop_of, "loop,function,depth,vector_bits,arithmetic,module"},
+    {"depth", LP_KEY_NUMBER, LOOP, depth_of, NULL},
+    {"vector_bits", LP_KEY_NUMBER, LOOP, vector_bits_of, NULL},
+    {"arithmetic", LP_KEY_NAME, LOOP, arithmetic_of, NULL},
     {"file", LP_KEY_PATH, PLACE, file_of, NULL},
     {"module", LP_KEY_PATH, LP_NEEDS_MODULE, module_of, NULL},
-    {"address", LP_KEY_ADDRESS, SYMBOL, address_of, "address,module"},
+    {"address", LP_KEY_ADDRESS, SYMBOL | LP_NEEDS_BLOCK, address_of, "address,module"},
     {"thread", LP_KEY_NUMBER, LP_NEEDS_THREAD, thread_of, "thread,tid,process,command,host"},
     {"tid", LP_KEY_NUMBER, LP_NEEDS_THREAD, tid_of, "tid,host"},
     {"process", LP_KEY_NUMBER, LP_NEEDS_THREAD, process_of, "process,command,host"},
@@ -108,6 +125,10 @@ static const lp_key keys[] = {
 
 /* Beside a function alone, `file` is where it is defined, or included lines would split its row. */
 static const lp_key defining_file = {"file", LP_KEY_PATH, PLACE, function_file_of, NULL};
+
+/* Beside a loop alone, `function` holds the loop statement, or inlined calls would split its row.
+ */
+static const lp_key holding_function = {"function", LP_KEY_NAME, LOOP, loop_function_of, NULL};
 
 const lp_key *lp_key_find(const char *name, GError **error)
 {
@@ -136,11 +157,12 @@ GPtrArray *lp_keys_expand(const char *list, GError **error)
 {
     g_autoptr(GPtrArray) columns = g_ptr_array_new();
     g_auto(GStrv) names = g_strsplit(*list ? list : " ", ",", -1);
-    gboolean by_file = FALSE;
+    gboolean by_file = FALSE, by_function = FALSE;
     for (char **name = names; *name; name++) {
         const lp_key *key = lp_key_find(*name, error);
         if (!key)
             return NULL;
+        by_function |= key->of == function_of || key->of == line_of;
         by_file |= key->of == file_of || key->of == line_of;
         g_auto(GStrv) given = g_strsplit(key->columns ? key->columns : key->name, ",", -1);
         for (char **column = given; *column; column++)
@@ -149,6 +171,8 @@ GPtrArray *lp_keys_expand(const char *list, GError **error)
     unsigned at;
     if (!by_file && g_ptr_array_find(columns, lp_key_find("file", NULL), &at))
         columns->pdata[at] = (void *)&defining_file;
+    if (!by_function && g_ptr_array_find(columns, lp_key_find("function", NULL), &at))
+        columns->pdata[at] = (void *)&holding_function;
     /* What all rows tend to share goes last. */
     const char *const trailing[] = {"module", "host"};
     for (size_t i = 0; i < G_N_ELEMENTS(trailing); i++)

@@ -28,6 +28,8 @@ typedef enum {
     LP_NEEDS_RANK = 1 << 8,
     LP_NEEDS_DATA = 1 << 9,
     LP_NEEDS_LEVEL = 1 << 10,
+    LP_NEEDS_LOOP = 1 << 11,
+    LP_NEEDS_BLOCK = 1 << 12, /* it is finer than a basic block */
 } lp_needs;
 
 typedef struct {

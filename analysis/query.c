@@ -1,6 +1,7 @@
 #include "analysis/query.h"
 
 #include "analysis/across.h"
+#include "analysis/blocks.h"
 #include "analysis/columns.h"
 #include "analysis/counts.h"
 #include "analysis/data.h"
@@ -51,6 +52,25 @@ static gboolean has_samples(const lp_profile *profile, const lp_grouping *groupi
     return FALSE;
 }
 
+static void add_skid_notes(lp_table *table, const lp_profile *profile, const lp_grouping *grouping)
+{
+    gboolean fine = lp_table_find(table, "line") >= 0 || lp_table_find(table, "address") >= 0;
+    if (fine && lp_profile_skids(profile))
+        g_ptr_array_add(table->notes,
+                        g_strdup("Skid blurs single lines: a sample may land a few instructions "
+                                 "after its cause. --by loop is sound."));
+    else if (lp_table_find(table, "loop") >= 0 && lp_profile_skids(profile))
+        g_ptr_array_add(table->notes,
+                        g_strdup("Skid blurs single lines but seldom leaves a loop, so a loop's "
+                                 "share and IPC are sound."));
+    if (grouping->unpooled)
+        g_ptr_array_add(table->notes,
+                        g_strdup_printf("Instructions are not pooled per basic block: %s.",
+                                        grouping->unpooled->message));
+    else if (grouping->needs & LP_NEEDS_BLOCK && lp_profile_pools(profile))
+        g_ptr_array_add(table->notes, g_strdup("Sampled instructions are pooled per basic block."));
+}
+
 static void add_notes(lp_table *table, const lp_profile *profile, const lp_grouping *grouping)
 {
     lp_add_recording_notes(table->notes, profile);
@@ -70,11 +90,8 @@ static void add_notes(lp_table *table, const lp_profile *profile, const lp_group
     lp_add_counter_notes(table->notes, profile);
     lp_add_sampling_notes(table->notes, profile, grouping);
     lp_add_data_notes(table);
-    gboolean fine = lp_table_find(table, "line") >= 0 || lp_table_find(table, "address") >= 0;
-    if (fine && table->rows->len && lp_profile_skids(profile))
-        g_ptr_array_add(table->notes,
-                        g_strdup("Skid blurs single lines: a sample may land a few instructions "
-                                 "after its cause."));
+    if (table->rows->len)
+        add_skid_notes(table, profile, grouping);
 }
 
 static GPtrArray *expand(const char *list, GError **error)
@@ -183,6 +200,8 @@ lp_table *lp_query_run(const lp_profile *profile, const lp_query *query, GError 
         lp_table_sort(table, i, FALSE);
     if (counted && lp_table_find(table, "process") >= 0)
         lp_table_sort(table, lp_table_find(table, "process"), FALSE);
+    if (lp_keys_needs(keys) & (LP_NEEDS_DATA | LP_NEEDS_LEVEL))
+        lp_sort_data_rows(table);
     if (!counted)
         lp_table_sort(table, lp_table_find(table, "percent"), TRUE);
     if (lp_keys_needs(keys) & LP_NEEDS_TIME)

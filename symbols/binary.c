@@ -1,5 +1,7 @@
 #include "symbols/binary.h"
 
+#include "symbols/loop_lines.h"
+#include "symbols/routines.h"
 #include "symbols/search.h"
 #include "symbols/symtab.h"
 #include "symbols/units.h"
@@ -10,6 +12,7 @@ struct lp_binary {
     lp_search *search;
     lp_symtab *symtab; /* these are NULL until a question needs them */
     lp_units *units;
+    lp_routines *routines;
     lp_variables *variables;
 };
 
@@ -28,6 +31,7 @@ void lp_binary_close(lp_binary *binary)
 {
     if (!binary)
         return;
+    lp_routines_free(binary->routines);
     lp_units_close(binary->units);
     lp_variables_free(binary->variables);
     lp_symtab_free(binary->symtab);
@@ -59,11 +63,30 @@ gboolean lp_binary_offset(lp_binary *binary, uint64_t address, uint64_t *offset)
     return translate(binary->elf, address, FALSE, offset);
 }
 
-static lp_symbol_names names_at(lp_binary *binary, uint64_t address)
+static lp_symtab *symtab_of(lp_binary *binary)
 {
     if (!binary->symtab)
         binary->symtab = lp_symtab_read(binary->elf, lp_search_symbols(binary->search));
-    return lp_symtab_find(binary->symtab, address);
+    return binary->symtab;
+}
+
+static lp_units *units_of(lp_binary *binary)
+{
+    if (!binary->units)
+        binary->units = lp_units_open(binary->search);
+    return binary->units;
+}
+
+static lp_routines *routines_of(lp_binary *binary)
+{
+    if (!binary->routines)
+        binary->routines = lp_routines_new(binary->elf, symtab_of(binary));
+    return binary->routines;
+}
+
+static lp_symbol_names names_at(lp_binary *binary, uint64_t address)
+{
+    return lp_symtab_find(symtab_of(binary), address);
 }
 
 const char *lp_binary_symbol(lp_binary *binary, uint64_t address)
@@ -80,9 +103,7 @@ const char *lp_binary_variable(lp_binary *binary, uint64_t address)
 
 lp_place lp_binary_place(lp_binary *binary, uint64_t address)
 {
-    if (!binary->units)
-        binary->units = lp_units_open(binary->search);
-    lp_place place = lp_units_place(binary->units, address);
+    lp_place place = lp_units_place(units_of(binary), address);
     if (!place.function)
         place.function = names_at(binary, address).function;
     return place;
@@ -96,4 +117,26 @@ gboolean lp_binary_has_symbols(lp_binary *binary)
 const GPtrArray *lp_binary_debug_files(lp_binary *binary)
 {
     return lp_search_unkept(binary->search);
+}
+
+void lp_binary_expect(lp_binary *binary, uint64_t address)
+{
+    lp_routines_expect(routines_of(binary), address);
+}
+
+const lp_routine *lp_binary_routine(lp_binary *binary, uint64_t address, GError **error)
+{
+    return lp_routines_find(routines_of(binary), address, error);
+}
+
+void lp_binary_place_loops(lp_binary *binary, const lp_routine *routine)
+{
+    for (unsigned i = 0; i < routine->loops->len; i++) {
+        lp_loop *loop = routine->loops->pdata[i];
+        if (loop->function)
+            return;
+        lp_loop_find_lines(loop, routine, units_of(binary));
+        if (!loop->function)
+            loop->function = names_at(binary, loop->start).function;
+    }
 }

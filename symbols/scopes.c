@@ -166,3 +166,9 @@ lp_scope *lp_scopes_find(lp_scopes *scopes, uint64_t address)
     span = lp_spans_find(holder.inlined, address);
     return &g_array_index(scopes->scopes, lp_scope, span ? span->value : (size_t)holder.scope);
 }
+
+lp_scope *lp_scopes_caller(lp_scopes *scopes, const lp_scope *scope)
+{
+    return scope->caller == NO_SCOPE ? NULL
+                                     : &g_array_index(scopes->scopes, lp_scope, scope->caller);
+}

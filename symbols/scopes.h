@@ -17,3 +17,6 @@ typedef struct {
 
 /* The innermost function at an address, or NULL. Valid until the next call. */
 lp_scope *lp_scopes_find(lp_scopes *scopes, uint64_t address);
+
+/* The scope that one is inlined into, or NULL. */
+lp_scope *lp_scopes_caller(lp_scopes *scopes, const lp_scope *scope);

@@ -12,6 +12,8 @@ typedef struct {
     const char *raw;
     uint8_t type, binding;
     gboolean is_stub;
+    gboolean is_cold;
+    uint64_t other_part;   /* the address of its .cold part, or of the function that it is one of */
     lp_symbol_names names; /* demangled when first asked for */
 } symbol;
 
@@ -20,6 +22,7 @@ struct lp_symtab {
     lp_spans *code; /* values index `symbols` */
     lp_spans *frames;
     GStringChunk *strings;
+    gboolean is_paired;
 };
 
 static symbol *symbol_at(const lp_symtab *symtab, size_t index)
@@ -228,4 +231,49 @@ lp_symbol_names lp_symtab_find(lp_symtab *symtab, uint64_t address)
         found->names.function = keep(symtab, lp_name_of_function(found->raw), ending);
     }
     return found->names;
+}
+
+/* NAME.cold belongs to NAME. Static functions of one name pair up in the order of linking. */
+static void pair_cold_parts(lp_symtab *symtab)
+{
+    g_autoptr(GHashTable) parts =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free);
+    for (size_t i = 0; i < symtab->symbols->len; i++) {
+        symbol *s = symbol_at(symtab, i);
+        const char *suffix = s->raw ? strstr(s->raw, ".cold") : NULL;
+        if (!suffix)
+            continue;
+        g_autofree char *name = g_strndup(s->raw, suffix - s->raw);
+        if (!g_hash_table_contains(parts, name))
+            g_hash_table_insert(parts, g_strdup(name), g_queue_new());
+        g_queue_push_tail(g_hash_table_lookup(parts, name), s);
+    }
+    for (size_t i = 0; i < symtab->symbols->len; i++) {
+        const symbol *s = symbol_at(symtab, i);
+        GQueue *queue = s->raw && !s->is_stub ? g_hash_table_lookup(parts, s->raw) : NULL;
+        symbol *cold = queue ? g_queue_pop_head(queue) : NULL;
+        const lp_span *span = cold ? lp_spans_find(symtab->code, s->start) : NULL;
+        if (!span)
+            continue;
+        symbol_at(symtab, span->value)->other_part = cold->start; /* it may be an alias of `s` */
+        cold->other_part = s->start;
+        cold->is_cold = TRUE;
+    }
+    symtab->is_paired = TRUE;
+}
+
+lp_extent lp_symtab_extent(lp_symtab *symtab, uint64_t address)
+{
+    if (!symtab->is_paired)
+        pair_cold_parts(symtab);
+    const lp_span *span = lp_spans_find(symtab->code, address);
+    if (!span) {
+        span = lp_spans_find(symtab->frames, address);
+        return (lp_extent){.hot = span ? *span : (lp_span){0}};
+    }
+    const symbol *s = symbol_at(symtab, span->value);
+    const lp_span *other = s->other_part ? lp_spans_find(symtab->code, s->other_part) : NULL;
+    if (!other)
+        return (lp_extent){.hot = *span};
+    return s->is_cold ? (lp_extent){*other, *span} : (lp_extent){*span, *other};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symbols/elf_file.h"
+#include "symbols/spans.h"
 
 typedef struct lp_symtab lp_symtab;
 
@@ -17,3 +18,10 @@ typedef struct {
 
 /* The strings are never NULL, and live as long as the table. */
 lp_symbol_names lp_symtab_find(lp_symtab *symtab, uint64_t address);
+
+typedef struct {
+    lp_span hot, cold; /* all zero where there is none */
+} lp_extent;
+
+/* The code of the function at an address, by its symbols or else by .eh_frame. */
+lp_extent lp_symtab_extent(lp_symtab *symtab, uint64_t address);

@@ -165,15 +165,42 @@ static void read_unit(lp_units *units, unit *u)
     u->scopes = lp_scopes_read(root, u->split, units->code_start);
 }
 
+static unit *unit_at(lp_units *units, uint64_t address)
+{
+    const lp_span *span = lp_spans_find(units->code, address);
+    unit *u = span ? &g_array_index(units->units, unit, span->value) : NULL;
+    if (u && !u->scopes)
+        read_unit(units, u);
+    return u;
+}
+
+void lp_units_frames(lp_units *units, uint64_t address, GArray *frames)
+{
+    g_array_set_size(frames, 0);
+    unit *u = unit_at(units, address);
+    if (!u)
+        return;
+    lp_frame frame = {0};
+    frame.line = lp_lines_find(lines_of(units, u, u->root.cu), address, &frame.file);
+    lp_scope *scope = lp_scopes_find(u->scopes, address);
+    if (!scope)
+        g_array_append_val(frames, frame);
+    for (; scope; scope = lp_scopes_caller(u->scopes, scope)) {
+        frame.scope = scope->die.addr;
+        frame.function = function_of(units, u, &scope->die)->name;
+        g_array_prepend_val(frames, frame);
+        frame.line = lp_die_number(&scope->die, DW_AT_call_line);
+        frame.file = lp_lines_file(lines_of(units, u, scope->die.cu),
+                                   lp_die_number(&scope->die, DW_AT_call_file));
+    }
+}
+
 lp_place lp_units_place(lp_units *units, uint64_t address)
 {
     lp_place place = {0};
-    const lp_span *span = lp_spans_find(units->code, address);
-    if (!span)
+    unit *u = unit_at(units, address);
+    if (!u)
         return place;
-    unit *u = &g_array_index(units->units, unit, span->value);
-    if (!u->scopes)
-        read_unit(units, u);
     place.line = lp_lines_find(lines_of(units, u, u->root.cu), address, &place.file);
     lp_scope *scope = lp_scopes_find(u->scopes, address);
     const function *found = scope ? function_of(units, u, &scope->die) : NULL;

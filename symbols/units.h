@@ -11,3 +11,12 @@ void lp_units_close(lp_units *units);
 
 /* What DWARF knows of an address; `function` too may be NULL. */
 lp_place lp_units_place(lp_units *units, uint64_t address);
+
+typedef struct {
+    const void *scope; /* the same within one copy of a function, inlined or not */
+    const char *function, *file;
+    unsigned line; /* of the code itself in the last frame, of the call in the others */
+} lp_frame;
+
+/* Sets an array of lp_frame to the functions at an address, from the outermost one inwards. */
+void lp_units_frames(lp_units *units, uint64_t address, GArray *frames);

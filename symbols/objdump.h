@@ -1,0 +1,9 @@
+/* Turns chosen ranges of a binary into text, with one objdump process. */
+#pragma once
+
+#include "symbols/elf_file.h"
+#include "symbols/spans.h"
+
+/* An array of lp_instruction by rising address, with only `address` and `text`, which is put in
+ * `strings`. It may hold more than `ranges`, a non-empty array of lp_span, asks for. */
+GArray *lp_objdump(Elf *elf, const GArray *ranges, GStringChunk *strings, GError **error);
