@@ -1,5 +1,6 @@
 #include "analysis/sources.h"
 
+#include "analysis/source_text.h"
 #include "recording/files.h"
 
 #include <fcntl.h>
@@ -16,12 +17,70 @@ static char *kept_name(const char *path)
     return g_strdup_printf(LP_KEPT_SOURCES "/%.16s-%.200s", hash, base);
 }
 
-static gboolean is_as_built(const lp_code *code, const char *path)
+gboolean lp_source_map_check(char *const *map, GError **error)
+{
+    for (; map && *map; map++) {
+        const char *sign = strchr(*map, '=');
+        if (!sign || sign == *map || !sign[1]) {
+            g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_USAGE,
+                        "--source-map takes OLD=NEW, such as /build/app=/home/me/app, not '%s'",
+                        *map);
+            return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+/* OLD stands for whole components, so /src does not match /src2. "." is any relative path. */
+static char *apply_entry(const char *entry, const char *path)
+{
+    g_auto(GStrv) sides = g_strsplit(entry, "=", 2);
+    const char *old = sides[0];
+    size_t length = strlen(old);
+    while (length > 0 && old[length - 1] == '/')
+        length--;
+    if (length == 1 && *old == '.' && *path != '/')
+        length = 0;
+    else if (strncmp(path, old, length) != 0 || (path[length] != '/' && path[length]))
+        return NULL;
+    /* The shell leaves a tilde after "=" alone. */
+    gboolean at_home = g_str_has_prefix(sides[1], "~/");
+    g_autofree char *here = g_get_current_dir();
+    const char *base = at_home ? g_get_home_dir() : *sides[1] == '/' ? "" : here;
+    return g_build_filename(base, sides[1] + at_home, path + length, NULL);
+}
+
+char *lp_source_locate(char *const *map, const char *path)
+{
+    for (; map && *map; map++) {
+        g_autofree char *moved = apply_entry(*map, path);
+        if (moved && g_file_test(moved, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&moved);
+    }
+    return g_strdup(path);
+}
+
+static gboolean is_as_built(const lp_code *code, const char *path, GError **error)
 {
     struct stat status;
-    return path[0] == '/' && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-           status.st_size <= MAX_SOURCE_BYTES &&
-           status.st_mtim.tv_sec * UINT64_C(1000000000) + status.st_mtim.tv_nsec <= code->mtime_ns;
+    const char *shown = lp_text(path).text;
+    if (path[0] != '/' || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+        g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
+                    "The source %s is not found; if it has moved, use --source-map OLD=NEW.",
+                    shown);
+    else if (status.st_size > MAX_SOURCE_BYTES)
+        g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
+                    "The source %s is larger than %d MiB, so its text is left out.", shown,
+                    MAX_SOURCE_BYTES >> 20);
+    else if (status.st_mtim.tv_sec * UINT64_C(1000000000) + status.st_mtim.tv_nsec > code->mtime_ns)
+        g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
+                    "Warning: %s is newer than its binary, so its text is left out. Build and "
+                    "record again; or, if it was only copied, date it back with 'touch -d "
+                    "@%" G_GUINT64_FORMAT "'.",
+                    shown, code->mtime_ns / 1000000000);
+    else
+        return TRUE;
+    return FALSE;
 }
 
 /* A file that cannot be read here is no failure. */
@@ -37,20 +96,22 @@ static gboolean keep(const char *files_dir, const char *path, const char *name, 
     return kept;
 }
 
-static gboolean keep_sources(const char *files_dir, const lp_code *code, GError **error)
+static gboolean keep_sources(const char *files_dir, const lp_code *code, char *const *map,
+                             GError **error)
 {
     GHashTableIter sources;
     g_hash_table_iter_init(&sources, code->sources);
     for (void *path; g_hash_table_iter_next(&sources, NULL, &path);) {
         g_autofree char *name = kept_name(path);
-        if (is_as_built(code, path) && !keep(files_dir, path, name, error))
+        g_autofree char *found = lp_source_locate(map, path);
+        if (is_as_built(code, found, NULL) && !keep(files_dir, found, name, error))
             return FALSE;
     }
     return TRUE;
 }
 
-gboolean lp_keep_files_of(const lp_codes *all, const char *files_dir, gboolean with_sources,
-                          GError **error)
+static gboolean keep_all(const lp_codes *all, const char *files_dir, gboolean with_sources,
+                         char *const *map, GError **error)
 {
     const GPtrArray *codes = lp_codes_all(all);
     for (unsigned i = 0; i < codes->len; i++) {
@@ -63,40 +124,63 @@ gboolean lp_keep_files_of(const lp_codes *all, const char *files_dir, gboolean w
             if (!keep(files_dir, file->path, file->kept_name, error))
                 return FALSE;
         }
-        if (with_sources && !keep_sources(files_dir, code, error))
+        if (with_sources && !keep_sources(files_dir, code, map, error))
             return FALSE;
     }
     return TRUE;
 }
 
-gboolean lp_keep_files(const lp_profile *profile, gboolean with_sources, GError **error)
+gboolean lp_keep_files_of(const lp_codes *all, const char *files_dir, gboolean with_sources,
+                          GError **error)
 {
-    return lp_keep_files_of(profile->codes, profile->folder->files_dir, with_sources, error);
+    return keep_all(all, files_dir, with_sources, NULL, error);
 }
 
-static char *read_source(const lp_profile *profile, const lp_code *code, const char *path)
+gboolean lp_keep_files(const lp_profile *profile, gboolean with_sources, GError **error)
 {
+    return keep_all(profile->codes, profile->folder->files_dir, with_sources, profile->source_map,
+                    error);
+}
+
+/* Of the binaries that were built from a file, the one that an edit outdates first. */
+static const lp_code *oldest_user(const lp_profile *profile, const char *module, const char *file)
+{
+    const GPtrArray *codes = lp_codes_all(profile->codes);
+    const lp_code *oldest = NULL;
+    for (unsigned i = 0; i < codes->len; i++) {
+        const lp_code *code = codes->pdata[i];
+        if ((!module || code->path.text == module) && g_hash_table_contains(code->sources, file) &&
+            (!oldest || code->mtime_ns < oldest->mtime_ns))
+            oldest = code;
+    }
+    return oldest;
+}
+
+GPtrArray *lp_source_read(const lp_profile *profile, const char *module, const char *file,
+                          GError **error)
+{
+    const lp_code *code = oldest_user(profile, module, file);
+    if (!code) {
+        g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
+                    "No recorded code comes from %s.", file);
+        return NULL;
+    }
+    const char *path = g_hash_table_lookup(code->sources, file);
     g_autofree char *name = kept_name(path);
     g_autofree char *kept = lp_kept_path(profile->folder->files_dir, name);
-    char *text = NULL;
-    if (!g_file_get_contents(kept, &text, NULL, NULL) && is_as_built(code, path))
-        g_file_get_contents(path, &text, NULL, NULL);
-    return text;
+    g_autofree char *found = lp_source_locate(profile->source_map, path);
+    g_autofree char *bytes = NULL;
+    gsize size = 0;
+    if (!g_file_get_contents(kept, &bytes, &size, NULL) &&
+        !(is_as_built(code, found, error) && g_file_get_contents(found, &bytes, &size, error)))
+        return NULL;
+    return lp_split_source(bytes, size);
 }
 
 lp_cell lp_source_line(const lp_profile *profile, const char *module, const char *file,
                        unsigned line)
 {
-    const GPtrArray *codes = lp_codes_all(profile->codes);
-    g_autofree char *text = NULL;
-    for (unsigned i = 0; i < codes->len && !text; i++) {
-        const lp_code *code = codes->pdata[i];
-        const char *path = g_hash_table_lookup(code->sources, file);
-        if (path && code->path.text == module)
-            text = read_source(profile, code, path);
-    }
-    char *rest = text, *found = NULL;
-    for (unsigned i = 0; i < line; i++)
-        found = strsep(&rest, "\n");
-    return lp_text(found ? g_strstrip(found) : NULL);
+    g_autoptr(GPtrArray) lines = lp_source_read(profile, module, file, NULL);
+    return lp_text(lines && line > 0 && line <= lines->len ? g_strchug(lines->pdata[line - 1])
+                                                           : NULL);
 }

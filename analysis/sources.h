@@ -8,6 +8,18 @@ gboolean lp_keep_files(const lp_profile *profile, gboolean with_sources, GError 
 gboolean lp_keep_files_of(const lp_codes *all, const char *files_dir, gboolean with_sources,
                           GError **error);
 
+/* Whether each entry of a profile's `source_map` has the form OLD=NEW. */
+gboolean lp_source_map_check(char *const *map, GError **error);
+
+/* Where a source is on disk: by the first entry of the map that leads to a file, or else `path`. */
+char *lp_source_locate(char *const *map, const char *path);
+
+/* The lines of a source as it was when the binary was built, as lp_split_source gives them: from
+ * the recording, or else from disk. `module`, which may be NULL for any, and `file` are cells'
+ * texts. The error is a sentence on why there are none. */
+GPtrArray *lp_source_read(const lp_profile *profile, const char *module, const char *file,
+                          GError **error);
+
 /* The text of a line without its indentation, as it was when the binary was built; or empty.
  * `module` and `file` are cells' texts. */
 lp_cell lp_source_line(const lp_profile *profile, const char *module, const char *file,

@@ -17,6 +17,8 @@
     {                                                                                              \
         name, letter, 0, G_OPTION_ARG_FILENAME_ARRAY, target, help, what                           \
     }
+#define LP_SOURCE_MAP_OPTION(target)                                                               \
+    LP_VALUES("source-map", 0, target, "OLD=NEW", "Look in NEW for the sources that were in OLD")
 
 typedef struct {
     const char *operands; /* for the usage line */

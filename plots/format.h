@@ -13,7 +13,11 @@ typedef struct {
     void (*write)(const lp_table *table, FILE *out);
     gboolean holds_notes; /* else the caller prints them on stderr */
     gboolean for_people;  /* so it may leave out rows */
+    gboolean of_places;   /* it needs the columns `file` and `line` */
 } lp_format;
 
 /* "table", "csv" or "json", in any letter case. The error lists them. */
 const lp_format *lp_format_find(const char *name, GError **error);
+
+/* The same for a table of code, which can also be "quickfix". */
+const lp_format *lp_format_find_for_code(const char *name, GError **error);

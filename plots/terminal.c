@@ -9,7 +9,7 @@ typedef struct {
     unsigned index, width;
 } field;
 
-static char *text_of(const lp_column *column, lp_cell cell)
+char *lp_cell_text(const lp_column *column, lp_cell cell)
 {
     if (cell.text || lp_cell_is_empty(cell))
         return g_strdup(cell.text ? cell.text : "-");
@@ -34,7 +34,7 @@ static void add_field(GArray *fields, const lp_table *table, unsigned index)
         lp_cell cell = ((const lp_cell *)table->rows->pdata[i])[index];
         if (lp_cell_is_empty(cell))
             continue;
-        g_autofree char *text = text_of(column, cell);
+        g_autofree char *text = lp_cell_text(column, cell);
         unsigned width = lp_text_width(text);
         if (!column->key || width <= WIDEST_ALIGNED_KEY)
             added.width = MAX(added.width, width);
@@ -52,7 +52,7 @@ static void write_line(const lp_table *table, const GArray *fields, const lp_cel
     for (unsigned i = 0; i < fields->len; i++) {
         field own = g_array_index(fields, field, i);
         const lp_column *column = lp_table_column(table, own.index);
-        g_autofree char *text = row ? text_of(column, row[own.index]) : g_strdup(column->name);
+        g_autofree char *text = row ? lp_cell_text(column, row[own.index]) : g_strdup(column->name);
         int width = (int)lp_text_width(text);
         int place = column->type == LP_TEXT ? start : start + (int)own.width - width;
         int padding = MAX(place - used, i > 0 ? GAP : 0);
@@ -71,7 +71,7 @@ static char *figure_text(const lp_table *table, const char *name, const char *su
     lp_cell cell = lp_table_get(table, 0, whole);
     return lp_cell_is_empty(cell) || lp_table_column(table, index)->quiet
                ? NULL
-               : text_of(lp_table_column(table, index), cell);
+               : lp_cell_text(lp_table_column(table, index), cell);
 }
 
 /* Totals without keys: a line for each figure. */

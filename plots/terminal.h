@@ -6,3 +6,6 @@
 #include <stdio.h>
 
 void lp_terminal_write(const lp_table *table, FILE *out);
+
+/* One cell as that shows it. */
+char *lp_cell_text(const lp_column *column, lp_cell cell);
