@@ -1,4 +1,4 @@
-"""The time to annotate CPython's interpreter loop. perf may take minutes."""
+"""The time to annotate CPython's interpreter loop."""
 from common import PYTHON, benchmark, cost, median_costs, output, print_table, require
 
 FUNCTION = "_PyEval_EvalFrameDefault"

@@ -32,7 +32,7 @@ def built(tmp_path_factory):
     (folder / "old").mkdir()
     (folder / "old/hot.c").write_bytes("\r\n".join(LINES).encode("latin-1"))
     run("gcc", "-O1", "-g", folder / "old/hot.c", "-o", folder / "hot")
-    record(folder / "hot", to=folder / "rec", flags=("--no-source",))
+    record(folder / "hot", to=folder / "rec")
     (folder / "old").rename(folder / "new")
     return folder
 
