@@ -55,6 +55,15 @@ static void widen(range *r, unsigned line)
     r->last = MAX(r->last, line);
 }
 
+/* A spill has no line of its own. Placed after the function's return, it gets the last line. */
+static gboolean follows_return(const lp_routine *routine, const lp_instruction *i, lp_units *units)
+{
+    if (!i->block || routine->instructions[i->block - 1].flow != LP_FLOW_END)
+        return FALSE;
+    return lp_units_place(units, i->address).line ==
+           lp_units_place(units, routine->instructions[i->block - 1].address).line;
+}
+
 void lp_loop_find_lines(lp_loop *loop, const lp_routine *routine, lp_units *units)
 {
     g_autoptr(GArray) shared = shared_frames(loop, routine, units, TRUE);
@@ -70,7 +79,8 @@ void lp_loop_find_lines(lp_loop *loop, const lp_routine *routine, lp_units *unit
     range all = {0}, branches = {0}, exits = {0};
     const lp_instruction *last = lp_routine_at(routine, loop->last);
     for (const lp_instruction *i = lp_routine_at(routine, loop->start); i <= last; i++) {
-        if (leaves(loop, i) || i->is_padding)
+        if (leaves(loop, i) || i->is_padding || i->flow == LP_FLOW_JUMP ||
+            follows_return(routine, i, units))
             continue;
         lp_units_frames(units, i->address, frames);
         const lp_frame *frame = depth < frames->len ? frame_at(frames, depth) : NULL;

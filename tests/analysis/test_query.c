@@ -4,7 +4,7 @@
 
 static const char *const keys[] = {"function", "symbol", "line",    "file",    "module", "address",
                                    "thread",   "tid",    "process", "command", "host",   "cpu",
-                                   "core",     "l3",     "numa",    "package"};
+                                   "core",     "l3",     "numa",    "package", "loop"};
 
 /* Threads 1 to 4 in two processes, CPUs 0 to 7 without an L3, and modules 2 and 3. */
 static lp_writer *start_node(const char *name, const char *host)

@@ -321,3 +321,14 @@ def test_events_tells_what_opens_from_what_is_only_known(pmu):
               for row in parse_csv((pmu.folder / "events.csv").read_text())}
     assert {counts[name] for name in ("cycles", "ipc", "PAPI_TOT_INS", "INST_RETIRED")} == {"yes"}
     assert {counts[name] for name in ("cache-misses", "topdown", "PAPI_L3_TCM")} == {"no"}
+
+
+@on_pmu(BOTH)
+def test_instructions_of_a_loop_are_pooled(pmu):
+    loops = report("rec", "loop", "--where", "function=small")
+    assert loops.row(depth=1)["instructions"] == about(UNIT, PERIOD)
+    # The loop is one basic block.
+    counts = report("rec", "address", "--where", "function=small", "--where", "depth=1")
+    each = counts.values("instructions")
+    assert len(each) > 1 and max(each) == pytest.approx(min(each), rel=1e-4)
+    assert sum(each) == loops.row(depth=1)["instructions"]

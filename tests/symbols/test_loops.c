@@ -69,7 +69,9 @@ static void check_nests(const char *compiler, const char *level)
 
 static void nests_have_their_depths_and_lines(void)
 {
-    static const char *const compilers[] = {"gcc", "aarch64-linux-gnu-gcc",
+    /* Unroll-and-jam really does change the nest. */
+    static const char *const compilers[] = {"gcc -fno-loop-unroll-and-jam",
+                                            "aarch64-linux-gnu-gcc -fno-loop-unroll-and-jam",
                                             "clang -fuse-ld=lld --target=x86_64-linux-gnu",
                                             "clang -fuse-ld=lld --target=aarch64-linux-gnu"};
     static const char *const levels[] = {"-O0", "-O2", "-O3"};
