@@ -116,7 +116,7 @@ static const lp_key keys[] = {
     {"l3", LP_KEY_NUMBER, LP_NEEDS_CPU, l3_of, "l3,host"},
     {"numa", LP_KEY_NUMBER, LP_NEEDS_CPU, numa_of, "numa,host"},
     {"package", LP_KEY_NUMBER, LP_NEEDS_CPU, package_of, "package,host"},
-    {"activity", LP_KEY_NAME, SYMBOL | LP_NEEDS_THREAD | LP_NEEDS_RANK, activity_of, NULL},
+    {"activity", LP_KEY_NAME, SYMBOL | LP_NEEDS_RANK, activity_of, NULL},
     {"region", LP_KEY_NAME, LP_NEEDS_REGION, region_of, NULL},
     {"data", LP_KEY_NAME, LP_NEEDS_DATA, lp_data_of, NULL},
     {"level", LP_KEY_NAME, LP_NEEDS_LEVEL, lp_level_of, NULL},

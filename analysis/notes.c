@@ -336,8 +336,11 @@ static void add_time_base(GPtrArray *notes, const lp_profile *profile)
 
 void lp_add_sampling_notes(GPtrArray *notes, const lp_profile *profile, const lp_grouping *grouping)
 {
-    add_headline(notes, profile, grouping);
-    add_blind_spots(notes, profile, grouping);
+    const lp_profile_event *first = lp_profile_first(profile);
+    if (!first || !lp_column_is_simulated(first->column)) {
+        add_headline(notes, profile, grouping);
+        add_blind_spots(notes, profile, grouping);
+    }
     add_time_base(notes, profile);
     add_escaped_time(notes, profile);
     add_module_notes(notes, profile, grouping);

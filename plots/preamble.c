@@ -1,5 +1,6 @@
 #include "plots/preamble.h"
 
+#include "analysis/simulated.h"
 #include "analysis/summary.h"
 #include "plots/label.h"
 #include "plots/script.h"
@@ -93,6 +94,10 @@ static gboolean add_panel(GString *script, unsigned panel, const lp_measure *mea
 {
     double total;
     g_autoptr(GArray) top = top_rows(table, measure->column, &total);
+    /* Exact counts reach down to the loader's start-up, which would fill the panel. */
+    while (lp_column_is_simulated(measure->column) && top->len > 1 &&
+           g_array_index(top, ranked, top->len - 1).value < total / 1000)
+        g_array_set_size(top, top->len - 1);
     if (top->len == 0)
         return FALSE;
     g_autofree char *column = g_strdup_printf("measure_%u", panel);

@@ -7,6 +7,7 @@ import pytest
 from harness import (PROGRAMS, SOURCES, assert_says, compile_program, lastprof, line_of, need,
                      parse_csv, record, report)
 from test_plots import labels
+from test_ranks import launcher
 
 OFTEN = ("-F", 10000)
 
@@ -70,6 +71,15 @@ def test_plots_show_simulated_figures_as_such(matrix):
     assert Path(hottest["loop"]).name in labels(folder / "loops.svg")
 
 
+def test_inside_a_rank_instructions_take_the_place_of_time():
+    need("gnuplot")
+    summary = simulate(PROGRAMS / "matrix", 1024, verb="run", under=launcher(1)).stderr
+    assert_strided(summary, "matrix.c", "columns")
+    assert re.search(r"%( +\d+\.\d){3} +by_columns", summary)
+    assert "IPC (est.)" not in summary and "samples" not in summary
+    assert_says(labels("rec/report/source.svg"), "simulated instructions", "simulated L1D misses")
+
+
 def test_without_objdump_the_report_goes_on(matrix):
     bare = {"PATH": "/nonexistent"}
     summary = lastprof("report", matrix[0], env=bare).stdout
@@ -91,7 +101,8 @@ def small_caches():
     cache = '<object type="L{0}Cache" {1} cache_size="{2}" depth="{0}" cache_linesize="64" ' \
             'cache_associativity="8" cache_type="{3}">'
     Path("node.xml").write_text(
-        f'<?xml version="1.0"?>\n<topology version="2.0"><object type="Machine" os_index="0" {sets}>'
+        f'<?xml version="1.0"?>\n<topology version="2.0">'
+        f'<object type="Machine" os_index="0" {sets}>'
         f'<object type="NUMANode" os_index="0" {sets}/>{cache.format(2, sets, 1 << 20, 0)}'
         f'{cache.format(1, sets, 1 << 15, 1)}<object type="PU" os_index="0" {sets}/>'
         '</object></object></object></topology>\n')
