@@ -123,7 +123,7 @@ static inline told *tell(const char *job)
 
 static inline void told_free(told *t)
 {
-    char *texts[] = {t->facts, t->totals, t->on_balance, t->warnings, t->notes};
+    char *texts[] = {t->facts, t->totals, t->findings, t->warnings, t->notes};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     lp_summary_free(t->summary);

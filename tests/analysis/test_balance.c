@@ -25,13 +25,13 @@ static void spinning_hides_neither_imbalance_nor_ipc(void)
     g_autoptr(told) t = tell("uneven");
     CHECK_TEXT(t->facts, "4 ranks on 2 hosts|4.00 s|exit 0");
     CHECK_CONTAINS(t->totals, "compute: IPC 0.50|MPI 50%|imbalance 100% (rank 3)|");
-    CHECK_CONTAINS(t->on_balance,
+    CHECK_CONTAINS(t->findings,
                    "Load balance 50%: rank 3 on b computes for 0.300 s, the mean rank for 0.150 s.|"
                    "The slowest host is b, with 0.200 s a rank.|"
                    "Perfect balance would save about 0.150 s.");
     REQUIRE(t->summary->balance->cause_count == 1);
     CHECK_TEXT(t->summary->balance->causes[0].function, "solve_y");
-    CHECK_CONTAINS(t->on_balance, "0.150 s   recordings.h:");
+    CHECK_CONTAINS(t->findings, "0.150 s   recordings.h:");
     CHECK_TEXT(t->warnings, "");
 }
 
@@ -71,7 +71,7 @@ static void a_launcher_is_no_rank_and_sees_one_node(void)
     g_autoptr(told) t = tell("launcher");
     CHECK_CONTAINS(t->facts, "3 of 6 ranks on 1 host|");
     CHECK_CONTAINS(t->totals, "|MPI 0%|imbalance 100% (rank 1)|");
-    CHECK_CONTAINS(t->on_balance, "0.100 s   recordings.h:");
+    CHECK_CONTAINS(t->findings, "0.100 s   recordings.h:");
     CHECK_CONTAINS(t->summary->alert, "ranks 3-5 are missing");
     CHECK_CONTAINS(t->summary->alert, "--launcher \"mpirun -n 6\"");
 }
@@ -86,8 +86,8 @@ static void threads_share_what_a_rank_would_save(void)
         end_rank(&r, ENDED);
     }
     g_autoptr(told) t = tell("hybrid");
-    CHECK_CONTAINS(t->on_balance, "computes for 1.20 s");
-    CHECK_CONTAINS(t->on_balance, "save about 0.100 s");
+    CHECK_CONTAINS(t->findings, "computes for 1.20 s");
+    CHECK_CONTAINS(t->findings, "save about 0.100 s");
 }
 
 static void openmp_threads_are_compared_like_ranks(void)
@@ -101,7 +101,7 @@ static void openmp_threads_are_compared_like_ranks(void)
     end_rank(&r, ENDED);
     g_autoptr(told) t = tell("threads");
     CHECK_CONTAINS(t->totals, "|OpenMP 33%|imbalance 50% (thread 1)|");
-    CHECK_CONTAINS(t->on_balance, "save about 0.100 s");
+    CHECK_CONTAINS(t->findings, "save about 0.100 s");
     CHECK_TEXT(t->warnings, "");
 }
 
@@ -114,7 +114,7 @@ static void a_few_samples_name_no_cause(void)
         end_rank(&r, ENDED);
     }
     g_autoptr(told) t = tell("brief");
-    CHECK_TEXT(t->on_balance, "");
+    CHECK_TEXT(t->findings, "");
 }
 
 static void notes_name_ranks_as_ranges(void)
