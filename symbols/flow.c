@@ -9,6 +9,7 @@ struct block {
     unsigned finished; /* its place in postorder */
     block *dominator;
     lp_loop *loop;
+    gboolean is_entry; /* of its loop */
 };
 
 typedef struct {
@@ -163,6 +164,69 @@ static void find_dominators(const graph *g)
     }
 }
 
+static lp_loop *begin_loop(const graph *g, block *header)
+{
+    lp_loop *loop = g_new(lp_loop, 1);
+    *loop = (lp_loop){.parent = header->loop,
+                      .depth = header->loop ? header->loop->depth + 1 : 1,
+                      .start = UINT64_MAX};
+    g_ptr_array_add(g->routine->loops, loop);
+    header->loop = loop;
+    header->is_entry = TRUE;
+    return loop;
+}
+
+/* The blocks that follow `start` within one turn of its loop; or those of `among` that precede it.
+ */
+static GHashTable *reach(block *start, GHashTable *among)
+{
+    GHashTable *found = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) pending = g_ptr_array_new();
+    for (g_ptr_array_add(pending, start); pending->len;) {
+        const block *b = g_ptr_array_remove_index(pending, pending->len - 1);
+        for (GSList *edge = among ? b->previous : b->next; edge; edge = edge->next) {
+            block *other = edge->data;
+            if (other->root == start->root && other->loop == start->loop && !other->is_entry &&
+                (!among || g_hash_table_contains(among, other)) && g_hash_table_add(found, other))
+                g_ptr_array_add(pending, other);
+        }
+    }
+    return found;
+}
+
+static gboolean is_entered_aside(block *b)
+{
+    for (GSList *edge = b->previous; edge; edge = edge->next) {
+        block *from = edge->data;
+        if (from->root == b->root && from->finished < b->finished && common_dominator(from, b) != b)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Jump threading gives source loops a second entry. As in Steensgaard's loop forest, the strongly
+ * connected blocks are one loop, unless the guessed edges of a jump table are what connects them.
+ */
+static gboolean add_loop_of_several_entries(const graph *g, block *first)
+{
+    if (first->is_entry || !is_entered_aside(first))
+        return FALSE;
+    g_autoptr(GHashTable) after = reach(first, NULL), cycle = reach(first, after);
+    if (!g_hash_table_contains(cycle, first) ||
+        g_hash_table_contains(cycle, &g->blocks[g->routine->count]))
+        return FALSE;
+    lp_loop *loop = begin_loop(g, first);
+    g_autoptr(GList) members = g_hash_table_get_keys(cycle);
+    for (GList *member = members; member; member = member->next) {
+        block *b = member->data;
+        b->loop = loop;
+        for (GSList *edge = b->previous; edge; edge = edge->next)
+            b->is_entry |=
+                ((block *)edge->data)->root == b->root && !g_hash_table_contains(cycle, edge->data);
+    }
+    return TRUE;
+}
+
 /* Takes the blocks that reach a back edge without passing the header from the loop around it. */
 static void add_loop(const graph *g, block *header)
 {
@@ -174,12 +238,7 @@ static void add_loop(const graph *g, block *header)
     }
     if (!pending->len)
         return;
-    lp_loop *loop = g_new(lp_loop, 1);
-    *loop = (lp_loop){.parent = header->loop,
-                      .depth = header->loop ? header->loop->depth + 1 : 1,
-                      .start = UINT64_MAX};
-    g_ptr_array_add(g->routine->loops, loop);
-    header->loop = loop;
+    lp_loop *loop = begin_loop(g, header);
     while (pending->len) {
         block *b = g_ptr_array_remove_index(pending, pending->len - 1);
         if (b->loop == loop || b->root != header->root)
@@ -220,7 +279,8 @@ void lp_flow_find_loops(lp_routine *routine, uint64_t entry_address)
             walk(&g, &blocks[i]);
     find_dominators(&g);
     for (unsigned i = postorder->len; i-- > 0;)
-        add_loop(&g, postorder->pdata[i]);
+        if (!add_loop_of_several_entries(&g, postorder->pdata[i]))
+            add_loop(&g, postorder->pdata[i]);
     assign_instructions(&g);
     for (unsigned i = 0; i <= routine->count; i++) {
         g_slist_free(blocks[i].next);

@@ -4,7 +4,7 @@
 #include "symbols/routine.h"
 
 /* Sets every instruction's `block` and `loop`, and adds the loops with their nesting and extent.
- * A cycle that can be entered at several places is no loop. */
+ * A cycle that can be entered at several places is one loop. */
 void lp_flow_find_loops(lp_routine *routine, uint64_t entry);
 
 /* Whether `inner`, which may be NULL, is `outer` or lies within it. */

@@ -137,13 +137,13 @@ static void cold_parts_and_stripped_code_have_loops(void)
 }
 
 /* An instruction is two characters: its lp_flow among "objte", and its target's index. */
-static void only_natural_cycles_are_loops(void)
+static void only_real_cycles_are_loops(void)
 {
     static const struct {
         const char *code, *depths;
     } cases[] = {
         {"o.o.b1e.", "0110"},       {"o.o.b1b0e.", "12210"},
-        {"b2o.b1e.", "0000"},       /* entered at two places */
+        {"b2o.b1e.", "0110"},       /* entered at two places */
         {"b4t.j4j4b0e.", "111110"}, /* a switch in a loop */
         {"t.t.j4j4e.", "00000"},    /* a switch in a case */
         {"j2e.j1", "000"},          /* a backward jump alone */
@@ -166,4 +166,4 @@ static void only_natural_cycles_are_loops(void)
 }
 
 TEST_MAIN(TEST(nests_have_their_depths_and_lines), TEST(widths_follow_the_instruction_set),
-          TEST(cold_parts_and_stripped_code_have_loops), TEST(only_natural_cycles_are_loops))
+          TEST(cold_parts_and_stripped_code_have_loops), TEST(only_real_cycles_are_loops))
