@@ -115,7 +115,7 @@ def test_required_counters_stop_such_a_rank():
 
 
 def test_unwritable_folder_leaves_the_program_all_it_had():
-    show = "sh", "-c", "env | grep -v ^_= | sort; ls /proc/$$/fd; grep ^SigBlk /proc/$$/status"
+    show = "sh", "-c", "env | grep -v ^_= | sort; ls /proc/$$/fd; exec grep Blk /proc/$$/status"
     done = ranks(1, "record", "-o", "/proc/absent/rec", "--", *show)
     assert_says(done.stderr, "unrecorded", "/proc/absent")
     assert done.stdout == run(*launcher(1), *show, env=dict(os.environ, STEP="0")).stdout
