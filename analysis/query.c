@@ -84,7 +84,7 @@ static void add_notes(lp_table *table, const lp_profile *profile, const lp_group
         g_ptr_array_add(
             table->notes,
             g_strdup(has_samples(profile, grouping) ? "No sample matches --where."
-                     : !part->end || part->run->delay_ns
+                     : !part->end || part->run->delay_ns || !lp_profile_first(profile)
                          ? "There are no samples."
                          : "There are no samples: the run was too short for this rate."));
     lp_add_counter_notes(table->notes, profile);

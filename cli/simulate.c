@@ -40,7 +40,7 @@ gboolean lp_simulate_announce(const lp_launch *launch)
             "time and IPC too, use --launcher");
     else
         lp_say("the program runs twice: natively for its time, and then under Callgrind, 20 to 100 "
-               "times slower");
+               "times slower, which writes its files again");
     return !obstacle;
 }
 
@@ -65,6 +65,8 @@ static const char *why_unusable(const lp_valgrind *valgrind, const lp_part *nati
     if (trouble || !native ||
         (WIFEXITED(status) && (uint64_t)WEXITSTATUS(status) == native->end->status))
         return trouble;
+    if (WIFSIGNALED(status))
+        return "it was ended by a signal, so files that the program writes may be incomplete";
     return "under Callgrind the program did not end as it did natively; check that it can run "
            "twice";
 }
@@ -120,6 +122,10 @@ int lp_simulate(const lp_session *session, const lp_simulate_options *options, G
     if (!native)
         lp_describe_end(writer, &setup, status, &(struct rusage){0}, lp_now_ns());
     const char *cause = why_unusable(valgrind, native, status);
+    if (!cause && native && native->end->user_ns > LP_SECOND / 10 &&
+        valgrind->user_ns < 2 * native->end->user_ns)
+        lp_writer_note(writer, "Warning: the simulated run was so quick that it may have done less "
+                               "work, as after finding a checkpoint; then ipc_est is wrong.");
     lp_simulation_options simulation = {writer, native, session->folder->files_dir, clock_hz};
     if (cause || !lp_simulation_write(&simulation, valgrind))
         note_failure(writer,

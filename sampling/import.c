@@ -174,8 +174,11 @@ static gboolean finish(importer *im, const char *problem, GError **error)
         g_propagate_error(error, g_steal_pointer(&im->failure));
         return FALSE;
     }
-    if (im->events == 0) {
-        g_set_error(error, LP_IMPORT_ERROR, 0, "%s", problem ? problem : "it has no sampled event");
+    if (im->events == 0 || g_hash_table_size(im->threads) == 0 || im->header->refusal) {
+        g_set_error(error, LP_IMPORT_ERROR, 0, "%s",
+                    im->header->refusal ? im->header->refusal
+                    : problem           ? problem
+                                        : "it has no samples");
         return FALSE;
     }
     if (problem)

@@ -7,6 +7,8 @@
 
 enum { HOSTNAME = 3, OSRELEASE = 4, ARCH = 6, CPUDESC = 8, CMDLINE = 11, EVENT_DESC = 12 };
 
+enum { STAT = 19, DIR_FORMAT = 24 };
+
 enum { MOST_EVENTS = 4096, MOST_WORDS = 256 };
 
 static void free_event(void *data)
@@ -125,6 +127,10 @@ void lp_perf_header_add_feature(lp_perf_header *header, unsigned number, lp_perf
         *text = take_text(&body);
     else if (number == CMDLINE && !header->command)
         header->command = take_command(body);
+    else if (number == STAT || number == DIR_FORMAT)
+        header->refusal = number == STAT
+                              ? "it is of 'perf stat', and has no samples"
+                              : "its samples are in other files; record without --threads";
     else if (number == EVENT_DESC)
         take_names(header, body);
     else if (number == LP_PERF_FEATURE_BUILD_IDS)
@@ -221,13 +227,19 @@ unsigned lp_perf_header_describe(lp_perf_header *header, lp_writer *writer)
         event->event = (int)g_hash_table_size(columns);
         g_autofree char *name = plain_name(event);
         const lp_portable_event *portable = portable_of(attr);
-        lp_writer_put(writer, LP_EVENT,
-                      &(lp_event_record){.id = event->event,
-                                         .name = name,
-                                         .column = column_of(header, event, name, columns),
-                                         .unit = portable ? portable->unit : NULL,
-                                         .aggregation = "sum",
-                                         .period = attr->freq ? 0 : attr->sample_period});
+        lp_writer_put(
+            writer, LP_EVENT,
+            &(lp_event_record){
+                .id = event->event,
+                .name = name,
+                .column = column_of(header, event, name, columns),
+                .unit = portable ? portable->unit : NULL,
+                .aggregation = "sum",
+                .missing =
+                    attr->sample_period
+                        ? NULL
+                        : "perf only read it at another event's samples (:S), which misplaces it",
+                .period = attr->freq ? 0 : attr->sample_period});
         /* Arm accepts precise_ip and ignores it; perf also sets it for timers. */
         gboolean is_x86 = header->architecture && strstr(header->architecture, "86");
         lp_writer_put(writer, LP_ENCODING,

@@ -49,8 +49,7 @@ static void add_costs(const char *object, uint64_t address,
         sum->costs[i] += costs[i];
 }
 
-/* A process leaves an empty file if it is killed with SIGKILL, as launchers do with helpers. */
-static gboolean read_all(adder *a, const lp_valgrind *valgrind, unsigned *killed)
+static gboolean read_all(adder *a, const lp_valgrind *valgrind)
 {
     g_autoptr(GPtrArray) paths = lp_valgrind_files(valgrind, "counts");
     for (unsigned i = 0; i < paths->len; i++) {
@@ -61,7 +60,6 @@ static gboolean read_all(adder *a, const lp_valgrind *valgrind, unsigned *killed
             return FALSE;
         gboolean whole = lp_callgrind_read(file, add_costs, a), empty = ftell(file) == 0;
         fclose(file);
-        *killed += empty;
         if (!whole && !empty)
             return FALSE;
     }
@@ -96,7 +94,7 @@ static char *cycles_formula(const lp_simulation_options *options, const char **h
     return formula;
 }
 
-static void describe_metrics(const lp_simulation_options *options)
+static void describe_metrics(const lp_simulation_options *options, gboolean is_whole)
 {
     g_autofree char *timed =
         g_strdup_printf("the native run's time at %.2f GHz", options->clock_hz / 1e9);
@@ -108,7 +106,7 @@ static void describe_metrics(const lp_simulation_options *options)
                                             : "a rank cannot also run natively; use --launcher";
     lp_metric_record metrics[] = {
         {0, "cycles_est", cycles, missing, 0},
-        {0, "ipc_est", ipc, missing, 2},
+        {0, "ipc_est", ipc, is_whole ? missing : "some instructions were not simulated", 2},
         {0, "l1d_mpki_sim", "1000 * l1d_misses_sim / instructions_sim", NULL, 2},
         {0, "llc_mpki_sim", "1000 * llc_misses_sim / instructions_sim", NULL, 2},
         {0, "branch_mpki_sim", "1000 * branch_misses_sim / instructions_sim", NULL, 2},
@@ -152,7 +150,7 @@ static void describe(const lp_simulation_options *options, const lp_valgrind *va
         "_sim columns are simulated by Callgrind (L1D %s, last level %s; no prefetching, a "
         "simple branch predictor).",
         first, last);
-    describe_metrics(options);
+    describe_metrics(options, lp_valgrind_killed(valgrind) == 0);
 }
 
 typedef struct {
@@ -226,8 +224,8 @@ gboolean lp_simulation_write(const lp_simulation_options *options, const lp_valg
 {
     g_autoptr(GHashTable) instructions = g_hash_table_new(hash_instruction, same_instruction);
     g_autoptr(GPtrArray) in_order = g_ptr_array_new_with_free_func(g_free);
-    unsigned killed = 0;
-    if (!read_all(&(adder){.instructions = instructions, .in_order = in_order}, valgrind, &killed))
+    unsigned killed = lp_valgrind_killed(valgrind);
+    if (!read_all(&(adder){.instructions = instructions, .in_order = in_order}, valgrind))
         return FALSE;
     uint64_t totals[LP_SIMULATED_EVENTS] = {0};
     for (unsigned i = 0; i < in_order->len; i++)

@@ -131,3 +131,16 @@ def test_bad_input_leaves_an_earlier_recording():
         assert_says(imported(path, status=1).stderr, path)
     assert_says(lastprof("import", real("group"), "-o", "rec", status=1).stderr, "--force")
     assert contents("rec") == before
+
+
+def test_events_that_were_only_read_are_empty():
+    need("perf")
+    run("perf", "record", "--no-bpf-event", "-N", "-q", "-e", "{cpu-clock:u,page-faults:u}:S", "-o",
+        "perf.data", SHARES, 50)
+    imported("perf.data")
+    assert set(report().values("page_faults")) == {None}
+
+
+def test_file_without_its_samples_is_refused():
+    perf_record("--threads")
+    assert_says(imported("perf.data/data", status=1).stderr, "--threads")

@@ -165,3 +165,15 @@ def test_signalled_program_is_not_run_again():
 def test_refusals(flags, word):
     assert_says(lastprof("run", *TIMER, *flags, "--", "true", input="", status=125).stderr, word)
     assert not os.listdir()
+
+
+def test_work_before_an_exec_counts():
+    simulate(MATRIX, 300, "exec")
+    assert report().row(function="by_rows")["accesses_sim"] == near(300 ** 2)
+
+
+def test_killed_child_leaves_no_ipc():
+    simulate("sh", "-c", f"while :; do :; done & {PROGRAMS}/shares 30; kill -9 $!; wait; true")
+    table = report()
+    assert set(table.values("ipc_est")) == {None}
+    assert_says(table.notes, "lacks 1 process")

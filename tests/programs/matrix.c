@@ -1,5 +1,5 @@
-/* matrix N [fork|thread]: sums an N x N matrix by rows and by columns; then also by rows in a
- * child process or a thread. */
+/* matrix N [fork|thread|exec]: sums an N x N matrix by rows and by columns; then also by rows in a
+ * child process or a thread, or it becomes `true`. */
 #include "work.h"
 
 #include <pthread.h>
@@ -41,6 +41,8 @@ int main(int argc, char **argv)
         return 1;
     printf("%g\n", by_rows() + by_columns());
     fflush(stdout);
+    if (argc > 2 && strcmp(argv[2], "exec") == 0)
+        return execlp("true", "true", NULL);
     pthread_t thread;
     if (argc > 2 && strcmp(argv[2], "thread") == 0)
         return pthread_create(&thread, NULL, in_thread, NULL) || pthread_join(thread, NULL);
