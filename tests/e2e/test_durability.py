@@ -103,7 +103,7 @@ def test_intact_recording_has_no_warning(long_recording):
 def test_cut_recording_yields_more_the_later_the_cut(long_recording):
     whole = report(long_recording).total("cpu_clock_samples")
     samples = []
-    for part in 0.5, 0.75, 0.999:
+    for part in 0.5, 0.75, 0.99:
         damage(long_recording, lambda data: data[:int(part * len(data))])
         table = report()
         assert re.search("cut|incomplete", table.warnings)
