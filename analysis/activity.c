@@ -140,14 +140,45 @@ static lp_activity likely_caller(const lp_site *site, gboolean in_rank)
     return LP_COMPUTE;
 }
 
+static int kind_at(lp_code *code, uint64_t offset)
+{
+    lp_spot *spot = (lp_spot *)lp_code_symbol(code, offset);
+    if (!spot->kind_from_1)
+        spot->kind_from_1 = 1 + kind_of(code->path.text, spot->symbol.text);
+    return spot->kind_from_1 - 1;
+}
+
+/* In a program that has MPI linked in, only the standard's own names are certain. */
+gboolean lp_is_mpi_code(lp_code *code, uint64_t offset)
+{
+    int kind = kind_at(code, offset);
+    return kind == LP_MPI || (kind == NAMED_LIKE_MPI &&
+                              g_str_has_prefix(lp_mpi_call_name(code, offset).text, "MPI_"));
+}
+
+lp_cell lp_mpi_call_name(lp_code *code, uint64_t offset)
+{
+    lp_cell symbol = lp_code_symbol(code, offset)->symbol;
+    return g_ascii_strncasecmp(symbol.text, "PMPI_", 5) == 0 ? lp_text(symbol.text + 1) : symbol;
+}
+
+/* A wait in the C library belongs to the nearest caller that is something else. */
+static int kind_by_stack(const lp_site *site, int kind)
+{
+    if (site->stack->mpi_entry)
+        return LP_MPI;
+    for (const lp_frame *frame = site->stack; frame->code && (kind == YIELDS || kind == POLLS);
+         frame = frame->caller)
+        kind = kind_at(frame->code, frame->offset);
+    return kind;
+}
+
 lp_activity lp_activity_at(const lp_site *site, gboolean in_rank)
 {
-    if (site->code->in_kernel)
+    if (site->code->in_kernel && !(site->stack && site->stack->mpi_entry))
         return LP_KERNEL;
-    lp_spot *spot = (lp_spot *)lp_code_symbol(site->code, site->offset);
-    if (!spot->kind_from_1)
-        spot->kind_from_1 = 1 + kind_of(site->code->path.text, spot->symbol.text);
-    int kind = spot->kind_from_1 - 1;
+    int kind = kind_at(site->code, site->offset);
+    kind = site->stack ? kind_by_stack(site, kind) : kind;
     if (kind < LP_ACTIVITIES)
         return kind;
     if (kind == NAMED_LIKE_MPI)

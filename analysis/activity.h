@@ -31,3 +31,8 @@ unsigned lp_module_runtime(const char *path);
 
 /* Those bits for all the modules that have samples in the part. */
 unsigned lp_part_runtimes(const lp_part *part);
+
+gboolean lp_is_mpi_code(lp_code *code, uint64_t offset);
+
+/* The symbol there as programs call it: MPI_Send for PMPI_Send. */
+lp_cell lp_mpi_call_name(lp_code *code, uint64_t offset);

@@ -106,10 +106,10 @@ static lp_spot *find_spot(lp_code *code, uint64_t offset)
         return spot;
     lp_cell empty = lp_text(NULL);
     spot = g_new(lp_spot, 1);
-    *spot = (lp_spot){empty, empty, empty, empty, empty, empty, FALSE, 0};
+    *spot = (lp_spot){empty, empty, empty, empty, empty, empty, FALSE, FALSE, 0};
     const char *symbol = "[unknown]";
     uint64_t address;
-    if (code->binary && lp_binary_address(code->binary, offset, &address)) {
+    if (code->binary && lp_binary_address(code->binary, offset % LP_INLINE_STEP, &address)) {
         g_autofree char *hex = g_strdup_printf("0x%" PRIx64, address);
         spot->address = (lp_cell){g_intern_string(hex), (double)address};
         symbol = lp_binary_symbol(code->binary, address);
@@ -132,9 +132,10 @@ const lp_spot *lp_code_place(lp_code *code, uint64_t offset)
     if (spot->function.text)
         return spot;
     spot->function = spot->symbol;
-    if (!code->binary || !lp_binary_address(code->binary, offset, &address))
+    if (!code->binary || !lp_binary_address(code->binary, offset % LP_INLINE_STEP, &address))
         return spot;
-    lp_place place = lp_binary_place(code->binary, address);
+    lp_place place = lp_binary_outer_place(code->binary, address, offset / LP_INLINE_STEP);
+    spot->is_inlined = place.is_inlined && offset < UINT64_MAX - LP_INLINE_STEP;
     spot->function = lp_text(place.function);
     spot->function_file = lp_text(place.function_file);
     spot->file = lp_text(place.file);

@@ -32,11 +32,15 @@ lp_code *lp_codes_get(lp_codes *codes, const lp_module_record *module);
 /* Those that have been asked for. */
 const GPtrArray *lp_codes_all(const lp_codes *codes);
 
+/* Added to an offset, this gives the place that the function there is inlined into. */
+#define LP_INLINE_STEP (UINT64_C(1) << 54)
+
 typedef struct {
     lp_cell address, symbol;
     lp_cell function, function_file, file, line; /* set by lp_code_place */
     gboolean is_named;
-    int kind_from_1; /* set by activity.c */
+    gboolean is_inlined; /* set by lp_code_place */
+    int kind_from_1;     /* set by activity.c */
 } lp_spot;
 
 /* Reads no debug information. */

@@ -126,6 +126,20 @@ static void add_value_columns(lp_table *table, layout *l)
     }
 }
 
+static void add_inclusive_columns(lp_table *table, const layout *l)
+{
+    add_column(table, "percent", "_inclusive", LP_REAL, 1);
+    for (unsigned i = 0; i < l->events->len; i++)
+        if (l->events->pdata[i])
+            add_column(table, ((const lp_profile_event *)l->events->pdata[i])->column, "_inclusive",
+                       LP_INTEGER, 0);
+    for (const lp_ratio_rule *rule = lp_ratio_rules; rule->column; rule++) {
+        add_column(table, rule->column, "_inclusive", LP_REAL, rule->decimals);
+        add_column(table, rule->column, "_inclusive_low", LP_REAL, rule->decimals);
+        add_column(table, rule->column, "_inclusive_high", LP_REAL, rule->decimals);
+    }
+}
+
 static double samples_behind(const layout *l, const lp_profile_event *event, const lp_group *group)
 {
     if (!event->formula)
@@ -197,6 +211,21 @@ static void fill_values(const layout *l, const lp_group *group, lp_cell *cell)
         fill_metrics(l, group, values, cell);
 }
 
+static void fill_inclusive(const layout *l, const lp_group *group, lp_cell *cell)
+{
+    g_autofree double *values = g_new(double, l->profile->events->len);
+    for (unsigned i = 0; i < l->profile->events->len; i++)
+        values[i] = group->unseen[i] || (l->profile->has_stacks && l->grouping->stackless[i])
+                        ? NAN
+                        : group->tallies[i].weight;
+    *cell++ = lp_number(100 * lp_profile_value(l->profile, l->first, values) / l->first_total);
+    for (unsigned i = 0; i < l->events->len; i++)
+        if (l->events->pdata[i])
+            *cell++ = lp_number(lp_profile_value(l->profile, l->events->pdata[i], values));
+    for (size_t i = 0; lp_ratio_rules[i].column; i++)
+        cell = put_interval(cell, ratio_in(l, i, group), lp_ratio_rules[i].factor);
+}
+
 /* The CPU time that the first event's samples stand for. A share of misses is no share of time. */
 static double sampled_seconds(const lp_profile *profile, const lp_profile_event *first,
                               double total)
@@ -242,11 +271,16 @@ lp_table *lp_tabulate(const lp_profile *profile, const GPtrArray *keys, const lp
     for (unsigned i = 0; i < keys->len; i++)
         lp_table_add_column(table, lp_key_column(keys->pdata[i]));
     add_value_columns(table, &l);
+    unsigned first_inclusive = table->columns->len;
+    if (grouping->has_inclusive)
+        add_inclusive_columns(table, &l);
     for (unsigned i = 0; i < grouping->groups->len; i++) {
         const lp_group *group = grouping->groups->pdata[i];
         lp_cell *row = lp_table_add_row(table);
         memcpy(row, group->cells, keys->len * sizeof(lp_cell));
         fill_values(&l, group, row + keys->len);
+        if (group->inclusive)
+            fill_inclusive(&l, group->inclusive, row + first_inclusive);
     }
     return table;
 }
@@ -257,7 +291,8 @@ gboolean lp_column_is_reserved(const char *name)
     static const char *const words[] = {
         "percent", "seconds", "loop",      "latency",  "path",       "activity",    "n", "min",
         "mean",    "max",     "imbalance", "max_rank", "max_thread", "max_process", NULL};
-    static const char *const suffixes[] = {"_samples", "_low", "_high", "_est", "_sim", "_running"};
+    static const char *const suffixes[] = {"_inclusive", "_samples", "_low",    "_high",
+                                           "_est",       "_sim",     "_running"};
     gboolean reserved = g_strv_contains(words, name) || lp_key_find(name, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
         reserved |= g_str_has_suffix(name, suffixes[i]);

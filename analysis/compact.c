@@ -108,6 +108,12 @@ static void *compact_part(unsigned index, void *data)
     c->packed = lp_packed_part_new(c->part);
     c->held = lp_distinct_new(sizeof(repeated));
     c->addresses = lp_distinct_new(sizeof(lp_sample));
+    g_autoptr(GArray) frames = lp_part_frames(c->part);
+    for (unsigned id = 0; id < frames->len; id++) {
+        const lp_frame_record *frame = &g_array_index(frames, lp_frame_record, id);
+        lp_distinct_add(c->addresses,
+                        &(lp_sample){.module = frame->module, .offset = frame->offset});
+    }
     lp_part_visit(c->part, add_samples, c, &c->error);
     write_held(c);
     return c;

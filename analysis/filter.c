@@ -106,9 +106,8 @@ static gboolean matches(const lp_filter *filter, const char *pattern, const char
     return g_str_equal(pattern, text) || fnmatch(pattern, text, filter->glob_flags) == 0;
 }
 
-static gboolean holds(const lp_filter *filter, const condition *c, const lp_site *site)
+static gboolean holds(const lp_filter *filter, const condition *c, lp_cell cell)
 {
-    lp_cell cell = c->key->of(site);
     if (!c->pattern)
         return cell.number >= c->low && cell.number <= c->high;
     const char *text = cell.text ? cell.text : "";
@@ -130,11 +129,16 @@ gboolean lp_filter_allows(const lp_filter *filter, const lp_site *site, lp_needs
     for (unsigned i = 0; i < filter->conditions->len;) {
         gboolean any = (all[i].key->needs & ~known) != 0;
         for (const lp_key *key = all[i].key; i < filter->conditions->len && all[i].key == key; i++)
-            any = any || holds(filter, &all[i], site);
+            any = any || holds(filter, &all[i], key->of(site));
         if (!any)
             return FALSE;
     }
     return TRUE;
+}
+
+gboolean lp_filter_passes_name(const lp_filter *filter, const char *name)
+{
+    return holds(filter, &g_array_index(filter->conditions, condition, 0), (lp_cell){name, NAN});
 }
 
 gboolean lp_filter_passes(const lp_filter *filter, const lp_site *site)

@@ -17,5 +17,8 @@ gboolean lp_filter_passes(const lp_filter *filter, const lp_site *site);
 /* The same for only those conditions whose keys need no more than `known`. */
 gboolean lp_filter_allows(const lp_filter *filter, const lp_site *site, lp_needs known);
 
+/* Whether a name meets the first condition. */
+gboolean lp_filter_passes_name(const lp_filter *filter, const char *name);
+
 /* Makes names match in any letter case. */
 void lp_filter_ignore_case(lp_filter *filter);

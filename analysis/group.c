@@ -2,6 +2,7 @@
 
 #include "analysis/across.h"
 #include "analysis/blocks.h"
+#include "analysis/activity.h"
 #include "analysis/parallel.h"
 #include "analysis/sums.h"
 
@@ -26,7 +27,11 @@ typedef struct {
     GHashTable *groups;
     GHashTable *modules; /* by lp_code */
     gboolean by_code_alone;
-    lp_cell *cells; /* room for one per key */
+    lp_cell *cells;   /* room for one per key */
+    gboolean *unseen; /* per event, in the part at hand */
+    GHashTable
+        *frame_groups; /* lp_frame -> GPtrArray of lp_group, if the code alone decides them */
+    uint64_t sites;
     GError *error;
 } grouper;
 
@@ -53,12 +58,36 @@ static gboolean same_group(const void *left, const void *right)
     return TRUE;
 }
 
-static void free_group(void *data)
+lp_group *lp_group_new(unsigned width, lp_cell *cells, unsigned events)
 {
-    lp_group *group = data;
-    g_free(group->cells);
-    g_free(group->unseen);
-    g_free(group);
+    lp_group *group = g_malloc0(sizeof *group + events * sizeof(lp_tally));
+    *group = (lp_group){.width = width, .cells = cells, .unseen = g_new0(gboolean, events)};
+    return group;
+}
+
+void lp_group_free(void *group)
+{
+    lp_group *g = group;
+    if (!g)
+        return;
+    lp_group_free(g->inclusive);
+    g_free(g->cells);
+    g_free(g->unseen);
+    g_free(g);
+}
+
+lp_group *lp_group_inclusive(lp_group *group, unsigned events)
+{
+    return group->inclusive ? group->inclusive : (group->inclusive = lp_group_new(0, NULL, events));
+}
+
+void lp_group_add(lp_group *group, const lp_tally *tallies, const gboolean *unseen, unsigned events)
+{
+    for (unsigned i = 0; i < events; i++) {
+        if (tallies && tallies[i].samples)
+            lp_tally_join(&group->tallies[i], &tallies[i]);
+        group->unseen[i] |= unseen[i];
+    }
 }
 
 static lp_group *group_of(grouper *g, const lp_site *site)
@@ -66,12 +95,11 @@ static lp_group *group_of(grouper *g, const lp_site *site)
     const GPtrArray *keys = g->options->keys;
     for (unsigned i = 0; i < keys->len; i++)
         g->cells[i] = ((const lp_key *)keys->pdata[i])->of(site);
-    lp_group *group = g_hash_table_lookup(g->groups, &(lp_group){keys->len, g->cells, NULL});
+    lp_group *group =
+        g_hash_table_lookup(g->groups, &(lp_group){.width = keys->len, .cells = g->cells});
     if (group)
         return group;
-    unsigned events = g->profile->events->len;
-    group = g_malloc0(sizeof *group + events * sizeof(lp_tally));
-    *group = (lp_group){keys->len, g->cells, g_new0(gboolean, events)};
+    group = lp_group_new(keys->len, g->cells, g->profile->events->len);
     g->cells = g_new(lp_cell, keys->len);
     g_hash_table_add(g->groups, group);
     g_ptr_array_add(g->result->groups, group);
@@ -103,23 +131,94 @@ static address *address_of(grouper *g, const module *m, const lp_site *site)
     return a;
 }
 
-static void add_site(grouper *g, const module *m, const lp_site *site, const lp_tally *tallies,
-                     const gboolean *measured)
+/* The site as tables by function and line show it. */
+static lp_site charged(const grouper *g, lp_site site)
+{
+    if (!site.stack || !(g->result->needs & LP_NEEDS_PLACE) || g->options->calls)
+        return site;
+    const lp_frame *entry = site.stack->mpi_entry;
+    if (entry) {
+        site.code = entry->code;
+        site.offset = entry->offset;
+        site.stack = entry->caller;
+    }
+    if (site.stack->code && lp_is_mpi_code(site.code, site.offset))
+        site.mpi_caller = site.stack;
+    return site;
+}
+
+/* Of a site's own place and of those that it is inlined into. */
+static void list_groups(grouper *g, lp_site site, GPtrArray *groups)
+{
+    for (;; site.offset += LP_INLINE_STEP) {
+        g_ptr_array_add(groups, group_of(g, &site));
+        if (!(g->result->needs & LP_NEEDS_PLACE) || site.mpi_caller ||
+            !lp_code_place(site.code, site.offset)->is_inlined)
+            return;
+    }
+}
+
+static void include_in(grouper *g, const GPtrArray *groups, const lp_tally *tallies)
 {
     unsigned events = g->profile->events->len;
-    for (unsigned i = 0; i < events; i++)
-        lp_tally_join(&g->result->totals[i], &tallies[i]);
+    for (unsigned i = 0; i < groups->len; i++) {
+        lp_group *group = groups->pdata[i];
+        if (group->visit == g->sites)
+            continue;
+        group->visit = g->sites;
+        lp_group_add(group, NULL, g->unseen, events);
+        lp_group_add(lp_group_inclusive(group, events), tallies, g->unseen, events);
+    }
+}
+
+static void add_inclusive(grouper *g, const lp_site *site, const lp_tally *tallies)
+{
+    g->sites++;
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    list_groups(g, *site, own);
+    include_in(g, own, tallies);
+    lp_site outer = *site;
+    outer.mpi_caller = NULL;
+    for (const lp_frame *frame = site->stack; frame && frame->code; frame = frame->caller) {
+        GPtrArray *groups = g->by_code_alone ? g_hash_table_lookup(g->frame_groups, frame) : NULL;
+        if (!groups) {
+            outer.code = frame->code;
+            outer.offset = frame->offset;
+            groups = g->by_code_alone ? g_ptr_array_new() : own;
+            g_ptr_array_set_size(groups, 0);
+            list_groups(g, outer, groups);
+            if (groups != own)
+                g_hash_table_insert(g->frame_groups, (void *)frame, groups);
+        }
+        include_in(g, groups, tallies);
+    }
+}
+
+static void add_totals(lp_grouping *result, const lp_site *site, const lp_tally *tallies,
+                       unsigned events)
+{
+    for (unsigned i = 0; i < events; i++) {
+        lp_tally_join(&result->totals[i], &tallies[i]);
+        result->stackless[i] |= !site->stack && tallies[i].samples;
+        result->endings[site->stack ? site->stack->ending : 0] += tallies[i].samples;
+    }
+}
+
+static void add_site(grouper *g, const module *m, const lp_site *sampled, const lp_tally *tallies)
+{
+    unsigned events = g->profile->events->len;
+    add_totals(g->result, sampled, tallies, events);
+    const lp_site shown = charged(g, *sampled), *site = &shown;
+    m = site->mpi_caller || site->stack != sampled->stack ? NULL : m;
     lp_across *across = g->options->across;
     lp_member *member = across ? lp_across_member(across, site) : NULL;
     if ((across && !member) || !lp_filter_passes(g->options->filter, site))
         return;
     const address *a = m && g->result->needs & LP_NEEDS_OFFSET ? address_of(g, m, site) : NULL;
     lp_group *group = a && a->group ? a->group : group_of(g, site);
-    for (unsigned i = 0; i < events; i++) {
-        lp_tally_join(&group->tallies[i], &tallies[i]);
-        if (!measured[i])
-            group->unseen[i] = TRUE;
-    }
+    lp_group_add(group, tallies, g->unseen, events);
+    if (g->result->has_inclusive)
+        add_inclusive(g, site, tallies);
     if (member)
         lp_across_add(across, member, group, tallies);
     if (a && g->first) {
@@ -157,7 +256,11 @@ static void add_sites(grouper *g, const lp_part *part, const lp_sums *sums)
 {
     g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
     const module *m = NULL;
-    lp_site site = {.part = part};
+    g_autoptr(GPtrArray) frames =
+        sums->frames ? lp_frames_join(g->profile->frames, part, sums->frames) : NULL;
+    for (unsigned i = 0; i < g->profile->events->len; i++)
+        g->unseen[i] = !sums->measured[i];
+    lp_site site = {.part = part, .calls = g->options->calls};
     const lp_sample *before = NULL;
     for (unsigned i = 0; i < lp_distinct_count(sums->sites); i++) {
         const lp_site_sum *sum = lp_distinct_at(sums->sites, i);
@@ -179,7 +282,8 @@ static void add_sites(grouper *g, const lp_part *part, const lp_sums *sums)
         site.offset = at->offset;
         site.repeat = at->repeat;
         site.slot_ns = at->time_us * 1000;
-        add_site(g, m, &site, sum->tallies, sums->measured);
+        site.stack = lp_frames_at(g->profile->frames, frames, at->stack);
+        add_site(g, m, &site, sum->tallies);
         before = at;
     }
 }
@@ -228,27 +332,32 @@ static int compare_ranks(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static gboolean are_of_code(const GPtrArray *keys)
+static unsigned count_of_code(const GPtrArray *keys)
 {
+    unsigned count = 0;
     for (unsigned i = 0; i < keys->len; i++) {
         lp_needs needs = ((const lp_key *)keys->pdata[i])->needs;
-        if ((needs & ~(LP_NEEDS_OFFSET | LP_NEEDS_PLACE | LP_NEEDS_LOOP | LP_NEEDS_BLOCK)) !=
-            LP_NEEDS_MODULE)
-            return FALSE;
+        count += (needs & ~(LP_NEEDS_OFFSET | LP_NEEDS_PLACE | LP_NEEDS_LOOP | LP_NEEDS_BLOCK)) == LP_NEEDS_MODULE;
     }
-    return TRUE;
+    return count;
 }
 
 lp_grouping *lp_group_samples(const lp_profile *profile, const lp_group_options *options,
                               GError **error)
 {
     g_autoptr(lp_grouping) result = g_new0(lp_grouping, 1);
-    result->groups = g_ptr_array_new_with_free_func(free_group);
+    result->groups = g_ptr_array_new_with_free_func(lp_group_free);
     result->totals = g_new0(lp_tally, profile->events->len);
     result->coverage = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     result->interval_ns = options->interval_ns;
     result->needs =
         lp_filter_needs(options->filter) | lp_keys_needs(options->keys) | options->across_needs;
+    result->needs |= profile->has_stacks && result->needs & LP_NEEDS_MODULE ? LP_NEEDS_STACK : 0;
+    result->has_inclusive = profile->has_stacks && !options->across && !(result->needs & LP_NEEDS_LOOP) && count_of_code(options->keys);
+    result->stackless = g_new0(gboolean, profile->events->len);
+    g_autofree gboolean *unseen = g_new(gboolean, profile->events->len);
+    g_autoptr(GHashTable) frame_groups =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) groups = g_hash_table_new(hash_group, same_group);
     g_autoptr(GHashTable) modules = g_hash_table_new_full(NULL, NULL, NULL, free_module);
     g_autoptr(GPtrArray) parts = g_ptr_array_new();
@@ -262,7 +371,9 @@ lp_grouping *lp_group_samples(const lp_profile *profile, const lp_group_options 
                  .result = result,
                  .groups = groups,
                  .modules = modules,
-                 .by_code_alone = are_of_code(options->keys),
+                 .by_code_alone = count_of_code(options->keys) == options->keys->len,
+                 .unseen = unseen,
+                 .frame_groups = frame_groups,
                  .cells = g_new(lp_cell, options->keys->len)};
     lp_work_in_order(&(lp_work){sum_part, add_part, &g}, parts->len);
     g_free(g.cells);
@@ -281,6 +392,7 @@ void lp_grouping_free(lp_grouping *grouping)
     g_ptr_array_unref(grouping->groups);
     g_free(grouping->totals);
     g_clear_error(&grouping->unpooled);
+    g_free(grouping->stackless);
     g_hash_table_unref(grouping->coverage);
     g_free(grouping);
 }

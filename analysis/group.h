@@ -4,12 +4,24 @@
 #include "analysis/filter.h"
 #include "analysis/ratio.h"
 
-typedef struct {
+typedef struct lp_group {
     unsigned width;
-    lp_cell *cells;     /* one per key */
-    gboolean *unseen;   /* per event: some of the row ran where the event was not measured */
-    lp_tally tallies[]; /* per event */
+    lp_cell *cells;   /* one per key */
+    gboolean *unseen; /* per event: some of the row ran where the event was not measured */
+    struct lp_group *inclusive; /* the same with all that it calls; or NULL */
+    uint64_t visit;             /* the last site that went into that, which counts once */
+    lp_tally tallies[];         /* per event */
 } lp_group;
+
+/* Takes the cells. */
+lp_group *lp_group_new(unsigned width, lp_cell *cells, unsigned events);
+void lp_group_free(void *group);
+
+/* Makes it if there is none. */
+lp_group *lp_group_inclusive(lp_group *group, unsigned events);
+
+void lp_group_add(lp_group *group, const lp_tally *tallies, const gboolean *unseen,
+                  unsigned events);
 
 /* The first event's weight in one module, and how much of it lacks a name or a line. */
 typedef struct {
@@ -25,6 +37,9 @@ typedef struct {
     uint64_t interval_ns; /* of the `time` key */
     GHashTable *coverage; /* lp_code -> lp_coverage, where the keys needed symbols */
     GError *unpooled;     /* why instructions could not be pooled per basic block */
+    gboolean has_inclusive;
+    gboolean *stackless;            /* per event: stacks were needed, and some samples have none */
+    double endings[LP_FIRST_FRAME]; /* the samples whose stacks end in each way */
 } lp_grouping;
 
 typedef struct lp_across lp_across;
@@ -35,6 +50,7 @@ typedef struct {
     uint64_t interval_ns;
     lp_across *across; /* or NULL; it is told of every sample, and drops those of no member */
     lp_needs across_needs;
+    struct lp_calls *calls; /* for the sites of a call tree */
 } lp_group_options;
 
 /* Reads the parts on all allowed cores. */

@@ -27,10 +27,6 @@
 
 SPOT_KEY(address, lp_code_symbol)
 SPOT_KEY(symbol, lp_code_symbol)
-SPOT_KEY(function, lp_code_place)
-SPOT_KEY(function_file, lp_code_place)
-SPOT_KEY(file, lp_code_place)
-SPOT_KEY(line, lp_code_place)
 LOOP_KEY(loop, loop)
 LOOP_KEY(loop_function, function)
 LOOP_KEY(depth, depth)
@@ -44,6 +40,33 @@ NUMBER_KEY(core, cpu, core)
 NUMBER_KEY(l3, cpu, l3)
 NUMBER_KEY(numa, cpu, numa)
 NUMBER_KEY(package, cpu, package)
+
+/* Time in MPI is shown under the name of the call, on the line that made it. */
+static const lp_spot *place_of(const lp_site *site)
+{
+    return site->mpi_caller ? lp_code_place(site->mpi_caller->code, site->mpi_caller->offset)
+                            : lp_code_place(site->code, site->offset);
+}
+
+static lp_cell function_of(const lp_site *site)
+{
+    return site->mpi_caller ? lp_mpi_call_name(site->code, site->offset) : place_of(site)->function;
+}
+
+static lp_cell function_file_of(const lp_site *site)
+{
+    return site->mpi_caller ? lp_text(NULL) : place_of(site)->function_file;
+}
+
+static lp_cell file_of(const lp_site *site)
+{
+    return place_of(site)->file;
+}
+
+static lp_cell line_of(const lp_site *site)
+{
+    return place_of(site)->line;
+}
 
 static lp_cell module_of(const lp_site *site)
 {

@@ -14,6 +14,9 @@ typedef struct {
     uint64_t repeat, slot_ns;
     lp_code *data_code;                 /* NULL unless the data lies in a binary */
     uint64_t data, data_address, level; /* as in lp_sample */
+    const lp_frame *stack;      /* that called it; NULL if there is none */
+    const lp_frame *mpi_caller; /* if the site stands for a call into MPI: the user's side of it */
+    struct lp_calls *calls;     /* for a call tree */
 } lp_site;
 
 typedef enum {
@@ -30,6 +33,7 @@ typedef enum {
     LP_NEEDS_LEVEL = 1 << 10,
     LP_NEEDS_LOOP = 1 << 11,
     LP_NEEDS_BLOCK = 1 << 12, /* it is finer than a basic block */
+    LP_NEEDS_STACK = 1 << 13,
 } lp_needs;
 
 typedef struct {

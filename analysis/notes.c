@@ -340,6 +340,7 @@ void lp_add_sampling_notes(GPtrArray *notes, const lp_profile *profile, const lp
     if (!first || !lp_column_is_simulated(first->column)) {
         add_headline(notes, profile, grouping);
         add_blind_spots(notes, profile, grouping);
+        lp_add_stack_notes(notes, profile, grouping);
     }
     add_time_base(notes, profile);
     add_escaped_time(notes, profile);

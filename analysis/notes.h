@@ -17,6 +17,9 @@ void lp_add_counter_notes(GPtrArray *notes, const lp_profile *profile);
 void lp_add_sampling_notes(GPtrArray *notes, const lp_profile *profile,
                            const lp_grouping *grouping);
 
+/* How many stacks are truncated, and why. */
+void lp_add_stack_notes(GPtrArray *notes, const lp_profile *profile, const lp_grouping *grouping);
+
 /* In their place, for a counts-only recording. */
 void lp_add_counting_notes(GPtrArray *notes, const lp_profile *profile);
 

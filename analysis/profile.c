@@ -21,6 +21,7 @@ static void free_metric(void *data)
 
 void lp_profile_close(lp_profile *profile)
 {
+    g_clear_pointer(&profile->frames, lp_frames_free);
     g_clear_pointer(&profile->codes, lp_codes_free);
     g_clear_pointer(&profile->folder, lp_folder_close);
     g_ptr_array_unref(profile->parts);
@@ -264,6 +265,7 @@ static void join_part(lp_profile *profile, lp_part *part)
          (metric = lp_records_find(part->records, LP_METRIC, &id)) && metric->column; id++)
         add_metric(profile, metric);
     profile->counted_by = part->run->counted_by;
+    profile->has_stacks |= part->run->unwinding != NULL;
     profile->is_imported = part->run->imported_from != NULL;
     const lp_progress_record *progress = lp_records_find(part->records, LP_PROGRESS, NULL);
     if (progress) {
@@ -335,6 +337,7 @@ lp_profile *lp_profile_open_file(const char *path, GError **error)
         return NULL;
     lp_profile *profile = new_profile();
     profile->codes = lp_codes_new("");
+    profile->frames = lp_frames_new(profile->codes);
     join_part(profile, part);
     total_formulas(profile);
     list_ranks(profile);
@@ -347,6 +350,7 @@ lp_profile *lp_profile_open(const char *dir, GError **error)
     if (!(profile->folder = lp_folder_open(dir, error)))
         return NULL;
     profile->codes = lp_codes_new(profile->folder->files_dir);
+    profile->frames = lp_frames_new(profile->codes);
     g_autoptr(GPtrArray) parts = lp_open_parts(profile->folder, profile->problems);
     for (unsigned i = 0; i < parts->len; i++)
         join_part(profile, parts->pdata[i]);

@@ -1,7 +1,7 @@
 /* A recording, opened for questions: its parts, and what their counters say taken together. */
 #pragma once
 
-#include "analysis/code.h"
+#include "analysis/frames.h"
 #include "counters/formula.h"
 #include "recording/folder.h"
 #include "recording/part.h"
@@ -50,6 +50,8 @@ typedef struct {
     uint64_t job_size;   /* in ranks, recorded or not; 0 if no launcher said */
     lp_codes *codes;
     char *const *source_map;          /* OLD=NEW entries that the caller owns; or NULL */
+    lp_frames *frames;
+    gboolean has_stacks;
     double task_ns, watched_ns, lost; /* as in lp_progress_record */
     double user_ns, system_ns;        /* of the parts that ended, with any delay */
     const char *counted_by;           /* as in lp_run_record */

@@ -71,7 +71,7 @@ static void add_skid_notes(lp_table *table, const lp_profile *profile, const lp_
         g_ptr_array_add(table->notes, g_strdup("Sampled instructions are pooled per basic block."));
 }
 
-static void add_notes(lp_table *table, const lp_profile *profile, const lp_grouping *grouping)
+void lp_query_add_notes(lp_table *table, const lp_profile *profile, const lp_grouping *grouping)
 {
     lp_add_recording_notes(table->notes, profile);
     if (profile->counted_by) {
@@ -152,7 +152,7 @@ static lp_table *tabulate(const lp_profile *profile, lp_group_options options,
         (profile->counted_by ? lp_tabulate_counts : lp_tabulate)(profile, options.keys, grouping);
     if (across)
         lp_across_add_columns(across, table);
-    add_notes(table, profile, grouping);
+    lp_query_add_notes(table, profile, grouping);
     return table;
 }
 
@@ -169,6 +169,30 @@ static GPtrArray *keys_of(const lp_profile *profile, const lp_query *query, GErr
     return keys;
 }
 
+static lp_group_options options_of(const lp_profile *profile, const lp_query *query,
+                                   const GPtrArray *keys, const lp_filter *filter)
+{
+    uint64_t own_ns = ((const lp_part *)profile->parts->pdata[0])->run->interval_ns;
+    return (lp_group_options){.keys = keys,
+                              .filter = filter,
+                              .interval_ns = query->interval_ns ? query->interval_ns
+                                             : own_ns           ? own_ns
+                                                                : 1000000000};
+}
+
+lp_grouping *lp_query_group(const lp_profile *profile, const lp_query *query, const lp_key *key,
+                            struct lp_calls *calls, GError **error)
+{
+    g_autoptr(GPtrArray) keys = expand(query->by ? query->by : "", error);
+    g_autoptr(lp_filter) filter = keys ? lp_filter_parse(query->where, error) : NULL;
+    if (!filter)
+        return NULL;
+    g_ptr_array_insert(keys, 0, (void *)key);
+    lp_group_options options = options_of(profile, query, keys, filter);
+    options.calls = calls;
+    return check_keys(profile, &options, error) ? lp_group_samples(profile, &options, error) : NULL;
+}
+
 lp_table *lp_query_run(const lp_profile *profile, const lp_query *query, GError **error)
 {
     const char *counted = profile->counted_by;
@@ -177,12 +201,7 @@ lp_table *lp_query_run(const lp_profile *profile, const lp_query *query, GError 
     if (!filter)
         return NULL;
     g_autoptr(GPtrArray) keys = keys_of(profile, query, NULL);
-    uint64_t own_ns = ((const lp_part *)profile->parts->pdata[0])->run->interval_ns;
-    lp_group_options options = {.keys = keys,
-                                .filter = filter,
-                                .interval_ns = query->interval_ns ? query->interval_ns
-                                               : own_ns           ? own_ns
-                                                                  : 1000000000};
+    lp_group_options options = options_of(profile, query, keys, filter);
     if ((query->across && !(options.across_needs = lp_across_needs(query->across, error))) ||
         !check_keys(profile, &options, error))
         return NULL;

@@ -1,7 +1,7 @@
 /* One question to a profile, answered as a table with its notes. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/group.h"
 
 typedef struct {
     const char *by;     /* comma-separated keys; NULL for `function`, or for those of `stat` */
@@ -17,6 +17,11 @@ typedef struct {
 gboolean lp_query_check(const lp_query *query, GError **error);
 
 lp_table *lp_query_run(const lp_profile *profile, const lp_query *query, GError **error);
+
+/* The same in steps, by a key of the caller's own and then those of the query, if it has any. */
+lp_grouping *lp_query_group(const lp_profile *profile, const lp_query *query, const lp_key *key,
+                            struct lp_calls *calls, GError **error);
+void lp_query_add_notes(lp_table *table, const lp_profile *profile, const lp_grouping *grouping);
 
 /* As in lp_query. Rows that tie keep their order. */
 gboolean lp_sort_by(lp_table *table, const char *columns, GError **error);

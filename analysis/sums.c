@@ -18,6 +18,7 @@ static lp_sample site_of(const adder *a, const lp_sample *sample)
         .module = needs & LP_NEEDS_MODULE ? sample->module : 0,
         .offset = needs & LP_NEEDS_OFFSET ? sample->offset : 0,
         .region = needs & LP_NEEDS_REGION ? sample->region : 0,
+        .stack = needs & LP_NEEDS_STACK ? sample->stack : 0,
         .repeat = needs & LP_NEEDS_REPEAT ? sample->repeat : 0,
         .data = needs & LP_NEEDS_DATA ? sample->data : 0,
         .data_module = needs & LP_NEEDS_DATA ? sample->data_module : 0,
@@ -97,6 +98,7 @@ lp_sums *lp_sums_of(const lp_profile *profile, const lp_part *part, lp_needs nee
 {
     lp_sums *sums = g_new0(lp_sums, 1);
     sums->sites = lp_distinct_new(sizeof(lp_site_sum) + profile->events->len * sizeof(lp_tally));
+    sums->frames = needs & LP_NEEDS_STACK ? lp_part_frames(part) : NULL;
     sums->measured = g_new0(gboolean, profile->events->len);
     g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(int));
     const lp_event_record *record;
@@ -120,6 +122,7 @@ lp_sums *lp_sums_of(const lp_profile *profile, const lp_part *part, lp_needs nee
 void lp_sums_free(lp_sums *sums)
 {
     lp_distinct_free(sums->sites);
+    g_clear_pointer(&sums->frames, g_array_unref);
     g_free(sums->measured);
     g_clear_error(&sums->error);
     g_free(sums);

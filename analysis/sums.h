@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct {
     lp_distinct *sites; /* of lp_site_sum */
+    GArray *frames;     /* from lp_part_frames, if stacks are needed */
     gboolean *measured; /* by the event's index in the profile */
     double merged;      /* the samples that thinning folded into others */
     GError *error;      /* if the file can no longer be read */

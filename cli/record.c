@@ -19,17 +19,43 @@ typedef struct {
     char *dir, *topology;
     gboolean force, simulate, data_addresses;
     lp_simulate_options simulation;
+    lp_unwinding unwinding;
+    double stack_bytes;
     double max_bytes, flush_ns, delay_ns, rate_hz, period;
 } settings;
+
+static gboolean choose_unwinding(settings *s, gboolean stacks, char *method, const char *size,
+                                 GError **error)
+{
+    s->stack_bytes = LP_DEFAULT_STACK_BYTES;
+    s->unwinding = stacks || method || size ? LP_UNWIND_DWARF : LP_NO_STACKS;
+    if (!lp_parse_quantity("--stack-size", size, LP_SIZE, 1024, &s->stack_bytes, error))
+        return FALSE;
+    if (method && g_ascii_strcasecmp(g_strstrip(method), "fp") == 0)
+        s->unwinding = LP_UNWIND_FP;
+    else if (method && g_ascii_strcasecmp(method, "dwarf") != 0)
+        LP_USAGE_ERROR(error, "--unwind takes dwarf or fp, not '%s'", method);
+    if (!*error && s->stack_bytes > LP_MOST_STACK_BYTES)
+        LP_USAGE_ERROR(error, "--stack-size %s is too large: the most is %dK", size,
+                       LP_MOST_STACK_BYTES >> 10);
+    return !*error;
+}
 
 static size_t parse(char **argv, const lp_record_variant *variant, lp_launch_options *shared,
                     settings *s, GError **error)
 {
     g_autofree char *max_size = NULL, *flush = NULL, *delay = NULL, *rate = NULL, *period = NULL;
+    g_autofree char *unwind = NULL, *stack_size = NULL;
+    gboolean stacks = FALSE;
     const GOptionEntry own[] = {
         LP_VALUE("frequency", 'F', &rate, "HZ",
                  "Samples a second and thread of the first event (1000)"),
         LP_VALUE("period", 'c', &period, "N", "Take a sample every N events instead"),
+        LP_FLAG("stacks", 'g', &stacks, "Record each sample's call stack"),
+        LP_VALUE("unwind", 0, &unwind, "METHOD",
+                 "dwarf, or fp for code with frame pointers; implies -g"),
+        LP_VALUE("stack-size", 0, &stack_size, "SIZE",
+                 "How much of the stack dwarf can unwind (16K)"),
         LP_VALUE("delay", 0, &delay, "TIME", "Leave out the program's start-up"),
         LP_FLAG("data-addresses", 0, &s->data_addresses,
                 "Sample which data is touched, for --by data"),
@@ -56,7 +82,7 @@ static size_t parse(char **argv, const lp_record_variant *variant, lp_launch_opt
         return 0;
     }
     gboolean valid =
-        first &&
+        first && choose_unwinding(s, stacks, unwind, stack_size, error) &&
         lp_parse_quantity("--max-size", max_size, LP_SIZE, LP_LEAST_MAX_BYTES, &s->max_bytes,
                           error) &&
         lp_parse_quantity("--flush", flush, LP_TIME, 10 * LP_MS, &s->flush_ns, error) &&
@@ -135,6 +161,8 @@ static int sample(const lp_session *session, const settings *s, unsigned passes,
         .warn = lp_warn,
     };
     options.setup.passes = passes;
+    options.setup.unwinding = s->unwinding;
+    options.setup.stack_bytes = (unsigned)s->stack_bytes;
     options.setup.delay_ns = (uint64_t)s->delay_ns;
     g_autoptr(lp_recorder) recorder = lp_recorder_open(&options, pid, error);
     if (!recorder || !lp_program_start(launch->program, error))

@@ -153,6 +153,10 @@ lp_packed_part *lp_packed_part_new(const lp_part *part)
     g_autofree char *xml = part->has_topology ? lp_part_topology(part) : NULL;
     if (xml)
         lp_encode_record(plain, LP_TOPOLOGY, &(lp_topology_record){xml});
+    g_autoptr(GArray) frames = lp_part_frames(part);
+    for (unsigned id = 0; id < frames->len; id++)
+        if (g_array_index(frames, lp_frame_record, id).caller)
+            lp_encode_record(plain, LP_FRAME, &g_array_index(frames, lp_frame_record, id));
     end_chunk(packed, plain);
     return packed;
 }

@@ -12,7 +12,7 @@ static void take_description(uint64_t kind, lp_bytes body, void *data)
     description *found = data;
     const lp_record_layout *layout = lp_record_layout_of(kind);
     lp_field fields[LP_RECORD_MAX_FIELDS];
-    if (layout && kind != LP_TOPOLOGY && lp_decode_record(body, layout, fields))
+    if (layout && kind != LP_TOPOLOGY && kind != LP_FRAME && lp_decode_record(body, layout, fields))
         lp_records_put(found->part->records, kind, fields);
     found->part->has_topology |= kind == LP_TOPOLOGY;
     found->chunks += kind == LP_CHUNK;
@@ -111,4 +111,25 @@ char *lp_part_topology(const lp_part *part)
     lp_scan_file(part->file,
                  &(lp_scan){take_topology, &xml, part->start_bytes, part->size_bytes, 0}, NULL);
     return xml;
+}
+
+static void take_frame(uint64_t kind, lp_bytes body, void *data)
+{
+    GArray *frames = data;
+    lp_field fields[LP_RECORD_MAX_FIELDS];
+    if (kind != LP_FRAME || !lp_decode_record(body, lp_record_layout_of(kind), fields) ||
+        (uint64_t)fields[0].number >= LP_FIRST_FRAME + LP_MAX_FRAMES)
+        return;
+    g_array_set_size(frames, MAX(frames->len, fields[0].number + 1));
+    memcpy(&g_array_index(frames, lp_frame_record, fields[0].number), fields,
+           sizeof(lp_frame_record));
+}
+
+GArray *lp_part_frames(const lp_part *part)
+{
+    GArray *frames = g_array_new(FALSE, TRUE, sizeof(lp_frame_record));
+    if (part->run->unwinding)
+        lp_scan_file(part->file,
+                     &(lp_scan){take_frame, frames, part->start_bytes, part->size_bytes, 0}, NULL);
+    return frames;
 }

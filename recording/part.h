@@ -8,7 +8,7 @@ typedef struct {
     char *file; /* the same, or the merged file that holds it now */
     uint64_t start_bytes,
         size_bytes;      /* where in `file` it begins and ends; a running job's grows */
-    lp_records *records; /* all but the samples and the topology */
+    lp_records *records; /* all but the samples, the frames and the topology */
     const lp_run_record *run;
     const lp_end_record *end; /* NULL if the recorder was killed or still runs */
     uint64_t last_ns;         /* the time of the last chunk */
@@ -31,3 +31,6 @@ gboolean lp_part_visit(const lp_part *part, lp_sample_visitor *visit, void *data
 
 /* The machine as hwloc XML, or NULL. */
 char *lp_part_topology(const lp_part *part);
+
+/* Of lp_frame_record, by ID; all zeros where there is none. */
+GArray *lp_part_frames(const lp_part *part);

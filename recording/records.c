@@ -8,7 +8,7 @@ G_STATIC_ASSERT(sizeof(const char *) == sizeof(int64_t));
 
 static const lp_record_layout layouts[LP_RECORD_KINDS] = {
     [LP_CHUNK] = {FIELDS(lp_chunk_record, "nnn"), 0, LP_AS_PUT},
-    [LP_RUN] = {FIELDS(lp_run_record, "sssssssnnsnnssns"), 0, LP_REPEATED},
+    [LP_RUN] = {FIELDS(lp_run_record, "sssssssnnsnnssnss"), 0, LP_REPEATED},
     [LP_EVENT] = {FIELDS(lp_event_record, "nssssssnnnsn"), 1, LP_REPEATED},
     [LP_ENCODING] = {FIELDS(lp_encoding_record, "nnssnnnnnn"), 2, LP_REPEATED},
     [LP_CPU] = {FIELDS(lp_cpu_record, "nnnnnn"), 1, LP_REPEATED},
@@ -24,6 +24,7 @@ static const lp_record_layout layouts[LP_RECORD_KINDS] = {
     [LP_SPAN] = {FIELDS(lp_span_record, "nnnn"), 3, LP_AS_PUT},
     [LP_RANK] = {FIELDS(lp_rank_record, "nnnss"), 1, LP_REPEATED},
     [LP_PACKED] = {FIELDS(lp_packed_record, "nssnnnn"), 1, LP_AS_PUT},
+    [LP_FRAME] = {FIELDS(lp_frame_record, "nnnn"), 1, LP_ONCE_USED},
 };
 
 const lp_record_layout *lp_record_layout_of(uint64_t kind)

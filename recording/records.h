@@ -28,6 +28,7 @@ typedef enum {
     LP_SPAN,
     LP_RANK,
     LP_PACKED,
+    LP_FRAME,
     LP_RECORD_KINDS
 } lp_record_kind;
 
@@ -50,6 +51,8 @@ typedef struct {
     const char *failure;       /* why this rank ran unrecorded; such a file holds no more */
     uint64_t passes;           /* the runs that --no-multiplex needs */
     const char *imported_from; /* the perf.data file, which has no totals, times or exit status */
+    const char
+        *unwinding; /* how samples got their stacks, "dwarf" or "fp"; NULL if they have none */
 } lp_run_record;
 
 /* A rank that was recorded, whether or not it has samples. */
@@ -179,6 +182,25 @@ typedef struct {
     uint64_t damaged_bytes, missing_chunks; /* in the recorder's file */
 } lp_packed_record;
 
+/* What stands for the caller of an outermost frame: how the stack ends. */
+enum {
+    LP_STACK_WHOLE = 1,
+    LP_STACK_BROKEN,   /* where unwind tables or frame pointers are absent */
+    LP_STACK_TOO_DEEP, /* for the copied part of it, or for LP_MAX_STACK_DEPTH */
+    LP_STACK_TOO_MANY, /* the recorder had no room for more different stacks */
+    LP_STACK_IN_LIBC,  /* frame pointers led to the C library: whole if that is its start-up code */
+    LP_FIRST_FRAME = 8,
+};
+
+#define LP_MAX_STACK_DEPTH 1024
+#define LP_MAX_FRAMES (1 << 20)
+
+/* A call instruction, reached in one way. Its ID is above its caller's. */
+typedef struct {
+    uint64_t id, caller;
+    uint64_t module, offset;
+} lp_frame_record;
+
 #define LP_MAX_REPEATS 10000
 #define LP_ANY_CPU UINT64_MAX
 
@@ -190,6 +212,7 @@ typedef struct {
     uint64_t weight;
     uint64_t merged; /* how many more samples thinning has folded into this one */
     uint64_t region; /* a label, or 0 */
+    uint64_t stack;  /* the frame that called it, or an LP_STACK_ number; 0 if there is no stack */
     uint64_t repeat;
     uint64_t running_ns, task_ns; /* of a counted event, as in lp_count_record */
     uint64_t copies;              /* how many more samples were the same in all but their time */
@@ -205,6 +228,7 @@ typedef struct {
     enum {
         LP_AS_PUT,    /* written in the next chunk */
         LP_REPEATED,  /* and again now and then, since nothing can be read without it */
+        LP_ONCE_USED, /* written in the first chunk whose samples refer to it */
         LP_WHEN_USED, /* written in each chunk whose samples refer to it */
     } policy;
 } lp_record_layout;

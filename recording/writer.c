@@ -68,12 +68,13 @@ void lp_writer_resume(lp_writer *writer, const lp_records *read, uint64_t size_b
         lp_records_put(writer->records, LP_NOTE, notes->pdata[i]);
 }
 
-void lp_writer_put(lp_writer *writer, lp_record_kind kind, const void *record)
+const void *lp_writer_put(lp_writer *writer, lp_record_kind kind, const void *record)
 {
     void *stored = (void *)lp_records_put(writer->records, kind, record);
-    if (lp_record_layout_of(kind)->policy != LP_WHEN_USED ||
+    if (lp_record_layout_of(kind)->policy < LP_ONCE_USED ||
         g_hash_table_contains(writer->written, stored))
         g_hash_table_insert(writer->changed, stored, GINT_TO_POINTER(kind));
+    return stored;
 }
 
 uint64_t lp_writer_label(lp_writer *writer, const char *text)
@@ -118,7 +119,17 @@ static void add_used(const lp_writer *writer, GHashTable *used, lp_record_kind k
         g_hash_table_insert(used, (void *)record, GINT_TO_POINTER(kind));
 }
 
-/* The threads, modules and labels of the waiting samples, as record -> kind. */
+static void add_frames(const lp_writer *writer, GHashTable *used, uint64_t id)
+{
+    for (const lp_frame_record *frame;
+         (frame = lp_records_find(writer->records, LP_FRAME, &id)) &&
+         !g_hash_table_contains(writer->written, frame) &&
+         g_hash_table_insert(used, (void *)frame, GINT_TO_POINTER(LP_FRAME));
+         id = frame->caller)
+        add_used(writer, used, LP_MODULE, frame->module);
+}
+
+/* The threads, modules, labels and new frames of the waiting samples, as record -> kind. */
 static GHashTable *used_records(const lp_writer *writer)
 {
     GHashTable *used = g_hash_table_new(NULL, NULL);
@@ -137,6 +148,8 @@ static GHashTable *used_records(const lp_writer *writer)
             add_used(writer, used, LP_MODULE, samples[i].data_module);
         if (samples[i].level && (i == 0 || samples[i].level != samples[i - 1].level))
             add_used(writer, used, LP_LABEL, samples[i].level);
+        if (samples[i].stack)
+            add_frames(writer, used, samples[i].stack);
     }
     return used;
 }

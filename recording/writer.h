@@ -16,8 +16,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_writer, lp_writer_close)
 /* Goes on after the end of a finished file, given what has been read from it. */
 void lp_writer_resume(lp_writer *writer, const lp_records *read, uint64_t size_bytes);
 
-/* Copies a record of any kind but LP_SAMPLES. */
-void lp_writer_put(lp_writer *writer, lp_record_kind kind, const void *record);
+/* Copies a record of any kind but LP_SAMPLES. The copy lasts as long as the writer. */
+const void *lp_writer_put(lp_writer *writer, lp_record_kind kind, const void *record);
 
 /* The ID of an LP_LABEL with this text, which it puts if there is none. */
 uint64_t lp_writer_label(lp_writer *writer, const char *text);

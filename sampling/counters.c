@@ -139,10 +139,11 @@ static gboolean map_rings(lp_counters *counters, GError **error)
         fds[i] = counter_at(counters, i)->fd;
         cpus += counter_at(counters, i)->event == TRACKER;
     }
-    counters->rings = lp_rings_open(fds, counters->all->len,
-                                    lp_ring_budget(cpus, counters->all->len / MAX(cpus, 1),
-                                                   lp_ranks_on_node(counters->options.rank)),
-                                    error);
+    counters->rings = lp_rings_open(
+        fds, counters->all->len,
+        MIN(cpus * LP_RING_BYTES_PER_CPU / counters->all->len,
+            lp_ring_budget(counters->all->len, lp_ranks_on_node(counters->options.rank))),
+        error);
     return counters->rings != NULL;
 }
 

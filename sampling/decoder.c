@@ -40,6 +40,7 @@ struct lp_decoder {
     lp_writer *writer;
     lp_modules *modules;
     lp_tasks *tasks;
+    lp_stacks *stacks;
     uint64_t start_ns, lost;
     GHashTable *throttled_since; /* stream ID -> time */
     lp_records *throttled;       /* LP_COUNT, with only throttled_ns */
@@ -53,6 +54,7 @@ lp_decoder *lp_decoder_new(lp_writer *writer, lp_modules *modules, uint64_t star
     *decoder = (lp_decoder){.writer = writer,
                             .modules = modules,
                             .tasks = lp_tasks_new(writer),
+                            .stacks = lp_stacks_new(writer, modules),
                             .start_ns = start_ns,
                             .throttled_since = g_hash_table_new(NULL, NULL),
                             .throttled = lp_records_new()};
@@ -62,6 +64,7 @@ lp_decoder *lp_decoder_new(lp_writer *writer, lp_modules *modules, uint64_t star
 void lp_decoder_free(lp_decoder *decoder)
 {
     lp_tasks_free(decoder->tasks);
+    lp_stacks_free(decoder->stacks);
     g_hash_table_unref(decoder->throttled_since);
     lp_records_free(decoder->throttled);
     g_free(decoder);
@@ -142,6 +145,7 @@ static void take_sample(lp_decoder *decoder, const struct perf_event_header *rec
         .offset = offset,
         .weight = body->period ? body->period : origin->period,
         .region = region,
+        .stack = lp_stacks_of_sample(decoder->stacks, thread, origin->attr, body, in_user),
     };
     if (decoder->follows_data)
         lp_data_describe(decoder->writer, decoder->modules, thread, body, &sample);

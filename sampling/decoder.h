@@ -1,8 +1,8 @@
 /* Turns the kernel's perf records, given in the order of their times, into a recording's. */
 #pragma once
 
-#include "sampling/layout.h"
 #include "sampling/regions.h"
+#include "sampling/stacks.h"
 
 typedef struct {
     int event; /* -1 for a record that belongs to none */

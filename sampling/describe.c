@@ -88,6 +88,7 @@ static void describe_run(lp_writer *writer, const lp_setup *setup, uint64_t star
                       .chosen_ranks = setup->chosen_ranks,
                       .failure = failure,
                       .passes = setup->passes,
+                      .unwinding = (const char *[]){NULL, "dwarf", "fp"}[setup->unwinding],
                   });
     if (setup->rank && !failure)
         lp_describe_rank(writer, setup->rank, binding);

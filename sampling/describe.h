@@ -3,6 +3,7 @@
 
 #include "counters/plan.h"
 #include "recording/writer.h"
+#include "sampling/layout.h"
 #include "topology/rank.h"
 
 typedef struct {
@@ -15,6 +16,8 @@ typedef struct {
     const char *counted_by; /* as in lp_run_record */
     uint64_t interval_ns;
     unsigned passes;
+    lp_unwinding unwinding;
+    unsigned stack_bytes;
     const lp_rank *rank; /* of the recorder itself; or NULL */
     const char *chosen_ranks;
 } lp_setup;

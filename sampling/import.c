@@ -48,6 +48,9 @@ static int compare_times(const void *left, const void *right)
 static void describe_run(const importer *im)
 {
     const lp_perf_header *h = im->header;
+    uint64_t types = 0;
+    for (unsigned i = 0; i < h->events->len; i++)
+        types |= ((const lp_perf_event *)h->events->pdata[i])->attr.sample_type;
     g_autofree char *system = g_strconcat("Linux ", h->release, " ", h->architecture, NULL);
     lp_writer_put(im->writer, LP_RUN,
                   &(lp_run_record){.job = im->options->job,
@@ -57,6 +60,9 @@ static void describe_run(const importer *im)
                                    .system = system,
                                    .cpu_model = h->cpu_model,
                                    .start_ns = im->first_ns,
+                                   .unwinding = types & PERF_SAMPLE_STACK_USER  ? "dwarf"
+                                                : types & PERF_SAMPLE_CALLCHAIN ? "fp"
+                                                                                : NULL,
                                    .imported_from = im->options->name});
 }
 

@@ -56,3 +56,8 @@ uint64_t lp_sample_register(const struct perf_event_attr *attr, const lp_raw_sam
 /* The ID of any record's event, and the time of any record but a sample; 0 if it has none. */
 uint64_t lp_record_id(const struct perf_event_attr *attr, const struct perf_event_header *record);
 uint64_t lp_record_time(const struct perf_event_attr *attr, const struct perf_event_header *record);
+
+#define LP_DEFAULT_STACK_BYTES (16 << 10)
+#define LP_MOST_STACK_BYTES (60 << 10) /* a record's size has 16 bits */
+
+typedef enum { LP_NO_STACKS, LP_UNWIND_DWARF, LP_UNWIND_FP } lp_unwinding;

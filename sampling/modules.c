@@ -18,7 +18,8 @@ struct lp_module {
     uint64_t id; /* 0 until it is used */
     char *path, *build_id;
     int fd;
-    gboolean in_kernel;
+    gboolean in_kernel, has_sought_unwinder;
+    lp_unwinder *unwinder;
     struct stat status; /* when it was opened */
     /* The keeper's own until it hands the module back: */
     char *kept;
@@ -40,6 +41,7 @@ struct lp_modules {
 static void free_module(void *data)
 {
     lp_module *module = data;
+    g_clear_pointer(&module->unwinder, lp_unwinder_close);
     if (module->fd >= 0)
         close(module->fd);
     g_free(module->path);
@@ -316,4 +318,23 @@ void lp_modules_collect(lp_modules *modules, gboolean wait)
                            "rebuilt or moved.",
                            module->path, module->failure->message);
     }
+}
+
+lp_unwinder *lp_module_unwinder(lp_module *module)
+{
+    if (!module->has_sought_unwinder)
+        module->unwinder = lp_unwinder_open(module->fd);
+    module->has_sought_unwinder = TRUE;
+    return module->unwinder;
+}
+
+gboolean lp_module_is_generated(const lp_module *module)
+{
+    return g_str_equal(module->path, "[anonymous]") || g_str_has_prefix(module->path, "[JIT]");
+}
+
+gboolean lp_module_is_libc(const lp_module *module)
+{
+    return strstr(module->path, "/libc.so") || strstr(module->path, "/libc-") ||
+           strstr(module->path, "/libpthread");
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "recording/writer.h"
+#include "symbols/unwind.h"
 
 #include <sys/types.h>
 
@@ -52,3 +53,11 @@ uint64_t lp_modules_use(lp_modules *modules, lp_module *module);
 
 /* Tells the writer of the copies that are done; with `wait`, of all, and no more may follow. */
 void lp_modules_collect(lp_modules *modules, gboolean wait);
+
+/* NULL if it is no binary that can be read. */
+lp_unwinder *lp_module_unwinder(lp_module *module);
+
+/* Whether it is memory that the program has filled with code. */
+gboolean lp_module_is_generated(const lp_module *module);
+
+gboolean lp_module_is_libc(const lp_module *module);

@@ -42,8 +42,7 @@ lp_recorder *lp_recorder_open(const lp_recorder_options *options, pid_t pid, GEr
     recorder->options = *options;
     recorder->writer = lp_writer_open(options->fd, options->max_bytes);
     recorder->modules = lp_modules_new(recorder->writer, options->files_dir);
-    recorder->sampler =
-        lp_sampler_open(options->setup.plan, pid, lp_ranks_on_node(options->setup.rank), error);
+    recorder->sampler = lp_sampler_open(&options->setup, pid, error);
     if (!recorder->sampler)
         return NULL;
     recorder->start_ns = lp_now_ns();

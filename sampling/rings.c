@@ -22,19 +22,19 @@ struct lp_rings {
     GByteArray *bytes;
     GArray *queue; /* of queued_record */
     unsigned taken;
+    size_t bytes_each;
 };
 
 /* The kernel gives a user perf_event_mlock_kb for each CPU, first come first served, and then each
  * process its RLIMIT_MEMLOCK. Every ring has a page of its own besides its data. */
-size_t lp_ring_budget(unsigned cpus, unsigned per_cpu, unsigned ranks_on_node)
+size_t lp_ring_budget(unsigned rings, unsigned ranks_on_node)
 {
     struct rlimit own = {0};
     getrlimit(RLIMIT_MEMLOCK, &own);
     double shared = 1024.0 * (double)lp_read_number("/proc/sys/kernel/perf_event_mlock_kb", 516) *
                     (double)sysconf(_SC_NPROCESSORS_ONLN);
-    double each = (shared / ranks_on_node + (double)own.rlim_cur) / cpus / per_cpu;
-    return (size_t)CLAMP(each - (double)sysconf(_SC_PAGESIZE), 0,
-                         (double)LP_RING_BYTES_PER_CPU / per_cpu);
+    double each = (shared / ranks_on_node + (double)own.rlim_cur) / rings;
+    return (size_t)CLAMP(each - (double)sysconf(_SC_PAGESIZE), 0, 1e9);
 }
 
 lp_rings *lp_rings_open(const int *fds, unsigned count, size_t bytes_each, GError **error)
@@ -42,7 +42,10 @@ lp_rings *lp_rings_open(const int *fds, unsigned count, size_t bytes_each, GErro
     lp_rings *rings = g_new(lp_rings, 1);
     *rings = (lp_rings){g_array_new(FALSE, FALSE, sizeof(struct pollfd)),
                         g_ptr_array_new_with_free_func((GDestroyNotify)lp_ring_close),
-                        g_byte_array_new(), g_array_new(FALSE, FALSE, sizeof(queued_record)), 0};
+                        g_byte_array_new(),
+                        g_array_new(FALSE, FALSE, sizeof(queued_record)),
+                        0,
+                        0};
     for (unsigned i = 0; i < count; i++)
         g_array_append_vals(rings->fds, &(struct pollfd){fds[i], POLLIN, 0}, 1);
     int code = 0;
@@ -51,6 +54,7 @@ lp_rings *lp_rings_open(const int *fds, unsigned count, size_t bytes_each, GErro
         for (lp_ring *ring;
              rings->rings->len < count && (ring = lp_ring_open(fds[rings->rings->len], pages));)
             g_ptr_array_add(rings->rings, ring);
+        rings->bytes_each = pages * sysconf(_SC_PAGESIZE);
         if (rings->rings->len == count)
             return rings;
         code = errno;
@@ -71,6 +75,11 @@ void lp_rings_close(lp_rings *rings)
     g_byte_array_unref(rings->bytes);
     g_array_unref(rings->queue);
     g_free(rings);
+}
+
+size_t lp_rings_size(const lp_rings *rings)
+{
+    return rings->bytes_each;
 }
 
 void lp_rings_add_fds(const lp_rings *rings, GArray *fds)

@@ -10,13 +10,16 @@
 
 typedef struct lp_rings lp_rings;
 
-/* The bytes for each ring, with `per_cpu` of them on each of `cpus`, that leave the other ranks
- * their share of the memory that a user may lock. */
-size_t lp_ring_budget(unsigned cpus, unsigned per_cpu, unsigned ranks_on_node);
+/* The most bytes for each of so many rings that leave the other ranks their share of the memory
+ * that a user may lock. */
+size_t lp_ring_budget(unsigned rings, unsigned ranks_on_node);
 
 /* Maps a ring for each perf descriptor: smaller ones if the locked-memory limit requires it. */
 lp_rings *lp_rings_open(const int *fds, unsigned count, size_t bytes_each, GError **error);
 void lp_rings_close(lp_rings *rings);
+
+/* The bytes that each has got. */
+size_t lp_rings_size(const lp_rings *rings);
 
 /* Appends a struct pollfd per ring, readable when the ring is filling up. */
 void lp_rings_add_fds(const lp_rings *rings, GArray *fds);

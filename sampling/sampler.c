@@ -18,6 +18,8 @@ typedef struct {
 
 struct lp_sampler {
     const lp_plan *plan;
+    lp_unwinding unwinding;
+    unsigned stack_bytes;
     pid_t pid;
     GArray *cpus;   /* of cpu_events */
     int task_clock; /* on every CPU, to show the time that escapes the others */
@@ -75,9 +77,16 @@ static gboolean map_rings(lp_sampler *sampler, unsigned ranks_on_node, GError **
     g_autofree int *fds = g_new(int, sampler->cpus->len);
     for (unsigned i = 0; i < sampler->cpus->len; i++)
         fds[i] = cpu_at(sampler, i)->tracker;
-    sampler->rings = lp_rings_open(fds, sampler->cpus->len,
-                                   lp_ring_budget(sampler->cpus->len, 1, ranks_on_node), error);
-    return sampler->rings != NULL;
+    /* A sample takes the room of the whole copy, however little of the stack is in use. */
+    enum { WITH_COPIES_BYTES = 4 << 20, LEAST_SAMPLES = 4 };
+    size_t wanted =
+        sampler->unwinding == LP_UNWIND_DWARF ? WITH_COPIES_BYTES : LP_RING_BYTES_PER_CPU;
+    if (!(sampler->rings =
+              lp_rings_open(fds, sampler->cpus->len,
+                            MIN(wanted, lp_ring_budget(sampler->cpus->len, ranks_on_node)), error)))
+        return FALSE;
+    sampler->stack_bytes = MIN(sampler->stack_bytes, lp_rings_size(sampler->rings) / LEAST_SAMPLES);
+    return TRUE;
 }
 
 static gboolean open_events(lp_sampler *sampler, cpu_events *cpu, GError **error)
@@ -94,6 +103,7 @@ static gboolean open_events(lp_sampler *sampler, cpu_events *cpu, GError **error
             attr.sample_regs_user = UINT64_C(1) << LP_USER_PC;
         }
         attr.sample_type |= sampler->plan->data_addresses ? lp_data_fields(&attr) : 0;
+        lp_ask_for_stacks(&attr, sampler->unwinding, sampler->stack_bytes);
         sampler->attrs[i] = attr;
         int fd = cpu->fds[i] = lp_perf_open(&attr, sampler->pid, cpu->cpu, -1);
         if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->tracker) < 0 ||
@@ -119,11 +129,13 @@ static void list_cpus(lp_sampler *sampler)
     }
 }
 
-lp_sampler *lp_sampler_open(const lp_plan *plan, pid_t pid, unsigned ranks_on_node, GError **error)
+lp_sampler *lp_sampler_open(const lp_setup *setup, pid_t pid, GError **error)
 {
     g_autoptr(lp_sampler) sampler = g_new(lp_sampler, 1);
     *sampler = (lp_sampler){
-        .plan = plan,
+        .plan = setup->plan,
+        .unwinding = setup->unwinding,
+        .stack_bytes = setup->stack_bytes,
         .pid = pid,
         .cpus = g_array_new(FALSE, FALSE, sizeof(cpu_events)),
         .task_clock = -1,
@@ -134,7 +146,7 @@ lp_sampler *lp_sampler_open(const lp_plan *plan, pid_t pid, unsigned ranks_on_no
     for (unsigned i = 0; i < sampler->cpus->len; i++)
         if (!open_tracker(sampler, cpu_at(sampler, i), error))
             return NULL;
-    if (!map_rings(sampler, ranks_on_node, error))
+    if (!map_rings(sampler, lp_ranks_on_node(setup->rank), error))
         return NULL;
     for (unsigned i = 0; i < sampler->cpus->len; i++)
         if (!open_events(sampler, cpu_at(sampler, i), error))

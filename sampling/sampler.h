@@ -1,16 +1,15 @@
 /* A plan's events, opened on each CPU for a process and all that it starts. */
 #pragma once
 
-#include "counters/plan.h"
-#include "recording/records.h"
 #include "sampling/decoder.h"
+#include "sampling/describe.h"
 
 #include <poll.h>
 
 typedef struct lp_sampler lp_sampler;
 
 /* They start when the process calls exec. The plan must outlive the sampler. */
-lp_sampler *lp_sampler_open(const lp_plan *plan, pid_t pid, unsigned ranks_on_node, GError **error);
+lp_sampler *lp_sampler_open(const lp_setup *setup, pid_t pid, GError **error);
 void lp_sampler_close(lp_sampler *sampler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_sampler, lp_sampler_close)
 

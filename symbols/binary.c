@@ -40,27 +40,14 @@ void lp_binary_close(lp_binary *binary)
     g_free(binary);
 }
 
-static gboolean translate(Elf *elf, uint64_t given, gboolean is_offset, uint64_t *other)
-{
-    GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
-        uint64_t start = is_offset ? segment.p_offset : segment.p_vaddr;
-        if (segment.p_type == PT_LOAD && given >= start && given - start < segment.p_filesz) {
-            *other = (is_offset ? segment.p_vaddr : segment.p_offset) + (given - start);
-            return TRUE;
-        }
-    }
-    return FALSE;
-}
-
 gboolean lp_binary_address(lp_binary *binary, uint64_t offset, uint64_t *address)
 {
-    return translate(binary->elf, offset, TRUE, address);
+    return lp_elf_translate(binary->elf, offset, TRUE, address);
 }
 
 gboolean lp_binary_offset(lp_binary *binary, uint64_t address, uint64_t *offset)
 {
-    return translate(binary->elf, address, FALSE, offset);
+    return lp_elf_translate(binary->elf, address, FALSE, offset);
 }
 
 static lp_symtab *symtab_of(lp_binary *binary)
@@ -103,7 +90,12 @@ const char *lp_binary_variable(lp_binary *binary, uint64_t address)
 
 lp_place lp_binary_place(lp_binary *binary, uint64_t address)
 {
-    lp_place place = lp_units_place(units_of(binary), address);
+    return lp_binary_outer_place(binary, address, 0);
+}
+
+lp_place lp_binary_outer_place(lp_binary *binary, uint64_t address, unsigned steps)
+{
+    lp_place place = lp_units_place(units_of(binary), address, steps);
     if (!place.function)
         place.function = names_at(binary, address).function;
     return place;

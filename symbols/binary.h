@@ -36,10 +36,14 @@ typedef struct {
     const char *function_file; /* the file that defines it, or NULL */
     const char *file;          /* the file of `line`, or NULL */
     unsigned line;             /* 0 if unknown */
+    gboolean is_inlined;
 } lp_place;
 
 /* Reads only the compilation unit that holds the address, and each unit once. */
 lp_place lp_binary_place(lp_binary *binary, uint64_t address);
+
+/* The same so many inlined calls further out: the caller, and the line of the call. */
+lp_place lp_binary_outer_place(lp_binary *binary, uint64_t address, unsigned steps);
 
 /* Whether there is a full symbol table, in the file itself or in its debug file. */
 gboolean lp_binary_has_symbols(lp_binary *binary);

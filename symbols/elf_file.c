@@ -135,3 +135,16 @@ char *lp_elf_build_id(int fd)
     g_autoptr(Elf) elf = begin(fd, ELF_C_READ);
     return elf ? lp_elf_id(elf) : NULL;
 }
+
+gboolean lp_elf_translate(Elf *elf, uint64_t given, gboolean is_offset, uint64_t *other)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+        uint64_t start = is_offset ? segment.p_offset : segment.p_vaddr;
+        if (segment.p_type == PT_LOAD && given >= start && given - start < segment.p_filesz) {
+            *other = (is_offset ? segment.p_vaddr : segment.p_offset) + (given - start);
+            return TRUE;
+        }
+    }
+    return FALSE;
+}

@@ -43,3 +43,6 @@ char *lp_elf_id(Elf *elf);
 
 /* Bytes in lower-case hex, or NULL for none. The caller frees it. */
 char *lp_hex(const uint8_t *bytes, size_t size);
+
+/* From a file offset to its address, or the other way. FALSE if no loaded segment holds it. */
+gboolean lp_elf_translate(Elf *elf, uint64_t given, gboolean is_offset, uint64_t *other);

@@ -15,9 +15,9 @@ static gboolean is_exit(const lp_routine *routine, const lp_loop *loop, const lp
            (leaves(loop, next) || leaves(loop, lp_routine_at(routine, i->target)));
 }
 
-static const lp_frame *frame_at(const GArray *frames, unsigned depth)
+static const lp_source_frame *frame_at(const GArray *frames, unsigned depth)
 {
-    return &g_array_index(frames, lp_frame, depth);
+    return &g_array_index(frames, lp_source_frame, depth);
 }
 
 /* The frames that the exits share, or all instructions do. The last one holds the loop statement:
@@ -25,8 +25,8 @@ static const lp_frame *frame_at(const GArray *frames, unsigned depth)
 static GArray *shared_frames(const lp_loop *loop, const lp_routine *routine, lp_units *units,
                              gboolean of_exits)
 {
-    GArray *shared = g_array_new(FALSE, FALSE, sizeof(lp_frame));
-    g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(lp_frame));
+    GArray *shared = g_array_new(FALSE, FALSE, sizeof(lp_source_frame));
+    g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(lp_source_frame));
     const lp_instruction *last = lp_routine_at(routine, loop->last);
     for (const lp_instruction *i = lp_routine_at(routine, loop->start); i <= last; i++) {
         if (of_exits ? !is_exit(routine, loop, i) : leaves(loop, i))
@@ -74,8 +74,8 @@ void lp_loop_find_lines(lp_loop *loop, const lp_routine *routine, lp_units *unit
     if (!shared->len)
         return;
     unsigned depth = shared->len - 1;
-    const lp_frame *holder = frame_at(shared, depth);
-    g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(lp_frame));
+    const lp_source_frame *holder = frame_at(shared, depth);
+    g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(lp_source_frame));
     range all = {0}, branches = {0}, exits = {0};
     const lp_instruction *last = lp_routine_at(routine, loop->last);
     for (const lp_instruction *i = lp_routine_at(routine, loop->start); i <= last; i++) {
@@ -83,7 +83,7 @@ void lp_loop_find_lines(lp_loop *loop, const lp_routine *routine, lp_units *unit
             follows_return(routine, i, units))
             continue;
         lp_units_frames(units, i->address, frames);
-        const lp_frame *frame = depth < frames->len ? frame_at(frames, depth) : NULL;
+        const lp_source_frame *frame = depth < frames->len ? frame_at(frames, depth) : NULL;
         if (!frame || frame->scope != holder->scope || !frame->line ||
             g_strcmp0(frame->file, holder->file) != 0)
             continue;

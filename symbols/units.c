@@ -180,7 +180,7 @@ void lp_units_frames(lp_units *units, uint64_t address, GArray *frames)
     unit *u = unit_at(units, address);
     if (!u)
         return;
-    lp_frame frame = {0};
+    lp_source_frame frame = {0};
     frame.line = lp_lines_find(lines_of(units, u, u->root.cu), address, &frame.file);
     lp_scope *scope = lp_scopes_find(u->scopes, address);
     if (!scope)
@@ -195,7 +195,7 @@ void lp_units_frames(lp_units *units, uint64_t address, GArray *frames)
     }
 }
 
-lp_place lp_units_place(lp_units *units, uint64_t address)
+lp_place lp_units_place(lp_units *units, uint64_t address, unsigned steps)
 {
     lp_place place = {0};
     unit *u = unit_at(units, address);
@@ -203,6 +203,14 @@ lp_place lp_units_place(lp_units *units, uint64_t address)
         return place;
     place.line = lp_lines_find(lines_of(units, u, u->root.cu), address, &place.file);
     lp_scope *scope = lp_scopes_find(u->scopes, address);
+    for (; scope && scope->caller >= 0 && steps > 0; steps--) {
+        place.line = (unsigned)lp_die_number(&scope->die, DW_AT_call_line);
+        place.file = place.line ? lp_lines_file(lines_of(units, u, scope->die.cu),
+                                                lp_die_number(&scope->die, DW_AT_call_file))
+                                : NULL;
+        scope = lp_scopes_caller(u->scopes, scope);
+    }
+    place.is_inlined = scope && scope->caller >= 0;
     const function *found = scope ? function_of(units, u, &scope->die) : NULL;
     if (found && found->name) {
         place.function = found->name;

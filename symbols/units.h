@@ -9,14 +9,14 @@ typedef struct lp_units lp_units;
 lp_units *lp_units_open(lp_search *search);
 void lp_units_close(lp_units *units);
 
-/* What DWARF knows of an address; `function` too may be NULL. */
-lp_place lp_units_place(lp_units *units, uint64_t address);
+/* What DWARF knows of an address, as in lp_binary_outer_place; `function` too may be NULL. */
+lp_place lp_units_place(lp_units *units, uint64_t address, unsigned steps);
 
 typedef struct {
     const void *scope; /* the same within one copy of a function, inlined or not */
     const char *function, *file;
     unsigned line; /* of the code itself in the last frame, of the call in the others */
-} lp_frame;
+} lp_source_frame;
 
-/* Sets an array of lp_frame to the functions at an address, from the outermost one inwards. */
+/* Sets an array of lp_source_frame to the functions at an address, from the outermost one inwards. */
 void lp_units_frames(lp_units *units, uint64_t address, GArray *frames);
