@@ -44,7 +44,7 @@ lp_folder(recording PkgConfig::ZSTD)
 lp_folder(symbols PkgConfig::DW lib::iberty)
 lp_folder(sampling lp_counters lp_recording lp_symbols)
 lp_folder(analysis lp_counters lp_recording lp_symbols)
-lp_folder(plots lp_analysis PkgConfig::JANSSON)
+lp_folder(plots lp_analysis PkgConfig::JANSSON PkgConfig::ZLIB)
 lp_folder(cli lp_sampling lp_plots)
 include(cmake/Embed.cmake)
 

@@ -2,6 +2,7 @@
 
 #include "analysis/calls.h"
 #include "analysis/columns.h"
+#include "counters/spec.h"
 
 gboolean lp_check_stacks(const lp_profile *profile, GError **error)
 {
@@ -125,16 +126,21 @@ static void fill(tree *t, const lp_grouping *leaves, const lp_calls *found,
     }
 }
 
-static const lp_profile_event *sorting_event(const lp_profile *profile, const char *sort,
-                                             GError **error)
+const lp_profile_event *lp_tree_event(const lp_profile *profile, const char *name, GError **error)
 {
-    const lp_profile_event *event =
-        sort ? lp_profile_column(profile, sort) : lp_profile_first(profile);
-    if (!event || event->formula)
-        g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_USAGE,
-                    "a call tree is ordered by a sampled event's column, which '%s' is not",
-                    sort ? sort : "the first");
-    return event && !event->formula ? event : NULL;
+    g_autofree char *bare = g_strstrip(g_strdup(name ? name : "")), *column = lp_column_name(bare);
+    g_autoptr(GString) all = g_string_new(NULL);
+    for (unsigned i = 0; i < profile->events->len; i++) {
+        const lp_profile_event *event = profile->events->pdata[i];
+        if (event->missing || event->formula || event->of_regions)
+            continue;
+        if (!name || g_ascii_strcasecmp(event->column, column) == 0)
+            return event;
+        g_string_append_printf(all, "%s%s", all->len ? ", " : "; it has ", event->column);
+    }
+    g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED, "this recording has no samples of %s%s",
+                name ? name : "any event", all->str);
+    return NULL;
 }
 
 lp_table *lp_tree_run(const lp_profile *profile, const lp_tree_query *query, GError **error)
@@ -143,7 +149,7 @@ lp_table *lp_tree_run(const lp_profile *profile, const lp_tree_query *query, GEr
     g_autoptr(lp_filter) callers_of =
         query->callers_of ? lp_filter_parse((char *[]){condition, NULL}, NULL) : NULL;
     g_autoptr(lp_calls) found = lp_calls_new(query->by_line), turned = lp_calls_new(FALSE);
-    const lp_profile_event *event = sorting_event(profile, query->query.sort, error);
+    const lp_profile_event *event = lp_tree_event(profile, query->query.sort, error);
     g_autoptr(lp_grouping) leaves =
         event ? lp_query_group(profile, &query->query, &lp_call_key, found, error) : NULL;
     if (!leaves)

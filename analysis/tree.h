@@ -20,3 +20,6 @@ lp_table *lp_tree_run(const lp_profile *profile, const lp_tree_query *query, GEr
 
 /* For those who cannot do with that. */
 gboolean lp_check_stacks(const lp_profile *profile, GError **error);
+
+/* An event that a tree can be ordered by, by name or column; the first for NULL. */
+const lp_profile_event *lp_tree_event(const lp_profile *profile, const char *name, GError **error);

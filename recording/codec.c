@@ -36,7 +36,7 @@ static uint64_t unzigzag(uint64_t number)
     return (number >> 1) ^ (0 - (number & 1));
 }
 
-static void put_varint(GByteArray *out, uint64_t number)
+void lp_put_varint(GByteArray *out, uint64_t number)
 {
     uint8_t bytes[10];
     unsigned count = 0;
@@ -60,10 +60,10 @@ static inline gboolean take_varint(lp_bytes *in, uint64_t *number)
     return FALSE;
 }
 
-static void put_tagged(GByteArray *out, uint64_t tag, const GByteArray *body)
+void lp_put_tagged(GByteArray *out, uint64_t tag, const GByteArray *body)
 {
-    put_varint(out, tag);
-    put_varint(out, body->len);
+    lp_put_varint(out, tag);
+    lp_put_varint(out, body->len);
     g_byte_array_append(out, body->data, body->len);
 }
 
@@ -90,14 +90,14 @@ void lp_encode_record(GByteArray *out, lp_record_kind kind, const void *record)
         lp_field field;
         memcpy(&field, (const char *)record + i * sizeof field, sizeof field);
         if (letters[i] == 'n') {
-            put_varint(body, zigzag(field.number));
+            lp_put_varint(body, zigzag(field.number));
         } else {
             size_t size = field.text ? strlen(field.text) + 1 : 0;
-            put_varint(body, size);
+            lp_put_varint(body, size);
             g_byte_array_append(body, (const uint8_t *)field.text, size);
         }
     }
-    put_tagged(out, kind, body);
+    lp_put_tagged(out, kind, body);
 }
 
 gboolean lp_decode_record(lp_bytes body, const lp_record_layout *layout, lp_field *fields)
@@ -126,12 +126,12 @@ static void encode_column(GByteArray *out, const sample_column *column, const lp
     uint64_t previous = 0, any = 0;
     for (size_t i = 0; i < count; i++) {
         uint64_t value = *cell_of(&samples[i], column);
-        put_varint(values, column->delta ? zigzag(value - previous) : value);
+        lp_put_varint(values, column->delta ? zigzag(value - previous) : value);
         previous = value;
         any |= value;
     }
     if (any)
-        put_tagged(out, column->tag, values);
+        lp_put_tagged(out, column->tag, values);
 }
 
 void lp_encode_samples(GByteArray *out, const lp_sample *samples, size_t count)
@@ -139,10 +139,10 @@ void lp_encode_samples(GByteArray *out, const lp_sample *samples, size_t count)
     for (size_t first = 0; first < count; first += LP_BLOCK_MAX_SAMPLES) {
         size_t taken = MIN(count - first, LP_BLOCK_MAX_SAMPLES);
         g_autoptr(GByteArray) body = g_byte_array_new();
-        put_varint(body, taken);
+        lp_put_varint(body, taken);
         for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
             encode_column(body, &columns[i], samples + first, taken);
-        put_tagged(out, LP_SAMPLES, body);
+        lp_put_tagged(out, LP_SAMPLES, body);
     }
 }
 

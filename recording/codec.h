@@ -19,6 +19,11 @@ extern const uint8_t lp_format_header[LP_FORMAT_HEADER_BYTES];
 #define LP_CHUNK_MAX_BYTES (256u << 20)
 #define LP_BLOCK_MAX_SAMPLES 65536
 
+void lp_put_varint(GByteArray *out, uint64_t number);
+
+/* The tag, the length and the body. */
+void lp_put_tagged(GByteArray *out, uint64_t tag, const GByteArray *body);
+
 void lp_encode_record(GByteArray *out, lp_record_kind kind, const void *record);
 
 /* Appends as many LP_SAMPLES records as it takes. */

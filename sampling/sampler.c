@@ -8,6 +8,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+/* A sample takes the room of the whole copy of the stack, however little of that is in use. */
+enum { WITH_COPIES_BYTES = 4 << 20, LEAST_SAMPLES = 4 };
+
 typedef struct {
     int cpu;
     unsigned kind;
@@ -20,6 +23,7 @@ struct lp_sampler {
     const lp_plan *plan;
     lp_unwinding unwinding;
     unsigned stack_bytes;
+    size_t ring_bytes;
     pid_t pid;
     GArray *cpus;   /* of cpu_events */
     int task_clock; /* on every CPU, to show the time that escapes the others */
@@ -57,6 +61,9 @@ static gboolean open_tracker(lp_sampler *sampler, cpu_events *cpu, GError **erro
             following(sampler, lp_perf_software_attr(PERF_COUNT_SW_DUMMY));
         attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = 1;
         attr.mmap_data = sampler->plan->data_addresses;
+        /* Copies of stacks fill a ring within milliseconds, so it is emptied long before half. */
+        attr.watermark = sampler->unwinding == LP_UNWIND_DWARF;
+        attr.wakeup_watermark = attr.watermark ? sampler->ring_bytes / 16 : 0;
         if (sampler->has_build_id)
             ask_for_build_ids(&attr);
         cpu->tracker = lp_perf_open(&attr, sampler->pid, cpu->cpu, -1);
@@ -72,18 +79,12 @@ static gboolean open_tracker(lp_sampler *sampler, cpu_events *cpu, GError **erro
     }
 }
 
-static gboolean map_rings(lp_sampler *sampler, unsigned ranks_on_node, GError **error)
+static gboolean map_rings(lp_sampler *sampler, GError **error)
 {
     g_autofree int *fds = g_new(int, sampler->cpus->len);
     for (unsigned i = 0; i < sampler->cpus->len; i++)
         fds[i] = cpu_at(sampler, i)->tracker;
-    /* A sample takes the room of the whole copy, however little of the stack is in use. */
-    enum { WITH_COPIES_BYTES = 4 << 20, LEAST_SAMPLES = 4 };
-    size_t wanted =
-        sampler->unwinding == LP_UNWIND_DWARF ? WITH_COPIES_BYTES : LP_RING_BYTES_PER_CPU;
-    if (!(sampler->rings =
-              lp_rings_open(fds, sampler->cpus->len,
-                            MIN(wanted, lp_ring_budget(sampler->cpus->len, ranks_on_node)), error)))
+    if (!(sampler->rings = lp_rings_open(fds, sampler->cpus->len, sampler->ring_bytes, error)))
         return FALSE;
     sampler->stack_bytes = MIN(sampler->stack_bytes, lp_rings_size(sampler->rings) / LEAST_SAMPLES);
     return TRUE;
@@ -143,10 +144,11 @@ lp_sampler *lp_sampler_open(const lp_setup *setup, pid_t pid, GError **error)
         .has_lost = TRUE,
     };
     list_cpus(sampler);
+    sampler->ring_bytes = MIN(setup->unwinding == LP_UNWIND_DWARF ? WITH_COPIES_BYTES : LP_RING_BYTES_PER_CPU, lp_ring_budget(sampler->cpus->len, lp_ranks_on_node(setup->rank)));
     for (unsigned i = 0; i < sampler->cpus->len; i++)
         if (!open_tracker(sampler, cpu_at(sampler, i), error))
             return NULL;
-    if (!map_rings(sampler, lp_ranks_on_node(setup->rank), error))
+    if (!map_rings(sampler, error))
         return NULL;
     for (unsigned i = 0; i < sampler->cpus->len; i++)
         if (!open_events(sampler, cpu_at(sampler, i), error))

@@ -1,0 +1,63 @@
+#include "plots/export.h"
+#include "cli/commands.h"
+#include "cli/messages.h"
+#include "cli/options.h"
+#include "cli/selection.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* The file is replaced only by a whole export. */
+static gboolean write_export(const lp_export_format *format, const lp_export *export, const char *path, GError **error)
+{
+    if (!path)
+        return format->write(export, stdout, error);
+    char *bytes = NULL;
+    size_t size = 0;
+    FILE *memory = open_memstream(&bytes, &size);
+    gboolean made = format->write(export, memory, error);
+    fclose(memory);
+    FILE *file = made ? fopen(path, "we") : NULL;
+    gboolean written = file && fwrite(bytes, 1, size, file) == size;
+    written = file && fclose(file) == 0 && written;
+    if (made && !written)
+        g_set_error(error, LP_PLOT_ERROR, 0, "cannot write %s: %s", path, g_strerror(errno));
+    free(bytes);
+    return written;
+}
+
+int lp_export_command(char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *format_name = NULL, *event = NULL, *path = NULL;
+    g_auto(lp_selection) selection;
+    lp_selection_init(&selection);
+    const GOptionEntry entries[] = {
+        LP_VALUE("format", 0, &format_name, "FORMAT", "folded, flamegraph, callgraph, pprof, trace or callgrind"),
+        LP_VALUE("event", 0, &event, "EVENT", "The event to show (the first)"),
+        LP_VALUE("output", 'o', &path, "FILE", "Write here, not on stdout"),
+        {0},
+    };
+    lp_syntax syntax = {"DIR --format FORMAT", "Writes a recording for another viewer.", {entries, selection.entries}};
+    g_auto(GStrv) operands = lp_parse_operands(&syntax, argv, 1, 1, &error);
+    const lp_export_format *format = operands ? lp_export_format_find(format_name, &error) : NULL;
+    lp_export export = {0};
+    if (format && format->is_binary && !path && isatty(STDOUT_FILENO))
+        LP_USAGE_ERROR(&error, "%s is not text; name a file with -o", format->name);
+    if (!format || error || !lp_selection_apply(&selection, &export.query, &error))
+        return lp_fail(error);
+    g_autoptr(lp_profile) profile = lp_profile_open(operands[0], &error);
+    if (!profile || (format->needs_stacks && !lp_check_stacks(profile, &error)) ||
+        !(export.event = lp_tree_event(profile, event, &error)))
+        return lp_fail(error);
+    lp_tree_query query = {.query = export.query, .by_line = format->by_line};
+    query.query.sort = export.event->column;
+    g_autoptr(lp_table) tree = lp_tree_run(profile, &query, &error);
+    export.profile = profile;
+    export.tree = tree;
+    if (!tree || !write_export(format, &export, path, &error))
+        return lp_fail(error);
+    lp_say_all(tree->notes);
+    return 0;
+}

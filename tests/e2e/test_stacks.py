@@ -1,0 +1,135 @@
+"""-g, on `paths`, whose stacks are known. It is built without frame pointers."""
+import os
+import re
+
+import pytest
+
+import mpi
+from harness import (PROGRAMS, Table, about_percent, assert_says, compile_program, lastprof,
+                     line_of, need, record, report, run)
+
+PATHS = PROGRAMS / "paths"
+
+
+def tree(recording="rec", *flags):
+    return Table(lastprof("report", recording, *(flags or ["--tree"]), "--format", "json"))
+
+
+def stacks_of(table, function="leaf", column="cpu_clock_samples"):
+    """The stacks that end in a function, outermost first and joined by ';', with their values."""
+    paths = {None: ""}
+    for row in table.rows:
+        paths[row["node"]] = f"{paths[row['parent']]};{row['function']}"
+    return {paths[row["node"]][1:]: row[column] for row in table.where(function=function)
+            if row[column]}
+
+
+def assert_two_paths(stacks):
+    direct, recursive = sorted(stacks, key=len)
+    assert re.fullmatch("_start;[^;]+;[^;]+;main;direct;inlined;leaf", direct)
+    assert re.fullmatch("_start;[^;]+;[^;]+;main;(recurse;){40}([^;]*sort[^;]*;|.unknown[^;]*;)+"
+                        "compare;leaf", recursive)
+    samples = sum(stacks.values())
+    assert 100 * stacks[direct] / samples == about_percent(75, samples)
+
+
+@pytest.fixture(scope="module")
+def paths(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("paths") / "rec"
+    record(PATHS, 400, to=folder, flags=["-g"], events=("-e", "cpu-clock,page-faults@1"))
+    return folder
+
+
+def test_two_paths_get_their_split_with_exact_stacks(paths):
+    assert_two_paths(stacks_of(tree(paths)))
+
+
+def test_inclusive_values_count_recursion_once(paths):
+    table = report(paths)
+    stacks = stacks_of(tree(paths), column="cpu_clock")
+    recurse = table.row(function="recurse")
+    assert recurse["cpu_clock"] == 0
+    assert recurse["cpu_clock_inclusive"] == pytest.approx(min(stacks.values()), rel=0.05)
+    assert 95 < table.row(function="main")["percent_inclusive"] <= 100
+    assert table.row(function="main")["page_faults_inclusive"] > 0
+    assert table.total("cpu_clock") == report(paths, "thread").total("cpu_clock")
+
+
+def test_lines_of_calls_get_inclusive_values(paths):
+    table = report(paths, "line")
+    for function in "direct", "inlined":
+        row = table.row(function=function, line=line_of("paths.c", function))
+        assert row["percent_inclusive"] == about_percent(75, table.total("cpu_clock_samples"))
+
+
+def test_callers_lead_upwards(paths):
+    table = tree(paths, "--callers", "leaf")
+    assert [(row["depth"], row["function"]) for row in table.rows[:4]] == [
+        (0, "leaf"), (1, "inlined"), (2, "direct"), (3, "main")]
+    assert (sum(table.total("cpu_clock_inclusive", function=name) for name in ("inlined", "compare"))
+            == table.rows[0]["cpu_clock_inclusive"])
+    assert_says(lastprof("report", paths, "--callers", "laef", status=1).stderr, "laef")
+
+
+def test_terminal_tree_fits_the_screen(paths):
+    lines = lastprof("report", paths, "--tree").stdout.splitlines()
+    assert any(re.match(r" +7\d\.\d% +0\.0% +\+ direct$", line) for line in lines)
+    assert max(map(len, lines)) <= 100
+
+
+def test_merge_keeps_the_stacks(paths):
+    lastprof("merge", paths, "-o", "merged")
+    assert tree("merged").rows == tree(paths).rows
+
+
+@pytest.mark.parametrize("way, pattern", [
+    ("signal", "_start;.*;main;.*raise;.*;handler;whole;leaf"),
+    ("thread", "[^[].*;in_thread;whole;leaf"),
+    ("deep", r"\[truncated\];deep;whole;leaf"),
+    ("bare", r"\[truncated\];bare;whole;leaf"),
+])
+def test_odd_frames(way, pattern):
+    record(PATHS, 60, way, flags=["-g"])
+    table = tree()
+    (stack,) = stacks_of(table)
+    assert re.fullmatch(pattern, stack.replace("[unknown", "unknown"))
+    if "truncated" in pattern:
+        assert_says(table.notes, "truncated", "--stack-size" if way == "deep" else "unwind tables")
+
+
+def test_larger_copy_reaches_further():
+    record(PATHS, 60, "deep", flags=["--stack-size", "40k"])
+    (stack,) = stacks_of(tree())
+    assert stack.startswith("_start;")
+
+
+def test_frame_pointers():
+    program = compile_program("gcc", "paths.c", "-g", "-O0", "-fno-omit-frame-pointer", "-pthread")
+    record(program, 100, flags=["--unwind", "FP"])
+    direct = max(stacks_of(tree()).items(), key=lambda pair: pair[1])[0]
+    assert direct.endswith("main;direct;inlined;leaf") and "truncated" not in direct
+
+
+def test_broken_tables_end_the_stack_and_not_the_recorder():
+    need("objcopy")
+    run("objcopy", "--dump-section", ".eh_frame=tables", PATHS, "app")
+    noise = bytes(byte * 37 % 251 for byte in range(os.path.getsize("tables")))
+    with open("tables", "wb") as out:
+        out.write(noise)
+    run("objcopy", "--update-section", ".eh_frame=tables", "app")
+    record("./app", 60, flags=["-g"])
+    assert list(stacks_of(tree())) == ["[truncated];leaf"]
+
+
+def test_tree_without_stacks_says_to_add_them(shares_recording):
+    for flags in ["--tree"], ["--callers", "main"]:
+        assert_says(lastprof("report", shares_recording, *flags, status=1).stderr, "-g")
+    assert "percent_inclusive" not in report(shares_recording).columns
+
+
+def test_imported_stacks_are_unwound():
+    need("perf")
+    run("perf", "record", "--no-bpf-event", "-N", "-q", "-e", "cpu-clock:u", "-c", 1_000_003,
+        "--call-graph", "dwarf", "-m", 1024, "-o", "perf.data", PATHS, 200)
+    lastprof("import", "perf.data", "-o", "rec")
+    assert_two_paths(stacks_of(tree()))
