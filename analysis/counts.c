@@ -80,6 +80,10 @@ static void add_spans(counts *c, const lp_part *part)
     uint64_t first_pass = G_MAXUINT64, last_pass = 0;
     for (unsigned i = 0; i < spans->len; i++) {
         const lp_span_record *span = spans->pdata[i];
+        double start_ns = (double)lp_slot_start_ns(part, span->time_us, 0);
+        if (c->profile->has_window &&
+            (start_ns < c->profile->from_ns || start_ns >= c->profile->to_ns))
+            continue;
         lp_span_record sum = {.repeat = span->repeat};
         if (c->time_key >= 0)
             sum.time_us = lp_slot_start_ns(part, span->time_us, c->grouping->interval_ns) / 1000;

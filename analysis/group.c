@@ -1,8 +1,8 @@
 #include "analysis/group.h"
 
 #include "analysis/across.h"
-#include "analysis/blocks.h"
 #include "analysis/activity.h"
+#include "analysis/blocks.h"
 #include "analysis/parallel.h"
 #include "analysis/sums.h"
 
@@ -337,7 +337,8 @@ static unsigned count_of_code(const GPtrArray *keys)
     unsigned count = 0;
     for (unsigned i = 0; i < keys->len; i++) {
         lp_needs needs = ((const lp_key *)keys->pdata[i])->needs;
-        count += (needs & ~(LP_NEEDS_OFFSET | LP_NEEDS_PLACE | LP_NEEDS_LOOP | LP_NEEDS_BLOCK)) == LP_NEEDS_MODULE;
+        count += (needs & ~(LP_NEEDS_OFFSET | LP_NEEDS_PLACE | LP_NEEDS_LOOP | LP_NEEDS_BLOCK)) ==
+                 LP_NEEDS_MODULE;
     }
     return count;
 }
@@ -353,7 +354,8 @@ lp_grouping *lp_group_samples(const lp_profile *profile, const lp_group_options 
     result->needs =
         lp_filter_needs(options->filter) | lp_keys_needs(options->keys) | options->across_needs;
     result->needs |= profile->has_stacks && result->needs & LP_NEEDS_MODULE ? LP_NEEDS_STACK : 0;
-    result->has_inclusive = profile->has_stacks && !options->across && !(result->needs & LP_NEEDS_LOOP) && count_of_code(options->keys);
+    result->has_inclusive = profile->has_stacks && !options->across &&
+                            !(result->needs & LP_NEEDS_LOOP) && count_of_code(options->keys);
     result->stackless = g_new0(gboolean, profile->events->len);
     g_autofree gboolean *unseen = g_new(gboolean, profile->events->len);
     g_autoptr(GHashTable) frame_groups =

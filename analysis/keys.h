@@ -14,7 +14,7 @@ typedef struct {
     uint64_t repeat, slot_ns;
     lp_code *data_code;                 /* NULL unless the data lies in a binary */
     uint64_t data, data_address, level; /* as in lp_sample */
-    const lp_frame *stack;      /* that called it; NULL if there is none */
+    const lp_frame *stack;              /* that called it; NULL if there is none */
     const lp_frame *mpi_caller; /* if the site stands for a call into MPI: the user's side of it */
     struct lp_calls *calls;     /* for a call tree */
 } lp_site;

@@ -1,8 +1,8 @@
 #include "analysis/notes.h"
 
-#include "analysis/simulated.h"
 #include "analysis/activity.h"
 #include "analysis/roster.h"
+#include "analysis/simulated.h"
 
 #define NOTE(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
 
@@ -244,7 +244,9 @@ static void add_blind_spots(GPtrArray *notes, const lp_profile *profile,
     if (!first)
         return;
     g_autoptr(GString) text = g_string_new(NULL);
-    if (!first->formula && first->total > 0 && !profile->is_imported)
+    if (profile->has_window)
+        g_string_assign(text, "Shares are of the samples within --from and --to. ");
+    else if (!first->formula && first->total > 0 && !profile->is_imported)
         g_string_printf(text, "The samples explain %.0f%% of the counted %s. ",
                         fmin(100 * grouping->totals[first->index].weight / first->total, 100),
                         title_of(profile, first));

@@ -49,9 +49,12 @@ typedef struct {
     GArray *ranks;       /* of lp_profile_rank: each recorded rank once, rising */
     uint64_t job_size;   /* in ranks, recorded or not; 0 if no launcher said */
     lp_codes *codes;
-    char *const *source_map;          /* OLD=NEW entries that the caller owns; or NULL */
+    char *const *source_map; /* OLD=NEW entries that the caller owns; or NULL */
     lp_frames *frames;
     gboolean has_stacks;
+    gboolean
+        has_window; /* the caller wants only the samples between these times after the start: */
+    double from_ns, to_ns;
     double task_ns, watched_ns, lost; /* as in lp_progress_record */
     double user_ns, system_ns;        /* of the parts that ended, with any delay */
     const char *counted_by;           /* as in lp_run_record */

@@ -127,8 +127,8 @@ static gboolean check_keys(const lp_profile *profile, const lp_group_options *op
                     "this recording has no ranks; --across thread compares its threads");
         return FALSE;
     }
-    lp_needs needs =
-        lp_keys_needs(options->keys) | lp_filter_needs(options->filter) | options->across_needs;
+    lp_needs needs = lp_keys_needs(options->keys) | lp_filter_needs(options->filter) |
+                     options->across_needs | (profile->has_window ? LP_NEEDS_TIME : 0);
     if (needs & LP_NEEDS_TIME && ((const lp_part *)profile->parts->pdata[0])->is_timeless) {
         g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
                     "a merged recording no longer has its samples' times; report the one that it "

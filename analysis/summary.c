@@ -145,6 +145,11 @@ static void add_simulated_totals(GPtrArray *totals, const lp_profile *profile, g
 static void add_totals(GPtrArray *totals, const lp_summary *summary)
 {
     const lp_profile *profile = summary->profile;
+    if (profile->has_window) { /* the counters' totals are of the whole run */
+        if (summary->balance)
+            add_balance(totals, summary->balance, profile);
+        return;
+    }
     gboolean waits = summary->balance && lp_balance_waiting(summary->balance) >= NOTABLE_WAITING;
     for (const lp_ratio_rule *rule = lp_ratio_rules; rule->column; rule++) {
         double ratio = waits ? compute_ratio(summary, rule) : lp_ratio_overall(profile, rule);

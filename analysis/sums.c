@@ -1,6 +1,7 @@
 #include "analysis/sums.h"
 
 typedef struct {
+    const lp_profile *profile;
     const lp_part *part;
     lp_needs needs;
     uint64_t interval_ns;
@@ -49,6 +50,14 @@ static double scale_of(const lp_part *part, const lp_sample *sample)
     return count ? lp_count_scale(count) : 1;
 }
 
+static gboolean is_in_window(const adder *a, const lp_sample *sample)
+{
+    if (!a->profile->has_window)
+        return TRUE;
+    double time_ns = (double)lp_slot_start_ns(a->part, sample->time_us, 0);
+    return time_ns >= a->profile->from_ns && time_ns < a->profile->to_ns;
+}
+
 static void add_samples(const lp_sample *samples, size_t count, void *data)
 {
     const adder *a = data;
@@ -59,7 +68,7 @@ static void add_samples(const lp_sample *samples, size_t count, void *data)
             scale = scale_of(a->part, sample);
         int event =
             sample->event < a->events->len ? g_array_index(a->events, int, sample->event) : -1;
-        if (event < 0)
+        if (event < 0 || !is_in_window(a, sample))
             continue;
         /* Whole weights make rows add up to exactly the same total under every key. */
         double unscaled = (double)sample->weight, weight = rint(unscaled * scale);
@@ -104,10 +113,10 @@ lp_sums *lp_sums_of(const lp_profile *profile, const lp_part *part, lp_needs nee
     const lp_event_record *record;
     for (uint64_t id = 0; (record = lp_records_find(part->records, LP_EVENT, &id)); id++) {
         const lp_profile_event *event = lp_profile_column(profile, lp_text(record->column).text);
-        int index =
-            event && !event->missing && lp_part_measures(part, record) && fits_keys(event, needs)
-                ? (int)event->index
-                : -1;
+        int index = event && !event->missing && lp_part_measures(part, record) &&
+                            fits_keys(event, needs | (profile->has_window ? LP_NEEDS_TIME : 0))
+                        ? (int)event->index
+                        : -1;
         g_array_append_val(events, index);
         /* Under --launcher each pass of --no-multiplex has a file of its own. */
         if (index >= 0 ||
@@ -115,7 +124,8 @@ lp_sums *lp_sums_of(const lp_profile *profile, const lp_part *part, lp_needs nee
             sums->measured[event->index] = TRUE;
     }
     lp_part_visit(part, add_samples,
-                  &(adder){part, needs, interval_ns, events, is_scaled(part), sums}, &sums->error);
+                  &(adder){profile, part, needs, interval_ns, events, is_scaled(part), sums},
+                  &sums->error);
     return sums;
 }
 

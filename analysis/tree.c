@@ -138,8 +138,8 @@ const lp_profile_event *lp_tree_event(const lp_profile *profile, const char *nam
             return event;
         g_string_append_printf(all, "%s%s", all->len ? ", " : "; it has ", event->column);
     }
-    g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED, "this recording has no samples of %s%s",
-                name ? name : "any event", all->str);
+    g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
+                "this recording has no samples of %s%s", name ? name : "any event", all->str);
     return NULL;
 }
 

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/options.h"
+#include "cli/window.h"
 #include "plots/annotation.h"
 
 #include <unistd.h>
@@ -19,6 +20,8 @@ int lp_annotate_command(char **argv)
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) where = NULL, source_map = NULL;
     gboolean with_instructions = FALSE;
+    g_auto(lp_window_options) window;
+    lp_window_options_init(&window);
     const GOptionEntry entries[] = {
         LP_FLAG("asm", 0, &with_instructions, "Instructions, with their source lines between them"),
         LP_VALUES("where", 0, &where, "KEY=VALUE", "Only these samples; takes globs and ranges"),
@@ -28,12 +31,12 @@ int lp_annotate_command(char **argv)
     lp_syntax syntax = {
         "DIR [FUNCTION|FILE]",
         "Prints source beside its counts; by default that of the hottest functions.",
-        {entries}};
+        {entries, window.entries}};
     g_auto(GStrv) operands = lp_parse_operands(&syntax, argv, 1, 2, &error);
     if (!operands || !lp_query_check(&(lp_query){.where = where}, &error) ||
         !lp_source_map_check(source_map, &error))
         return lp_fail(error);
-    g_autoptr(lp_profile) profile = lp_profile_open(operands[0], &error);
+    g_autoptr(lp_profile) profile = lp_open_window(operands[0], &window, &error);
     if (!profile)
         return lp_fail(error);
     profile->source_map = source_map;

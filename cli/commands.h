@@ -7,6 +7,7 @@ int lp_stat_command(char **argv);
 int lp_report_command(char **argv);
 int lp_annotate_command(char **argv);
 int lp_import_command(char **argv);
+int lp_export_command(char **argv);
 int lp_plot_command(char **argv);
 int lp_merge_command(char **argv);
 int lp_events_command(char **argv);

@@ -2,14 +2,15 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/options.h"
-#include "cli/selection.h"
+#include "cli/window.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-/* The file is replaced only by a whole export. */
-static gboolean write_export(const lp_export_format *format, const lp_export *export, const char *path, GError **error)
+/* The file is left alone unless there is an export. */
+static gboolean write_export(const lp_export_format *format, const lp_export *export,
+                             const char *path, GError **error)
 {
     if (!path)
         return format->write(export, stdout, error);
@@ -31,23 +32,27 @@ int lp_export_command(char **argv)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *format_name = NULL, *event = NULL, *path = NULL;
-    g_auto(lp_selection) selection;
-    lp_selection_init(&selection);
+    g_auto(GStrv) where = NULL;
+    g_auto(lp_window_options) window;
+    lp_window_options_init(&window);
     const GOptionEntry entries[] = {
-        LP_VALUE("format", 0, &format_name, "FORMAT", "folded, flamegraph, callgraph, pprof, trace or callgrind"),
+        LP_VALUE("format", 0, &format_name, "FORMAT",
+                 "folded, flamegraph, callgraph, pprof, trace or callgrind"),
         LP_VALUE("event", 0, &event, "EVENT", "The event to show (the first)"),
+        LP_VALUES("where", 0, &where, "KEY=VALUE", "Only these samples; takes globs and ranges"),
         LP_VALUE("output", 'o', &path, "FILE", "Write here, not on stdout"),
         {0},
     };
-    lp_syntax syntax = {"DIR --format FORMAT", "Writes a recording for another viewer.", {entries, selection.entries}};
+    lp_syntax syntax = {
+        "DIR --format FORMAT", "Writes a recording for another viewer.", {entries, window.entries}};
     g_auto(GStrv) operands = lp_parse_operands(&syntax, argv, 1, 1, &error);
     const lp_export_format *format = operands ? lp_export_format_find(format_name, &error) : NULL;
-    lp_export export = {0};
+    lp_export export = {.query.where = where};
     if (format && format->is_binary && !path && isatty(STDOUT_FILENO))
         LP_USAGE_ERROR(&error, "%s is not text; name a file with -o", format->name);
-    if (!format || error || !lp_selection_apply(&selection, &export.query, &error))
+    if (!format || error || !lp_query_check(&export.query, &error))
         return lp_fail(error);
-    g_autoptr(lp_profile) profile = lp_profile_open(operands[0], &error);
+    g_autoptr(lp_profile) profile = lp_open_window(operands[0], &window, &error);
     if (!profile || (format->needs_stacks && !lp_check_stacks(profile, &error)) ||
         !(export.event = lp_tree_event(profile, event, &error)))
         return lp_fail(error);

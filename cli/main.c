@@ -19,6 +19,7 @@ static const command commands[] = {
     {"annotate", lp_annotate_command, "show source or instructions beside their counts"},
     {"plot", lp_plot_command, "write a recording's CSV files and plots"},
     {"merge", lp_merge_command, "reduce a large recording to a compact one"},
+    {"export", lp_export_command, "write flame graphs, call graphs and other viewers' formats"},
     {"import", lp_import_command, "make a recording from a file of 'perf record'"},
     {"events", lp_events_command, "list events and metric sets, and whether each counts here"},
     {"topology", lp_topology_command, "show the packages, NUMA nodes, caches and cores"},

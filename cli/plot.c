@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/options.h"
+#include "cli/window.h"
 #include "plots/figures.h"
 
 static lp_measure measure_of(const lp_profile_event *event)
@@ -146,17 +147,20 @@ int lp_plot_command(char **argv)
     g_autofree char *out = NULL;
     g_auto(GStrv) source_map = NULL;
     gboolean no_source = FALSE;
+    g_auto(lp_window_options) window;
+    lp_window_options_init(&window);
     const GOptionEntry entries[] = {
         LP_VALUE("output", 'o', &out, "OUT", "The folder to write (DIR/report)"),
         LP_NO_SOURCE_FLAG(&no_source),
         LP_SOURCE_MAP_OPTION(&source_map),
         {0},
     };
-    lp_syntax syntax = {
-        "DIR", "Writes a recording's CSV files, gnuplot scripts and plots.", {entries}};
+    lp_syntax syntax = {"DIR",
+                        "Writes a recording's CSV files, gnuplot scripts and plots.",
+                        {entries, window.entries}};
     g_auto(GStrv) operands = lp_parse_operands(&syntax, argv, 1, 1, &error);
     g_autoptr(lp_profile) profile = operands && lp_source_map_check(source_map, &error)
-                                        ? lp_profile_open(operands[0], &error)
+                                        ? lp_open_window(operands[0], &window, &error)
                                         : NULL;
     if (profile)
         profile->source_map = source_map;

@@ -1,12 +1,17 @@
 #include "analysis/places.h"
 #include "analysis/query.h"
 #include "analysis/sources.h"
+#include "analysis/tree.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/options.h"
+#include "cli/window.h"
+#include "plots/outline.h"
 #include "plots/summary.h"
 
 enum { ROWS_FOR_PEOPLE = 25 };
+
+#define LEAST_TREE_PERCENT 0.5
 
 static int print_summary(const lp_profile *profile)
 {
@@ -27,7 +32,7 @@ static int print_table(const lp_profile *profile, const lp_query *query, const l
     if (!table || (format->of_places && !lp_place_rows(profile, query, table, &error)))
         return lp_fail(error);
     if (isnan(top) && format->for_people && !profile->counted_by &&
-        table->rows->len > ROWS_FOR_PEOPLE) {
+        lp_table_find(table, "time") < 0 && table->rows->len > ROWS_FOR_PEOPLE) {
         top = ROWS_FOR_PEOPLE;
         g_ptr_array_insert(table->notes, 0,
                            g_strdup_printf("These are the first %d of %u rows; --top N shows more.",
@@ -40,6 +45,40 @@ static int print_table(const lp_profile *profile, const lp_query *query, const l
     if (!format->holds_notes)
         lp_say_all(table->notes);
     return 0;
+}
+
+static int print_tree(const lp_profile *profile, lp_tree_query query, const lp_format *format,
+                      double top)
+{
+    g_autoptr(GError) error = NULL;
+    query.least_percent = format->for_people ? LEAST_TREE_PERCENT : 0;
+    g_autoptr(lp_table) tree =
+        lp_check_stacks(profile, &error) ? lp_tree_run(profile, &query, &error) : NULL;
+    if (!tree)
+        return lp_fail(error);
+    if (top < tree->rows->len)
+        lp_table_keep_top(tree, (unsigned)top);
+    if (format->for_people)
+        g_ptr_array_insert(
+            tree->notes, 0,
+            g_strdup_printf(
+                "+ marks a branch. Calls below %g%% are left out; CSV and JSON have all.",
+                LEAST_TREE_PERCENT));
+    (format->for_people ? lp_outline_write : format->write)(tree, stdout);
+    fflush(stdout);
+    if (!format->holds_notes)
+        lp_say_all(tree->notes);
+    return 0;
+}
+
+/* --interval asks for the key that it belongs to. */
+static char *keys_of(char **values, gboolean has_interval)
+{
+    g_autofree char *by = lp_join_values(values);
+    g_autoptr(GPtrArray) keys = by ? lp_keys_expand(by, NULL) : NULL;
+    return has_interval && !(keys && lp_keys_needs(keys) & LP_NEEDS_TIME)
+               ? g_strconcat("time", by ? "," : "", by, NULL)
+               : g_steal_pointer(&by);
 }
 
 static const lp_format *parse_format(const char *name, GError **error)
@@ -56,10 +95,18 @@ int lp_report_command(char **argv)
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) by_values = NULL, where = NULL, source_map = NULL;
     g_autofree char *across = NULL, *sort = NULL, *top_text = NULL, *format_name = NULL;
+    g_autofree char *interval = NULL, *callers = NULL;
+    gboolean tree = FALSE;
+    g_auto(lp_window_options) window;
+    lp_window_options_init(&window);
     const GOptionEntry entries[] = {
         LP_VALUES("by", 0, &by_values, "KEY,...",
-                  "function, symbol, line, file, module, address, thread, process, cpu, core, l3, "
-                  "numa, package, region, rank, host, activity, time"),
+                  "function, symbol, line, loop, file, module, address, data, level, thread, "
+                  "process, rank, host, "
+                  "cpu, core, l3, numa, package, region, activity, time"),
+        LP_VALUE("interval", 0, &interval, "TIME", "The length of the `time` key's steps (1s)"),
+        LP_FLAG("tree", 0, &tree, "The call tree, from the top down"),
+        LP_VALUE("callers", 0, &callers, "FUNCTION", "The tree of a function's callers"),
         LP_VALUE("across", 0, &across, "rank|thread", "How evenly each row is spread over them"),
         LP_VALUES("where", 0, &where, "KEY=VALUE", "Only these samples; takes globs and ranges"),
         LP_VALUE("sort", 0, &sort, "COLUMN", "Values fall and keys rise, unless + or - leads"),
@@ -68,24 +115,33 @@ int lp_report_command(char **argv)
         LP_SOURCE_MAP_OPTION(&source_map),
         {0},
     };
-    lp_syntax syntax = {
-        "DIR", "Prints a recording's summary, or with options one table.", {entries}};
+    lp_syntax syntax = {"DIR",
+                        "Prints a recording's summary, or with options one table.",
+                        {entries, window.entries}};
     g_auto(GStrv) operands = lp_parse_operands(&syntax, argv, 1, 1, &error);
     const lp_format *format = operands ? parse_format(format_name, &error) : NULL;
-    g_autofree char *by = lp_join_values(by_values);
+    g_autofree char *by = keys_of(by_values, interval != NULL);
     lp_query query = {.by = by, .where = where, .sort = sort, .across = across};
-    double top = NAN;
-    if (!format || !lp_parse_quantity("--top", top_text, LP_NUMBER, 1, &top, &error) ||
+    double top = NAN, interval_ns = 0;
+    if (format && (tree || callers) && (by || across || format->of_places))
+        LP_USAGE_ERROR(&error, "a call tree has its own rows; choose its samples with --where");
+    if (error || !format ||
+        !lp_parse_quantity("--interval", interval, LP_TIME, 1e5, &interval_ns, &error) ||
+        !lp_parse_quantity("--top", top_text, LP_NUMBER, 1, &top, &error) ||
         !lp_query_check(&query, &error) || !lp_source_map_check(source_map, &error))
         return lp_fail(error);
+    query.interval_ns = (uint64_t)interval_ns;
     if (format->of_places && !by)
         query.by = "line";
-    g_autoptr(lp_profile) profile = lp_profile_open(operands[0], &error);
+    g_autoptr(lp_profile) profile = lp_open_window(operands[0], &window, &error);
     if (!profile)
         return lp_fail(error);
     profile->source_map = source_map;
     int status =
-        profile->counted_by || by || across || where || sort || top_text || !format->for_people
+        tree || callers
+            ? print_tree(profile, (lp_tree_query){.query = query, .callers_of = callers}, format,
+                         top)
+        : profile->counted_by || by || across || where || sort || top_text || !format->for_people
             ? print_table(profile, &query, format, top)
             : print_summary(profile);
     if (source_map && !lp_keep_files(profile, TRUE, &error))

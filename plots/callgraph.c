@@ -56,7 +56,8 @@ typedef struct {
 static double add_up(const lp_export *export, const pairs *nodes, const pairs *edges)
 {
     lp_tree_view view = lp_tree_view_of(export->tree);
-    int self = lp_tree_column(export->tree, export->event, FALSE), all = lp_tree_column(export->tree, export->event, TRUE);
+    int self = lp_tree_column(export->tree, export->event, FALSE),
+        all = lp_tree_column(export->tree, export->event, TRUE);
     g_autofree level *path = g_new(level, export->tree->rows->len + 1);
     double total = 0;
     for (unsigned row = 0, depth = 0; row < export->tree->rows->len; row++) {
@@ -65,9 +66,11 @@ static double add_up(const lp_export *export, const pairs *nodes, const pairs *e
             if (path[depth - 1].edge)
                 path[depth - 1].edge->open--;
         }
-        node *n = find(nodes, lp_tree_cell(&view, row, view.function).text, lp_tree_cell(&view, row, view.module).text, sizeof *n);
+        node *n = find(nodes, lp_tree_cell(&view, row, view.function).text,
+                       lp_tree_cell(&view, row, view.module).text, sizeof *n);
         edge *e = depth ? find(edges, path[depth - 1].node, n, sizeof *e) : NULL;
-        double own = fmax(lp_tree_cell(&view, row, self).number, 0), inclusive = fmax(lp_tree_cell(&view, row, all).number, own);
+        double own = fmax(lp_tree_cell(&view, row, self).number, 0),
+               inclusive = fmax(lp_tree_cell(&view, row, all).number, own);
         total += own;
         n->self += own;
         n->inclusive += n->open++ ? 0 : inclusive;
@@ -102,20 +105,26 @@ static void put_node(FILE *out, const node *n, double total)
     double heat = sqrt(n->self / total);
     fprintf(out, "  n%u [label=\"", n->number);
     put_text(out, name);
-    fprintf(out, "\\n%.1f%% (self %.1f%%)\" tooltip=\"", 100 * n->inclusive / total, 100 * n->self / total);
+    fprintf(out, "\\n%.1f%% (self %.1f%%)\" tooltip=\"", 100 * n->inclusive / total,
+            100 * n->self / total);
     put_text(out, n->function);
-    fprintf(out, "\" fillcolor=\"#f5%02x%02x\" fontsize=%.0f self=%.0f inclusive=%.0f]\n", (int)(245 - 110 * heat),
-            (int)(245 - 205 * heat), 11 + 8 * heat, n->self, n->inclusive);
+    fprintf(out, "\" fillcolor=\"#f5%02x%02x\" fontsize=%.0f self=%.0f inclusive=%.0f]\n",
+            (int)(245 - 110 * heat), (int)(245 - 205 * heat), 11 + 8 * heat, n->self, n->inclusive);
 }
 
 gboolean lp_export_callgraph(const lp_export *export, FILE *out, GError **error G_GNUC_UNUSED)
 {
-    g_autoptr(GHashTable) node_set = g_hash_table_new(hash_pair, same_pair), edge_set = g_hash_table_new(hash_pair, same_pair);
-    g_autoptr(GPtrArray) nodes = g_ptr_array_new_with_free_func(g_free), edges = g_ptr_array_new_with_free_func(g_free);
-    double total = add_up(export, &(pairs){node_set, nodes}, &(pairs){edge_set, edges}), left_out = total;
+    g_autoptr(GHashTable) node_set = g_hash_table_new(hash_pair, same_pair),
+                          edge_set = g_hash_table_new(hash_pair, same_pair);
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new_with_free_func(g_free),
+                         edges = g_ptr_array_new_with_free_func(g_free);
+    double total = add_up(export, &(pairs){node_set, nodes}, &(pairs){edge_set, edges}),
+           left_out = total;
     g_ptr_array_sort(nodes, compare_nodes);
-    fputs("digraph calls {\n  node [shape=box style=\"filled,rounded\" fontname=Arial color=\"#5c5c5c\"]\n"
-          "  edge [fontname=Arial fontsize=10 color=\"#5c5c5c\"]\n", out);
+    fputs("digraph calls {\n  node [shape=box style=\"filled,rounded\" fontname=Arial "
+          "color=\"#5c5c5c\"]\n"
+          "  edge [fontname=Arial fontsize=10 color=\"#5c5c5c\"]\n",
+          out);
     for (unsigned i = 0, shown = 0; i < nodes->len && shown < MOST_NODES; i++) {
         node *n = nodes->pdata[i];
         if (!(n->inclusive > LEAST_SHARE * total))
@@ -127,12 +136,14 @@ gboolean lp_export_callgraph(const lp_export *export, FILE *out, GError **error 
     for (unsigned i = 0; i < edges->len; i++) {
         const edge *e = edges->pdata[i];
         if (e->from->number && e->to->number && e->weight > LEAST_SHARE / 5 * total)
-            fprintf(out, "  n%u -> n%u [label=\" %.1f%%\" penwidth=%.1f]\n", e->from->number, e->to->number,
-                    100 * e->weight / total, 0.6 + 4 * e->weight / total);
+            fprintf(out, "  n%u -> n%u [label=\" %.1f%%\" penwidth=%.1f]\n", e->from->number,
+                    e->to->number, 100 * e->weight / total, 0.6 + 4 * e->weight / total);
     }
     fputs("  labelloc=t fontname=Arial label=\"", out);
     put_text(out, export->event->column);
-    fprintf(out, ": inclusive and self shares; %.1f%% is in functions not shown\" total=%.0f omitted=%.0f\n}\n",
+    fprintf(out,
+            ": inclusive and self shares; %.1f%% is in functions not shown\" total=%.0f "
+            "omitted=%.0f\n}\n",
             total > 0 ? 100 * left_out / total : 0, total, left_out);
     return TRUE;
 }

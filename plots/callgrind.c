@@ -33,7 +33,8 @@ static double number_at(const writer *w, unsigned row, int column)
     return fmax(lp_tree_cell(&w->view, row, column).number, 0);
 }
 
-static void put_costs(const writer *w, unsigned line_row, unsigned row, const int *columns, unsigned count)
+static void put_costs(const writer *w, unsigned line_row, unsigned row, const int *columns,
+                      unsigned count)
 {
     fprintf(w->out, "%.0f", number_at(w, line_row, w->view.line));
     for (unsigned i = 0; i < count; i++)
@@ -43,15 +44,20 @@ static void put_costs(const writer *w, unsigned line_row, unsigned row, const in
 
 gboolean lp_export_callgrind(const lp_export *export, FILE *out, GError **error G_GNUC_UNUSED)
 {
-    g_autoptr(GHashTable) objects = g_hash_table_new(NULL, NULL), files = g_hash_table_new(NULL, NULL), functions = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) objects = g_hash_table_new(NULL, NULL),
+                          files = g_hash_table_new(NULL, NULL),
+                          functions = g_hash_table_new(NULL, NULL);
     writer w = {out, lp_tree_view_of(export->tree), {objects, files, functions}};
     g_autoptr(GPtrArray) events = lp_export_events(export);
     g_autofree int *self = g_new(int, events->len), *inclusive = g_new(int, events->len);
     g_autofree double *totals = g_new0(double, events->len);
-    const char *command = lp_text(((const lp_part *)export->profile->parts->pdata[0])->run->command).text;
-    fprintf(out, "# callgrind format\nversion: 1\ncreator: lastprof " LP_VERSION "\ncmd: %s\n"
-                 "desc: Calls: are not counted; each way of reaching a function is given as one\n"
-                 "positions: line\nevents:", command ? command : "");
+    const char *command =
+        lp_text(((const lp_part *)export->profile->parts->pdata[0])->run->command).text;
+    fprintf(out,
+            "# callgrind format\nversion: 1\ncreator: lastprof " LP_VERSION "\ncmd: %s\n"
+            "desc: Calls: are not counted; each way of reaching a function is given as one\n"
+            "positions: line\nevents:",
+            command ? command : "");
     for (unsigned i = 0; i < events->len; i++) {
         self[i] = lp_tree_column(export->tree, events->pdata[i], FALSE);
         inclusive[i] = lp_tree_column(export->tree, events->pdata[i], TRUE);

@@ -19,14 +19,19 @@ const lp_export_format *lp_export_format_find(const char *name, GError **error)
             return &formats[i];
         g_string_append_printf(all, "%s%s", i ? ", " : "", formats[i].name);
     }
-    g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "--format takes one of %s", all->str);
+    g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "--format takes one of %s",
+                all->str);
     return NULL;
 }
 
 lp_tree_view lp_tree_view_of(const lp_table *tree)
 {
-    return (lp_tree_view){tree, lp_table_find(tree, "parent"), lp_table_find(tree, "function"),
-                          lp_table_find(tree, "file"), lp_table_find(tree, "line"), lp_table_find(tree, "module")};
+    return (lp_tree_view){tree,
+                          lp_table_find(tree, "parent"),
+                          lp_table_find(tree, "function"),
+                          lp_table_find(tree, "file"),
+                          lp_table_find(tree, "line"),
+                          lp_table_find(tree, "module")};
 }
 
 int lp_tree_column(const lp_table *tree, const lp_profile_event *event, gboolean inclusive)
@@ -56,7 +61,8 @@ gboolean lp_export_folded(const lp_export *export, FILE *out, GError **error G_G
     g_autofree size_t *lengths = g_new(size_t, export->tree->rows->len + 1);
     for (unsigned row = 0; row < export->tree->rows->len; row++) {
         int parent = lp_tree_parent(&view, row);
-        g_string_append(g_string_truncate(path, parent < 0 ? 0 : lengths[parent]), parent < 0 ? "" : ";");
+        g_string_append(g_string_truncate(path, parent < 0 ? 0 : lengths[parent]),
+                        parent < 0 ? "" : ";");
         size_t start = path->len;
         g_string_append(path, lp_tree_cell(&view, row, view.function).text);
         g_strdelimit(path->str + start, ";", ':');

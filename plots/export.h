@@ -15,7 +15,8 @@ typedef struct {
 /* The caller looks for write errors on the stream. */
 typedef gboolean lp_exporter(const lp_export *export, FILE *out, GError **error);
 
-lp_exporter lp_export_folded, lp_export_callgraph, lp_export_pprof, lp_export_trace, lp_export_callgrind;
+lp_exporter lp_export_folded, lp_export_callgraph, lp_export_pprof, lp_export_trace,
+    lp_export_callgrind;
 
 typedef struct {
     const char *name;

@@ -5,7 +5,16 @@
 
 #include <zlib.h>
 
-enum { SAMPLE_TYPE = 1, SAMPLE = 2, MAPPING = 3, LOCATION = 4, FUNCTION = 5, STRING = 6, DURATION = 10, DEFAULT_TYPE = 14 };
+enum {
+    SAMPLE_TYPE = 1,
+    SAMPLE = 2,
+    MAPPING = 3,
+    LOCATION = 4,
+    FUNCTION = 5,
+    STRING = 6,
+    DURATION = 10,
+    DEFAULT_TYPE = 14
+};
 
 typedef struct {
     GByteArray *bytes;
@@ -49,7 +58,8 @@ static uint64_t string_of(const writer *w, const char *text)
     uint64_t id;
     text = text ? text : "";
     if (find_id(w, STRING, g_strdup(text), &id))
-        put_body(w->bytes, STRING, g_byte_array_append(g_byte_array_new(), (const guint8 *)text, strlen(text)));
+        put_body(w->bytes, STRING,
+                 g_byte_array_append(g_byte_array_new(), (const guint8 *)text, strlen(text)));
     return id - 1;
 }
 
@@ -59,12 +69,15 @@ static uint64_t location_of(const writer *w, unsigned row)
     uint64_t module = string_of(w, lp_tree_cell(&w->view, row, w->view.module).text);
     uint64_t name = string_of(w, lp_tree_cell(&w->view, row, w->view.function).text);
     uint64_t file = string_of(w, lp_tree_cell(&w->view, row, w->view.file).text);
-    uint64_t line = (uint64_t)fmax(lp_tree_cell(&w->view, row, w->view.line).number, 0), mapping, function, location;
+    uint64_t line = (uint64_t)fmax(lp_tree_cell(&w->view, row, w->view.line).number, 0), mapping,
+             function, location;
     if (find_id(w, MAPPING, g_strdup_printf("%u", (unsigned)module), &mapping))
         put_body(w->bytes, MAPPING, NUMBERS(mapping, 0, 0, 0, module, 0, TRUE, TRUE, TRUE, TRUE));
     if (find_id(w, FUNCTION, g_strdup_printf("%u %u", (unsigned)name, (unsigned)file), &function))
         put_body(w->bytes, FUNCTION, NUMBERS(function, name, 0, file));
-    if (find_id(w, LOCATION, g_strdup_printf("%u %u %u", (unsigned)mapping, (unsigned)function, (unsigned)line), &location)) {
+    if (find_id(w, LOCATION,
+                g_strdup_printf("%u %u %u", (unsigned)mapping, (unsigned)function, (unsigned)line),
+                &location)) {
         GByteArray *body = NUMBERS(location, mapping);
         put_body(body, 4, NUMBERS(function, line));
         put_body(w->bytes, LOCATION, body);
@@ -103,8 +116,10 @@ static gboolean gzip(GByteArray *plain, FILE *out, GError **error)
 {
     enum { GZIP_WINDOW = 15 + 16 };
     z_stream stream = {.next_in = plain->data, .avail_in = plain->len};
-    gboolean fine = deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, 8, Z_DEFAULT_STRATEGY) == Z_OK;
-    g_autofree Bytef *packed = stream.next_out = g_malloc(stream.avail_out = deflateBound(&stream, plain->len));
+    gboolean fine = deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, 8,
+                                 Z_DEFAULT_STRATEGY) == Z_OK;
+    g_autofree Bytef *packed = stream.next_out =
+        g_malloc(stream.avail_out = deflateBound(&stream, plain->len));
     if ((fine = fine && deflate(&stream, Z_FINISH) == Z_STREAM_END))
         fwrite(packed, 1, stream.total_out, out);
     else
@@ -124,13 +139,16 @@ gboolean lp_export_pprof(const lp_export *export, FILE *out, GError **error)
     for (unsigned i = 0; i < events->len; i++) {
         const lp_profile_event *event = events->pdata[i];
         uint64_t type = string_of(&w, event->column);
-        const char *unit = g_strcmp0(event->unit, "ns") == 0 ? "nanoseconds" : g_strcmp0(event->unit, "bytes") == 0 ? "bytes" : "count";
+        const char *unit = g_strcmp0(event->unit, "ns") == 0      ? "nanoseconds"
+                           : g_strcmp0(event->unit, "bytes") == 0 ? "bytes"
+                                                                  : "count";
         put_body(bytes, SAMPLE_TYPE, NUMBERS(type, string_of(&w, unit)));
     }
     put_samples(&w, events);
     const lp_part *part = export->profile->parts->pdata[0];
-    uint64_t last[DEFAULT_TYPE] = {[DURATION - 1] = (part->end ? part->end->time_ns : part->last_ns) - part->run->start_ns,
-                                   [DEFAULT_TYPE - 1] = string_of(&w, export->event->column)};
+    uint64_t last[DEFAULT_TYPE] = {
+        [DURATION - 1] = (part->end ? part->end->time_ns : part->last_ns) - part->run->start_ns,
+        [DEFAULT_TYPE - 1] = string_of(&w, export->event->column)};
     g_autoptr(GByteArray) rest = numbers(DEFAULT_TYPE, last);
     for (unsigned field = MAPPING; field <= STRING; field++)
         g_hash_table_unref(w.ids[field]);

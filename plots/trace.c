@@ -51,10 +51,12 @@ static void begin_thread(writer *w, const lp_table *threads, unsigned row, GHash
 {
     move_to(w, NULL);
     double rank = lp_table_get(threads, row, "rank").number;
-    const char *command = lp_table_get(threads, row, "command").text, *host = lp_table_get(threads, row, "host").text;
+    const char *command = lp_table_get(threads, row, "command").text,
+               *host = lp_table_get(threads, row, "host").text;
     g_autofree char *of_rank = isnan(rank) ? g_strdup("") : g_strdup_printf("rank %.0f: ", rank);
     char *name = g_strdup_printf("%s%s %.0f%s%s", of_rank, command ? command : "process",
-                                 lp_table_get(threads, row, "process").number, host ? " on " : "", host ? host : "");
+                                 lp_table_get(threads, row, "process").number, host ? " on " : "",
+                                 host ? host : "");
     unsigned known = GPOINTER_TO_UINT(g_hash_table_lookup(processes, name));
     w->process = known ? known : g_hash_table_size(processes) + 1;
     w->thread = row + 1;
@@ -62,7 +64,8 @@ static void begin_thread(writer *w, const lp_table *threads, unsigned row, GHash
     if (!known)
         put_name(w, "process_name", g_strdup(name));
     g_hash_table_insert(processes, name, GUINT_TO_POINTER(w->process));
-    put_name(w, "thread_name", g_strdup_printf("thread %.0f", lp_table_get(threads, row, "thread").number));
+    put_name(w, "thread_name",
+             g_strdup_printf("thread %.0f", lp_table_get(threads, row, "thread").number));
 }
 
 /* Each slice lasts its CPU time, so the totals are the report's. It follows the one before unless
@@ -70,7 +73,8 @@ static void begin_thread(writer *w, const lp_table *threads, unsigned row, GHash
 gboolean lp_export_trace(const lp_export *export, FILE *out, GError **error)
 {
     if (export->event != lp_profile_first(export->profile)) {
-        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "a trace shows time, by the first event; leave out --event");
+        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                    "a trace shows time, by the first event; leave out --event");
         return FALSE;
     }
     g_autoptr(lp_timeline) timeline = lp_timeline_new(export->profile, &export->query, error);
@@ -83,7 +87,9 @@ gboolean lp_export_trace(const lp_export *export, FILE *out, GError **error)
         const lp_slice *slice = &g_array_index(timeline->slices, lp_slice, i);
         if (w.thread != slice->thread + 1)
             begin_thread(&w, timeline->threads, slice->thread, processes);
-        if (!w.open || 1e6 * (slice->start_seconds - 2 * fmax(timeline->slot_seconds, slice->seconds)) > w.now_us) {
+        if (!w.open ||
+            1e6 * (slice->start_seconds - 2 * fmax(timeline->slot_seconds, slice->seconds)) >
+                w.now_us) {
             move_to(&w, NULL);
             w.now_us = fmax(w.now_us, 1e6 * slice->start_seconds);
         }

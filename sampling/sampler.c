@@ -144,7 +144,9 @@ lp_sampler *lp_sampler_open(const lp_setup *setup, pid_t pid, GError **error)
         .has_lost = TRUE,
     };
     list_cpus(sampler);
-    sampler->ring_bytes = MIN(setup->unwinding == LP_UNWIND_DWARF ? WITH_COPIES_BYTES : LP_RING_BYTES_PER_CPU, lp_ring_budget(sampler->cpus->len, lp_ranks_on_node(setup->rank)));
+    sampler->ring_bytes =
+        MIN(setup->unwinding == LP_UNWIND_DWARF ? WITH_COPIES_BYTES : LP_RING_BYTES_PER_CPU,
+            lp_ring_budget(sampler->cpus->len, lp_ranks_on_node(setup->rank)));
     for (unsigned i = 0; i < sampler->cpus->len; i++)
         if (!open_tracker(sampler, cpu_at(sampler, i), error))
             return NULL;

@@ -18,5 +18,6 @@ typedef struct {
     unsigned line; /* of the code itself in the last frame, of the call in the others */
 } lp_source_frame;
 
-/* Sets an array of lp_source_frame to the functions at an address, from the outermost one inwards. */
+/* Sets an array of lp_source_frame to the functions at an address, from the outermost one inwards.
+ */
 void lp_units_frames(lp_units *units, uint64_t address, GArray *frames);

@@ -156,8 +156,7 @@ static void recognise_code(rule *r, Elf *elf, uint64_t address)
         return;
     }
     lp_cursor code = lp_elf_code_at(elf, (address + 3) / 4 * 4);
-    if (code.left >= sizeof sigreturn &&
-        memcmp(code.at, sigreturn, sizeof sigreturn) == 0)
+    if (code.left >= sizeof sigreturn && memcmp(code.at, sigreturn, sizeof sigreturn) == 0)
         r->kind = SIGNAL_RETURN;
 }
 

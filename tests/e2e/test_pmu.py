@@ -4,6 +4,7 @@ import math
 import pytest
 
 from harness import SOURCES, about, assert_says, lastprof, line_of, parse_csv, report
+from test_stacks import assert_two_paths, stacks_of, tree
 
 on_pmu = pytest.mark.on_pmu
 
@@ -332,3 +333,17 @@ def test_instructions_of_a_loop_are_pooled(pmu):
     each = counts.values("instructions")
     assert len(each) > 1 and max(each) == pytest.approx(min(each), rel=1e-4)
     assert sum(each) == loops.row(depth=1)["instructions"]
+
+
+@on_pmu(f"lastprof record -g -o rec -e cycles,instructions@{PERIOD} -- paths 200 instructions")
+def test_two_paths_get_their_instructions_and_inclusive_ipc(pmu):
+    assert_two_paths(stacks_of(tree(), column="instructions_samples"))
+    row = report().row(function="direct")
+    assert row["instructions_inclusive"] == about(150_000_000, PERIOD)
+    assert row["ipc"] is None and row["ipc_inclusive_low"] < row["ipc_inclusive"]
+
+
+@on_pmu("lastprof record -g -o rec -e instructions -- paths 20 signal")
+def test_stack_passes_through_a_signal_frame(pmu):
+    (stack,) = stacks_of(tree(), column="instructions_samples")
+    assert stack.startswith("_start;") and ";main;" in stack and stack.endswith("handler;whole;leaf")

@@ -133,3 +133,14 @@ def test_imported_stacks_are_unwound():
         "--call-graph", "dwarf", "-m", 1024, "-o", "perf.data", PATHS, 200)
     lastprof("import", "perf.data", "-o", "rec")
     assert_two_paths(stacks_of(tree()))
+
+
+@pytest.mark.parametrize("library", mpi.BOTH, ids=str)
+def test_waiting_is_charged_to_the_mpi_call_and_its_line(library, tmp_path):
+    program = library.compile("mpi/uneven.c", tmp_path)
+    record(program, 100, flags=["-g"], under=(*mpi.isolated(), *library.launcher(2)))
+    table = report("rec", "line,activity", "--where", "rank=0")
+    row = table.row(function="MPI_Barrier")
+    assert (row["line"], row["activity"]) == (line_of("mpi/uneven.c", "barrier"), "mpi")
+    assert row["cpu_clock"] > 0
+    assert table.total("cpu_clock") == report(by="rank").row(rank=0)["cpu_clock"]

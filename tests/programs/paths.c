@@ -83,7 +83,8 @@ void bare(void);
 #else
 #define BARE "stp x29, x30, [sp, -16]!; mov x29, 0; bl whole; ldp x29, x30, [sp], 16; ret"
 #endif
-__asm__(".pushsection .text; .type bare, @function; bare: " BARE "; .size bare, . - bare; .popsection");
+__asm__(".pushsection .text; .type bare, @function; bare: " BARE
+        "; .size bare, . - bare; .popsection");
 
 int main(int argc, char **argv)
 {

@@ -31,7 +31,7 @@ int main(int argc, char **argv)
     uneven(is_last ? 3 * ms : ms);
     if (is_last)
         only_on_last(10);
-    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Barrier(MPI_COMM_WORLD); /* line: barrier */
 
     if (is_last && strcmp(ending, "abort") == 0)
         MPI_Abort(MPI_COMM_WORLD, 7);
