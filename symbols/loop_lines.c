@@ -60,8 +60,8 @@ static gboolean follows_return(const lp_routine *routine, const lp_instruction *
 {
     if (!i->block || routine->instructions[i->block - 1].flow != LP_FLOW_END)
         return FALSE;
-    return lp_units_place(units, i->address).line ==
-           lp_units_place(units, routine->instructions[i->block - 1].address).line;
+    return lp_units_place(units, i->address, 0).line ==
+           lp_units_place(units, routine->instructions[i->block - 1].address, 0).line;
 }
 
 void lp_loop_find_lines(lp_loop *loop, const lp_routine *routine, lp_units *units)

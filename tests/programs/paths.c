@@ -72,7 +72,8 @@ APART void *in_thread(void *unused)
 APART void deep(void)
 {
     volatile char array[24 << 10];
-    array[0] = 0;
+    for (unsigned i = 0; i < sizeof array; i++) /* the kernel stops copying at an untouched page */
+        array[i] = 0;
     whole();
     array[1] = array[0];
 }
