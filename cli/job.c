@@ -89,7 +89,7 @@ static void name_job(lp_job *job, const char *launched)
     if (!job->name && (!job->rank || job->rank->size == 1))
         job->name = lp_job_fresh_name();
     job->is_named = job->name != NULL;
-    if (!job->name)
+    if (!job->name && job->rank)
         job->name = g_strdup_printf("unnamed-%d", MAX(job->rank->size, 0));
 }
 

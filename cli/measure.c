@@ -145,7 +145,7 @@ static gboolean check_job(const lp_session *session, GError **error)
                        "%s runs the command again, which a rank cannot do; put lastprof first, "
                        "and give the launcher with --launcher",
                        m->rerun_option);
-    else if (!job->is_named && !m->folder)
+    else if (job->rank && !job->is_named && !m->folder)
         LP_USAGE_ERROR(error,
                        "this launcher (%s) gives the job no name, so the ranks cannot agree on a "
                        "folder; name one with %s DIR",

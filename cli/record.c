@@ -208,7 +208,8 @@ int lp_record(char **argv, const lp_record_variant *variant)
     lp_launch_options_init(&shared);
     settings s = {.variant = variant, .max_bytes = LP_DEFAULT_MAX_BYTES};
     size_t first = parse(argv, variant, &shared, &s, &error);
-    g_autofree char *pattern = s.dir, *topology = s.topology;
+    g_autofree char *pattern = s.dir;
+    G_GNUC_UNUSED g_autofree char *topology = s.topology;
     lp_measurement measurement = {.sampling = TRUE,
                                   .folder_option = "--output",
                                   .folder = pattern,
