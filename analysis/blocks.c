@@ -71,8 +71,10 @@ static double whole_share(double total, unsigned n, unsigned index)
 static void spread(const modules *m, lp_sums *sums, unsigned event, const lp_site_sum *pool,
                    unsigned turn)
 {
-    const lp_instruction *first;
+    const lp_instruction *first = NULL;
     const lp_routine *routine = decode(m, &pool->at, &first, NULL);
+    if (!first)
+        return;
     unsigned n = 1;
     while (first->block + n < routine->count && first[n].block == first->block)
         n++;
