@@ -4,29 +4,7 @@
 #include "cli/options.h"
 #include "cli/window.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <unistd.h>
-
-/* The file is left alone unless there is an export. */
-static gboolean write_export(const lp_export_format *format, const lp_export *export,
-                             const char *path, GError **error)
-{
-    if (!path)
-        return format->write(export, stdout, error);
-    char *bytes = NULL;
-    size_t size = 0;
-    FILE *memory = open_memstream(&bytes, &size);
-    gboolean made = format->write(export, memory, error);
-    fclose(memory);
-    FILE *file = made ? fopen(path, "we") : NULL;
-    gboolean written = file && fwrite(bytes, 1, size, file) == size;
-    written = file && fclose(file) == 0 && written;
-    if (made && !written)
-        g_set_error(error, LP_PLOT_ERROR, 0, "cannot write %s: %s", path, g_strerror(errno));
-    free(bytes);
-    return written;
-}
 
 int lp_export_command(char **argv)
 {
@@ -61,7 +39,8 @@ int lp_export_command(char **argv)
     g_autoptr(lp_table) tree = lp_tree_run(profile, &query, &error);
     export.profile = profile;
     export.tree = tree;
-    if (!tree || !write_export(format, &export, path, &error))
+    if (!tree || !(path ? lp_export_to_file(format->write, &export, path, &error)
+                        : format->write(&export, stdout, &error)))
         return lp_fail(error);
     lp_say_all(tree->notes);
     return 0;

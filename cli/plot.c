@@ -10,6 +10,7 @@
 #include "cli/options.h"
 #include "cli/window.h"
 #include "plots/figures.h"
+#include "plots/flame.h"
 
 static lp_measure measure_of(const lp_profile_event *event)
 {
@@ -76,7 +77,7 @@ static gboolean write_folder(const lp_profile *profile, const lp_figures *figure
     g_autofree char *dir = out ? g_build_filename(out, "/", NULL)
                                : g_build_filename(profile->folder->dir, "report/", NULL);
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    if (!lp_figures_write(figures, dir, warnings, error))
+    if (!lp_figures_write(figures, dir, warnings, error) || !lp_flame_write(profile, dir, error))
         return FALSE;
     lp_say_all(warnings);
     fprintf(stderr, "Report: %s\n", dir);

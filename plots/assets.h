@@ -1,4 +1,4 @@
-/* The .gp files of this folder, compiled in by cmake/Embed.cmake. */
+/* The scripts of this folder, compiled in by cmake/Embed.cmake. */
 #pragma once
 
 #include <stddef.h>
@@ -9,3 +9,6 @@ typedef struct {
 
 /* A NULL name ends them. */
 extern const lp_asset lp_plots_assets[];
+
+/* Of a file that exists. */
+const char *lp_asset_text(const char *name);

@@ -2,8 +2,12 @@
 
 #include "plots/format.h"
 
+#include <errno.h>
+#include <stdlib.h>
+
 static const lp_export_format formats[] = {
     {.name = "folded", .write = lp_export_folded, .needs_stacks = TRUE},
+    {.name = "flamegraph", .write = lp_export_flamegraph, .needs_stacks = TRUE},
     {.name = "callgraph", .write = lp_export_callgraph, .needs_stacks = TRUE},
     {.name = "pprof", .write = lp_export_pprof, .by_line = TRUE, .is_binary = TRUE},
     {.name = "trace", .write = lp_export_trace},
@@ -22,6 +26,23 @@ const lp_export_format *lp_export_format_find(const char *name, GError **error)
     g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "--format takes one of %s",
                 all->str);
     return NULL;
+}
+
+gboolean lp_export_to_file(lp_exporter *write, const lp_export *export, const char *path,
+                           GError **error)
+{
+    char *bytes = NULL;
+    size_t size = 0;
+    FILE *memory = open_memstream(&bytes, &size);
+    gboolean made = write(export, memory, error);
+    fclose(memory);
+    FILE *file = made ? fopen(path, "we") : NULL;
+    gboolean written = file && fwrite(bytes, 1, size, file) == size;
+    written = file && fclose(file) == 0 && written;
+    if (made && !written)
+        g_set_error(error, LP_PLOT_ERROR, 0, "cannot write %s: %s", path, g_strerror(errno));
+    free(bytes);
+    return written;
 }
 
 lp_tree_view lp_tree_view_of(const lp_table *tree)

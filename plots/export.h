@@ -15,8 +15,12 @@ typedef struct {
 /* The caller looks for write errors on the stream. */
 typedef gboolean lp_exporter(const lp_export *export, FILE *out, GError **error);
 
-lp_exporter lp_export_folded, lp_export_callgraph, lp_export_pprof, lp_export_trace,
-    lp_export_callgrind;
+lp_exporter lp_export_folded, lp_export_flamegraph, lp_export_callgraph, lp_export_pprof,
+    lp_export_trace, lp_export_callgrind;
+
+/* The file is left alone unless there is an export. */
+gboolean lp_export_to_file(lp_exporter *write, const lp_export *export, const char *path,
+                           GError **error);
 
 typedef struct {
     const char *name;

@@ -62,6 +62,7 @@ static void remove_file(const char *dir, const char *name, const char *extension
 
 static void remove_files(const char *dir)
 {
+    remove_file(dir, "flamegraph", "svg");
     for (size_t i = 0; i < G_N_ELEMENTS(sheets); i++)
         remove_file(dir, sheets[i].name, "csv");
     for (size_t i = 0; i < G_N_ELEMENTS(plots); i++) {

@@ -107,18 +107,9 @@ void lp_script_restate_row(GString *script, const lp_table *table, unsigned row)
         g_string_append_printf(script, "restated = restated.'%u '\n", row);
 }
 
-static const char *asset_text(const char *name)
-{
-    const lp_asset *asset = lp_plots_assets;
-    while (asset->name && !g_str_equal(asset->name, name))
-        asset++;
-    g_assert(asset->name);
-    return asset->text;
-}
-
 void lp_script_append_file(GString *script, const char *name)
 {
-    g_auto(GStrv) lines = g_strsplit(asset_text(name), "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(lp_asset_text(name), "\n", -1);
     for (char **line = lines; line[0] && line[1]; line++) {
         const char *command = *line + strspn(*line, " ");
         if (g_str_has_prefix(command, "load '")) {
