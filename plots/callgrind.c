@@ -42,6 +42,17 @@ static void put_costs(const writer *w, unsigned line_row, unsigned row, const in
     fputc('\n', w->out);
 }
 
+/* Readers add up the calls of a function, so one from within itself must cost nothing more. */
+static gboolean is_recursive(const lp_tree_view *view, unsigned row)
+{
+    for (int at = lp_tree_parent(view, row); at >= 0; at = lp_tree_parent(view, at))
+        if (lp_tree_cell(view, at, view->function).text ==
+                lp_tree_cell(view, row, view->function).text &&
+            lp_tree_cell(view, at, view->module).text == lp_tree_cell(view, row, view->module).text)
+            return TRUE;
+    return FALSE;
+}
+
 gboolean lp_export_callgrind(const lp_export *export, FILE *out, GError **error G_GNUC_UNUSED)
 {
     g_autoptr(GHashTable) objects = g_hash_table_new(NULL, NULL),
@@ -70,7 +81,7 @@ gboolean lp_export_callgrind(const lp_export *export, FILE *out, GError **error 
             put_function(&w, parent, FALSE);
             put_function(&w, row, TRUE);
             fprintf(out, "calls=1 %.0f\n", number_at(&w, row, w.view.line));
-            put_costs(&w, parent, row, inclusive, events->len);
+            put_costs(&w, parent, row, inclusive, is_recursive(&w.view, row) ? 0 : events->len);
         }
         put_function(&w, row, FALSE);
         put_costs(&w, row, row, self, events->len);

@@ -129,6 +129,14 @@ G_GNUC_PRINTF(2, 3) static void put(GString *svg, const char *format, ...)
     g_string_append(svg, text);
 }
 
+static char *label_of(const char *name, const char *module)
+{
+    if (!module || !g_str_equal(name, "[unknown]"))
+        return lp_shorten_function(name, NAME_WIDTH);
+    g_autofree char *file = lp_shorten_path(module, NAME_WIDTH);
+    return g_strdup_printf("%s %s", name, file);
+}
+
 /* An inner <svg> clips its label at whatever width it is given. */
 static void put_frame(const flame *f, unsigned i)
 {
@@ -139,8 +147,7 @@ static void put_frame(const flame *f, unsigned i)
            percent = 100 / f->frames[0].weight,
            hidden = percent * (call->weight - call->self - call->in_callees);
     gboolean truncated = g_str_equal(name, LP_TRUNCATED);
-    g_autofree char *label = lp_shorten_function(name, NAME_WIDTH),
-                    *count = lp_count_text(call->weight);
+    g_autofree char *label = label_of(name, module), *count = lp_count_text(call->weight);
     put(f->svg,
         "<svg x='%.4f%%' y='%u' width='%.4f%%' height='%d' data-span='%.0f %.0f'>"
         "<title>%s\n%.1f%% (self %.1f%%), %s %s",
@@ -153,10 +160,12 @@ static void put_frame(const flame *f, unsigned i)
         put(f->svg, ", %.1f%% in calls not drawn", hidden);
     if (module || truncated)
         put(f->svg, ", %s", truncated ? "the outer calls of these stacks are missing" : module);
-    g_string_append_printf(f->svg, "</title><rect width='100%%' height='%d' rx='3' fill='%s'%s/>",
-                           ROW - 1, truncated ? "#fff" : colour_of(f, module, ratio),
-                           truncated ? " stroke='#d55e00' stroke-width='3' stroke-dasharray='4'"
-                                     : "");
+    g_string_append_printf(
+        f->svg, "</title><rect width='100%%' height='%d' rx='3' fill='%s'%s/>", ROW - 1,
+        truncated ? "#fff"
+        : i == 0  ? "#ececec"
+                  : colour_of(f, module, ratio),
+        truncated ? " stroke='#d55e00' stroke-width='3' stroke-dasharray='4'" : "");
     put(f->svg, "<text x='4' y='13' opacity='%d'>%s</text></svg>\n",
         percent * call->weight >= LEAST_LABELLED_PERCENT, label);
 }
