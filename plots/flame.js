@@ -3,7 +3,6 @@
  * `data` is from lp_flame_data, or null if the frames are in `svg` already. `options.onZoom(name)`
  * is told of each zoom. Text takes the element's CSS `color`. Returns {search(text), reset()}. */
 function drawFlame(svg, data, options = {}) {
-  "use strict";
   const SVG = "http://www.w3.org/2000/svg", HTML = "http://www.w3.org/1999/xhtml";
   const LEAST_LABELLED_PERCENT = 2;
   const set = (element, attributes) => {
