@@ -26,4 +26,4 @@ function(lp_embed target)
   target_sources(${target} PRIVATE "${output}")
 endfunction()
 
-lp_embed(lp_plots "plots/*.gp" "plots/*.js")
+lp_embed(lp_plots "plots/*.gp" "plots/*.js" "plots/*.css" "plots/*.html")

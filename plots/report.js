@@ -1,0 +1,71 @@
+// The sections of index.html, in their order. One that gives nothing is left out.
+function summaryView() {
+    const {alert, command, facts, totals, balance, warnings, findings, functions} = recording;
+    const hottest = functions ? rowsOf(functions).slice(0, 5).filter(row => row.percent >= 1) : [];
+    const rest = 100 - hottest.reduce((sum, row) => sum + row.percent, 0);
+    return [
+        html("h1", {}, command),
+        html("ul", {class: "facts"}, facts.map(text => html("li", {}, text))),
+        alert && html("p", {class: "warning"}, alert),
+        html("ul", {class: "totals"}, totals.map(text => html("li", {},
+             text.split(/((?<!\S)\d[\d,.]*(?:%| s\b)?(?![\w-]))/)
+                 .map((piece, i) => i % 2 ? html("b", {}, piece) : piece)))),
+        hottest.length > 0 && [
+            html("div", {class: "split", "aria-hidden": true},
+                 hottest.map((row, i) => html("i", {class: `c${i}`, style: `flex: ${row.percent}`})),
+                 rest > 0.05 && html("i", {style: `flex: ${rest}`})),
+            html("ul", {class: "legend"}, hottest.map((row, i) => html("li", {},
+                 html("i", {class: `c${i}`}), html("b", {}, percent(row.percent)),
+                 sourceLink(row.function, row)))),
+            note(recording.caption),
+        ],
+        balance.length > 0 && html("p", {class: "balance"}, balance.join("\n")),
+        warnings.map(text => html("p", {class: "warning"}, text)),
+        findings.map(finding => html("article", {},
+            html("h3", {}, `${finding.title} in `,
+                 sourceLink(finding.function + finding.place, finding)),
+            html("p", {}, `${finding.figures}.`),
+            html("p", {}, html("b", {}, "Try: "), `${finding.advice}.`))),
+    ];
+}
+
+const sourceNote = () => note(recording.listings
+    ? `An underlined name leads to its source: the ${recording.listings.length} functions with ` +
+      "the hottest lines have it."
+    : "Source text was left out of this report.");
+
+const SECTIONS = [
+    ["summary", "Summary", summaryView],
+    ["functions", "Functions", () => recording.functions && [
+        tableView("functions", "function"), recording.listings?.length !== 0 && sourceNote()]],
+    ["loops", "Loops", () => recording.loops?.rows.some(row => row[0] !== null) &&
+                             tableView("loops", "loop")],
+    ["lines", "Lines", () => recording.lines && rowsOf(recording.lines).some(row => row.line) &&
+                             tableView("lines", "file")],
+    ["flame", "Flame graph", () => recording.flame && flameGraph(recording.flame)],
+    ["timeline", "Timeline", () => recording.timeline && timelineChart(recording.timeline)],
+    ["ranks", "Ranks", () => recording.ranks && [recording.heat && heatMap(recording.heat),
+                                                 tableView("ranks", "rank")]],
+    ["cores", "Cores", () => recording.cores && coreMap(recording.cores)],
+    ["quality", "Quality", () => recording.notes.length > 0 &&
+                                 html("ul", {}, recording.notes.map(text => html("li", {}, text)))],
+];
+
+document.title = `${recording.command} · lastprof`;
+for (const [id, title, view] of SECTIONS) {
+    const content = view();
+    if (!content)
+        continue;
+    document.querySelector("main").append(
+        html("section", {id}, id !== "summary" && html("h2", {}, title), content));
+    document.querySelector("nav").append(html("a", {href: `#${id}`}, title));
+}
+
+const root = document.documentElement;
+root.dataset.theme = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+document.getElementById("theme").addEventListener(
+    "click", () => root.dataset.theme = root.dataset.theme === "dark" ? "light" : "dark");
+document.getElementById("source").addEventListener("click", event => {
+    if (event.target === event.currentTarget)
+        event.target.close();
+});

@@ -1,0 +1,96 @@
+// What the sections of index.html share. Text enters the page only as text nodes and attributes.
+const recording = JSON.parse(document.getElementById("data").textContent);
+const DASH = "–";
+const ACTIVITIES = {compute: "compute", mpi: "MPI", openmp: "OpenMP", gpu_wait: "GPU wait",
+                    kernel: "kernel", blocked: "off the CPU"};
+
+// Attributes named on… are listeners. Children may be nested arrays; null and false are skipped.
+function fill(element, attributes, children) {
+    for (const [name, value] of Object.entries(attributes)) {
+        if (name.startsWith("on"))
+            element.addEventListener(name.slice(2), value);
+        else if (value !== null)
+            element.setAttribute(name, value);
+    }
+    element.append(...children.flat(Infinity).filter(child => child || child === 0));
+    return element;
+}
+
+const html = (tag, attributes = {}, ...children) =>
+    fill(document.createElement(tag), attributes, children);
+const svg = (tag, attributes = {}, ...children) =>
+    fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+const note = (...text) => html("p", {class: "note"}, text);
+const button = (text, onclick, attributes = {}) =>
+    html("button", {type: "button", onclick, ...attributes}, text);
+
+const formats = [];
+function figure(value, decimals = 0) {
+    formats[decimals] ??= new Intl.NumberFormat("en-US", {minimumFractionDigits: decimals,
+                                                          maximumFractionDigits: decimals});
+    return value === null || value === undefined ? DASH : formats[decimals].format(value);
+}
+
+const percent = value => value === null ? DASH : `${figure(value, 1)}%`;
+const seconds = value => value === null ? DASH : `${figure(value, 3)} s`;
+const baseName = path => path.slice(path.lastIndexOf("/") + 1);
+const titleOf = column => column.name === "percent" ? "share" : column.name;
+const cellText = (column, value) =>
+    column.name === "percent" ? percent(value) :
+    column.text || column.key ? String(value ?? DASH) : figure(value, column.decimals);
+
+// The rows of a table as objects, by column name.
+const rowsOf = table =>
+    table.rows.map(row => Object.fromEntries(table.columns.map(({name}, i) => [name, row[i]])));
+
+function groupBy(rows, key) {
+    const groups = new Map();
+    for (const row of rows)
+        (groups.get(row[key]) ?? groups.set(row[key], []).get(row[key])).push(row);
+    return groups;
+}
+
+// From 0 to 1.
+const heat = part => `color-mix(in oklab, var(--hot) ${(100 * part).toFixed(1)}%, var(--cold))`;
+
+const scale = (low, high) =>
+    html("span", {class: "scale"}, low, html("i"), high);
+
+const tip = document.getElementById("tip");
+
+// Attributes that show a text beside an element that is pointed at or has the focus.
+function tipped(text) {
+    const show = event => showTip(event.currentTarget, text);
+    const hide = () => tip.hidden = true;
+    return {onpointerenter: show, onfocus: show, onpointerleave: hide, onblur: hide};
+}
+
+function showTip(element, text) {
+    const box = element.getBoundingClientRect();
+    tip.textContent = text;
+    tip.hidden = false;
+    tip.style.left = `${Math.max(8, Math.min(box.left, innerWidth - tip.offsetWidth - 24))}px`;
+    const below = box.bottom + 6;
+    tip.style.top = `${below + tip.offsetHeight < innerHeight ? below
+                                                              : box.top - tip.offsetHeight - 6}px`;
+}
+
+// Makes a chart one stop of the Tab key, within which the arrow keys move over `rows` of cells.
+function navigable(chart, rows, label) {
+    let y = 0, x = 0;
+    const steps = {ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1]};
+    const within = (index, list) => Math.max(0, Math.min(index, list.length - 1));
+    return fill(chart, {
+        tabindex: 0, role: "group", "aria-label": `${label}. The arrow keys read its cells.`,
+        onkeydown(event) {
+            if (!steps[event.key])
+                return;
+            event.preventDefault();
+            const [down, right] = event.target === chart ? [0, 0] : steps[event.key];
+            y = within(y + down, rows);
+            x = within(x + right, rows[y]);
+            rows[y][x].setAttribute("tabindex", -1);
+            rows[y][x].focus();
+        },
+    }, []);
+}

@@ -1,0 +1,146 @@
+// The sortable tables of index.html, and the annotated source that their rows lead to.
+const FIRST_ROWS = 12, MORE_ROWS = 200;
+
+// `place` has a function and a module, and may have a file and a line.
+function listingOf(place) {
+    const all = (recording.listings ?? []).filter(
+        each => each.function === place.function && each.module === place.module);
+    return all.find(each => each.file === place.file) ?? (place.line ? undefined : all[0]);
+}
+
+function placeOf(row) {
+    const loop = /^(.*):(\d+)(-\d+)?$/.exec(row.loop ?? "");
+    return loop ? {...row, file: loop[1], line: Number(loop[2])} : row;
+}
+
+function showSource(listing, wantedLine) {
+    const shareOf = row => row[2]?.[0] ?? 0;
+    const most = Math.max(...listing.rows.map(shareOf));
+    const wanted = listing.rows.find(row => wantedLine ? row[0] === wantedLine
+                                                       : shareOf(row) === most);
+    const deepest = Math.max(...listing.rows.map(row => row[3]));
+    const rows = listing.rows.map(row => {
+        const [line, text, values, depth, isLoop] = row;
+        return html("tr", {class: isLoop ? "loop" : row === wanted ? "wanted" : null,
+                           style: `--heat: ${most ? shareOf(row) / most : 0}`},
+            listing.margin.map((column, i) => html("td", {}, values && cellText(column, values[i]))),
+            html("td", {class: "number"}, line || null),
+            html("td", {class: "text"},
+                 html("span", {class: "nest"},
+                      ("│".repeat(depth - isLoop) + (isLoop ? "┌" : "")).padEnd(deepest + 1)),
+                 text ?? (line ? "" : "(no line information)")));
+    });
+    const dialog = document.getElementById("source");
+    dialog.replaceChildren(
+        html("div", {class: "head"},
+             html("div", {}, html("h2", {}, listing.function),
+                  note(`${percent(listing.percent)} of ${recording.event} · ${listing.file}`),
+                  listing.notes.map(text => note(text)),
+                  listing.omitted > 0 && note(`${figure(listing.omitted)} rows are left out; `,
+                                              "lastprof annotate shows the function."),
+                  recording.skid && note("A sample may land a few instructions after its cause.")),
+             button("Close (Esc)", () => dialog.close())),
+        html("div", {class: "scroll", tabindex: 0, autofocus: ""}, html("table", {},
+             html("thead", {}, html("tr", {},
+                  [...listing.margin.map(titleOf), "line", ""].map(text => html("th", {}, text)))),
+             html("tbody", {}, rows))));
+    dialog.showModal();
+    dialog.querySelector(".wanted")?.scrollIntoView({block: "center"});
+}
+
+// The text as a way to the place's source, if the page has that.
+function sourceLink(text, place) {
+    const listing = listingOf(place);
+    return listing ? button(text, () => showSource(listing, place.line), {class: "link"}) : text;
+}
+
+const sourceText = row => listingOf(row)?.rows.find(each => each[0] === row.line)?.[1]?.trim();
+
+function valueCell(column, row, most) {
+    const name = column.name, value = row[name], text = cellText(column, value);
+    if (name === "percent")
+        return html("td", {class: "share"}, html("div", {}, html("span", {}, text),
+                    html("i", {class: row.activity ?? "compute",
+                               style: `--part: ${most ? value / most : 0}`})));
+    const low = row[`${name}_low`] ?? null, samples = row[`${name}_samples`] ?? null;
+    const title = low !== null ? `95% interval: ${figure(low, 2)} to ${figure(row[`${name}_high`], 2)}`
+                : samples !== null ? `${figure(samples)} samples` : null;
+    return html("td", {title}, text);
+}
+
+function nameCell(column, row, lead) {
+    const value = row[column.name];
+    let text = cellText(column, value);
+    if (["file", "module", "loop"].includes(column.name))
+        text = baseName(text);
+    if (column.name === "file" && row.line)
+        text += `:${row.line}`;
+    return html("td", {class: column.name === lead ? "name lead" : "name", title: value},
+                column.name === lead ? sourceLink(text, placeOf(row)) : text);
+}
+
+// `lead` is the column that names a row, and `name` that of the CSV file with all rows.
+function tableView(name, lead) {
+    const table = recording[name], rows = rowsOf(table);
+    const all = table.columns.filter(column => !column.qualifies && column.name !== "line");
+    if (name === "lines") {
+        rows.forEach(row => row.source = sourceText(row) ?? null);
+        all.splice(all.findIndex(column => column.name === "module"), 1);
+        if (rows.some(row => row.source))
+            all.push({name: "source", text: true});
+    }
+    const isName = column => column.text || column.key;
+    const measured = all.filter(column => rows.some(row => row[column.name] !== null));
+    const unmeasured = all.filter(column => !isName(column) && !measured.includes(column));
+    const order = column => column.name === lead ? 0 : column.name === "percent" ? 1
+                          : isName(column) ? 3 : 2;
+    const columns = measured.sort((a, b) => order(a) - order(b));
+    const most = Math.max(...rows.map(row => row.percent ?? 0));
+    const texts = new Map(rows.map(row => [row, [...columns.filter(isName).map(c => row[c.name]),
+        row.line && `${row.file}:${row.line}`].join("\n").toLowerCase()]));
+
+    let limit = FIRST_ROWS;
+    const body = html("tbody"), count = html("span", {class: "note", role: "status"});
+    const search = html("input", {type: "search", placeholder: `Search ${name}`,
+                                  "aria-label": `Search ${name}`, oninput: draw});
+    const more = button("Show more", () => { limit += MORE_ROWS; draw(); });
+    const heads = columns.map(column => html("th", {
+        class: isName(column) || column.name === "percent" ? "name" : null,
+        "aria-sort": column.name === "percent" ? "descending" : null,
+    }, button(titleOf(column), () => sort(column))));
+
+    function sort(column) {
+        const head = heads[columns.indexOf(column)], before = head.getAttribute("aria-sort");
+        const rising = before ? before === "descending" : isName(column);
+        heads.forEach(each => each.removeAttribute("aria-sort"));
+        head.setAttribute("aria-sort", rising ? "ascending" : "descending");
+        rows.sort((left, right) => {
+            const a = left[column.name], b = right[column.name];
+            if (a === null || b === null)
+                return (a === null) - (b === null);
+            const rise = column.text ? a.localeCompare(b, "en", {numeric: true}) : a - b;
+            return (rising ? 1 : -1) * (rise || (column.name === "file" && left.line - right.line));
+        });
+        draw();
+    }
+
+    function draw() {
+        const wanted = search.value.trim().toLowerCase();
+        const found = rows.filter(row => texts.get(row).includes(wanted));
+        body.replaceChildren(...found.slice(0, limit).map(row => html("tr", {}, columns.map(
+            column => isName(column) ? nameCell(column, row, lead) : valueCell(column, row, most)))));
+        count.textContent = `${figure(Math.min(limit, found.length))} of ${figure(found.length)}`;
+        more.hidden = found.length <= limit;
+    }
+
+    draw();
+    return [
+        html("div", {class: "tools"}, search, count, more),
+        html("div", {class: "scroll"},
+             html("table", {}, html("thead", {}, html("tr", {}, heads)), body)),
+        table.total > rows.length && note(`The page holds the first ${figure(rows.length)} of `,
+                                          `${figure(table.total)} ${name}; ${name}.csv has all.`),
+        name === "functions" && unmeasured.length > 0 &&
+            note(`${DASH} No figures for ${unmeasured.map(titleOf).join(", ")}.`),
+    ];
+}
