@@ -260,7 +260,7 @@ static void add_sites(grouper *g, const lp_part *part, const lp_sums *sums)
         sums->frames ? lp_frames_join(g->profile->frames, part, sums->frames) : NULL;
     for (unsigned i = 0; i < g->profile->events->len; i++)
         g->unseen[i] = !sums->measured[i];
-    lp_site site = {.part = part, .calls = g->options->calls};
+    lp_site site = {.part = part, .calls = g->options->calls, .context = g->options->context};
     const lp_sample *before = NULL;
     for (unsigned i = 0; i < lp_distinct_count(sums->sites); i++) {
         const lp_site_sum *sum = lp_distinct_at(sums->sites, i);

@@ -51,6 +51,7 @@ typedef struct {
     lp_across *across; /* or NULL; it is told of every sample, and drops those of no member */
     lp_needs across_needs;
     struct lp_calls *calls; /* for the sites of a call tree */
+    const void *context;    /* for keys of the caller's own */
 } lp_group_options;
 
 /* Reads the parts on all allowed cores. */

@@ -17,6 +17,7 @@ typedef struct {
     const lp_frame *stack;              /* that called it; NULL if there is none */
     const lp_frame *mpi_caller; /* if the site stands for a call into MPI: the user's side of it */
     struct lp_calls *calls;     /* for a call tree */
+    const void *context;        /* as in lp_group_options */
 } lp_site;
 
 typedef enum {

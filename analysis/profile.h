@@ -55,6 +55,7 @@ typedef struct {
     gboolean
         has_window; /* the caller wants only the samples between these times after the start: */
     double from_ns, to_ns;
+    uint64_t step_ns;                 /* that the caller wants of timelines; 0 to have one chosen */
     double task_ns, watched_ns, lost; /* as in lp_progress_record */
     double user_ns, system_ns;        /* of the parts that ended, with any delay */
     const char *counted_by;           /* as in lp_run_record */

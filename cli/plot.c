@@ -11,6 +11,7 @@
 #include "cli/window.h"
 #include "plots/figures.h"
 #include "plots/flame.h"
+#include "plots/html.h"
 
 static lp_measure measure_of(const lp_profile_event *event)
 {
@@ -71,13 +72,28 @@ static char *caption_of(const lp_profile *profile, const lp_table *rows)
                            model ? model : "");
 }
 
-static gboolean write_folder(const lp_profile *profile, const lp_figures *figures, const char *out,
+static gboolean was_paused(const lp_profile *profile)
+{
+    for (unsigned i = 0; i < profile->parts->len; i++) {
+        const lp_part *part = profile->parts->pdata[i];
+        const lp_progress_record *progress = lp_records_find(part->records, LP_PROGRESS, NULL);
+        if (progress && progress->paused_ns)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Without a summary there is no index.html. */
+static gboolean write_folder(const lp_profile *profile, const lp_figures *figures,
+                             const lp_summary *summary, gboolean with_sources, const char *out,
                              GError **error)
 {
     g_autofree char *dir = out ? g_build_filename(out, "/", NULL)
                                : g_build_filename(profile->folder->dir, "report/", NULL);
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     if (!lp_figures_write(figures, dir, warnings, error) || !lp_flame_write(profile, dir, error))
+        return FALSE;
+    if (summary && !lp_html_write(summary, figures, with_sources, dir, error))
         return FALSE;
     lp_say_all(warnings);
     fprintf(stderr, "Report: %s\n", dir);
@@ -94,7 +110,7 @@ gboolean lp_write_counts(const lp_profile *profile, const lp_table *counts, cons
                                                                : "Linux");
     lp_figures figures = {.title = run->command, .caption = caption, .counts = counts};
     if (!csv_path)
-        return write_folder(profile, &figures, out, error);
+        return write_folder(profile, &figures, NULL, FALSE, out, error);
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     gboolean written = lp_figures_write_beside(&figures, csv_path, warnings, error);
     lp_say_all(warnings);
@@ -119,6 +135,9 @@ gboolean lp_write_report(const lp_summary *summary, const char *out, gboolean wi
         !(rank_functions = lp_tabulate_rank_functions(profile, balance, summary->functions, error)))
         return FALSE;
     const lp_profile_event *first = lp_profile_first(profile);
+    g_autoptr(lp_table) timeline = NULL;
+    if (lp_profile_has_steps(profile) && !(timeline = lp_tabulate_steps(profile, error)))
+        return FALSE;
     g_autofree char *caption = caption_of(profile, cores);
     lp_figures figures = {
         .title = summary->command,
@@ -134,37 +153,47 @@ gboolean lp_write_report(const lp_summary *summary, const char *out, gboolean wi
         .cores = cores,
         .ranks = ranks,
         .rank_functions = rank_functions,
+        .timeline = timeline,
+        .stretch = lp_profile_stretch(profile),
+        .delay_seconds = (double)((const lp_part *)profile->parts->pdata[0])->run->delay_ns / 1e9,
+        .paused = was_paused(profile),
     };
     if (figures.simulated)
         list_simulated_misses(&figures);
     else
         list_misses(profile, &figures);
-    return write_folder(profile, &figures, out, error);
+    return write_folder(profile, &figures, summary, with_sources, out, error);
 }
 
 int lp_plot_command(char **argv)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *out = NULL;
+    g_autofree char *out = NULL, *interval = NULL;
+    double step_ns = 0;
     g_auto(GStrv) source_map = NULL;
     gboolean no_source = FALSE;
     g_auto(lp_window_options) window;
     lp_window_options_init(&window);
     const GOptionEntry entries[] = {
         LP_VALUE("output", 'o', &out, "OUT", "The folder to write (DIR/report)"),
+        LP_VALUE("interval", 0, &interval, "TIME", "The step of the timelines"),
         LP_NO_SOURCE_FLAG(&no_source),
         LP_SOURCE_MAP_OPTION(&source_map),
         {0},
     };
     lp_syntax syntax = {"DIR",
-                        "Writes a recording's CSV files, gnuplot scripts and plots.",
+                        "Writes a recording's index.html, CSV files, gnuplot scripts and plots.",
                         {entries, window.entries}};
     g_auto(GStrv) operands = lp_parse_operands(&syntax, argv, 1, 1, &error);
-    g_autoptr(lp_profile) profile = operands && lp_source_map_check(source_map, &error)
-                                        ? lp_open_window(operands[0], &window, &error)
-                                        : NULL;
-    if (profile)
+    g_autoptr(lp_profile) profile =
+        operands && lp_source_map_check(source_map, &error) &&
+                lp_parse_quantity("--interval", interval, LP_TIME, 1e6, &step_ns, &error)
+            ? lp_open_window(operands[0], &window, &error)
+            : NULL;
+    if (profile) {
         profile->source_map = source_map;
+        profile->step_ns = (uint64_t)step_ns;
+    }
     if (profile && profile->counted_by) {
         g_autoptr(lp_table) counts = lp_query_run(profile, &(lp_query){0}, &error);
         return counts && lp_write_counts(profile, counts, out, NULL, &error) ? 0 : lp_fail(error);

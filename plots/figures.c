@@ -19,7 +19,7 @@ static const struct {
     {"functions", TABLE(functions)}, {"lines", TABLE(lines)},
     {"loops", TABLE(loops)},         {"cores", TABLE(cores)},
     {"ranks", TABLE(ranks)},         {"rank_functions", TABLE(rank_functions)},
-    {"counts", TABLE(counts)},
+    {"counts", TABLE(counts)},       {"timeline", TABLE(timeline)},
 };
 
 /* NAME.gp, made of a preamble and plots/NAME.gp, draws NAME.svg. */
@@ -40,6 +40,9 @@ static const plot plots[] = {
     {"rank_ipc", TABLE(ranks), lp_preamble_rank_ipc},
     {"rank_functions", TABLE(rank_functions), lp_preamble_rank_functions},
     {"intervals", TABLE(counts), lp_preamble_intervals},
+    {"timeline", TABLE(timeline), lp_preamble_timeline},
+    {"timeline_ipc", TABLE(timeline), lp_preamble_timeline_ipc},
+    {"timeline_misses", TABLE(timeline), lp_preamble_timeline_misses},
 };
 
 #define SIGNATURE "# Written by lastprof."
@@ -62,6 +65,7 @@ static void remove_file(const char *dir, const char *name, const char *extension
 
 static void remove_files(const char *dir)
 {
+    remove_file(dir, "index", "html");
     remove_file(dir, "flamegraph", "svg");
     for (size_t i = 0; i < G_N_ELEMENTS(sheets); i++)
         remove_file(dir, sheets[i].name, "csv");

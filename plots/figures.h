@@ -1,7 +1,7 @@
 /* The report folder: CSV files, gnuplot scripts that read them, and the scripts' SVG. */
 #pragma once
 
-#include "analysis/table.h"
+#include "analysis/steps.h"
 
 typedef struct {
     const char *column; /* "cache_misses" */
@@ -25,6 +25,15 @@ typedef struct {
     const lp_table *loops;                  /* or NULL */
     const lp_table *ranks, *rank_functions; /* of a job, as in analysis/rank_tables.h; or NULL */
     const lp_table *counts;                 /* of `stat`, in place of all those */
+    /* NULL if the samples have no times. A row for each step, lane and activity that has samples,
+     * sorted by those. Its columns: `time` and `seconds`, the step's start and length; `lane`, from
+     * 0 and below LP_MOST_LANES; `activity`; `members`, the ranks or else threads that the lane
+     * adds up; `label`, as "rank 3" or "threads 0-7"; and the values of any report, with
+     * `off_cpu_ns` after --off-cpu. seconds_est / seconds / members is the CPUs that were busy. */
+    const lp_table *timeline;
+    lp_stretch stretch;   /* that it covers */
+    double delay_seconds; /* nothing was measured before this */
+    gboolean paused;      /* nor at some other times, which are not known */
 } lp_figures;
 
 /* Creates the folder if need be. Renders SVG if gnuplot is on PATH; if it is not, or if it fails,

@@ -1,0 +1,7 @@
+# The misses or faults of each rank or thread over time.
+load 'style.gp'
+heading = 'Over time: '.misses
+axis = misses.(is_rate ? ' per second' : ' per 1,000 instructions')
+amount(unused) = strcol(measure) eq '' ? NaN \
+                 : real(strcol(measure)) / (is_rate ? column('seconds') * column('members') : 1)
+load 'lane_values.gp'
