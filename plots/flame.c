@@ -141,8 +141,9 @@ static char *label_of(const char *name, const char *module)
 static void put_frame(const flame *f, unsigned i)
 {
     const frame *call = &f->frames[i];
-    const char *name = i ? lp_tree_cell(&f->view, i - 1, f->view.function).text : "all",
+    const char *name = i ? lp_tree_cell(&f->view, i - 1, f->view.function).text : NULL,
                *module = i ? lp_tree_cell(&f->view, i - 1, f->view.module).text : NULL;
+    name = name ? name : "all";
     double ratio = i && f->rule ? lp_tree_cell(&f->view, i - 1, f->ratio).number : NAN,
            percent = 100 / f->frames[0].weight,
            hidden = percent * (call->weight - call->self - call->in_callees);
@@ -154,7 +155,7 @@ static void put_frame(const flame *f, unsigned i)
         percent * call->start, HEAD + ROW * call->depth, percent * call->weight, ROW, call->start,
         call->weight, name, percent * call->weight, percent * call->self, count,
         f->event->unit ? f->event->unit : f->event->column);
-    if (!isnan(ratio))
+    if (f->rule && !isnan(ratio))
         put(f->svg, ", %s %.2f", f->rule->label, ratio);
     if (hidden >= 0.05)
         put(f->svg, ", %.1f%% in calls not drawn", hidden);

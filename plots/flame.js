@@ -93,7 +93,7 @@ function drawFlame(svg, data, options = {}) {
       const within = frame !== all && frame.caller.covered;
       frame.covered = matches || within;
       if (matches && !within) weight += frame.weight;
-      set(frame.element, {opacity: matches || !wanted ? 1 : 0.3});
+      set(frame.element, {opacity: matches || !wanted ? 1 : 0.45});
     }
     matched.textContent = wanted ? `${(100 * weight / all.weight).toFixed(1)}% match` : "";
   }

@@ -7,8 +7,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from selenium.webdriver import ActionChains, Keys
 
 from harness import PROGRAMS, assert_says, compile_program, lastprof, need, record, report, run
+from test_html import browser  # noqa: F401
 
 PATHS = PROGRAMS / "paths"
 SVG = "{http://www.w3.org/2000/svg}"
@@ -166,6 +168,31 @@ def test_report_folder_has_a_flame_graph_if_there_are_stacks(paths, shares_recor
     assert not run("rsvg-convert", "out/flamegraph.svg", "-o", "flame.png").stderr
     lastprof("plot", shares_recording, "-o", "out")
     assert not Path("out/flamegraph.svg").exists()
+
+
+def test_flame_graph_zooms_and_searches_in_a_browser(paths, browser):  # noqa: F811
+    path = export("flamegraph", paths).rename("flame.svg")
+    names, _, widths, _ = zip(*frames_of(path))
+    browser.get(path.resolve().as_uri())
+    frames = browser.find_elements("css selector", ".frames > svg")
+    direct, recurse = names.index("direct"), names.index("recurse")
+
+    def width(index):
+        return float(frames[index].get_dom_attribute("width")[:-1])
+
+    def press(*keys):
+        ActionChains(browser).send_keys(*keys).perform()
+    frames[direct].find_element("css selector", "rect").click()
+    assert (width(direct), width(recurse)) == (100, 0)
+    browser.find_element("css selector", "button").click()
+    assert width(direct) == pytest.approx(widths[direct], abs=1e-4)
+    frames[direct].find_element("css selector", "rect").click()
+    press(Keys.UP, Keys.ENTER, Keys.DOWN, Keys.RIGHT, Keys.ENTER)
+    assert (width(direct), width(recurse)) == (0, 100)
+    press(Keys.ESCAPE, "/", "RECURSE")
+    found = browser.find_element("css selector", "output").get_property("textContent")
+    assert float(found.split("%")[0]) == pytest.approx(widths[recurse], abs=0.06)
+    assert browser.get_log("browser") == []
 
 
 def test_names_stay_text():
