@@ -195,19 +195,20 @@ static void add_inclusive(grouper *g, const lp_site *site, const lp_tally *talli
 }
 
 static void add_totals(lp_grouping *result, const lp_site *site, const lp_tally *tallies,
-                       unsigned events)
+                       const GPtrArray *events)
 {
-    for (unsigned i = 0; i < events; i++) {
+    for (unsigned i = 0; i < events->len; i++) {
         lp_tally_join(&result->totals[i], &tallies[i]);
         result->stackless[i] |= !site->stack && tallies[i].samples;
-        result->endings[site->stack ? site->stack->ending : 0] += tallies[i].samples;
+        if (((const lp_profile_event *)events->pdata[i])->source != LP_EXACT)
+            result->endings[site->stack ? site->stack->ending : 0] += tallies[i].samples;
     }
 }
 
 static void add_site(grouper *g, const module *m, const lp_site *sampled, const lp_tally *tallies)
 {
     unsigned events = g->profile->events->len;
-    add_totals(g->result, sampled, tallies, events);
+    add_totals(g->result, sampled, tallies, g->profile->events);
     const lp_site shown = charged(g, *sampled), *site = &shown;
     m = site->mpi_caller || site->stack != sampled->stack ? NULL : m;
     lp_across *across = g->options->across;

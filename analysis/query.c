@@ -1,6 +1,7 @@
 #include "analysis/query.h"
 
 #include "analysis/across.h"
+#include "analysis/blocked.h"
 #include "analysis/blocks.h"
 #include "analysis/columns.h"
 #include "analysis/counts.h"
@@ -90,6 +91,7 @@ void lp_query_add_notes(lp_table *table, const lp_profile *profile, const lp_gro
     lp_add_counter_notes(table->notes, profile);
     lp_add_sampling_notes(table->notes, profile, grouping);
     lp_add_data_notes(table);
+    lp_add_blocked_note(table);
     if (table->rows->len)
         add_skid_notes(table, profile, grouping);
 }

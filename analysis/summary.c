@@ -1,5 +1,6 @@
 #include "analysis/summary.h"
 
+#include "analysis/blocked.h"
 #include "analysis/columns.h"
 #include "analysis/notes.h"
 #include "analysis/placement.h"
@@ -175,6 +176,8 @@ static void add_totals(GPtrArray *totals, const lp_summary *summary)
             (event->source == LP_EXACT ? event == lp_profile_first(profile) : profile->task_ns > 0))
             PHRASE(totals, "%s %s%s", event->column, event->throttled_ns > 0 ? "at least " : "",
                    amount);
+        else if (g_str_equal(event->column, LP_OFF_CPU_COLUMN))
+            PHRASE(totals, "blocked %s", amount);
     }
 }
 

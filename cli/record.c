@@ -17,7 +17,7 @@
 typedef struct {
     const lp_record_variant *variant;
     char *dir, *topology;
-    gboolean force, simulate, data_addresses;
+    gboolean force, simulate, data_addresses, off_cpu;
     lp_simulate_options simulation;
     lp_unwinding unwinding;
     double stack_bytes;
@@ -56,6 +56,7 @@ static size_t parse(char **argv, const lp_record_variant *variant, lp_launch_opt
                  "dwarf, or fp for code with frame pointers; implies -g"),
         LP_VALUE("stack-size", 0, &stack_size, "SIZE",
                  "How much of the stack dwarf can unwind (16K)"),
+        LP_FLAG("off-cpu", 0, &s->off_cpu, "Record how long threads are blocked, and where"),
         LP_VALUE("delay", 0, &delay, "TIME", "Leave out the program's start-up"),
         LP_FLAG("data-addresses", 0, &s->data_addresses,
                 "Sample which data is touched, for --by data"),
@@ -163,6 +164,7 @@ static int sample(const lp_session *session, const settings *s, unsigned passes,
     options.setup.passes = passes;
     options.setup.unwinding = s->unwinding;
     options.setup.stack_bytes = (unsigned)s->stack_bytes;
+    options.setup.off_cpu = s->off_cpu;
     options.setup.delay_ns = (uint64_t)s->delay_ns;
     g_autoptr(lp_recorder) recorder = lp_recorder_open(&options, pid, error);
     if (!recorder || !lp_program_start(launch->program, error))

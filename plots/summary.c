@@ -1,5 +1,6 @@
 #include "plots/summary.h"
 
+#include "analysis/blocked.h"
 #include "analysis/columns.h"
 #include "analysis/notes.h"
 #include "analysis/simulated.h"
@@ -10,7 +11,7 @@ enum { MOST_VALUES = 4, MOST_SIMULATED_VALUES = 2 + LP_SIMULATED_MISSES, GAP = 3
 
 typedef struct {
     const char *title, *column;
-    enum { SHARE, RATIO, RATIO_WITH_ERROR, COUNT } style;
+    enum { SHARE, RATIO, RATIO_WITH_ERROR, COUNT, SECONDS } style;
     unsigned width;
     int decimals; /* of a RATIO */
 } value;
@@ -95,6 +96,8 @@ static char *value_text(const value *v, const lp_table *table, unsigned row)
     double number = lp_table_get(table, row, v->column).number;
     if (isnan(number) || v->style == COUNT)
         return lp_count_text(number);
+    if (v->style == SECONDS)
+        return g_strdup_printf("%.3f s", number / 1e9);
     if (v->style != RATIO_WITH_ERROR)
         return g_strdup_printf(v->style == SHARE ? "%.*f%%" : "%.*f", v->decimals, number);
     /* The interval is lopsided: show its longer side, rounded up. */
@@ -233,6 +236,35 @@ static void print_lines(FILE *out, const layout *l, const lp_summary *summary)
     print_rows(out, l, "line", summary->lines, rows, summary->hot_line_count);
 }
 
+static double blocked_ns(const lp_table *table, unsigned row)
+{
+    return fmax(lp_table_get(table, row, LP_OFF_CPU_COLUMN).number, 0);
+}
+
+static void print_blocked(FILE *out, const lp_table *lines)
+{
+    unsigned top[LP_SUMMARY_ROWS + 1], count = 0;
+    for (unsigned row = 0; row < lines->rows->len; row++) {
+        /* Less would be shown as 0.000 s. */
+        if (blocked_ns(lines, row) < 5e5)
+            continue;
+        unsigned at = count;
+        for (; at > 0 && blocked_ns(lines, top[at - 1]) < blocked_ns(lines, row); at--)
+            top[at] = top[at - 1];
+        top[at] = row;
+        count = MIN(count + 1, LP_SUMMARY_ROWS);
+    }
+    shown_row rows[LP_SUMMARY_ROWS];
+    for (unsigned i = 0; i < count; i++) {
+        rows[i] = function_row(lines, top[i], 2 * NAME_WIDTH);
+        g_autofree char *file = rows[i].texts[1];
+        double line = lp_table_get(lines, top[i], "line").number;
+        rows[i].texts[1] = isnan(line) ? g_strdup(file) : g_strdup_printf("%s:%.0f", file, line);
+    }
+    layout l = {.values = {{"blocked", LP_OFF_CPU_COLUMN, SECONDS, 11, 3}}, .count = 1};
+    print_rows(out, &l, "in", lines, rows, count);
+}
+
 static void print_phrases(FILE *out, const GPtrArray *phrases)
 {
     g_autoptr(GString) line = g_string_new(NULL);
@@ -311,6 +343,7 @@ void lp_summary_print(const lp_summary *summary, FILE *out)
         print_functions(out, &l, summary->functions);
         if (skids)
             print_lines(out, &l, summary);
+        print_blocked(out, summary->lines);
     }
     fputc('\n', out);
     const GPtrArray *notes = (summary->hot_line_count ? summary->lines : summary->functions)->notes;

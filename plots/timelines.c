@@ -1,3 +1,4 @@
+#include "analysis/blocked.h"
 #include "plots/preamble.h"
 #include "plots/script.h"
 
@@ -28,7 +29,7 @@ static gboolean set_lanes(GString *script, const lp_figures *figures, const lp_t
     lp_script_set_number(script, "end", figures->stretch.to);
     lp_script_set_number(script, "delay", figures->delay_seconds);
     lp_script_set_number(script, "paused", figures->paused);
-    lp_script_set_number(script, "off_cpu", lp_table_find(table, "off_cpu_ns") >= 0);
+    lp_script_set_number(script, "off_cpu", lp_table_find(table, LP_OFF_CPU_COLUMN) >= 0);
     return measured && figures->stretch.to - figures->stretch.from > 1.5 * step;
 }
 

@@ -45,6 +45,7 @@ struct lp_decoder {
     GHashTable *throttled_since; /* stream ID -> time */
     lp_records *throttled;       /* LP_COUNT, with only throttled_ns */
     lp_regions *regions;         /* or NULL */
+    lp_off_cpu *off_cpu;         /* or NULL */
     gboolean paused, knows_kernel, follows_data;
 };
 
@@ -63,6 +64,7 @@ lp_decoder *lp_decoder_new(lp_writer *writer, lp_modules *modules, uint64_t star
 
 void lp_decoder_free(lp_decoder *decoder)
 {
+    g_clear_pointer(&decoder->off_cpu, lp_off_cpu_free);
     lp_tasks_free(decoder->tasks);
     lp_stacks_free(decoder->stacks);
     g_hash_table_unref(decoder->throttled_since);
@@ -78,6 +80,16 @@ lp_tasks *lp_decoder_tasks(const lp_decoder *decoder)
 void lp_decoder_use_regions(lp_decoder *decoder, lp_regions *regions)
 {
     decoder->regions = regions;
+}
+
+lp_off_cpu *lp_decoder_follow_blocks(lp_decoder *decoder, lp_off_cpu_options options)
+{
+    options.writer = decoder->writer;
+    options.modules = decoder->modules;
+    options.tasks = decoder->tasks;
+    options.stacks = decoder->stacks;
+    options.regions = decoder->regions;
+    return decoder->off_cpu = lp_off_cpu_new(&options);
 }
 
 void lp_decoder_follow_data(lp_decoder *decoder)
@@ -218,6 +230,8 @@ void lp_decoder_take(lp_decoder *decoder, const struct perf_event_header *record
                      const lp_origin *origin)
 {
     const void *body = record + 1;
+    if (decoder->off_cpu)
+        lp_off_cpu_take(decoder->off_cpu, record, origin->cpu);
     switch (record->type) {
     case PERF_RECORD_SAMPLE:
         take_sample(decoder, record, origin);

@@ -1,8 +1,7 @@
 /* Turns the kernel's perf records, given in the order of their times, into a recording's. */
 #pragma once
 
-#include "sampling/regions.h"
-#include "sampling/stacks.h"
+#include "sampling/off_cpu.h"
 
 typedef struct {
     int event; /* -1 for a record that belongs to none */
@@ -23,6 +22,10 @@ lp_tasks *lp_decoder_tasks(const lp_decoder *decoder);
 
 /* Gives samples their regions, and tells those of threads that end. */
 void lp_decoder_use_regions(lp_decoder *decoder, lp_regions *regions);
+
+/* Follows context switches from now on. It fills in the options up to `regions`, and owns the
+ * result. */
+lp_off_cpu *lp_decoder_follow_blocks(lp_decoder *decoder, lp_off_cpu_options options);
 
 /* Follows all mappings from now on, and gives samples the data that they touched. */
 void lp_decoder_follow_data(lp_decoder *decoder);

@@ -18,6 +18,7 @@ typedef struct {
     unsigned passes;
     lp_unwinding unwinding;
     unsigned stack_bytes;
+    gboolean off_cpu;
     const lp_rank *rank; /* of the recorder itself; or NULL */
     const char *chosen_ranks;
 } lp_setup;

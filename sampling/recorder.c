@@ -31,6 +31,7 @@ struct lp_recorder {
     lp_sampler *sampler;
     lp_channel *channel; /* NULL if it cannot be had, and then `regions` too */
     lp_regions *regions;
+    lp_off_cpu *off_cpu; /* the decoder's; or NULL */
     uint64_t start_ns, measure_from_ns, calls_due_ns;
     gboolean delayed, paused, warned;
     reading measured, skipped;
@@ -57,11 +58,20 @@ lp_recorder *lp_recorder_open(const lp_recorder_options *options, pid_t pid, GEr
             lp_regions_new(&(lp_regions_options){.plan = options->setup.plan,
                                                  .writer = recorder->writer,
                                                  .tasks = lp_decoder_tasks(recorder->decoder),
-                                                 .delay_ns = options->setup.delay_ns});
+                                                 .delay_ns = options->setup.delay_ns,
+                                                 .other_events = options->setup.off_cpu});
         lp_regions_attach(recorder->regions, recorder->channel, 0, 0);
         lp_decoder_use_regions(recorder->decoder, recorder->regions);
     }
     lp_describe(recorder->writer, &options->setup, recorder->start_ns);
+    if (options->setup.off_cpu)
+        recorder->off_cpu = lp_decoder_follow_blocks(
+            recorder->decoder,
+            (lp_off_cpu_options){.event = options->setup.plan->events->len,
+                                 .with_stacks = options->setup.unwinding != LP_NO_STACKS,
+                                 .stack_bytes = options->setup.stack_bytes,
+                                 .start_ns = recorder->start_ns,
+                                 .delay_ns = options->setup.delay_ns});
     return lp_writer_flush(recorder->writer, recorder->start_ns, error) ? g_steal_pointer(&recorder)
                                                                         : NULL;
 }
@@ -158,6 +168,8 @@ static uint64_t drain(lp_recorder *recorder)
         lp_regions_refresh(recorder->regions, now_ns);
     lp_sampler_drain(recorder->sampler, now_ns, recorder->decoder);
     lp_tasks_find_ranks(lp_decoder_tasks(recorder->decoder), !recorder->options.setup.rank);
+    if (recorder->off_cpu)
+        lp_off_cpu_settle(recorder->off_cpu, now_ns, paused);
     lp_decoder_pause(recorder->decoder, paused, now_ns);
     if (recorder->regions)
         lp_regions_release(recorder->regions, now_ns);
@@ -187,6 +199,8 @@ static int pause_ms(const lp_recorder *recorder, uint64_t now_ns, uint64_t flush
     if (now_ns - recorder->start_ns < LAUNCH_NS &&
         lp_launcher_kind_of(recorder->options.setup.command))
         pause_ns = SHORTEST_PAUSE_NS;
+    if (recorder->off_cpu)
+        pause_ns = MIN(pause_ns, LP_OFF_CPU_LOOK_NS);
     uint64_t due_ns = MIN(flush_at_ns, recorder->delayed ? recorder->measure_from_ns : G_MAXUINT64);
     return due_ns <= now_ns ? 0 : (int)((MIN(pause_ns, due_ns - now_ns) + LP_MS - 1) / LP_MS);
 }
@@ -194,6 +208,8 @@ static int pause_ms(const lp_recorder *recorder, uint64_t now_ns, uint64_t flush
 static void finish(lp_recorder *recorder, const lp_program_state *state, uint64_t end_ns)
 {
     put_readings(recorder, end_ns);
+    if (recorder->off_cpu)
+        lp_off_cpu_write(recorder->off_cpu, end_ns, TRUE);
     if (recorder->delayed)
         lp_writer_note(recorder->writer, "The program ended before the --delay did.");
     unsigned left = lp_decoder_processes(recorder->decoder);
@@ -231,6 +247,8 @@ int lp_recorder_follow(lp_recorder *recorder, lp_program *program)
         if (now_ns >= flush_at_ns || state.asked_to_end || lp_writer_is_crowded(recorder->writer)) {
             put_readings(recorder, now_ns);
             put_calls(recorder, now_ns, state.asked_to_end);
+            if (recorder->off_cpu)
+                lp_off_cpu_write(recorder->off_cpu, now_ns, FALSE);
             flush(recorder, now_ns, FALSE);
             flush_at_ns = now_ns + (now_ns < hurry_until_ns
                                         ? MIN(HURRIED_FLUSH_NS, recorder->options.flush_ns)

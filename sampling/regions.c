@@ -96,7 +96,7 @@ static void describe_events(lp_regions *regions)
         [TIME] = {.column = "region_ns", .aggregation = "max", .unit = "ns"},
     };
     for (unsigned i = 0; i <= (plan->sampling ? CALLS : TIME); i++) {
-        events[i].id = plan->events->len + i;
+        events[i].id = plan->events->len + regions->options.other_events + i;
         events[i].name = events[i].column;
         events[i].source = LP_EXACT;
         lp_writer_put(regions->options.writer, LP_EVENT, &events[i]);
@@ -198,7 +198,8 @@ static void write_counts(lp_regions *regions, const lp_region_sums *sums, writte
 static void write_member(lp_regions *regions, member *m)
 {
     const lp_regions_options *options = &regions->options;
-    unsigned count = m->slot->region_count, first = options->plan->events->len;
+    unsigned count = m->slot->region_count,
+             first = options->plan->events->len + options->other_events;
     for (unsigned i = 0; i < MIN(count, LP_MAX_REGIONS); i++) {
         const lp_region_sums *sums = &m->slot->regions[i];
         written *region = region_of(regions, m, i);
@@ -309,7 +310,8 @@ static void write_stints(lp_regions *regions)
     for (unsigned i = 0; regions->pass == 0 && i < regions->stints->len; i++) {
         const lp_stint *stint = &g_array_index(regions->stints, lp_stint, i);
         lp_writer_sample(regions->options.writer,
-                         &(lp_sample){.event = regions->options.plan->events->len + TIME,
+                         &(lp_sample){.event = regions->options.plan->events->len +
+                                               regions->options.other_events + TIME,
                                       .cpu = LP_ANY_CPU,
                                       .time_us = lp_now_ns() / 1000,
                                       .weight = stint->elapsed_ns,

@@ -11,6 +11,7 @@ typedef struct {
     lp_tasks *tasks;         /* NULL to leave threads unnamed */
     lp_count_record *totals; /* of a plan that counts, per event; what is written is added */
     uint64_t delay_ns;
+    unsigned other_events; /* whose IDs lie between the plan's and those of regions */
 } lp_regions_options;
 
 typedef struct lp_regions lp_regions;

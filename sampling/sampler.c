@@ -27,7 +27,7 @@ struct lp_sampler {
     pid_t pid;
     GArray *cpus;   /* of cpu_events */
     int task_clock; /* on every CPU, to show the time that escapes the others */
-    gboolean has_build_id, has_lost;
+    gboolean has_build_id, has_lost, off_cpu;
     lp_rings *rings;
     struct perf_event_attr attrs[LP_MAX_EVENTS]; /* the same fields on every kind of core */
 };
@@ -60,6 +60,7 @@ static gboolean open_tracker(lp_sampler *sampler, cpu_events *cpu, GError **erro
         struct perf_event_attr attr =
             following(sampler, lp_perf_software_attr(PERF_COUNT_SW_DUMMY));
         attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = 1;
+        attr.context_switch = sampler->off_cpu;
         attr.mmap_data = sampler->plan->data_addresses;
         /* Copies of stacks fill a ring within milliseconds, so it is emptied long before half. */
         attr.watermark = sampler->unwinding == LP_UNWIND_DWARF;
@@ -137,6 +138,7 @@ lp_sampler *lp_sampler_open(const lp_setup *setup, pid_t pid, GError **error)
         .plan = setup->plan,
         .unwinding = setup->unwinding,
         .stack_bytes = setup->stack_bytes,
+        .off_cpu = setup->off_cpu,
         .pid = pid,
         .cpus = g_array_new(FALSE, FALSE, sizeof(cpu_events)),
         .task_clock = -1,

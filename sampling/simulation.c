@@ -88,7 +88,8 @@ static char *cycles_formula(const lp_simulation_options *options, const char **h
             *how = "the native run's counted cycles";
             return g_strdup(event->column);
         }
-        if (!event->missing && !formula && g_strcmp0(event->unit, "ns") == 0)
+        if (!event->missing && !formula && event->source != LP_EXACT &&
+            g_strcmp0(event->unit, "ns") == 0)
             formula = g_strdup_printf("%s * %.4f", event->column, options->clock_hz / 1e9);
     }
     return formula;
