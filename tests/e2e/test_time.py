@@ -6,16 +6,17 @@ from types import SimpleNamespace
 
 import pytest
 
-from harness import (BUILD, CPUS, PROGRAMS, assert_says, lastprof, line_of, need, parse_csv,
-                     record, report)
+from harness import (BUILD, CPUS, PROGRAMS, Table, assert_says, lastprof, line_of, need,
+                     parse_csv, record, recorder, report, started, wait_until)
 
 PHASES = PROGRAMS / "phases"
 STEP = 0.02
 
 
 def record_phases(folder, *arguments, flags=()):
-    """The program's times, counted from its own start."""
-    done = record(PHASES, *arguments, to=folder, flags=flags, events=("-e", "cpu-clock,page-faults@1"))
+    """The times that the program read, counted from its own start."""
+    done = record(PHASES, *arguments, to=folder, flags=flags,
+                  events=("-e", "cpu-clock,page-faults@1"))
     start, *later = map(float, done.stdout.split())
     asleep, awake, finished, end = (time - start for time in later)
     return SimpleNamespace(folder=folder, asleep=asleep, awake=awake, done=finished, end=end)
@@ -150,3 +151,18 @@ def test_timelines_show_the_sleep(run):
     assert_says(Path("out/timeline.svg").read_text(), "thread 0", "compute", "blocked")
     assert_says(Path("out/timeline_misses.svg").read_text(), "faults per second")
     assert not Path("out/timeline_ipc.gp").exists()
+
+
+def test_a_merged_recording_keeps_blocked_time_but_has_no_timeline(run):
+    lastprof("merge", run.folder, "-o", "merged")
+    lastprof("plot", "merged", "-o", "out")
+    assert Path("out/functions.csv").exists() and not list(Path("out").glob("timeline*"))
+    assert report("merged").total("off_cpu_ns") == report(run.folder).total("off_cpu_ns")
+
+
+def test_a_block_is_written_while_it_lasts():
+    def blocked_ns():
+        done = lastprof("report", "rec", "--by", "process", "--format", "json", status=None)
+        return Table(done).total("off_cpu_ns") if done.returncode == 0 else 0
+    with started(recorder("cat", flags=["--off-cpu", "--flush", "50ms"])):
+        wait_until(lambda: blocked_ns() > 1e8)
