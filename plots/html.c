@@ -48,6 +48,7 @@ static json_t *data_of(const lp_summary *summary, const lp_figures *figures, gbo
         {"command", lp_html_text(summary->command)},
         {"caption", lp_html_text(figures->caption)},
         {"event", lp_html_text(figures->first.label)},
+        {"column", lp_html_text(figures->first.column)},
         {"skid", json_boolean(figures->skid)},
         {"alert", json_string(summary->alert ? lp_text(summary->alert).text : "")},
         {"facts", lp_html_sentences(summary->facts)},

@@ -125,6 +125,9 @@ json_t *lp_html_listings(const lp_summary *summary, GError **error)
         g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
         lp_listing *listing = lp_list_source(&(lp_listing_input){summary->profile, lines, notes},
                                              function, file, module);
+        int inclusive = lp_table_find(lines, "percent_inclusive");
+        if (inclusive >= 0)
+            g_array_insert_val(listing->margin, 1, inclusive);
         json_array_append_new(listings, listing_of(listing, notes));
         lp_listing_free(listing);
     }

@@ -8,7 +8,7 @@ function summaryView() {
         html("ul", {class: "facts"}, facts.map(text => html("li", {}, text))),
         alert && html("p", {class: "warning"}, alert),
         html("ul", {class: "totals"}, totals.map(text => html("li", {},
-             text.split(/((?<!\S)\d[\d,.]*(?:%| s\b)?(?![\w-]))/)
+             text.split(/((?<!\S)\d[\d,.]*(?:%| s\b)?(?![\w)-]))/)
                  .map((piece, i) => i % 2 ? html("b", {}, piece) : piece)))),
         hottest.length > 0 && [
             html("div", {class: "split", "aria-hidden": true},
@@ -30,15 +30,15 @@ function summaryView() {
 }
 
 const sourceNote = () => note(recording.listings
-    ? `An underlined name leads to its source: the ${recording.listings.length} functions with ` +
-      "the hottest lines have it."
+    ? "An underlined name leads to its source. The page has that of the functions with the " +
+      `hottest lines (${recording.listings.length}); lastprof annotate shows any.`
     : "Source text was left out of this report.");
 
 const SECTIONS = [
     ["summary", "Summary", summaryView],
     ["functions", "Functions", () => recording.functions && [
         tableView("functions", "function"), recording.listings?.length !== 0 && sourceNote()]],
-    ["loops", "Loops", () => recording.loops?.rows.some(row => row[0] !== null) &&
+    ["loops", "Loops", () => recording.loops && rowsOf(recording.loops).some(row => row.loop) &&
                              tableView("loops", "loop")],
     ["lines", "Lines", () => recording.lines && rowsOf(recording.lines).some(row => row.line) &&
                              tableView("lines", "file")],

@@ -7,7 +7,11 @@ const rowLabel = (text, y) => svg("text", {x: LABEL_WIDTH - 10, y, class: "label
 
 function heatMap({labels, places}) {
     const height = 24, width = (CHART_WIDTH - LABEL_WIDTH) / places.length;
-    const most = Math.max(...places.flatMap(place => place.seconds));
+    // The rest of compute is a sum of many functions, which would leave the others pale.
+    const scales = ({function: name, activity}) =>
+        name !== null || activity !== "compute" || labels.length === 1;
+    const most = Math.max(...places.flatMap(
+        place => place.seconds.filter((_, y) => scales(labels[y]))));
     const names = labels.map(label => label.function ??
         (label.activity === "compute" ? "[other compute]" : `[${ACTIVITIES[label.activity]}]`));
     const gap = width > 8 ? 1 : 0;
@@ -24,7 +28,7 @@ function heatMap({labels, places}) {
             "text", {x: LABEL_WIDTH + (x + 0.5) * width, y: bottom, class: "tick"}, place.first)));
     return [
         html("div", {class: "tools"}, note("CPU time by rank and function"),
-             scale("0", seconds(most))),
+             scale("0", `${seconds(most)} or more`)),
         navigable(chart, cells, "Heat map of ranks"),
         places[0].last > places[0].first &&
             note("A cell is the largest time among neighbouring ranks; rank_functions.csv has all."),
@@ -43,7 +47,7 @@ function coreMap(table) {
                      `${recording.event}\nIPC ${figure(row.ipc, 2)}`;
         const cell = html("div", {class: part > 0.6 ? "cpu bright" : "cpu",
                                   style: `background: ${heat(part)}`, ...tipped(text)},
-                          row.cpu ?? DASH, rows.length <= 64 && html("b", {}, percent(row.percent)));
+                          row.cpu ?? DASH, rows.length <= 128 && html("b", {}, percent(row.percent)));
         cells.at(-1).push(cell);
         return cell;
     }
@@ -65,8 +69,7 @@ function coreMap(table) {
         html("div", {class: "tools"}, note(`Each sampled CPU's share of ${recording.event}`),
              scale("0", percent(most))),
         navigable(html("div", {class: "machine"}, boxes(rows, 0)), cells, "Map of the CPUs"),
-        table.total > rows.length && note(`The page holds the first ${figure(rows.length)} of `,
-                                          `${figure(table.total)} CPUs; cores.csv has all.`),
+        cutNote(table, "cores"),
     ];
 }
 

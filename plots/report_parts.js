@@ -2,7 +2,7 @@
 const recording = JSON.parse(document.getElementById("data").textContent);
 const DASH = "–";
 const ACTIVITIES = {compute: "compute", mpi: "MPI", openmp: "OpenMP", gpu_wait: "GPU wait",
-                    kernel: "kernel", blocked: "off the CPU"};
+                    kernel: "kernel", blocked: "blocked"};
 
 // Attributes named on… are listeners. Children may be nested arrays; null and false are skipped.
 function fill(element, attributes, children) {
@@ -34,14 +34,25 @@ function figure(value, decimals = 0) {
 const percent = value => value === null ? DASH : `${figure(value, 1)}%`;
 const seconds = value => value === null ? DASH : `${figure(value, 3)} s`;
 const baseName = path => path.slice(path.lastIndexOf("/") + 1);
-const titleOf = column => column.name === "percent" ? "share" : column.name;
+const TITLES = {percent: "share", percent_inclusive: "with callees", seconds_est: "CPU s (est.)"};
+const titleOf = ({name}) => TITLES[name] ?? name
+    .replace(/^off_cpu_ns/, "blocked s")
+    .replace(/_seconds_est$/, " s (est.)").replace(/_est$/, " (est.)")
+    .replace(/_inclusive$/, " (incl.)").replace(/_sim\b/, " (simulated)").replaceAll("_", " ")
+    .replace(/\b(ipc|mpki|mpi|cpu|gpu|l1d|llc)\b/g, word => word.toUpperCase())
+    .replace("openmp", "OpenMP");
 const cellText = (column, value) =>
-    column.name === "percent" ? percent(value) :
+    ["percent", "percent_inclusive"].includes(column.name) ? percent(value) :
+    /^off_cpu_ns/.test(column.name) && value !== null ? figure(value / 1e9, 3) :
     column.text || column.key ? String(value ?? DASH) : figure(value, column.decimals);
 
 // The rows of a table as objects, by column name.
 const rowsOf = table =>
     table.rows.map(row => Object.fromEntries(table.columns.map(({name}, i) => [name, row[i]])));
+
+const cutNote = ({rows, total}, name) => total > rows.length &&
+    note(`The page holds the first ${figure(rows.length)} of ${figure(total)} rows; `,
+         `${name}.csv has all.`);
 
 function groupBy(rows, key) {
     const groups = new Map();
@@ -51,7 +62,7 @@ function groupBy(rows, key) {
 }
 
 // From 0 to 1.
-const heat = part => `color-mix(in oklab, var(--hot) ${(100 * part).toFixed(1)}%, var(--cold))`;
+const heat = part => `color-mix(in oklab, var(--hot) ${(100 * Math.min(part, 1)).toFixed(1)}%, var(--cold))`;
 
 const scale = (low, high) =>
     html("span", {class: "scale"}, low, html("i"), high);

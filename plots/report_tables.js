@@ -14,7 +14,8 @@ function placeOf(row) {
 }
 
 function showSource(listing, wantedLine) {
-    const shareOf = row => row[2]?.[0] ?? 0;
+    const lead = Math.max(listing.margin.findIndex(({name}) => name === "percent_inclusive"), 0);
+    const shareOf = row => row[2]?.[lead] ?? 0;
     const most = Math.max(...listing.rows.map(shareOf));
     const wanted = listing.rows.find(row => wantedLine ? row[0] === wantedLine
                                                        : shareOf(row) === most);
@@ -34,7 +35,8 @@ function showSource(listing, wantedLine) {
     dialog.replaceChildren(
         html("div", {class: "head"},
              html("div", {}, html("h2", {}, listing.function),
-                  note(`${percent(listing.percent)} of ${recording.event} · ${listing.file}`),
+                  note(`${percent(listing.percent)} of ${recording.event} in its own lines · ` +
+                       listing.file),
                   listing.notes.map(text => note(text)),
                   listing.omitted > 0 && note(`${figure(listing.omitted)} rows are left out; `,
                                               "lastprof annotate shows the function."),
@@ -56,15 +58,18 @@ function sourceLink(text, place) {
 
 const sourceText = row => listingOf(row)?.rows.find(each => each[0] === row.line)?.[1]?.trim();
 
+const samplesText = count => typeof count === "number" ? `${figure(count)} samples` : null;
+
 function valueCell(column, row, most) {
     const name = column.name, value = row[name], text = cellText(column, value);
     if (name === "percent")
-        return html("td", {class: "share"}, html("div", {}, html("span", {}, text),
+        return html("td", {class: "share", title: samplesText(row[`${recording.column}_samples`])},
+                    html("div", {}, html("span", {}, text),
                     html("i", {class: row.activity ?? "compute",
                                style: `--part: ${most ? value / most : 0}`})));
-    const low = row[`${name}_low`] ?? null, samples = row[`${name}_samples`] ?? null;
+    const low = row[`${name}_low`] ?? null;
     const title = low !== null ? `95% interval: ${figure(low, 2)} to ${figure(row[`${name}_high`], 2)}`
-                : samples !== null ? `${figure(samples)} samples` : null;
+                : samplesText(row[`${name}_samples`]);
     return html("td", {title}, text);
 }
 
@@ -75,25 +80,32 @@ function nameCell(column, row, lead) {
         text = baseName(text);
     if (column.name === "file" && row.line)
         text += `:${row.line}`;
-    return html("td", {class: column.name === lead ? "name lead" : "name", title: value},
+    return html("td", {class: `name ${column.name === lead ? "lead" : column.name}`, title: value},
                 column.name === lead ? sourceLink(text, placeOf(row)) : text);
 }
 
 // `lead` is the column that names a row, and `name` that of the CSV file with all rows.
 function tableView(name, lead) {
-    const table = recording[name], rows = rowsOf(table);
-    const all = table.columns.filter(column => !column.qualifies && column.name !== "line");
+    const table = recording[name];
+    const rows = rowsOf(table).filter(row => name !== "loops" || row.loop !== null);
+    // What another column says already.
+    const repeated = ["line", name === "lines" && "module",
+                      recording.event === "CPU time" && ["cpu_clock", "cpu_clock_inclusive"],
+                      rows.every(row => row.activity === "compute") && "activity"].flat();
+    const all = table.columns.filter(column => !column.qualifies && !repeated.includes(column.name));
     if (name === "lines") {
         rows.forEach(row => row.source = sourceText(row) ?? null);
-        all.splice(all.findIndex(column => column.name === "module"), 1);
-        if (rows.some(row => row.source))
-            all.push({name: "source", text: true});
+        all.push({name: "source", text: true});
     }
     const isName = column => column.text || column.key;
     const measured = all.filter(column => rows.some(row => row[column.name] !== null));
-    const unmeasured = all.filter(column => !isName(column) && !measured.includes(column));
-    const order = column => column.name === lead ? 0 : column.name === "percent" ? 1
-                          : isName(column) ? 3 : 2;
+    const unmeasured = all.filter(column => !isName(column) && !measured.includes(column) &&
+                                            !column.name.endsWith("_inclusive"));
+    const isRatio = column => /^ipc|mpki/.test(column.name);
+    const order = column => [
+        column.name === lead, column.name.startsWith("percent"),
+        isRatio(column) && !column.name.endsWith("_inclusive"),
+        ["function", "source"].includes(column.name), !isName(column), true].indexOf(true);
     const columns = measured.sort((a, b) => order(a) - order(b));
     const most = Math.max(...rows.map(row => row.percent ?? 0));
     const texts = new Map(rows.map(row => [row, [...columns.filter(isName).map(c => row[c.name]),
@@ -138,9 +150,8 @@ function tableView(name, lead) {
         html("div", {class: "tools"}, search, count, more),
         html("div", {class: "scroll"},
              html("table", {}, html("thead", {}, html("tr", {}, heads)), body)),
-        table.total > rows.length && note(`The page holds the first ${figure(rows.length)} of `,
-                                          `${figure(table.total)} ${name}; ${name}.csv has all.`),
+        cutNote(table, name),
         name === "functions" && unmeasured.length > 0 &&
-            note(`${DASH} No figures for ${unmeasured.map(titleOf).join(", ")}.`),
+            note(`No figures for ${unmeasured.map(titleOf).join(", ")}.`),
     ];
 }

@@ -112,18 +112,18 @@ def test_the_page_has_the_reports_figures_and_only_sections_with_data(page, reco
     table = report(recording)
     shares = [float(text.rstrip("%")) for text in page.texts("#functions .share")]
     assert shares == pytest.approx(table.values("percent")[:12], abs=0.051)
-    assert "ipc" not in page.texts("#functions th")
+    assert "IPC" not in page.texts("#functions th")
     assert page.texts(".cpu b") and "samples" in page.one("#quality").text
 
 
 def test_sort_and_search(page):
     names = page.texts("#functions .lead")
-    assert names[:2] == ["heavy", "light"]
+    assert names[:3] == ["heavy", "light", NAME]
     page.one("#functions input").send_keys("SCRIPT><img src")
     assert page.texts("#functions .lead")[:2] == ["heavy", "light"]
     page.one("#functions th button", "function").click()
     rising = page.texts("#functions .lead")
-    assert rising == sorted(rising) and NAME not in rising
+    assert rising == ["heavy", "light", "main"] and NAME not in rising
     page.press(Keys.ENTER)
     assert page.texts("#functions .lead") == rising[::-1]
     page.one("#lines input").send_keys(" Light ")
