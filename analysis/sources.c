@@ -153,7 +153,8 @@ static const lp_code *oldest_user(const lp_profile *profile, const char *module,
             (!oldest || code->mtime_ns < oldest->mtime_ns))
             oldest = code;
     }
-    return oldest;
+    /* A call into MPI has the caller's file, but the library's module. */
+    return oldest || !module ? oldest : oldest_user(profile, NULL, file);
 }
 
 GPtrArray *lp_source_read(const lp_profile *profile, const char *module, const char *file,

@@ -4,11 +4,14 @@ void lp_add_stack_notes(GPtrArray *notes, const lp_profile *profile, const lp_gr
 {
     const char *method = ((const lp_part *)profile->parts->pdata[0])->run->unwinding;
     const char *const causes[LP_FIRST_FRAME] = {
-        [LP_STACK_BROKEN] = g_strcmp0(method, "fp") == 0
-                                ? "at code without frame pointers (try --unwind dwarf)"
-                                : "at code without unwind tables",
+        [LP_STACK_BROKEN] = g_strcmp0(method, "fp") != 0 ? "at code without unwind tables"
+                            : profile->is_imported
+                                ? "at code without frame pointers (try perf's --call-graph dwarf)"
+                                : "at code without frame pointers (try --unwind dwarf)",
         [LP_STACK_TOO_DEEP] =
-            "beyond the copied stack (raise --stack-size, and 'ulimit -l' if it is low)",
+            profile->is_imported
+                ? "beyond the stack that perf copied"
+                : "beyond the copied stack (raise --stack-size, and 'ulimit -l' if it is low)",
         [LP_STACK_TOO_MANY] = "as there were too many different ones",
     };
     double all = grouping->endings[LP_STACK_WHOLE], truncated = 0;

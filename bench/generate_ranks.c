@@ -17,6 +17,7 @@ typedef struct {
     GArray *samples;
     char *topology;
     unsigned ranks, samples_per_rank;
+    const GArray *frames;
 } model;
 
 static void append(const lp_sample *samples, size_t count, void *all)
@@ -31,6 +32,8 @@ static void describe(lp_writer *writer, const model *m, unsigned rank)
         for (unsigned i = 0; i < all->len; i++)
             lp_writer_put(writer, kind, all->pdata[i]);
     }
+    for (unsigned id = LP_FIRST_FRAME; id < m->frames->len; id++)
+        lp_writer_put(writer, LP_FRAME, &g_array_index(m->frames, lp_frame_record, id));
     g_autofree char *host = g_strdup_printf("node%04u", rank / RANKS_PER_HOST);
     lp_run_record run = *m->part->run;
     run.job = JOB;
@@ -79,7 +82,8 @@ static gboolean generate(const char *seed_dir, const char *out, model m, GError 
         return FALSE;
     }
     g_autofree char *topology = lp_part_topology(part);
-    m = (model){part, samples, topology, m.ranks, m.samples_per_rank};
+    g_autoptr(GArray) frames = lp_part_frames(part);
+    m = (model){part, samples, topology, m.ranks, m.samples_per_rank, frames};
     for (unsigned rank = 0; rank < m.ranks; rank++)
         if (!write_rank(folder, &m, rank, error))
             return FALSE;

@@ -34,11 +34,12 @@ with benchmark(__doc__) as tools:
     command = tools.perf_record([*PYTHON, "3.2"], 100_003)
     output([*command[:2], "--call-graph", "dwarf", "-m", "1024", *command[2:]])
     perf_samples = len(output(["perf", "script", "-G", "-F", "tid"]).splitlines())
+    perf_size = Path("perf.data").stat().st_size / perf_samples
     perfs = cost(["sh", "-c", "perf script --inline >/dev/null"]).wall_s
 
     print_table(["", "lastprof", "perf"], [
         ["samples at 10 kHz", f"{samples:,}, {dropped} lost", f"{perf_samples:,}"],
-        ["bytes a sample", f"{size:.1f}", f"{Path('perf.data').stat().st_size / perf_samples:,.0f}"],
+        ["bytes a sample", f"{size:.1f}", f"{perf_size:,.0f}"],
         ["stacks that reach `_start`", f"{whole:.2%}", ""],
         ["stacks with inlined frames", f"{ours:.2f} s", f"{perfs:.1f} s"],
         ["recorder's CPU time at 1 kHz", f"{recorder_share:.1%}", ""],

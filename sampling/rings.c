@@ -13,15 +13,16 @@
 
 typedef struct {
     uint64_t time_ns;
-    unsigned at, ring;
-} queued_record;
+    const struct perf_event_header *record;
+    unsigned ring;
+} oldest_record;
 
 struct lp_rings {
     GArray *fds;      /* of struct pollfd */
     GPtrArray *rings; /* of lp_ring */
-    GByteArray *bytes;
-    GArray *queue; /* of queued_record */
-    unsigned taken;
+    GArray *queue;    /* of oldest_record, one for each ring that has any; the latest first */
+    oldest_record given;
+    uint64_t until_ns;
     size_t bytes_each;
 };
 
@@ -40,12 +41,9 @@ size_t lp_ring_budget(unsigned rings, unsigned ranks_on_node)
 lp_rings *lp_rings_open(const int *fds, unsigned count, size_t bytes_each, GError **error)
 {
     lp_rings *rings = g_new(lp_rings, 1);
-    *rings = (lp_rings){g_array_new(FALSE, FALSE, sizeof(struct pollfd)),
-                        g_ptr_array_new_with_free_func((GDestroyNotify)lp_ring_close),
-                        g_byte_array_new(),
-                        g_array_new(FALSE, FALSE, sizeof(queued_record)),
-                        0,
-                        0};
+    *rings = (lp_rings){.fds = g_array_new(FALSE, FALSE, sizeof(struct pollfd)),
+                        .rings = g_ptr_array_new_with_free_func((GDestroyNotify)lp_ring_close),
+                        .queue = g_array_new(FALSE, FALSE, sizeof(oldest_record))};
     for (unsigned i = 0; i < count; i++)
         g_array_append_vals(rings->fds, &(struct pollfd){fds[i], POLLIN, 0}, 1);
     int code = 0;
@@ -72,7 +70,6 @@ void lp_rings_close(lp_rings *rings)
 {
     g_array_unref(rings->fds);
     g_ptr_array_unref(rings->rings);
-    g_byte_array_unref(rings->bytes);
     g_array_unref(rings->queue);
     g_free(rings);
 }
@@ -87,39 +84,46 @@ void lp_rings_add_fds(const lp_rings *rings, GArray *fds)
     g_array_append_vals(fds, rings->fds->data, rings->fds->len);
 }
 
-static int compare_times(const void *left, const void *right)
+static void enqueue(lp_rings *rings, unsigned ring)
 {
-    const queued_record *a = left, *b = right;
-    return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+    oldest_record oldest = {.record = lp_ring_peek(rings->rings->pdata[ring]), .ring = ring};
+    if (!oldest.record)
+        return;
+    oldest.time_ns = lp_record_stamp(oldest.record).time_ns;
+    /* Times far ahead mean that our clock is shifted, by a time namespace. */
+    if (oldest.time_ns > rings->until_ns && oldest.time_ns - rings->until_ns < LP_SECOND)
+        return;
+    unsigned low = 0, high = rings->queue->len;
+    while (low < high) {
+        unsigned middle = (low + high) / 2;
+        if (g_array_index(rings->queue, oldest_record, middle).time_ns > oldest.time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    g_array_insert_val(rings->queue, low, oldest);
 }
 
 /* A mapping and a sample in it may lie in different rings. The mapping was written first, so if
  * only what is older than the start of the drain is taken, it is never left behind. */
 void lp_rings_drain(lp_rings *rings, uint64_t until_ns)
 {
-    g_byte_array_set_size(rings->bytes, 0);
-    g_array_set_size(rings->queue, 0);
-    rings->taken = 0;
-    for (unsigned i = 0; i < rings->rings->len; i++) {
-        lp_ring *ring = rings->rings->pdata[i];
-        for (const struct perf_event_header *record; (record = lp_ring_peek(ring));) {
-            queued_record queued = {lp_record_stamp(record).time_ns, rings->bytes->len, i};
-            /* Times far ahead mean that our clock is shifted, by a time namespace. */
-            if (queued.time_ns > until_ns && queued.time_ns - until_ns < LP_SECOND)
-                break;
-            g_array_append_val(rings->queue, queued);
-            g_byte_array_append(rings->bytes, (const guint8 *)record, record->size);
-            lp_ring_pop(ring, record);
-        }
-    }
-    g_array_sort(rings->queue, compare_times);
+    rings->until_ns = until_ns;
+    for (unsigned i = 0; i < rings->rings->len; i++)
+        enqueue(rings, i);
 }
 
 const struct perf_event_header *lp_rings_next(lp_rings *rings, unsigned *ring)
 {
-    if (rings->taken == rings->queue->len)
+    if (rings->given.record) {
+        lp_ring_pop(rings->rings->pdata[rings->given.ring], rings->given.record);
+        enqueue(rings, rings->given.ring);
+    }
+    rings->given.record = NULL;
+    if (rings->queue->len == 0)
         return NULL;
-    const queued_record *queued = &g_array_index(rings->queue, queued_record, rings->taken++);
-    *ring = queued->ring;
-    return (const void *)(rings->bytes->data + queued->at);
+    rings->given = g_array_index(rings->queue, oldest_record, rings->queue->len - 1);
+    g_array_set_size(rings->queue, rings->queue->len - 1);
+    *ring = rings->given.ring;
+    return rings->given.record;
 }

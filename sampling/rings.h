@@ -24,8 +24,8 @@ size_t lp_rings_size(const lp_rings *rings);
 /* Appends a struct pollfd per ring, readable when the ring is filling up. */
 void lp_rings_add_fds(const lp_rings *rings, GArray *fds);
 
-/* Takes out the records up to a moment that has passed. */
+/* Starts on the records up to a moment that has passed. All of them must be taken. */
 void lp_rings_drain(lp_rings *rings, uint64_t until_ns);
 
-/* The next of those and the index of its ring, or NULL. Valid until the next drain. */
+/* The next of those and the index of its ring, or NULL. Valid until the next call. */
 const struct perf_event_header *lp_rings_next(lp_rings *rings, unsigned *ring);

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* A sample takes the room of the whole copy of the stack, however little of that is in use. */
-enum { WITH_COPIES_BYTES = 4 << 20, LEAST_SAMPLES = 4 };
+enum { WITH_COPIES_BYTES = 8 << 20, ALL_WITH_COPIES_BYTES = 256 << 20, LEAST_SAMPLES = 4 };
 
 typedef struct {
     int cpu;
@@ -64,7 +64,7 @@ static gboolean open_tracker(lp_sampler *sampler, cpu_events *cpu, GError **erro
         attr.mmap_data = sampler->plan->data_addresses;
         /* Copies of stacks fill a ring within milliseconds, so it is emptied long before half. */
         attr.watermark = sampler->unwinding == LP_UNWIND_DWARF;
-        attr.wakeup_watermark = attr.watermark ? sampler->ring_bytes / 16 : 0;
+        attr.wakeup_watermark = attr.watermark ? sampler->ring_bytes / 8 : 0;
         if (sampler->has_build_id)
             ask_for_build_ids(&attr);
         cpu->tracker = lp_perf_open(&attr, sampler->pid, cpu->cpu, -1);
@@ -147,7 +147,9 @@ lp_sampler *lp_sampler_open(const lp_setup *setup, pid_t pid, GError **error)
     };
     list_cpus(sampler);
     sampler->ring_bytes =
-        MIN(setup->unwinding == LP_UNWIND_DWARF ? WITH_COPIES_BYTES : LP_RING_BYTES_PER_CPU,
+        MIN(setup->unwinding == LP_UNWIND_DWARF
+                ? MIN(WITH_COPIES_BYTES, ALL_WITH_COPIES_BYTES / sampler->cpus->len)
+                : LP_RING_BYTES_PER_CPU,
             lp_ring_budget(sampler->cpus->len, lp_ranks_on_node(setup->rank)));
     for (unsigned i = 0; i < sampler->cpus->len; i++)
         if (!open_tracker(sampler, cpu_at(sampler, i), error))

@@ -78,6 +78,14 @@ static gboolean operand_of(const Dwarf_Op *op, const lp_frame_state *state, uint
 lp_step lp_evaluate_expression(const Dwarf_Op *ops, size_t count, const lp_frame_state *state,
                                uint64_t cfa, uint64_t *result)
 {
+    /* Nearly all have one of these two forms, which need no stack. */
+    if (count == 1 && operand_of(ops, state, cfa, result))
+        return LP_STEP_TAKEN;
+    if (count > 1 && ops[0].atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_plus_uconst &&
+        (count == 2 || ops[2].atom == DW_OP_stack_value)) {
+        *result = cfa + ops[1].number;
+        return LP_STEP_TAKEN;
+    }
     uint64_t values[DEPTH] = {0};
     unsigned depth = 0;
     for (const Dwarf_Op *op = ops; op < ops + count && op->atom != DW_OP_stack_value; op++) {

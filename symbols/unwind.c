@@ -160,6 +160,16 @@ static void recognise_code(rule *r, Elf *elf, uint64_t address)
         r->kind = SIGNAL_RETURN;
 }
 
+/* The dynamic loader's entry code has no tables. */
+static gboolean is_near_entry(Elf *elf, uint64_t address)
+{
+    enum { ENTRY_CODE_BYTES = 96 };
+    GElf_Ehdr header;
+    return gelf_getehdr(elf, &header) && header.e_entry && !has_section(elf, ".interp", NULL) &&
+           has_section(elf, ".dynamic", NULL) && !has_section(elf, ".init_array", NULL) &&
+           address - header.e_entry < ENTRY_CODE_BYTES;
+}
+
 static const rule *rule_at(lp_unwinder *unwinder, uint64_t offset)
 {
     rule *r = g_hash_table_lookup(unwinder->rules, GSIZE_TO_POINTER(offset));
@@ -172,6 +182,8 @@ static const rule *rule_at(lp_unwinder *unwinder, uint64_t offset)
     Dwarf_Frame *frame = find_frame(unwinder, address);
     if (frame)
         read_table(r, frame, unwinder->architecture);
+    else if (is_near_entry(unwinder->elf, address))
+        r->kind = OUTERMOST;
     else if (unwinder->architecture->machine == EM_AARCH64)
         recognise_code(r, unwinder->elf, address);
     free(frame);

@@ -1,5 +1,6 @@
 """Fixtures, and the rules for skipping."""
 import os
+import shutil
 import signal
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 import pmu_machine  # noqa: E402
-from harness import PATIENCE_S, SHARES, record  # noqa: E402
+from harness import PATIENCE_S, SHARES, need, record  # noqa: E402
 
 SKIPPED = 77
 outcomes = set()
@@ -78,6 +79,23 @@ def shares_recording(tmp_path_factory):
     folder = tmp_path_factory.mktemp("shares") / "rec"
     record(SHARES, 500, to=folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def browser():
+    need("chromium", "chromedriver")
+    webdriver = pytest.importorskip("selenium.webdriver")
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    # Chromium's sandbox cannot start as root or in most containers.
+    for flag in ("headless", "no-sandbox", "disable-gpu", "disable-dev-shm-usage",
+                 "window-size=1300,900", "host-resolver-rules=MAP * ~NOTFOUND"):
+        options.add_argument(f"--{flag}")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    # The driver listens on loopback alone unless it is told otherwise.
+    service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
+    with webdriver.Chrome(service=service, options=options) as driver:
+        yield driver
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,6 @@ import pytest
 from selenium.webdriver import ActionChains, Keys
 
 from harness import PROGRAMS, assert_says, compile_program, lastprof, need, record, report, run
-from test_html import browser  # noqa: F401
 
 PATHS = PROGRAMS / "paths"
 SVG = "{http://www.w3.org/2000/svg}"
@@ -170,7 +169,7 @@ def test_report_folder_has_a_flame_graph_if_there_are_stacks(paths, shares_recor
     assert not Path("out/flamegraph.svg").exists()
 
 
-def test_flame_graph_zooms_and_searches_in_a_browser(paths, browser):  # noqa: F811
+def test_flame_graph_zooms_and_searches_in_a_browser(paths, browser):
     path = export("flamegraph", paths).rename("flame.svg")
     names, _, widths, _ = zip(*frames_of(path))
     browser.get(path.resolve().as_uri())

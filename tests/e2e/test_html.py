@@ -1,7 +1,6 @@
 """index.html in headless Chromium, through real clicks and keys."""
 import json
 import re
-import shutil
 from pathlib import Path
 
 import pytest
@@ -48,22 +47,6 @@ def recording(tmp_path_factory):
     run("objcopy", "--redefine-sym", f"odd={NAME}", "program", cwd=home)
     record(home / "program", NAME, verb="run", to=home / "rec", flags=["-g"])
     return home / "rec"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    need("chromium", "chromedriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    # Chromium's sandbox cannot start as root or in most containers.
-    for flag in ("headless", "no-sandbox", "disable-gpu", "disable-dev-shm-usage",
-                 "window-size=1300,900", "host-resolver-rules=MAP * ~NOTFOUND"):
-        options.add_argument(f"--{flag}")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    # The driver listens on loopback alone unless it is told otherwise.
-    service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
-    with webdriver.Chrome(service=service, options=options) as driver:
-        yield driver
 
 
 class Page:

@@ -1,5 +1,6 @@
 """Hardware counters, against `retire`, whose instruction counts are exact."""
 import math
+import re
 
 import pytest
 
@@ -346,4 +347,16 @@ def test_two_paths_get_their_instructions_and_inclusive_ipc(pmu):
 @on_pmu("lastprof record -g -o rec -e instructions -- paths 20 signal")
 def test_stack_passes_through_a_signal_frame(pmu):
     (stack,) = stacks_of(tree(), column="instructions_samples")
-    assert stack.startswith("_start;") and ";main;" in stack and stack.endswith("handler;whole;leaf")
+    assert stack.startswith("_start;") and ";main;" in stack
+    assert stack.endswith("handler;whole;leaf")
+
+
+@on_pmu(f"lastprof record -g -o rec -e cycles,instructions@{PERIOD} -- paths 200 instructions")
+def test_flame_graph_and_timeline_show_ipc(pmu, tmp_path):
+    lastprof("plot", "rec", "-o", tmp_path / "plots")
+    ipc = report().row(function="leaf")["ipc"]
+    flame = (tmp_path / "plots/flamegraph.svg").read_text()
+    assert_says(flame, "Colour: IPC")
+    shown = re.search(r"<title>main\n.*?IPC ([\d.]+)", flame)[1]
+    assert float(shown) == pytest.approx(ipc, rel=.05)
+    assert_says((tmp_path / "plots/timeline_ipc.svg").read_text(), "IPC")

@@ -1,5 +1,6 @@
 """-g, on `paths`, whose stacks are known. It is built without frame pointers."""
 import os
+from pathlib import Path
 import re
 
 import pytest
@@ -66,8 +67,8 @@ def test_callers_lead_upwards(paths):
     table = tree(paths, "--callers", "leaf")
     assert [(row["depth"], row["function"]) for row in table.rows[:4]] == [
         (0, "leaf"), (1, "inlined"), (2, "direct"), (3, "main")]
-    assert (sum(table.total("cpu_clock_inclusive", function=name) for name in ("inlined", "compare"))
-            == table.rows[0]["cpu_clock_inclusive"])
+    callers = [table.total("cpu_clock_inclusive", function=name) for name in ("inlined", "compare")]
+    assert sum(callers) == table.rows[0]["cpu_clock_inclusive"]
     assert_says(lastprof("report", paths, "--callers", "laef", status=1).stderr, "laef")
 
 
@@ -144,3 +145,5 @@ def test_waiting_is_charged_to_the_mpi_call_and_its_line(library, tmp_path):
     assert (row["line"], row["activity"]) == (line_of("mpi/uneven.c", "barrier"), "mpi")
     assert row["cpu_clock"] > 0
     assert table.total("cpu_clock") == report(by="rank").row(rank=0)["cpu_clock"]
+    lastprof("plot", "rec")
+    assert "MPI_Barrier(" in Path("rec/report/index.html").read_text()
