@@ -78,9 +78,9 @@ static const lp_call *call_of(lp_calls *calls, const lp_frame *frame)
     const lp_call *call = g_hash_table_lookup(calls->of_frames, frame);
     if (call)
         return call;
-    call = frame->code ? descend(calls, call_of(calls, frame->caller), frame->code, frame->offset)
-                       : lp_calls_add(calls, NULL,
-                                      &(lp_call){.function = g_intern_static_string(LP_TRUNCATED)});
+    call = frame->code
+               ? descend(calls, call_of(calls, frame->caller), frame->code, frame->offset)
+               : lp_calls_add(calls, NULL, &(lp_call){.function = lp_text(LP_TRUNCATED).text});
     g_hash_table_insert(calls->of_frames, (void *)frame, (void *)call);
     return call;
 }

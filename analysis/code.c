@@ -111,7 +111,7 @@ static lp_spot *find_spot(lp_code *code, uint64_t offset)
     uint64_t address;
     if (code->binary && lp_binary_address(code->binary, offset % LP_INLINE_STEP, &address)) {
         g_autofree char *hex = g_strdup_printf("0x%" PRIx64, address);
-        spot->address = (lp_cell){g_intern_string(hex), (double)address};
+        spot->address = (lp_cell){lp_text(hex).text, (double)address};
         symbol = lp_binary_symbol(code->binary, address);
     }
     spot->symbol = lp_text(symbol);

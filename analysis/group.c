@@ -84,7 +84,7 @@ lp_group *lp_group_inclusive(lp_group *group, unsigned events)
 void lp_group_add(lp_group *group, const lp_tally *tallies, const gboolean *unseen, unsigned events)
 {
     for (unsigned i = 0; i < events; i++) {
-        if (tallies && tallies[i].samples)
+        if (tallies && (tallies[i].samples || tallies[i].weight))
             lp_tally_join(&group->tallies[i], &tallies[i]);
         group->unseen[i] |= unseen[i];
     }

@@ -93,7 +93,7 @@ static lp_cell rank_of(const lp_site *site)
 static lp_cell activity_of(const lp_site *site)
 {
     lp_activity activity = lp_activity_at(site, !lp_cell_is_empty(rank_of(site)));
-    return (lp_cell){g_intern_static_string(lp_activities[activity].name), NAN};
+    return lp_text(lp_activities[activity].name);
 }
 
 static lp_cell region_of(const lp_site *site)

@@ -103,14 +103,20 @@ lp_stretch lp_profile_stretch(const lp_profile *profile)
                : (lp_stretch){0, end_ns / 1e9};
 }
 
+static double sample_gap_ns(const lp_profile *profile, const lp_profile_event *event)
+{
+    return event->total > 0 ? profile->watched_ns * (double)event->period / event->total : 0;
+}
+
 /* 1, 2 or 5 times a power of ten, so that the pieces of blocked time fit into it. */
 static uint64_t choose_step_ns(const lp_profile *profile, const lanes *l, double length_ns)
 {
-    const lp_profile_event *first = lp_profile_first(profile);
-    double samples = isnan(lp_ratio_overall(profile, lp_ratio_rules)) ? SAMPLES_PER_STEP
-                                                                      : 1.5 * LP_LEAST_SAMPLES;
-    double apart_ns =
-        first->total > 0 ? profile->watched_ns * (double)first->period / first->total : 0;
+    const lp_profile_event *both[2];
+    gboolean has_ipc = lp_ratio_operands(profile, lp_ratio_rules, both);
+    double samples = has_ipc ? 1.5 * LP_LEAST_SAMPLES : SAMPLES_PER_STEP;
+    double apart_ns = has_ipc
+                          ? fmax(sample_gap_ns(profile, both[0]), sample_gap_ns(profile, both[1]))
+                          : sample_gap_ns(profile, lp_profile_first(profile));
     /* A timer's samples are a hair more than its period apart. */
     double filled_ns = fmin(0.95 * samples * apart_ns / l->each, length_ns / 10);
     double least_ns = fmax(fmax(length_ns / USUAL_STEPS, filled_ns), SHORTEST_STEP_NS);

@@ -20,7 +20,7 @@ void lp_table_free(lp_table *table)
 unsigned lp_table_add_column(lp_table *table, lp_column column)
 {
     unsigned index = table->columns->len;
-    column.name = g_intern_string(column.name);
+    column.name = lp_text(column.name).text;
     g_array_append_val(table->columns, column);
     for (unsigned i = 0; i < table->rows->len; i++) {
         lp_cell *row = g_renew(lp_cell, table->rows->pdata[i], index + 1);
@@ -93,15 +93,30 @@ void lp_table_keep_top(lp_table *table, unsigned rows)
         g_ptr_array_set_size(table->rows, (int)rows);
 }
 
+/* g_intern_string leaks its whole table for every 2,048 texts, which is quadratic. */
+static const char *intern(const char *text)
+{
+    static GMutex lock;
+    static GStringChunk *texts;
+    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&lock);
+    texts = texts ? texts : g_string_chunk_new(64 << 10);
+    return g_string_chunk_insert_const(texts, text);
+}
+
 lp_cell lp_text(const char *bytes)
 {
     if (!bytes)
         return lp_number(NAN);
+    const char *plain_end = bytes;
+    while (g_ascii_isprint(*plain_end))
+        plain_end++;
+    if (!*plain_end)
+        return (lp_cell){intern(bytes), NAN};
     g_autofree char *text = g_utf8_make_valid(bytes, -1);
     for (char *at = text; *at; at = g_utf8_next_char(at))
         if (g_unichar_iscntrl(g_utf8_get_char(at)))
             memset(at, ' ', g_utf8_next_char(at) - at);
-    return (lp_cell){g_intern_string(text), NAN};
+    return (lp_cell){intern(text), NAN};
 }
 
 char *lp_count_text(double count)

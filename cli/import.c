@@ -67,5 +67,6 @@ int lp_import_command(char **argv)
         LP_USAGE_ERROR(&error, "name the recording's folder with -o DIR");
     else if (operands && symfs && !g_file_test(symfs, G_FILE_TEST_IS_DIR))
         LP_USAGE_ERROR(&error, "--symfs %s is not a folder", symfs);
-    return operands && !error && import(operands[0], symfs, dir, force, &error) ? 0 : lp_fail(error);
+    return operands && !error && import(operands[0], symfs, dir, force, &error) ? 0
+                                                                                : lp_fail(error);
 }

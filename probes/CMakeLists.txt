@@ -1,5 +1,5 @@
 # Code that runs inside the measured program, so it has neither GLib nor sanitizers.
-add_library(lastprof_regions SHARED channel.c counters.c pause.c regions.c)
+add_library(lastprof_regions SHARED channel.c counters.c group.c pause.c regions.c)
 add_library(lastprof::lastprof ALIAS lastprof_regions)
 set_target_properties(lastprof_regions PROPERTIES OUTPUT_NAME lastprof EXPORT_NAME lastprof
   VERSION 1.0.0 SOVERSION 1 LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/lastprof.map")

@@ -1,5 +1,7 @@
 #include "probes/counters.h"
 
+#include "probes/group.h"
+
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
@@ -12,6 +14,7 @@ enum { PAPI_OK = 0, PAPI_NULL = -1, MAX_TRACKED_FD = 1 << 16 };
 
 struct lp_thread_counters {
     int set;
+    lp_event_group group; /* in its place, if it has any events */
 };
 
 static struct {
@@ -135,19 +138,30 @@ static unsigned start_papi(const lp_board *board)
 
 static void destroy_set(lp_thread_counters *counters)
 {
+    if (counters->group.count) {
+        lp_event_group_close(&counters->group);
+        return;
+    }
+    papi.stop(counters->set, (long long[LP_MAX_REGION_EVENTS]){0});
     papi.cleanup_eventset(counters->set);
     papi.destroy_eventset(&counters->set);
     papi.unregister_thread();
 }
 
+static bool start_papi_set(const lp_board *board, int *set)
+{
+    bool started = papi.create_eventset(set) == PAPI_OK;
+    for (unsigned i = 0; started && i < board->event_count && i < LP_MAX_REGION_EVENTS; i++)
+        started = papi.add_named_event(*set, board->events[i]) == PAPI_OK;
+    return started && papi.start(*set) == PAPI_OK;
+}
+
 static bool start_set(const lp_board *board, lp_thread_counters *counters)
 {
     claim_descriptors(&the_program);
-    counters->set = PAPI_NULL;
-    bool started = papi.create_eventset(&counters->set) == PAPI_OK;
-    for (unsigned i = 0; started && i < board->event_count && i < LP_MAX_REGION_EVENTS; i++)
-        started = papi.add_named_event(counters->set, board->events[i]) == PAPI_OK;
-    started = started && papi.start(counters->set) == PAPI_OK;
+    *counters = (lp_thread_counters){.set = PAPI_NULL};
+    bool started = board->papi_version ? start_papi_set(board, &counters->set)
+                                       : lp_event_group_open(&counters->group, board);
     if (started) {
         claim_descriptors(counters);
         set_count++;
@@ -166,7 +180,7 @@ lp_thread_counters *lp_thread_counters_open(lp_board *board)
     enter();
     board_in_use = board;
     if (progress == UNTRIED) {
-        unsigned problem = start_papi(board);
+        unsigned problem = board->papi_version ? start_papi(board) : 0;
         board->problems |= problem;
         progress = problem ? FAILED : RUNNING;
     }
@@ -183,8 +197,6 @@ lp_thread_counters *lp_thread_counters_open(lp_board *board)
 void lp_thread_counters_close(lp_thread_counters *counters)
 {
     enter();
-    long long values[LP_MAX_REGION_EVENTS];
-    papi.stop(counters->set, values);
     destroy_set(counters);
     forget_descriptors(counters);
     set_count--;
@@ -194,7 +206,8 @@ void lp_thread_counters_close(lp_thread_counters *counters)
 
 bool lp_thread_counters_read(const lp_thread_counters *counters, long long *values)
 {
-    if (papi.read(counters->set, values) == PAPI_OK)
+    if (counters->group.count ? lp_event_group_read(&counters->group, values)
+                              : papi.read(counters->set, values) == PAPI_OK)
         return true;
     board_in_use->problems |= LP_PROBLEM_PAPI_FAILED;
     return false;
@@ -211,7 +224,7 @@ void lp_thread_counters_enable(bool enabled)
 /* A program that loads PAPI after its first region gets our instance. Its sets give it away. */
 __attribute__((destructor)) static void look_for_other_sets(void)
 {
-    if (pthread_mutex_trylock(&lock) != 0)
+    if (!library || pthread_mutex_trylock(&lock) != 0)
         return;
     int found = 0;
     for (int set = 0; progress == RUNNING && set <= highest_set + 16; set++)

@@ -55,10 +55,15 @@ typedef struct {
     _Atomic uint32_t paused, requests, answered;
     _Atomic uint64_t paused_user_ns, paused_system_ns;
 
-    _Atomic uint32_t seats_used; /* none beyond has ever been taken */
-    uint32_t papi_version, event_count;
+    _Atomic uint32_t seats_used;        /* none beyond has ever been taken */
+    uint32_t papi_version, event_count; /* version 0 has the probes open `encodings` themselves */
     char papi_path[4096];
     char events[LP_MAX_REGION_EVENTS][512];
+    struct {
+        uint64_t config, config1, config2;
+        uint32_t type;
+        uint16_t user, kernel;
+    } encodings[LP_MAX_REGION_EVENTS];
     lp_seat seats[LP_MAX_SEATS];
 } lp_board;
 

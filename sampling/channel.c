@@ -38,8 +38,9 @@ static const struct {
     {LP_PROBLEM_SHARED_PAPI,
      "Warning: the program loaded PAPI after its first region, and found it in use; its own "
      "counting may have failed. 'lastprof record' needs no PAPI."},
-    {LP_PROBLEM_PAPI_FAILED, "Warning: PAPI could not count in some threads; were the counters "
-                             "taken, or the descriptors used up ('ulimit -n')?"},
+    {LP_PROBLEM_PAPI_FAILED,
+     "Warning: regions could not be counted in some threads; were the counters "
+     "taken, or the descriptors used up ('ulimit -n')?"},
     {LP_PROBLEM_NO_ANSWER, "Warning: lastprof was too late for a pause or resume, so the wrong "
                            "part of the run may have been left out."},
 };

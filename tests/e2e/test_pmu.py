@@ -216,6 +216,26 @@ def test_events_that_papi_cannot_count_are_refused_or_rerun(pmu):
     assert (row["INST_RETIRED"], row["region_calls"]) == (pytest.approx(UNIT / 10, rel=0.01), 10)
 
 
+@on_pmu("""
+lastprof stat -e page-faults --by region --save rec -- own_papi
+lastprof record -o sampled -- own_papi
+lastprof stat -e page-faults --by region --save late -- own_papi late >/dev/null || true
+""", emulated=True)
+def test_program_with_its_own_papi_is_left_alone_or_told(pmu):
+    assert list(map(int, pmu.stdout.split())) == pytest.approx([1000, 1000], abs=5)
+    table = report(by="region")
+    row = table.row(region="own")
+    assert row["page_faults"] is None and row["region_calls"] == 1
+    assert_says(table.notes, "uses PAPI itself")
+    assert_says(report("late", "region").notes, "loaded PAPI after")
+
+
+@on_pmu("LIBPFM_FORCE_PMU=perf lastprof stat -e instructions --by region --save rec -- "
+        "regions instructions 100")
+def test_regions_get_their_instructions_without_papi(pmu):
+    assert report(by="region").row(region="inner")["instructions"] == pytest.approx(UNIT, rel=0.01)
+
+
 @on_pmu(f"{STAT} -m ipc -m 'millions=PAPI_TOT_INS/1e6' -- retire 10", emulated=True)
 def test_stat_gives_a_set_and_a_users_metric(pmu):
     (row,) = counted(pmu)

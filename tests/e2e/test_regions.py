@@ -183,17 +183,12 @@ def test_program_sees_nothing_with_or_without_lastprof():
     assert stat(REGIONS, "traces", 0).printed == alone.stdout
 
 
-def test_program_with_its_own_papi_is_left_alone():
-    table = stat(PROGRAMS / "own_papi")
-    assert int(table.printed) == pytest.approx(1000, abs=5)
-    row = table.row(region="own")
-    assert row["page_faults"] is None and row["region_calls"] == 1
-    assert_says(table.notes, "uses PAPI itself")
-    assert int(record(PROGRAMS / "own_papi").stdout) == pytest.approx(1000, abs=5)
-
-
-def test_program_that_loads_papi_late_is_told():
-    assert_says(stat(PROGRAMS / "own_papi", "late", status=None).notes, "loaded PAPI after")
+def test_regions_are_counted_where_papi_knows_no_cpu():
+    # libpfm4 then has no core PMU, as on a CPU that is newer than it.
+    table = stat(REGIONS, "recursive", N, env={**os.environ, "LIBPFM_FORCE_PMU": "perf"})
+    assert table.row(region="self")["page_faults"] == exactly(
+        stat(REGIONS, "recursive", N).row(region="self")["page_faults"])
+    assert table.row(region="self")["page_faults"] >= N
 
 
 def test_program_without_regions():

@@ -1,0 +1,19 @@
+/* The board's events as one group of perf events of the calling thread. PAPI counts nothing at all
+ * on a CPU that is newer than its libpfm4, though the kernel does. */
+#pragma once
+
+#include "probes/protocol.h"
+
+#include <stdbool.h>
+
+typedef struct {
+    unsigned count;
+    int fds[LP_MAX_REGION_EVENTS];
+} lp_event_group;
+
+/* It must be closed even if this fails. */
+bool lp_event_group_open(lp_event_group *group, const lp_board *board);
+void lp_event_group_close(const lp_event_group *group);
+
+/* Fails once the group has lost its counters to others. */
+bool lp_event_group_read(const lp_event_group *group, long long *values);
