@@ -364,7 +364,7 @@ def test_two_paths_get_their_instructions_and_inclusive_ipc(pmu):
     assert row["ipc"] is None and row["ipc_inclusive_low"] < row["ipc_inclusive"]
 
 
-@on_pmu("lastprof record -g -o rec -e instructions -- paths 20 signal")
+@on_pmu(f"lastprof record -g -o rec -e instructions@{PERIOD} -- paths 100 signal")
 def test_stack_passes_through_a_signal_frame(pmu):
     (stack,) = stacks_of(tree(), column="instructions_samples")
     assert stack.startswith("_start;") and ";main;" in stack

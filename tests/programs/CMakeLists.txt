@@ -20,10 +20,15 @@ endforeach()
 target_link_libraries(program_foreign plugin_one)
 target_compile_options(program_foreign PRIVATE -fplt)
 
+# The emulated machine has the library elsewhere.
+get_filename_component(papi_path "${papi_LIBRARY}" REALPATH)
+if(CMAKE_CROSSCOMPILING)
+  get_filename_component(papi_path "${papi_path}" NAME)
+endif()
 foreach(name regions own_papi region_cost)
   target_link_libraries(program_${name} lastprof::lastprof)
   target_include_directories(program_${name} PRIVATE "${papi_INCLUDE_DIR}")
-  target_compile_definitions(program_${name} PRIVATE PAPI_PATH="${papi_LIBRARY}")
+  target_compile_definitions(program_${name} PRIVATE PAPI_PATH="${papi_path}")
   # The counter tests copy them into an installed tree.
   set_target_properties(program_${name} PROPERTIES BUILD_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
 endforeach()
