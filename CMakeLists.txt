@@ -4,6 +4,8 @@ project(lastprof VERSION 0.1.0 LANGUAGES C)
 option(LASTPROF_WERROR "Treat compiler warnings as errors" OFF)
 option(LASTPROF_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(LASTPROF_MPI "Build the parallel merge if MPI is found" ON)
+option(LASTPROF_PYTHON_AGENT "Install the agent for Python" ON)
+option(LASTPROF_JAVA_AGENT "Build the agent for Java if a JDK is found" ON)
 option(LASTPROF_TESTS "Build the tests (needs CUnit and Python 3)" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -47,6 +49,9 @@ lp_folder(analysis lp_counters lp_recording lp_symbols)
 lp_folder(plots lp_analysis PkgConfig::JANSSON PkgConfig::ZLIB)
 lp_folder(cli lp_sampling lp_plots)
 include(cmake/Embed.cmake)
+file(RELATIVE_PATH lib_from_bin "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+set_source_files_properties(sampling/private.c PROPERTIES
+  COMPILE_DEFINITIONS LP_LIB_FROM_BIN="${lib_from_bin}")
 
 add_executable(lastprof cli/main.c)
 target_link_libraries(lastprof PRIVATE lp_cli)

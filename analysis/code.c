@@ -1,6 +1,7 @@
 #include "analysis/code.h"
 
 #include "recording/files.h"
+#include "symbols/jit_name.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,6 +12,8 @@ struct lp_codes {
     char *files_dir;
     GHashTable *by_identity;
     GPtrArray *all;
+    GHashTable *names;
+    gboolean has_trampolines;
 };
 
 static void free_code(void *data)
@@ -25,9 +28,9 @@ static void free_code(void *data)
 lp_codes *lp_codes_new(const char *files_dir)
 {
     lp_codes *codes = g_new(lp_codes, 1);
-    *codes = (lp_codes){g_strdup(files_dir),
-                        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                        g_ptr_array_new_with_free_func(free_code)};
+    *codes = (lp_codes){
+        g_strdup(files_dir), g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        g_ptr_array_new_with_free_func(free_code), g_hash_table_new(NULL, NULL), FALSE};
     return codes;
 }
 
@@ -36,7 +39,23 @@ void lp_codes_free(lp_codes *codes)
     g_free(codes->files_dir);
     g_hash_table_unref(codes->by_identity);
     g_ptr_array_unref(codes->all);
+    g_hash_table_unref(codes->names);
     g_free(codes);
+}
+
+void lp_codes_add_names(lp_codes *codes, const lp_records *records)
+{
+    const GPtrArray *symbols = lp_records_all(records, LP_SYMBOL);
+    for (unsigned i = 0; i < symbols->len; i++) {
+        const lp_symbol_record *symbol = symbols->pdata[i];
+        g_hash_table_insert(codes->names, GSIZE_TO_POINTER(symbol->offset), (void *)symbol->name);
+        codes->has_trampolines |= symbol->name && g_str_has_prefix(symbol->name, "py::");
+    }
+}
+
+gboolean lp_codes_have_trampolines(const lp_codes *codes)
+{
+    return codes->has_trampolines;
 }
 
 const GPtrArray *lp_codes_all(const lp_codes *codes)
@@ -91,12 +110,19 @@ lp_code *lp_codes_get(lp_codes *codes, const lp_module_record *module)
         .is_file = module->path[0] == '/',
         .in_kernel = module->in_kernel || g_str_equal(module->path, "[kernel]"),
         .binary = open_binary(codes, module),
+        .names = g_str_equal(module->path, LP_JIT_MODULE) ? codes->names : NULL,
         .spots = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .sources = g_hash_table_new(NULL, NULL),
     };
     g_ptr_array_add(codes->all, code);
     g_hash_table_insert(codes->by_identity, g_steal_pointer(&identity), code);
     return code;
+}
+
+static const char *generated_name(const lp_code *code, uint64_t offset)
+{
+    return code->names ? g_hash_table_lookup(code->names, GSIZE_TO_POINTER(offset % LP_INLINE_STEP))
+                       : NULL;
 }
 
 static lp_spot *find_spot(lp_code *code, uint64_t offset)
@@ -114,6 +140,8 @@ static lp_spot *find_spot(lp_code *code, uint64_t offset)
         spot->address = (lp_cell){lp_text(hex).text, (double)address};
         symbol = lp_binary_symbol(code->binary, address);
     }
+    const char *generated = generated_name(code, offset);
+    symbol = generated ? lp_jit_symbol(generated) : symbol;
     spot->symbol = lp_text(symbol);
     spot->is_named = !g_str_has_prefix(symbol, "[unknown");
     g_hash_table_insert(code->spots, GSIZE_TO_POINTER(offset), spot);
@@ -132,6 +160,15 @@ const lp_spot *lp_code_place(lp_code *code, uint64_t offset)
     if (spot->function.text)
         return spot;
     spot->function = spot->symbol;
+    const char *generated = generated_name(code, offset);
+    if (generated) {
+        lp_jit_name name = lp_parse_jit_name(generated, offset / LP_INLINE_STEP);
+        spot->function = lp_text(name.function);
+        spot->function_file = spot->file = lp_text(name.file);
+        spot->is_inlined = name.is_inlined && offset < UINT64_MAX - LP_INLINE_STEP;
+        g_free(name.function);
+        g_free(name.file);
+    }
     if (!code->binary || !lp_binary_address(code->binary, offset % LP_INLINE_STEP, &address))
         return spot;
     lp_place place = lp_binary_outer_place(code->binary, address, offset / LP_INLINE_STEP);

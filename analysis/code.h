@@ -12,6 +12,7 @@ typedef struct {
     gboolean is_file; /* not the kernel or generated code */
     gboolean in_kernel;
     lp_binary *binary; /* NULL if it cannot be read */
+    GHashTable *names; /* of generated code, by offset; else NULL */
     GHashTable *spots;
     GHashTable *sources;     /* the files of the places so far: as shown -> as on disk */
     const void *runtimes_of; /* the lp_part for which activity.c last found `runtimes` */
@@ -22,6 +23,12 @@ typedef struct lp_codes lp_codes;
 
 lp_codes *lp_codes_new(const char *files_dir);
 void lp_codes_free(lp_codes *codes);
+
+/* Takes a part's LP_SYMBOL records, which must outlive the codes. */
+void lp_codes_add_names(lp_codes *codes, const lp_records *records);
+
+/* Whether some of those are Python's, which have samples only as callers. */
+gboolean lp_codes_have_trampolines(const lp_codes *codes);
 
 /* The same text for the same code in any recorder's file. */
 char *lp_module_identity(const lp_module_record *module);

@@ -84,7 +84,7 @@ static void add_interval_columns(lp_table *table, const char *name, int decimals
 
 static gboolean has_samples(const lp_profile_event *event)
 {
-    return !event || event->source != LP_EXACT;
+    return !event || event->source != LP_EXACT || event->traits & LP_ESTIMATED;
 }
 
 static void add_event_columns(lp_table *table, layout *l, const char *column)
@@ -96,10 +96,12 @@ static void add_event_columns(lp_table *table, layout *l, const char *column)
         add_column(table, column, "_samples", LP_INTEGER, 0);
 }
 
-static gboolean is_of_regions(const lp_profile *profile, const char *column)
+/* Whether the keys leave nothing of it. */
+static gboolean is_left_out(const layout *l, const char *column)
 {
-    const lp_profile_event *event = lp_profile_column(profile, column);
-    return event && event->of_regions;
+    const lp_profile_event *event = lp_profile_column(l->profile, column);
+    return event && ((event->of_regions && !(l->grouping->needs & LP_NEEDS_REGION)) ||
+                     (event->lacks & LP_LACKS_CODE && l->grouping->needs & LP_NEEDS_MODULE));
 }
 
 static void add_value_columns(lp_table *table, layout *l)
@@ -108,7 +110,7 @@ static void add_value_columns(lp_table *table, layout *l)
     add_column(table, "seconds_est", "", LP_REAL, 3);
     g_autoptr(GPtrArray) columns = lp_event_columns(l->profile);
     for (unsigned i = 0; i < columns->len; i++)
-        if (l->grouping->needs & LP_NEEDS_REGION || !is_of_regions(l->profile, columns->pdata[i]))
+        if (!is_left_out(l, columns->pdata[i]))
             add_event_columns(table, l, columns->pdata[i]);
     for (size_t i = 0; lp_ratio_rules[i].column; i++) {
         const lp_ratio_rule *rule = &lp_ratio_rules[i];
@@ -143,7 +145,8 @@ static void add_inclusive_columns(lp_table *table, const layout *l)
 static double samples_behind(const layout *l, const lp_profile_event *event, const lp_group *group)
 {
     if (!event->formula)
-        return group->tallies[event->index].samples;
+        return event->probe ? group->tallies[event->index].behind
+                            : group->tallies[event->index].samples;
     double sum = 0;
     const GPtrArray *names = lp_formula_names(event->formula);
     for (unsigned i = 0; i < names->len; i++)
@@ -189,11 +192,24 @@ static void fill_metrics(const layout *l, const lp_group *group, const double *v
         cell = put_interval(cell, lp_sampled_metric_in(l->metrics->pdata[i], estimates), 1);
 }
 
+/* A probe's figure stands even if it could not enter every process of the row. A function that
+ * has no calls may just not be instrumented, and a heap that was not read is not empty. */
+static double value_in(const lp_profile_event *event, const lp_group *group)
+{
+    const lp_tally *tally = &group->tallies[event->index];
+    if (event->probe && tally->samples)
+        return event->is_peak ? tally->peak : tally->weight;
+    return group->unseen[event->index] || event->traits & LP_OF_CALLEE ||
+                   (event->probe && event->is_peak)
+               ? NAN
+               : tally->weight;
+}
+
 static void fill_values(const layout *l, const lp_group *group, lp_cell *cell)
 {
     g_autofree double *values = g_new(double, l->profile->events->len);
     for (unsigned i = 0; i < l->profile->events->len; i++)
-        values[i] = group->unseen[i] ? NAN : group->tallies[i].weight;
+        values[i] = value_in(l->profile->events->pdata[i], group);
     double share = lp_profile_value(l->profile, l->first, values) / l->first_total;
     *cell++ = lp_number(100 * share);
     *cell++ = lp_number(share * l->seconds);
@@ -215,9 +231,9 @@ static void fill_inclusive(const layout *l, const lp_group *group, lp_cell *cell
 {
     g_autofree double *values = g_new(double, l->profile->events->len);
     for (unsigned i = 0; i < l->profile->events->len; i++)
-        values[i] = group->unseen[i] || (l->profile->has_stacks && l->grouping->stackless[i])
+        values[i] = l->profile->has_stacks && l->grouping->stackless[i]
                         ? NAN
-                        : group->tallies[i].weight;
+                        : value_in(l->profile->events->pdata[i], group);
     *cell++ = lp_number(100 * lp_profile_value(l->profile, l->first, values) / l->first_total);
     for (unsigned i = 0; i < l->events->len; i++)
         if (l->events->pdata[i])
@@ -289,7 +305,7 @@ gboolean lp_column_is_reserved(const char *name)
 {
     /* Also the keys and suffixes that other sources and commands use. */
     static const char *const words[] = {
-        "percent", "seconds", "loop",      "latency",  "path",       "activity",    "n", "min",
+        "percent", "seconds", "loop",      "latency",  "activity",   "n",           "min",
         "mean",    "max",     "imbalance", "max_rank", "max_thread", "max_process", NULL};
     static const char *const suffixes[] = {"_inclusive", "_samples", "_low",    "_high",
                                            "_est",       "_sim",     "_running"};

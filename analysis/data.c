@@ -1,5 +1,7 @@
 #include "analysis/data.h"
 
+#include "analysis/charge.h"
+
 static lp_cell label_of(const lp_site *site, uint64_t id)
 {
     const lp_label_record *label = id ? lp_records_find(site->part->records, LP_LABEL, &id) : NULL;
@@ -8,9 +10,14 @@ static lp_cell label_of(const lp_site *site, uint64_t id)
 
 lp_cell lp_data_of(const lp_site *site)
 {
-    const lp_code *image = site->data_code;
+    lp_code *image = site->data_code;
     if (!image)
         return label_of(site, site->data);
+    if (site->data) {
+        g_autofree char *text =
+            g_strdup_printf("[heap %s]", lp_charged_place_name(image, site->data_address).text);
+        return lp_text(text);
+    }
     const char *name = image->binary ? lp_binary_variable(image->binary, site->data_address) : NULL;
     return name ? lp_text(name) : image->path;
 }
@@ -20,9 +27,15 @@ lp_cell lp_level_of(const lp_site *site)
     return label_of(site, site->level);
 }
 
+lp_cell lp_path_of(const lp_site *site)
+{
+    return label_of(site, site->path);
+}
+
 void lp_sort_data_rows(lp_table *table)
 {
-    static const char *const rising_importance[] = {"page_faults", "load_latency", "l1d_misses",
+    static const char *const rising_importance[] = {"alloc_bytes", "lock_wait_ns", "io_ns",
+                                                    "page_faults", "load_latency", "l1d_misses",
                                                     "cache_misses"};
     for (size_t i = 0; i < G_N_ELEMENTS(rising_importance); i++) {
         int column = lp_table_find(table, rising_importance[i]);
@@ -35,6 +48,7 @@ void lp_add_data_notes(lp_table *table)
 {
     static const char *const notes[][2] = {
         {"data", "No sample here has a data address; --data-addresses records them."},
+        {"path", "No sample here has a path; --io records them."},
         {"level", "No sample here has a level; on Intel CPUs -e load-latency with --data-addresses "
                   "records them."},
     };

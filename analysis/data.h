@@ -3,9 +3,11 @@
 
 #include "analysis/group.h"
 
-/* A variable, or its binary where no symbol covers the address, or else the recorder's label. */
+/* An allocation site, a variable, or its binary where no symbol covers the address, or else the
+ * recorder's label. */
 lp_cell lp_data_of(const lp_site *site);
 lp_cell lp_level_of(const lp_site *site);
+lp_cell lp_path_of(const lp_site *site);
 
 /* By misses, and then by faults: the first event, which ranks other tables, seldom has addresses.
  */

@@ -73,10 +73,12 @@ static lp_finding *finding_of(const lp_rule *rule, const lp_case *c)
                             : lp_table_find(c->table, "loop") >= 0 ? "loop,line"
                                                                    : "line"};
     g_autoptr(lp_table) lines = lp_query_run(c->profile, &query, NULL);
-    int top = top_line(c, lines,
-                       of_thread       ? (const char *[]){"tid", "host", NULL}
-                       : finding->loop ? (const char *[]){"loop", "module", NULL}
-                                       : (const char *[]){"loop", "function", "module", NULL});
+    int top =
+        top_line(c, lines,
+                 of_thread                   ? (const char *[]){"tid", "host", NULL}
+                 : rule->subject == LP_OF_IO ? (const char *[]){"file", "line", "function", NULL}
+                 : finding->loop             ? (const char *[]){"loop", "module", NULL}
+                                 : (const char *[]){"loop", "function", "module", NULL});
     if (top >= 0 && of_thread) {
         finding->function = lp_table_get(lines, top, "function").text;
         finding->module = lp_table_get(lines, top, "module").text;
@@ -147,11 +149,21 @@ static void judge_threads(GPtrArray *findings, const lp_profile *profile)
         c.row++;
 }
 
-GPtrArray *lp_find(const lp_profile *profile, const lp_table *places)
+static void judge_io(GPtrArray *findings, const lp_profile *profile, const lp_table *io)
+{
+    g_autoptr(GString) figures = g_string_new(NULL);
+    lp_case c = {profile, io, .figures = figures};
+    while (c.row < io->rows->len && !judge(findings, &c, LP_OF_IO))
+        c.row++;
+}
+
+GPtrArray *lp_find(const lp_profile *profile, const lp_table *places, const lp_table *io)
 {
     GPtrArray *findings = g_ptr_array_new_with_free_func(free_finding);
     judge_code(findings, profile, places);
     if (findings->len < LP_MOST_FINDINGS)
         judge_threads(findings, profile);
+    if (io && findings->len < LP_MOST_FINDINGS)
+        judge_io(findings, profile, io);
     return findings;
 }

@@ -20,5 +20,5 @@ typedef struct {
 } lp_finding;
 
 /* `places` is a table by loop, or else by function, hottest first; each gets at most one finding.
- * Returns an array of lp_finding, which it owns. */
-GPtrArray *lp_find(const lp_profile *profile, const lp_table *places);
+ * `io` is the topic of that name, or NULL. Returns an array of lp_finding, which it owns. */
+GPtrArray *lp_find(const lp_profile *profile, const lp_table *places, const lp_table *io);

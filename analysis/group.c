@@ -1,8 +1,8 @@
 #include "analysis/group.h"
 
 #include "analysis/across.h"
-#include "analysis/activity.h"
 #include "analysis/blocks.h"
+#include "analysis/charge.h"
 #include "analysis/parallel.h"
 #include "analysis/sums.h"
 
@@ -131,28 +131,12 @@ static address *address_of(grouper *g, const module *m, const lp_site *site)
     return a;
 }
 
-/* The site as tables by function and line show it. */
-static lp_site charged(const grouper *g, lp_site site)
-{
-    if (!site.stack || !(g->result->needs & LP_NEEDS_PLACE) || g->options->calls)
-        return site;
-    const lp_frame *entry = site.stack->mpi_entry;
-    if (entry) {
-        site.code = entry->code;
-        site.offset = entry->offset;
-        site.stack = entry->caller;
-    }
-    if (site.stack->code && lp_is_mpi_code(site.code, site.offset))
-        site.mpi_caller = site.stack;
-    return site;
-}
-
 /* Of a site's own place and of those that it is inlined into. */
 static void list_groups(grouper *g, lp_site site, GPtrArray *groups)
 {
     for (;; site.offset += LP_INLINE_STEP) {
         g_ptr_array_add(groups, group_of(g, &site));
-        if (!(g->result->needs & LP_NEEDS_PLACE) || site.mpi_caller ||
+        if (!(g->result->needs & LP_NEEDS_PLACE) || site.shown_caller ||
             !lp_code_place(site.code, site.offset)->is_inlined)
             return;
     }
@@ -178,7 +162,7 @@ static void add_inclusive(grouper *g, const lp_site *site, const lp_tally *talli
     list_groups(g, *site, own);
     include_in(g, own, tallies);
     lp_site outer = *site;
-    outer.mpi_caller = NULL;
+    outer.shown_caller = NULL;
     for (const lp_frame *frame = site->stack; frame && frame->code; frame = frame->caller) {
         GPtrArray *groups = g->by_code_alone ? g_hash_table_lookup(g->frame_groups, frame) : NULL;
         if (!groups) {
@@ -199,8 +183,10 @@ static void add_totals(lp_grouping *result, const lp_site *site, const lp_tally 
 {
     for (unsigned i = 0; i < events->len; i++) {
         lp_tally_join(&result->totals[i], &tallies[i]);
-        result->stackless[i] |= !site->stack && tallies[i].samples;
-        if (((const lp_profile_event *)events->pdata[i])->source != LP_EXACT)
+        const lp_profile_event *event = events->pdata[i];
+        result->stackless[i] |=
+            (!site->stack && tallies[i].samples) || event->traits & LP_OVERLAPPING;
+        if (event->source != LP_EXACT)
             result->endings[site->stack ? site->stack->ending : 0] += tallies[i].samples;
     }
 }
@@ -209,8 +195,10 @@ static void add_site(grouper *g, const module *m, const lp_site *sampled, const 
 {
     unsigned events = g->profile->events->len;
     add_totals(g->result, sampled, tallies, g->profile->events);
-    const lp_site shown = charged(g, *sampled), *site = &shown;
-    m = site->mpi_caller || site->stack != sampled->stack ? NULL : m;
+    gboolean moves = g->result->needs & LP_NEEDS_PLACE && !g->options->calls;
+    const lp_site shown = moves ? lp_charged_site(*sampled, g->result->needs) : *sampled,
+                  *site = &shown;
+    m = site->shown_caller || site->stack != sampled->stack ? NULL : m;
     lp_across *across = g->options->across;
     lp_member *member = across ? lp_across_member(across, site) : NULL;
     if ((across && !member) || !lp_filter_passes(g->options->filter, site))
@@ -253,21 +241,30 @@ static const module *module_of(const grouper *g, const lp_part *part, GHashTable
     return m;
 }
 
+static void find_unseen(grouper *g, const lp_sums *sums, const lp_thread_record *thread)
+{
+    for (unsigned i = 0; i < g->profile->events->len; i++)
+        g->unseen[i] =
+            !sums->measured[i] ||
+            (thread &&
+             thread->unprobed & ((const lp_profile_event *)g->profile->events->pdata[i])->probe);
+}
+
 static void add_sites(grouper *g, const lp_part *part, const lp_sums *sums)
 {
     g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
     const module *m = NULL;
     g_autoptr(GPtrArray) frames =
         sums->frames ? lp_frames_join(g->profile->frames, part, sums->frames) : NULL;
-    for (unsigned i = 0; i < g->profile->events->len; i++)
-        g->unseen[i] = !sums->measured[i];
     lp_site site = {.part = part, .calls = g->options->calls, .context = g->options->context};
     const lp_sample *before = NULL;
     for (unsigned i = 0; i < lp_distinct_count(sums->sites); i++) {
         const lp_site_sum *sum = lp_distinct_at(sums->sites, i);
         const lp_sample *at = &sum->at;
-        if (!before || at->thread != before->thread)
+        if (!before || at->thread != before->thread) {
             site.thread = lp_records_find(part->records, LP_THREAD, &at->thread);
+            find_unseen(g, sums, site.thread);
+        }
         if (!before || at->cpu != before->cpu)
             site.cpu = lp_records_find(part->records, LP_CPU, &at->cpu);
         if (!before || at->region != before->region)
@@ -280,6 +277,8 @@ static void add_sites(grouper *g, const lp_part *part, const lp_sums *sums)
         site.data = at->data;
         site.data_address = at->data_address;
         site.level = at->level;
+        site.path = at->path;
+        site.kind = at->event;
         site.offset = at->offset;
         site.repeat = at->repeat;
         site.slot_ns = at->time_us * 1000;
@@ -354,7 +353,9 @@ lp_grouping *lp_group_samples(const lp_profile *profile, const lp_group_options 
     result->interval_ns = options->interval_ns;
     result->needs =
         lp_filter_needs(options->filter) | lp_keys_needs(options->keys) | options->across_needs;
-    result->needs |= profile->has_stacks && result->needs & LP_NEEDS_MODULE ? LP_NEEDS_STACK : 0;
+    if ((profile->has_stacks || profile->has_callees) && result->needs & LP_NEEDS_MODULE)
+        result->needs |= LP_NEEDS_STACK;
+    result->needs |= profile->has_unprobed ? LP_NEEDS_RANK : 0;
     result->has_inclusive = profile->has_stacks && !options->across &&
                             !(result->needs & LP_NEEDS_LOOP) && count_of_code(options->keys);
     result->stackless = g_new0(gboolean, profile->events->len);

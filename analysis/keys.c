@@ -41,21 +41,27 @@ NUMBER_KEY(l3, cpu, l3)
 NUMBER_KEY(numa, cpu, numa)
 NUMBER_KEY(package, cpu, package)
 
-/* Time in MPI is shown under the name of the call, on the line that made it. */
 static const lp_spot *place_of(const lp_site *site)
 {
-    return site->mpi_caller ? lp_code_place(site->mpi_caller->code, site->mpi_caller->offset)
-                            : lp_code_place(site->code, site->offset);
+    return site->shown_caller ? lp_code_place(site->shown_caller->code, site->shown_caller->offset)
+                              : lp_code_place(site->code, site->offset);
+}
+
+static gboolean is_mpi_call(const lp_site *site)
+{
+    return site->shown_caller && site->kind != LP_SITE_CALLEE;
 }
 
 static lp_cell function_of(const lp_site *site)
 {
-    return site->mpi_caller ? lp_mpi_call_name(site->code, site->offset) : place_of(site)->function;
+    return is_mpi_call(site) ? lp_mpi_call_name(site->code, site->offset)
+                             : lp_code_place(site->code, site->offset)->function;
 }
 
 static lp_cell function_file_of(const lp_site *site)
 {
-    return site->mpi_caller ? lp_text(NULL) : place_of(site)->function_file;
+    return is_mpi_call(site) ? lp_text(NULL)
+                             : lp_code_place(site->code, site->offset)->function_file;
 }
 
 static lp_cell file_of(const lp_site *site)
@@ -66,6 +72,26 @@ static lp_cell file_of(const lp_site *site)
 static lp_cell line_of(const lp_site *site)
 {
     return place_of(site)->line;
+}
+
+/* The innermost generated code that has a name. */
+static const lp_spot *script_of(const lp_site *site)
+{
+    const lp_frame own = {.caller = site->stack, .code = site->code, .offset = site->offset};
+    for (const lp_frame *at = &own; at && at->code; at = at->caller)
+        if (at->code->names && lp_code_symbol(at->code, at->offset)->is_named)
+            return lp_code_place(at->code, at->offset);
+    return NULL;
+}
+
+static lp_cell script_function_of(const lp_site *site)
+{
+    return script_of(site) ? script_of(site)->function : lp_text(NULL);
+}
+
+static lp_cell script_file_of(const lp_site *site)
+{
+    return script_of(site) ? script_of(site)->function_file : lp_text(NULL);
 }
 
 static lp_cell module_of(const lp_site *site)
@@ -143,6 +169,10 @@ static const lp_key keys[] = {
     {"region", LP_KEY_NAME, LP_NEEDS_REGION, region_of, NULL},
     {"data", LP_KEY_NAME, LP_NEEDS_DATA, lp_data_of, NULL},
     {"level", LP_KEY_NAME, LP_NEEDS_LEVEL, lp_level_of, NULL},
+    {"path", LP_KEY_PATH, LP_NEEDS_PATH, lp_path_of, NULL},
+    {"script_function", LP_KEY_NAME, SYMBOL | LP_NEEDS_STACK, script_function_of,
+     "script_function,script_file"},
+    {"script_file", LP_KEY_PATH, SYMBOL | LP_NEEDS_STACK, script_file_of, NULL},
     {"time", LP_KEY_SECONDS, LP_NEEDS_TIME, time_of, NULL},
 };
 

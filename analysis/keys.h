@@ -3,6 +3,8 @@
 
 #include "analysis/profile.h"
 
+typedef enum { LP_SITE_SAMPLED, LP_SITE_PROBE, LP_SITE_CALLEE } lp_site_kind;
+
 /* Where a sample fell. Only what the asking fields need is filled in. */
 typedef struct {
     const lp_part *part;
@@ -12,12 +14,13 @@ typedef struct {
     uint64_t offset;
     const lp_label_record *region;
     uint64_t repeat, slot_ns;
-    lp_code *data_code;                 /* NULL unless the data lies in a binary */
-    uint64_t data, data_address, level; /* as in lp_sample */
-    const lp_frame *stack;              /* that called it; NULL if there is none */
-    const lp_frame *mpi_caller; /* if the site stands for a call into MPI: the user's side of it */
-    struct lp_calls *calls;     /* for a call tree */
-    const void *context;        /* as in lp_group_options */
+    lp_code *data_code;                       /* NULL unless the data lies in a binary */
+    uint64_t data, data_address, level, path; /* as in lp_sample */
+    const lp_frame *stack;                    /* that called it; NULL if there is none */
+    const lp_frame *shown_caller; /* whose line stands for its own; see analysis/charge.h */
+    lp_site_kind kind;
+    struct lp_calls *calls; /* for a call tree */
+    const void *context;    /* as in lp_group_options */
 } lp_site;
 
 typedef enum {
@@ -35,6 +38,7 @@ typedef enum {
     LP_NEEDS_LOOP = 1 << 11,
     LP_NEEDS_BLOCK = 1 << 12, /* it is finer than a basic block */
     LP_NEEDS_STACK = 1 << 13,
+    LP_NEEDS_PATH = 1 << 14,
 } lp_needs;
 
 typedef struct {

@@ -368,3 +368,11 @@ void lp_add_counting_notes(GPtrArray *notes, const lp_profile *profile)
              profile->system_ns / 1e9);
     add_escaped_time(notes, profile);
 }
+
+void lp_add_heap_note(GPtrArray *notes, const lp_profile *profile)
+{
+    const lp_profile_event *bytes = lp_profile_column(profile, "alloc_bytes");
+    if (bytes && !bytes->missing && bytes->traits & LP_ESTIMATED)
+        NOTE(notes, "The heap's figures are estimates where small blocks were sampled; "
+                    "--heap-exact records all.");
+}

@@ -25,3 +25,6 @@ void lp_add_counting_notes(GPtrArray *notes, const lp_profile *profile);
 
 /* Whether samples land some instructions after their cause. */
 gboolean lp_profile_skids(const lp_profile *profile);
+
+/* On how the heap's columns are estimated, if they are. */
+void lp_add_heap_note(GPtrArray *notes, const lp_profile *profile);

@@ -205,6 +205,9 @@ static lp_profile_event *add_event(lp_profile *profile, const lp_part *part,
     event->period = record->period;
     event->source = record->source;
     event->lacks = record->lacks;
+    event->probe = record->probe;
+    event->traits = record->traits;
+    profile->has_callees |= (record->traits & LP_OF_CALLEE) != 0;
     event->group = record->group;
     event->twin_of = lp_text(record->twin_of).text;
     event->is_peak = g_strcmp0(record->aggregation, "max") == 0;
@@ -235,7 +238,9 @@ static void join_event(lp_profile *profile, const lp_part *part, const lp_event_
         const lp_count_record *count = counts->pdata[i];
         if (count->event != record->id)
             continue;
-        event->total += round((double)count->value * lp_count_scale(count));
+        double value = round((double)count->value * lp_count_scale(count));
+        event->total =
+            event->is_peak && event->probe ? fmax(event->total, value) : event->total + value;
         event->running_ns += (double)count->running_ns;
         event->task_ns += (double)count->task_ns;
         event->throttled_ns += (double)count->throttled_ns;
@@ -264,6 +269,10 @@ static void join_part(lp_profile *profile, lp_part *part)
     for (uint64_t id = profile->metrics->len;
          (metric = lp_records_find(part->records, LP_METRIC, &id)) && metric->column; id++)
         add_metric(profile, metric);
+    lp_codes_add_names(profile->codes, part->records);
+    const GPtrArray *threads = lp_records_all(part->records, LP_THREAD);
+    for (unsigned i = 0; i < threads->len; i++)
+        profile->has_unprobed |= ((const lp_thread_record *)threads->pdata[i])->unprobed != 0;
     profile->counted_by = part->run->counted_by;
     profile->has_stacks |= part->run->unwinding != NULL;
     profile->is_imported = part->run->imported_from != NULL;

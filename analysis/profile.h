@@ -19,7 +19,7 @@ typedef struct {
     const char *native, *level;
     const char *missing; /* why it has no figures; NULL if it has */
     lp_formula *formula; /* of an event that is derived from others */
-    uint64_t period, modes, source, lacks;
+    uint64_t period, modes, source, lacks, probe, traits;
     uint64_t group;      /* as in lp_event_record, like `twin_of` */
     const char *twin_of; /* such an event has no column in tables */
     gboolean hardware, precise;
@@ -52,6 +52,8 @@ typedef struct {
     char *const *source_map; /* OLD=NEW entries that the caller owns; or NULL */
     lp_frames *frames;
     gboolean has_stacks;
+    gboolean has_callees;  /* samples with their caller, even without stacks */
+    gboolean has_unprobed; /* threads in which a probe did not work */
     gboolean
         has_window; /* the caller wants only the samples between these times after the start: */
     double from_ns, to_ns;

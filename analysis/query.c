@@ -92,6 +92,7 @@ void lp_query_add_notes(lp_table *table, const lp_profile *profile, const lp_gro
     lp_add_sampling_notes(table->notes, profile, grouping);
     lp_add_data_notes(table);
     lp_add_blocked_note(table);
+    lp_add_heap_note(table->notes, profile);
     if (table->rows->len)
         add_skid_notes(table, profile, grouping);
 }
@@ -221,7 +222,7 @@ lp_table *lp_query_run(const lp_profile *profile, const lp_query *query, GError 
         lp_table_sort(table, i, FALSE);
     if (counted && lp_table_find(table, "process") >= 0)
         lp_table_sort(table, lp_table_find(table, "process"), FALSE);
-    if (lp_keys_needs(keys) & (LP_NEEDS_DATA | LP_NEEDS_LEVEL))
+    if (lp_keys_needs(keys) & (LP_NEEDS_DATA | LP_NEEDS_LEVEL | LP_NEEDS_PATH))
         lp_sort_data_rows(table);
     if (!counted)
         lp_table_sort(table, lp_table_find(table, "percent"), TRUE);

@@ -9,6 +9,7 @@ typedef struct {
     double samples;
     double weight, squares; /* the sum of their weights, scaled for multiplexing, and of squares */
     double unscaled;        /* the part of the event's total that a counter really saw here */
+    double behind;          /* the occurrences that an LP_ESTIMATED event has seen */
     double peak;            /* the largest weight */
     double running_ns, task_ns; /* of a counted event */
     double timed, latency; /* the weight that has a latency, and the sum of weight times that */
@@ -32,6 +33,7 @@ static inline void lp_tally_join(lp_tally *tally, const lp_tally *other)
     tally->peak = other->peak > tally->peak ? other->peak : tally->peak;
     tally->running_ns += other->running_ns;
     tally->task_ns += other->task_ns;
+    tally->behind += other->behind;
     tally->timed += other->timed;
     tally->latency += other->latency;
 }

@@ -161,6 +161,19 @@ static gboolean touches_for_others(lp_case *c)
     return TRUE;
 }
 
+/* Calls that stdio only buffers are cheap, so the time must show too. */
+static gboolean writes_in_crumbs(lp_case *c)
+{
+    double calls = number(c, "io_calls"), bytes = number(c, "write_bytes"), ns = number(c, "io_ns");
+    if (!(calls >= 10000 && bytes > 0 && number(c, "read_bytes") == 0 && bytes / calls < 512 &&
+          ns >= 0.05 * c->profile->task_ns))
+        return FALSE;
+    g_autofree char *count = lp_count_text(calls);
+    CITE(c, "%s calls write %.0f bytes each, in %.3f s", count, bytes / calls, ns / 1e9);
+    c->column = "io_calls";
+    return TRUE;
+}
+
 const lp_rule lp_rules[] = {
     {"strided-walk", "Strided walk", LP_OF_CODE, walks_with_a_stride,
      "reorder the loops or the data so that the inner loop visits neighbours in memory"},
@@ -174,5 +187,7 @@ const lp_rule lp_rules[] = {
      "build with -O3 -march=native; -fopt-info-vec-missed says what prevents vectors"},
     {"first-touch", "First touch by one thread", LP_OF_THREAD, touches_for_others,
      "initialise the data in the threads that use it, so that it lies on their NUMA nodes"},
+    {"tiny-writes", "Many tiny writes", LP_OF_IO, writes_in_crumbs,
+     "collect the output in a buffer of a MiB or more, and write that in one call"},
     {0},
 };

@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     const char *name, *title;
-    enum { LP_OF_CODE, LP_OF_THREAD } subject;
+    enum { LP_OF_CODE, LP_OF_THREAD, LP_OF_IO } subject;
     gboolean (*holds)(lp_case *c);
     const char *advice;
 } lp_rule;

@@ -1,6 +1,5 @@
 #include "analysis/summary.h"
 
-#include "analysis/blocked.h"
 #include "analysis/columns.h"
 #include "analysis/notes.h"
 #include "analysis/placement.h"
@@ -85,19 +84,6 @@ static void add_facts(GPtrArray *facts, const lp_profile *profile)
         add_end(facts, profile);
 }
 
-static char *amount_text(const lp_profile_event *event)
-{
-    if (g_strcmp0(event->unit, "ns") == 0)
-        return g_strdup_printf("%.3f s", event->total / 1e9);
-    if (event->total < 1e7)
-        return lp_count_text(event->total);
-    const char *prefix = "MGTPE";
-    double scaled = event->total / 1e6;
-    for (; scaled >= 999.95 && prefix[1]; prefix++)
-        scaled /= 1000;
-    return g_strdup_printf("%.*f %c", scaled < 10 ? 2 : 1, scaled, *prefix);
-}
-
 /* From the samples, since the counters cannot tell compute from waiting; or NAN. */
 static double compute_ratio(const lp_summary *summary, const lp_ratio_rule *rule)
 {
@@ -169,16 +155,15 @@ static void add_totals(GPtrArray *totals, const lp_summary *summary)
     }
     for (unsigned i = 0; i < profile->events->len; i++) {
         const lp_profile_event *event = profile->events->pdata[i];
-        g_autofree char *amount = amount_text(event);
+        g_autofree char *amount = lp_amount_text(event->total, event->unit);
         /* A clock's counter runs in both modes, whichever of them is sampled. */
         gboolean is_whole = g_strcmp0(event->unit, "ns") != 0 || event->modes & LP_MODE_USER;
         if (!event->missing && is_whole &&
             (event->source == LP_EXACT ? event == lp_profile_first(profile) : profile->task_ns > 0))
             PHRASE(totals, "%s %s%s", event->column, event->throttled_ns > 0 ? "at least " : "",
                    amount);
-        else if (g_str_equal(event->column, LP_OFF_CPU_COLUMN))
-            PHRASE(totals, "blocked %s", amount);
     }
+    lp_add_probe_totals(totals, profile);
 }
 
 double lp_percent_with_lines(const lp_table *lines)
@@ -295,19 +280,22 @@ lp_summary *lp_summarize(const lp_profile *profile, GError **error)
     summary->warnings = g_ptr_array_new_with_free_func(g_free);
     summary->alert = lp_missing_ranks_note(profile);
     if (!weigh(summary, error) || !(summary->functions = rows_by(summary, "function", error)) ||
-        !(summary->lines = rows_by(summary, "line", error)))
+        !(summary->lines = rows_by(summary, "line", error)) ||
+        !(summary->topics = lp_topics_of(profile, error)))
         return NULL;
     add_facts(summary->facts, profile);
     add_totals(summary->totals, summary);
     find_hot_lines(summary);
     find_loops(summary);
-    summary->findings = lp_find(profile, summary->loops ? summary->loops : summary->functions);
+    summary->findings = lp_find(profile, summary->loops ? summary->loops : summary->functions,
+                                lp_topic_table(summary->topics, "io"));
     return g_steal_pointer(&summary);
 }
 
 void lp_summary_free(lp_summary *summary)
 {
     g_clear_pointer(&summary->balance, lp_balance_free);
+    g_clear_pointer(&summary->topics, g_array_unref);
     g_free(summary->alert);
     g_free(summary->without_loops);
     g_clear_pointer(&summary->findings, g_ptr_array_unref);

@@ -3,6 +3,7 @@
 
 #include "analysis/balance.h"
 #include "analysis/findings.h"
+#include "analysis/topics.h"
 
 #define LP_SUMMARY_ROWS 5
 
@@ -25,6 +26,7 @@ typedef struct {
     lp_table *functions, *lines; /* also by activity, if there are ranks or waiting */
     lp_table *loops;             /* likewise; NULL if they cannot be found */
     char *without_loops;         /* then a sentence on why */
+    GArray *topics;              /* of lp_topic */
     /* The hottest compute rows of `lines` that have a line, and their source text or NULL. */
     unsigned hot_line_count, hot_lines[LP_SUMMARY_ROWS];
     const char *hot_sources[LP_SUMMARY_ROWS];

@@ -10,10 +10,14 @@ typedef struct {
     lp_sums *sums;
 } adder;
 
-static lp_sample site_of(const adder *a, const lp_sample *sample)
+static lp_sample site_of(const adder *a, const lp_sample *sample, const lp_profile_event *event)
 {
     lp_needs needs = a->needs;
     return (lp_sample){
+        .event = event->traits & LP_OF_CALLEE ? LP_SITE_CALLEE
+                 : event->probe               ? LP_SITE_PROBE
+                                              : LP_SITE_SAMPLED,
+        .path = needs & LP_NEEDS_PATH ? sample->path : 0,
         .thread = needs & (LP_NEEDS_THREAD | LP_NEEDS_RANK) ? sample->thread : 0,
         .cpu = needs & LP_NEEDS_CPU ? sample->cpu : 0,
         .module = needs & LP_NEEDS_MODULE ? sample->module : 0,
@@ -71,9 +75,12 @@ static void add_samples(const lp_sample *samples, size_t count, void *data)
         if (event < 0 || !is_in_window(a, sample))
             continue;
         /* Whole weights make rows add up to exactly the same total under every key. */
-        double unscaled = (double)sample->weight, weight = rint(unscaled * scale);
+        const lp_profile_event *kind = a->profile->events->pdata[event];
+        double unscaled =
+            kind->traits & LP_SIGNED ? (double)(int64_t)sample->weight : (double)sample->weight;
+        double weight = rint(unscaled * scale), merged = (double)(int64_t)sample->merged;
         double n = 1 + (double)sample->copies;
-        lp_sample site = site_of(a, sample);
+        lp_sample site = site_of(a, sample, kind);
         lp_site_sum *sum = lp_distinct_add(a->sums->sites, &site);
         lp_tally_join(&sum->tallies[event],
                       &(lp_tally){.samples = n,
@@ -81,20 +88,23 @@ static void add_samples(const lp_sample *samples, size_t count, void *data)
                                   .squares = n * weight * weight,
                                   .unscaled = n * unscaled,
                                   .peak = weight,
+                                  .behind = n * merged,
                                   .timed = sample->latency ? n * weight : 0,
                                   .latency = n * weight * (double)sample->latency,
                                   .running_ns = n * (double)sample->running_ns,
                                   .task_ns = n * (double)sample->task_ns});
-        a->sums->merged += n * (double)sample->merged;
+        a->sums->merged += kind->probe ? 0 : n * merged;
     }
 }
 
 static gboolean fits_keys(const lp_profile_event *event, lp_needs needs)
 {
-    uint64_t asked = (needs & LP_NEEDS_THREAD ? LP_LACKS_THREAD : 0) |
-                     (needs & LP_NEEDS_CPU ? LP_LACKS_CPU : 0) |
-                     (needs & LP_NEEDS_TIME ? LP_LACKS_TIME : 0) |
-                     (needs & LP_NEEDS_REGION ? LP_LACKS_REGION : 0);
+    uint64_t asked =
+        (needs & LP_NEEDS_THREAD ? LP_LACKS_THREAD : 0) |
+        (needs & LP_NEEDS_CPU ? LP_LACKS_CPU : 0) | (needs & LP_NEEDS_TIME ? LP_LACKS_TIME : 0) |
+        (needs & (LP_NEEDS_MODULE | LP_NEEDS_DATA | LP_NEEDS_PATH | LP_NEEDS_LEVEL) ? LP_LACKS_CODE
+                                                                                    : 0) |
+        (needs & LP_NEEDS_REGION ? LP_LACKS_REGION : 0);
     if (event->lacks & asked)
         return FALSE;
     return !event->of_regions ||

@@ -6,7 +6,7 @@
 #include "analysis/ratio.h"
 
 typedef struct {
-    lp_sample at;       /* the columns that are needed; time_us is that of lp_slot_start_ns */
+    lp_sample at; /* the needed columns; event is an lp_site_kind, time_us an lp_slot_start_ns */
     lp_tally tallies[]; /* by the event's index in the profile */
 } lp_site_sum;
 

@@ -132,7 +132,8 @@ const lp_profile_event *lp_tree_event(const lp_profile *profile, const char *nam
     g_autoptr(GString) all = g_string_new(NULL);
     for (unsigned i = 0; i < profile->events->len; i++) {
         const lp_profile_event *event = profile->events->pdata[i];
-        if (event->missing || event->formula || event->of_regions)
+        if (event->missing || event->formula || event->of_regions || event->lacks & LP_LACKS_CODE ||
+            event->traits & LP_OVERLAPPING)
             continue;
         if (!name || g_ascii_strcasecmp(event->column, column) == 0)
             return event;

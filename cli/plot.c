@@ -45,7 +45,8 @@ static void list_misses(const lp_profile *profile, lp_figures *figures)
     for (unsigned i = 0; i < profile->events->len && count + 1 < G_N_ELEMENTS(figures->misses);
          i++) {
         const lp_profile_event *event = profile->events->pdata[i];
-        if (!event->missing && !event->unit && event != lp_profile_role(profile, "instructions") &&
+        if (!event->missing && !event->unit && !event->probe &&
+            event != lp_profile_role(profile, "instructions") &&
             event != lp_profile_role(profile, "branches"))
             figures->misses[count++] = measure_of(event);
     }

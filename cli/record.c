@@ -17,7 +17,8 @@
 typedef struct {
     const lp_record_variant *variant;
     char *dir, *topology;
-    gboolean force, simulate, data_addresses, off_cpu;
+    gboolean force, simulate, data_addresses, off_cpu, no_agents;
+    unsigned probes;
     lp_simulate_options simulation;
     lp_unwinding unwinding;
     double stack_bytes;
@@ -46,7 +47,7 @@ static size_t parse(char **argv, const lp_record_variant *variant, lp_launch_opt
 {
     g_autofree char *max_size = NULL, *flush = NULL, *delay = NULL, *rate = NULL, *period = NULL;
     g_autofree char *unwind = NULL, *stack_size = NULL;
-    gboolean stacks = FALSE;
+    gboolean stacks = FALSE, heap = FALSE, exact = FALSE, io = FALSE, locks = FALSE, calls = FALSE;
     const GOptionEntry own[] = {
         LP_VALUE("frequency", 'F', &rate, "HZ",
                  "Samples a second and thread of the first event (1000)"),
@@ -57,6 +58,12 @@ static size_t parse(char **argv, const lp_record_variant *variant, lp_launch_opt
         LP_VALUE("stack-size", 0, &stack_size, "SIZE",
                  "How much of the stack dwarf can unwind (16K)"),
         LP_FLAG("off-cpu", 0, &s->off_cpu, "Record how long threads are blocked, and where"),
+        LP_FLAG("heap", 0, &heap, "Sample allocations: their number, bytes, peak and leaks"),
+        LP_FLAG("heap-exact", 0, &exact, "Record every allocation"),
+        LP_FLAG("io", 0, &io, "Record the calls, bytes and time of I/O, per line and file"),
+        LP_FLAG("locks", 0, &locks, "Record waits for locks"),
+        LP_FLAG("calls", 0, &calls, "Count and time the calls of -finstrument-functions"),
+        LP_FLAG("no-agents", 0, &s->no_agents, "Leave Python, Java and Node.js as they are"),
         LP_VALUE("delay", 0, &delay, "TIME", "Leave out the program's start-up"),
         LP_FLAG("data-addresses", 0, &s->data_addresses,
                 "Sample which data is touched, for --by data"),
@@ -73,6 +80,9 @@ static size_t parse(char **argv, const lp_record_variant *variant, lp_launch_opt
     lp_syntax syntax = {
         "-- PROGRAM [ARGUMENTS]", variant->purpose, {shared->entries, own, variant->more_options}};
     size_t first = lp_parse_up_to_program(&syntax, argv, error);
+    s->probes = (heap || exact ? LP_PROBE_HEAP : 0) | (exact ? LP_PROBE_EXACT : 0) |
+                (io ? LP_PROBE_IO : 0) | (locks ? LP_PROBE_LOCKS : 0) |
+                (calls ? LP_PROBE_CALLS : 0);
     const char *problem =
         rate && period                ? "-F and -c both set the sampling rate; give one of them"
         : s->topology && !s->simulate ? "--topology chooses the caches of --simulate; give that too"
@@ -149,7 +159,20 @@ static gboolean check(const lp_launch *launch, void *data, GError **error)
 static int sample(const lp_session *session, const settings *s, unsigned passes, GError **error)
 {
     const lp_launch *launch = session->launch;
+    const lp_runtime *runtime = s->no_agents ? NULL : lp_runtime_of(launch->command);
+    lp_unwinding unwinding =
+        !s->unwinding && runtime && lp_runtime_needs_stacks(runtime, launch->command)
+            ? LP_UNWIND_DWARF
+            : s->unwinding;
+    g_autoptr(lp_probes) probes = NULL;
+    lp_probes_options asked = {s->probes | (unwinding ? LP_PROBE_STACKS : 0) |
+                                   (s->data_addresses ? LP_PROBE_BLOCKS : 0),
+                               runtime, lp_program_environment(launch->program)};
+    if ((s->probes || runtime) && !(probes = lp_probes_open(&asked, error)))
+        return -1;
+    lp_program_set_environment(launch->program, probes ? lp_probes_environment(probes) : NULL);
     pid_t pid = lp_launch_fork(launch, error);
+    lp_program_set_environment(launch->program, NULL);
     if (pid < 0)
         return -1;
     uint64_t usual_flush_ns = (lp_job_is_large(launch->job) ? 10 : 1) * LP_SECOND;
@@ -157,12 +180,13 @@ static int sample(const lp_session *session, const settings *s, unsigned passes,
         .setup = lp_launch_setup(launch),
         .fd = lp_session_file(session),
         .files_dir = session->folder->files_dir,
+        .probes = probes,
         .max_bytes = (uint64_t)s->max_bytes,
         .flush_ns = s->flush_ns ? (uint64_t)s->flush_ns : usual_flush_ns,
         .warn = lp_warn,
     };
     options.setup.passes = passes;
-    options.setup.unwinding = s->unwinding;
+    options.setup.unwinding = unwinding;
     options.setup.stack_bytes = (unsigned)s->stack_bytes;
     options.setup.off_cpu = s->off_cpu;
     options.setup.delay_ns = (uint64_t)s->delay_ns;

@@ -68,7 +68,7 @@ GPtrArray *lp_export_events(const lp_export *export)
     for (unsigned i = 0; i < export->profile->events->len; i++) {
         lp_profile_event *event = export->profile->events->pdata[i];
         if (event != export->event && !event->missing && !event->formula && !event->is_peak &&
-            lp_tree_column(export->tree, event, FALSE) >= 0)
+            !(event->traits & LP_OVERLAPPING) && lp_tree_column(export->tree, event, FALSE) >= 0)
             g_ptr_array_add(events, event);
     }
     return events;

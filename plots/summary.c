@@ -1,6 +1,5 @@
 #include "plots/summary.h"
 
-#include "analysis/blocked.h"
 #include "analysis/columns.h"
 #include "analysis/notes.h"
 #include "analysis/simulated.h"
@@ -11,9 +10,10 @@ enum { MOST_VALUES = 4, MOST_SIMULATED_VALUES = 2 + LP_SIMULATED_MISSES, GAP = 3
 
 typedef struct {
     const char *title, *column;
-    enum { SHARE, RATIO, RATIO_WITH_ERROR, COUNT, SECONDS } style;
+    enum { SHARE, RATIO, RATIO_WITH_ERROR, COUNT, AMOUNT } style;
     unsigned width;
-    int decimals; /* of a RATIO */
+    int decimals;     /* of a RATIO */
+    const char *unit; /* of an AMOUNT */
 } value;
 
 typedef struct {
@@ -41,20 +41,20 @@ static void add_metrics(layout *l, const lp_profile *profile)
         g_autofree char *widest = g_strdup_printf("%.*f", metric->decimals, 100 * overall);
         if (!isnan(overall) && !lp_column_is_simulated(metric->column))
             add_value(l, (value){metric->column, metric->column, RATIO, strlen(widest),
-                                 metric->decimals});
+                                 metric->decimals, NULL});
     }
 }
 
 static void add_simulated(layout *l, const lp_profile *profile)
 {
     if (lp_ipc_is_estimated(profile))
-        add_value(l, (value){"IPC (est.)", "ipc_est", RATIO_WITH_ERROR, 10, 2});
+        add_value(l, (value){"IPC (est.)", "ipc_est", RATIO_WITH_ERROR, 10, 2, NULL});
     else if (!isnan(lp_ratio_overall(profile, lp_ratio_rules)))
-        add_value(l, (value){"IPC", "ipc", RATIO_WITH_ERROR, 10, 2});
+        add_value(l, (value){"IPC", "ipc", RATIO_WITH_ERROR, 10, 2, NULL});
     for (unsigned i = 0; i < LP_SIMULATED_MISSES; i++) {
         const lp_simulated_miss *miss = &lp_simulated_misses[i];
         l->values[l->count++] =
-            (value){miss->label, miss->mpki, RATIO, MAX(strlen(miss->label), 5), 1};
+            (value){miss->label, miss->mpki, RATIO, MAX(strlen(miss->label), 5), 1, NULL};
     }
     l->banner = "─── simulated MPKI ───";
 }
@@ -65,7 +65,7 @@ static layout lay_out(const lp_profile *profile)
 {
     const lp_profile_event *first = lp_profile_first(profile);
     layout l = {0};
-    add_value(&l, (value){first->column, "percent", SHARE, 6, 1});
+    add_value(&l, (value){first->column, "percent", SHARE, 6, 1, NULL});
     if (lp_profile_is_simulated(profile)) {
         add_simulated(&l, profile);
         return l;
@@ -77,8 +77,8 @@ static layout lay_out(const lp_profile *profile)
         if (isnan(lp_ratio_overall(profile, rule)))
             continue;
         add_value(&l, rule == lp_ratio_rules
-                          ? (value){rule->label, rule->column, RATIO_WITH_ERROR, 10, 2}
-                          : (value){rule->label, rule->column, RATIO, 0, 1});
+                          ? (value){rule->label, rule->column, RATIO_WITH_ERROR, 10, 2, NULL}
+                          : (value){rule->label, rule->column, RATIO, 0, 1, NULL});
         g_ptr_array_add(shown, (void *)lp_profile_role(profile, rule->above));
         g_ptr_array_add(shown, (void *)lp_profile_role(profile, rule->below));
     }
@@ -86,7 +86,7 @@ static layout lay_out(const lp_profile *profile)
         const lp_profile_event *event = profile->events->pdata[i];
         g_autofree char *widest = lp_count_text(event->total);
         if (!event->missing && event->source != LP_EXACT && !g_ptr_array_find(shown, event, NULL))
-            add_value(&l, (value){event->column, event->column, COUNT, strlen(widest), 0});
+            add_value(&l, (value){event->column, event->column, COUNT, strlen(widest), 0, NULL});
     }
     return l;
 }
@@ -96,8 +96,8 @@ static char *value_text(const value *v, const lp_table *table, unsigned row)
     double number = lp_table_get(table, row, v->column).number;
     if (isnan(number) || v->style == COUNT)
         return lp_count_text(number);
-    if (v->style == SECONDS)
-        return g_strdup_printf("%.3f s", number / 1e9);
+    if (v->style == AMOUNT)
+        return lp_amount_text(number, v->unit);
     if (v->style != RATIO_WITH_ERROR)
         return g_strdup_printf(v->style == SHARE ? "%.*f%%" : "%.*f", v->decimals, number);
     /* The interval is lopsided: show its longer side, rounded up. */
@@ -236,33 +236,52 @@ static void print_lines(FILE *out, const layout *l, const lp_summary *summary)
     print_rows(out, l, "line", summary->lines, rows, summary->hot_line_count);
 }
 
-static double blocked_ns(const lp_table *table, unsigned row)
+static shown_row topic_row(const lp_table *table, unsigned row)
 {
-    return fmax(lp_table_get(table, row, LP_OFF_CPU_COLUMN).number, 0);
+    const char *path = lp_table_get(table, row, "path").text,
+               *data = lp_table_get(table, row, "data").text;
+    const char *script = lp_table_get(table, row, "script_function").text;
+    const char *script_file = lp_table_get(table, row, "script_file").text;
+    if (path || script)
+        return (shown_row){
+            row,
+            {path ? lp_shorten_path(path, 2 * NAME_WIDTH) : lp_shorten(script, 2 * NAME_WIDTH),
+             script_file ? short_base_name(script_file) : g_strdup(""), g_strdup("")},
+            0};
+    shown_row shown = function_row(table, row, NAME_WIDTH);
+    double line = lp_table_get(table, row, "line").number;
+    char *function = shown.texts[0];
+    g_autofree char *file = shown.texts[1], *unused G_GNUC_UNUSED = shown.texts[2];
+    return isnan(line)
+               ? (shown_row){row, {function, g_steal_pointer(&file), g_strdup(data ? data : "")}, 0}
+               : (shown_row){
+                     row,
+                     {g_strdup_printf("%s:%.0f", file, line), function, g_strdup(data ? data : "")},
+                     0};
 }
 
-static void print_blocked(FILE *out, const lp_table *lines)
+static void print_topic(FILE *out, const lp_profile *profile, const lp_topic *topic)
 {
-    unsigned top[LP_SUMMARY_ROWS + 1], count = 0;
-    for (unsigned row = 0; row < lines->rows->len; row++) {
-        /* Less would be shown as 0.000 s. */
-        if (blocked_ns(lines, row) < 5e5)
-            continue;
-        unsigned at = count;
-        for (; at > 0 && blocked_ns(lines, top[at - 1]) < blocked_ns(lines, row); at--)
-            top[at] = top[at - 1];
-        top[at] = row;
-        count = MIN(count + 1, LP_SUMMARY_ROWS);
+    enum { AMOUNT_WIDTH = 9, TOPIC_ROWS = 3 };
+    layout l = {0};
+    for (; l.count < LP_MOST_TOPIC_VALUES && topic->kind->values[l.count].column; l.count++) {
+        const char *column = topic->kind->values[l.count].column,
+                   *label = topic->kind->values[l.count].label;
+        const lp_profile_event *event = lp_profile_column(profile, column);
+        l.values[l.count] = (value){label,
+                                    column,
+                                    event ? AMOUNT : SHARE,
+                                    MAX(strlen(label), AMOUNT_WIDTH),
+                                    1,
+                                    event ? event->unit : NULL};
     }
     shown_row rows[LP_SUMMARY_ROWS];
-    for (unsigned i = 0; i < count; i++) {
-        rows[i] = function_row(lines, top[i], 2 * NAME_WIDTH);
-        g_autofree char *file = rows[i].texts[1];
-        double line = lp_table_get(lines, top[i], "line").number;
-        rows[i].texts[1] = isnan(line) ? g_strdup(file) : g_strdup_printf("%s:%.0f", file, line);
-    }
-    layout l = {.values = {{"blocked", LP_OFF_CPU_COLUMN, SECONDS, 11, 3}}, .count = 1};
-    print_rows(out, &l, "in", lines, rows, count);
+    unsigned count = MIN(topic->table->rows->len, l.count > 1 ? TOPIC_ROWS : LP_SUMMARY_ROWS);
+    for (unsigned i = 0; i < count; i++)
+        rows[i] = topic_row(topic->table, i);
+    g_autofree char *title =
+        g_strdelimit(g_strndup(topic->kind->by, strcspn(topic->kind->by, ",")), "_", ' ');
+    print_rows(out, &l, title, topic->table, rows, count);
 }
 
 static void print_phrases(FILE *out, const GPtrArray *phrases)
@@ -343,7 +362,8 @@ void lp_summary_print(const lp_summary *summary, FILE *out)
         print_functions(out, &l, summary->functions);
         if (skids)
             print_lines(out, &l, summary);
-        print_blocked(out, summary->lines);
+        for (unsigned i = 0; i < summary->topics->len; i++)
+            print_topic(out, summary->profile, &g_array_index(summary->topics, lp_topic, i));
     }
     fputc('\n', out);
     const GPtrArray *notes = (summary->hot_line_count ? summary->lines : summary->functions)->notes;

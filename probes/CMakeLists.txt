@@ -1,5 +1,5 @@
 # Code that runs inside the measured program, so it has neither GLib nor sanitizers.
-add_library(lastprof_regions SHARED channel.c counters.c group.c pause.c regions.c)
+add_library(lastprof_regions SHARED channel.c counters.c group.c pause.c regions.c seat.c)
 add_library(lastprof::lastprof ALIAS lastprof_regions)
 set_target_properties(lastprof_regions PROPERTIES OUTPUT_NAME lastprof EXPORT_NAME lastprof
   VERSION 1.0.0 SOVERSION 1 LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/lastprof.map")
@@ -12,6 +12,41 @@ target_link_libraries(lastprof_regions PRIVATE Threads::Threads ${CMAKE_DL_LIBS}
 # Ending threads call into it, so it must stay after a dlclose.
 target_link_options(lastprof_regions PRIVATE LINKER:-z,nodelete
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/lastprof.map")
+
+# What only lastprof itself has the program load. sampling/private.c finds it.
+set(private_build_dir "${CMAKE_CURRENT_BINARY_DIR}/private")
+set(private_dir "${CMAKE_INSTALL_LIBDIR}/lastprof")
+function(lp_private_library name)
+  add_library(lastprof_${name} MODULE ${ARGN})
+  set_target_properties(lastprof_${name} PROPERTIES OUTPUT_NAME lastprof-${name}
+    C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY "${private_build_dir}")
+  target_compile_definitions(lastprof_${name} PRIVATE _GNU_SOURCE)
+  target_include_directories(lastprof_${name} PRIVATE "${PROJECT_SOURCE_DIR}")
+  target_link_libraries(lastprof_${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  install(TARGETS lastprof_${name} DESTINATION "${private_dir}")
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS preload/*.c)
+lp_private_library(preload ${sources} seat.c)
+target_compile_options(lastprof_preload PRIVATE -O2 -fno-plt -U_FORTIFY_SOURCE)
+target_link_options(lastprof_preload PRIVATE -static-libgcc LINKER:-z,now)
+
+if(LASTPROF_PYTHON_AGENT)
+  configure_file(agents/sitecustomize.py "${private_build_dir}/python/sitecustomize.py" COPYONLY)
+  install(FILES agents/sitecustomize.py DESTINATION "${private_dir}/python")
+endif()
+
+if(LASTPROF_JAVA_AGENT AND NOT CMAKE_CROSSCOMPILING)
+  file(GLOB jdks /usr/lib/jvm/*/include)
+  find_path(JVMTI_INCLUDE_DIR jvmticmlr.h HINTS "$ENV{JAVA_HOME}/include" ${jdks})
+endif()
+if(LASTPROF_JAVA_AGENT AND JVMTI_INCLUDE_DIR)
+  lp_private_library(jvm agents/jvm.c)
+  target_include_directories(lastprof_jvm SYSTEM PRIVATE "${JVMTI_INCLUDE_DIR}"
+    "${JVMTI_INCLUDE_DIR}/linux")
+else()
+  message(STATUS "Without a JDK's headers: Java methods will have no names")
+endif()
 
 install(TARGETS lastprof_regions EXPORT lastprof)
 install(FILES lastprof.h TYPE INCLUDE)

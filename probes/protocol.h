@@ -3,13 +3,15 @@
  * The recorder holds it as a memfd, which probes open through /proc, so the program's environment
  * and descriptors stay as they are. It is an lp_board, then an lp_slot for each of the board's
  * seats; a thread takes a seat and maps only that slot. The recorder checks every index it reads.
+ * The preload library has a second such memory, whose slots are those of probes/ledger.h.
  */
 #pragma once
 
 #include <stdatomic.h>
 #include <stdint.h>
 
-#define LP_CHANNEL_NAME "lastprof-channel"
+#define LP_MEMORY_PREFIX "lastprof-"
+#define LP_CHANNEL_NAME LP_MEMORY_PREFIX "channel"
 
 enum {
     LP_PROTOCOL_VERSION = 1,
@@ -33,6 +35,9 @@ enum {
     LP_PROBLEM_SHARED_PAPI = 1 << 5,
     LP_PROBLEM_PAPI_FAILED = 1 << 6,
     LP_PROBLEM_NO_ANSWER = 1 << 7,
+    LP_PROBLEM_OWN_NEW = 1 << 8,
+    LP_PROBLEM_SCANNED_PIPE = 1 << 9,
+    LP_PROBLEM_LOST_BLOCKS = 1 << 10,
 };
 
 enum { LP_SEAT_FREE, LP_SEAT_TAKEN, LP_SEAT_READY };
@@ -47,6 +52,7 @@ typedef struct {
     uint32_t version; /* these two are the same in every version */
     _Atomic uint32_t problems;
     uint32_t recorder_pid, regions, seat_count;
+    uint64_t slot_bytes;
     uint64_t start_ns;
     uint64_t delay_ns; /* calls that end sooner after the start are left out */
 
@@ -54,6 +60,9 @@ typedef struct {
      * `answered`, which is a futex. */
     _Atomic uint32_t paused, requests, answered;
     _Atomic uint64_t paused_user_ns, paused_system_ns;
+
+    uint32_t probes;          /* the LP_PROBE_ bits of probes/ledger.h */
+    _Atomic uint64_t dropped; /* events that they could not book */
 
     _Atomic uint32_t seats_used;        /* none beyond has ever been taken */
     uint32_t papi_version, event_count; /* version 0 has the probes open `encodings` themselves */
@@ -92,8 +101,8 @@ typedef struct {
     _Atomic uint64_t tail; /* the recorder's, so far from what the thread writes most */
 } lp_slot;
 
-static inline uint64_t lp_slot_offset(uint32_t seat)
+static inline uint64_t lp_slot_offset(uint32_t seat, uint64_t slot_bytes)
 {
     const uint64_t page = 64 << 10; /* the largest */
-    return (sizeof(lp_board) / page + 1 + seat * (sizeof(lp_slot) / page + 1)) * page;
+    return (sizeof(lp_board) / page + 1 + seat * (slot_bytes / page + 1)) * page;
 }

@@ -18,7 +18,7 @@ static const sample_column columns[] = {
     {13, offsetof(lp_sample, copies), FALSE},      {14, offsetof(lp_sample, data), FALSE},
     {15, offsetof(lp_sample, data_module), FALSE}, {16, offsetof(lp_sample, data_address), FALSE},
     {17, offsetof(lp_sample, level), FALSE},       {18, offsetof(lp_sample, latency), FALSE},
-    {19, offsetof(lp_sample, stack), FALSE},
+    {19, offsetof(lp_sample, stack), FALSE},       {20, offsetof(lp_sample, path), FALSE},
 };
 
 static uint64_t *cell_of(const lp_sample *sample, const sample_column *column)

@@ -128,7 +128,11 @@ static void take_frame(uint64_t kind, lp_bytes body, void *data)
 GArray *lp_part_frames(const lp_part *part)
 {
     GArray *frames = g_array_new(FALSE, TRUE, sizeof(lp_frame_record));
-    if (part->run->unwinding)
+    gboolean has_any = part->run->unwinding != NULL;
+    const GPtrArray *events = lp_records_all(part->records, LP_EVENT);
+    for (unsigned i = 0; i < events->len; i++)
+        has_any |= (((const lp_event_record *)events->pdata[i])->traits & LP_OF_CALLEE) != 0;
+    if (has_any)
         lp_scan_file(part->file,
                      &(lp_scan){take_frame, frames, part->start_bytes, part->size_bytes, 0}, NULL);
     return frames;

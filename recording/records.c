@@ -9,11 +9,11 @@ G_STATIC_ASSERT(sizeof(const char *) == sizeof(int64_t));
 static const lp_record_layout layouts[LP_RECORD_KINDS] = {
     [LP_CHUNK] = {FIELDS(lp_chunk_record, "nnn"), 0, LP_AS_PUT},
     [LP_RUN] = {FIELDS(lp_run_record, "sssssssnnsnnssnss"), 0, LP_REPEATED},
-    [LP_EVENT] = {FIELDS(lp_event_record, "nssssssnnnsn"), 1, LP_REPEATED},
+    [LP_EVENT] = {FIELDS(lp_event_record, "nssssssnnnsnnn"), 1, LP_REPEATED},
     [LP_ENCODING] = {FIELDS(lp_encoding_record, "nnssnnnnnn"), 2, LP_REPEATED},
     [LP_CPU] = {FIELDS(lp_cpu_record, "nnnnnn"), 1, LP_REPEATED},
     [LP_TOPOLOGY] = {FIELDS(lp_topology_record, "s"), 0, LP_AS_PUT},
-    [LP_THREAD] = {FIELDS(lp_thread_record, "nnnnnsn"), 1, LP_WHEN_USED},
+    [LP_THREAD] = {FIELDS(lp_thread_record, "nnnnnsnn"), 1, LP_WHEN_USED},
     [LP_MODULE] = {FIELDS(lp_module_record, "nsssnn"), 1, LP_WHEN_USED},
     [LP_COUNT] = {FIELDS(lp_count_record, "nnnnnnn"), 2, LP_AS_PUT},
     [LP_PROGRESS] = {FIELDS(lp_progress_record, "nnnnnnn"), 0, LP_AS_PUT},
@@ -25,6 +25,7 @@ static const lp_record_layout layouts[LP_RECORD_KINDS] = {
     [LP_RANK] = {FIELDS(lp_rank_record, "nnnss"), 1, LP_REPEATED},
     [LP_PACKED] = {FIELDS(lp_packed_record, "nssnnnn"), 1, LP_AS_PUT},
     [LP_FRAME] = {FIELDS(lp_frame_record, "nnnn"), 1, LP_ONCE_USED},
+    [LP_SYMBOL] = {FIELDS(lp_symbol_record, "ns"), 1, LP_AS_PUT},
 };
 
 const lp_record_layout *lp_record_layout_of(uint64_t kind)

@@ -29,6 +29,7 @@ typedef enum {
     LP_RANK,
     LP_PACKED,
     LP_FRAME,
+    LP_SYMBOL,
     LP_RECORD_KINDS
 } lp_record_kind;
 
@@ -70,7 +71,20 @@ enum {
     LP_EXACT,   /* every occurrence, one by one or added up */
 };
 
-enum { LP_LACKS_THREAD = 1, LP_LACKS_CPU = 2, LP_LACKS_TIME = 4, LP_LACKS_REGION = 8 };
+enum {
+    LP_LACKS_THREAD = 1,
+    LP_LACKS_CPU = 2,
+    LP_LACKS_TIME = 4,
+    LP_LACKS_REGION = 8,
+    LP_LACKS_CODE = 16,
+};
+
+enum {
+    LP_SIGNED = 1,      /* its weights and `merged` are changes, and may be negative */
+    LP_ESTIMATED = 2,   /* `merged` is the number of sampled occurrences behind a weight */
+    LP_OF_CALLEE = 4,   /* its place is a function's start, and its stack begins with the call */
+    LP_OVERLAPPING = 8, /* a weight includes those of the calls made meanwhile */
+};
 
 typedef struct {
     uint64_t id;
@@ -84,6 +98,8 @@ typedef struct {
     uint64_t group;      /* events of one group were counted over the same time; 0 for none */
     const char *twin_of; /* the column of the event that it repeats, for its group's formulas */
     uint64_t lacks;      /* what its samples do not say */
+    uint64_t probe;      /* the bit of the probe that measures it within the program, or 0 */
+    uint64_t traits;
 } lp_event_record;
 
 /* A column that is computed for each row. */
@@ -133,6 +149,7 @@ typedef struct {
     uint64_t index;       /* by creation within the process */
     const char *command;  /* the process's name */
     uint64_t rank_from_1; /* of a rank that the recorder found among its descendants; else 0 */
+    uint64_t unprobed;    /* the bits of the probes that do not work in its process */
 } lp_thread_record;
 
 typedef struct {
@@ -201,6 +218,14 @@ typedef struct {
     uint64_t module, offset;
 } lp_frame_record;
 
+/* The module of all generated code. Its offsets are only keys of these records. */
+#define LP_JIT_MODULE "[jit]"
+
+typedef struct {
+    uint64_t offset;
+    const char *name; /* as in the perf map */
+} lp_symbol_record;
+
 #define LP_MAX_REPEATS 10000
 #define LP_ANY_CPU UINT64_MAX
 
@@ -217,9 +242,11 @@ typedef struct {
     uint64_t running_ns, task_ns; /* of a counted event, as in lp_count_record */
     uint64_t copies;              /* how many more samples were the same in all but their time */
     uint64_t data;                /* a label for the memory that was touched; or else */
-    uint64_t data_module, data_address; /* a binary, and the ELF address in it */
-    uint64_t level;                     /* a label for what served the access, or 0 */
-    uint64_t latency;                   /* in cycles, or 0 */
+    /* a binary, and the ELF address in it; with both, the offset of the call that allocated it */
+    uint64_t data_module, data_address;
+    uint64_t level;   /* a label for what served the access, or 0 */
+    uint64_t latency; /* in cycles, or 0 */
+    uint64_t path;    /* a label for the file that was read or written, or 0 */
 } lp_sample;
 
 typedef struct {

@@ -148,6 +148,8 @@ static GHashTable *used_records(const lp_writer *writer)
             add_used(writer, used, LP_MODULE, samples[i].data_module);
         if (samples[i].level && (i == 0 || samples[i].level != samples[i - 1].level))
             add_used(writer, used, LP_LABEL, samples[i].level);
+        if (samples[i].path && (i == 0 || samples[i].path != samples[i - 1].path))
+            add_used(writer, used, LP_LABEL, samples[i].path);
         if (samples[i].stack)
             add_frames(writer, used, samples[i].stack);
     }

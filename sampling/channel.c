@@ -14,6 +14,7 @@ struct lp_channel {
     int fd;
     lp_board *board;
     unsigned seat_count;
+    size_t slot_bytes;
     GPtrArray *slots; /* by seat; mapped when first needed */
     uint32_t request;
     gboolean wants_pause;
@@ -26,8 +27,9 @@ static const struct {
 } problems[] = {
     {LP_PROBLEM_VERSION, "Warning: the program's liblastprof does not fit this lastprof, so its "
                          "regions and pauses were ignored; use both from one installation."},
-    {LP_PROBLEM_NO_SEAT, "Warning: the regions of some threads are missing: over 4,096 threads "
-                         "used them at once, or memory or descriptors ran out."},
+    {LP_PROBLEM_NO_SEAT,
+     "Warning: some threads' regions or some processes' probes are missing: over "
+     "4,096 ran at once, or memory, descriptors or 'ulimit -f' ran out."},
     {LP_PROBLEM_BAD_NAME,
      "Warning: regions whose name is empty or longer than 255 bytes were ignored."},
     {LP_PROBLEM_MANY_NAMES,
@@ -43,6 +45,12 @@ static const struct {
      "taken, or the descriptors used up ('ulimit -n')?"},
     {LP_PROBLEM_NO_ANSWER, "Warning: lastprof was too late for a pause or resume, so the wrong "
                            "part of the run may have been left out."},
+    {LP_PROBLEM_OWN_NEW, "Warning: the program has its own operator new; what that does not take "
+                         "from malloc is not measured."},
+    {LP_PROBLEM_SCANNED_PIPE,
+     "The bytes that scanf took from a pipe or a terminal are not in read_bytes."},
+    {LP_PROBLEM_LOST_BLOCKS,
+     "Large blocks came too fast for all to be named; --by data shows the rest by mapping."},
 };
 
 static void *map(const lp_channel *channel, size_t bytes, uint64_t offset)
@@ -52,24 +60,20 @@ static void *map(const lp_channel *channel, size_t bytes, uint64_t offset)
     return memory == MAP_FAILED ? NULL : memory;
 }
 
-static void unmap_slot(void *slot)
-{
-    if (slot)
-        munmap(slot, sizeof(lp_slot));
-}
-
-lp_channel *lp_channel_open(GError **error)
+lp_channel *lp_channel_open(const char *name, size_t slot_bytes, GError **error)
 {
     lp_channel *channel = g_new0(lp_channel, 1);
-    channel->slots = g_ptr_array_new_with_free_func(unmap_slot);
+    channel->slot_bytes = slot_bytes;
+    channel->slots = g_ptr_array_new();
     /* The file is sparse, but 'ulimit -f' holds for it. */
     struct rlimit limit;
     getrlimit(RLIMIT_FSIZE, &limit);
     channel->seat_count = LP_MAX_SEATS;
-    while (channel->seat_count && lp_slot_offset(channel->seat_count) > limit.rlim_cur)
+    while (channel->seat_count && lp_slot_offset(channel->seat_count, slot_bytes) > limit.rlim_cur)
         channel->seat_count /= 2;
-    channel->fd = memfd_create(LP_CHANNEL_NAME, MFD_CLOEXEC);
-    if (channel->fd < 0 || ftruncate(channel->fd, (off_t)lp_slot_offset(channel->seat_count)) < 0 ||
+    channel->fd = memfd_create(name, MFD_CLOEXEC);
+    if (channel->fd < 0 ||
+        ftruncate(channel->fd, (off_t)lp_slot_offset(channel->seat_count, slot_bytes)) < 0 ||
         !(channel->board = map(channel, sizeof(lp_board), 0))) {
         g_set_error(error, LP_PROGRAM_ERROR, LP_PROGRAM_FAILED,
                     "cannot share memory with the program: %s", g_strerror(errno));
@@ -79,6 +83,7 @@ lp_channel *lp_channel_open(GError **error)
     channel->board->version = LP_PROTOCOL_VERSION;
     channel->board->recorder_pid = getpid();
     channel->board->seat_count = channel->seat_count;
+    channel->board->slot_bytes = slot_bytes;
     channel->board->start_ns = lp_now_ns();
     return channel;
 }
@@ -87,6 +92,9 @@ void lp_channel_close(lp_channel *channel)
 {
     if (channel->board)
         munmap(channel->board, sizeof(lp_board));
+    for (unsigned i = 0; i < channel->slots->len; i++)
+        if (channel->slots->pdata[i])
+            munmap(channel->slots->pdata[i], channel->slot_bytes);
     g_ptr_array_unref(channel->slots);
     close(channel->fd);
     g_free(channel);
@@ -97,20 +105,26 @@ lp_board *lp_channel_board(const lp_channel *channel)
     return channel->board;
 }
 
+char *lp_channel_path(const lp_channel *channel)
+{
+    return g_strdup_printf("/proc/%d/fd/%d", getpid(), channel->fd);
+}
+
 unsigned lp_channel_seats(const lp_channel *channel)
 {
     unsigned used = channel->board->seats_used;
     return MIN(used, channel->seat_count);
 }
 
-lp_slot *lp_channel_slot(lp_channel *channel, unsigned seat)
+void *lp_channel_slot(lp_channel *channel, unsigned seat)
 {
     if (channel->board->seats[seat].state != LP_SEAT_READY)
         return NULL;
     if (seat >= channel->slots->len)
         g_ptr_array_set_size(channel->slots, (int)seat + 1);
     void **slot = &channel->slots->pdata[seat];
-    if (!*slot && !(*slot = map(channel, sizeof(lp_slot), lp_slot_offset(seat))))
+    if (!*slot &&
+        !(*slot = map(channel, channel->slot_bytes, lp_slot_offset(seat, channel->slot_bytes))))
         channel->board->problems |= LP_PROBLEM_NO_SEAT;
     return *slot;
 }
@@ -118,7 +132,8 @@ lp_slot *lp_channel_slot(lp_channel *channel, unsigned seat)
 void lp_channel_free_seat(lp_channel *channel, unsigned seat)
 {
     if (fallocate(channel->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-                  (off_t)lp_slot_offset(seat), sizeof(lp_slot)) == 0)
+                  (off_t)lp_slot_offset(seat, channel->slot_bytes),
+                  (off_t)channel->slot_bytes) == 0)
         channel->board->seats[seat].state = LP_SEAT_FREE;
     else
         channel->board->seats[seat].state = LP_SEAT_TAKEN;

@@ -7,17 +7,20 @@
 typedef struct lp_channel lp_channel;
 
 /* Wakes the recorder through SIGCHLD, which ends lp_program_wait. */
-lp_channel *lp_channel_open(GError **error);
+lp_channel *lp_channel_open(const char *name, size_t slot_bytes, GError **error);
 void lp_channel_close(lp_channel *channel);
 
 /* What probes are to do is written here before the program starts. */
 lp_board *lp_channel_board(const lp_channel *channel);
 
+/* By which the program can open it. */
+char *lp_channel_path(const lp_channel *channel);
+
 /* Seats from this one on have never been taken. */
 unsigned lp_channel_seats(const lp_channel *channel);
 
 /* NULL if the seat is empty. */
-lp_slot *lp_channel_slot(lp_channel *channel, unsigned seat);
+void *lp_channel_slot(lp_channel *channel, unsigned seat);
 
 /* Once its thread has ended. */
 void lp_channel_free_seat(lp_channel *channel, unsigned seat);

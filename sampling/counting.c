@@ -60,7 +60,8 @@ gboolean lp_counting_attach(lp_counting *counting, pid_t pid, GError **error)
     unsigned pass = counting->runs % options->setup.passes;
     lp_tasks_rerun(counting->tasks);
     counting->paused_ns = 0;
-    counting->channel = lp_channel_open(counting->regions ? error : NULL);
+    counting->channel =
+        lp_channel_open(LP_CHANNEL_NAME, sizeof(lp_slot), counting->regions ? error : NULL);
     if (counting->regions && !counting->channel)
         return FALSE;
     if (counting->regions)

@@ -164,19 +164,23 @@ static const char *mapping_name(const lp_thread *thread, uint64_t address)
                                                                                   : "[unknown]";
 }
 
+gboolean lp_data_in_image(lp_modules *modules, const lp_thread *thread, uint64_t address,
+                          lp_sample *sample)
+{
+    const lp_mapping *image = image_at(thread, address);
+    if (image) {
+        sample->data_module = lp_modules_use(modules, image->module);
+        sample->data_address = address - image->start + image->offset;
+    }
+    return image != NULL;
+}
+
 void lp_data_describe(lp_writer *writer, lp_modules *modules, const lp_thread *thread,
                       const lp_raw_sample *raw, lp_sample *sample)
 {
     const char *level = lp_level_name(raw->data_source);
     sample->level = level ? lp_writer_label(writer, level) : 0;
     sample->latency = raw->latency;
-    if (!raw->address)
-        return;
-    const lp_mapping *image = image_at(thread, raw->address);
-    if (image) {
-        sample->data_module = lp_modules_use(modules, image->module);
-        sample->data_address = raw->address - image->start + image->offset;
-    } else {
+    if (raw->address && !sample->data && !lp_data_in_image(modules, thread, raw->address, sample))
         sample->data = lp_writer_label(writer, mapping_name(thread, raw->address));
-    }
 }

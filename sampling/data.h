@@ -16,6 +16,10 @@ uint64_t lp_data_fields(const struct perf_event_attr *attr);
 /* Follows a record of any mapping. `path` is the kernel's; the module is NULL unless it is code. */
 void lp_data_map(lp_thread *thread, const char *path, const lp_mapping *mapping);
 
-/* Fills in the sample's columns on data, if the raw one has any. */
+/* Fills in the sample's data if the address lies in a binary. */
+gboolean lp_data_in_image(lp_modules *modules, const lp_thread *thread, uint64_t address,
+                          lp_sample *sample);
+
+/* Fills in the sample's columns on data, if the raw one has any; a name that it has stays. */
 void lp_data_describe(lp_writer *writer, lp_modules *modules, const lp_thread *thread,
                       const lp_raw_sample *raw, lp_sample *sample);

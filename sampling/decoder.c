@@ -46,16 +46,20 @@ struct lp_decoder {
     lp_records *throttled;       /* LP_COUNT, with only throttled_ns */
     lp_regions *regions;         /* or NULL */
     lp_off_cpu *off_cpu;         /* or NULL */
+    lp_jit *jit;                 /* NULL for a run that is over */
+    lp_probes *probes;           /* or NULL */
     gboolean paused, knows_kernel, follows_data;
 };
 
 lp_decoder *lp_decoder_new(lp_writer *writer, lp_modules *modules, uint64_t start_ns)
 {
     lp_decoder *decoder = g_new(lp_decoder, 1);
+    lp_jit *jit = lp_modules_are_local(modules) ? lp_jit_new(writer) : NULL;
     *decoder = (lp_decoder){.writer = writer,
                             .modules = modules,
                             .tasks = lp_tasks_new(writer),
-                            .stacks = lp_stacks_new(writer, modules),
+                            .stacks = lp_stacks_new(writer, modules, jit),
+                            .jit = jit,
                             .start_ns = start_ns,
                             .throttled_since = g_hash_table_new(NULL, NULL),
                             .throttled = lp_records_new()};
@@ -67,6 +71,7 @@ void lp_decoder_free(lp_decoder *decoder)
     g_clear_pointer(&decoder->off_cpu, lp_off_cpu_free);
     lp_tasks_free(decoder->tasks);
     lp_stacks_free(decoder->stacks);
+    g_clear_pointer(&decoder->jit, lp_jit_free);
     g_hash_table_unref(decoder->throttled_since);
     lp_records_free(decoder->throttled);
     g_free(decoder);
@@ -90,6 +95,17 @@ lp_off_cpu *lp_decoder_follow_blocks(lp_decoder *decoder, lp_off_cpu_options opt
     options.stacks = decoder->stacks;
     options.regions = decoder->regions;
     return decoder->off_cpu = lp_off_cpu_new(&options);
+}
+
+lp_places lp_decoder_places(const lp_decoder *decoder)
+{
+    return (lp_places){decoder->writer, decoder->modules, decoder->tasks, decoder->stacks,
+                       decoder->jit};
+}
+
+void lp_decoder_use_probes(lp_decoder *decoder, lp_probes *probes)
+{
+    decoder->probes = probes;
 }
 
 void lp_decoder_follow_data(lp_decoder *decoder)
@@ -125,7 +141,7 @@ static lp_module *locate(lp_decoder *decoder, lp_thread *thread, uint32_t pid, u
         lp_read_mappings(thread, (pid_t)pid, decoder->modules);
         mapping = lp_thread_mapping(thread, address);
     }
-    *offset = mapping && thread ? address - mapping->start + mapping->offset : 0;
+    *offset = mapping && thread ? lp_code_offset(decoder->jit, thread, mapping, address) : 0;
     return mapping ? mapping->module : lp_modules_named(decoder->modules, "[unknown]");
 }
 
@@ -159,6 +175,8 @@ static void take_sample(lp_decoder *decoder, const struct perf_event_header *rec
         .region = region,
         .stack = lp_stacks_of_sample(decoder->stacks, thread, origin->attr, body, in_user),
     };
+    if (decoder->probes && body->address)
+        lp_probes_name_block(decoder->probes, body, &sample);
     if (decoder->follows_data)
         lp_data_describe(decoder->writer, decoder->modules, thread, body, &sample);
     lp_writer_sample(decoder->writer, &sample);
@@ -189,6 +207,10 @@ static void take_mapping(lp_decoder *decoder, const struct perf_event_header *re
     if (in_kernel || !(record->misc & PERF_RECORD_MISC_MMAP_DATA)) {
         mapping.module = in_kernel ? lp_modules_in_kernel(decoder->modules, file.path)
                                    : lp_modules_mapped(decoder->modules, &file);
+        const lp_mapping *next =
+            lp_layer_from(lp_thread_layer(thread, LP_LAYER_CODE), mapping.start);
+        if (decoder->probes && next && next->start < mapping.end)
+            lp_probes_catch_up(decoder->probes, lp_record_stamp(record));
         lp_thread_map(thread, &mapping);
     }
     if (decoder->follows_data && !in_kernel)
@@ -217,13 +239,23 @@ static void take_throttle(lp_decoder *decoder, const throttle_body *body, gboole
 
 static void take_task(lp_decoder *decoder, const struct perf_event_header *record)
 {
-    if (decoder->regions &&
-        (record->type == PERF_RECORD_EXIT ||
-         (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC))) {
-        lp_stamp stamp = lp_record_stamp(record);
-        lp_regions_end_thread(decoder->regions, stamp.tid, stamp.time_ns);
+    gboolean execs = record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC;
+    if (!lp_modules_are_local(decoder->modules) || !(execs || record->type == PERF_RECORD_EXIT)) {
+        lp_tasks_take(decoder->tasks, record);
+        return;
     }
+    lp_stamp stamp = lp_record_stamp(record);
+    if (decoder->regions)
+        lp_regions_end_thread(decoder->regions, stamp.tid, stamp.time_ns);
+    if (decoder->probes)
+        lp_probes_end_thread(decoder->probes, stamp);
     lp_tasks_take(decoder->tasks, record);
+    if (!execs && lp_tasks_have(decoder->tasks, stamp.pid))
+        return;
+    lp_jit_end_process(decoder->jit, stamp.pid);
+    if (decoder->probes)
+        lp_probes_end_process(decoder->probes, stamp,
+                              execs ? (const char *)(record + 1) + 8 : NULL);
 }
 
 void lp_decoder_take(lp_decoder *decoder, const struct perf_event_header *record,

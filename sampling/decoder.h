@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sampling/off_cpu.h"
+#include "sampling/probes.h"
 
 typedef struct {
     int event; /* -1 for a record that belongs to none */
@@ -26,6 +27,11 @@ void lp_decoder_use_regions(lp_decoder *decoder, lp_regions *regions);
 /* Follows context switches from now on. It fills in the options up to `regions`, and owns the
  * result. */
 lp_off_cpu *lp_decoder_follow_blocks(lp_decoder *decoder, lp_off_cpu_options options);
+
+lp_places lp_decoder_places(const lp_decoder *decoder);
+
+/* Tells the probes of threads and code before those are gone, and asks them to name data. */
+void lp_decoder_use_probes(lp_decoder *decoder, lp_probes *probes);
 
 /* Follows all mappings from now on, and gives samples the data that they touched. */
 void lp_decoder_follow_data(lp_decoder *decoder);

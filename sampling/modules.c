@@ -199,7 +199,7 @@ lp_module *lp_modules_mapped(lp_modules *modules, const lp_mapped_file *file)
         return lp_modules_named(modules, as_in_perf);
     }
     if (file->path[0] != '/' || g_str_has_prefix(file->path, "//"))
-        return lp_modules_named(modules, file->path[0] == '[' ? file->path : "[anonymous]");
+        return lp_modules_named(modules, file->path[0] == '[' ? file->path : LP_JIT_MODULE);
 
     g_autofree char *path = g_strdup(file->path);
     if (g_str_has_suffix(path, " (deleted)"))
@@ -330,7 +330,7 @@ lp_unwinder *lp_module_unwinder(lp_module *module)
 
 gboolean lp_module_is_generated(const lp_module *module)
 {
-    return g_str_equal(module->path, "[anonymous]") || g_str_has_prefix(module->path, "[JIT]");
+    return g_str_equal(module->path, LP_JIT_MODULE) || g_str_has_prefix(module->path, "[JIT]");
 }
 
 gboolean lp_module_is_libc(const lp_module *module)

@@ -11,7 +11,7 @@
 
 struct lp_program {
     char **command;
-    char **environment;
+    char **environment, **instead;
     sigset_t blocked;
     struct sigaction on_child;
     struct rlimit descriptors;
@@ -88,7 +88,8 @@ static void execute(const lp_program *program)
     setrlimit(RLIMIT_NOFILE, &program->descriptors);
     sigaction(SIGCHLD, &program->on_child, NULL);
     sigprocmask(SIG_SETMASK, &program->blocked, NULL);
-    execvpe(program->command[0], program->command, program->environment);
+    execvpe(program->command[0], program->command,
+            program->instead ? program->instead : program->environment);
 }
 
 static _Noreturn void become_program(const lp_program *program, int gate)
@@ -118,6 +119,16 @@ void lp_program_become(lp_program *program, GError **error)
 void lp_program_set_command(lp_program *program, char **command)
 {
     program->command = command;
+}
+
+char **lp_program_environment(const lp_program *program)
+{
+    return program->environment;
+}
+
+void lp_program_set_environment(lp_program *program, char **environment)
+{
+    program->instead = environment;
 }
 
 gboolean lp_program_allow_reruns(lp_program *program, const char *option, GError **error)

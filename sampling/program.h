@@ -23,6 +23,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_program, lp_program_close)
 /* What later forks run instead. It must outlive them. */
 void lp_program_set_command(lp_program *program, char **command);
 
+/* The one that lastprof was started with, and what later forks get instead, unless it is NULL. */
+char **lp_program_environment(const lp_program *program);
+void lp_program_set_environment(lp_program *program, char **environment);
+
 /* Replaces lastprof itself with the program. Returns only if that fails. */
 void lp_program_become(lp_program *program, GError **error);
 

@@ -51,15 +51,22 @@ lp_recorder *lp_recorder_open(const lp_recorder_options *options, pid_t pid, GEr
     recorder->measure_from_ns = recorder->start_ns + options->setup.delay_ns;
     recorder->decoder = lp_decoder_new(recorder->writer, recorder->modules,
                                        recorder->delayed ? recorder->measure_from_ns : 0);
-    if (options->setup.plan->data_addresses)
+    unsigned other_events = options->setup.off_cpu;
+    if (options->probes) {
+        other_events +=
+            lp_probes_attach(options->probes, lp_decoder_places(recorder->decoder),
+                             options->setup.plan->events->len + other_events, recorder->delayed);
+        lp_decoder_use_probes(recorder->decoder, options->probes);
+    }
+    if (options->setup.plan->data_addresses || options->probes)
         lp_decoder_follow_data(recorder->decoder);
-    if ((recorder->channel = lp_channel_open(NULL))) {
+    if ((recorder->channel = lp_channel_open(LP_CHANNEL_NAME, sizeof(lp_slot), NULL))) {
         recorder->regions =
             lp_regions_new(&(lp_regions_options){.plan = options->setup.plan,
                                                  .writer = recorder->writer,
                                                  .tasks = lp_decoder_tasks(recorder->decoder),
                                                  .delay_ns = options->setup.delay_ns,
-                                                 .other_events = options->setup.off_cpu});
+                                                 .other_events = other_events});
         lp_regions_attach(recorder->regions, recorder->channel, 0, 0);
         lp_decoder_use_regions(recorder->decoder, recorder->regions);
     }
@@ -162,8 +169,10 @@ static uint64_t drain(lp_recorder *recorder)
     gboolean asked = recorder->channel && lp_channel_take_request(recorder->channel, &paused);
     uint64_t now_ns = lp_now_ns();
     set_gaps(recorder, recorder->delayed && now_ns < recorder->measure_from_ns, paused);
-    if (asked)
-        lp_channel_answer(recorder->channel, now_ns);
+    lp_probes *probes = recorder->options.probes;
+    if (probes)
+        lp_probes_refresh(probes);
+    lp_jit_refresh(lp_decoder_places(recorder->decoder).jit);
     if (recorder->regions)
         lp_regions_refresh(recorder->regions, now_ns);
     lp_sampler_drain(recorder->sampler, now_ns, recorder->decoder);
@@ -173,15 +182,22 @@ static uint64_t drain(lp_recorder *recorder)
     lp_decoder_pause(recorder->decoder, paused, now_ns);
     if (recorder->regions)
         lp_regions_release(recorder->regions, now_ns);
+    if (probes)
+        lp_probes_settle(probes, now_ns, recorder->delayed || paused);
+    if (asked)
+        lp_channel_answer(recorder->channel, now_ns);
     return now_ns;
 }
 
-/* Calls cannot be thinned to fit the size limit, so they are written ever more rarely. */
+/* Sums cannot be thinned to fit the size limit, so they are written ever more rarely. */
 static void put_calls(lp_recorder *recorder, uint64_t now_ns, gboolean hurried)
 {
-    if (!recorder->regions || (now_ns < recorder->calls_due_ns && !hurried))
+    if (now_ns < recorder->calls_due_ns && !hurried)
         return;
-    lp_regions_write(recorder->regions);
+    if (recorder->regions)
+        lp_regions_write(recorder->regions);
+    if (recorder->options.probes)
+        lp_probes_write(recorder->options.probes, now_ns);
     recorder->calls_due_ns = now_ns + (now_ns - recorder->start_ns) / 32;
 }
 
@@ -201,6 +217,8 @@ static int pause_ms(const lp_recorder *recorder, uint64_t now_ns, uint64_t flush
         pause_ns = SHORTEST_PAUSE_NS;
     if (recorder->off_cpu)
         pause_ns = MIN(pause_ns, LP_OFF_CPU_LOOK_NS);
+    if (recorder->options.probes)
+        pause_ns = MIN(pause_ns, lp_probes_pause_ns(recorder->options.probes, now_ns));
     uint64_t due_ns = MIN(flush_at_ns, recorder->delayed ? recorder->measure_from_ns : G_MAXUINT64);
     return due_ns <= now_ns ? 0 : (int)((MIN(pause_ns, due_ns - now_ns) + LP_MS - 1) / LP_MS);
 }
@@ -217,6 +235,9 @@ static void finish(lp_recorder *recorder, const lp_program_state *state, uint64_
         lp_writer_note(recorder->writer,
                        "%u child process%s outlived the program; the later work is not included.",
                        left, left == 1 ? "" : "es");
+    if (recorder->options.probes)
+        lp_probes_finish(recorder->options.probes, end_ns, recorder->options.warn);
+    lp_jit_finish(lp_decoder_places(recorder->decoder).jit);
     if (recorder->regions) {
         lp_regions_end_run(recorder->regions);
         lp_channel_tell(recorder->channel, recorder->writer);

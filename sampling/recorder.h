@@ -2,12 +2,14 @@
 #pragma once
 
 #include "sampling/describe.h"
+#include "sampling/probes.h"
 #include "sampling/program.h"
 
 typedef struct {
     lp_setup setup;
     int fd; /* of the file; taken, even on failure */
     const char *files_dir;
+    lp_probes *probes; /* or NULL; they must outlive the recorder */
     uint64_t max_bytes, flush_ns;
     void (*warn)(const char *message); /* once the program runs, trouble is only reported */
 } lp_recorder_options;

@@ -3,6 +3,7 @@
 struct lp_stacks {
     lp_writer *writer;
     lp_modules *modules;
+    lp_jit *jit;
     GHashTable *frames;                        /* of lp_frame_record, by all but the ID */
     lp_frame_record chain[LP_MAX_STACK_DEPTH]; /* of the sample at hand, innermost first */
     unsigned depth;
@@ -35,11 +36,12 @@ static gboolean same_frame(const void *left, const void *right)
     return a->caller == b->caller && a->module == b->module && a->offset == b->offset;
 }
 
-lp_stacks *lp_stacks_new(lp_writer *writer, lp_modules *modules)
+lp_stacks *lp_stacks_new(lp_writer *writer, lp_modules *modules, lp_jit *jit)
 {
     lp_stacks *stacks = g_new(lp_stacks, 1);
     stacks->writer = writer;
     stacks->modules = modules;
+    stacks->jit = jit;
     stacks->frames = g_hash_table_new(hash_frame, same_frame);
     return stacks;
 }
@@ -69,11 +71,34 @@ static uint64_t store(lp_stacks *stacks, uint64_t root)
     return id;
 }
 
-static void push(lp_stacks *stacks, const lp_mapping *mapping, uint64_t address)
+static void push(lp_stacks *stacks, const lp_thread *thread, const lp_mapping *mapping,
+                 uint64_t address)
 {
     stacks->chain[stacks->depth++] =
         (lp_frame_record){.module = lp_modules_use(stacks->modules, mapping->module),
-                          .offset = address - mapping->start + mapping->offset};
+                          .offset = lp_code_offset(stacks->jit, thread, mapping, address)};
+}
+
+static lp_step leave_generated(const lp_stacks *stacks, const lp_thread *thread, uint64_t address,
+                               lp_frame_state *state)
+{
+    uint64_t into;
+    return stacks->jit && lp_jit_is_trampoline(stacks->jit, thread, address, &into)
+               ? lp_unwind_trampoline(state, into)
+               : lp_unwind_frame_pointer(state);
+}
+
+uint64_t lp_stacks_of_calls(lp_stacks *stacks, const lp_thread *thread, const uint64_t *addresses,
+                            unsigned count, uint64_t ending)
+{
+    stacks->depth = 0;
+    for (unsigned i = 0; i < MIN(count, LP_MAX_STACK_DEPTH); i++) {
+        const lp_mapping *mapping = lp_thread_mapping(thread, addresses[i]);
+        if (!mapping)
+            return store(stacks, LP_STACK_BROKEN);
+        push(stacks, thread, mapping, addresses[i]);
+    }
+    return store(stacks, ending);
 }
 
 /* A return address may be the first of another line, or of another function. */
@@ -90,12 +115,17 @@ uint64_t lp_stacks_unwind(lp_stacks *stacks, const lp_thread *thread, lp_frame_s
         if (!mapping)
             return store(stacks, LP_STACK_BROKEN);
         if (with_first)
-            push(stacks, mapping, address);
+            push(stacks, thread, mapping, address);
         lp_unwinder *unwinder = lp_module_unwinder(mapping->module);
         step = unwinder
                    ? lp_unwind_step(unwinder, address - mapping->start + mapping->offset, state)
-               : lp_module_is_generated(mapping->module) ? lp_unwind_frame_pointer(state)
-                                                         : LP_STEP_NO_RULE;
+               : lp_module_is_generated(mapping->module)
+                   ? leave_generated(stacks, thread, address, state)
+                   : LP_STEP_NO_RULE;
+        /* V8's built-in functions lie in a file, but are made like its generated code. */
+        if (step == LP_STEP_NO_RULE && unwinder && stacks->jit &&
+            lp_jit_has_map(stacks->jit, thread))
+            step = lp_unwind_frame_pointer(state);
     }
     return store(stacks, step == LP_STEP_OUTERMOST ? LP_STACK_WHOLE
                          : step == LP_STEP_NO_RULE ? LP_STACK_BROKEN
@@ -134,7 +164,7 @@ static uint64_t take_chain(lp_stacks *stacks, const lp_thread *thread, const lp_
                                      (mapping = lp_thread_mapping(thread, *at - (at > first)));
          at++) {
         if (at > first || with_first)
-            push(stacks, mapping, *at - (at > first));
+            push(stacks, thread, mapping, *at - (at > first));
         is_whole = at > first && lp_module_is_libc(mapping->module);
     }
     return store(stacks, is_whole ? LP_STACK_IN_LIBC : LP_STACK_BROKEN);

@@ -1,8 +1,8 @@
 /* Turns what a sample holds of its stack into a chain of frames that samples share. */
 #pragma once
 
+#include "sampling/jit.h"
 #include "sampling/layout.h"
-#include "sampling/tasks.h"
 #include "symbols/unwind.h"
 
 /* Asks the kernel for what that needs. */
@@ -10,7 +10,8 @@ void lp_ask_for_stacks(struct perf_event_attr *attr, lp_unwinding unwinding, uns
 
 typedef struct lp_stacks lp_stacks;
 
-lp_stacks *lp_stacks_new(lp_writer *writer, lp_modules *modules);
+/* `jit` may be NULL. */
+lp_stacks *lp_stacks_new(lp_writer *writer, lp_modules *modules, lp_jit *jit);
 void lp_stacks_free(lp_stacks *stacks);
 
 /* These give lp_sample's `stack`: the ID of the innermost caller's frame, or 0 without a stack. */
@@ -20,3 +21,6 @@ uint64_t lp_stacks_of_sample(lp_stacks *stacks, const lp_thread *thread,
 /* The state's own frame is one of the callers only `with_first`. */
 uint64_t lp_stacks_unwind(lp_stacks *stacks, const lp_thread *thread, lp_frame_state *state,
                           gboolean with_first);
+/* For addresses of calls, the innermost first, and an LP_STACK_ number. */
+uint64_t lp_stacks_of_calls(lp_stacks *stacks, const lp_thread *thread, const uint64_t *addresses,
+                            unsigned count, uint64_t ending);

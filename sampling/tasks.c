@@ -4,7 +4,7 @@
 
 typedef struct {
     lp_tasks *tasks;
-    uint64_t id, lost;
+    uint64_t id, lost, unprobed;
     uint32_t pid;
     unsigned rank_from_1, place_in_rank;
     unsigned looks_left; /* at its environment, for a rank */
@@ -87,6 +87,7 @@ static process *add_process(lp_tasks *tasks, uint32_t pid, const process *parent
     *made = (process){.tasks = tasks,
                       .id = ++tasks->processes_made,
                       .pid = pid,
+                      .unprobed = parent ? parent->unprobed : 0,
                       .command = parent ? parent->command : NULL};
     for (lp_layer layer = 0; layer < LP_LAYERS; layer++) {
         made->layers[layer] = g_array_new(FALSE, FALSE, sizeof(lp_mapping));
@@ -132,7 +133,7 @@ static void describe(const lp_tasks *tasks, const lp_thread *thread)
     const process *owner = thread->process;
     lp_writer_put(tasks->writer, LP_THREAD,
                   &(lp_thread_record){thread->id, owner->id, owner->pid, thread->tid, thread->index,
-                                      owner->command, owner->rank_from_1});
+                                      owner->command, owner->rank_from_1, owner->unprobed});
 }
 
 void lp_tasks_exec(lp_tasks *tasks, uint32_t pid, const char *command)
@@ -147,16 +148,40 @@ void lp_tasks_exec(lp_tasks *tasks, uint32_t pid, const char *command)
         describe(tasks, thread);
 }
 
+static void describe_threads(const lp_tasks *tasks, const process *owner)
+{
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, tasks->threads);
+    for (void *thread; g_hash_table_iter_next(&all, NULL, &thread);)
+        if (((lp_thread *)thread)->process == owner && ((lp_thread *)thread)->id)
+            describe(tasks, thread);
+}
+
 static void make_rank(lp_tasks *tasks, process *found, const lp_rank *rank)
 {
     g_autofree char *binding = lp_process_binding((GPid)found->pid);
     if (join_rank(found, rank->rank + 1))
         lp_describe_rank(tasks->writer, rank, binding);
-    GHashTableIter all;
-    g_hash_table_iter_init(&all, tasks->threads);
-    for (void *thread; g_hash_table_iter_next(&all, NULL, &thread);)
-        if (((lp_thread *)thread)->process == found && ((lp_thread *)thread)->id)
-            describe(tasks, thread);
+    describe_threads(tasks, found);
+}
+
+void lp_tasks_set_unprobed(lp_tasks *tasks, uint32_t pid, uint64_t probes)
+{
+    process *known = g_hash_table_lookup(tasks->processes, GUINT_TO_POINTER(pid));
+    if (!known || known->unprobed == probes)
+        return;
+    known->unprobed = probes;
+    describe_threads(tasks, known);
+}
+
+gboolean lp_tasks_have(const lp_tasks *tasks, uint32_t pid)
+{
+    return g_hash_table_contains(tasks->processes, GUINT_TO_POINTER(pid));
+}
+
+uint32_t lp_thread_pid(const lp_thread *thread)
+{
+    return thread->process->pid;
 }
 
 void lp_tasks_find_ranks(lp_tasks *tasks, gboolean wanted)

@@ -34,6 +34,14 @@ void lp_tasks_rerun(lp_tasks *tasks);
 
 unsigned lp_tasks_processes(const lp_tasks *tasks);
 
+/* Whether any thread of that process lives. */
+gboolean lp_tasks_have(const lp_tasks *tasks, uint32_t pid);
+
+/* As in lp_thread_record. Children inherit it. */
+void lp_tasks_set_unprobed(lp_tasks *tasks, uint32_t pid, uint64_t probes);
+
+uint32_t lp_thread_pid(const lp_thread *thread);
+
 /* Its ID in the recording, which learns of a thread only when it has a sample. */
 uint64_t lp_tasks_use(lp_tasks *tasks, lp_thread *thread);
 

@@ -277,3 +277,20 @@ lp_step lp_unwind_frame_pointer(lp_frame_state *state)
     state->known = UINT64_C(1) << a->fp | UINT64_C(1) << a->sp;
     return return_to(state, caller, FALSE);
 }
+
+/* Each is one call in a frame of two words, in which only some builds keep the frame pointer. On
+ * x86-64 the stack is aligned only while the frame is there. */
+lp_step lp_unwind_trampoline(lp_frame_state *state, uint64_t into)
+{
+    const lp_architecture *a = state->architecture;
+    uint64_t sp = state->registers[a->sp], caller;
+    if (a->machine == EM_AARCH64 && state->is_exact && into == 0)
+        return return_to(state, state->registers[AARCH64_LINK], FALSE);
+    gboolean has_frame = !state->is_exact || sp % 16 == 0;
+    if (!lp_stack_word(state, has_frame ? sp + 8 : sp, &caller))
+        return LP_STEP_OUT_OF_COPY;
+    if (has_frame && state->registers[a->fp] == sp)
+        lp_stack_word(state, sp, &state->registers[a->fp]);
+    state->registers[a->sp] = sp + (has_frame ? 16 : 8);
+    return return_to(state, caller, FALSE);
+}

@@ -46,3 +46,6 @@ lp_step lp_unwind_step(lp_unwinder *unwinder, uint64_t offset, lp_frame_state *s
 
 /* For code without a file. */
 lp_step lp_unwind_frame_pointer(lp_frame_state *state);
+
+/* For CPython's trampolines, `into` bytes after whose start the frame is. */
+lp_step lp_unwind_trampoline(lp_frame_state *state, uint64_t into);

@@ -17,6 +17,8 @@ foreach(source IN LISTS sources)
   target_link_libraries(program_${name} Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
 
+target_compile_options(program_probed PRIVATE -finstrument-functions)
+target_compile_options(program_own_malloc PRIVATE -fno-builtin)
 target_link_libraries(program_foreign plugin_one)
 target_compile_options(program_foreign PRIVATE -fplt)
 

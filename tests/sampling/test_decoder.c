@@ -114,16 +114,15 @@ static outcome play(const step *steps)
 
 static void an_address_becomes_an_offset_in_a_module(void)
 {
-    play(STEPS(EXEC(10, "app"), MAP(10, 0x4000, 0x6000, 0x1000, "/none/app (deleted)"),
-               MAP(10, 0x8000, 0x9000, 0x8000, "//anon"),
-               HIT(10, 10, 0x3fff, "app 10/10#0 [unknown]+0"),
-               HIT(10, 10, 0x4000, "app 10/10#0 /none/app+1000"),
-               HIT(10, 10, 0x5fff, "app 10/10#0 /none/app+2fff"),
-               HIT(10, 10, 0x6000, "app 10/10#0 [unknown]+0"),
-               HIT(10, 10, 0x8010, "app 10/10#0 [anonymous]+8010"),
-               HIT(99, 98, 0x4000, "? 99/98#1 [unknown]+0"),
-               HIT_AT(START_NS, PERF_RECORD_MISC_KERNEL, 10, 10, 0x4000, "app 10/10#0 [kernel]+0"),
-               HIT_AT(START_NS - 1, USER, 10, 10, 0x4000, NULL)));
+    play(STEPS(
+        EXEC(10, "app"), MAP(10, 0x4000, 0x6000, 0x1000, "/none/app (deleted)"),
+        MAP(10, 0x8000, 0x9000, 0x8000, "//anon"), HIT(10, 10, 0x3fff, "app 10/10#0 [unknown]+0"),
+        HIT(10, 10, 0x4000, "app 10/10#0 /none/app+1000"),
+        HIT(10, 10, 0x5fff, "app 10/10#0 /none/app+2fff"),
+        HIT(10, 10, 0x6000, "app 10/10#0 [unknown]+0"),
+        HIT(10, 10, 0x8010, "app 10/10#0 [jit]+8010"), HIT(99, 98, 0x4000, "? 99/98#1 [unknown]+0"),
+        HIT_AT(START_NS, PERF_RECORD_MISC_KERNEL, 10, 10, 0x4000, "app 10/10#0 [kernel]+0"),
+        HIT_AT(START_NS - 1, USER, 10, 10, 0x4000, NULL)));
 }
 
 static void a_mapping_splits_the_one_beneath(void)

@@ -1,0 +1,142 @@
+#include "probes/preload/accounts.h"
+
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { PLACES = 2 * LP_MAX_ACCOUNTS, TEXTS = 1 << 18 };
+
+/* Both tables hold indexes from 1, and are never more than half full. */
+static struct LP_PER_PROCESS {
+    _Atomic uint32_t accounts[PLACES], texts[TEXTS];
+    _Atomic uint32_t thread_count, text_count;
+} own;
+
+static LP_PER_THREAD struct {
+    const lp_ledger *ledger; /* a child never maps its own where its parent's still is */
+    uint32_t tid, number;
+} thread;
+
+bool lp_start_accounts(void)
+{
+    return lp_wipe_on_fork(&own, sizeof own) && lp_start_frames();
+}
+
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    return ((hash << 26 | hash >> 38) ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+/* Returns their index, or 0. */
+static uint32_t store(lp_ledger *ledger, const void *bytes, size_t length)
+{
+    uint64_t words = length / 8 + 1, at = atomic_fetch_add(&ledger->word_count, words) + 1;
+    if (at + words > LP_LEDGER_WORDS)
+        return 0;
+    memcpy(&ledger->words[at], bytes, length);
+    return (uint32_t)at;
+}
+
+typedef struct {
+    uint32_t probe;
+    unsigned depth, ending;
+    uint64_t subject;
+    const uint64_t *addresses;
+} place;
+
+static inline bool holds(const lp_ledger *ledger, const lp_account *account, const place *p)
+{
+    const uint64_t *addresses = &ledger->words[account->frames];
+    return account->thread == thread.number && account->probe == p->probe &&
+           account->subject == p->subject && account->depth == p->depth &&
+           addresses[0] == p->addresses[0] &&
+           (p->depth == 1 || memcmp(addresses, p->addresses, p->depth * sizeof *addresses) == 0);
+}
+
+/* Sets *at to where the search ended. */
+static inline lp_account *find(lp_ledger *ledger, const place *p, uint32_t *at)
+{
+    if (!LP_LIKELY(thread.ledger == ledger)) {
+        thread.tid = syscall(SYS_gettid);
+        thread.number = ++own.thread_count;
+        thread.ledger = ledger;
+    }
+    uint64_t hash = mix(p->subject, (uint64_t)thread.number << 32 | p->probe);
+    for (unsigned i = 0; i < p->depth; i++)
+        hash = mix(hash, p->addresses[i]);
+    for (*at = (hash >> 40) % PLACES;; *at = (*at + 1) % PLACES) {
+        uint32_t from_1 = own.accounts[*at];
+        if (!from_1)
+            return NULL;
+        if (holds(ledger, &ledger->accounts[from_1 - 1], p))
+            return &ledger->accounts[from_1 - 1];
+    }
+}
+
+static lp_account *find_or_open(lp_ledger *ledger, const place *p)
+{
+    uint32_t at = 0;
+    lp_account *account = ledger ? find(ledger, p, &at) : NULL;
+    if (account)
+        return account;
+    uint32_t frames = ledger ? store(ledger, p->addresses, p->depth * sizeof(uint64_t)) : 0;
+    uint64_t index = frames ? ledger->account_count++ : LP_MAX_ACCOUNTS;
+    if (index >= LP_MAX_ACCOUNTS) {
+        lp_count_dropped();
+        return NULL;
+    }
+    account = &ledger->accounts[index];
+    account->tid = thread.tid;
+    account->thread = thread.number;
+    account->frames = frames;
+    account->depth = p->depth;
+    account->ending = p->ending;
+    account->subject = p->subject;
+    account->since_ns = lp_probe_now_ns();
+    account->probe = p->probe;
+    while (!atomic_compare_exchange_strong(&own.accounts[at], &(uint32_t){0}, index + 1))
+        at = (at + 1) % PLACES;
+    return account;
+}
+
+lp_account *lp_account_of(uint32_t probe, const lp_frames *frames, uint64_t subject)
+{
+    return find_or_open(lp_own_ledger(),
+                        &(place){probe, frames->depth, frames->ending, subject, frames->addresses});
+}
+
+static __attribute__((noinline)) lp_account *walk_to_account(uint32_t probe, uint64_t caller,
+                                                             uint64_t subject)
+{
+    lp_frames frames;
+    lp_walk_frames(caller, lp_probes & LP_PROBE_STACKS ? LP_MAX_PROBE_DEPTH : 1, &frames);
+    return lp_account_of(probe, &frames, subject);
+}
+
+lp_account *lp_account_at(uint32_t probe, uint64_t caller, uint64_t subject)
+{
+    lp_ledger *ledger = lp_own_ledger();
+    if (ledger && (lp_probes & LP_PROBE_STACKS || lp_is_in_runtime(caller)))
+        return walk_to_account(probe, caller, subject);
+    return find_or_open(ledger, &(place){probe, 1, LP_FRAMES_CUT, subject, &caller});
+}
+
+uint32_t lp_intern(const char *text, size_t length)
+{
+    lp_ledger *ledger = lp_own_ledger();
+    uint64_t hash = 0;
+    for (size_t i = 0; i < length; i++)
+        hash = mix(hash, (unsigned char)text[i]);
+    uint32_t at = (hash >> 40) % TEXTS, index;
+    for (; ledger && (index = own.texts[at]); at = (at + 1) % TEXTS) {
+        const char *known = (const char *)&ledger->words[index];
+        if (strncmp(known, text, length) == 0 && !known[length])
+            return index;
+    }
+    if (!ledger || own.text_count >= TEXTS / 2 || !(index = store(ledger, text, length)))
+        return 0;
+    own.text_count++;
+    while (!atomic_compare_exchange_strong(&own.texts[at], &(uint32_t){0}, index))
+        at = (at + 1) % TEXTS;
+    return index;
+}

@@ -1,0 +1,73 @@
+#include "probes/preload/paths.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { KNOWN_FILES = 1 << 15 };
+
+static struct LP_PER_PROCESS {
+    _Atomic uint32_t names[KNOWN_FILES]; /* by descriptor; 0 if unknown */
+} own;
+
+bool lp_start_paths(void)
+{
+    return lp_wipe_on_fork(&own, sizeof own);
+}
+
+void lp_forget_files(unsigned first, unsigned last)
+{
+    for (unsigned fd = first; fd <= last && fd < KNOWN_FILES; fd++)
+        if (own.names[fd])
+            own.names[fd] = 0;
+}
+
+static uint32_t not_open(void)
+{
+    static const char name[] = "[not open]";
+    return lp_intern(name, strlen(name));
+}
+
+/* The kernel calls what has no path "pipe:[7]", "socket:[8]" or "anon_inode:[eventfd]". */
+static __attribute__((noinline)) uint32_t read_name(int fd)
+{
+    int saved = errno;
+    char link[32], name[PATH_MAX];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    ssize_t length = readlink(link, name + 1, sizeof name - 2);
+    errno = saved;
+    if (length <= 0)
+        return not_open();
+    if (name[1] == '/')
+        return lp_intern(name + 1, length);
+    name[length + 1] = '\0';
+    length = (ssize_t)strcspn(name + 1, ":");
+    name[0] = '[';
+    name[length + 1] = ']';
+    return lp_intern(name, length + 2);
+}
+
+lp_account *lp_account_of_file(int fd, uint64_t caller)
+{
+    if (!lp_is_on(LP_PROBE_IO) || fd < 0) /* a stream in memory has no descriptor */
+        return NULL;
+    uint32_t name = fd < KNOWN_FILES ? own.names[fd] : 0;
+    if (!name) {
+        name = read_name(fd);
+        if (fd < KNOWN_FILES)
+            own.names[fd] = name;
+    }
+    return lp_account_at(LP_PROBE_IO, caller, name);
+}
+
+void lp_book_open(int fd, uint64_t began_ns, uint64_t caller)
+{
+    uint64_t time_ns = lp_probe_now_ns() - began_ns;
+    lp_forget_files(fd, fd);
+    lp_account *account =
+        fd >= 0 ? lp_account_of_file(fd, caller) : lp_account_at(LP_PROBE_IO, caller, not_open());
+    if (account)
+        lp_add(account, LP_TIME_VALUE, 2 * time_ns);
+}

@@ -1,0 +1,191 @@
+#include "probes/preload/process.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define PATIENCE_NS 1000000000
+
+lp_board *lp_the_board;
+_Atomic uint32_t lp_probes = UINT32_MAX;
+LP_PER_THREAD bool lp_is_inside;
+
+static struct LP_PER_PROCESS {
+    lp_ledger *_Atomic ledger;
+    atomic_bool has_none;
+    lp_lock lock;
+    pid_t pid; /* if it is known */
+} own;
+
+static uint32_t unmeasured;
+
+extern lp_real first_real[] __asm__("__start_lp_reals") __attribute__((visibility("hidden")));
+extern lp_real end_of_reals[] __asm__("__stop_lp_reals") __attribute__((visibility("hidden")));
+
+bool lp_wipe_on_fork(void *variable, size_t bytes)
+{
+    return madvise(variable, bytes, MADV_WIPEONFORK) == 0;
+}
+
+void *lp_find_real(lp_real *real)
+{
+    int saved = errno;
+    bool was_inside = lp_is_inside;
+    lp_is_inside = true;
+    /* Before glibc 2.36, dlsym gives the oldest version of a symbol. */
+    void *address = strncmp(real->name, "pthread_cond_", strlen("pthread_cond_")) == 0
+                        ? dlvsym(RTLD_NEXT, real->name, "GLIBC_2.3.2")
+                        : NULL;
+    real->address = address ? address : dlsym(RTLD_NEXT, real->name);
+    lp_is_inside = was_inside;
+    errno = saved;
+    return real->address;
+}
+
+void lp_count_dropped(void)
+{
+    lp_the_board->dropped++;
+}
+
+static bool try_lock(lp_lock *lock)
+{
+    return !atomic_load_explicit(&lock->holder, memory_order_relaxed) &&
+           atomic_compare_exchange_strong(&lock->holder, &(void *){NULL}, &lp_is_inside);
+}
+
+/* By system call, since nanosleep would act on a pending cancellation. */
+static bool wait_for(lp_lock *lock)
+{
+    enum { SPINS = 64, NAP_NS = 20000 };
+    int saved = errno;
+    bool is_taken = false;
+    for (uint64_t turn = 0; !lock->is_stuck && lock->holder != &lp_is_inside; turn++) {
+        if ((is_taken = try_lock(lock)))
+            break;
+        /* Naps are counted, not timed: the whole process may have been stopped meanwhile. */
+        if (turn > SPINS)
+            syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NAP_NS}, NULL);
+        if (turn > PATIENCE_NS / NAP_NS)
+            lock->is_stuck = true;
+    }
+    errno = saved;
+    return is_taken;
+}
+
+bool lp_lock_take(lp_lock *lock)
+{
+    if (!try_lock(lock))
+        return wait_for(lock);
+    if (lock->is_stuck)
+        lock->is_stuck = false;
+    return true;
+}
+
+static lp_ledger *take_ledger(void)
+{
+    /* A child of vfork shares this memory, and must not take a seat for its parent. */
+    if (own.has_none || (own.pid && own.pid != getpid()) || !lp_lock_take(&own.lock))
+        return NULL;
+    int saved = errno;
+    if (!own.ledger && !own.has_none) {
+        lp_ledger *ledger = lp_take_slot(lp_the_board);
+        if (ledger)
+            ledger->unmeasured = unmeasured;
+        own.ledger = ledger;
+        own.has_none = !ledger;
+    }
+    errno = saved;
+    lp_lock_release(&own.lock);
+    return own.ledger;
+}
+
+lp_ledger *lp_own_ledger(void)
+{
+    lp_ledger *ledger = own.ledger;
+    return LP_LIKELY(ledger) ? ledger : take_ledger();
+}
+
+static void note_pid(void)
+{
+    own.pid = getpid();
+}
+
+static bool join(void)
+{
+    static char path[64];
+    char *colon;
+    const char *text = getenv(LP_LEDGERS_VARIABLE);
+    uint64_t start_ns = text ? strtoull(text, &colon, 10) : 0;
+    if (!start_ns || *colon != ':' || strlen(colon) > sizeof path)
+        return false;
+    memcpy(path, colon + 1, strlen(colon));
+    return (lp_the_board = lp_map_board(path, start_ns)) &&
+           lp_the_board->slot_bytes == sizeof(lp_ledger) && lp_wipe_on_fork(&own, sizeof own) &&
+           lp_start_accounts() && lp_start_blocks() && lp_start_paths() && lp_start_calls() &&
+           pthread_atfork(NULL, NULL, note_pid) == 0;
+}
+
+uint32_t lp_start(void)
+{
+    static lp_lock lock;
+    if (!environ || !lp_lock_take(&lock))
+        return 0;
+    if (lp_probes == UINT32_MAX) {
+        int saved = errno;
+        lp_is_inside = true;
+        lp_probes = join() ? lp_the_board->probes : 0;
+        lp_is_inside = false;
+        errno = saved;
+    }
+    lp_lock_release(&lock);
+    return lp_probes;
+}
+
+/* The file whose definition the program gets; NULL if there is none. A program that only takes
+ * the function's address has a stub for it, which is no definition. */
+static const char *definer_of(const char *name)
+{
+    Dl_info found;
+    const ElfW(Sym) *symbol = NULL;
+    void *address = dlsym(RTLD_DEFAULT, name);
+    return address && dladdr1(address, &found, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
+                   symbol->st_shndx != SHN_UNDEF
+               ? found.dli_fname
+               : NULL;
+}
+
+static void check_allocator(void)
+{
+    Dl_info self;
+    const char *of_malloc = definer_of("malloc"), *of_new = definer_of("_Znwm");
+    if (of_malloc && dladdr(&unmeasured, &self) && strcmp(of_malloc, self.dli_fname) != 0)
+        unmeasured |= LP_PROBE_HEAP;
+    else if (of_new && !strstr(of_new, "libstdc++") && !strstr(of_new, "libc++"))
+        lp_the_board->problems |= LP_PROBLEM_OWN_NEW;
+}
+
+__attribute__((constructor)) static void begin(void)
+{
+    int saved = errno;
+    for (lp_real *real = first_real; real < end_of_reals; real++)
+        lp_real_address(real);
+    uint32_t probes = lp_start();
+    lp_is_inside = true;
+    if (probes & LP_PROBE_HEAP)
+        check_allocator();
+    /* The first call gives up a failed lookup's message, and the second frees it. */
+    while (dlerror())
+        continue;
+    lp_is_inside = false;
+    /* The seat tells the recorder that the library was loaded. */
+    lp_ledger *ledger = probes ? lp_own_ledger() : NULL;
+    if (ledger)
+        ledger->unmeasured = unmeasured;
+    errno = saved;
+}

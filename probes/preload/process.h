@@ -1,0 +1,81 @@
+/* What all of the preload library's probes share: the board, this process's ledger, and the
+ * functions that they stand in for. Every function here keeps errno. */
+#pragma once
+
+#include "probes/ledger.h"
+#include "probes/seat.h"
+
+#include <stddef.h>
+
+#define LP_EXPORT __attribute__((visibility("default")))
+#define LP_PER_THREAD __thread __attribute__((tls_model("initial-exec")))
+#define LP_LIKELY(condition) __builtin_expect(!!(condition), 1)
+
+/* In a replaced function: an address in the call to it. */
+#define LP_CALLER ((uintptr_t)__builtin_return_address(0) - 1)
+
+/* For the type of a static variable that is zeros again in the child of any kind of fork. */
+#define LP_PER_PROCESS __attribute__((aligned(64 << 10)))
+bool lp_wipe_on_fork(void *variable, size_t bytes);
+
+extern lp_board *lp_the_board;
+
+/* The LP_PROBE_ bits, or all bits until the library has started. */
+extern _Atomic uint32_t lp_probes;
+
+/* Set while the library's own work may call what it measures. */
+extern LP_PER_THREAD bool lp_is_inside;
+
+uint32_t lp_start(void);
+
+/* Other libraries' constructors may run before ours. */
+static inline bool lp_is_on(uint32_t probe)
+{
+    uint32_t probes = atomic_load_explicit(&lp_probes, memory_order_relaxed);
+    return probes & probe && !lp_is_inside && (probes != UINT32_MAX || lp_start() & probe);
+}
+
+/* Taken on the first event after a fork. NULL if there is none to be had. */
+lp_ledger *lp_own_ledger(void);
+
+void lp_count_dropped(void);
+
+/* A lock that gives up: at once on the thread that holds it, which a signal has interrupted, and
+ * after a second on one that has been suspended. */
+typedef struct {
+    void *_Atomic holder;
+    atomic_bool is_stuck;
+} lp_lock;
+
+bool lp_lock_take(lp_lock *lock);
+
+static inline void lp_lock_release(lp_lock *lock)
+{
+    atomic_store_explicit(&lock->holder, NULL, memory_order_release);
+}
+
+/* All are looked up at the start, since dlsym is not safe in a signal handler. */
+typedef struct {
+    void *_Atomic address;
+    const char *name;
+} lp_real;
+
+void *lp_find_real(lp_real *real);
+
+#define LP_DECLARE_REAL(name)                                                                      \
+    static lp_real real_##name __attribute__((used, section("lp_reals"))) = {NULL, #name}
+
+static inline void *lp_real_address(lp_real *real)
+{
+    void *address = atomic_load_explicit(&real->address, memory_order_relaxed);
+    return LP_LIKELY(address) ? address : lp_find_real(real);
+}
+
+/* The function that this library's one of that name hides. */
+#define LP_REAL(name) ((__typeof__(&(name)))lp_real_address(&real_##name))
+
+/* Each is called once, and returns false if its probe cannot work. */
+bool lp_start_accounts(void);
+bool lp_start_blocks(void);
+bool lp_start_paths(void);
+bool lp_start_calls(void);
