@@ -108,9 +108,12 @@ lp_code *lp_codes_get(lp_codes *codes, const lp_module_record *module)
         .path = lp_text(module->path),
         .mtime_ns = module->mtime_ns,
         .is_file = module->path[0] == '/',
-        .in_kernel = module->in_kernel || g_str_equal(module->path, "[kernel]"),
+        .in_kernel = module->in_kernel || g_str_equal(module->path, LP_KERNEL_MODULE),
         .binary = open_binary(codes, module),
-        .names = g_str_equal(module->path, LP_JIT_MODULE) ? codes->names : NULL,
+        .names =
+            g_str_equal(module->path, LP_JIT_MODULE) || g_str_equal(module->path, LP_KERNEL_MODULE)
+                ? codes->names
+                : NULL,
         .spots = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .sources = g_hash_table_new(NULL, NULL),
     };

@@ -79,7 +79,8 @@ static const lp_spot *script_of(const lp_site *site)
 {
     const lp_frame own = {.caller = site->stack, .code = site->code, .offset = site->offset};
     for (const lp_frame *at = &own; at && at->code; at = at->caller)
-        if (at->code->names && lp_code_symbol(at->code, at->offset)->is_named)
+        if (at->code->names && !at->code->in_kernel &&
+            lp_code_symbol(at->code, at->offset)->is_named)
             return lp_code_place(at->code, at->offset);
     return NULL;
 }

@@ -21,7 +21,9 @@ static void add_once(GPtrArray *notes, const char *text)
 
 double lp_part_seconds(const lp_part *part)
 {
-    return (double)((part->end ? part->end->time_ns : part->last_ns) - part->run->start_ns) / 1e9;
+    return (double)((part->end ? part->end->time_ns : part->last_ns) - part->run->start_ns -
+                    part->run->from_ns) /
+           1e9;
 }
 
 static void add_incomplete_ranks(GPtrArray *notes, const lp_profile *profile)
@@ -109,6 +111,8 @@ void lp_add_recording_notes(GPtrArray *notes, const lp_profile *profile)
     add_file_warnings(notes, profile);
     add_incomplete_ranks(notes, profile);
     add_once(notes, chosen);
+    if (!profile->counted_by && profile->repeats > 1)
+        NOTE(notes, "Figures are sums over %u runs.", profile->repeats);
     add_recorders_notes(notes, profile);
 }
 

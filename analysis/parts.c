@@ -54,11 +54,11 @@ static char *own_job(const lp_folder *folder, const GPtrArray *parts)
     return g_strdup(g_hash_table_contains(counts, named) ? named : commonest);
 }
 
-/* A rank has several files only if it was launched several times. */
+/* A rank has several files only if it was launched several times, or has periods. */
 static char *identity_of(const lp_part *part)
 {
-    return g_strdup_printf("%" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT, part->run->rank_from_1,
-                           part->run->start_ns);
+    return g_strdup_printf("%" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT,
+                           part->run->rank_from_1, part->run->start_ns, part->run->period);
 }
 
 GPtrArray *lp_open_parts(const lp_folder *folder, GPtrArray *problems)

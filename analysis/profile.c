@@ -1,6 +1,7 @@
 #include "analysis/profile.h"
 
 #include "analysis/parts.h"
+#include "analysis/periods.h"
 #include "counters/catalog.h"
 
 #include <linux/perf_event.h>
@@ -238,7 +239,9 @@ static void join_event(lp_profile *profile, const lp_part *part, const lp_event_
         const lp_count_record *count = counts->pdata[i];
         if (count->event != record->id)
             continue;
-        double value = round((double)count->value * lp_count_scale(count));
+        double value = event->traits & LP_SIGNED
+                           ? (double)(int64_t)count->value
+                           : round((double)count->value * lp_count_scale(count));
         event->total =
             event->is_peak && event->probe ? fmax(event->total, value) : event->total + value;
         event->running_ns += (double)count->running_ns;
@@ -353,14 +356,18 @@ lp_profile *lp_profile_open_file(const char *path, GError **error)
     return profile;
 }
 
-lp_profile *lp_profile_open(const char *dir, GError **error)
+lp_profile *lp_profile_open(const char *name, GError **error)
 {
+    lp_period_range periods;
+    g_autofree char *dir = lp_split_periods(name, &periods);
     g_autoptr(lp_profile) profile = new_profile();
     if (!(profile->folder = lp_folder_open(dir, error)))
         return NULL;
     profile->codes = lp_codes_new(profile->folder->files_dir);
     profile->frames = lp_frames_new(profile->codes);
     g_autoptr(GPtrArray) parts = lp_open_parts(profile->folder, profile->problems);
+    if (!lp_join_periods(parts, periods, error))
+        return NULL;
     for (unsigned i = 0; i < parts->len; i++)
         join_part(profile, parts->pdata[i]);
     if (profile->parts->len == 0) {

@@ -62,10 +62,11 @@ typedef struct {
     double user_ns, system_ns;        /* of the parts that ended, with any delay */
     const char *counted_by;           /* as in lp_run_record */
     gboolean is_imported;             /* from perf, so without counter readings */
-    unsigned repeats;                 /* the runs that figures are a mean of; at least 1 */
+    unsigned repeats;                 /* the whole runs: counts are their mean, samples their sum */
 } lp_profile;
 
-lp_profile *lp_profile_open(const char *dir, GError **error);
+/* The name of a folder, perhaps with periods as in analysis/periods.h. */
+lp_profile *lp_profile_open(const char *name, GError **error);
 /* From one recorder's file, in no folder. */
 lp_profile *lp_profile_open_file(const char *path, GError **error);
 void lp_profile_close(lp_profile *profile);

@@ -92,15 +92,16 @@ gboolean lp_profile_has_steps(const lp_profile *profile)
 
 lp_stretch lp_profile_stretch(const lp_profile *profile)
 {
-    double end_ns = 0;
+    double from_ns = INFINITY, end_ns = 0;
     for (unsigned i = 0; i < profile->parts->len; i++) {
         const lp_part *part = profile->parts->pdata[i];
+        from_ns = fmin(from_ns, (double)part->run->from_ns);
         end_ns = fmax(end_ns, (double)(part->end ? part->end->time_ns : part->last_ns) -
                                   (double)part->run->start_ns);
     }
-    return profile->has_window
-               ? (lp_stretch){profile->from_ns / 1e9, fmin(profile->to_ns, end_ns) / 1e9}
-               : (lp_stretch){0, end_ns / 1e9};
+    return profile->has_window ? (lp_stretch){fmax(profile->from_ns, from_ns) / 1e9,
+                                              fmin(profile->to_ns, end_ns) / 1e9}
+                               : (lp_stretch){from_ns / 1e9, end_ns / 1e9};
 }
 
 static double sample_gap_ns(const lp_profile *profile, const lp_profile_event *event)

@@ -54,7 +54,7 @@ static void add_end(GPtrArray *facts, const lp_profile *profile)
     }
     if (incomplete)
         PHRASE(facts, "incomplete");
-    if (!worst || (incomplete && !gravity_of(worst)))
+    if (!worst || worst->lacks_status || (incomplete && !gravity_of(worst)))
         return;
     g_autoptr(lp_rank_set) ranks = hwloc_bitmap_alloc();
     for (unsigned i = 0; i < profile->parts->len; i++) {
@@ -78,6 +78,13 @@ static void add_facts(GPtrArray *facts, const lp_profile *profile)
         seconds = fmax(seconds, lp_part_seconds(profile->parts->pdata[i]));
     add_place(facts, profile);
     g_ptr_array_add(facts, seconds_text(seconds));
+    const lp_part *part = profile->parts->pdata[0];
+    if (part->last_period > part->run->period)
+        PHRASE(facts, "periods %u-%u", (unsigned)part->run->period, (unsigned)part->last_period);
+    else if (part->run->period)
+        PHRASE(facts, "period %u", (unsigned)part->run->period);
+    if (part->run->attached)
+        PHRASE(facts, "attached to %s", lp_text(part->run->attached).text);
     if (profile->is_imported)
         PHRASE(facts, "imported");
     else

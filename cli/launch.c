@@ -25,6 +25,10 @@ void lp_launch_options_init(lp_launch_options *options)
             LP_VALUE("launcher", 0, &options->launcher, "WORDS",
                      "Start the ranks with this command, such as \"srun -n 64\""),
             LP_VALUE("ranks", 0, &options->ranks, "LIST", "Measure only these, such as 0,16-31"),
+            LP_VALUE("pid", 'p', &options->pids, "PID,...", "Measure these running processes"),
+            LP_FLAG("all", 'a', &options->all, "Measure every process, and the kernel"),
+            LP_VALUE("cpus", 0, &options->cpus, "SPEC", "As -a, on these CPUs: 0-3,8 or numa:1"),
+            LP_VALUE("duration", 0, &options->duration, "TIME", "Measure only for so long"),
             {"launched", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &options->launched, NULL,
              "RUN:JOB"},
         }};
@@ -38,6 +42,38 @@ void lp_launch_options_clear(lp_launch_options *options)
     g_free(options->launcher);
     g_free(options->ranks);
     g_free(options->launched);
+    g_free(options->pids);
+    g_free(options->cpus);
+    g_free(options->duration);
+}
+
+gboolean lp_launch_attaches(const lp_launch_options *options)
+{
+    return options->pids || options->all || options->cpus;
+}
+
+/* Bare numbers are the kernel's, as for perf and taskset. */
+static gboolean choose_running_cpus(lp_launch *launch, GError **error)
+{
+    const char *spec = launch->options->cpus;
+    g_autoptr(lp_cpuset) all = lp_running_cpus(launch->running, launch->topology),
+                         named = hwloc_bitmap_alloc();
+    if (!spec)
+        launch->cpus = g_steal_pointer(&all);
+    else if (strchr(spec, ':'))
+        launch->cpus = lp_pin_plan(launch->topology, &(lp_pin_request){spec, all, 0, 1, 1}, error);
+    else if (g_regex_match_simple("^ *[0-9]{1,5}(-[0-9]{1,5})?( *, *[0-9]{1,5}(-[0-9]{1,5})?)* *$",
+                                  spec, G_REGEX_RAW, 0) &&
+             hwloc_bitmap_list_sscanf(named, spec) == 0 && !hwloc_bitmap_iszero(named) &&
+             hwloc_bitmap_isincluded(named, all))
+        launch->cpus = g_steal_pointer(&named);
+    if (!launch->cpus && !*error) {
+        g_autofree char *text = lp_cpuset_text(all);
+        LP_USAGE_ERROR(error,
+                       "--cpus takes some of the CPUs %s, or places such as numa:1, not '%s'", text,
+                       spec);
+    }
+    return launch->cpus != NULL;
 }
 
 gboolean lp_launch_choose_cpus(lp_launch *launch, GError **error)
@@ -46,6 +82,8 @@ gboolean lp_launch_choose_cpus(lp_launch *launch, GError **error)
     if (!(launch->topology = lp_topology_open(NULL, error)) ||
         !(allowed = lp_topology_allowed(launch->topology, error)))
         return FALSE;
+    if (launch->running)
+        return choose_running_cpus(launch, error);
     const lp_rank *rank = launch->job->rank;
     lp_pin_request request = {launch->options->pin, allowed,
                               !rank                   ? 0
@@ -106,6 +144,20 @@ static gboolean choose_events(lp_plan *plan, const lp_launch_options *options, G
     return fine && (plan->events->len || lp_probe_events(plan, "task-clock", strict, error));
 }
 
+static gboolean find_running(lp_launch *launch, GError **error)
+{
+    const lp_launch_options *options = launch->options;
+    if (options->pids && (options->all || options->cpus))
+        LP_USAGE_ERROR(error, "-p names processes, and -a and --cpus all of them; give one kind");
+    else if (options->pin || options->launcher || options->ranks)
+        LP_USAGE_ERROR(error, "--pin, --launcher and --ranks are for a program that lastprof "
+                              "starts, not with -p, -a or --cpus");
+    else if ((launch->running = lp_running_open(options->pids, error)))
+        launch->command =
+            options->pids || !*launch->command ? launch->running->command : launch->command;
+    return launch->running != NULL;
+}
+
 lp_launch *lp_launch_open(const lp_launch_options *options, char **argv, size_t first,
                           GError **error)
 {
@@ -113,18 +165,31 @@ lp_launch *lp_launch_open(const lp_launch_options *options, char **argv, size_t 
     launch->options = options;
     launch->argv = argv;
     launch->command = argv + first;
-    lp_job_options job = {launch->command, options->launcher, options->launched, options->ranks,
-                          options->pin};
-    return (launch->job = lp_job_open(&job, error)) &&
-                   (launch->program = lp_program_open(argv, first, error))
-               ? g_steal_pointer(&launch)
-               : NULL;
+    if (!*launch->command && !lp_launch_attaches(options)) {
+        LP_USAGE_ERROR(error,
+                       "name the program to run: lastprof %s [OPTIONS] -- PROGRAM [ARGUMENTS]",
+                       argv[1]);
+        return NULL;
+    }
+    double duration_ns = 0;
+    if (!lp_parse_quantity("--duration", options->duration, LP_TIME, 1e6, &duration_ns, error) ||
+        (lp_launch_attaches(options) && !find_running(launch, error)))
+        return NULL;
+    launch->duration_ns = (uint64_t)duration_ns;
+    lp_job_options job = {launch->running ? (char *[]){"lastprof", NULL} : launch->command,
+                          options->launcher, options->launched, options->ranks, options->pin};
+    if (!(launch->job = lp_job_open(&job, error)) ||
+        !(launch->program = lp_program_open(argv, first, error)))
+        return NULL;
+    lp_program_watch(launch->program, launch->running);
+    return g_steal_pointer(&launch);
 }
 
 gboolean lp_launch_plan(lp_launch *launch, gboolean sampling, GError **error)
 {
     launch->machine = lp_machine_detect(LP_PMU_DEVICES, launch->cpus);
-    launch->plan = lp_plan_new(launch->machine, sampling, launch->options->kernel);
+    launch->plan = lp_plan_new(launch->machine, sampling,
+                               launch->options->kernel || lp_is_everything(launch->running));
     return choose_events(launch->plan, launch->options, error) &&
            check_columns(launch->plan, error);
 }
@@ -136,6 +201,7 @@ void lp_launch_close(lp_launch *launch)
     g_clear_pointer(&launch->cpus, hwloc_bitmap_free);
     g_clear_pointer(&launch->topology, lp_topology_close);
     g_clear_pointer(&launch->program, lp_program_close);
+    g_clear_pointer(&launch->running, lp_running_close);
     g_clear_pointer(&launch->job, lp_job_close);
     g_free(launch);
 }
@@ -148,6 +214,8 @@ lp_setup lp_launch_setup(const lp_launch *launch)
                       .command = launch->command,
                       .topology = launch->topology,
                       .cpus = launch->cpus,
+                      .running = launch->running,
+                      .duration_ns = launch->duration_ns,
                       .plan = launch->plan};
 }
 

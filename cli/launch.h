@@ -8,8 +8,9 @@
 typedef struct {
     char **events, **metrics;
     char *pin, *launcher, *ranks, *launched;
-    gboolean kernel, require_counters;
-    GOptionEntry entries[9];
+    char *pids, *cpus, *duration;
+    gboolean kernel, require_counters, all;
+    GOptionEntry entries[13];
 } lp_launch_options;
 
 /* Points the entries at the options. */
@@ -20,6 +21,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lp_launch_options, lp_launch_options_clear)
 typedef struct {
     const lp_launch_options *options;
     char **argv, **command; /* lastprof's own words, and the program's among them */
+    lp_running *running;    /* that is measured in its place; or NULL */
+    uint64_t duration_ns;
     lp_job *job;
     lp_program *program;
     lp_topology *topology; /* from lp_launch_choose_cpus, like `cpus` */
@@ -29,7 +32,10 @@ typedef struct {
     lp_plan *plan;
 } lp_launch;
 
-/* The program's name is argv[first]. */
+/* Whether they name something that runs already, so that no program is needed. */
+gboolean lp_launch_attaches(const lp_launch_options *options);
+
+/* The program's name is argv[first], which is NULL if there is none. */
 lp_launch *lp_launch_open(const lp_launch_options *options, char **argv, size_t first,
                           GError **error);
 void lp_launch_close(lp_launch *launch);

@@ -16,6 +16,7 @@ static const command commands[] = {
     {"record", lp_record_command, "profile a program, and only write the recording"},
     {"stat", lp_stat_command, "count a program's events exactly, and derive metrics"},
     {"report", lp_report_command, "print a recording's summary, or a table by any keys"},
+    {"top", lp_top_command, "watch the hottest functions of a running process or job"},
     {"annotate", lp_annotate_command, "show source or instructions beside their counts"},
     {"plot", lp_plot_command, "write a recording's CSV files and plots"},
     {"merge", lp_merge_command, "reduce a large recording to a compact one"},

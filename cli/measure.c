@@ -128,7 +128,7 @@ static int measure_here(lp_session *session, GError **error)
                          m->prepare(launch, m->data, error) && open_file(session, error)
                      ? m->measure(session, m->data, error)
                      : -1;
-    if (status < 0 && launch->job->rank && !launch->options->require_counters &&
+    if (status < 0 && launch->job->rank && !launch->running && !launch->options->require_counters &&
         !is_wrong_usage(session, *error))
         go_on_without(session, error);
     if (status < 0 && session->folder && session->fd >= 0 && !appends(session))

@@ -81,12 +81,7 @@ static size_t parse(const lp_syntax *syntax, char **argv, GPtrArray *operands, G
 
 size_t lp_parse_up_to_program(const lp_syntax *syntax, char **argv, GError **error)
 {
-    size_t first = parse(syntax, argv, NULL, error);
-    if (!first || argv[first])
-        return first;
-    LP_USAGE_ERROR(error, "name the program to run: lastprof %s [OPTIONS] -- PROGRAM [ARGUMENTS]",
-                   argv[1]);
-    return 0;
+    return parse(syntax, argv, NULL, error);
 }
 
 char **lp_parse_operands(const lp_syntax *syntax, char **argv, unsigned least, unsigned most,
@@ -124,6 +119,7 @@ static const struct {
          {{"  b ", 1}, {" k kb kib ", 0x1p10}, {" m mb mib ", 0x1p20}, {" g gb gib ", 0x1p30}}},
     [LP_RATE] = {"a rate such as 100 or 4k", 1e5, {{"  hz ", 1}, {" k khz ", 1e3}}},
     [LP_NUMBER] = {"a whole number", 1e15, {{"  ", 1}, {" k ", 1e3}, {" m ", 1e6}, {" g ", 1e9}}},
+    [LP_PERCENT] = {"a percentage such as 2 or 0.5%", 1e6, {{"  % ", 1}}},
 };
 
 gboolean lp_parse_quantity(const char *option, const char *text, lp_quantity quantity, double least,

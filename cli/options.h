@@ -27,14 +27,14 @@ typedef struct {
 } lp_syntax;
 
 /* For a command that starts a program: options end at "--" or at the first other word. Returns
- * the index in argv of the program's name, or 0. */
+ * the index in argv of the program's name, which is NULL if there is none; or 0. */
 size_t lp_parse_up_to_program(const lp_syntax *syntax, char **argv, GError **error);
 
 /* For any other: returns between `least` and `most` operands, or NULL. */
 char **lp_parse_operands(const lp_syntax *syntax, char **argv, unsigned least, unsigned most,
                          GError **error);
 
-typedef enum { LP_TIME, LP_SIZE, LP_RATE, LP_NUMBER } lp_quantity;
+typedef enum { LP_TIME, LP_SIZE, LP_RATE, LP_NUMBER, LP_PERCENT } lp_quantity;
 
 /* Leaves *value alone if the text is NULL. Times are in nanoseconds, sizes in bytes. */
 gboolean lp_parse_quantity(const char *option, const char *text, lp_quantity quantity, double least,

@@ -164,6 +164,20 @@ static gboolean check(const lp_launch *launch, void *data, GError **error)
 {
     settings *s = data;
     const lp_job *job = launch->job;
+    const char *problem =
+        !launch->running ? NULL
+        : rerun_option(s)
+            ? "what is running cannot be run again; leave out --repeat and --no-multiplex"
+        : s->needs & LP_NEEDS_REGION ? "regions are counted only in a program that lastprof starts"
+        : s->needs & (LP_NEEDS_THREAD | LP_NEEDS_RANK) && lp_is_everything(launch->running)
+            ? "-a counts by CPU; for processes and threads use 'lastprof run -a'"
+            : NULL;
+    if (problem || (launch->duration_ns && s->needs & LP_NEEDS_REGION)) {
+        LP_USAGE_ERROR(error, "%s",
+                       problem ? problem
+                               : "regions are counted to their end; leave out --duration");
+        return FALSE;
+    }
     if (s->needs & LP_NEEDS_RANK && s->interval_ns && !job->rank && !job->launcher) {
         LP_USAGE_ERROR(error, "--interval by rank needs a lastprof in each rank; use --launcher");
         return FALSE;

@@ -47,15 +47,15 @@ gboolean lp_keep_file(const char *files_dir, const char *name, int fd, GError **
     g_autofree char *parent = g_path_get_dirname(path);
     g_autofree char *base = g_path_get_basename(path);
     g_autofree char *temporary = g_strconcat(parent, "/.new-", base, NULL);
-    int to = g_mkdir_with_parents(parent, 0777) < 0
+    int to = g_mkdir_with_parents(parent, 0700) < 0
                  ? -1
-                 : open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+                 : open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (to < 0 && errno == EEXIST && is_fresh(temporary))
         return TRUE;
     if (to < 0 && errno == EEXIST) {
         g_free(temporary);
         temporary = g_build_filename(parent, ".new-XXXXXX", NULL);
-        to = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0666);
+        to = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600);
     }
     if (to >= 0 && copy(fd, to) && rename(temporary, path) == 0)
         return TRUE;

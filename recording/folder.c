@@ -14,6 +14,7 @@
 #define JOB_SUFFIX ".lpjob"
 #define PART_SUFFIX ".lprec"
 #define MERGED_SUFFIX ".merged"
+#define NUMBER_MARK ".p"
 #define CLAIM "reported"
 
 static int compare_paths(const void *left, const void *right)
@@ -36,8 +37,13 @@ static GPtrArray *list_parts(const char *dir)
 {
     GPtrArray *parts = list(dir, LP_PACK_SUFFIX);
     g_autoptr(GPtrArray) unmerged = list(dir, PART_SUFFIX);
+    gboolean has_series = FALSE;
     for (unsigned i = 0; i < unmerged->len; i++)
-        g_ptr_array_add(parts, g_steal_pointer(&unmerged->pdata[i]));
+        has_series |= strstr(strrchr(unmerged->pdata[i], '/'), NUMBER_MARK) != NULL;
+    struct stat file;
+    for (unsigned i = 0; i < unmerged->len; i++)
+        if (!has_series || (stat(unmerged->pdata[i], &file) == 0 && file.st_size > 0))
+            g_ptr_array_add(parts, g_steal_pointer(&unmerged->pdata[i]));
     return parts;
 }
 
@@ -55,6 +61,7 @@ void lp_folder_close(lp_folder *folder)
     g_free(folder->dir);
     g_free(folder->job_dir);
     g_free(folder->files_dir);
+    g_free(folder->only_part);
     g_free(folder);
 }
 
@@ -78,6 +85,11 @@ static gboolean is_being_written(const char *job_dir)
     return locked;
 }
 
+gboolean lp_folder_is_being_written(const lp_folder *folder)
+{
+    return is_being_written(folder->job_dir);
+}
+
 lp_folder *lp_folder_create(const char *dir, const char *job, gboolean force, GError **error)
 {
     g_autofree char *name = g_strconcat(job, JOB_SUFFIX, NULL);
@@ -99,9 +111,10 @@ lp_folder *lp_folder_create(const char *dir, const char *job, gboolean force, GE
             return NULL;
         }
     folder->made_dir = !g_file_test(dir, G_FILE_TEST_EXISTS);
-    /* The job's folder gets copies of programs and sources, which others may not be meant to read.
-     */
-    if (g_mkdir_with_parents(dir, 0777) < 0 || g_mkdir_with_parents(job_dir, 0700) < 0) {
+    /* They get copies of programs and sources, which others may not be meant to read. */
+    g_autofree char *bare = g_build_filename(dir, ".", NULL), *itself = g_path_get_dirname(bare);
+    g_autofree char *parent = g_path_get_dirname(itself);
+    if (g_mkdir_with_parents(parent, 0777) < 0 || g_mkdir_with_parents(job_dir, 0700) < 0) {
         g_set_error(error, LP_RECORDING_ERROR, errno, "cannot write to the folder %s: %s", dir,
                     g_strerror(errno));
         return NULL;
@@ -111,6 +124,12 @@ lp_folder *lp_folder_create(const char *dir, const char *job, gboolean force, GE
 
 lp_folder *lp_folder_open(const char *dir, GError **error)
 {
+    if (g_str_has_suffix(dir, PART_SUFFIX) && g_file_test(dir, G_FILE_TEST_IS_REGULAR)) {
+        g_autofree char *job_dir = g_path_get_dirname(dir);
+        lp_folder *folder = new_folder(job_dir, job_dir);
+        folder->only_part = g_strdup(dir);
+        return folder;
+    }
     g_autoptr(GDir) readable = g_dir_open(dir, 0, NULL);
     if (!readable) {
         g_set_error(error, LP_RECORDING_ERROR, errno, "cannot open the recording %s: %s%s", dir,
@@ -137,10 +156,9 @@ static char *part_path(const lp_folder *folder, uint64_t index)
     return g_strdup_printf("%s/%" G_GUINT64_FORMAT PART_SUFFIX, folder->job_dir, index);
 }
 
-int lp_folder_add_part(const lp_folder *folder, uint64_t index, GError **error)
+static int create_part(const char *path, GError **error)
 {
-    g_autofree char *path = part_path(folder, index);
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0 && errno == EEXIST)
         g_set_error(error, LP_RECORDING_ERROR, EALREADY,
                     "%s is an earlier run's; choose another folder with -o, or replace it with "
@@ -152,6 +170,31 @@ int lp_folder_add_part(const lp_folder *folder, uint64_t index, GError **error)
     else
         flock(fd, LOCK_EX | LOCK_NB);
     return fd;
+}
+
+int lp_folder_add_part(const lp_folder *folder, uint64_t index, GError **error)
+{
+    g_autofree char *path = part_path(folder, index);
+    return create_part(path, error);
+}
+
+char *lp_folder_numbered_path(const lp_folder *folder, uint64_t index, uint64_t number)
+{
+    return g_strdup_printf("%s/%" G_GUINT64_FORMAT NUMBER_MARK "%" G_GUINT64_FORMAT PART_SUFFIX,
+                           folder->job_dir, index, number);
+}
+
+int lp_folder_add_numbered(const lp_folder *folder, uint64_t index, uint64_t number, GError **error)
+{
+    g_autofree char *path = lp_folder_numbered_path(folder, index, number);
+    return create_part(path, error);
+}
+
+void lp_folder_end_series(const lp_folder *folder, uint64_t index, uint64_t last_number)
+{
+    g_autofree char *last = lp_folder_numbered_path(folder, index, last_number);
+    g_autofree char *own = part_path(folder, index);
+    rename(last, own);
 }
 
 int lp_folder_reopen_part(const lp_folder *folder, uint64_t index, GError **error)
@@ -174,8 +217,15 @@ void lp_folder_remove_part(const lp_folder *folder, uint64_t index)
 {
     g_autofree char *path = part_path(folder, index);
     g_autofree char *claim = g_build_filename(folder->job_dir, CLAIM, NULL);
-    if (unlink(path) == 0)
-        rmdir(claim);
+    if (unlink(path) < 0)
+        return;
+    rmdir(claim);
+    g_autofree char *stem =
+        g_strdup_printf("%.*s" NUMBER_MARK, (int)(strlen(path) - strlen(PART_SUFFIX)), path);
+    g_autoptr(GPtrArray) parts = list(folder->job_dir, PART_SUFFIX);
+    for (unsigned i = 0; i < parts->len; i++)
+        if (g_str_has_prefix(parts->pdata[i], stem))
+            unlink(parts->pdata[i]);
 }
 
 gboolean lp_folder_part_is_finished(const lp_folder *folder, uint64_t index)
@@ -199,7 +249,11 @@ gboolean lp_folder_claim(const lp_folder *folder)
 
 GPtrArray *lp_folder_parts(const lp_folder *folder)
 {
-    return list_parts(folder->job_dir);
+    if (!folder->only_part)
+        return list_parts(folder->job_dir);
+    GPtrArray *one = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(one, g_strdup(folder->only_part));
+    return one;
 }
 
 char *lp_folder_job(const lp_folder *folder)

@@ -9,6 +9,7 @@ typedef struct {
     char *dir;
     char *job_dir;
     char *files_dir;
+    char *only_part;   /* if one recorder's file was named; else NULL */
     gboolean made_dir; /* it was not there before */
 } lp_folder;
 
@@ -16,7 +17,7 @@ typedef struct {
  * then it stays until lp_folder_remove_others. */
 lp_folder *lp_folder_create(const char *dir, const char *job, gboolean force, GError **error);
 
-/* Finds the one recording in DIR, which may also be the job's folder itself. */
+/* Finds the one recording in DIR, which may also be the job's folder or one file in it. */
 lp_folder *lp_folder_open(const char *dir, GError **error);
 
 void lp_folder_close(lp_folder *folder);
@@ -26,6 +27,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_folder, lp_folder_close)
  * EALREADY if it exists. */
 int lp_folder_add_part(const lp_folder *folder, uint64_t index, GError **error);
 
+/* A recorder that writes several files numbers them from 1, and leaves its own empty until
+ * lp_folder_end_series puts the last in its place. */
+char *lp_folder_numbered_path(const lp_folder *folder, uint64_t index, uint64_t number);
+int lp_folder_add_numbered(const lp_folder *folder, uint64_t index, uint64_t number,
+                           GError **error);
+void lp_folder_end_series(const lp_folder *folder, uint64_t index, uint64_t last_number);
+
 /* To add to it. Returns its descriptor, or -1. */
 int lp_folder_reopen_part(const lp_folder *folder, uint64_t index, GError **error);
 
@@ -34,6 +42,9 @@ void lp_folder_remove_part(const lp_folder *folder, uint64_t index);
 
 /* Whether its recorder has written all of it. Reads only its last bytes. */
 gboolean lp_folder_part_is_finished(const lp_folder *folder, uint64_t index);
+
+/* Where the file system has no locks, a job looks ended. */
+gboolean lp_folder_is_being_written(const lp_folder *folder);
 
 /* TRUE for only one of the ranks that ask: the one that is to write the report. */
 gboolean lp_folder_claim(const lp_folder *folder);

@@ -1,10 +1,43 @@
 #include "recording/part.h"
 
 #include "recording/scan.h"
+#include "recording/totals.h"
+
+typedef struct {
+    char *file; /* the recorder's, or the merged one that holds it now */
+    uint64_t start_bytes, size_bytes;
+    /* Each period may number its frames anew, so those of the earlier ones are added. */
+    uint64_t frames_before, frames;
+} piece;
+
+static piece *piece_at(const lp_part *part, unsigned index)
+{
+    return &g_array_index(part->pieces, piece, index);
+}
+
+static gboolean scan_piece(const piece *p, void (*take)(uint64_t, lp_bytes, void *), void *data,
+                           GError **error)
+{
+    return lp_scan_file(p->file, &(lp_scan){take, data, p->start_bytes, p->size_bytes, 0}, error);
+}
+
+static gboolean read_frame(uint64_t kind, lp_bytes body, lp_frame_record *frame)
+{
+    lp_field fields[LP_RECORD_MAX_FIELDS];
+    if (kind != LP_FRAME || !lp_decode_record(body, lp_record_layout_of(kind), fields))
+        return FALSE;
+    memcpy(frame, fields, sizeof *frame);
+    return frame->id < LP_FIRST_FRAME + LP_MAX_FRAMES;
+}
+
+static uint64_t renumbered(const piece *p, uint64_t frame)
+{
+    return frame < LP_FIRST_FRAME ? frame : frame + p->frames_before;
+}
 
 typedef struct {
     lp_part *part;
-    uint64_t chunks;
+    uint64_t chunks, frames;
 } description;
 
 static void take_description(uint64_t kind, lp_bytes body, void *data)
@@ -16,17 +49,19 @@ static void take_description(uint64_t kind, lp_bytes body, void *data)
         lp_records_put(found->part->records, kind, fields);
     found->part->has_topology |= kind == LP_TOPOLOGY;
     found->chunks += kind == LP_CHUNK;
+    lp_frame_record frame;
+    if (read_frame(kind, body, &frame))
+        found->frames = MAX(found->frames, frame.id + 1);
 }
 
 static lp_part *open_range(const char *file, const char *path, uint64_t start_bytes,
                            uint64_t size_bytes, GError **error)
 {
     g_autoptr(lp_part) part = g_new0(lp_part, 1);
-    part->file = g_strdup(file);
+    part->pieces = g_array_new(FALSE, FALSE, sizeof(piece));
     part->path = g_strdup(path);
     part->records = lp_records_new();
-    part->start_bytes = start_bytes;
-    description found = {part, 0};
+    description found = {part, 0, 0};
     lp_scan s = {take_description, &found, start_bytes, size_bytes, 0};
     if (!lp_scan_file(file, &s, error))
         return NULL;
@@ -39,6 +74,9 @@ static lp_part *open_range(const char *file, const char *path, uint64_t start_by
     }
     part->end = lp_records_find(part->records, LP_END, NULL);
     part->size_bytes = s.size_bytes;
+    part->last_period = part->run->period;
+    g_array_append_vals(part->pieces,
+                        &(piece){g_strdup(file), start_bytes, s.size_bytes, 0, found.frames}, 1);
     part->damaged_bytes = s.damaged_bytes;
     part->last_ns = last->monotonic_ns;
     part->missing_chunks = last->sequence >= found.chunks ? last->sequence + 1 - found.chunks : 0;
@@ -71,30 +109,63 @@ lp_part *lp_part_open_packed(const char *file, const lp_packed_record *packed, G
 void lp_part_close(lp_part *part)
 {
     lp_records_free(part->records);
-    g_free(part->file);
+    for (unsigned i = 0; i < part->pieces->len; i++)
+        g_free(piece_at(part, i)->file);
+    g_array_unref(part->pieces);
     g_free(part->path);
     g_free(part);
+}
+
+void lp_part_join(lp_part *part, const lp_part *later)
+{
+    const piece *last = piece_at(part, part->pieces->len - 1);
+    piece next = *piece_at(later, 0);
+    next.file = g_strdup(next.file);
+    next.frames_before = last->frames_before + last->frames;
+    g_array_append_val(part->pieces, next);
+    for (lp_record_kind kind = LP_EVENT; kind < LP_RECORD_KINDS; kind++) {
+        const GPtrArray *all = lp_records_all(later->records, kind);
+        for (unsigned i = 0; i < all->len; i++) {
+            lp_field fields[LP_RECORD_MAX_FIELDS];
+            memcpy(fields, all->pdata[i],
+                   strlen(lp_record_layout_of(kind)->fields) * sizeof *fields);
+            lp_totals_add(kind, fields, part->records, 1);
+            lp_records_put(part->records, kind, fields);
+        }
+    }
+    part->end = later->end ? lp_records_find(part->records, LP_END, NULL) : NULL;
+    part->last_ns = later->last_ns;
+    part->last_period = later->last_period;
+    part->damaged_bytes += later->damaged_bytes;
+    part->missing_chunks += later->missing_chunks;
 }
 
 typedef struct {
     lp_sample_visitor *visit;
     void *data;
-    GArray *samples;
+    GArray *found; /* samples or frames */
+    const piece *piece;
 } visiting;
 
 static void take_samples(uint64_t kind, lp_bytes body, void *data)
 {
     visiting *v = data;
-    if (kind == LP_SAMPLES && lp_decode_samples(body, v->samples))
-        v->visit((const lp_sample *)v->samples->data, v->samples->len, v->data);
+    if (kind != LP_SAMPLES || !lp_decode_samples(body, v->found))
+        return;
+    lp_sample *samples = (lp_sample *)v->found->data;
+    for (unsigned i = 0; v->piece->frames_before && i < v->found->len; i++)
+        samples[i].stack = renumbered(v->piece, samples[i].stack);
+    v->visit(samples, v->found->len, v->data);
 }
 
 gboolean lp_part_visit(const lp_part *part, lp_sample_visitor *visit, void *data, GError **error)
 {
     g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(lp_sample));
-    visiting v = {visit, data, samples};
-    return lp_scan_file(
-        part->file, &(lp_scan){take_samples, &v, part->start_bytes, part->size_bytes, 0}, error);
+    for (unsigned i = 0; i < part->pieces->len; i++)
+        if (!scan_piece(piece_at(part, i), take_samples,
+                        &(visiting){visit, data, samples, piece_at(part, i)}, error))
+            return FALSE;
+    return TRUE;
 }
 
 static void take_topology(uint64_t kind, lp_bytes body, void *data)
@@ -108,32 +179,28 @@ static void take_topology(uint64_t kind, lp_bytes body, void *data)
 char *lp_part_topology(const lp_part *part)
 {
     char *xml = NULL;
-    lp_scan_file(part->file,
-                 &(lp_scan){take_topology, &xml, part->start_bytes, part->size_bytes, 0}, NULL);
+    scan_piece(piece_at(part, 0), take_topology, &xml, NULL);
     return xml;
 }
 
 static void take_frame(uint64_t kind, lp_bytes body, void *data)
 {
-    GArray *frames = data;
-    lp_field fields[LP_RECORD_MAX_FIELDS];
-    if (kind != LP_FRAME || !lp_decode_record(body, lp_record_layout_of(kind), fields) ||
-        (uint64_t)fields[0].number >= LP_FIRST_FRAME + LP_MAX_FRAMES)
+    const visiting *v = data;
+    lp_frame_record frame;
+    if (!read_frame(kind, body, &frame))
         return;
-    g_array_set_size(frames, MAX(frames->len, fields[0].number + 1));
-    memcpy(&g_array_index(frames, lp_frame_record, fields[0].number), fields,
-           sizeof(lp_frame_record));
+    frame.id = renumbered(v->piece, frame.id);
+    frame.caller = renumbered(v->piece, frame.caller);
+    g_array_set_size(v->found, MAX(v->found->len, frame.id + 1));
+    g_array_index(v->found, lp_frame_record, frame.id) = frame;
 }
 
 GArray *lp_part_frames(const lp_part *part)
 {
     GArray *frames = g_array_new(FALSE, TRUE, sizeof(lp_frame_record));
-    gboolean has_any = part->run->unwinding != NULL;
-    const GPtrArray *events = lp_records_all(part->records, LP_EVENT);
-    for (unsigned i = 0; i < events->len; i++)
-        has_any |= (((const lp_event_record *)events->pdata[i])->traits & LP_OF_CALLEE) != 0;
-    if (has_any)
-        lp_scan_file(part->file,
-                     &(lp_scan){take_frame, frames, part->start_bytes, part->size_bytes, 0}, NULL);
+    for (unsigned i = 0; i < part->pieces->len; i++)
+        if (piece_at(part, i)->frames)
+            scan_piece(piece_at(part, i), take_frame,
+                       &(visiting){.found = frames, .piece = piece_at(part, i)}, NULL);
     return frames;
 }

@@ -4,10 +4,10 @@
 #include "recording/records.h"
 
 typedef struct {
-    char *path; /* of the recorder's file, for messages */
-    char *file; /* the same, or the merged file that holds it now */
-    uint64_t start_bytes,
-        size_bytes;      /* where in `file` it begins and ends; a running job's grows */
+    char *path;          /* of the recorder's file, for messages */
+    GArray *pieces;      /* where its chunks are: one range of a file for each period */
+    uint64_t size_bytes; /* of the first file, as far as it was read; a running job's grows */
+    uint64_t last_period;
     lp_records *records; /* all but the samples, the frames and the topology */
     const lp_run_record *run;
     const lp_end_record *end; /* NULL if the recorder was killed or still runs */
@@ -23,6 +23,9 @@ lp_part *lp_part_open(const char *path, GError **error);
 lp_part *lp_part_open_packed(const char *file, const lp_packed_record *packed, GError **error);
 void lp_part_close(lp_part *part);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_part, lp_part_close)
+
+/* Adds a later period of the same recorder, which the caller still has to close. */
+void lp_part_join(lp_part *part, const lp_part *later);
 
 typedef void lp_sample_visitor(const lp_sample *samples, size_t count, void *data);
 

@@ -8,7 +8,7 @@ G_STATIC_ASSERT(sizeof(const char *) == sizeof(int64_t));
 
 static const lp_record_layout layouts[LP_RECORD_KINDS] = {
     [LP_CHUNK] = {FIELDS(lp_chunk_record, "nnn"), 0, LP_AS_PUT},
-    [LP_RUN] = {FIELDS(lp_run_record, "sssssssnnsnnssnss"), 0, LP_REPEATED},
+    [LP_RUN] = {FIELDS(lp_run_record, "sssssssnnsnnssnsssnn"), 0, LP_REPEATED},
     [LP_EVENT] = {FIELDS(lp_event_record, "nssssssnnnsnnn"), 1, LP_REPEATED},
     [LP_ENCODING] = {FIELDS(lp_encoding_record, "nnssnnnnnn"), 2, LP_REPEATED},
     [LP_CPU] = {FIELDS(lp_cpu_record, "nnnnnn"), 1, LP_REPEATED},
@@ -17,7 +17,7 @@ static const lp_record_layout layouts[LP_RECORD_KINDS] = {
     [LP_MODULE] = {FIELDS(lp_module_record, "nsssnn"), 1, LP_WHEN_USED},
     [LP_COUNT] = {FIELDS(lp_count_record, "nnnnnnn"), 2, LP_AS_PUT},
     [LP_PROGRESS] = {FIELDS(lp_progress_record, "nnnnnnn"), 0, LP_AS_PUT},
-    [LP_END] = {FIELDS(lp_end_record, "nnnnnn"), 0, LP_AS_PUT},
+    [LP_END] = {FIELDS(lp_end_record, "nnnnnnn"), 0, LP_AS_PUT},
     [LP_NOTE] = {FIELDS(lp_note_record, "ns"), 1, LP_AS_PUT},
     [LP_METRIC] = {FIELDS(lp_metric_record, "nsssn"), 1, LP_REPEATED},
     [LP_LABEL] = {FIELDS(lp_label_record, "ns"), 1, LP_WHEN_USED},
@@ -111,6 +111,14 @@ const void *lp_records_put(lp_records *records, lp_record_kind kind, const void 
         g_ptr_array_add(records->by_kind[kind], body);
     }
     return body;
+}
+
+void lp_records_drop(lp_records *records, lp_record_kind kind)
+{
+    GPtrArray *all = records->by_kind[kind];
+    for (unsigned i = 0; i < all->len; i++)
+        g_hash_table_remove(records->entries, (char *)all->pdata[i] - offsetof(entry, fields));
+    g_ptr_array_set_size(all, 0);
 }
 
 const void *lp_records_find(const lp_records *records, lp_record_kind kind, const void *key)

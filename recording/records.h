@@ -54,6 +54,9 @@ typedef struct {
     const char *imported_from; /* the perf.data file, which has no totals, times or exit status */
     const char
         *unwinding; /* how samples got their stacks, "dwarf" or "fp"; NULL if they have none */
+    const char *attached; /* what ran already: "process 12,13" or "all processes"; else NULL */
+    uint64_t period;      /* of --rotate, from 1; else 0 */
+    uint64_t from_ns;     /* when that period began, after `start_ns` */
 } lp_run_record;
 
 /* A rank that was recorded, whether or not it has samples. */
@@ -183,6 +186,7 @@ typedef struct {
     uint64_t time_ns;
     uint64_t status, signal;
     uint64_t user_ns, system_ns, max_rss_bytes;
+    uint64_t lacks_status; /* the program goes on, or is not lastprof's child */
 } lp_end_record;
 
 typedef struct {
@@ -218,8 +222,9 @@ typedef struct {
     uint64_t module, offset;
 } lp_frame_record;
 
-/* The module of all generated code. Its offsets are only keys of these records. */
+/* The offsets in these modules are only keys of the records below. */
 #define LP_JIT_MODULE "[jit]"
+#define LP_KERNEL_MODULE "[kernel]"
 
 typedef struct {
     uint64_t offset;
@@ -279,6 +284,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_records, lp_records_free)
 
 /* Returns the stored record, whose address stays the same when it is replaced. */
 const void *lp_records_put(lp_records *records, lp_record_kind kind, const void *record);
+
+/* Frees all of a kind. */
+void lp_records_drop(lp_records *records, lp_record_kind kind);
 
 /* `key` is the record's leading numbers, or NULL if the kind has none. NULL if it is absent. */
 const void *lp_records_find(const lp_records *records, lp_record_kind kind, const void *key);

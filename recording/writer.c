@@ -2,6 +2,7 @@
 
 #include "recording/codec.h"
 #include "recording/thin.h"
+#include "recording/totals.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -23,7 +24,9 @@ struct lp_writer {
     GHashTable *written; /* the threads, modules and labels that some chunk holds */
     GHashTable *labels;  /* text -> ID */
     GArray *samples;
-    unsigned held_over; /* samples that the last flush left waiting */
+    unsigned held_over;  /* samples that the last flush left waiting */
+    lp_records *earlier; /* the totals up to the start of this file; or NULL */
+    uint64_t repeat;
     GRand *random;
     ZSTD_CCtx *zstd;
 };
@@ -49,6 +52,7 @@ void lp_writer_close(lp_writer *writer)
 {
     close(writer->fd);
     lp_records_free(writer->records);
+    g_clear_pointer(&writer->earlier, lp_records_free);
     g_hash_table_unref(writer->changed);
     g_hash_table_unref(writer->written);
     g_hash_table_unref(writer->labels);
@@ -71,10 +75,51 @@ void lp_writer_resume(lp_writer *writer, const lp_records *read, uint64_t size_b
 const void *lp_writer_put(lp_writer *writer, lp_record_kind kind, const void *record)
 {
     void *stored = (void *)lp_records_put(writer->records, kind, record);
+    if (writer->earlier)
+        lp_totals_add(kind, stored, writer->earlier, -1);
     if (lp_record_layout_of(kind)->policy < LP_ONCE_USED ||
         g_hash_table_contains(writer->written, stored))
         g_hash_table_insert(writer->changed, stored, GINT_TO_POINTER(kind));
     return stored;
+}
+
+static void carry_over(lp_writer *writer, lp_record_kind kind)
+{
+    const GPtrArray *all = lp_records_all(writer->records, kind);
+    for (unsigned i = 0; i < all->len; i++) {
+        lp_totals_add(kind, all->pdata[i], writer->earlier, 1);
+        lp_records_put(writer->earlier, kind, all->pdata[i]);
+    }
+}
+
+void lp_writer_restart(lp_writer *writer, int fd, uint64_t from_ns, gboolean keeps_frames)
+{
+    close(writer->fd);
+    writer->fd = fd;
+    writer->used_bytes = writer->sequence = 0;
+    g_hash_table_remove_all(writer->changed);
+    g_hash_table_remove_all(writer->written);
+    g_array_set_size(writer->samples, writer->held_over = 0); /* left only if the disk was full */
+    writer->earlier = writer->earlier ? writer->earlier : lp_records_new();
+    carry_over(writer, LP_EVENT);
+    for (lp_record_kind kind = LP_RUN; kind < LP_RECORD_KINDS; kind++) {
+        gboolean has_totals = kind == LP_COUNT || kind == LP_PROGRESS || kind == LP_END;
+        if (has_totals)
+            carry_over(writer, kind);
+        if (has_totals || kind == LP_THREAD || (kind == LP_FRAME && !keeps_frames))
+            lp_records_drop(writer->records, kind);
+        const GPtrArray *all = lp_records_all(writer->records, kind);
+        for (unsigned i = 0; i < all->len && lp_record_layout_of(kind)->policy < LP_ONCE_USED; i++)
+            g_hash_table_insert(writer->changed, all->pdata[i], GINT_TO_POINTER(kind));
+    }
+    lp_run_record *run = (void *)lp_records_find(writer->records, LP_RUN, NULL);
+    run->period++;
+    run->from_ns = from_ns - run->start_ns;
+}
+
+void lp_writer_set_repeat(lp_writer *writer, uint64_t repeat)
+{
+    writer->repeat = repeat;
 }
 
 uint64_t lp_writer_label(lp_writer *writer, const char *text)
@@ -105,6 +150,7 @@ void lp_writer_note(lp_writer *writer, const char *format, ...)
 void lp_writer_sample(lp_writer *writer, const lp_sample *sample)
 {
     g_array_append_vals(writer->samples, sample, 1);
+    g_array_index(writer->samples, lp_sample, writer->samples->len - 1).repeat += writer->repeat;
 }
 
 gboolean lp_writer_is_crowded(const lp_writer *writer)

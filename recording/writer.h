@@ -16,6 +16,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_writer, lp_writer_close)
 /* Goes on after the end of a finished file, given what has been read from it. */
 void lp_writer_resume(lp_writer *writer, const lp_records *read, uint64_t size_bytes);
 
+/* After lp_writer_finish: goes on with the next period, in another empty file that it takes. Totals
+ * are still put as from the very start, and are written as from now. It forgets the threads, and
+ * the frames unless told otherwise. */
+void lp_writer_restart(lp_writer *writer, int fd, uint64_t from_ns, gboolean keeps_frames);
+
+/* Is added to every sample's. */
+void lp_writer_set_repeat(lp_writer *writer, uint64_t repeat);
+
 /* Copies a record of any kind but LP_SAMPLES. The copy lasts as long as the writer. */
 const void *lp_writer_put(lp_writer *writer, lp_record_kind kind, const void *record);
 

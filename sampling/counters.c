@@ -55,7 +55,7 @@ static gboolean add(lp_counters *counters, struct perf_event_attr attr, counter 
     attr = lp_following(attr);
     attr.inherit_stat = counters->options.by_thread && added.event != TRACKER;
     attr.task = attr.comm = attr.comm_exec = added.event == TRACKER;
-    attr.inherit = !counters->owner;
+    attr.inherit = counters->options.running ? counters->pid > 0 : !counters->owner;
     attr.enable_on_exec = leader < 0 && !counters->running;
     attr.disabled = leader < 0;
     attr.watermark = attr.wakeup_watermark = added.event == TRACKER;
@@ -63,6 +63,8 @@ static gboolean add(lp_counters *counters, struct perf_event_attr attr, counter 
         g_array_append_val(counters->all, added);
         return TRUE;
     }
+    if (errno == ESRCH && counters->options.running) /* it has just ended */
+        return TRUE;
     const lp_event *event =
         added.event < 0 ? NULL : counters->options.plan->events->pdata[added.event];
     g_propagate_prefixed_error(error, lp_perf_explain(errno, &attr, TRUE),
@@ -92,7 +94,7 @@ static gboolean add_events(lp_counters *counters, unsigned kind, int cpu, GError
         struct perf_event_attr attr = lp_perf_attr(lp_event_encoding(event, kind));
         if (!add(counters, attr, (counter){.event = (int)i, .cpu = cpu}, leader, error))
             return FALSE;
-        if (group && leader < 0)
+        if (group && leader < 0 && counters->all->len)
             g_hash_table_insert(
                 leaders, group,
                 GINT_TO_POINTER(counter_at(counters, counters->all->len - 1)->fd + 1));
@@ -162,7 +164,7 @@ static gboolean add_thread(lp_counters *counters, pid_t pid, pid_t tid, GError *
 {
     g_autoptr(lp_counters) own = new_counters(&counters->options, tid);
     own->options.by_thread = FALSE;
-    own->owner = lp_tasks_thread(counters->options.tasks, pid, tid);
+    own->owner = tid > 0 ? lp_tasks_thread(counters->options.tasks, pid, tid) : NULL;
     own->running = tid != counters->pid;
     if (!add_all(own, error))
         return FALSE;
@@ -172,9 +174,45 @@ static gboolean add_thread(lp_counters *counters, pid_t pid, pid_t tid, GError *
     return TRUE;
 }
 
+static gboolean add_running(const GArray *tasks, void *data, GError **error)
+{
+    lp_counters *counters = data;
+    for (unsigned i = 0; i < tasks->len; i++) {
+        lp_task_id task = g_array_index(tasks, lp_task_id, i);
+        if (!add_thread(counters, task.pid, task.tid, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static void drop_running(void *data)
+{
+    g_hash_table_remove_all(((lp_counters *)data)->threads);
+}
+
+static gboolean attach(lp_counters *counters, GError **error)
+{
+    lp_counters_options *options = &counters->options;
+    gboolean is_whole = TRUE;
+    options->by_cpu |= lp_is_everything(options->running);
+    counters->threads = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)lp_counters_close);
+    if (!lp_is_everything(options->running))
+        lp_running_describe(options->running, options->tasks, NULL, FALSE);
+    if (!lp_running_attach(options->running, add_running, drop_running, counters, &is_whole, error))
+        return FALSE;
+    if (!is_whole)
+        lp_writer_note(options->writer, LP_UNSTEADY_NOTE);
+    if (options->by_thread)
+        lp_writer_note(options->writer, "Threads and children that began after lastprof attached "
+                                        "count in the row of the thread that started them.");
+    return TRUE;
+}
+
 lp_counters *lp_counters_open(const lp_counters_options *options, pid_t pid, GError **error)
 {
-    g_autoptr(lp_counters) counters = new_counters(options, pid);
+    g_autoptr(lp_counters) counters = new_counters(options, options->running ? 0 : pid);
+    if (options->running)
+        return attach(counters, error) ? g_steal_pointer(&counters) : NULL;
     struct perf_event_attr clock = lp_following(lp_perf_software_attr(PERF_COUNT_SW_TASK_CLOCK));
     counters->task_clock = lp_perf_open(&clock, pid, -1, -1);
     if (options->by_thread && options->pass != LP_NO_PASS && !lp_kernel_reports_ended_threads())
@@ -310,7 +348,8 @@ static lp_progress_record read_threads(const lp_counters *counters, const lp_sam
     g_autoptr(GList) threads = g_hash_table_get_values(counters->threads);
     for (const GList *at = threads; at; at = at->next)
         counted_ns += lp_counters_read(at->data, stamp, last).watched_ns;
-    uint64_t task_ns = lp_perf_read(counters->task_clock).value;
+    uint64_t task_ns =
+        counters->options.running ? counted_ns : lp_perf_read(counters->task_clock).value;
     if (last && counters->forks && stamp->repeat == 0 && counters->options.pass == 0)
         lp_writer_note(counters->options.writer,
                        "This kernel does not report the counts of ended threads, so each new one "

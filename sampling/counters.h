@@ -2,7 +2,7 @@
 #pragma once
 
 #include "counters/plan.h"
-#include "sampling/tasks.h"
+#include "sampling/running.h"
 #include "topology/rank.h"
 
 #define LP_NO_PASS G_MAXUINT
@@ -13,13 +13,14 @@ typedef struct {
     gboolean by_cpu, by_thread;
     lp_writer *writer;
     lp_tasks *tasks;
-    lp_count_record *totals; /* per event; what is written is added to them */
-    const lp_rank *rank;     /* or NULL */
+    lp_count_record *totals;   /* per event; what is written is added to them */
+    const lp_rank *rank;       /* or NULL */
+    const lp_running *running; /* to count in place of the process; or NULL */
 } lp_counters_options;
 
 typedef struct lp_counters lp_counters;
 
-/* They start when the process calls exec. */
+/* They start when the process calls exec, or at once for what is running. */
 lp_counters *lp_counters_open(const lp_counters_options *options, pid_t pid, GError **error);
 void lp_counters_close(lp_counters *counters);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_counters, lp_counters_close)

@@ -21,7 +21,8 @@ struct lp_counting {
     struct rusage usage;
     uint64_t start_ns, read_ns; /* of the first run; of the last reading */
     int first_status;
-    gboolean warned;
+    uint64_t stop_ns; /* by --duration */
+    gboolean warned, has_stopped;
 };
 
 lp_counting *lp_counting_open(const lp_counting_options *options)
@@ -60,6 +61,7 @@ gboolean lp_counting_attach(lp_counting *counting, pid_t pid, GError **error)
     unsigned pass = counting->runs % options->setup.passes;
     lp_tasks_rerun(counting->tasks);
     counting->paused_ns = 0;
+    counting->has_stopped = FALSE;
     counting->channel =
         lp_channel_open(LP_CHANNEL_NAME, sizeof(lp_slot), counting->regions ? error : NULL);
     if (counting->regions && !counting->channel)
@@ -70,7 +72,8 @@ gboolean lp_counting_attach(lp_counting *counting, pid_t pid, GError **error)
     counting->counters = lp_counters_open(
         &(lp_counters_options){options->setup.plan, counting->regions ? LP_NO_PASS : pass,
                                options->by_cpu, options->by_thread, counting->writer,
-                               counting->tasks, counting->totals, options->setup.rank},
+                               counting->tasks, counting->totals, options->setup.rank,
+                               options->setup.running},
         pid, error);
     if (!counting->counters || (counting->runs == options->first_run &&
                                 !lp_writer_flush(counting->writer, lp_now_ns(), error)))
@@ -88,7 +91,8 @@ static void flush(lp_counting *counting, gboolean last)
 /* Returns the progress of all runs. */
 static lp_progress_record put_readings(lp_counting *counting, const lp_sample *stamp, gboolean last)
 {
-    uint64_t now_ns = lp_now_ns();
+    uint64_t now_ns =
+        counting->has_stopped ? MAX(counting->stop_ns, counting->read_ns) : lp_now_ns();
     lp_progress_record progress = lp_counters_read(counting->counters, stamp, last);
     if (counting->channel)
         lp_channel_add_pauses(counting->channel, now_ns, &progress);
@@ -133,12 +137,21 @@ static void end_run(lp_counting *counting, const lp_sample *stamp, const lp_prog
     usage->ru_maxrss = MAX(usage->ru_maxrss, state->usage.ru_maxrss);
 }
 
+static void stop(lp_counting *counting)
+{
+    lp_counters_enable(counting->counters, FALSE);
+    counting->stop_ns = lp_now_ns();
+    counting->has_stopped = TRUE;
+    if (!counting->options.setup.running)
+        lp_writer_note(counting->writer, "What ran after the --duration is left out.");
+}
+
 /* The threads that began before `now_ns` must have been drained. */
 static void hear_probes(lp_counting *counting, uint64_t now_ns)
 {
     gboolean paused;
     if (counting->channel && lp_channel_take_request(counting->channel, &paused)) {
-        lp_counters_enable(counting->counters, !paused);
+        lp_counters_enable(counting->counters, !paused && !counting->has_stopped);
         lp_channel_answer(counting->channel, lp_now_ns());
     }
     if (counting->regions) {
@@ -155,8 +168,14 @@ lp_program_state lp_counting_follow(lp_counting *counting, lp_program *program)
     uint64_t interval_ns = counting->options.setup.interval_ns;
     uint64_t step_ns = interval_ns ? interval_ns : LP_SECOND, began_ns = counting->read_ns;
     uint64_t step = 0, flushed_ns = began_ns;
+    uint64_t duration_ns = counting->options.setup.duration_ns;
+    counting->stop_ns = duration_ns ? began_ns + duration_ns : G_MAXINT64;
+    lp_program_end_at(program, counting->stop_ns);
     for (int asked_to_end = 0;;) {
-        uint64_t due_ns = began_ns + (step + 1) * step_ns, now_ns = lp_now_ns();
+        uint64_t now_ns = lp_now_ns();
+        uint64_t due_ns = counting->has_stopped
+                              ? G_MAXINT64
+                              : MIN(began_ns + (step + 1) * step_ns, counting->stop_ns);
         int pause_ms = (int)MIN((due_ns - MIN(now_ns, due_ns) + LP_MS - 1) / LP_MS,
                                 lp_tasks_are_unsure(counting->tasks) ? 1 : 250);
         lp_program_state state =
@@ -169,11 +188,13 @@ lp_program_state lp_counting_follow(lp_counting *counting, lp_program *program)
         lp_counters_drain(counting->counters, now_ns, &stamp);
         lp_tasks_find_ranks(counting->tasks, !counting->options.setup.rank);
         hear_probes(counting, now_ns);
+        if (now_ns >= counting->stop_ns && !counting->has_stopped)
+            stop(counting);
         if (state.ended) {
             end_run(counting, &stamp, &state);
             return state;
         }
-        if (now_ns >= due_ns) {
+        if (now_ns >= due_ns && !counting->has_stopped) {
             put_readings(counting, &stamp, FALSE);
             step = (now_ns - began_ns) / step_ns;
         }

@@ -2,6 +2,7 @@
 
 #include "sampling/clock.h"
 #include "sampling/data.h"
+#include "sampling/kernel.h"
 #include "sampling/mappings.h"
 #include "symbols/elf_file.h"
 
@@ -48,6 +49,8 @@ struct lp_decoder {
     lp_off_cpu *off_cpu;         /* or NULL */
     lp_jit *jit;                 /* NULL for a run that is over */
     lp_probes *probes;           /* or NULL */
+    lp_kernel *kernel;           /* from its first sample */
+    uint64_t samples;
     gboolean paused, knows_kernel, follows_data;
 };
 
@@ -72,6 +75,7 @@ void lp_decoder_free(lp_decoder *decoder)
     lp_tasks_free(decoder->tasks);
     lp_stacks_free(decoder->stacks);
     g_clear_pointer(&decoder->jit, lp_jit_free);
+    g_clear_pointer(&decoder->kernel, lp_kernel_close);
     g_hash_table_unref(decoder->throttled_since);
     lp_records_free(decoder->throttled);
     g_free(decoder);
@@ -133,12 +137,12 @@ static lp_module *locate(lp_decoder *decoder, lp_thread *thread, uint32_t pid, u
                          uint64_t *offset)
 {
     if (!thread && !decoder->knows_kernel)
-        return lp_modules_named(decoder->modules, "[kernel]");
+        return lp_modules_named(decoder->modules, LP_KERNEL_MODULE);
     const lp_mapping *mapping = lp_thread_mapping(
         thread ? thread : lp_tasks_thread(decoder->tasks, KERNEL_PID, KERNEL_PID), address);
     if (!mapping && thread && lp_modules_are_local(decoder->modules) &&
         lp_thread_may_lack_mappings(thread, decoder->lost)) {
-        lp_read_mappings(thread, (pid_t)pid, decoder->modules);
+        lp_read_mappings(thread, (pid_t)pid, decoder->modules, FALSE);
         mapping = lp_thread_mapping(thread, address);
     }
     *offset = mapping && thread ? lp_code_offset(decoder->jit, thread, mapping, address) : 0;
@@ -162,6 +166,11 @@ static void take_sample(lp_decoder *decoder, const struct perf_event_header *rec
     }
     uint64_t offset = 0;
     lp_module *module = locate(decoder, in_user ? thread : NULL, body->pid, ip, &offset);
+    if (!in_user && !origin->attr->exclude_kernel && lp_modules_are_local(decoder->modules)) {
+        decoder->kernel = decoder->kernel ? decoder->kernel : lp_kernel_open(decoder->writer);
+        offset = lp_kernel_offset(decoder->kernel, ip);
+    }
+    decoder->samples++;
     uint64_t region =
         decoder->regions ? lp_regions_label(decoder->regions, body->tid, body->time_ns) : 0;
     lp_sample sample = {
@@ -285,6 +294,11 @@ void lp_decoder_take(lp_decoder *decoder, const struct perf_event_header *record
     default:
         take_task(decoder, record);
     }
+}
+
+uint64_t lp_decoder_samples(const lp_decoder *decoder)
+{
+    return decoder->samples;
 }
 
 uint64_t lp_decoder_lost(const lp_decoder *decoder)

@@ -42,6 +42,8 @@ void lp_decoder_pause(lp_decoder *decoder, gboolean paused, uint64_t now_ns);
 void lp_decoder_take(lp_decoder *decoder, const struct perf_event_header *record,
                      const lp_origin *origin);
 
+uint64_t lp_decoder_samples(const lp_decoder *decoder);
+
 /* The records that the kernel has said it dropped. */
 uint64_t lp_decoder_lost(const lp_decoder *decoder);
 

@@ -89,6 +89,8 @@ static void describe_run(lp_writer *writer, const lp_setup *setup, uint64_t star
                       .failure = failure,
                       .passes = setup->passes,
                       .unwinding = (const char *[]){NULL, "dwarf", "fp"}[setup->unwinding],
+                      .attached = setup->running ? setup->running->text : NULL,
+                      .period = setup->rotates,
                   });
     if (setup->rank && !failure)
         lp_describe_rank(writer, setup->rank, binding);
@@ -131,6 +133,10 @@ static uint64_t to_ns(struct timeval time)
 void lp_describe_end(lp_writer *writer, const lp_setup *setup, int status,
                      const struct rusage *usage, uint64_t end_ns)
 {
+    gboolean lacks_status = status < 0 || setup->running;
+    struct rusage of_running = setup->running ? lp_running_usage(setup->running) : *usage;
+    usage = &of_running;
+    status = lacks_status ? 0 : status;
     /* Its file is whole, but the work that it is compared by is not. */
     if (setup->rank && WIFSIGNALED(status))
         lp_writer_note(writer, "Warning: the run is incomplete: signal %d (%s) ended the program.",
@@ -145,6 +151,7 @@ void lp_describe_end(lp_writer *writer, const lp_setup *setup, int status,
                       .user_ns = to_ns(usage->ru_utime),
                       .system_ns = to_ns(usage->ru_stime),
                       .max_rss_bytes = (uint64_t)usage->ru_maxrss * 1024,
+                      .lacks_status = lacks_status,
                   });
 }
 

@@ -4,6 +4,7 @@
 #include "counters/plan.h"
 #include "recording/writer.h"
 #include "sampling/layout.h"
+#include "sampling/running.h"
 #include "topology/rank.h"
 
 typedef struct {
@@ -12,7 +13,9 @@ typedef struct {
     const lp_topology *topology;
     const lp_cpuset *cpus; /* that the program starts on */
     const lp_plan *plan;
-    uint64_t delay_ns;
+    const lp_running *running; /* that is measured in place of the program; or NULL */
+    uint64_t delay_ns, duration_ns;
+    gboolean rotates;
     const char *counted_by; /* as in lp_run_record */
     uint64_t interval_ns;
     unsigned passes;
@@ -30,8 +33,7 @@ void lp_describe_rank(lp_writer *writer, const lp_rank *rank, const char *bindin
 /* All of the file of a rank that cannot be recorded. It needs only the job, command and rank. */
 void lp_describe_failure(int fd, const lp_setup *setup, const char *cause);
 
-/* `status` is as from wait. */
-struct rusage;
+/* `status` is as from wait, or -1 at the end of a period. `usage` is the program's. */
 void lp_describe_end(lp_writer *writer, const lp_setup *setup, int status,
                      const struct rusage *usage, uint64_t end_ns);
 

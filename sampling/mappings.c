@@ -1,15 +1,16 @@
 #include "sampling/mappings.h"
 
+#include "sampling/data.h"
 #include "topology/rank.h"
 
-void lp_read_mappings(lp_thread *thread, pid_t pid, lp_modules *modules)
+void lp_read_mappings(lp_thread *thread, pid_t pid, lp_modules *modules, gboolean with_data)
 {
     enum { RANGE, PERMISSIONS, OFFSET, DEVICE, INODE, PATH, FIELDS };
     g_auto(GStrv) maps = lp_process_strings(pid, "maps");
     g_auto(GStrv) lines = g_strsplit(maps[0] ? maps[0] : "", "\n", -1);
     for (char **line = lines; *line; line++) {
         g_auto(GStrv) fields = g_strsplit(*line, " ", FIELDS);
-        if (g_strv_length(fields) < FIELDS || !strchr(fields[PERMISSIONS], 'x'))
+        if (g_strv_length(fields) < FIELDS)
             continue;
         char *dash;
         lp_mapped_file file = {.path = g_strchug(fields[PATH]),
@@ -18,9 +19,13 @@ void lp_read_mappings(lp_thread *thread, pid_t pid, lp_modules *modules)
                                .start = g_ascii_strtoull(fields[RANGE], &dash, 16)};
         /* As in the kernel's records, anonymous memory has its address for an offset. */
         uint64_t offset = *file.path ? g_ascii_strtoull(fields[OFFSET], NULL, 16) : file.start;
-        lp_thread_map(thread, &(lp_mapping){.start = file.start,
-                                            .end = g_ascii_strtoull(dash + 1, NULL, 16),
-                                            .offset = offset,
-                                            .module = lp_modules_mapped(modules, &file)});
+        lp_mapping mapping = {
+            .start = file.start, .end = g_ascii_strtoull(dash + 1, NULL, 16), .offset = offset};
+        if (strchr(fields[PERMISSIONS], 'x')) {
+            mapping.module = lp_modules_mapped(modules, &file);
+            lp_thread_map(thread, &mapping);
+        }
+        if (with_data)
+            lp_data_map(thread, file.path, &mapping);
     }
 }

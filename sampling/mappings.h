@@ -3,4 +3,4 @@
 
 #include "sampling/tasks.h"
 
-void lp_read_mappings(lp_thread *thread, pid_t pid, lp_modules *modules);
+void lp_read_mappings(lp_thread *thread, pid_t pid, lp_modules *modules, gboolean with_data);

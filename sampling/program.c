@@ -1,5 +1,7 @@
 #include "sampling/program.h"
 
+#include "sampling/clock.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -18,6 +20,8 @@ struct lp_program {
     lp_relay *relay;
     off_t input_start; /* to rewind to; or -1 */
     gboolean was_asked_to_end;
+    const lp_running *running; /* if there is no command */
+    uint64_t end_ns;
     pid_t pid;
     int gate; /* a byte starts the program; then comes exec's errno, or end of file */
 };
@@ -63,6 +67,23 @@ lp_program *lp_program_open(char **argv, size_t first, GError **error)
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most});
     program->relay = lp_relay_open(argv, first, error);
     return program->relay ? g_steal_pointer(&program) : NULL;
+}
+
+void lp_program_watch(lp_program *program, const lp_running *running)
+{
+    program->running = *program->command ? NULL : running;
+}
+
+void lp_program_end_at(lp_program *program, uint64_t time_ns)
+{
+    program->end_ns = time_ns;
+}
+
+struct rusage lp_program_usage(const lp_program *program)
+{
+    struct rusage usage = {0};
+    lp_add_usage_of(program->pid, &usage);
+    return usage;
 }
 
 static void end_helpers(lp_program *program)
@@ -148,6 +169,8 @@ gboolean lp_program_allow_reruns(lp_program *program, const char *option, GError
 
 pid_t lp_program_fork(lp_program *program, GError **error)
 {
+    if (program->running)
+        return getpid();
     if (program->input_start >= 0)
         lseek(STDIN_FILENO, program->input_start, SEEK_SET);
     int ends[2] = {-1, -1};
@@ -170,6 +193,8 @@ pid_t lp_program_fork(lp_program *program, GError **error)
 gboolean lp_program_start(lp_program *program, GError **error)
 {
     int code;
+    if (program->running)
+        return TRUE;
     send(program->gate, "", 1, MSG_NOSIGNAL);
     if (read(program->gate, &code, sizeof code) == sizeof code) {
         set_exec_error(error, program->command[0], code);
@@ -183,13 +208,20 @@ gboolean lp_program_start(lp_program *program, GError **error)
 lp_program_state lp_program_wait(lp_program *program, struct pollfd *fds, size_t count,
                                  int timeout_ms)
 {
+    uint64_t end_ns = program->running && program->end_ns ? program->end_ns : G_MAXINT64;
+    timeout_ms =
+        (int)MIN((uint64_t)timeout_ms, (end_ns - MIN(lp_now_ns(), end_ns) + LP_MS - 1) / LP_MS);
     poll(fds, count, lp_relay_prepare(program->relay, fds, timeout_ms));
     /* A ring hangs up for good when its tasks are gone, or have become set-user-ID. */
     for (size_t i = LP_RELAY_FDS; i < count; i++)
         fds[i].fd = fds[i].revents & POLLHUP ? -1 : fds[i].fd;
     lp_program_state state = {.asked_to_end = lp_relay_dispatch(program->relay, program->pid)};
     program->was_asked_to_end |= state.asked_to_end != 0;
-    state.ended = wait4(program->pid, &state.status, WNOHANG, &state.usage) != 0;
+    if (program->running)
+        state.ended =
+            state.asked_to_end || lp_now_ns() >= end_ns || lp_running_has_ended(program->running);
+    else
+        state.ended = wait4(program->pid, &state.status, WNOHANG, &state.usage) != 0;
     return state;
 }
 

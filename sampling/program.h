@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sampling/relay.h"
+#include "sampling/running.h"
 
 #include <sys/resource.h>
 
@@ -15,6 +16,14 @@ typedef struct lp_program lp_program;
 /* Notes the environment, limits and signal state, so call it before anything changes them.
  * `argv` is main's, and the program's command starts at argv[first]. */
 lp_program *lp_program_open(char **argv, size_t first, GError **error);
+
+/* With no command, what runs already stands for the program: nothing is forked, and it "ends" with
+ * status 0 when that does, at a signal such as Ctrl-C's, or at lp_program_end_at. */
+void lp_program_watch(lp_program *program, const lp_running *running);
+void lp_program_end_at(lp_program *program, uint64_t time_ns);
+
+/* Of the program so far. */
+struct rusage lp_program_usage(const lp_program *program);
 
 /* Ends a process that was forked but never started. */
 void lp_program_close(lp_program *program);

@@ -1,7 +1,10 @@
 #include "sampling/recorder.h"
 
 #include "sampling/clock.h"
-#include "sampling/sampler.h"
+#include "sampling/governor.h"
+#include "sampling/readings.h"
+
+#include <sys/wait.h>
 
 /* A binary must be opened before it is deleted, which short runs do soonest. */
 #define SHORTEST_PAUSE_NS (5 * LP_MS)
@@ -12,163 +15,138 @@
 #define HURRIED_FLUSH_NS (100 * LP_MS)
 #define HURRY_NS (2 * LP_SECOND)
 
-typedef struct {
-    GArray *counts; /* of lp_count_record; NULL stands for zeros */
-    lp_progress_record progress;
-    uint64_t told_lost; /* in the kernel's records */
-} reading;
-
-static void clear_reading(reading *r)
-{
-    g_clear_pointer(&r->counts, g_array_unref);
-}
-
 struct lp_recorder {
     lp_recorder_options options;
     lp_writer *writer;
     lp_modules *modules;
     lp_decoder *decoder;
     lp_sampler *sampler;
+    lp_readings *readings;
     lp_channel *channel; /* NULL if it cannot be had, and then `regions` too */
     lp_regions *regions;
     lp_off_cpu *off_cpu; /* the decoder's; or NULL */
-    uint64_t start_ns, measure_from_ns, calls_due_ns;
-    gboolean delayed, paused, warned;
-    reading measured, skipped;
+    lp_governor governor;
+    uint64_t start_ns, measure_from_ns, measure_to_ns, sums_due_ns, period_due_ns;
+    unsigned whole_runs;
+    gboolean delayed, paused, is_over, warned;
 };
+
+/* Those besides the plan's events, whose IDs follow in this order. */
+static void add_sources(lp_recorder *recorder)
+{
+    const lp_setup *setup = &recorder->options.setup;
+    lp_probes *probes = recorder->options.probes;
+    unsigned other_events = setup->off_cpu;
+    if (probes) {
+        other_events +=
+            lp_probes_attach(probes, lp_decoder_places(recorder->decoder),
+                             setup->plan->events->len + other_events, recorder->delayed);
+        lp_decoder_use_probes(recorder->decoder, probes);
+    }
+    if (!setup->running &&
+        (recorder->channel = lp_channel_open(LP_CHANNEL_NAME, sizeof(lp_slot), NULL))) {
+        recorder->regions =
+            lp_regions_new(&(lp_regions_options){.plan = setup->plan,
+                                                 .writer = recorder->writer,
+                                                 .tasks = lp_decoder_tasks(recorder->decoder),
+                                                 .delay_ns = setup->delay_ns,
+                                                 .other_events = other_events});
+        lp_regions_attach(recorder->regions, recorder->channel, 0, 0);
+        lp_decoder_use_regions(recorder->decoder, recorder->regions);
+    }
+    if (setup->off_cpu)
+        recorder->off_cpu = lp_decoder_follow_blocks(
+            recorder->decoder, (lp_off_cpu_options){.event = setup->plan->events->len,
+                                                    .with_stacks = setup->unwinding != LP_NO_STACKS,
+                                                    .stack_bytes = setup->stack_bytes,
+                                                    .start_ns = recorder->start_ns,
+                                                    .delay_ns = setup->delay_ns});
+}
+
+static void describe_running(lp_recorder *recorder)
+{
+    const lp_setup *setup = &recorder->options.setup;
+    lp_running_describe(setup->running, lp_decoder_tasks(recorder->decoder), recorder->modules,
+                        setup->plan->data_addresses);
+    if (!lp_sampler_is_whole(recorder->sampler))
+        lp_writer_note(recorder->writer, LP_UNSTEADY_NOTE);
+    if (lp_is_everything(setup->running))
+        lp_writer_note(recorder->writer,
+                       "A timer takes no samples of an idle CPU, though it counts that time.");
+}
+
+static lp_spending spending(const lp_recorder *recorder, uint64_t now_ns)
+{
+    g_autoptr(GArray) counts = g_array_new(FALSE, FALSE, sizeof(lp_count_record));
+    struct timespec own;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &own);
+    return (lp_spending){now_ns, lp_sampler_read(recorder->sampler, counts).task_ns,
+                         own.tv_sec * LP_SECOND + own.tv_nsec,
+                         lp_decoder_samples(recorder->decoder)};
+}
 
 lp_recorder *lp_recorder_open(const lp_recorder_options *options, pid_t pid, GError **error)
 {
     g_autoptr(lp_recorder) recorder = g_new0(lp_recorder, 1);
     recorder->options = *options;
+    const lp_setup *setup = &recorder->options.setup;
     recorder->writer = lp_writer_open(options->fd, options->max_bytes);
+    lp_writer_set_repeat(recorder->writer, recorder->whole_runs = options->repeat);
     recorder->modules = lp_modules_new(recorder->writer, options->files_dir);
-    recorder->sampler = lp_sampler_open(&options->setup, pid, error);
+    if ((recorder->governor.most_share = options->most_overhead) > 0)
+        recorder->governor.interrupt_ns =
+            lp_measure_interrupt_ns(setup->unwinding == LP_UNWIND_DWARF ? setup->stack_bytes : 0);
+    recorder->sampler =
+        lp_sampler_open(setup, pid, options->most_overhead > 0 ? LP_GEARS : 1, error);
     if (!recorder->sampler)
         return NULL;
     recorder->start_ns = lp_now_ns();
-    recorder->delayed = options->setup.delay_ns > 0;
-    recorder->measure_from_ns = recorder->start_ns + options->setup.delay_ns;
+    recorder->delayed = setup->delay_ns > 0;
+    recorder->measure_from_ns = recorder->start_ns + setup->delay_ns;
+    recorder->measure_to_ns =
+        setup->duration_ns ? recorder->measure_from_ns + setup->duration_ns : G_MAXUINT64;
+    recorder->period_due_ns =
+        options->rotate_ns ? recorder->start_ns + options->rotate_ns : G_MAXUINT64;
     recorder->decoder = lp_decoder_new(recorder->writer, recorder->modules,
                                        recorder->delayed ? recorder->measure_from_ns : 0);
-    unsigned other_events = options->setup.off_cpu;
-    if (options->probes) {
-        other_events +=
-            lp_probes_attach(options->probes, lp_decoder_places(recorder->decoder),
-                             options->setup.plan->events->len + other_events, recorder->delayed);
-        lp_decoder_use_probes(recorder->decoder, options->probes);
-    }
-    if (options->setup.plan->data_addresses || options->probes)
+    recorder->readings = lp_readings_new(recorder->sampler, recorder->decoder, recorder->delayed);
+    if (setup->plan->data_addresses || options->probes)
         lp_decoder_follow_data(recorder->decoder);
-    if ((recorder->channel = lp_channel_open(LP_CHANNEL_NAME, sizeof(lp_slot), NULL))) {
-        recorder->regions =
-            lp_regions_new(&(lp_regions_options){.plan = options->setup.plan,
-                                                 .writer = recorder->writer,
-                                                 .tasks = lp_decoder_tasks(recorder->decoder),
-                                                 .delay_ns = options->setup.delay_ns,
-                                                 .other_events = other_events});
-        lp_regions_attach(recorder->regions, recorder->channel, 0, 0);
-        lp_decoder_use_regions(recorder->decoder, recorder->regions);
-    }
-    lp_describe(recorder->writer, &options->setup, recorder->start_ns);
-    if (options->setup.off_cpu)
-        recorder->off_cpu = lp_decoder_follow_blocks(
-            recorder->decoder,
-            (lp_off_cpu_options){.event = options->setup.plan->events->len,
-                                 .with_stacks = options->setup.unwinding != LP_NO_STACKS,
-                                 .stack_bytes = options->setup.stack_bytes,
-                                 .start_ns = recorder->start_ns,
-                                 .delay_ns = options->setup.delay_ns});
-    return lp_writer_flush(recorder->writer, recorder->start_ns, error) ? g_steal_pointer(&recorder)
-                                                                        : NULL;
+    lp_describe(recorder->writer, setup, recorder->start_ns);
+    add_sources(recorder);
+    if (setup->running)
+        describe_running(recorder);
+    if (!lp_writer_flush(recorder->writer, recorder->start_ns, error))
+        return NULL;
+    if (options->most_overhead > 0)
+        recorder->governor.before = spending(recorder, lp_now_ns());
+    return g_steal_pointer(&recorder);
 }
 
 void lp_recorder_close(lp_recorder *recorder)
 {
+    g_clear_pointer(&recorder->readings, lp_readings_free);
     g_clear_pointer(&recorder->sampler, lp_sampler_close);
     g_clear_pointer(&recorder->decoder, lp_decoder_free);
     lp_modules_free(recorder->modules);
     lp_writer_close(recorder->writer);
     g_clear_pointer(&recorder->regions, lp_regions_free);
     g_clear_pointer(&recorder->channel, lp_channel_close);
-    clear_reading(&recorder->measured);
-    clear_reading(&recorder->skipped);
     g_free(recorder);
-}
-
-static reading read_now(const lp_recorder *recorder)
-{
-    reading now = {g_array_new(FALSE, FALSE, sizeof(lp_count_record)), {0}, 0};
-    now.progress = lp_sampler_read(recorder->sampler, now.counts);
-    now.told_lost = lp_decoder_lost(recorder->decoder);
-    return now;
-}
-
-static void subtract(reading *from, const reading *less)
-{
-    for (unsigned i = 0; less->counts && i < less->counts->len; i++) {
-        lp_count_record *count = &g_array_index(from->counts, lp_count_record, i);
-        const lp_count_record *other = &g_array_index(less->counts, lp_count_record, i);
-        count->value -= other->value;
-        count->running_ns -= other->running_ns;
-        count->task_ns -= other->task_ns;
-        count->lost -= other->lost;
-    }
-    from->progress.task_ns -= less->progress.task_ns;
-    from->progress.watched_ns -= less->progress.watched_ns;
-    from->progress.lost -= less->progress.lost;
-    from->told_lost -= less->told_lost;
-}
-
-/* Sets one of `measured` and `skipped` to all that is not the other. */
-static void update(const lp_recorder *recorder, reading *part, const reading *rest)
-{
-    clear_reading(part);
-    *part = read_now(recorder);
-    subtract(part, rest);
-}
-
-/* The events run from the start, since enabling them later can miss a thread that is being
- * created. What they counted during the delay and in pauses is subtracted. */
-static void set_gaps(lp_recorder *recorder, gboolean delayed, gboolean paused)
-{
-    gboolean was_in_gap = recorder->delayed || recorder->paused;
-    if (was_in_gap && !delayed && !paused)
-        update(recorder, &recorder->skipped, &recorder->measured);
-    else if (!was_in_gap && (delayed || paused))
-        update(recorder, &recorder->measured, &recorder->skipped);
-    recorder->delayed = delayed;
-    recorder->paused = paused;
-}
-
-static void put_readings(lp_recorder *recorder, uint64_t now_ns)
-{
-    if (!recorder->delayed && !recorder->paused)
-        update(recorder, &recorder->measured, &recorder->skipped);
-    const reading *measured = &recorder->measured;
-    if (!measured->counts)
-        return;
-    for (unsigned i = 0; i < measured->counts->len; i++) {
-        lp_count_record count = g_array_index(measured->counts, lp_count_record, i);
-        count.throttled_ns =
-            lp_decoder_throttled_ns(recorder->decoder, count.event, count.core_kind);
-        lp_writer_put(recorder->writer, LP_COUNT, &count);
-    }
-    lp_progress_record progress = measured->progress;
-    /* Old kernels count only in LOST records, which miss an overflow at the very end. */
-    progress.lost = MAX(progress.lost, measured->told_lost);
-    if (recorder->channel)
-        lp_channel_add_pauses(recorder->channel, now_ns, &progress);
-    lp_writer_put(recorder->writer, LP_PROGRESS, &progress);
 }
 
 /* Returns the moment up to which all has been decoded. */
 static uint64_t drain(lp_recorder *recorder)
 {
-    gboolean paused = recorder->paused;
-    gboolean asked = recorder->channel && lp_channel_take_request(recorder->channel, &paused);
+    gboolean asked =
+        recorder->channel && lp_channel_take_request(recorder->channel, &recorder->paused);
     uint64_t now_ns = lp_now_ns();
-    set_gaps(recorder, recorder->delayed && now_ns < recorder->measure_from_ns, paused);
+    recorder->delayed &= now_ns < recorder->measure_from_ns;
+    recorder->is_over = now_ns >= recorder->measure_to_ns;
+    gboolean paused = recorder->paused || recorder->is_over;
+    lp_readings_set_gap(recorder->readings, recorder->delayed || paused);
+    if (recorder->is_over)
+        lp_sampler_shift(recorder->sampler, LP_GEARS);
     lp_probes *probes = recorder->options.probes;
     if (probes)
         lp_probes_refresh(probes);
@@ -189,16 +167,30 @@ static uint64_t drain(lp_recorder *recorder)
     return now_ns;
 }
 
-/* Sums cannot be thinned to fit the size limit, so they are written ever more rarely. */
-static void put_calls(lp_recorder *recorder, uint64_t now_ns, gboolean hurried)
+static void govern(lp_recorder *recorder, uint64_t now_ns)
 {
-    if (now_ns < recorder->calls_due_ns && !hurried)
+    lp_governor *governor = &recorder->governor;
+    if (governor->most_share > 0 && !recorder->is_over &&
+        now_ns >= governor->before.time_ns + LP_GOVERNOR_STEP_NS)
+        lp_sampler_shift(recorder->sampler, lp_govern(governor, spending(recorder, now_ns)));
+}
+
+/* Sums cannot be thinned to fit the size limit, so they are written ever more rarely. */
+static void put_totals(lp_recorder *recorder, uint64_t now_ns, gboolean with_sums)
+{
+    lp_progress_record progress = {.repeats = recorder->whole_runs};
+    if (recorder->channel)
+        lp_channel_add_pauses(recorder->channel, now_ns, &progress);
+    lp_readings_put(recorder->readings, recorder->writer, progress);
+    if (recorder->off_cpu)
+        lp_off_cpu_write(recorder->off_cpu, now_ns, with_sums);
+    if (now_ns < recorder->sums_due_ns && !with_sums)
         return;
     if (recorder->regions)
         lp_regions_write(recorder->regions);
     if (recorder->options.probes)
         lp_probes_write(recorder->options.probes, now_ns);
-    recorder->calls_due_ns = now_ns + (now_ns - recorder->start_ns) / 32;
+    recorder->sums_due_ns = now_ns + (now_ns - recorder->start_ns) / 32;
 }
 
 static void flush(lp_recorder *recorder, uint64_t now_ns, gboolean last)
@@ -219,19 +211,48 @@ static int pause_ms(const lp_recorder *recorder, uint64_t now_ns, uint64_t flush
         pause_ns = MIN(pause_ns, LP_OFF_CPU_LOOK_NS);
     if (recorder->options.probes)
         pause_ns = MIN(pause_ns, lp_probes_pause_ns(recorder->options.probes, now_ns));
-    uint64_t due_ns = MIN(flush_at_ns, recorder->delayed ? recorder->measure_from_ns : G_MAXUINT64);
+    uint64_t due_ns = MIN(flush_at_ns, recorder->period_due_ns);
+    if (!recorder->is_over)
+        due_ns =
+            MIN(due_ns, recorder->delayed ? recorder->measure_from_ns : recorder->measure_to_ns);
     return due_ns <= now_ns ? 0 : (int)((MIN(pause_ns, due_ns - now_ns) + LP_MS - 1) / LP_MS);
 }
 
-static void finish(lp_recorder *recorder, const lp_program_state *state, uint64_t end_ns)
+/* The rings stay as they are, so no sample falls between two periods. */
+static void rotate(lp_recorder *recorder, const lp_program *program, uint64_t now_ns)
 {
-    put_readings(recorder, end_ns);
-    if (recorder->off_cpu)
-        lp_off_cpu_write(recorder->off_cpu, end_ns, TRUE);
+    const lp_recorder_options *options = &recorder->options;
+    recorder->period_due_ns =
+        now_ns + options->rotate_ns - (now_ns - recorder->start_ns) % options->rotate_ns;
+    int fd = options->open_period(options->data);
+    if (fd < 0)
+        return;
+    put_totals(recorder, now_ns, TRUE);
+    lp_governor_tell(&recorder->governor, recorder->writer);
+    struct rusage usage = lp_program_usage(program);
+    lp_describe_end(recorder->writer, &options->setup, -1, &usage, now_ns);
+    lp_modules_collect(recorder->modules, FALSE);
+    lp_flush_or_warn(recorder->writer, now_ns, TRUE, options->warn, &recorder->warned);
+    lp_writer_restart(recorder->writer, fd, now_ns, options->holds_frames);
+    if (!options->holds_frames)
+        lp_stacks_forget(lp_decoder_places(recorder->decoder).stacks);
+    lp_tasks_describe_again(lp_decoder_tasks(recorder->decoder));
+    flush(recorder, now_ns, FALSE);
+    options->close_period(options->data);
+}
+
+static void finish(lp_recorder *recorder, const lp_program_state *state, gboolean is_whole,
+                   uint64_t end_ns)
+{
+    recorder->whole_runs += is_whole;
+    put_totals(recorder, end_ns, TRUE);
+    lp_governor_tell(&recorder->governor, recorder->writer);
+    if (recorder->is_over && !recorder->options.setup.running)
+        lp_writer_note(recorder->writer, "What ran after the --duration is left out.");
     if (recorder->delayed)
         lp_writer_note(recorder->writer, "The program ended before the --delay did.");
     unsigned left = lp_decoder_processes(recorder->decoder);
-    if (left)
+    if (left && !recorder->options.setup.running)
         lp_writer_note(recorder->writer,
                        "%u child process%s outlived the program; the later work is not included.",
                        left, left == 1 ? "" : "es");
@@ -256,20 +277,24 @@ int lp_recorder_follow(lp_recorder *recorder, lp_program *program)
     lp_sampler_add_fds(recorder->sampler, fds);
     struct pollfd *polled = (struct pollfd *)fds->data;
     uint64_t flush_at_ns = recorder->start_ns + recorder->options.flush_ns, hurry_until_ns = 0;
+    lp_program_end_at(program, MIN(recorder->measure_to_ns, G_MAXINT64));
     for (;;) {
         lp_program_state state = lp_program_wait(program, polled, fds->len,
                                                  pause_ms(recorder, lp_now_ns(), flush_at_ns));
         uint64_t now_ns = drain(recorder);
         if (state.ended) {
-            finish(recorder, &state, now_ns);
+            finish(recorder, &state,
+                   !WIFSIGNALED(state.status) && !lp_program_was_asked_to_end(program), now_ns);
             return state.status;
         }
+        govern(recorder, now_ns);
+        if (recorder->is_over)
+            recorder->period_due_ns = G_MAXUINT64;
+        if (now_ns >= recorder->period_due_ns)
+            rotate(recorder, program, now_ns);
         hurry_until_ns = state.asked_to_end ? now_ns + HURRY_NS : hurry_until_ns;
         if (now_ns >= flush_at_ns || state.asked_to_end || lp_writer_is_crowded(recorder->writer)) {
-            put_readings(recorder, now_ns);
-            put_calls(recorder, now_ns, state.asked_to_end);
-            if (recorder->off_cpu)
-                lp_off_cpu_write(recorder->off_cpu, now_ns, FALSE);
+            put_totals(recorder, now_ns, state.asked_to_end);
             flush(recorder, now_ns, FALSE);
             flush_at_ns = now_ns + (now_ns < hurry_until_ns
                                         ? MIN(HURRIED_FLUSH_NS, recorder->options.flush_ns)

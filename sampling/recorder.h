@@ -11,6 +11,14 @@ typedef struct {
     const char *files_dir;
     lp_probes *probes; /* or NULL; they must outlive the recorder */
     uint64_t max_bytes, flush_ns;
+    unsigned repeat;       /* the number of earlier runs */
+    double most_overhead;  /* as a share; 0 for no limit */
+    gboolean holds_frames; /* something keeps their IDs, so periods cannot number them anew */
+    uint64_t rotate_ns;
+    /* Gives the next period's file, or -1 to go on in this one; and hears when that is closed. */
+    int (*open_period)(void *data);
+    void (*close_period)(void *data);
+    void *data;
     void (*warn)(const char *message); /* once the program runs, trouble is only reported */
 } lp_recorder_options;
 

@@ -167,13 +167,15 @@ static gboolean move_witness(const lp_relay *relay, pid_t program)
 int lp_relay_dispatch(lp_relay *relay, pid_t program)
 {
     int ending = 0;
-    gboolean moved = move_witness(relay, program);
+    gboolean moved = program && move_witness(relay, program);
     for (struct signalfd_siginfo info; read(relay->signals, &info, sizeof info) > 0;) {
         if (concerns_only_us(&info))
             continue;
         for (size_t i = 0; i < G_N_ELEMENTS(terminating); i++)
             ending = (int)info.ssi_signo == terminating[i] ? terminating[i] : ending;
         relay->balance[info.ssi_signo].upward = (pid_t)info.ssi_pid == program;
+        if (!program)
+            continue;
         if (!moved || (pid_t)info.ssi_pid == program)
             book(relay, info.ssi_signo, 1);
         else

@@ -22,7 +22,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_relay, lp_relay_close)
 /* Fills in what to poll for, and returns a timeout no later than the one given. */
 int lp_relay_prepare(const lp_relay *relay, struct pollfd fds[LP_RELAY_FDS], int timeout_ms);
 
-/* Call after every poll. Returns a signal that has just asked the job to end, or 0. */
+/* Call after every poll. Returns a signal that has just asked the job to end, or 0. If `program`
+ * is 0, nothing is passed on. */
 int lp_relay_dispatch(lp_relay *relay, pid_t program);
 
 /* From here on Ctrl-C and its like end lastprof itself. */

@@ -52,6 +52,11 @@ void lp_stacks_free(lp_stacks *stacks)
     g_free(stacks);
 }
 
+void lp_stacks_forget(lp_stacks *stacks)
+{
+    g_hash_table_remove_all(stacks->frames);
+}
+
 static uint64_t store(lp_stacks *stacks, uint64_t root)
 {
     uint64_t id = root;

@@ -14,6 +14,9 @@ typedef struct lp_stacks lp_stacks;
 lp_stacks *lp_stacks_new(lp_writer *writer, lp_modules *modules, lp_jit *jit);
 void lp_stacks_free(lp_stacks *stacks);
 
+/* Numbers the frames anew, when the writer forgets them. */
+void lp_stacks_forget(lp_stacks *stacks);
+
 /* These give lp_sample's `stack`: the ID of the innermost caller's frame, or 0 without a stack. */
 uint64_t lp_stacks_of_sample(lp_stacks *stacks, const lp_thread *thread,
                              const struct perf_event_attr *attr, const lp_raw_sample *sample,

@@ -148,13 +148,19 @@ void lp_tasks_exec(lp_tasks *tasks, uint32_t pid, const char *command)
         describe(tasks, thread);
 }
 
+/* Of all, if there is no owner. */
 static void describe_threads(const lp_tasks *tasks, const process *owner)
 {
     GHashTableIter all;
     g_hash_table_iter_init(&all, tasks->threads);
     for (void *thread; g_hash_table_iter_next(&all, NULL, &thread);)
-        if (((lp_thread *)thread)->process == owner && ((lp_thread *)thread)->id)
+        if ((!owner || ((lp_thread *)thread)->process == owner) && ((lp_thread *)thread)->id)
             describe(tasks, thread);
+}
+
+void lp_tasks_describe_again(const lp_tasks *tasks)
+{
+    describe_threads(tasks, NULL);
 }
 
 static void make_rank(lp_tasks *tasks, process *found, const lp_rank *rank)

@@ -34,6 +34,9 @@ void lp_tasks_rerun(lp_tasks *tasks);
 
 unsigned lp_tasks_processes(const lp_tasks *tasks);
 
+/* When the writer has forgotten the threads. */
+void lp_tasks_describe_again(const lp_tasks *tasks);
+
 /* Whether any thread of that process lives. */
 gboolean lp_tasks_have(const lp_tasks *tasks, uint32_t pid);
 

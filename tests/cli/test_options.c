@@ -128,8 +128,6 @@ static void wrong_options_are_named(void)
         {"-o -- app", TRUE, "--output needs a value"},
         {"--output= app", TRUE, "--output needs a value"},
         {"--force=no app", TRUE, "--force takes no value"},
-        {"-f", TRUE, "name the program to run"},
-        {"-f --", TRUE, "name the program to run"},
         {"-f", FALSE, "too few arguments; usage: lastprof try [OPTIONS] DIR [NAME]"},
         {"a b c", FALSE, "too many arguments"},
     };

@@ -1,6 +1,7 @@
 """Hardware counters, against `retire`, whose instruction counts are exact."""
 import math
 import re
+from pathlib import Path
 
 import pytest
 
@@ -380,3 +381,33 @@ def test_flame_graph_and_timeline_show_ipc(pmu, tmp_path):
     shown = re.search(r"<title>main\n.*?IPC ([\d.]+)", flame)[1]
     assert float(shown) == pytest.approx(ipc, rel=.05)
     assert_says((tmp_path / "plots/timeline_ipc.svg").read_text(), "IPC")
+
+
+@on_pmu(f"""
+taskset 1 retire 100000 & before=$!
+lastprof record -a -o rec -e instructions@{PERIOD} -- \\
+  sh -c 'shares 200; head -c 200M /dev/zero >/dev/null'
+lastprof stat --cpus 0 -e instructions --by cpu --duration 200ms --save counts
+lastprof top -p $before -e cycles,instructions@{PERIOD} -n 2 --interval 1500ms >top
+kill $before
+""", root=True)
+def test_every_process_with_the_kernel_and_top(pmu):
+    table = report(by="command,function")
+    assert table.row(command="retire", function="large")["instructions"] > 0
+    assert table.row(command="shares", function="sixty")["instructions"] > 0
+    kernel = table.where(module="[kernel]")
+    assert any("clear_user" in row["function"] for row in kernel)
+    assert table.total("instructions", function="[unknown]", module="[kernel]") < sum(
+        row["instructions"] for row in kernel) / 10
+    (row,) = report("counts", "cpu").rows
+    assert row["cpu"] == 0 and row["instructions"] > 1_000_000
+    assert re.search(r"IPC.*\n.*% +0\.1\d +large", Path("top").read_text())
+
+
+@on_pmu("""
+lastprof record -a --duration 1 || echo $?
+lastprof record -p 1 || echo $?
+""", emulated=True)
+def test_missing_permission_is_named(pmu):
+    assert pmu.stdout.split() == ["125", "125"]
+    assert_says(pmu.stderr, "CAP_PERFMON", "perf_event_paranoid=0", "another user")

@@ -59,7 +59,7 @@ static void write_example(const char *path)
         lp_writer_put(writer, LP_PROGRESS, &(lp_progress_record){.task_ns = ns + 1, ns, 12});
         lp_writer_flush(writer, ns + SECOND, NULL);
     }
-    lp_writer_put(writer, LP_END, &(lp_end_record){4 * SECOND, 3, 0, 3 * SECOND, 1, 4096});
+    lp_writer_put(writer, LP_END, &(lp_end_record){4 * SECOND, 3, 0, 3 * SECOND, 1, 4096, 0});
     lp_writer_finish(writer, 4 * SECOND, NULL);
 }
 

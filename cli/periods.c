@@ -1,0 +1,161 @@
+#include "cli/periods.h"
+
+#include "cli/messages.h"
+#include "recording/writer.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Without --keep, a period may take this part of --max-size. */
+enum { LEAST_PERIODS = 8 };
+
+typedef struct {
+    uint64_t number, bytes;
+    ino_t inode;
+    GPid exporter; /* or 0 */
+} closed_period;
+
+struct lp_periods {
+    lp_periods_options options;
+    uint64_t number; /* of the open one */
+    ino_t inode;
+    closed_period previous;
+    GQueue closed;
+    uint64_t closed_bytes;
+    gboolean has_warned, has_told;
+};
+
+lp_periods *lp_periods_new(const lp_periods_options *options)
+{
+    lp_periods *periods = g_new0(lp_periods, 1);
+    periods->options = *options;
+    return periods;
+}
+
+uint64_t lp_periods_bytes_each(const lp_periods *periods)
+{
+    unsigned keep = periods->options.keep;
+    return MAX(periods->options.max_bytes / (keep ? keep + 1 : LEAST_PERIODS), LP_LEAST_MAX_BYTES);
+}
+
+static char *path_of(const lp_periods *periods, uint64_t number)
+{
+    return lp_folder_numbered_path(periods->options.folder, periods->options.part, number);
+}
+
+static char *pprof_path(const lp_periods *periods, uint64_t number)
+{
+    return g_strdup_printf("%s/pprof/%" PRIu64 ".p%" PRIu64 ".pb.gz",
+                           periods->options.folder->job_dir, periods->options.part, number);
+}
+
+int lp_periods_first(lp_periods *periods, GError **error)
+{
+    int fd = lp_folder_add_numbered(periods->options.folder, periods->options.part,
+                                    periods->number + 1, error);
+    struct stat file;
+    if (fd < 0 || fstat(fd, &file) < 0)
+        return fd;
+    periods->previous = (closed_period){.number = periods->number++, .inode = periods->inode};
+    periods->inode = file.st_ino;
+    return fd;
+}
+
+int lp_periods_open_next(void *data)
+{
+    lp_periods *periods = data;
+    g_autoptr(GError) error = NULL;
+    int fd = lp_periods_first(periods, &error);
+    if (fd < 0 && !periods->has_warned)
+        lp_say("warning: %s; the present period goes on", error->message);
+    periods->has_warned |= fd < 0;
+    return fd;
+}
+
+/* In a process of its own, so that the rings are not left waiting. */
+static GPid start_export(const lp_periods *periods, uint64_t number)
+{
+    g_autofree char *from = path_of(periods, number), *to = pprof_path(periods, number);
+    g_autofree char *folder = g_path_get_dirname(to);
+    char *command[] = {"/proc/self/exe", "export", "--format=pprof", "-o", to, "--", from, NULL};
+    GPid pid = 0;
+    mkdir(folder, 0700);
+    g_spawn_async(NULL, command, NULL, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDERR_TO_DEV_NULL, NULL,
+                  NULL, &pid, NULL);
+    return pid;
+}
+
+static void reap(lp_periods *periods, closed_period *period, int flags)
+{
+    int status = 0;
+    if (!period->exporter || waitpid(period->exporter, &status, flags) == 0)
+        return;
+    period->exporter = 0;
+    if (status && !periods->has_warned)
+        lp_say("warning: period %" PRIu64
+               " could not be written as pprof; 'lastprof export' will say why",
+               period->number);
+    periods->has_warned |= status != 0;
+}
+
+/* Only if it is still the file that we wrote. */
+static void drop_oldest(lp_periods *periods)
+{
+    g_autofree closed_period *oldest = g_queue_pop_head(&periods->closed);
+    g_autofree char *path = path_of(periods, oldest->number),
+                    *pprof = pprof_path(periods, oldest->number);
+    if (oldest->exporter)
+        kill(oldest->exporter, SIGKILL);
+    reap(periods, oldest, 0);
+    struct stat file;
+    if (lstat(path, &file) == 0 && file.st_ino == oldest->inode &&
+        (uint64_t)file.st_size == oldest->bytes)
+        unlink(path);
+    if (periods->options.pprof)
+        unlink(pprof);
+    periods->closed_bytes -= oldest->bytes;
+}
+
+static void close_period(lp_periods *periods, closed_period period, uint64_t room_to_leave)
+{
+    g_autofree char *path = path_of(periods, period.number);
+    struct stat file;
+    periods->closed_bytes += period.bytes = stat(path, &file) == 0 ? file.st_size : 0;
+    period.exporter = periods->options.pprof ? start_export(periods, period.number) : 0;
+    closed_period *kept = g_new(closed_period, 1);
+    *kept = period;
+    g_queue_push_tail(&periods->closed, kept);
+    while (periods->options.keep && periods->closed.length > periods->options.keep)
+        drop_oldest(periods);
+    while (periods->closed.length > 1 &&
+           periods->closed_bytes + room_to_leave > periods->options.max_bytes) {
+        if (!periods->has_told)
+            lp_say("the recording has reached --max-size, so its oldest periods are deleted from "
+                   "now on");
+        periods->has_told = TRUE;
+        drop_oldest(periods);
+    }
+    for (const GList *at = periods->closed.head; at; at = at->next)
+        reap(periods, at->data, WNOHANG);
+}
+
+void lp_periods_close_previous(void *data)
+{
+    lp_periods *periods = data;
+    close_period(periods, periods->previous, lp_periods_bytes_each(periods));
+}
+
+void lp_periods_free(lp_periods *periods)
+{
+    if (periods->number)
+        close_period(periods, (closed_period){.number = periods->number, .inode = periods->inode},
+                     0);
+    for (closed_period *period; (period = g_queue_pop_head(&periods->closed)); g_free(period))
+        reap(periods, period, 0);
+    if (periods->number)
+        lp_folder_end_series(periods->options.folder, periods->options.part, periods->number);
+    g_free(periods);
+}

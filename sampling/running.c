@@ -1,0 +1,277 @@
+#include "sampling/running.h"
+
+#include "counters/machine.h"
+#include "counters/perf.h"
+#include "sampling/mappings.h"
+#include "sampling/process.h"
+#include "sampling/program.h"
+#include "topology/rank.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#define FAIL(error, ...)                                                                           \
+    (g_set_error(error, LP_PROGRAM_ERROR, LP_PROGRAM_FAILED, __VA_ARGS__), FALSE)
+
+/* The fields of /proc/PID/stat, counted from the one after the name. */
+enum {
+    STATE,
+    USER_TICKS = 11,
+    SYSTEM_TICKS,
+    CHILD_USER_TICKS,
+    CHILD_SYSTEM_TICKS,
+    THREADS = 17,
+    START_TICKS = 19
+};
+enum { ATTEMPTS = 8 };
+
+static char **read_stat(pid_t pid)
+{
+    g_auto(GStrv) text = lp_process_strings(pid, "stat");
+    const char *name_end = text[0] ? strrchr(text[0], ')') : NULL;
+    char **fields = name_end ? g_strsplit(name_end + strlen(") "), " ", -1) : NULL;
+    if (fields && g_strv_length(fields) <= START_TICKS)
+        g_clear_pointer(&fields, g_strfreev);
+    return fields;
+}
+
+static uint64_t field_of(char *const *fields, unsigned index)
+{
+    return g_ascii_strtoull(fields[index], NULL, 10);
+}
+
+/* A process whose first thread has ended looks like a zombie too. */
+static gboolean is_alive(char *const *fields)
+{
+    return fields && (*fields[STATE] != 'Z' || field_of(fields, THREADS) > 1);
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+    return (*(const pid_t *)left > *(const pid_t *)right) -
+           (*(const pid_t *)left < *(const pid_t *)right);
+}
+
+static GArray *list_numbers(const char *folder)
+{
+    GArray *numbers = g_array_new(FALSE, FALSE, sizeof(pid_t));
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        if (g_ascii_isdigit(*name))
+            g_array_append_vals(numbers, &(pid_t){(pid_t)g_ascii_strtoull(name, NULL, 10)}, 1);
+    g_array_sort(numbers, compare_numbers);
+    return numbers;
+}
+
+static GArray *list_tasks(const GArray *pids)
+{
+    GArray *tasks = g_array_new(FALSE, FALSE, sizeof(lp_task_id));
+    for (unsigned i = 0; i < pids->len; i++) {
+        pid_t pid = g_array_index(pids, pid_t, i);
+        g_autofree char *folder = g_strdup_printf("/proc/%d/task", pid);
+        g_autoptr(GArray) tids = list_numbers(folder);
+        for (unsigned j = 0; j < tids->len; j++)
+            g_array_append_vals(tasks, &(lp_task_id){pid, g_array_index(tids, pid_t, j)}, 1);
+    }
+    return tasks;
+}
+
+/* Returns errno, or 0. */
+static int try_event(pid_t pid, int cpu)
+{
+    struct perf_event_attr attr = lp_perf_software_attr(PERF_COUNT_SW_DUMMY);
+    int fd = lp_perf_open(&attr, pid, cpu, -1);
+    return fd < 0 ? errno : close(fd);
+}
+
+static gboolean check_everything(GError **error)
+{
+    int code = try_event(-1, sched_getcpu());
+    if (code != EACCES)
+        return TRUE; /* the events themselves will explain anything else */
+    return FAIL(error,
+                "measuring every process needs the capability CAP_PERFMON (before Linux 5.8, "
+                "CAP_SYS_ADMIN), or kernel.perf_event_paranoid at 0 or less, and it is %d; ask an "
+                "administrator to run 'sysctl kernel.perf_event_paranoid=0'",
+                (int)lp_read_number("/proc/sys/kernel/perf_event_paranoid", 2));
+}
+
+static gboolean add_process(lp_running *running, pid_t pid, GError **error)
+{
+    g_auto(GStrv) fields = read_stat(pid), status = lp_process_strings(pid, "status");
+    const char *group = status[0] ? strstr(status[0], "\nTgid:") : NULL;
+    if (!is_alive(fields) || !group)
+        return FAIL(error, "there is no process %d; it may have ended", pid);
+    pid_t leader = (pid_t)g_ascii_strtoull(group + strlen("\nTgid:"), NULL, 10);
+    if (leader != pid)
+        return FAIL(error, "%d is a thread of process %d; give that number", pid, leader);
+    if (try_event(pid, -1) == EACCES && try_event(0, -1) == 0)
+        return lp_process_facts_of(pid).uid == geteuid()
+                   ? FAIL(error,
+                          "process %d may not be inspected: it is set-user-ID or has forbidden "
+                          "that; it takes CAP_PERFMON or CAP_SYS_PTRACE",
+                          pid)
+                   : FAIL(error,
+                          "process %d belongs to another user (%u); run lastprof as that user", pid,
+                          lp_process_facts_of(pid).uid);
+    for (unsigned i = 0; i < running->pids->len; i++)
+        if (g_array_index(running->pids, pid_t, i) == pid)
+            return TRUE;
+    g_array_append_val(running->pids, pid);
+    g_array_append_vals(running->starts, &(uint64_t){field_of(fields, START_TICKS)}, 1);
+    lp_add_usage_of(pid, &running->usage);
+    return TRUE;
+}
+
+static gboolean add_processes(lp_running *running, const char *list, GError **error)
+{
+    g_auto(GStrv) words = g_strsplit_set(list, ", \t\r\n", -1);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (char **word = words; *word; word++) {
+        guint64 pid = 0;
+        if (**word && !g_ascii_string_to_unsigned(*word, 10, 1, G_MAXINT, &pid, NULL))
+            return FAIL(error, "-p takes process IDs such as 4711,4712, not '%s'", *word);
+        if (pid && !add_process(running, (pid_t)pid, error))
+            return FALSE;
+        if (pid)
+            g_string_append_printf(text, "%s%u", text->len ? "," : "process ", (unsigned)pid);
+    }
+    if (text->len == 0)
+        return FAIL(error, "-p names no process");
+    running->text = g_strdup(text->str);
+    running->command = lp_process_strings(g_array_index(running->pids, pid_t, 0), "cmdline");
+    return TRUE;
+}
+
+lp_running *lp_running_open(const char *list, GError **error)
+{
+    lp_running *running = g_new0(lp_running, 1);
+    running->pids = g_array_new(FALSE, FALSE, sizeof(pid_t));
+    running->starts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    if (!(list ? add_processes(running, list, error) : check_everything(error))) {
+        lp_running_close(running);
+        return NULL;
+    }
+    running->text = running->text ? running->text : g_strdup("all processes");
+    if (!running->command || !*running->command) {
+        g_strfreev(running->command);
+        running->command = g_strdupv((char *[]){list ? "process" : "system", NULL});
+    }
+    return running;
+}
+
+void lp_running_close(lp_running *running)
+{
+    g_array_unref(running->pids);
+    g_array_unref(running->starts);
+    g_strfreev(running->command);
+    g_free(running->text);
+    g_free(running);
+}
+
+lp_cpuset *lp_running_cpus(const lp_running *running, const lp_topology *topology)
+{
+    lp_cpuset *cpus = hwloc_bitmap_alloc();
+    g_autoptr(lp_cpuset) own = hwloc_bitmap_alloc();
+    for (unsigned i = 0; i < running->pids->len; i++)
+        if (hwloc_get_proc_cpubind(topology->hwloc, g_array_index(running->pids, pid_t, i), own,
+                                   HWLOC_CPUBIND_PROCESS) == 0)
+            hwloc_bitmap_or(cpus, cpus, own);
+    hwloc_bitmap_and(cpus, cpus, hwloc_topology_get_complete_cpuset(topology->hwloc));
+    if (hwloc_bitmap_iszero(cpus))
+        hwloc_bitmap_copy(cpus, hwloc_topology_get_topology_cpuset(topology->hwloc));
+    return cpus;
+}
+
+static unsigned count_alive(const lp_running *running)
+{
+    unsigned alive = 0;
+    for (unsigned i = 0; i < running->pids->len; i++) {
+        g_auto(GStrv) fields = read_stat(g_array_index(running->pids, pid_t, i));
+        alive += is_alive(fields) &&
+                 field_of(fields, START_TICKS) == g_array_index(running->starts, uint64_t, i);
+    }
+    return alive;
+}
+
+gboolean lp_running_has_ended(const lp_running *running)
+{
+    return !lp_is_everything(running) && count_alive(running) == 0;
+}
+
+static gboolean has_new_task(const GArray *before, const GArray *after)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < before->len; i++)
+        g_hash_table_add(known, GINT_TO_POINTER(g_array_index(before, lp_task_id, i).tid));
+    for (unsigned i = 0; i < after->len; i++)
+        if (!g_hash_table_contains(known, GINT_TO_POINTER(g_array_index(after, lp_task_id, i).tid)))
+            return TRUE;
+    return FALSE;
+}
+
+gboolean lp_running_attach(const lp_running *running,
+                           gboolean (*open)(const GArray *tasks, void *data, GError **error),
+                           void (*undo)(void *data), void *data, gboolean *is_whole, GError **error)
+{
+    for (unsigned attempt = 1;; attempt++) {
+        g_autoptr(GArray) before = list_tasks(running->pids);
+        if (lp_is_everything(running))
+            g_array_append_vals(before, &(lp_task_id){-1, -1}, 1);
+        if (!open(before, data, error))
+            return FALSE;
+        g_autoptr(GArray) after = list_tasks(running->pids);
+        if ((*is_whole = !has_new_task(before, after)) || attempt == ATTEMPTS)
+            return TRUE;
+        undo(data);
+    }
+}
+
+void lp_running_describe(const lp_running *running, lp_tasks *tasks, lp_modules *modules,
+                         gboolean with_data)
+{
+    g_autoptr(GArray) pids =
+        lp_is_everything(running) ? list_numbers("/proc") : g_array_ref(running->pids);
+    for (unsigned i = 0; i < pids->len; i++) {
+        pid_t pid = g_array_index(pids, pid_t, i);
+        g_auto(GStrv) name = lp_process_strings(pid, "comm");
+        lp_tasks_exec(tasks, pid, name[0] ? g_strchomp(name[0]) : NULL);
+        if (modules)
+            lp_read_mappings(lp_tasks_thread(tasks, pid, pid), pid, modules, with_data);
+    }
+    g_autoptr(GArray) all = list_tasks(pids);
+    for (unsigned i = 0; i < all->len; i++)
+        lp_tasks_thread(tasks, g_array_index(all, lp_task_id, i).pid,
+                        g_array_index(all, lp_task_id, i).tid);
+    if (lp_is_everything(running))
+        lp_tasks_exec(tasks, 0, "[idle]");
+}
+
+static void add_ticks(struct timeval *time, uint64_t ticks)
+{
+    uint64_t us = ticks * G_USEC_PER_SEC / sysconf(_SC_CLK_TCK);
+    struct timeval more = {(time_t)(us / G_USEC_PER_SEC), (suseconds_t)(us % G_USEC_PER_SEC)};
+    timeradd(time, &more, time);
+}
+
+void lp_add_usage_of(pid_t pid, struct rusage *usage)
+{
+    g_auto(GStrv) fields = read_stat(pid);
+    if (!fields)
+        return;
+    add_ticks(&usage->ru_utime, field_of(fields, USER_TICKS) + field_of(fields, CHILD_USER_TICKS));
+    add_ticks(&usage->ru_stime,
+              field_of(fields, SYSTEM_TICKS) + field_of(fields, CHILD_SYSTEM_TICKS));
+}
+
+struct rusage lp_running_usage(const lp_running *running)
+{
+    struct rusage usage = {0};
+    for (unsigned i = 0; i < running->pids->len; i++)
+        lp_add_usage_of(g_array_index(running->pids, pid_t, i), &usage);
+    timersub(&usage.ru_utime, &running->usage.ru_utime, &usage.ru_utime);
+    timersub(&usage.ru_stime, &running->usage.ru_stime, &usage.ru_stime);
+    return count_alive(running) == running->pids->len ? usage : (struct rusage){0};
+}

@@ -1,0 +1,177 @@
+"""-p and --duration, against a program whose old thread does three times the work of a new one."""
+import contextlib
+import os
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+
+import mpi
+from harness import (LASTPROF, MS, PROGRAMS, SHARES, TIMER, Table, about, assert_says, lastprof,
+                     need, record, report, run, started, wait_until)
+
+SERVICE = PROGRAMS / "service"
+WORK_MS = 100
+
+
+@contextlib.contextmanager
+def service(*prefix, program=SERVICE):
+    with started([*prefix, str(program), str(WORK_MS)]) as process:
+        assert process.stdout.readline() == "ready\n"
+        yield process
+
+
+def work(process):
+    print("go", file=process.stdin, flush=True)
+    assert process.stdout.readline() == "done\n"
+
+
+@contextlib.contextmanager
+def attached(*arguments, to="rec"):
+    """The first chunk is written once the events are open."""
+    with started([str(word) for word in (LASTPROF, *arguments)]) as watcher:
+        wait_until(lambda: watcher.poll() is not None or any(
+            path.stat().st_size for path in Path(to).glob("*/*.lprec")))
+        assert watcher.poll() is None, watcher.stderr.read()
+        yield watcher
+
+
+def assert_shares(turns=1):
+    table = report()
+    assert table.row(function="old_thread")["cpu_clock"] == about(turns * 3 * WORK_MS * MS, MS)
+    assert table.row(function="new_thread")["cpu_clock"] == about(turns * WORK_MS * MS, MS)
+
+
+@pytest.mark.parametrize("flags", [(), ("-g", "--off-cpu")], ids=["flat", "stacks"])
+def test_present_and_future_threads_until_ctrl_c(flags):
+    with service() as target:
+        work(target)
+        with attached("run", "-o", "rec", *TIMER, *flags, "-p", target.pid) as watcher:
+            work(target)
+            watcher.send_signal(signal.SIGINT)
+            summary = watcher.communicate()[1]
+            assert watcher.returncode == 0
+        work(target)
+        assert target.communicate() == ("", "") and target.returncode == 0
+    assert_shares()
+    assert_says(summary, f"attached to process {target.pid}", "old_thread", "service 100")
+    assert "exit 0" not in summary and "incomplete" not in summary
+    assert report(by="thread,function").row(function="old_thread")["thread"] == 1
+
+
+def test_several_processes_until_they_end():
+    with service() as one, service() as two:
+        with attached("record", "-o", "rec", *TIMER, "-p", f"{one.pid}, {two.pid}") as watcher:
+            for target in one, two:
+                assert watcher.poll() is None
+                work(target)
+                target.stdin.close()
+            assert watcher.wait() == 0
+    assert_shares(turns=2)
+    assert sorted(report(by="process").values("process")) == sorted([one.pid, two.pid])
+
+
+def test_duration_or_a_command_ends_it_and_the_target_goes_on():
+    with service() as target:
+        lastprof("record", "-o", "timed", "-p", target.pid, "--duration", "200ms")
+        lastprof("record", "-o", "rec", *TIMER, "-p", target.pid, "--", SHARES, 100)
+        work(target)
+    assert report("timed").rows == report().rows == []
+    assert "incomplete" not in report("timed").notes
+
+
+def test_stat_counts_a_running_process():
+    with service() as target:
+        with attached("stat", "-e", "task-clock", "--by", "thread", "--save", "rec", "-p",
+                      target.pid) as watcher:
+            work(target)
+            watcher.terminate()
+            assert watcher.wait() == 0
+    table = report(by="thread")
+    assert table.values("task_clock") == pytest.approx([WORK_MS * MS, 3 * WORK_MS * MS], rel=0.2)
+    assert_says(table.notes, "thread that started them")
+
+
+def test_names_come_from_the_targets_own_root():
+    need("unshare", "mount")
+    Path("hidden").mkdir()
+    inside = f'mount -t tmpfs none hidden && cp "{SERVICE}" hidden/app && exec "$@"'
+    prefix = *mpi.unshare("--mount"), "sh", "-c", inside, "sh"
+    if run(*prefix, "true", status=None).returncode:
+        pytest.skip("cannot make a mount namespace")
+    with service(*prefix, program="hidden/app") as target:
+        with attached("record", "-o", "rec", *TIMER, "-p", target.pid) as watcher:
+            work(target)
+            target.stdin.close()
+            assert watcher.wait() == 0
+    assert not Path("hidden/app").exists()
+    assert_shares()
+
+
+def test_deleted_program_keeps_its_names():
+    shutil.copy(SERVICE, "app")
+    with service(program="./app") as target:
+        os.remove("app")
+        with attached("record", "-o", "rec", *TIMER, "-p", target.pid) as watcher:
+            work(target)
+            target.stdin.close()
+            assert watcher.wait() == 0
+    assert_shares()
+
+
+def test_duration_of_a_started_program_lets_it_finish():
+    assert record(SHARES, 1000, flags=("--duration", "300ms")).returncode == 0
+    table = report()
+    assert 0 < table.total("cpu_clock") < 550 * MS and not table.where(function="ten")
+    assert_says(table.notes, "--duration")
+    done = lastprof("stat", "-e", "task-clock", "--duration", "300ms", "--format", "json", "-o",
+                    "/dev/stdout", "--", SHARES, 1000)
+    assert 0 < Table(done).rows[0]["task_clock"] < 550 * MS
+
+
+@pytest.mark.parametrize("verb", ["record", "run", "stat"])
+def test_process_that_is_gone(verb):
+    with started(["true"]) as gone:
+        gone.wait()
+    assert_says(lastprof(verb, "-p", gone.pid, status=125).stderr, "no process", gone.pid)
+    assert os.listdir() == []
+
+
+@pytest.mark.parametrize("flags, word", [
+    (("-p", "firefox"), "process IDs"), (("-p", "1", "-a"), "one kind"),
+    (("-p", "1", "--heap"), "lastprof starts"), (("-p", "1", "--pin", "core:0"), "--pin"),
+    (("-p", "1", "--repeat", "2"), "again"), ((), "name the program")])
+def test_wrong_usage(flags, word):
+    assert_says(lastprof("record", *flags, status=125).stderr, word)
+
+
+def test_top_follows_a_process_and_cleans_up(tmp_path):
+    with service() as target:
+        command = [str(LASTPROF), "top", "-p", str(target.pid), "-e", "cpu-clock", "--interval",
+                   "200ms", "--window", "2m"]
+        with started(command, env={**os.environ, "TMPDIR": str(tmp_path)}) as top:
+            assert "service 100" in top.stdout.readline()
+            work(target)
+            target.stdin.close()
+            last = top.stdout.read().split("service 100")[-1].splitlines()
+            assert top.wait() == 0
+    assert [line.split()[1] for line in last[4:6]] == ["old_thread", "new_thread"]
+    assert float(last[4].split("%")[0]) == pytest.approx(75, abs=9)
+    assert os.listdir() == []
+
+
+def test_top_on_a_terminal_quits_at_q_and_restores_it():
+    termios = pytest.importorskip("termios")
+    outer, inner = os.openpty()
+    before = termios.tcgetattr(inner)
+    with service() as target, attached("record", "-o", "rec", "--flush", "50ms", "-p", target.pid):
+        work(target)
+        with started([str(LASTPROF), "top", "rec", "--interval", "100ms", "--window", "2m"],
+                     stdin=inner, stdout=inner, env={**os.environ, "TERM": "xterm"}) as top:
+            seen = b""
+            while b"old_thread" not in seen:
+                seen += os.read(outer, 4096)
+            os.write(outer, b"q")
+            assert top.wait() == 0
+    assert b"\033[?1049h" in seen and termios.tcgetattr(inner) == before

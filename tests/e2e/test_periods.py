@@ -1,0 +1,125 @@
+"""--rotate, --repeat and --max-overhead, and the privacy of recordings."""
+import gzip
+import stat
+from pathlib import Path
+
+import pytest
+
+import mpi
+from harness import (MS, PROGRAMS, SHARES, about, assert_known_shares, assert_says, lastprof,
+                     line_of, record, recorder, report, started, wait_until)
+
+CHURN = PROGRAMS / "churn"
+
+
+def files(pattern="*.lprec"):
+    return sorted(Path("rec").glob(f"*/{pattern}"))
+
+
+def test_no_sample_falls_between_periods():
+    done = record(CHURN, 1, events=("-e", "page-faults@1"), flags=("--rotate", "100ms"))
+    turns = int(done.stdout)
+    periods = len(files())
+    touches = {"function": "touch", "line": line_of("churn.c", "touches")}
+    whole = report(by="line")
+    assert periods >= 5 and "none lost" in whole.notes and "incomplete" not in whole.notes
+    assert whole.row(**touches)["page_faults"] == 2 * 100 * turns
+    each = [report(f"rec@{number}", "line") for number in range(1, periods + 1)]
+    assert sum(table.total("page_faults", **touches) for table in each) == 2 * 100 * turns
+    assert_says(whole.notes, "explain 100%")
+    assert len(report(by="thread").rows) == 1 + 2 * turns
+
+
+def test_periods_join_into_the_whole_run_with_its_stacks():
+    record(SHARES, 1000, flags=("--rotate", "200ms", "-g", "--pprof"))
+    assert_known_shares()
+    folded = lastprof("export", "rec", "--format", "folded").stdout
+    assert "main;sixty " in folded and "main;ten " in folded and "truncated" not in folded
+    assert "sixty;ten" not in folded and "thirty_caller;ten" not in folded
+    assert not report("rec@1").where(function="ten")
+    parts = report("rec@1-2").total("cpu_clock") + report("rec@3-").total("cpu_clock")
+    assert parts == report().total("cpu_clock")
+    assert report("rec@LAST").rows == report(f"rec@{len(files())}").rows
+    assert_says(lastprof("report", "rec@2-3").stdout, "periods 2-3")
+    assert_says(lastprof("report", "rec@99", status=1).stderr, "only the periods 1 to")
+    assert len(files("pprof/*.pb.gz")) == len(files())
+    assert any(b"sixty" in gzip.decompress(path.read_bytes()) for path in files("pprof/*"))
+    assert [path.read_bytes() for path in files("files/*")].count(SHARES.read_bytes()) == 1
+    lastprof("merge", "rec", "-o", "merged")
+    assert report("merged@2-3").rows == report("rec@2-3").rows
+
+
+def test_keep_deletes_only_its_own_files():
+    with started(recorder("cat", flags=("--rotate", "100ms", "--keep", "3"))) as process:
+        wait_until(lambda: files("0.p*"))
+        job = files()[0].parent
+        (job / "notes.txt").write_text("mine")
+        (job / "0.p0.lprec").write_text("mine")
+        wait_until(lambda: max(int(path.name[3:-6]) for path in files("0.p*")) > 8)
+        process.communicate()
+    assert (job / "notes.txt").read_text() == (job / "0.p0.lprec").read_text() == "mine"
+    assert len(files()) == 3 + 1
+
+
+def test_max_size_bounds_all_periods_together():
+    done = record(CHURN, 2, events=("-e", "page-faults@1"),
+                  flags=("--rotate", "100ms", "--max-size", "100K"))
+    assert sum(path.stat().st_size for path in files()) <= 100 * 1024
+    assert_says(done.stderr, "oldest periods")
+
+
+def test_killed_recorder_leaves_its_complete_periods():
+    with started(recorder(SHARES, 60_000, flags=("--rotate", "200ms"))) as process:
+        wait_until(lambda: files("0.p3.lprec"))
+        process.kill()
+    assert "incomplete" not in report("rec@1").notes + report("rec@last").notes
+    assert report("rec@1").row(function="sixty")["cpu_clock"] > 0
+
+
+def test_ranks_rotate_and_report_once(tmp_path):
+    program = mpi.OPEN_MPI.compile("mpi/uneven.c", tmp_path)
+    done = record(program, 200, verb="run", flags=("--rotate", "300ms"),
+                  under=mpi.OPEN_MPI.mpirun(2))
+    assert done.stderr.count("Report:") == 1 and len(files()) > 2
+    mpi.assert_last_rank_is_slow(ranks=2)
+
+
+def test_repeats_are_summed():
+    done = record("sh", "-c", f"read word; echo $word; exec {SHARES} 200", flags=("--repeat", 3),
+                  stdin=open(__file__))
+    assert len(done.stdout.splitlines()) == 3 and len(set(done.stdout.splitlines())) == 1
+    table = report()
+    assert table.row(function="sixty")["cpu_clock"] == about(3 * 120 * MS, MS)
+    assert_says(table.notes, "3 runs")
+
+
+def test_repeats_stop_when_a_run_fails():
+    done = record("sh", "-c", "test ! -e ran && touch ran", flags=("--repeat", 5), status=1)
+    assert_says(done.stderr, "stopped after run 2 of 5")
+
+
+def test_max_overhead_samples_less_and_keeps_the_weights():
+    record(SHARES, 2000, events=("-e", "cpu-clock@50000"), flags=("-g", "--max-overhead", "1%"))
+    table = report()
+    assert_says(table.notes, "--max-overhead")
+    assert table.total("cpu_clock_samples") < 2000 * MS / 50_000 / 3
+    assert table.row(function="thirty")["cpu_clock"] == pytest.approx(600 * MS, rel=0.1)
+    assert table.row(function="ten")["cpu_clock"] == pytest.approx(200 * MS, rel=0.2)
+
+
+def test_generous_limit_changes_nothing():
+    record(SHARES, 500, flags=("--max-overhead", "50"))
+    assert "--max-overhead" not in report().notes
+    assert_known_shares()
+
+
+def test_recordings_are_private():
+    record(SHARES, 50, to="above/rec/", umask=0)
+    assert stat.S_IMODE(Path("above").stat().st_mode) == 0o777
+    assert all(not path.stat().st_mode & 0o077 for path in Path("above").rglob("*"))
+
+
+@pytest.mark.parametrize("flags", [("--keep", 2), ("--pprof",), ("--rotate", 1, "--repeat", 2),
+                                   ("--rotate", 1, "--simulate")])
+def test_wrong_usage(flags):
+    assert_says(record("true", flags=flags, status=125).stderr, "--rotate")
