@@ -15,7 +15,8 @@ def footprint(pid: int) -> tuple[float, int, float]:
     """Resident MiB, descriptors, and MiB on disk."""
     pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
     disk = int(subprocess.run(["du", "-sb", "rec"], capture_output=True).stdout.split()[0])
-    return pages * os.sysconf("SC_PAGESIZE") / 2**20, len(os.listdir(f"/proc/{pid}/fd")), disk / 2**20
+    descriptors = len(os.listdir(f"/proc/{pid}/fd"))
+    return pages * os.sysconf("SC_PAGESIZE") / 2**20, descriptors, disk / 2**20
 
 
 def touches(tools: Tools, period: int) -> int:
@@ -41,9 +42,11 @@ with benchmark(__doc__) as tools:
             sampled += touches(tools, len(readings))
         time.sleep(0.5)
     done = TOUCHES_A_TURN * int(recorder.communicate()[0])
-    sampled += sum(touches(tools, period) for period in range(len(readings) + 1, newest_period() + 2))
+    for period in range(len(readings) + 1, newest_period() + 2):
+        sampled += touches(tools, period)
 
-    early, late = (list(map(max, zip(*part))) for part in (readings[7:13], readings[-6:]))
+    early, late = ([max(each[i] for each in part) for i in range(3)]
+                   for part in (readings[7:13], readings[-6:]))
     print_table(["", "second half of the first minute", "last 30 s"],
                 ([name, f"{a:.{digits}f}", f"{b:.{digits}f}"] for name, digits, a, b in
                  zip(["resident MiB", "descriptors", "MiB on disk"], [1, 0, 2], early, late)))

@@ -94,8 +94,9 @@ static void opening_says_what_is_wrong(void)
         {"absent", "No such file or directory"},
         {"wrong", "holds no lastprof recording"},
         {"wrong/two", "the recordings of 2 jobs"},
-        {"wrong/two/a.lpjob/0.lprec", "name the recording's folder"},
+        {"wrong/notes", "name the recording's folder"},
     };
+    g_file_set_contents(lp_test_scratch("wrong/notes"), "", 0, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
         CHECK(!lp_folder_open(lp_test_scratch(cases[i][0]), &error), "%s opens", cases[i][0]);

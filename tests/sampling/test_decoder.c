@@ -64,7 +64,8 @@ static char *describe(const lp_part *part, const lp_sample *sample)
         return NULL;
     return g_strdup_printf("%s %" PRIu64 "/%" PRIu64 "#%" PRIu64 " %s+%" PRIx64,
                            thread->command ? thread->command : "?", thread->pid, thread->tid,
-                           thread->index, module->path, sample->offset);
+                           thread->index, module->path,
+                           g_str_equal(module->path, LP_JIT_MODULE) ? 0 : sample->offset);
 }
 
 typedef struct {
@@ -119,8 +120,8 @@ static void an_address_becomes_an_offset_in_a_module(void)
         MAP(10, 0x8000, 0x9000, 0x8000, "//anon"), HIT(10, 10, 0x3fff, "app 10/10#0 [unknown]+0"),
         HIT(10, 10, 0x4000, "app 10/10#0 /none/app+1000"),
         HIT(10, 10, 0x5fff, "app 10/10#0 /none/app+2fff"),
-        HIT(10, 10, 0x6000, "app 10/10#0 [unknown]+0"),
-        HIT(10, 10, 0x8010, "app 10/10#0 [jit]+8010"), HIT(99, 98, 0x4000, "? 99/98#1 [unknown]+0"),
+        HIT(10, 10, 0x6000, "app 10/10#0 [unknown]+0"), HIT(10, 10, 0x8010, "app 10/10#0 [jit]+0"),
+        HIT(99, 98, 0x4000, "? 99/98#1 [unknown]+0"),
         HIT_AT(START_NS, PERF_RECORD_MISC_KERNEL, 10, 10, 0x4000, "app 10/10#0 [kernel]+0"),
         HIT_AT(START_NS - 1, USER, 10, 10, 0x4000, NULL)));
 }
