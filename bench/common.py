@@ -35,7 +35,7 @@ class Tools(NamedTuple):
 
     def record(self, command: Command, period: int = 1_000_003, verb: str = "record") -> list[str]:
         return [self.lastprof, verb, "-o", "rec", "--force", "-e", f"{self.event}@{period}",
-                "--", *command]
+                "--no-agents", "--", *command]
 
     def perf_record(self, command: Command, period: int = 1_000_003) -> list[str]:
         return ["perf", "record", "--no-bpf-event", "-q", "-o", "perf.data",

@@ -3,9 +3,11 @@
 #include "probes/agents/messages.h"
 #include "sampling/private.h"
 #include "sampling/variables.h"
+#include "topology/rank.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
@@ -18,12 +20,29 @@ struct lp_agents {
     int fd, agent_fd;
     off_t taken_bytes;
     GArray *collections;
+    enum { REMOVE_NO_MAP, REMOVE_CLAIMED_MAPS, REMOVE_ALL_MAPS } removal;
+    GHashTable *claimed; /* pids */
+    time_t start_s;
 };
 
 lp_agents *lp_agents_open(lp_probe_set *events, const lp_runtime *runtime, char ***environment)
 {
     lp_agents *agents = g_new(lp_agents, 1);
-    *agents = (lp_agents){events, NULL, -1, -1, 0, g_array_new(FALSE, FALSE, sizeof(collection))};
+    /* It ends with the program's. */
+    g_auto(GStrv) own_command = lp_process_strings(getpid(), "cmdline");
+    *agents = (lp_agents){
+        .events = events,
+        .fd = -1,
+        .agent_fd = -1,
+        .collections = g_array_new(FALSE, FALSE, sizeof(collection)),
+        .removal = lp_runtime_asks_for_map(runtime, own_command) ||
+                           lp_runtime_asks_for_map(runtime, *environment)
+                       ? REMOVE_NO_MAP
+                   : runtime->agent ? REMOVE_CLAIMED_MAPS
+                                    : REMOVE_ALL_MAPS,
+        .claimed = g_hash_table_new(NULL, NULL),
+        .start_s = time(NULL) - 1, /* file times come from a coarser clock */
+    };
     g_autofree char *path = runtime->agent ? lp_private_path(runtime->agent) : NULL;
     if (runtime->agent && !path) {
         agents->lacking = runtime;
@@ -32,9 +51,9 @@ lp_agents *lp_agents_open(lp_probe_set *events, const lp_runtime *runtime, char 
     g_autofree char *word = path ? lp_path_as_word(path, &agents->agent_fd) : g_strdup("");
     g_autofree char *item = g_strconcat(runtime->before_agent, word, runtime->after_agent, NULL);
     lp_variable_prepend(environment, runtime->variable, item, runtime->separator);
-    if (!runtime->tells_pauses || (agents->fd = memfd_create(LP_MESSAGES_NAME, MFD_CLOEXEC)) < 0)
+    if (!runtime->agent || (agents->fd = memfd_create(LP_MESSAGES_NAME, MFD_CLOEXEC)) < 0)
         return agents;
-    events->probes |= LP_PROBE_GC;
+    events->probes |= runtime->tells_pauses ? LP_PROBE_GC : 0;
     g_autofree char *value =
         g_strdup_printf("%s:/proc/%d/fd/%d", events->probes & LP_PROBE_STACKS ? "stacks" : "flat",
                         getpid(), agents->fd);
@@ -42,10 +61,31 @@ lp_agents *lp_agents_open(lp_probe_set *events, const lp_runtime *runtime, char 
     return agents;
 }
 
+static void remove_map(void *pid, void *unused G_GNUC_UNUSED, void *data)
+{
+    const lp_agents *agents = data;
+    g_autofree char *path = g_strdup_printf("/tmp/perf-%u.map", GPOINTER_TO_UINT(pid));
+    struct stat file;
+    if (agents->removal != REMOVE_NO_MAP && lstat(path, &file) == 0 && file.st_uid == geteuid() &&
+        file.st_mtime >= agents->start_s)
+        unlink(path);
+}
+
+void lp_agents_end_process(lp_agents *agents, uint32_t pid)
+{
+    if (g_hash_table_remove(agents->claimed, GUINT_TO_POINTER(pid)) ||
+        agents->removal == REMOVE_ALL_MAPS)
+        remove_map(GUINT_TO_POINTER(pid), NULL, agents);
+}
+
 void lp_agents_close(lp_agents *agents)
 {
-    close(agents->fd);
-    close(agents->agent_fd);
+    g_hash_table_foreach(agents->claimed, remove_map, agents);
+    g_hash_table_unref(agents->claimed);
+    if (agents->fd >= 0)
+        close(agents->fd);
+    if (agents->agent_fd >= 0)
+        close(agents->agent_fd);
     g_array_unref(agents->collections);
     g_free(agents);
 }
@@ -59,7 +99,11 @@ static void take_line(lp_agents *agents, char *line)
         char *at = line + strlen("gc ");
         for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
             numbers[i] = g_ascii_strtoull(at, &at, 10);
-        g_array_append_vals(agents->collections, numbers, 1);
+        if (!*at)
+            g_array_append_vals(agents->collections, numbers, 1);
+    } else if (g_str_has_prefix(line, "map ")) {
+        g_hash_table_add(agents->claimed,
+                         GUINT_TO_POINTER(g_ascii_strtoull(line + strlen("map "), NULL, 10)));
     } else if (g_str_equal(line, "hello")) {
         lp_probe_events_confirm(agents->events, LP_PROBE_GC);
     }

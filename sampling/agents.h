@@ -1,6 +1,7 @@
 /* Switches a runtime's agent on, and reads what it appends to a file of ours, a line at a time:
  *
- *     hello
+ *     hello                              pauses are being counted
+ *     map PID                            that perf map is written only for lastprof
  *     gc PID TID END_NS COUNT LENGTH_NS
  *     note SENTENCE
  */
@@ -17,6 +18,9 @@ void lp_agents_close(lp_agents *agents);
 
 /* Reads the new lines. */
 void lp_agents_refresh(lp_agents *agents);
+
+/* Removes its perf map, if that was written only for lastprof. So does closing. */
+void lp_agents_end_process(lp_agents *agents, uint32_t pid);
 
 /* Writes the pauses that ended by then, of one thread, or of all if `tid` is 0. */
 void lp_agents_write(lp_agents *agents, uint32_t tid, uint64_t time_ns);

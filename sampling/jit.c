@@ -192,11 +192,3 @@ void lp_jit_finish(lp_jit *jit)
                        jit->malformed, jit->malformed == 1 ? "" : "s",
                        jit->malformed == 1 ? "was" : "were");
 }
-
-void lp_jit_remove_map(const lp_jit *jit, uint32_t pid)
-{
-    g_autofree char *path = g_strdup_printf("/tmp/perf-%u.map", pid);
-    struct stat file;
-    if (lstat(path, &file) == 0 && file.st_uid == geteuid() && file.st_mtime >= jit->start_s)
-        unlink(path);
-}

@@ -30,6 +30,3 @@ void lp_jit_end_process(lp_jit *jit, uint32_t pid);
 
 /* Ends all, and notes the malformed lines. */
 void lp_jit_finish(lp_jit *jit);
-
-/* Removes the map of an ended process whose runtime wrote it only for lastprof. */
-void lp_jit_remove_map(const lp_jit *jit, uint32_t pid);

@@ -99,7 +99,7 @@ void lp_probes_end_process(lp_probes *probes, lp_stamp stamp, const char *next)
     if (probes->ledgers)
         lp_ledgers_end_process(probes->ledgers, stamp.pid, stamp.time_ns, next);
     if (probes->agents && !next)
-        lp_jit_remove_map(probes->events.places.jit, stamp.pid);
+        lp_agents_end_process(probes->agents, stamp.pid);
 }
 
 void lp_probes_name_block(lp_probes *probes, const lp_raw_sample *raw, lp_sample *sample)

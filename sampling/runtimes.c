@@ -7,13 +7,30 @@
 #include <unistd.h>
 
 static const lp_runtime runtimes[] = {
-    {"Python", "python[0-9.]*[dmt]?(-dbg)?", "python", "PYTHONPATH", ":", "", "", TRUE,
-     "python3\\.(1[2-9]|[2-9][0-9]).*"},
-    {"Java", "java", "liblastprof-jvm.so", "JAVA_TOOL_OPTIONS", " ",
-     "-agentpath:", " -XX:+PreserveFramePointer", TRUE, NULL},
-    /* With --perf-basic-prof it would leave a log in the working folder. */
-    {"Node.js", "node(js)?", NULL, "NODE_OPTIONS", " ",
-     "--perf-basic-prof-only-functions --interpreted-frames-native-stack", "", FALSE, NULL},
+    {.name = "Python",
+     .program = "python[0-9.]*[dmt]?(-dbg)?",
+     .agent = "python",
+     .variable = "PYTHONPATH",
+     .separator = ":",
+     .before_agent = "",
+     .tells_pauses = TRUE,
+     .in_stacks = "python3\\.(1[2-9]|[2-9][0-9]).*"},
+    {.name = "Java",
+     .program = "java",
+     .agent = "liblastprof-jvm.so",
+     .variable = "JAVA_TOOL_OPTIONS",
+     .separator = " ",
+     .before_agent = "-agentpath:",
+     .after_agent = " -XX:+PreserveFramePointer",
+     .tells_pauses = TRUE,
+     .own_map = "-XX:\\+DumpPerfMapAtExit|libperfmap"},
+    {.name = "Node.js",
+     .program = "node(js)?",
+     .variable = "NODE_OPTIONS",
+     .separator = " ",
+     /* With --perf-basic-prof it would leave a log in the working folder. */
+     .before_agent = "--perf-basic-prof-only-functions --interpreted-frames-native-stack",
+     .own_map = "--perf[-_]basic[-_]prof"},
 };
 
 static gboolean is_named(const char *pattern, const char *path)
@@ -22,10 +39,9 @@ static gboolean is_named(const char *pattern, const char *path)
     return g_regex_match_simple(whole, base, G_REGEX_RAW, 0);
 }
 
-static char **interpreter_of(const char *program)
+static char **interpreter_of(const char *path)
 {
-    g_autofree char *path = g_find_program_in_path(program);
-    int fd = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     char line[256] = "";
     if (fd >= 0 && pread(fd, line, sizeof line - 1, 0) > 0)
         line[strcspn(line, "\r\n")] = '\0';
@@ -34,17 +50,24 @@ static char **interpreter_of(const char *program)
     return g_str_has_prefix(line, "#!") ? g_strsplit_set(g_strchug(line + 2), " \t", -1) : NULL;
 }
 
-/* The word of the command, or of a #! line, that has such a name. */
-static char *find_word(const char *pattern, char *const *command, gboolean reads_scripts)
+/* The path of the program with such a name, in the command or in a #! line. */
+static char *find_program(const char *pattern, char *const *command, gboolean reads_scripts)
 {
     gboolean runs_another =
         lp_launcher_kind_of(command) ||
         is_named("env|taskset|numactl|nice|nohup|time|timeout|hwloc-bind", *command);
     for (char *const *word = command; *word && (word == command || runs_another); word++) {
+        /* As in "mpirun --map-by node". */
+        if (word > command && g_regex_match_simple("^--?(map|rank)-by$", word[-1], G_REGEX_RAW, 0))
+            continue;
+        g_autofree char *path = g_find_program_in_path(*word);
+        if (!path)
+            continue;
         if (is_named(pattern, *word))
-            return g_strdup(*word);
-        g_auto(GStrv) interpreter = reads_scripts ? interpreter_of(*word) : NULL;
-        char *found = interpreter && *interpreter ? find_word(pattern, interpreter, FALSE) : NULL;
+            return g_steal_pointer(&path);
+        g_auto(GStrv) interpreter = reads_scripts ? interpreter_of(path) : NULL;
+        char *found =
+            interpreter && *interpreter ? find_program(pattern, interpreter, FALSE) : NULL;
         if (found)
             return found;
     }
@@ -54,8 +77,8 @@ static char *find_word(const char *pattern, char *const *command, gboolean reads
 const lp_runtime *lp_runtime_of(char *const *command)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(runtimes); i++) {
-        g_autofree char *word = find_word(runtimes[i].program, command, TRUE);
-        if (word)
+        g_autofree char *path = find_program(runtimes[i].program, command, TRUE);
+        if (path)
             return &runtimes[i];
     }
     return NULL;
@@ -63,8 +86,16 @@ const lp_runtime *lp_runtime_of(char *const *command)
 
 gboolean lp_runtime_needs_stacks(const lp_runtime *runtime, char *const *command)
 {
-    g_autofree char *word = runtime->in_stacks ? find_word(runtime->program, command, TRUE) : NULL;
-    g_autofree char *path = word ? g_find_program_in_path(word) : NULL;
+    g_autofree char *path =
+        runtime->in_stacks ? find_program(runtime->program, command, TRUE) : NULL;
     g_autofree char *real = path ? realpath(path, NULL) : NULL;
     return real && is_named(runtime->in_stacks, real);
+}
+
+gboolean lp_runtime_asks_for_map(const lp_runtime *runtime, char *const *words)
+{
+    for (; runtime->own_map && words && *words; words++)
+        if (g_regex_match_simple(runtime->own_map, *words, G_REGEX_RAW, 0))
+            return TRUE;
+    return FALSE;
 }

@@ -13,6 +13,7 @@ static lp_jit_name of_javascript(const char *rest)
     rest += *rest && strchr("~^+*", *rest);
     rest += *rest == '\'';
     const char *space = strstr(rest, " /");
+    space = space ? space : strstr(rest, " file://");
     space = space ? space : strrchr(rest, ' ');
     char *file = space ? g_strdup(space + 1) : NULL;
     for (int i = 0; file && i < 2; i++) {
@@ -20,8 +21,11 @@ static lp_jit_name of_javascript(const char *rest)
         if (colon && g_ascii_isdigit(colon[1]))
             *colon = '\0';
     }
-    if (file && g_str_has_prefix(file, "file://"))
-        memmove(file, file + strlen("file://"), strlen(file) + 1 - strlen("file://"));
+    char *of_uri = file ? g_filename_from_uri(file, NULL, NULL) : NULL;
+    if (of_uri) {
+        g_free(file);
+        file = of_uri;
+    }
     size_t length = space ? (size_t)(space - rest) : strlen(rest);
     return (lp_jit_name){length ? g_strndup(rest, length) : g_strdup("(anonymous)"), file, FALSE};
 }

@@ -2,33 +2,17 @@
 #include "probes/agents/messages.h"
 #include "probes/seat.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <jvmti.h>
 #include <jvmticmlr.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static char *messages_path;
+static bool is_loaded;
 static FILE *map;
 static uint64_t pause_began_ns;
-
-static void say(const char *line)
-{
-    static const char kind[] = "/memfd:" LP_MESSAGES_NAME;
-    char link[sizeof kind - 1];
-    int fd = readlink(messages_path, link, sizeof link) == sizeof link &&
-                     memcmp(link, kind, sizeof link) == 0
-                 ? open(messages_path, O_WRONLY | O_APPEND | O_CLOEXEC)
-                 : -1;
-    if (fd < 0)
-        return;
-    dprintf(fd, "%s\n", line);
-    close(fd);
-}
 
 static void JNICALL begin_pause(jvmtiEnv *jvmti __attribute__((unused)))
 {
@@ -38,10 +22,7 @@ static void JNICALL begin_pause(jvmtiEnv *jvmti __attribute__((unused)))
 static void JNICALL end_pause(jvmtiEnv *jvmti __attribute__((unused)))
 {
     uint64_t now_ns = lp_probe_now_ns();
-    char line[128];
-    snprintf(line, sizeof line, "gc %d %ld %" PRIu64 " 1 %" PRIu64, getpid(), syscall(SYS_gettid),
-             now_ns, now_ns - pause_began_ns);
-    say(line);
+    lp_agent_tell_pauses(&(lp_pauses){syscall(SYS_gettid), now_ns, 1, now_ns - pause_began_ns});
 }
 
 /* As "java.util.HashMap.get", from the class "Ljava/util/HashMap;". */
@@ -111,19 +92,22 @@ static void JNICALL load_stub(jvmtiEnv *jvmti __attribute__((unused)), const cha
     fflush(map);
 }
 
+/* Appending leaves no hole if the JVM writes the file anew, for -XX:+DumpPerfMapAtExit. */
 static FILE *create_map(void)
 {
     char path[64];
     snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
     unlink(path);
-    return fopen(path, "wxe");
+    return fopen(path, "axe");
 }
 
 /* Anything but JNI_OK would end the JVM. */
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options __attribute__((unused)),
                                     void *reserved __attribute__((unused)))
 {
-    const char *value = getenv(LP_MESSAGES_VARIABLE), *colon = value ? strchr(value, ':') : NULL;
+    if (is_loaded)
+        return JNI_OK;
+    is_loaded = true;
     jvmtiEnv *jvmti = NULL;
     jvmtiCapabilities wanted = {.can_generate_compiled_method_load_events = 1,
                                 .can_generate_garbage_collection_events = 1};
@@ -131,10 +115,10 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options __attribute__((unu
                                      .GarbageCollectionFinish = end_pause,
                                      .CompiledMethodLoad = load_method,
                                      .DynamicCodeGenerated = load_stub};
-    if (!colon || messages_path || !(messages_path = strdup(colon + 1)) ||
-        (*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_0) != JNI_OK ||
+    if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_0) != JNI_OK ||
         (*jvmti)->AddCapabilities(jvmti, &wanted) != JVMTI_ERROR_NONE ||
-        (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks) != JVMTI_ERROR_NONE)
+        (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks) != JVMTI_ERROR_NONE ||
+        !lp_agent_say("hello"))
         return JNI_OK;
     const jvmtiEvent events[] = {
         JVMTI_EVENT_GARBAGE_COLLECTION_START, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH,
@@ -142,8 +126,10 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options __attribute__((unu
     map = create_map();
     for (int i = 0; i < (map ? 4 : 2); i++)
         (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, events[i], NULL);
-    say(map ? "hello"
-            : "hello\nnote Java methods have no names, since no perf map could be written in "
-              "/tmp.");
+    if (map)
+        lp_agent_say("map %d", getpid());
+    else
+        lp_agent_say(
+            "note Java methods have no names, since no perf map could be written in /tmp.");
     return JNI_OK;
 }

@@ -1,0 +1,206 @@
+"""Python, Java, Node.js, and other code that is generated while the program runs."""
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness import PROGRAMS, SOURCES, assert_says, lastprof, need, record, recorder, report, run
+from mpi import OPEN_MPI, isolated
+
+SHARES_PY = SOURCES / "shares.py"
+
+
+@pytest.fixture(scope="session")
+def python():
+    """Python 3.12 or later. scripts/test finds or installs one."""
+    found = os.environ.get("LASTPROF_NEW_PYTHON") or sys.version_info >= (3, 12) and sys.executable
+    if not found:
+        pytest.skip("no Python 3.12 or later: set LASTPROF_NEW_PYTHON=$(scripts/new-python)")
+    return os.path.realpath(found)
+
+
+@pytest.fixture(scope="session")
+def java(tmp_path_factory):
+    need("java", "javac")
+    classes = tmp_path_factory.mktemp("classes")
+    run("javac", "-d", classes, SOURCES / "Shares.java")
+    return "java", "-cp", classes
+
+
+def with_variables(**variables):
+    return {**os.environ, **variables}
+
+
+def map_of(pid):
+    return Path(f"/tmp/perf-{int(pid)}.map")
+
+
+def maps_left(recording="rec"):
+    pids = report(recording, "process").values("process")
+    assert pids
+    return [map_of(pid) for pid in pids if map_of(pid).exists()]
+
+
+def assert_three_to_one(table, key, three="three", one="one", **cells):
+    """The work is in that ratio; the time is so only as far as the machine's speed is steady."""
+    many, few = (table.total("cpu_clock_samples", **{key: name}, **cells) for name in (three, one))
+    assert many + few > 0.5 * table.total("cpu_clock_samples", **cells), table
+    assert many / (many + few) == pytest.approx(0.75, abs=0.03 + 4 * (0.1875 / (many + few)) ** 0.5)
+
+
+def stacks(recording="rec"):
+    lines = lastprof("export", recording, "--format", "folded").stdout.splitlines()
+    return [line.rpartition(" ")[0].split(";") for line in lines]
+
+
+def test_python_functions_are_in_one_stack_with_c(python):
+    done = record(python, SHARES_PY, verb="run")
+    assert done.stdout == run(python, SHARES_PY).stdout
+    assert_says(done.stderr, "script function", "three", "shares.py", "GC pauses")
+    table = report("rec", "script_function")
+    assert_three_to_one(table, "script_function")
+    assert table.row(script_function="three")["script_file"] == str(SHARES_PY)
+    assert any("Py_RunMain" in stack[:stack.index("three")] and "<module>" in stack
+               and "_PyEval_EvalFrameDefault" in stack[stack.index("three"):]
+               for stack in stacks() if "three" in stack)
+    assert not maps_left()
+
+
+def test_pythons_collections_are_counted_once_even_across_a_fork(python):
+    record(python, "-c", """\
+import gc, os
+gc.disable()
+for _ in range(50): gc.collect(0)
+child = os.fork()
+for _ in range(7): gc.collect()
+if child: os.wait()
+""")
+    # What comes before the first line differs from one installation to the next.
+    record(python, "-c", "import gc; gc.disable()", to="before")
+    before = report("before", "process").total("gc_count")
+    assert sorted(report("rec", "process").values("gc_count")) == [7, before + 57]
+    assert not maps_left()
+
+
+def test_a_signal_during_a_collection_still_raises(python):
+    record(python, "-c", """\
+import gc, signal, sys
+lists = [[] for _ in range(100_000)]
+signal.signal(signal.SIGALRM, lambda *_: sys.exit(3))
+signal.setitimer(signal.ITIMER_REAL, 0.05)
+for _ in range(2000): gc.collect()
+""", status=3)
+
+
+def test_an_older_python_gets_c_functions_and_a_note():
+    old = "/usr/bin/python3"
+    need(old)
+    if run(old, "-c", "import sys; sys.activate_stack_trampoline", status=None).returncode == 0:
+        pytest.skip(f"{old} is 3.12 or later")
+    record(old, SHARES_PY)
+    table = report()
+    assert table.notes.count("from 3.12 on") == 1
+    assert table.total("percent", module=os.path.realpath(old)) > 50
+    assert "percent_inclusive" not in table.columns
+    assert table.total("gc_count") >= 7
+
+
+def test_a_python_that_ignores_the_agent_has_no_count(python):
+    record(python, "-I", SHARES_PY)
+    table = report()
+    assert set(table.values("gc_count")) == {None}
+    assert_says(table.notes, "did not load")
+
+
+def test_no_agents_leaves_the_environment_alone(python):
+    command = python, "-c", "import os; print(sorted(os.environ.items()))"
+    bare = run(*command).stdout
+    assert record(*command, flags=["--no-agents"]).stdout == bare
+    assert not {"gc_count", "percent_inclusive"} & set(report().columns)
+    assert record(*command, to="with").stdout != bare
+
+
+def test_the_users_sitecustomize_and_path_still_work(python):
+    Path("own").mkdir()
+    Path("own/sitecustomize.py").write_text("MARK = 'the own one'")
+    environment = with_variables(PYTHONPATH=f"{Path.cwd()}/own:/nowhere")
+    done = record(python, SHARES_PY, env=environment)
+    assert "the own one" in done.stdout and "/nowhere" in done.stdout
+    assert done.stdout == run(python, SHARES_PY, env=environment).stdout
+    assert report("rec", "script_function").where(script_function="three")
+
+
+@pytest.mark.parametrize("line", ["{}", "/usr/bin/env python3"])
+def test_a_script_is_recognised_by_its_first_line(python, line):
+    Path("python3").symlink_to(python)
+    Path("script").write_text(f"#!{line.format(python)}\n{SHARES_PY.read_text()}")
+    Path("script").chmod(0o755)
+    record("./script", env=with_variables(PATH=f"{Path.cwd()}:{os.environ['PATH']}"))
+    assert_three_to_one(report("rec", "script_function"), "script_function")
+
+
+@pytest.mark.parametrize("inside", [True, False])
+def test_each_rank_has_names_and_collections(python, inside):
+    if inside:
+        run(*OPEN_MPI.mpirun(2), *recorder(python, SHARES_PY))
+    else:
+        record(*OPEN_MPI.launcher(2), python, SHARES_PY, under=isolated())
+    for rank in 0, 1:
+        assert_three_to_one(report("rec", "rank,script_function"), "script_function", rank=rank)
+        assert report("rec", "rank").row(rank=rank)["gc_count"] >= 7
+    assert not maps_left()
+
+
+def test_a_launchers_option_is_not_taken_for_node():
+    need("node")
+    done = record(*OPEN_MPI.launcher(1), "--map-by", "node", "printenv", under=isolated())
+    assert "OMPI_COMM_WORLD_RANK" in done.stdout and "--perf-basic-prof" not in done.stdout
+
+
+def test_java_methods_have_names_and_callers(java):
+    done = record(*java, "Shares", flags=["-g"])
+    assert_says(done.stderr, "Picked up JAVA_TOOL_OPTIONS")
+    assert_three_to_one(report(), "function", "Shares.three", "Shares.one")
+    assert report().total("gc_count") == 7 and report().total("gc_ns") > 0
+    assert any(stack[-1] == "Shares.three" and "JavaCalls::call_helper" in ";".join(stack)
+               for stack in stacks())
+    assert not maps_left()
+
+
+def test_javascript_functions_have_names_and_no_log_is_left():
+    need("node")
+    record("node", SOURCES / "shares.js")
+    table = report()
+    assert_three_to_one(table, "function")
+    assert table.row(function="three")["file"] == str(SOURCES / "shares.js")
+    assert os.listdir() == ["rec"] and not maps_left()
+
+
+def assert_keeps_map(*command, **variables):
+    record(*command, env=with_variables(**variables), flags=["--force"])
+    kept = maps_left()
+    texts = [path.read_bytes() for path in kept]
+    for path in kept:
+        path.unlink()
+    assert len(texts) == 1 and texts[0] and b"\0" not in texts[0]
+
+
+def test_a_map_that_the_user_asked_for_stays(python, java):
+    need("node")
+    assert_keeps_map(python, "-X", "perf", "-c", "pass")
+    assert_keeps_map(python, "-c", "pass", PYTHONPERFSUPPORT="1")
+    assert_keeps_map(python, "-c", "import os, sys; os.system(sys.argv[1])", PROGRAMS / "generates")
+    assert_keeps_map("node", "--perf-basic-prof", "-e", "0")
+    assert_keeps_map("node", "-e", "0", NODE_OPTIONS="--perf-basic-prof-only-functions")
+    assert_keeps_map(*java, "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "-version")
+
+
+def test_any_programs_map_is_kept_in_the_recording_without_its_malformed_lines():
+    Path(record(PROGRAMS / "generates").stdout.strip()).unlink()
+    lastprof("merge", "rec", "-o", "merged")
+    for recording in "rec", "merged":
+        table = report(recording)
+        assert_three_to_one(table, "function", 'three, "quarters"', "one quarter")
+        assert_says(table.notes, "3 malformed lines")
+        assert not table.where(function="stale")
