@@ -11,6 +11,7 @@
 #include "cli/window.h"
 #include "plots/figures.h"
 #include "plots/flame.h"
+#include "plots/heap_size.h"
 #include "plots/html.h"
 
 static lp_measure measure_of(const lp_profile_event *event)
@@ -139,6 +140,10 @@ gboolean lp_write_report(const lp_summary *summary, const char *out, gboolean wi
     g_autoptr(lp_table) timeline = NULL;
     if (lp_profile_has_steps(profile) && !(timeline = lp_tabulate_steps(profile, error)))
         return FALSE;
+    g_autoptr(lp_table) heap_size = NULL;
+    if (lp_profile_has_heap_size(profile) && !(heap_size = lp_tabulate_heap_size(profile, error)))
+        return FALSE;
+    const lp_profile_event *allocated = lp_profile_column(profile, "alloc_bytes");
     g_autofree char *caption = caption_of(profile, cores);
     lp_figures figures = {
         .title = summary->command,
@@ -158,6 +163,9 @@ gboolean lp_write_report(const lp_summary *summary, const char *out, gboolean wi
         .stretch = lp_profile_stretch(profile),
         .delay_seconds = (double)((const lp_part *)profile->parts->pdata[0])->run->delay_ns / 1e9,
         .paused = was_paused(profile),
+        .topics = summary->topics,
+        .heap_size = heap_size,
+        .heap_is_sampled = allocated && allocated->traits & LP_ESTIMATED,
     };
     if (figures.simulated)
         list_simulated_misses(&figures);

@@ -20,6 +20,7 @@ static const struct {
     {"loops", TABLE(loops)},         {"cores", TABLE(cores)},
     {"ranks", TABLE(ranks)},         {"rank_functions", TABLE(rank_functions)},
     {"counts", TABLE(counts)},       {"timeline", TABLE(timeline)},
+    {"heap_size", TABLE(heap_size)},
 };
 
 /* NAME.gp, made of a preamble and plots/NAME.gp, draws NAME.svg. */
@@ -43,6 +44,7 @@ static const plot plots[] = {
     {"timeline", TABLE(timeline), lp_preamble_timeline},
     {"timeline_ipc", TABLE(timeline), lp_preamble_timeline_ipc},
     {"timeline_misses", TABLE(timeline), lp_preamble_timeline_misses},
+    {"heap_size", TABLE(heap_size), lp_preamble_heap_size},
 };
 
 #define SIGNATURE "# Written by lastprof."
@@ -72,6 +74,11 @@ static void remove_files(const char *dir)
     for (size_t i = 0; i < G_N_ELEMENTS(plots); i++) {
         remove_file(dir, plots[i].name, "gp");
         remove_file(dir, plots[i].name, "svg");
+    }
+    for (const lp_topic_kind *kind = lp_topic_kinds; kind->name; kind++) {
+        remove_file(dir, kind->name, "csv");
+        remove_file(dir, kind->name, "gp");
+        remove_file(dir, kind->name, "svg");
     }
 }
 
@@ -116,23 +123,46 @@ static gboolean write_text(const char *text, const char *path, GError **error)
     return close_file(file, path, error);
 }
 
-/* NULL if there is nothing to draw. */
-static char *script_of(const plot *kind, const lp_figures *figures, const char *name,
-                       const char *csv)
+static GString *begin_script(const lp_figures *figures, const char *name, const char *csv)
 {
-    const lp_table *table = table_at(figures, kind->table);
-    g_autoptr(GString) script = g_string_new(NULL);
+    GString *script = g_string_new(NULL);
     g_string_printf(script, SIGNATURE " Run it in this folder: gnuplot %s.gp\n\n",
                     lp_text(name).text);
     lp_script_set_text(script, "figure", name);
     if (csv)
         lp_script_set_text(script, "csv", csv);
     lp_preamble_common(script, figures);
+    return script;
+}
+
+/* NULL if there is nothing to draw. */
+static char *script_of(const plot *kind, const lp_figures *figures, const char *name,
+                       const char *csv)
+{
+    const lp_table *table = table_at(figures, kind->table);
+    g_autoptr(GString) script = begin_script(figures, name, csv);
     if (!table || !kind->preamble(script, figures, table))
         return NULL;
     g_autofree char *source = g_strconcat(kind->name, ".gp", NULL);
     lp_script_append_file(g_string_append_c(script, '\n'), source);
     return g_strdup(script->str);
+}
+
+/* Adds the name of its script to `scripts`. */
+static gboolean write_topic(const lp_figures *figures, const lp_topic *topic, const char *dir,
+                            GPtrArray *scripts, GError **error)
+{
+    const char *name = topic->kind->name;
+    g_autofree char *sheet = path_of(dir, name, "csv"), *path = path_of(dir, name, "gp");
+    g_autofree char *csv = g_path_get_basename(sheet);
+    g_autoptr(GString) script = begin_script(figures, name, csv);
+    if (!write_sheet(topic->table, sheet, error))
+        return FALSE;
+    if (!lp_preamble_topic(script, topic))
+        return TRUE;
+    lp_script_append_file(g_string_append_c(script, '\n'), "topic.gp");
+    g_ptr_array_add(scripts, g_path_get_basename(path));
+    return write_text(script->str, path, error);
 }
 
 /* `scripts` is NULL-terminated. */
@@ -186,6 +216,10 @@ gboolean lp_figures_write(const lp_figures *figures, const char *dir, GPtrArray 
             return FALSE;
         g_ptr_array_add(scripts, g_path_get_basename(path));
     }
+    for (unsigned i = 0; figures->topics && i < figures->topics->len; i++)
+        if (!write_topic(figures, &g_array_index(figures->topics, lp_topic, i), dir, scripts,
+                         error))
+            return FALSE;
     if (scripts->len > 0) {
         g_ptr_array_add(scripts, NULL);
         render(dir, (char **)scripts->pdata, warnings);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/steps.h"
+#include "analysis/topics.h"
 
 typedef struct {
     const char *column; /* "cache_misses" */
@@ -31,9 +32,12 @@ typedef struct {
      * adds up; `label`, as "rank 3" or "threads 0-7"; and the values of any report, with
      * `off_cpu_ns` after --off-cpu. seconds_est / seconds / members is the CPUs that were busy. */
     const lp_table *timeline;
-    lp_stretch stretch;   /* that it covers */
-    double delay_seconds; /* nothing was measured before this */
-    gboolean paused;      /* nor at some other times, which are not known */
+    lp_stretch stretch;        /* that it covers */
+    double delay_seconds;      /* nothing was measured before this */
+    gboolean paused;           /* nor at some other times, which are not known */
+    const GArray *topics;      /* of lp_topic; or NULL */
+    const lp_table *heap_size; /* as in plots/heap_size.h; or NULL */
+    gboolean heap_is_sampled;
 } lp_figures;
 
 /* Creates the folder if need be. Renders SVG if gnuplot is on PATH; if it is not, or if it fails,

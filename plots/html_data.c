@@ -8,6 +8,7 @@ enum {
     TEXT_WIDTH = 400,
     MOST_SENTENCES = 200,
     MOST_LISTINGS = 50,
+    LISTED_TOPIC_ROWS = 12,
     MOST_LISTING_ROWS = 300,
     MOST_HEAT_PLACES = 256,
 };
@@ -55,22 +56,50 @@ static json_t *cell_in(const lp_column *column, lp_cell cell)
                                                                  : cell);
 }
 
-json_t *lp_html_table(const lp_table *table, unsigned most_rows)
+static gboolean has_figures(const lp_table *table, const lp_cell *cells, const gboolean *kept)
+{
+    for (unsigned i = 0; i < table->columns->len; i++)
+        if (kept[i] && !lp_table_column(table, i)->key && cells[i].number > 0)
+            return TRUE;
+    return FALSE;
+}
+
+json_t *lp_html_columns(const lp_table *table, unsigned most_rows,
+                        gboolean (*keeps)(const lp_column *column, const void *data),
+                        const void *data)
 {
     if (!table || table->rows->len == 0)
         return json_null();
     json_t *columns = json_array(), *rows = json_array();
-    for (unsigned i = 0; i < table->columns->len; i++)
-        json_array_append_new(columns, column_of(lp_table_column(table, i)));
-    for (unsigned at = 0; at < MIN(table->rows->len, most_rows); at++) {
+    g_autofree gboolean *kept = g_new0(gboolean, table->columns->len);
+    for (unsigned i = 0; i < table->columns->len; i++) {
+        kept[i] = !keeps || keeps(lp_table_column(table, i), data);
+        if (kept[i])
+            json_array_append_new(columns, column_of(lp_table_column(table, i)));
+    }
+    unsigned total = 0;
+    for (unsigned at = 0; at < table->rows->len; at++) {
         const lp_cell *cells = table->rows->pdata[at];
+        if (json_array_size(columns) < table->columns->len && !has_figures(table, cells, kept))
+            continue;
+        if (total++ >= most_rows)
+            continue;
         json_t *row = json_array();
         for (unsigned i = 0; i < table->columns->len; i++)
-            json_array_append_new(row, cell_in(lp_table_column(table, i), cells[i]));
+            if (kept[i])
+                json_array_append_new(row, cell_in(lp_table_column(table, i), cells[i]));
         json_array_append_new(rows, row);
     }
-    return json_pack("{s:o, s:o, s:i}", "columns", columns, "rows", rows, "total",
-                     table->rows->len);
+    json_t *whole = json_pack("{s:o, s:o, s:i}", "columns", columns, "rows", rows, "total", total);
+    if (total > 0)
+        return whole;
+    json_decref(whole);
+    return json_null();
+}
+
+json_t *lp_html_table(const lp_table *table, unsigned most_rows)
+{
+    return lp_html_columns(table, most_rows, NULL, NULL);
 }
 
 static json_t *listing_row_of(const lp_listing *listing, const lp_listing_row *row)
@@ -104,6 +133,55 @@ static json_t *listing_of(const lp_listing *listing, const GPtrArray *notes)
                      (int)(count - json_array_size(rows)), "rows", rows);
 }
 
+/* Shows the column beside the source, with every line that has some of it, if one has. */
+static void widen_margin(lp_listing *listing, const char *name)
+{
+    int column = lp_table_find(listing->table, name);
+    for (unsigned i = 0; i < listing->margin->len; i++)
+        if (g_array_index(listing->margin, int, i) == column)
+            return;
+    gboolean has_any = FALSE;
+    for (unsigned i = 0; column >= 0 && i < listing->rows->len; i++) {
+        lp_listing_row *row = lp_listing_at(listing, i);
+        if (row->cells && row->cells[column].number > 0) {
+            row->is_cold = FALSE;
+            has_any = TRUE;
+        }
+    }
+    if (has_any)
+        g_array_append_val(listing->margin, column);
+}
+
+typedef struct {
+    const lp_summary *summary;
+    const lp_table *lines;
+    GHashTable *listed;
+    json_t *listings;
+} library;
+
+/* Of the function in a row of any table. */
+static void add_listing(const library *all, const lp_table *table, unsigned row)
+{
+    const char *function = lp_table_get(table, row, "function").text,
+               *file = lp_table_get(table, row, "file").text,
+               *module = lp_table_get(table, row, "module").text;
+    /* Cells' texts are interned. */
+    if (!file || !g_hash_table_add(all->listed, g_strdup_printf("%p %p %p", (void *)function,
+                                                                (void *)file, (void *)module)))
+        return;
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    lp_listing *listing = lp_list_source(
+        &(lp_listing_input){all->summary->profile, all->lines, notes}, function, file, module);
+    int inclusive = lp_table_find(all->lines, "percent_inclusive");
+    if (inclusive >= 0)
+        g_array_insert_val(listing->margin, 1, inclusive);
+    const GArray *topics = all->summary->topics;
+    for (unsigned i = 0; i < topics->len; i++)
+        widen_margin(listing, g_array_index(topics, lp_topic, i).kind->values[0].column);
+    json_array_append_new(all->listings, listing_of(listing, notes));
+    lp_listing_free(listing);
+}
+
 json_t *lp_html_listings(const lp_summary *summary, GError **error)
 {
     /* A listing needs one row for a line, not one for each activity. */
@@ -113,25 +191,15 @@ json_t *lp_html_listings(const lp_summary *summary, GError **error)
         return NULL;
     const lp_table *lines = joined ? joined : summary->lines;
     g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    json_t *listings = json_array();
-    for (unsigned i = 0; i < lines->rows->len && json_array_size(listings) < MOST_LISTINGS; i++) {
-        const char *function = lp_table_get(lines, i, "function").text,
-                   *file = lp_table_get(lines, i, "file").text,
-                   *module = lp_table_get(lines, i, "module").text;
-        /* Cells' texts are interned. */
-        if (!file || !g_hash_table_add(listed, g_strdup_printf("%p %p %p", (void *)function,
-                                                               (void *)file, (void *)module)))
-            continue;
-        g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-        lp_listing *listing = lp_list_source(&(lp_listing_input){summary->profile, lines, notes},
-                                             function, file, module);
-        int inclusive = lp_table_find(lines, "percent_inclusive");
-        if (inclusive >= 0)
-            g_array_insert_val(listing->margin, 1, inclusive);
-        json_array_append_new(listings, listing_of(listing, notes));
-        lp_listing_free(listing);
+    library all = {summary, lines, listed, json_array()};
+    for (unsigned i = 0; i < lines->rows->len && json_array_size(all.listings) < MOST_LISTINGS; i++)
+        add_listing(&all, lines, i);
+    for (unsigned i = 0; i < summary->topics->len; i++) {
+        const lp_table *table = g_array_index(summary->topics, lp_topic, i).table;
+        for (unsigned row = 0; row < MIN(table->rows->len, LISTED_TOPIC_ROWS); row++)
+            add_listing(&all, table, row);
     }
-    return listings;
+    return all.listings;
 }
 
 static double rank_at(const lp_table *table, unsigned row)

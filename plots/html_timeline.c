@@ -6,7 +6,7 @@ enum { MOST_BARS = 300, BLOCKED = LP_ACTIVITIES };
 /* One lane in one or more steps. */
 typedef struct {
     gboolean has_samples;
-    double amounts[LP_ACTIVITIES + 1], ipc;
+    double amounts[LP_ACTIVITIES + 1], ipc, gc_seconds;
 } bar;
 
 static double number_at(const lp_table *table, unsigned row, const char *column)
@@ -26,6 +26,7 @@ static json_t *step_of(const lp_table *table, unsigned first, unsigned end, cons
         b->has_samples = TRUE;
         b->amounts[activity] += fmax(number_at(table, row, amount), 0) / members;
         b->amounts[BLOCKED] += fmax(number_at(table, row, "off_cpu_ns"), 0) / 1e9 / members;
+        b->gc_seconds += fmax(number_at(table, row, "gc_ns"), 0) / 1e9 / members;
         /* Ratios of several steps cannot be added up. */
         if (activity == LP_COMPUTE && from == last)
             b->ipc = number_at(table, row, "ipc");
@@ -38,8 +39,9 @@ static json_t *step_of(const lp_table *table, unsigned first, unsigned end, cons
         for (unsigned i = 0; i <= BLOCKED; i++)
             json_array_append_new(amounts, lp_html_cell(lp_number(bars[lane].amounts[i])));
         json_array_append_new(
-            list, json_pack("[i, o, o]", lane, amounts,
-                            lp_html_cell(lp_number(bars[lane].ipc > 0 ? bars[lane].ipc : NAN))));
+            list, json_pack("[i, o, o, o]", lane, amounts,
+                            lp_html_cell(lp_number(bars[lane].ipc > 0 ? bars[lane].ipc : NAN)),
+                            lp_html_cell(lp_number(bars[lane].gc_seconds))));
     }
     return json_pack("{s:f, s:f, s:o}", "from", from, "to",
                      last + number_at(table, end - 1, "seconds"), "bars", list);

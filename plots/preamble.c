@@ -68,6 +68,14 @@ static void set_rows(GString *script, const char *variable, const lp_table *tabl
         lp_script_restate_row(script, table, g_array_index(top, ranked, i).row);
 }
 
+gboolean lp_set_top_rows(GString *script, const lp_table *table, const char *column)
+{
+    double total;
+    g_autoptr(GArray) top = top_rows(table, column, &total);
+    set_rows(script, "rows", table, top);
+    return top->len > 0;
+}
+
 gboolean lp_preamble_functions(GString *script, G_GNUC_UNUSED const lp_figures *figures,
                                const lp_table *table)
 {

@@ -34,6 +34,10 @@ const sourceNote = () => note(recording.listings
       `hottest lines (${recording.listings.length}); lastprof annotate shows any.`
     : "Source text was left out of this report.");
 
+const TOPIC_LINKS = {scripts: "Scripts", blocked: "Blocked", heap: "Heap", io: "I/O", files: "Files",
+                     locks: "Locks", calls: "Calls"};
+
+// Each has an ID, a title, a view, and a shorter title for its link if it needs one.
 const SECTIONS = [
     ["summary", "Summary", summaryView],
     ["functions", "Functions", () => recording.functions && [
@@ -42,8 +46,11 @@ const SECTIONS = [
                              tableView("loops", "loop")],
     ["lines", "Lines", () => recording.lines && rowsOf(recording.lines).some(row => row.line) &&
                              tableView("lines", "file")],
+    ...recording.topics.map(topic => [topic.name, topic.title, () => topicView(topic),
+                                      TOPIC_LINKS[topic.name] ?? topic.name]),
     ["flame", "Flame graph", () => recording.flame && flameGraph(recording.flame)],
     ["timeline", "Timeline", () => recording.timeline && timelineChart(recording.timeline)],
+    ["heap_size", "Heap size", () => recording.heapSize && heapChart(recording.heapSize)],
     ["ranks", "Ranks", () => recording.ranks && [recording.heat && heatMap(recording.heat),
                                                  tableView("ranks", "rank")]],
     ["cores", "Cores", () => recording.cores && coreMap(recording.cores)],
@@ -52,13 +59,13 @@ const SECTIONS = [
 ];
 
 document.title = `${recording.command} · lastprof`;
-for (const [id, title, view] of SECTIONS) {
+for (const [id, title, view, link = title] of SECTIONS) {
     const content = view();
     if (!content)
         continue;
     document.querySelector("main").append(
         html("section", {id}, id !== "summary" && html("h2", {}, title), content));
-    document.querySelector("nav").append(html("a", {href: `#${id}`}, title));
+    document.querySelector("nav").append(html("a", {href: `#${id}`}, link));
 }
 
 const root = document.documentElement;

@@ -85,8 +85,8 @@ function flameGraph(data) {
 }
 
 // Round numbers from `from` to `to`.
-function ticks(from, to) {
-    const rough = (to - from) / 10, power = 10 ** Math.floor(Math.log10(rough));
+function ticks(from, to, most = 10) {
+    const rough = (to - from) / most, power = 10 ** Math.floor(Math.log10(rough));
     const step = [1, 2, 5, 10].find(factor => factor * power >= rough) * power;
     const first = Math.ceil(from / step);
     return Array.from({length: Math.floor(to / step) - first + 1},
@@ -98,8 +98,8 @@ function timelineChart({lanes, activities, steps, from, to, delay, paused, inSec
     const height = Math.max(20, Math.min(96, 320 / numbers.length)), room = height - 4;
     const bottom = numbers.length * height, end = Math.max(to, steps.at(-1).to);
     const x = time => left + (CHART_WIDTH - left - 20) * Math.max(time - from, 0) / (end - from);
-    const bars = steps.flatMap(step => step.bars.map(([lane, amounts, ipc]) => ({
-        step, lane, ipc,
+    const bars = steps.flatMap(step => step.bars.map(([lane, amounts, ipc, gc]) => ({
+        step, lane, ipc, gc,
         rates: amounts.map((amount, i) => inSeconds || activities[i] !== "blocked"
                                           ? amount / (step.to - step.from) : 0),
     })));
@@ -108,8 +108,16 @@ function timelineChart({lanes, activities, steps, from, to, delay, paused, inSec
     // A rank may have several threads. Noise in a few short steps must not shrink all the others.
     const sums = bars.map(bar => sum(bar.rates)).sort((a, b) => a - b);
     const top = inSeconds ? Math.max(1, Math.round(sums[Math.floor(0.98 * sums.length)])) : full;
+    // Pauses are dated by their middle, so one that is longer than its step spreads to both sides.
+    function pauseBar({step, lane, gc}) {
+        const base = numbers.indexOf(lane) * height + room;
+        const length = step.to - step.from, spread = Math.max(gc - length, 0) / 2;
+        const start = x(step.from - spread), tall = Math.max(2, room * Math.min(gc / length, 1));
+        return svg("rect", {class: "bar gc", x: start, y: base - tall, height: tall,
+                            width: x(Math.min(step.to + spread, end)) - start});
+    }
     const cells = numbers.map(() => []);
-    for (const {step, lane, ipc, rates} of bars) {
+    for (const {step, lane, ipc, gc, rates} of bars) {
         const row = numbers.indexOf(lane), width = x(step.to) - x(step.from);
         const unit = room / Math.max(top, sum(rates));
         const text = [
@@ -117,6 +125,7 @@ function timelineChart({lanes, activities, steps, from, to, delay, paused, inSec
             ...rates.map((rate, i) => rate > 0 && `${ACTIVITIES[activities[i]]}: ` + (inSeconds
                 ? `${figure(100 * rate)}% of the time`
                 : `${percent(rate * (step.to - step.from))} of ${recording.event}`)),
+            gc > 0 && `${ACTIVITIES.gc}: ${amount(gc * 1e9, "ns")}`,
             ipc && `IPC ${figure(ipc, 2)}`,
         ].filter(Boolean).join("\n");
         let y = row * height + room;
@@ -128,7 +137,7 @@ function timelineChart({lanes, activities, steps, from, to, delay, paused, inSec
         numbers.map((lane, row) => [
             svg("rect", {class: "lane", x: left, y: row * height, width: x(end) - left, height: room}),
             svg("text", {class: "label", x: left - 10, y: row * height + room / 2 + 4}, lanes[lane]),
-        ]), cells,
+        ]), cells, bars.filter(bar => bar.gc > 0).map(pauseBar),
         ticks(from, end).map(time => svg("text", {class: "tick", x: x(time), y: bottom + 14},
                                          `${time} s`)));
     return [
@@ -137,7 +146,9 @@ function timelineChart({lanes, activities, steps, from, to, delay, paused, inSec
                             : `The rate of ${recording.event}`),
              html("ul", {class: "legend"}, activities.map((name, i) =>
                   bars.some(bar => bar.rates[i] > 0) &&
-                  html("li", {}, html("i", {class: name}), ACTIVITIES[name])))),
+                  html("li", {}, html("i", {class: name}), ACTIVITIES[name])),
+                  bars.some(bar => bar.gc > 0) &&
+                  html("li", {}, html("i", {class: "gc"}), ACTIVITIES.gc))),
         navigable(chart, cells, "Timeline"),
         delay > from && note(`Nothing was measured before ${seconds(delay)}.`),
         paused && note("Measuring was paused at times, so a gap need not be idle."),

@@ -2,7 +2,7 @@
 const recording = JSON.parse(document.getElementById("data").textContent);
 const DASH = "–";
 const ACTIVITIES = {compute: "compute", mpi: "MPI", openmp: "OpenMP", gpu_wait: "GPU wait",
-                    kernel: "kernel", blocked: "blocked"};
+                    kernel: "kernel", blocked: "blocked", gc: "garbage collection"};
 
 // Attributes named on… are listeners. Children may be nested arrays; null and false are skipped.
 function fill(element, attributes, children) {
@@ -33,9 +33,20 @@ function figure(value, decimals = 0) {
 
 const percent = value => value === null ? DASH : `${figure(value, 1)}%`;
 const seconds = value => value === null ? DASH : `${figure(value, 3)} s`;
+const UNITS = {ns: [1000, "ns", "µs", "ms", "s"], bytes: [1024, "B", "KiB", "MiB", "GiB", "TiB"]};
+function amount(value, unit) {
+    if (!value || !UNITS[unit])
+        return figure(value);
+    const [base, ...names] = UNITS[unit];
+    const power = Math.max(0, names.findLastIndex((_, i) => Math.abs(value) >= base ** i));
+    const scaled = value / base ** power;
+    const decimals = Number.isInteger(scaled) ? 0 : scaled < 10 ? 2 : scaled < 100 ? 1 : 0;
+    return `${figure(scaled, decimals)} ${names[power]}`;
+}
+
 const baseName = path => path.slice(path.lastIndexOf("/") + 1);
 const TITLES = {percent: "share", percent_inclusive: "with callees", seconds_est: "CPU s (est.)"};
-const titleOf = ({name}) => TITLES[name] ?? name
+const titleOf = ({name, label}) => label ?? TITLES[name] ?? name
     .replace(/^off_cpu_ns/, "blocked s")
     .replace(/_seconds_est$/, " s (est.)").replace(/_est$/, " (est.)")
     .replace(/_inclusive$/, " (incl.)").replace(/_sim\b/, " (simulated)").replaceAll("_", " ")
@@ -43,6 +54,7 @@ const titleOf = ({name}) => TITLES[name] ?? name
     .replace("openmp", "OpenMP");
 const cellText = (column, value) =>
     ["percent", "percent_inclusive"].includes(column.name) ? percent(value) :
+    column.unit ? amount(value, column.unit) :
     /^off_cpu_ns/.test(column.name) && value !== null ? figure(value / 1e9, 3) :
     column.text || column.key ? String(value ?? DASH) : figure(value, column.decimals);
 

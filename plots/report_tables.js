@@ -13,8 +13,12 @@ function placeOf(row) {
     return loop ? {...row, file: loop[1], line: Number(loop[2])} : row;
 }
 
-function showSource(listing, wantedLine) {
-    const lead = Math.max(listing.margin.findIndex(({name}) => name === "percent_inclusive"), 0);
+// `measure` is the column that shades the lines, if the listing has it.
+function showSource(listing, wantedLine, measure) {
+    const described = Object.assign({}, ...recording.topics.map(topic => topic.values));
+    const margin = listing.margin.map(column => ({...column, ...described[column.name]}));
+    const lead = [measure, "percent_inclusive", "percent"]
+        .map(wanted => margin.findIndex(({name}) => name === wanted)).find(index => index >= 0);
     const shareOf = row => row[2]?.[lead] ?? 0;
     const most = Math.max(...listing.rows.map(shareOf));
     const wanted = listing.rows.find(row => wantedLine ? row[0] === wantedLine
@@ -24,7 +28,7 @@ function showSource(listing, wantedLine) {
         const [line, text, values, depth, isLoop] = row;
         return html("tr", {class: isLoop ? "loop" : row === wanted ? "wanted" : null,
                            style: `--heat: ${most ? shareOf(row) / most : 0}`},
-            listing.margin.map((column, i) => html("td", {}, values && cellText(column, values[i]))),
+            margin.map((column, i) => html("td", {}, values && cellText(column, values[i]))),
             html("td", {class: "number"}, line || null),
             html("td", {class: "text"},
                  html("span", {class: "nest"},
@@ -44,26 +48,28 @@ function showSource(listing, wantedLine) {
              button("Close (Esc)", () => dialog.close())),
         html("div", {class: "scroll", tabindex: 0, autofocus: ""}, html("table", {},
              html("thead", {}, html("tr", {},
-                  [...listing.margin.map(titleOf), "line", ""].map(text => html("th", {}, text)))),
+                  [...margin.map(titleOf), "line", ""].map(text => html("th", {}, text)))),
              html("tbody", {}, rows))));
     dialog.showModal();
     dialog.querySelector(".wanted")?.scrollIntoView({block: "center"});
 }
 
 // The text as a way to the place's source, if the page has that.
-function sourceLink(text, place) {
+function sourceLink(text, place, measure) {
     const listing = listingOf(place);
-    return listing ? button(text, () => showSource(listing, place.line), {class: "link"}) : text;
+    return listing ? button(text, () => showSource(listing, place.line, measure), {class: "link"})
+                   : text;
 }
 
 const sourceText = row => listingOf(row)?.rows.find(each => each[0] === row.line)?.[1]?.trim();
 
 const samplesText = count => typeof count === "number" ? `${figure(count)} samples` : null;
 
-function valueCell(column, row, most) {
+function valueCell(column, row, ranking, most) {
     const name = column.name, value = row[name], text = cellText(column, value);
-    if (name === "percent")
-        return html("td", {class: "share", title: samplesText(row[`${recording.column}_samples`])},
+    const sampled = name === "percent" ? recording.column : name;
+    if (name === ranking)
+        return html("td", {class: "share", title: samplesText(row[`${sampled}_samples`])},
                     html("div", {}, html("span", {}, text),
                     html("i", {class: row.activity ?? "compute",
                                style: `--part: ${most ? value / most : 0}`})));
@@ -73,27 +79,30 @@ function valueCell(column, row, most) {
     return html("td", {title}, text);
 }
 
-function nameCell(column, row, lead) {
+function nameCell(column, row, lead, ranking) {
     const value = row[column.name];
     let text = cellText(column, value);
-    if (["file", "module", "loop"].includes(column.name))
+    if (["file", "module", "loop", "script_file"].includes(column.name))
         text = baseName(text);
+    if (column.name === lead && lead === "file" && value === null && row.module)
+        text = baseName(row.module);
     if (column.name === "file" && row.line)
         text += `:${row.line}`;
     return html("td", {class: `name ${column.name === lead ? "lead" : column.name}`, title: value},
-                column.name === lead ? sourceLink(text, placeOf(row)) : text);
+                column.name === lead ? sourceLink(text, placeOf(row), ranking === "percent" ? null : ranking)
+                                     : text);
 }
 
-// `lead` is the column that names a row, and `name` that of the CSV file with all rows.
-function tableView(name, lead) {
-    const table = recording[name];
+// `name` is that of the CSV file with all rows, `lead` the column that names a row, and `ranking`
+// the one that the rows are sorted by.
+function tableView(name, lead, table = recording[name], ranking = "percent") {
     const rows = rowsOf(table).filter(row => name !== "loops" || row.loop !== null);
     // What another column says already.
-    const repeated = ["line", name === "lines" && "module",
+    const repeated = ["line", lead === "file" && "module",
                       recording.event === "CPU time" && ["cpu_clock", "cpu_clock_inclusive"],
                       rows.every(row => row.activity === "compute") && "activity"].flat();
     const all = table.columns.filter(column => !column.qualifies && !repeated.includes(column.name));
-    if (name === "lines") {
+    if (lead === "file") {
         rows.forEach(row => row.source = sourceText(row) ?? null);
         all.push({name: "source", text: true});
     }
@@ -103,22 +112,22 @@ function tableView(name, lead) {
                                             !column.name.endsWith("_inclusive"));
     const isRatio = column => /^ipc|mpki/.test(column.name);
     const order = column => [
-        column.name === lead, column.name.startsWith("percent"),
-        isRatio(column) && !column.name.endsWith("_inclusive"),
+        column.name === lead, column.name.startsWith("percent") || Boolean(column.unit),
+        isRatio(column) && !column.name.endsWith("_inclusive") || column.name === "data",
         ["function", "source"].includes(column.name), !isName(column), true].indexOf(true);
-    const columns = measured.sort((a, b) => order(a) - order(b));
-    const most = Math.max(...rows.map(row => row.percent ?? 0));
+    const columns = measured.sort((a, b) => order(a) - order(b) || (a.place ?? 0) - (b.place ?? 0));
+    const most = Math.max(...rows.map(row => row[ranking] ?? 0));
     const texts = new Map(rows.map(row => [row, [...columns.filter(isName).map(c => row[c.name]),
         row.line && `${row.file}:${row.line}`].join("\n").toLowerCase()]));
 
     let limit = FIRST_ROWS;
     const body = html("tbody"), count = html("span", {class: "note", role: "status"});
-    const search = html("input", {type: "search", placeholder: `Search ${name}`,
+    const search = html("input", {type: "search", placeholder: "Search",
                                   "aria-label": `Search ${name}`, oninput: draw});
     const more = button("Show more", () => { limit += MORE_ROWS; draw(); });
     const heads = columns.map(column => html("th", {
-        class: isName(column) || column.name === "percent" ? "name" : null,
-        "aria-sort": column.name === "percent" ? "descending" : null,
+        class: isName(column) || column.name === ranking ? "name" : null,
+        "aria-sort": column.name === ranking ? "descending" : null,
     }, button(titleOf(column), () => sort(column))));
 
     function sort(column) {
@@ -140,7 +149,8 @@ function tableView(name, lead) {
         const wanted = search.value.trim().toLowerCase();
         const found = rows.filter(row => texts.get(row).includes(wanted));
         body.replaceChildren(...found.slice(0, limit).map(row => html("tr", {}, columns.map(
-            column => isName(column) ? nameCell(column, row, lead) : valueCell(column, row, most)))));
+            column => isName(column) ? nameCell(column, row, lead, ranking)
+                                     : valueCell(column, row, ranking, most)))));
         count.textContent = `${figure(Math.min(limit, found.length))} of ${figure(found.length)}`;
         more.hidden = found.length <= limit;
     }

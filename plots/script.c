@@ -6,6 +6,15 @@
 
 #define WORD_JOINER "\u2060"
 
+static char *keep_end(const char *text, unsigned width)
+{
+    if (lp_text_width(text) <= width)
+        return g_strdup(text);
+    while (lp_text_width(text) >= width)
+        text = g_utf8_next_char(text);
+    return g_strconcat("…", text, NULL);
+}
+
 /* How the text of a column becomes a label. */
 static const struct {
     const char *column;
@@ -18,6 +27,10 @@ static const struct {
     {"loop", lp_shorten_path, 36, TRUE},
     {"module", lp_shorten_path, 36, TRUE},
     {"host", lp_shorten, 255, FALSE},
+    {"path", keep_end, 48, FALSE},
+    {"data", lp_shorten, 36, FALSE},
+    {"script_function", lp_shorten, 48, FALSE},
+    {"script_file", lp_shorten_path, 36, TRUE},
 };
 
 /* gnuplot copies "&#x" and "]]>" to SVG as they are, which is not XML, and version 6 expands

@@ -30,6 +30,7 @@ static gboolean set_lanes(GString *script, const lp_figures *figures, const lp_t
     lp_script_set_number(script, "delay", figures->delay_seconds);
     lp_script_set_number(script, "paused", figures->paused);
     lp_script_set_number(script, "off_cpu", lp_table_find(table, LP_OFF_CPU_COLUMN) >= 0);
+    lp_script_set_number(script, "has_gc", lp_table_find(table, "gc_ns") >= 0);
     return measured && figures->stretch.to - figures->stretch.from > 1.5 * step;
 }
 
