@@ -26,11 +26,11 @@ gboolean lp_preamble_topic(GString *script, const lp_topic *topic)
 {
     const lp_topic_kind *kind = topic->kind;
     unsigned count = 0;
-    for (; count < LP_MOST_TOPIC_VALUES && kind->values[count].column; count++) {
+    do {
         set_item(script, "measure", count, kind->values[count].column);
         set_item(script, "label", count, kind->values[count].label);
         set_item(script, "unit", count, lp_topic_unit(kind->values[count].column));
-    }
+    } while (++count < LP_MOST_TOPIC_VALUES && kind->values[count].column);
     lp_script_set_number(script, "values", count);
     lp_script_set_text(script, "heading", kind->title);
     lp_script_set_text(script, "keys", kind->by);

@@ -32,14 +32,15 @@ def claim_map() -> None:
 
 
 def name_functions() -> None:
-    if sys.version_info < (3, 12):
+    activate = getattr(sys, "activate_stack_trampoline", None)
+    if not activate:
         say(f"note {VERSION} shows only its C functions; from 3.12 on, Python functions are in "
             "the stacks too.")
     elif MODE != "stacks":
         say("note Python functions are only in call stacks; record with -g.")
-    elif not sys.is_stack_trampoline_active():
+    elif not getattr(sys, "is_stack_trampoline_active")():
         try:
-            sys.activate_stack_trampoline("perf")
+            activate("perf")
         except (OSError, ValueError) as error:
             say(f"note This {VERSION} cannot name its functions: {error}.")
         else:
@@ -59,8 +60,10 @@ def time_collections() -> None:
 
     def stop() -> None:
         """ctypes is about to be torn down."""
-        if callback in gc.callbacks:
+        try:
             gc.callbacks.remove(callback)
+        except ValueError:
+            pass
 
     gc.callbacks.append(callback)
     atexit.register(stop)

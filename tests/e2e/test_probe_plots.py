@@ -21,7 +21,8 @@ def place(mark):
 def folder(tmp_path_factory):
     need("gnuplot")
     home = tmp_path_factory.mktemp("probed")
-    done = record(PROBED, verb="run", flags=["--heap-exact", "--io", "--locks", "--calls"], cwd=home)
+    done = record(PROBED, verb="run", flags=["--heap-exact", "--io", "--locks", "--calls"],
+                  cwd=home)
     assert "gnuplot" not in done.stderr
     return home / "rec/report"
 
@@ -83,7 +84,7 @@ def test_each_rank_has_a_curve(browser):
 def test_the_page_has_the_probes_columns_only_in_their_topics(page):
     assert {"Heap", "I/O", "Files", "Locks", "Calls", "Heap size"} <= set(page.texts("nav a"))
     assert page.texts("#heap th")[:5] == ["file", "allocated", "blocks", "at peak", "never freed"]
-    assert page.texts("#heap tbody tr:first-child td")[:3] == [place("small"), "38.1 MiB", "200,000"]
+    assert page.texts("#heap td")[:3] == [place("small"), "38.1 MiB", "200,000"]
     heads = " ".join(page.texts("#functions th, #lines th"))
     assert "share" in heads and not any(word in heads for word in ("alloc", "bytes", "call"))
     assert any(text.endswith('a, "b".txt') for text in page.texts("#files .lead"))

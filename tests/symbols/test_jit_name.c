@@ -5,24 +5,24 @@ static void each_runtimes_form_gives_a_function_and_a_file(void)
 {
     static const struct {
         const char *name;
-        unsigned outward;
         const char *function, *file;
+        unsigned outward;
         gboolean is_inlined;
     } cases[] = {
-        {"py::Grid.sweep:/a b/c:d.py", 0, "Grid.sweep", "/a b/c:d.py", FALSE},
-        {"py::<module>:<frozen os>", 0, "<module>", "<frozen os>", FALSE},
-        {"py::bare", 0, "bare", "", FALSE},
-        {"JS:*three /a b/c.js:2:15", 0, "three", "/a b/c.js", FALSE},
-        {"JS:*'three /c.js:2:15", 0, "three", "/c.js", FALSE},
-        {"LazyCompile:~three /c.js:2", 0, "three", "/c.js", FALSE},
-        {"JS:^get size node:internal/util:10:3", 0, "get size", "node:internal/util", FALSE},
-        {"JS:+ file:///a%20b/c.mjs:1:1", 0, "(anonymous)", "/a b/c.mjs", FALSE},
-        {"JS:", 0, "(anonymous)", "", FALSE},
-        {"A.inner <- B.middle <- C.outer", 0, "A.inner", "", TRUE},
-        {"A.inner <- B.middle <- C.outer", 1, "B.middle", "", TRUE},
-        {"A.inner <- B.middle <- C.outer", 2, "C.outer", "", FALSE},
-        {"A.inner <- B.middle <- C.outer", 9, "C.outer", "", FALSE},
-        {"RegExp:a b", 0, "RegExp:a b", "", FALSE},
+        {"py::Grid.sweep:/a b/c:d.py", "Grid.sweep", "/a b/c:d.py", 0, FALSE},
+        {"py::<module>:<frozen os>", "<module>", "<frozen os>", 0, FALSE},
+        {"py::bare", "bare", "", 0, FALSE},
+        {"JS:*three /a b/c.js:2:15", "three", "/a b/c.js", 0, FALSE},
+        {"JS:*'three /c.js:2:15", "three", "/c.js", 0, FALSE},
+        {"LazyCompile:~three /c.js:2", "three", "/c.js", 0, FALSE},
+        {"JS:^get size node:internal/util:10:3", "get size", "node:internal/util", 0, FALSE},
+        {"JS:+ file:///a%20b/c.mjs:1:1", "(anonymous)", "/a b/c.mjs", 0, FALSE},
+        {"JS:", "(anonymous)", "", 0, FALSE},
+        {"A.inner <- B.middle <- C.outer", "A.inner", "", 0, TRUE},
+        {"A.inner <- B.middle <- C.outer", "B.middle", "", 1, TRUE},
+        {"A.inner <- B.middle <- C.outer", "C.outer", "", 2, FALSE},
+        {"A.inner <- B.middle <- C.outer", "C.outer", "", 9, FALSE},
+        {"RegExp:a b", "RegExp:a b", "", 0, FALSE},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         lp_jit_name parsed = lp_parse_jit_name(cases[i].name, cases[i].outward);
