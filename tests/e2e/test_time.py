@@ -100,7 +100,7 @@ def test_short_blocks_are_added_up():
 
 def test_preemption_is_not_blocking():
     need("taskset")
-    spin = "import time\nwhile time.process_time() < 0.15: pass"
+    spin = "import time\nwhile time.process_time() < 0.15: sum(range(10000))"
     both = '"$0" -Sc "$1" & "$0" -Sc "$1"; wait'
     record("taskset", "-c", CPUS[0], "sh", "-c", both, sys.executable, spin, flags=["--off-cpu"])
     spinners = [row for row in report("rec", "process").rows if row["cpu_clock"] > 5e7]
