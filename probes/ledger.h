@@ -21,6 +21,7 @@ enum {
     LP_PROBE_EXACT = 1 << 8,   /* no block of the heap is left out */
     LP_PROBE_STACKS = 1 << 9,  /* accounts are per stack, not per call site */
     LP_PROBE_BLOCKS = 1 << 10, /* the addresses of large blocks are wanted */
+    LP_PROBE_TSC = 1 << 11, /* the kernel has found x86's counters steady, and alike on all CPUs */
 };
 
 enum {

@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { PLACES = 2 * LP_MAX_ACCOUNTS, TEXTS = 1 << 18 };
+enum { PLACES = 2 * LP_MAX_ACCOUNTS, TEXTS = 1 << 18, RECENT = 8 };
 
 /* Both tables hold indexes from 1, and are never more than half full. */
 static struct LP_PER_PROCESS {
@@ -15,6 +15,7 @@ static struct LP_PER_PROCESS {
 static LP_PER_THREAD struct {
     const lp_ledger *ledger; /* a child never maps its own where its parent's still is */
     uint32_t tid, number;
+    lp_account *recent[RECENT]; /* of calls that needed no walk */
 } thread;
 
 bool lp_start_accounts(void)
@@ -56,11 +57,6 @@ static inline bool holds(const lp_ledger *ledger, const lp_account *account, con
 /* Sets *at to where the search ended. */
 static inline lp_account *find(lp_ledger *ledger, const place *p, uint32_t *at)
 {
-    if (!LP_LIKELY(thread.ledger == ledger)) {
-        thread.tid = syscall(SYS_gettid);
-        thread.number = ++own.thread_count;
-        thread.ledger = ledger;
-    }
     uint64_t hash = mix(p->subject, (uint64_t)thread.number << 32 | p->probe);
     for (unsigned i = 0; i < p->depth; i++)
         hash = mix(hash, p->addresses[i]);
@@ -73,19 +69,32 @@ static inline lp_account *find(lp_ledger *ledger, const place *p, uint32_t *at)
     }
 }
 
-static lp_account *find_or_open(lp_ledger *ledger, const place *p)
+static __attribute__((noinline)) bool enrol_thread(const lp_ledger *ledger)
 {
-    uint32_t at = 0;
-    lp_account *account = ledger ? find(ledger, p, &at) : NULL;
-    if (account)
-        return account;
-    uint32_t frames = ledger ? store(ledger, p->addresses, p->depth * sizeof(uint64_t)) : 0;
+    if (lp_is_in_vfork())
+        return false;
+    if (!ledger) {
+        lp_count_dropped();
+        return false;
+    }
+    thread.tid = syscall(SYS_gettid);
+    thread.number = ++own.thread_count;
+    memset(thread.recent, 0, sizeof thread.recent);
+    atomic_signal_fence(memory_order_seq_cst);
+    thread.ledger = ledger;
+    return true;
+}
+
+static __attribute__((noinline)) lp_account *open_account(lp_ledger *ledger, const place *p,
+                                                          uint32_t at)
+{
+    uint32_t frames = store(ledger, p->addresses, p->depth * sizeof(uint64_t));
     uint64_t index = frames ? ledger->account_count++ : LP_MAX_ACCOUNTS;
     if (index >= LP_MAX_ACCOUNTS) {
         lp_count_dropped();
         return NULL;
     }
-    account = &ledger->accounts[index];
+    lp_account *account = &ledger->accounts[index];
     account->tid = thread.tid;
     account->thread = thread.number;
     account->frames = frames;
@@ -97,6 +106,15 @@ static lp_account *find_or_open(lp_ledger *ledger, const place *p)
     while (!atomic_compare_exchange_strong(&own.accounts[at], &(uint32_t){0}, index + 1))
         at = (at + 1) % PLACES;
     return account;
+}
+
+static inline lp_account *find_or_open(lp_ledger *ledger, const place *p)
+{
+    if (!LP_LIKELY(ledger && thread.ledger == ledger) && !enrol_thread(ledger))
+        return NULL;
+    uint32_t at;
+    lp_account *account = find(ledger, p, &at);
+    return LP_LIKELY(account) ? account : open_account(ledger, p, at);
 }
 
 lp_account *lp_account_of(uint32_t probe, const lp_frames *frames, uint64_t subject)
@@ -113,12 +131,24 @@ static __attribute__((noinline)) lp_account *walk_to_account(uint32_t probe, uin
     return lp_account_of(probe, &frames, subject);
 }
 
-lp_account *lp_account_at(uint32_t probe, uint64_t caller, uint64_t subject)
+static __attribute__((noinline)) lp_account *look_up(uint32_t probe, uint64_t caller,
+                                                     uint64_t subject, lp_account **recent)
 {
     lp_ledger *ledger = lp_own_ledger();
     if (ledger && (lp_probes & LP_PROBE_STACKS || lp_is_in_runtime(caller)))
         return walk_to_account(probe, caller, subject);
-    return find_or_open(ledger, &(place){probe, 1, LP_FRAMES_CUT, subject, &caller});
+    return *recent = find_or_open(ledger, &(place){probe, 1, LP_FRAMES_CUT, subject, &caller});
+}
+
+lp_account *lp_account_at(uint32_t probe, uint64_t caller, uint64_t subject)
+{
+    const lp_ledger *ledger = lp_taken_ledger();
+    lp_account **recent = &thread.recent[(mix(subject, caller) >> 56) % RECENT];
+    lp_account *account = ledger && thread.ledger == ledger ? *recent : NULL;
+    return LP_LIKELY(account && account->subject == subject && account->probe == probe &&
+                     ledger->words[account->frames] == caller)
+               ? account
+               : look_up(probe, caller, subject, recent);
 }
 
 uint32_t lp_intern(const char *text, size_t length)

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "probes/preload/clock.h"
 #include "probes/preload/frames.h"
 
 /* `caller` is LP_CALLER. */
@@ -13,9 +14,14 @@ lp_account *lp_account_of(uint32_t probe, const lp_frames *frames, uint64_t subj
 /* The index in the ledger's words of a copy of the text. */
 uint32_t lp_intern(const char *text, size_t length);
 
+/* Only its thread writes an account, so one instruction, which no signal can split, will do. */
 static inline void lp_add(lp_account *account, unsigned value, uint64_t amount)
 {
+#ifdef __x86_64__
+    __asm__ volatile("addq %1, %0" : "+m"(*(uint64_t *)&account->values[value]) : "er"(amount));
+#else
     atomic_fetch_add_explicit(&account->values[value], amount, memory_order_relaxed);
+#endif
 }
 
 /* Starts the account's clock, unless it is NULL or that runs already. Returns what to stop. */
@@ -23,7 +29,7 @@ static inline lp_account *lp_clock_start(lp_account *account)
 {
     if (!account || account->values[LP_TIME_VALUE] & 1)
         return NULL;
-    lp_add(account, LP_TIME_VALUE, 1 - 2 * lp_probe_now_ns());
+    lp_add(account, LP_TIME_VALUE, 1 - 2 * lp_quick_now_ns());
     return account;
 }
 
@@ -31,7 +37,7 @@ static inline lp_account *lp_clock_start(lp_account *account)
 static inline void lp_clock_stop(lp_account *const *account)
 {
     if (*account)
-        lp_add(*account, LP_TIME_VALUE, 2 * lp_probe_now_ns() - 1);
+        lp_add(*account, LP_TIME_VALUE, 2 * lp_quick_now_ns() - 1);
 }
 
 #define LP_TIME_THIS_SCOPE(account)                                                                \

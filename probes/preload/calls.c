@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
-enum { MAX_DEPTH = 1 << 20, KNOWN_CALLS = 1 << 10 };
+enum { MAX_DEPTH = 1 << 20, KNOWN_CALLS = 1 << 10, SIEVE_BITS = 12 };
 
 typedef struct {
     uintptr_t function, returns_to, frame;
@@ -23,17 +23,24 @@ typedef struct {
     const lp_ledger *ledger; /* that the accounts are in */
     unsigned depth, unrecorded;
     known_call known[KNOWN_CALLS];
+    uint32_t sieve[1 << SIEVE_BITS]; /* how many of the calls are to functions with each hash */
     call calls[MAX_DEPTH];
 } shadow_stack;
 
 static LP_PER_THREAD shadow_stack *own;
 static pthread_key_t key;
 
+static uint32_t *sieve_count(shadow_stack *stack, uintptr_t function)
+{
+    return &stack->sieve[function * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SIEVE_BITS)];
+}
+
 static void pop_to(shadow_stack *stack, unsigned depth)
 {
     for (; stack->depth > depth; stack->depth--) {
-        lp_account *timed = stack->calls[stack->depth - 1].timed;
-        lp_clock_stop(&timed);
+        const call *last = &stack->calls[stack->depth - 1];
+        lp_clock_stop(&last->timed);
+        --*sieve_count(stack, last->function);
     }
 }
 
@@ -104,9 +111,10 @@ static lp_account *account_of(shadow_stack *stack, const call *c, uint64_t hook)
     return wanted.account;
 }
 
-static bool is_active(const shadow_stack *stack, uintptr_t function)
+/* Without the sieve, each call from a deep recursion would search all of it. */
+static bool is_active(shadow_stack *stack, uintptr_t function)
 {
-    for (unsigned i = stack->depth; i-- > 0;)
+    for (unsigned i = *sieve_count(stack, function) ? stack->depth : 0; i-- > 0;)
         if (stack->calls[i].function == function)
             return true;
     return false;
@@ -134,6 +142,7 @@ LP_EXPORT void enter(void *function, void *returns_to)
     call *place = &stack->calls[stack->depth++];
     atomic_signal_fence(memory_order_seq_cst);
     *place = c;
+    ++*sieve_count(stack, c.function);
 }
 
 /* The calls above the function's are those that longjmp or an exception has left. */

@@ -1,6 +1,7 @@
 /* POSIX I/O. */
 #include "probes/preload/paths.h"
 
+#include <dirent.h>
 #include <sys/types.h>
 #include <sys/uio.h>
 
@@ -61,6 +62,10 @@ AND_64(OPENS, creat, , (const char *path, mode_t mode), (path, mode))
 
 REPLACES(dup2, (int from, int fd), (from, fd), fd, fd)
 REPLACES(dup3, (int from, int fd, int flags), (from, fd, flags), fd, fd)
+
+/* Its descriptor may have come from open, by way of fdopendir. */
+LP_OPERATION(closedir, (DIR * dir), (dir), dir ? dirfd(dir) : -1, true)
+
 #if __GLIBC_PREREQ(2, 34)
 REPLACES(close_range, (unsigned first, unsigned last, int flags), (first, last, flags), first, last)
 

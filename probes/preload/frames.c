@@ -120,7 +120,7 @@ static void walk_safely(walk *w)
     _Unwind_Backtrace(visit, w);
 }
 
-bool lp_start_frames(void)
+static bool guard_forks(void)
 {
     return true;
 }
@@ -142,7 +142,7 @@ static void after_fork(void)
     is_unsafe |= walkers > 0;
 }
 
-bool lp_start_frames(void)
+static bool guard_forks(void)
 {
     return pthread_atfork(NULL, NULL, after_fork) == 0;
 }
@@ -155,4 +155,12 @@ void lp_walk_frames(uint64_t caller, unsigned most, lp_frames *frames)
     frames->depth = 1;
     frames->ending = LP_FRAMES_CUT;
     walk_safely(&(walk){caller, most, IN_LIBRARY, frames});
+}
+
+/* The unwinder sets itself up in its first walk, which a signal handler's walk would wait for. */
+bool lp_start_frames(void)
+{
+    lp_frames frames;
+    lp_walk_frames(LP_CALLER, 1, &frames);
+    return guard_forks();
 }

@@ -149,10 +149,11 @@ LP_EXPORT void *realloc(void *old, size_t size)
     return record(address, &w, LP_CALLER);
 }
 
+/* dlsym begins by freeing the message of an earlier failure, even when it is to look up free. */
 static __attribute__((noinline)) void slow_free(void *address)
 {
     lp_block_remove(address, &(lp_block){0});
-    if (address)
+    if (address && (real_free.address || !lp_is_inside))
         LP_REAL(free)(address);
 }
 

@@ -7,6 +7,11 @@
 /* Since glibc 2.32. */
 extern char is_single_threaded __asm__("__libc_single_threaded") __attribute__((weak));
 
+static inline bool is_alone(void)
+{
+    return &is_single_threaded != NULL && is_single_threaded;
+}
+
 static lp_account *account_of(const volatile void *lock, uint64_t caller)
 {
     return lp_is_on(LP_PROBE_LOCKS) ? lp_account_at(LP_PROBE_LOCKS, caller, (uintptr_t)lock) : NULL;
@@ -25,24 +30,31 @@ static lp_account *account_of(const volatile void *lock, uint64_t caller)
 
 #define UNPACK(...) __VA_ARGS__
 
+/* The attempt is a function of its own, so that the plain way needs no frame. */
 #define TAKES(name, attempt, parameters, arguments, is_plain)                                      \
     LP_DECLARE_REAL(name);                                                                         \
     WAITS(static __attribute__((noinline)), wait_##name, LP_REAL(name),                            \
           (UNPACK parameters, uint64_t caller), arguments, caller)                                 \
-    LP_EXPORT int name parameters                                                                  \
+    static __attribute__((noinline)) int try_##name(UNPACK parameters, uint64_t caller)            \
     {                                                                                              \
-        if (!(atomic_load_explicit(&lp_probes, memory_order_relaxed) & LP_PROBE_LOCKS) ||          \
-            (is_plain))                                                                            \
+        if (!(atomic_load_explicit(&lp_probes, memory_order_relaxed) & LP_PROBE_LOCKS))            \
             return LP_REAL(name) arguments;                                                        \
         int status = attempt(lock);                                                                \
-        return LP_LIKELY(status != EBUSY) ? status : wait_##name(UNPACK arguments, LP_CALLER);     \
+        return LP_LIKELY(status != EBUSY) ? status : wait_##name(UNPACK arguments, caller);        \
+    }                                                                                              \
+    LP_EXPORT int name parameters                                                                  \
+    {                                                                                              \
+        __typeof__(&(name)) real =                                                                 \
+            atomic_load_explicit(&real_##name.address, memory_order_relaxed);                      \
+        return LP_LIKELY((is_plain) && real) ? real arguments                                      \
+                                             : try_##name(UNPACK arguments, LP_CALLER);            \
     }
 
 typedef const struct timespec *deadline;
 
 /* A process with one thread takes a mutex without an atomic instruction, but an attempt has one. */
 TAKES(pthread_mutex_lock, pthread_mutex_trylock, (pthread_mutex_t * lock), (lock),
-      &is_single_threaded &&is_single_threaded && !lock->__data.__lock)
+      is_alone() && !lock->__data.__lock)
 TAKES(pthread_mutex_timedlock, pthread_mutex_trylock, (pthread_mutex_t * lock, deadline until),
       (lock, until), false)
 TAKES(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock, (pthread_rwlock_t * lock), (lock), false)

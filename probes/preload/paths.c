@@ -24,9 +24,10 @@ void lp_forget_files(unsigned first, unsigned last)
             own.names[fd] = 0;
 }
 
-static uint32_t not_open(void)
+/* For a descriptor that is not open, or a name that found no room. */
+static uint32_t unnamed(void)
 {
-    static const char name[] = "[not open]";
+    static const char name[] = "[no file]";
     return lp_intern(name, strlen(name));
 }
 
@@ -39,7 +40,7 @@ static __attribute__((noinline)) uint32_t read_name(int fd)
     ssize_t length = readlink(link, name + 1, sizeof name - 2);
     errno = saved;
     if (length <= 0)
-        return not_open();
+        return 0;
     if (name[1] == '/')
         return lp_intern(name + 1, length);
     name[length + 1] = '\0';
@@ -54,10 +55,11 @@ lp_account *lp_account_of_file(int fd, uint64_t caller)
     if (!lp_is_on(LP_PROBE_IO) || fd < 0) /* a stream in memory has no descriptor */
         return NULL;
     uint32_t name = fd < KNOWN_FILES ? own.names[fd] : 0;
-    if (!name) {
+    if (!name && lp_own_ledger()) {
         name = read_name(fd);
-        if (fd < KNOWN_FILES)
+        if (fd < KNOWN_FILES && !lp_is_in_vfork())
             own.names[fd] = name;
+        name = name ? name : unnamed();
     }
     return lp_account_at(LP_PROBE_IO, caller, name);
 }
@@ -67,7 +69,7 @@ void lp_book_open(int fd, uint64_t began_ns, uint64_t caller)
     uint64_t time_ns = lp_probe_now_ns() - began_ns;
     lp_forget_files(fd, fd);
     lp_account *account =
-        fd >= 0 ? lp_account_of_file(fd, caller) : lp_account_at(LP_PROBE_IO, caller, not_open());
+        fd >= 0 ? lp_account_of_file(fd, caller) : lp_account_at(LP_PROBE_IO, caller, unnamed());
     if (account)
         lp_add(account, LP_TIME_VALUE, 2 * time_ns);
 }

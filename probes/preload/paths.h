@@ -41,12 +41,15 @@ static inline void lp_book_transfer(lp_account *account, unsigned value, int64_t
         return result;                                                                             \
     }
 
-/* A call that takes time on a file but moves none of the program's data. */
+/* A call that takes time on a file but moves none of the program's data. Another thread may get a
+ * closed descriptor's number before the call returns, or use the old file until it is made. */
 #define LP_OPERATION(name, parameters, arguments, fd, closes)                                      \
     LP_REPLACE(int, name, parameters)                                                              \
     {                                                                                              \
         int descriptor = fd;                                                                       \
         LP_TIME_THIS_SCOPE(lp_account_of_file(descriptor, LP_CALLER));                             \
+        if (closes)                                                                                \
+            lp_forget_files(descriptor, descriptor);                                               \
         int result = LP_NEXT(name) arguments;                                                      \
         if (closes)                                                                                \
             lp_forget_files(descriptor, descriptor);                                               \

@@ -15,15 +15,16 @@
 lp_board *lp_the_board;
 _Atomic uint32_t lp_probes = UINT32_MAX;
 LP_PER_THREAD bool lp_is_inside;
+struct lp_process lp_process;
 
 static struct LP_PER_PROCESS {
-    lp_ledger *_Atomic ledger;
     atomic_bool has_none;
     lp_lock lock;
     pid_t pid; /* if it is known */
 } own;
 
-static uint32_t unmeasured;
+/* Other libraries' constructors may take the ledger before the allocator has been checked. */
+static uint32_t unmeasured = LP_PROBE_HEAP;
 
 extern lp_real first_real[] __asm__("__start_lp_reals") __attribute__((visibility("hidden")));
 extern lp_real end_of_reals[] __asm__("__stop_lp_reals") __attribute__((visibility("hidden")));
@@ -87,28 +88,27 @@ bool lp_lock_take(lp_lock *lock)
     return true;
 }
 
-static lp_ledger *take_ledger(void)
+bool lp_is_in_vfork(void)
 {
-    /* A child of vfork shares this memory, and must not take a seat for its parent. */
-    if (own.has_none || (own.pid && own.pid != getpid()) || !lp_lock_take(&own.lock))
+    return !own.has_none && own.pid && own.pid != getpid();
+}
+
+lp_ledger *lp_take_ledger(void)
+{
+    if (own.has_none || lp_is_in_vfork() || !lp_lock_take(&own.lock))
         return NULL;
     int saved = errno;
-    if (!own.ledger && !own.has_none) {
+    if (!lp_process.ledger && !own.has_none) {
         lp_ledger *ledger = lp_take_slot(lp_the_board);
         if (ledger)
             ledger->unmeasured = unmeasured;
-        own.ledger = ledger;
+        own.pid = getpid();
+        lp_process.ledger = ledger;
         own.has_none = !ledger;
     }
     errno = saved;
     lp_lock_release(&own.lock);
-    return own.ledger;
-}
-
-lp_ledger *lp_own_ledger(void)
-{
-    lp_ledger *ledger = own.ledger;
-    return LP_LIKELY(ledger) ? ledger : take_ledger();
+    return lp_process.ledger;
 }
 
 static void note_pid(void)
@@ -124,10 +124,11 @@ static bool join(void)
     uint64_t start_ns = text ? strtoull(text, &colon, 10) : 0;
     if (!start_ns || *colon != ':' || strlen(colon) > sizeof path)
         return false;
-    memcpy(path, colon + 1, strlen(colon));
+    memcpy(path, colon + 1, strlen(colon + 1) + 1);
     return (lp_the_board = lp_map_board(path, start_ns)) &&
            lp_the_board->slot_bytes == sizeof(lp_ledger) && lp_wipe_on_fork(&own, sizeof own) &&
-           lp_start_accounts() && lp_start_blocks() && lp_start_paths() && lp_start_calls() &&
+           lp_wipe_on_fork(&lp_process, sizeof lp_process) && lp_start_accounts() &&
+           lp_start_blocks() && lp_start_clock() && lp_start_paths() && lp_start_calls() &&
            pthread_atfork(NULL, NULL, note_pid) == 0;
 }
 
@@ -164,9 +165,13 @@ static void check_allocator(void)
 {
     Dl_info self;
     const char *of_malloc = definer_of("malloc"), *of_new = definer_of("_Znwm");
-    if (of_malloc && dladdr(&unmeasured, &self) && strcmp(of_malloc, self.dli_fname) != 0)
-        unmeasured |= LP_PROBE_HEAP;
-    else if (of_new && !strstr(of_new, "libstdc++") && !strstr(of_new, "libc++"))
+    if (of_malloc && dladdr(&unmeasured, &self) && strcmp(of_malloc, self.dli_fname) != 0) {
+        /* Or the few functions that it lacks would pass for the whole heap. */
+        lp_probes &= ~LP_PROBE_HEAP;
+        return;
+    }
+    unmeasured = 0;
+    if (of_new && !strstr(of_new, "libstdc++") && !strstr(of_new, "libc++"))
         lp_the_board->problems |= LP_PROBLEM_OWN_NEW;
 }
 

@@ -35,8 +35,27 @@ static inline bool lp_is_on(uint32_t probe)
     return probes & probe && !lp_is_inside && (probes != UINT32_MAX || lp_start() & probe);
 }
 
+extern struct LP_PER_PROCESS lp_process {
+    lp_ledger *_Atomic ledger;
+} lp_process;
+
+lp_ledger *lp_take_ledger(void);
+
+static inline lp_ledger *lp_taken_ledger(void)
+{
+    return lp_process.ledger;
+}
+
 /* Taken on the first event after a fork. NULL if there is none to be had. */
-lp_ledger *lp_own_ledger(void);
+static inline lp_ledger *lp_own_ledger(void)
+{
+    lp_ledger *ledger = lp_taken_ledger();
+    return LP_LIKELY(ledger) ? ledger : lp_take_ledger();
+}
+
+/* Such a child has its parent's memory, but its own IDs and descriptors, so it must leave nothing
+ * about those behind. This costs a system call. */
+bool lp_is_in_vfork(void);
 
 void lp_count_dropped(void);
 
@@ -77,5 +96,6 @@ static inline void *lp_real_address(lp_real *real)
 /* Each is called once, and returns false if its probe cannot work. */
 bool lp_start_accounts(void);
 bool lp_start_blocks(void);
+bool lp_start_clock(void);
 bool lp_start_paths(void);
 bool lp_start_calls(void);

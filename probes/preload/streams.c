@@ -7,10 +7,14 @@
 #include <stdio.h>
 #include <string.h>
 
-/* fileno would set errno for a stream in memory. */
-static int descriptor_of(const FILE *stream)
+/* -1 for a stream in memory, whose field _fileno may never have been set. */
+static int descriptor_of(FILE *stream)
 {
-    return stream ? stream->_fileno : -1;
+    if (!stream || !lp_is_on(LP_PROBE_IO))
+        return -1;
+    int saved = errno, fd = fileno_unlocked(stream);
+    errno = saved;
+    return fd;
 }
 
 #define READS(type, name, parameters, arguments, stream, bytes)                                    \

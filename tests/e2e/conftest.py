@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "probed")
 
 import pmu_machine  # noqa: E402
 from harness import PATIENCE_S, SHARES, need, record  # noqa: E402
