@@ -1,4 +1,6 @@
-"""hpcc and LAMMPS on two ranks: their results, and their modules by lastprof and by perf."""
+"""hpcc and LAMMPS on two ranks: their results, and their modules by lastprof and by perf.
+
+Then LAMMPS again, with every probe on."""
 import os
 import re
 from collections import Counter
@@ -69,3 +71,11 @@ with benchmark(__doc__) as tools:
     share = 100 * tools.samples(first[0]) / sum(map(tools.samples, first))
     require("PairLJCut::compute" in first[0]["function"],
             f"the pair computation leads; {first[0]['function']} has {share:.1f}% of compute time")
+    probed = tools.record(command)
+    probed[2:2] = "--heap-exact", "--io", "--locks", "--calls"
+    require(lammps_results(output([*MPIRUN, *probed])) == alone, "results unchanged with probes")
+    log = tools.rows("path", "--where", "path=*/log.lammps")
+    log_bytes = sum(row["write_bytes"] for row in log)
+    require(log_bytes == Path("log.lammps").stat().st_size, f"the log's {log_bytes} bytes are seen")
+    require([row["alloc_count"] > 0 for row in tools.rows("rank")] == [True, True],
+            "both ranks have allocations")

@@ -70,7 +70,7 @@ typedef struct {
 typedef struct {
     _Atomic uint32_t unmeasured;                /* the probes that the program bypasses */
     _Atomic uint64_t account_count, word_count; /* either may pass its limit */
-    _Alignas(64) _Atomic uint64_t live_bytes, peak_bytes, peak_epoch;
+    _Atomic uint64_t live_bytes, peak_bytes, peak_epoch;
     _Atomic uint64_t recent_peak_bytes; /* since the recorder last set it to 0 */
     _Atomic uint64_t changes_head, changes_tail;
     lp_account accounts[LP_MAX_ACCOUNTS];
