@@ -316,6 +316,8 @@ static void add_part(unsigned index, void *result, void *data)
     const lp_part *part = g->parts->pdata[index];
     if (!g->error)
         g->error = g_steal_pointer(&sums->error);
+    if (g->profile->meter)
+        g_atomic_int_inc(&g->profile->meter->done);
     use_machine_code(g, part, sums);
     g->result->merged += sums->merged;
     if (g->options->across)

@@ -40,6 +40,11 @@ typedef struct {
     const lp_part *part; /* its first, if the job was launched several times */
 } lp_profile_rank;
 
+/* For another thread to watch. Each query reads all the files once more. */
+typedef struct {
+    int files, done;
+} lp_meter;
+
 typedef struct {
     lp_folder *folder;
     GPtrArray *parts;    /* of lp_part; never empty */
@@ -50,6 +55,7 @@ typedef struct {
     uint64_t job_size;   /* in ranks, recorded or not; 0 if no launcher said */
     lp_codes *codes;
     char *const *source_map; /* OLD=NEW entries that the caller owns; or NULL */
+    lp_meter *meter;         /* the caller's; or NULL */
     lp_frames *frames;
     gboolean has_stacks;
     gboolean has_callees;  /* samples with their caller, even without stacks */

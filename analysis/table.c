@@ -4,6 +4,7 @@ lp_table *lp_table_new(void)
 {
     lp_table *table = g_new0(lp_table, 1);
     table->columns = g_array_new(FALSE, FALSE, sizeof(lp_column));
+    table->indexes = g_hash_table_new(g_str_hash, g_str_equal);
     table->rows = g_ptr_array_new_with_free_func(g_free);
     table->notes = g_ptr_array_new_with_free_func(g_free);
     return table;
@@ -12,6 +13,7 @@ lp_table *lp_table_new(void)
 void lp_table_free(lp_table *table)
 {
     g_array_unref(table->columns);
+    g_hash_table_unref(table->indexes);
     g_ptr_array_unref(table->rows);
     g_ptr_array_unref(table->notes);
     g_free(table);
@@ -22,6 +24,8 @@ unsigned lp_table_add_column(lp_table *table, lp_column column)
     unsigned index = table->columns->len;
     column.name = lp_text(column.name).text;
     g_array_append_val(table->columns, column);
+    if (column.name && !g_hash_table_contains(table->indexes, column.name))
+        g_hash_table_insert(table->indexes, (void *)column.name, GUINT_TO_POINTER(index + 1));
     for (unsigned i = 0; i < table->rows->len; i++) {
         lp_cell *row = g_renew(lp_cell, table->rows->pdata[i], index + 1);
         row[index] = lp_number(NAN);
@@ -48,14 +52,10 @@ gboolean lp_column_qualifies(const lp_column *column)
 
 int lp_table_find(const lp_table *table, const char *name)
 {
-    int found = -1;
-    for (unsigned i = 0; i < table->columns->len; i++) {
-        const char *own = lp_table_column(table, i)->name;
-        if (g_str_equal(own, name))
-            return (int)i;
-        if (found < 0 && g_ascii_strcasecmp(own, name) == 0)
+    int found = GPOINTER_TO_INT(g_hash_table_lookup(table->indexes, name)) - 1;
+    for (unsigned i = 0; found < 0 && i < table->columns->len; i++)
+        if (g_ascii_strcasecmp(lp_table_column(table, i)->name, name) == 0)
             found = (int)i;
-    }
     return found;
 }
 

@@ -22,10 +22,11 @@ typedef struct {
 } lp_column;
 
 typedef struct {
-    GArray *columns;  /* of lp_column */
-    GPtrArray *rows;  /* of lp_cell[columns->len] */
-    GPtrArray *notes; /* of char *: whole sentences on how far to trust the figures */
-    gboolean is_list; /* its one row holds totals, which a terminal shows one below the other */
+    GArray *columns;     /* of lp_column */
+    GHashTable *indexes; /* a column's name -> its index, from 1 */
+    GPtrArray *rows;     /* of lp_cell[columns->len] */
+    GPtrArray *notes;    /* of char *: whole sentences on how far to trust the figures */
+    gboolean is_list;    /* its one row holds totals, which a terminal shows one below the other */
 } lp_table;
 
 lp_table *lp_table_new(void);

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/options.h"
+#include "cli/progress.h"
 #include "cli/window.h"
 #include "plots/annotation.h"
 
@@ -44,6 +45,7 @@ int lp_annotate_command(char **argv)
     g_autoptr(lp_annotation) annotation = lp_annotate(profile, &request, &error);
     if (!annotation)
         return lp_fail(error);
+    lp_progress_end();
     lp_annotation_print(annotation, wants_colour(), stdout);
     return 0;
 }

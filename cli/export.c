@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/options.h"
+#include "cli/progress.h"
 #include "cli/window.h"
 
 #include <unistd.h>
@@ -37,6 +38,8 @@ int lp_export_command(char **argv)
     lp_tree_query query = {.query = export.query, .by_line = format->by_line};
     query.query.sort = export.event->column;
     g_autoptr(lp_table) tree = lp_tree_run(profile, &query, &error);
+    if (!path)
+        lp_progress_end();
     export.profile = profile;
     export.tree = tree;
     if (!tree || !(path ? lp_export_to_file(format->write, &export, path, &error)

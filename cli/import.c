@@ -4,6 +4,7 @@
 #include "cli/job.h"
 #include "cli/messages.h"
 #include "cli/options.h"
+#include "cli/progress.h"
 #include "plots/figures.h"
 
 /* A pipe cannot be mapped. */
@@ -28,6 +29,7 @@ static gboolean import(const char *path, const char *symfs, const char *dir, gbo
     int fd = folder ? lp_folder_add_part(folder, 0, error) : -1;
     if (fd < 0)
         return FALSE;
+    lp_progress_begin("importing", NULL);
     gsize size = 0;
     const uint8_t *bytes = g_bytes_get_data(input, &size);
     bytes = bytes ? bytes : (const uint8_t *)"";

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
+#include "cli/progress.h"
 #include "counters/suggest.h"
 
 #include <errno.h>
@@ -77,6 +78,7 @@ int main(int argc, char **argv)
         return LP_EXIT_USAGE;
     }
     int status = dispatch(argv);
+    lp_progress_end();
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
     lp_say("cannot write the output: %s", g_strerror(errno));

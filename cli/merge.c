@@ -4,6 +4,7 @@
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "cli/plot.h"
+#include "cli/progress.h"
 #include "plots/figures.h"
 #include "topology/rank.h"
 
@@ -30,7 +31,10 @@ static int merge(const lp_merge_options *options, const lp_team *team)
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(lp_folder) replaced =
         options->force && team->index == 0 ? lp_folder_open(options->out, NULL) : NULL;
+    if (team->index == 0)
+        lp_progress_begin("merging", NULL);
     gboolean merged = lp_merge(options, team, warnings, &error);
+    lp_progress_end();
     say_warnings(warnings);
     if (!merged)
         return lp_fail(error);

@@ -1,6 +1,7 @@
 #include "cli/messages.h"
 
 #include "analysis/profile.h"
+#include "cli/progress.h"
 #include "sampling/program.h"
 
 #include <stdio.h>
@@ -11,6 +12,7 @@ void lp_say(const char *format, ...)
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    lp_progress_end();
     fprintf(stderr, "lastprof: %s\n", text);
 }
 

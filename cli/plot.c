@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/options.h"
+#include "cli/progress.h"
 #include "cli/window.h"
 #include "plots/figures.h"
 #include "plots/flame.h"
@@ -98,6 +99,7 @@ static gboolean write_folder(const lp_profile *profile, const lp_figures *figure
     if (summary && !lp_html_write(summary, figures, with_sources, dir, error))
         return FALSE;
     lp_say_all(warnings);
+    lp_progress_end();
     fprintf(stderr, "Report: %s\n", dir);
     return TRUE;
 }
@@ -126,6 +128,7 @@ gboolean lp_write_report(const lp_summary *summary, const char *out, gboolean wi
     g_autoptr(GError) not_kept = NULL;
     if (!lp_keep_files(profile, with_sources, &not_kept))
         lp_say("warning: %s", not_kept->message);
+    lp_progress_begin("writing the report", NULL);
     lp_query by_cpu = {.by = "package,numa,l3,core,cpu", .sort = "host,package,numa,l3,core,cpu"};
     g_autoptr(lp_table) cores = lp_query_run(profile, &by_cpu, error);
     if (!cores)

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/options.h"
+#include "cli/progress.h"
 #include "cli/window.h"
 #include "plots/outline.h"
 #include "plots/summary.h"
@@ -19,6 +20,7 @@ static int print_summary(const lp_profile *profile)
     g_autoptr(lp_summary) summary = lp_summarize(profile, &error);
     if (!summary)
         return lp_fail(error);
+    lp_progress_end();
     lp_summary_print(summary, stdout);
     return 0;
 }
@@ -40,6 +42,7 @@ static int print_table(const lp_profile *profile, const lp_query *query, const l
     }
     if (top < table->rows->len)
         lp_table_keep_top(table, (unsigned)top);
+    lp_progress_end();
     format->write(table, stdout);
     fflush(stdout);
     if (!format->holds_notes)
@@ -64,6 +67,7 @@ static int print_tree(const lp_profile *profile, lp_tree_query query, const lp_f
             g_strdup_printf(
                 "+ marks a branch. Calls below %g%% are left out; CSV and JSON have all.",
                 LEAST_TREE_PERCENT));
+    lp_progress_end();
     (format->for_people ? lp_outline_write : format->write)(tree, stdout);
     fflush(stdout);
     if (!format->holds_notes)

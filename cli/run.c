@@ -2,6 +2,7 @@
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "cli/plot.h"
+#include "cli/progress.h"
 #include "cli/record.h"
 #include "plots/summary.h"
 #include "sampling/relay.h"
@@ -16,7 +17,9 @@ static int report(const lp_folder *folder, gboolean with_sources)
     g_autoptr(GError) error = NULL;
     g_autoptr(lp_profile) profile = lp_profile_open(folder->job_dir, &error);
     g_autofree char *out = g_build_filename(folder->dir, "report", NULL);
+    lp_progress_begin("adding up and looking up the samples", profile);
     g_autoptr(lp_summary) summary = profile ? lp_summarize(profile, &error) : NULL;
+    lp_progress_end();
     if (summary) {
         fputc('\n', stderr);
         lp_summary_print(summary, stderr);

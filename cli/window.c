@@ -1,6 +1,7 @@
 #include "cli/window.h"
 
 #include "cli/options.h"
+#include "cli/progress.h"
 
 void lp_window_options_init(lp_window_options *options)
 {
@@ -28,8 +29,10 @@ lp_profile *lp_open_window(const char *dir, const lp_window_options *options, GE
         LP_USAGE_ERROR(error, "--to must be later than --from");
         return NULL;
     }
+    lp_progress_begin("opening the recording", NULL);
     lp_profile *profile = lp_profile_open(dir, error);
     if (profile) {
+        lp_progress_begin("adding up and looking up the samples", profile);
         profile->has_window = options->from || options->to;
         profile->from_ns = from_ns;
         profile->to_ns = to_ns;

@@ -25,3 +25,13 @@ endfunction()
 lp_find_library(papi papi.h)
 lp_find_library(pfm perfmon/pfmlib.h)
 lp_find_library(iberty demangle.h libiberty)
+
+# Optional: without it libelf unpacks debug information, more slowly.
+find_path(deflate_INCLUDE_DIR libdeflate.h)
+find_library(deflate_LIBRARY deflate)
+add_library(lp_deflate INTERFACE)
+if(deflate_INCLUDE_DIR AND deflate_LIBRARY)
+  target_include_directories(lp_deflate SYSTEM INTERFACE "${deflate_INCLUDE_DIR}")
+  target_link_libraries(lp_deflate INTERFACE "${deflate_LIBRARY}")
+  target_compile_definitions(lp_deflate INTERFACE LP_HAS_LIBDEFLATE)
+endif()

@@ -179,6 +179,18 @@ gboolean lp_preamble_source(GString *script, const lp_figures *figures, const lp
     g_autofree char *name = lp_shorten_path(file, NAME_WIDTH);
     lp_script_set_text(script, "file", name);
     set_rows(script, "rows", table, rows);
+    /* For each of the rows, the first of them that has its line, from 1. */
+    g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GString) owners = g_string_new(NULL);
+    for (unsigned i = 0; i < rows->len; i++) {
+        void *line = GUINT_TO_POINTER(
+            (unsigned)lp_table_get(table, g_array_index(rows, ranked, i).row, "line").number);
+        if (!g_hash_table_contains(firsts, line))
+            g_hash_table_insert(firsts, line, GUINT_TO_POINTER(i + 1));
+        g_string_append_printf(owners, "%s%u", i ? " " : "",
+                               GPOINTER_TO_UINT(g_hash_table_lookup(firsts, line)));
+    }
+    lp_script_set_text(script, "owners", owners->str);
     lp_script_set_number(script, "panels", add_panels(script, figures, table, FALSE));
     return TRUE;
 }

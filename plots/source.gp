@@ -23,10 +23,8 @@ eval without_header
 
 # A line that was inlined into several functions has a row for each: its bar is their sum.
 array Owner[count]
-do for [i = 1:count] {
-    Owner[i] = i
-    do for [k = 1:i] { if (Line[k] == Line[i]) { Owner[i] = k; break } }
-}
+i = 0
+do for [owner in owners] { i = i + 1; Owner[i] = int(owner) }
 from = Line[1]; to = Line[1]; reach = 0
 do for [panel = 0:panels] {
     do for [i = 1:count] {

@@ -1,5 +1,7 @@
 #include "symbols/dwarf_file.h"
 
+#include "symbols/inflate.h"
+
 /* libdw inflates every section that it knows as it opens a file. These are the ones in use. */
 static const char *const needed[] = {"info", "types",       "abbrev", "line",   "line_str",
                                      "str",  "str_offsets", "addr",   "ranges", "rnglists"};
@@ -42,6 +44,12 @@ static gboolean is_unwanted(const lp_section *section)
     return TRUE;
 }
 
+static gboolean is_wanted(const lp_section *section)
+{
+    g_autofree char *kind = kind_of(section);
+    return kind && section->header.sh_type != SHT_NOBITS && !(section->header.sh_flags & SHF_GROUP);
+}
+
 static void hide_unwanted(Elf *elf)
 {
     for (lp_section section = {0}; lp_elf_next_section(elf, &section);) {
@@ -71,6 +79,10 @@ lp_dwarf_file *lp_dwarf_file_open(Elf *elf)
     if (!elf)
         return NULL;
     hide_unwanted(elf);
+    g_autoptr(GBytes) image = lp_inflate_sections(elf, is_wanted);
+    g_autoptr(Elf) copy =
+        image ? elf_memory((char *)g_bytes_get_data(image, NULL), g_bytes_get_size(image)) : NULL;
+    elf = copy ? copy : elf;
     Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
     if (!dwarf)
         return NULL;
@@ -83,6 +95,8 @@ lp_dwarf_file *lp_dwarf_file_open(Elf *elf)
                             .addr = contents(elf, "addr"),
                             .ranges = contents(elf, "ranges"),
                             .rnglists = contents(elf, "rnglists")};
+    file->copy = g_steal_pointer(&copy);
+    file->image = g_steal_pointer(&image);
     return file;
 }
 
@@ -91,6 +105,8 @@ void lp_dwarf_file_close(lp_dwarf_file *file)
     if (!file)
         return;
     dwarf_end(file->dwarf);
+    elf_end(file->copy);
+    g_clear_pointer(&file->image, g_bytes_unref);
     g_free(file);
 }
 

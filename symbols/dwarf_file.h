@@ -8,6 +8,8 @@
 
 typedef struct {
     Dwarf *dwarf;
+    GBytes *image; /* of the sections once unpacked, like `copy`; or NULL */
+    Elf *copy;
     lp_cursor info, line, line_str, str, addr, ranges, rnglists;
 } lp_dwarf_file;
 

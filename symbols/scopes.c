@@ -60,8 +60,8 @@ static void add_function(lp_scopes *scopes, Dwarf_Die *die)
 {
     function added = {.die = *die, .scope = NO_SCOPE};
     if (!dwarf_hasattr(die, DW_AT_declaration))
-        added.scope =
-            add_scope(scopes, (lp_scope){*die, NO_SCOPE}, scopes->code, scopes->functions->len);
+        added.scope = add_scope(scopes, (lp_scope){.die = *die, .caller = NO_SCOPE}, scopes->code,
+                                scopes->functions->len);
     g_array_append_val(scopes->functions, added);
 }
 
@@ -72,7 +72,8 @@ static void visit_inlined(lp_scopes *scopes, Dwarf_Die *die, position at)
     /* Within a discarded function, offsets from 0 can look like addresses of real code. */
     if (at.scope == NO_SCOPE)
         return;
-    int added = add_scope(scopes, (lp_scope){*die, at.scope}, at.inlined, scopes->scopes->len);
+    int added = add_scope(scopes, (lp_scope){.die = *die, .caller = at.scope}, at.inlined,
+                          scopes->scopes->len);
     if (added != NO_SCOPE)
         at.scope = added;
     visit_children(scopes, die, at);

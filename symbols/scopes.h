@@ -13,6 +13,10 @@ void lp_scopes_free(lp_scopes *scopes);
 typedef struct {
     Dwarf_Die die; /* an inlined one holds the file and line of its call */
     int caller;    /* the index of the scope that it is inlined into, or -1 */
+    /* The caller's to fill in, since they are asked for at every address: */
+    const void *function;
+    const char *call_file;
+    unsigned call_line;
 } lp_scope;
 
 /* The innermost function at an address, or NULL. Valid until the next call. */

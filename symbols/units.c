@@ -158,6 +158,18 @@ static const function *function_of(lp_units *units, unit *u, Dwarf_Die *die)
     return found;
 }
 
+static const lp_scope *described(lp_units *units, unit *u, lp_scope *scope)
+{
+    if (scope->function)
+        return scope;
+    scope->function = function_of(units, u, &scope->die);
+    scope->call_line = (unsigned)lp_die_number(&scope->die, DW_AT_call_line);
+    scope->call_file = scope->call_line ? lp_lines_file(lines_of(units, u, scope->die.cu),
+                                                        lp_die_number(&scope->die, DW_AT_call_file))
+                                        : NULL;
+    return scope;
+}
+
 static void read_unit(lp_units *units, unit *u)
 {
     u->split = lp_split_open(units->file, &u->root, units->search);
@@ -187,11 +199,10 @@ void lp_units_frames(lp_units *units, uint64_t address, GArray *frames)
         g_array_append_val(frames, frame);
     for (; scope; scope = lp_scopes_caller(u->scopes, scope)) {
         frame.scope = scope->die.addr;
-        frame.function = function_of(units, u, &scope->die)->name;
+        frame.function = ((const function *)described(units, u, scope)->function)->name;
         g_array_prepend_val(frames, frame);
-        frame.line = lp_die_number(&scope->die, DW_AT_call_line);
-        frame.file = lp_lines_file(lines_of(units, u, scope->die.cu),
-                                   lp_die_number(&scope->die, DW_AT_call_file));
+        frame.line = scope->call_line;
+        frame.file = scope->call_file;
     }
 }
 
@@ -204,14 +215,12 @@ lp_place lp_units_place(lp_units *units, uint64_t address, unsigned steps)
     place.line = lp_lines_find(lines_of(units, u, u->root.cu), address, &place.file);
     lp_scope *scope = lp_scopes_find(u->scopes, address);
     for (; scope && scope->caller >= 0 && steps > 0; steps--) {
-        place.line = (unsigned)lp_die_number(&scope->die, DW_AT_call_line);
-        place.file = place.line ? lp_lines_file(lines_of(units, u, scope->die.cu),
-                                                lp_die_number(&scope->die, DW_AT_call_file))
-                                : NULL;
+        place.line = described(units, u, scope)->call_line;
+        place.file = scope->call_file;
         scope = lp_scopes_caller(u->scopes, scope);
     }
     place.is_inlined = scope && scope->caller >= 0;
-    const function *found = scope ? function_of(units, u, &scope->die) : NULL;
+    const function *found = scope ? described(units, u, scope)->function : NULL;
     if (found && found->name) {
         place.function = found->name;
         place.function_file = found->file;
