@@ -16,7 +16,7 @@ void lp_launch_options_init(lp_launch_options *options)
             LP_VALUES("events", 'e', &options->events, "[NAME=]EVENT[@PERIOD],...",
                       "Portable names, PAPI presets, libpfm4 strings or raw codes"),
             LP_VALUES("metrics", 'm', &options->metrics, "SET|NAME=FORMULA,...",
-                      "ipc, cache, branch, tlb, topdown, flops, memory, or your own"),
+                      "ipc, cache, branch, tlb, topdown, flops, memory; or your own"),
             LP_FLAG("kernel", 0, &options->kernel, "Count kernel mode too"),
             LP_FLAG("require-counters", 0, &options->require_counters,
                     "Fail unless every default event and metric can be counted"),

@@ -1,18 +1,15 @@
 #include "cli/commands.h"
+#include "cli/man.h"
 #include "cli/messages.h"
 #include "cli/progress.h"
+#include "cli/version.h"
 #include "counters/suggest.h"
 
-#include <errno.h>
 #include <stdio.h>
 
-typedef struct {
-    const char *name;
-    int (*run)(char **argv);
-    const char *purpose;
-} command;
+#define PURPOSE "shows which functions and source lines of a program lose cycles, and why"
 
-static const command commands[] = {
+static const lp_command commands[] = {
     {"run", lp_run_command, "profile a program: summary, CSV files and plots"},
     {"record", lp_record_command, "profile a program, and only write the recording"},
     {"stat", lp_stat_command, "count a program's events exactly, and derive metrics"},
@@ -30,33 +27,49 @@ static const command commands[] = {
 
 static void print_usage(FILE *out)
 {
-    fputs("lastprof shows which functions and source lines of a program lose cycles, and why.\n\n"
-          "Usage: lastprof COMMAND [OPTIONS] ...\n\n",
-          out);
+    fputs("lastprof " PURPOSE ".\n\nUsage: lastprof COMMAND [OPTIONS] ...\n\n", out);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         fprintf(out, "  %-10s%s\n", commands[i].name, commands[i].purpose);
-    fputs("\nStart with 'lastprof run -- ./app'. 'lastprof COMMAND --help' lists the options.\n",
+    fputs("\nStart with 'lastprof run -- ./app'. 'lastprof COMMAND --help' gives options and "
+          "examples.\n"
+          "'lastprof --version' names the libraries in use. There is more in 'man lastprof'.\n",
           out);
 }
 
-/* GLib would turn whatever is not ASCII into '?', since we stay in the C locale. */
-static void print_as_is(const char *text)
+static void print_help(void)
 {
-    fputs(text, stdout);
+    print_usage(stdout);
 }
+
+static void print_page(void)
+{
+    lp_man_print_overview(PURPOSE, commands, G_N_ELEMENTS(commands));
+}
+
+static void print_names(void)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        puts(commands[i].name);
+}
+
+static const struct {
+    const char *word;
+    void (*print)(void);
+} questions[] = {
+    {"help", print_help},       {"--help", print_help},        {"-h", print_help},
+    {"--help=man", print_page}, {"--help=words", print_names}, {"--version", lp_version_print},
+};
 
 static int dispatch(char **argv)
 {
     const char *name = argv[1];
-    if (g_str_equal(name, "--version")) {
-        puts("lastprof " LP_VERSION);
-        return 0;
-    }
     if (g_str_equal(name, "help") && argv[2])
         return dispatch((char *[]){argv[0], argv[2], "--help", NULL});
-    if (g_str_equal(name, "help") || g_str_equal(name, "--help") || g_str_equal(name, "-h")) {
-        print_usage(stdout);
-        return 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(questions); i++) {
+        if (g_str_equal(name, questions[i].word)) {
+            questions[i].print();
+            return 0;
+        }
     }
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
@@ -72,15 +85,11 @@ static int dispatch(char **argv)
 
 int main(int argc, char **argv)
 {
-    g_set_print_handler(print_as_is);
     if (argc < 2) {
         print_usage(stderr);
         return LP_EXIT_USAGE;
     }
     int status = dispatch(argv);
     lp_progress_end();
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return status;
-    lp_say("cannot write the output: %s", g_strerror(errno));
-    return status ? status : LP_EXIT_FAILURE;
+    return lp_finish_output(status);
 }

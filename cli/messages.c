@@ -4,7 +4,10 @@
 #include "cli/progress.h"
 #include "sampling/program.h"
 
+#include <errno.h>
+#include <poll.h>
 #include <stdio.h>
+#include <unistd.h>
 
 void lp_say(const char *format, ...)
 {
@@ -29,6 +32,23 @@ int lp_fail(const GError *error)
                      g_error_matches(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_USAGE) ||
                      g_error_matches(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE);
     return usage ? LP_EXIT_USAGE : LP_EXIT_FAILURE;
+}
+
+/* As after `| head`, where SIGPIPE is blocked or ignored. errno may be long overwritten. */
+static gboolean reader_has_left(void)
+{
+    struct pollfd out = {STDOUT_FILENO, POLLOUT, 0};
+    return poll(&out, 1, 0) == 1 && out.revents & POLLERR;
+}
+
+int lp_finish_output(int status)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    int cause = errno;
+    if (!reader_has_left())
+        lp_say("cannot write the output: %s", g_strerror(cause));
+    return status ? status : LP_EXIT_FAILURE;
 }
 
 int lp_fail_before_start(const GError *error)

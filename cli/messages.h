@@ -15,5 +15,8 @@ void lp_say_all(const GPtrArray *sentences);
 /* Says the error. Returns 2 if it is wrong usage, else 1. */
 int lp_fail(const GError *error);
 
+/* Flushes stdout, and returns the status to exit with: a failure if output was lost. */
+int lp_finish_output(int status);
+
 /* For commands that start a program. Returns 125, 126 or 127. */
 int lp_fail_before_start(const GError *error);

@@ -1,18 +1,16 @@
 #include "cli/options.h"
 
+#include "cli/help.h"
+#include "cli/messages.h"
 #include "counters/suggest.h"
 
-#define EACH_ENTRY(entry, syntax)                                                                  \
-    for (size_t list = 0; list < G_N_ELEMENTS((syntax)->entries) && (syntax)->entries[list];       \
-         list++)                                                                                   \
-        for (const GOptionEntry *(entry) = (syntax)->entries[list]; (entry)->long_name; (entry)++)
+#include <stdlib.h>
 
 static const GOptionEntry *find_entry(const lp_syntax *syntax, const char *word, GError **error)
 {
-    static const GOptionEntry help = LP_FLAG("help", 'h', NULL, NULL);
     g_autofree char *name = g_strndup(word + 2, strcspn(word + 2, "="));
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    EACH_ENTRY(entry, syntax)
+    LP_EACH_ENTRY(entry, syntax)
     {
         if (word[1] == '-' ? g_ascii_strcasecmp(entry->long_name, name) == 0
                            : entry->short_name == word[1])
@@ -20,8 +18,6 @@ static const GOptionEntry *find_entry(const lp_syntax *syntax, const char *word,
         if (!(entry->flags & G_OPTION_FLAG_HIDDEN))
             g_ptr_array_add(names, g_strconcat("--", entry->long_name, NULL));
     }
-    if (g_str_equal(word, "--help") || g_str_equal(word, "-h"))
-        return &help;
     g_autofree char *typed = g_strndup(word, strcspn(word, "="));
     g_autofree char *suggestion = lp_suggest(typed, names);
     LP_USAGE_ERROR(error, "unknown option %s%s", typed,
@@ -62,6 +58,8 @@ static size_t parse(const lp_syntax *syntax, char **argv, GPtrArray *operands, G
         gboolean is_option = argv[at][0] == '-' && argv[at][1];
         if (!is_option && !operands)
             break;
+        if (lp_help_print(argv[at], argv[1], syntax))
+            exit(lp_finish_output(0));
         char *word = is_option ? take_option(syntax, argv, &at, error) : g_strdup(argv[at]);
         if (!word)
             return 0;
@@ -69,8 +67,7 @@ static size_t parse(const lp_syntax *syntax, char **argv, GPtrArray *operands, G
     }
     g_ptr_array_add(words, NULL);
 
-    g_autoptr(GOptionContext) context = g_option_context_new(syntax->operands);
-    g_option_context_set_summary(context, syntax->purpose);
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(syntax->entries) && syntax->entries[i]; i++)
         g_option_context_add_main_entries(context, syntax->entries[i], NULL);
     g_auto(GStrv) normal = g_strdupv((char **)words->pdata);

@@ -1,10 +1,12 @@
-/* Command-line parsing. Values stay the bytes that were typed, in every locale. */
+/* Command-line parsing. Values stay the bytes that were typed, in every locale.
+ * Asked for help, the parser prints it and exits; see cli/help.h. */
 #pragma once
 
 #include "plots/format.h"
 
 #include <stdint.h>
 
+/* A help text that begins in lower case, as "table, csv or json", lists what a shell completes. */
 #define LP_FLAG(name, letter, target, help)                                                        \
     {                                                                                              \
         name, letter, 0, G_OPTION_ARG_NONE, target, help, NULL                                     \
@@ -25,6 +27,11 @@ typedef struct {
     const char *purpose;
     const GOptionEntry *entries[3]; /* each ends with an empty entry; unused ones are NULL */
 } lp_syntax;
+
+#define LP_EACH_ENTRY(entry, syntax)                                                               \
+    for (size_t list = 0; list < G_N_ELEMENTS((syntax)->entries) && (syntax)->entries[list];       \
+         list++)                                                                                   \
+        for (const GOptionEntry *(entry) = (syntax)->entries[list]; (entry)->long_name; (entry)++)
 
 /* For a command that starts a program: options end at "--" or at the first other word. Returns
  * the index in argv of the program's name, which is NULL if there is none; or 0. */

@@ -27,3 +27,4 @@ function(lp_embed target)
 endfunction()
 
 lp_embed(lp_plots "plots/*.gp" "plots/*.js" "plots/*.css" "plots/*.html")
+lp_embed(lp_cli "cli/manual/*.txt")

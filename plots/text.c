@@ -22,7 +22,7 @@ unsigned lp_text_width(const char *text)
     return width;
 }
 
-void lp_print_wrapped(FILE *out, const char *text)
+char *lp_wrap(const char *text)
 {
     size_t indent = strspn(text, " "), used = 0;
     g_autoptr(GString) lines = g_string_new(NULL);
@@ -45,8 +45,14 @@ void lp_print_wrapped(FILE *out, const char *text)
             used = 0;
         }
     }
-    /* In one piece, so that ranks which share an unbuffered stderr do not mix their words. */
-    fputs(g_string_append_c(lines, '\n')->str, out);
+    return g_strconcat(lines->str, "\n", NULL);
+}
+
+/* In one piece, so that ranks which share an unbuffered stderr do not mix their words. */
+void lp_print_wrapped(FILE *out, const char *text)
+{
+    g_autofree char *lines = lp_wrap(text);
+    fputs(lines, out);
 }
 
 void lp_append_fixed(GString *text, double number, int decimals)

@@ -10,6 +10,7 @@ unsigned lp_text_width(const char *text);
 
 /* Breaks at spaces to fit the screen and ends with a newline. Leading spaces indent every line; a
  * word that is too long, such as a path, stays whole. */
+char *lp_wrap(const char *text);
 void lp_print_wrapped(FILE *out, const char *text);
 
 /* The text, or as much of its start as fits `width` together with an ellipsis. */

@@ -1,30 +1,101 @@
-"""The installed tree, and what the program says about itself."""
+"""The installed tree and the packages. scripts/check-install builds them from scratch."""
 import os
+import re
 import shlex
+import shutil
+import sys
+import tarfile
 from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, SHARES, SOURCE, TIMER, assert_known_shares, assert_says, lastprof, need,
-                     record, report, run)
+from harness import (BUILD, SHARES, SOURCE, SOURCES, TIMER, assert_known_shares, assert_says,
+                     lastprof, need, record, report, run)
+from probed import HEAP, KNOWN_HEAP, PROBED, on_line
 
 EXAMPLE = SOURCE / "examples/regions.c"
 
 
-def test_installed_tree_can_be_moved(tmp_path):
-    need("cmake", "gnuplot")
-    run("cmake", "--install", BUILD, "--prefix", tmp_path / "first")
-    os.rename("first", "second place")
-    run("second place/bin/lastprof", "run", "-o", "rec", *TIMER, "--", SHARES, 300)
+@pytest.fixture(scope="module")
+def moved_tree(tmp_path_factory):
+    need("cmake")
+    folder = tmp_path_factory.mktemp("installed")
+    run("cmake", "--install", BUILD, "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "second")
+
+
+@pytest.fixture(scope="module")
+def deb(tmp_path_factory):
+    need("cpack", "dpkg-deb", "dpkg-shlibdeps", "file")
+    folder = tmp_path_factory.mktemp("deb")
+    # Compression would take most of this file's time.
+    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-G", "DEB", "-B", folder,
+        "-D", "CPACK_DEBIAN_COMPRESSION_TYPE=none")
+    (package,) = folder.glob("lastprof_*.deb")
+    return package
+
+
+@pytest.fixture(scope="module", params=["moved", "unpacked"])
+def prefix(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("with space")
+    if request.param == "moved":
+        return shutil.copytree(request.getfixturevalue("moved_tree"), folder / "tree", True)
+    run("dpkg-deb", "-x", request.getfixturevalue("deb"), folder / "root")
+    return (folder / "root/usr").rename(tmp_path_factory.mktemp("unpacked") / "usr")
+
+
+def installed(prefix, *arguments):
+    return run(prefix / "bin/lastprof", *arguments)
+
+
+def test_main_job(prefix):
+    need("gnuplot")
+    installed(prefix, "run", "-o", "rec", *TIMER, "--", SHARES, 300)
     assert_known_shares()
     assert os.path.getsize("rec/report/functions.svg") > 0
 
 
-@pytest.fixture
-def moved_tree(tmp_path):
-    need("cmake")
-    run("cmake", "--install", BUILD, "--prefix", tmp_path / "first")
-    return Path("first").rename(tmp_path / "second")
+def test_heap_probe(prefix):
+    installed(prefix, "record", "-o", "rec", *TIMER, "--heap", "--", PROBED)
+    assert on_line(report(by="line"), "large", *HEAP) == KNOWN_HEAP["large"]
+
+
+def test_python_agent(prefix):
+    done = installed(prefix, "record", "-o", "rec", *TIMER, "--", sys.executable, "-c",
+                     "import gc; [gc.collect() for _ in range(700)]")
+    assert report(by="process").total("gc_count") >= 700, done.stderr
+
+
+def test_java_agent(moved_tree):
+    need("java", "javac")
+    run("javac", "-d", ".", SOURCES / "Shares.java")
+    installed(moved_tree, "record", "-o", "rec", *TIMER, "--", "java", "-cp", ".", "Shares")
+    assert any("three" in name for name in report().values("function"))
+
+
+def test_manual_and_completion_are_installed(prefix):
+    need("man")
+    found = run("man", "-M", prefix / "share/man", "-w", "lastprof", "lastprof-run")
+    assert [Path(page).name for page in found.stdout.splitlines()] == ["lastprof.1",
+                                                                       "lastprof-run.1"]
+    assert (prefix / "share/bash-completion/completions/lastprof").exists()
+
+
+def test_deb_names_its_dependencies(deb):
+    assert_says(run("dpkg-deb", "-f", deb, "Depends").stdout,
+                "libpapi", "libpfm4", "libhwloc", "libdw1", "libglib2.0", "libjansson", "libzstd")
+    assert_says(run("dpkg-deb", "-f", deb, "Recommends").stdout, "gnuplot", "binutils", "valgrind")
+    assert all(" root/root " in line for line in run("dpkg-deb", "-c", deb).stdout.splitlines())
+
+
+def test_source_archive_has_the_sources_and_no_build():
+    need("cpack")
+    run("cpack", "--config", BUILD / "CPackSourceConfig.cmake", "-B", Path.cwd())
+    (archive,) = Path().glob("lastprof-*.tar.gz")
+    with tarfile.open(archive) as tar:
+        names = {name.partition("/")[2] for name in tar.getnames()}
+    assert {"CMakeLists.txt", "scripts/build", "cli/manual/run.txt", ".ci/run"} <= names
+    assert not [name for name in names if re.search(r"^\.git(/|$)|CMakeCache|\.pyc?[co]$", name)]
 
 
 def assert_example_has_regions(program):
@@ -66,19 +137,3 @@ def test_library_exports_only_versioned_api_and_needs_only_libc():
     assert all(name.startswith("lastprof_") and name.endswith("@@LASTPROF_1") for name in names)
     needed = run("readelf", "-d", library).stdout
     assert "libc.so" in needed and "papi" not in needed and "glib" not in needed
-
-
-def test_version():
-    name, version = lastprof("--version").stdout.split()[:2]
-    assert name == "lastprof" and version[0].isdigit()
-
-
-@pytest.mark.parametrize("command, words", [
-    ([], ["run", "record", "report", "plot"]),
-    (["run"], ["--output", "--pin", "--delay", "--max-size", "--force"]),
-    (["record"], ["--output", "--pin", "--delay", "--max-size", "--force"]),
-    (["report"], ["--by", "--where", "--sort", "--top", "--format"]),
-    (["plot"], ["--output"]),
-])
-def test_help(command, words):
-    assert_says(lastprof(*command, "--help").stdout, *words)

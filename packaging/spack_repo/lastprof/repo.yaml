@@ -1,0 +1,3 @@
+repo:
+  namespace: lastprof
+  api: v2.0
