@@ -135,7 +135,7 @@ static lp_spot *find_spot(lp_code *code, uint64_t offset)
         return spot;
     lp_cell empty = lp_text(NULL);
     spot = g_new(lp_spot, 1);
-    *spot = (lp_spot){empty, empty, empty, empty, empty, empty, FALSE, FALSE, 0};
+    *spot = (lp_spot){empty, empty, empty, empty, empty, empty, FALSE, FALSE, 0, 0};
     const char *symbol = "[unknown]";
     uint64_t address;
     if (code->binary && lp_binary_address(code->binary, offset % LP_INLINE_STEP, &address)) {
@@ -178,6 +178,7 @@ const lp_spot *lp_code_place(lp_code *code, uint64_t offset)
     spot->is_inlined = place.is_inlined && offset < UINT64_MAX - LP_INLINE_STEP;
     spot->function = lp_text(place.function);
     spot->function_file = lp_text(place.function_file);
+    spot->function_line = place.function_line;
     spot->file = lp_text(place.file);
     spot->line = lp_number(place.line ? (double)place.line : NAN);
     if (place.file)

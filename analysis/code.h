@@ -46,8 +46,9 @@ typedef struct {
     lp_cell address, symbol;
     lp_cell function, function_file, file, line; /* set by lp_code_place */
     gboolean is_named;
-    gboolean is_inlined; /* set by lp_code_place */
-    int kind_from_1;     /* set by activity.c */
+    gboolean is_inlined;    /* set by lp_code_place */
+    unsigned function_line; /* likewise */
+    int kind_from_1;        /* set by activity.c */
 } lp_spot;
 
 /* Reads no debug information. */

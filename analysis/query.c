@@ -112,6 +112,7 @@ static gboolean check_counted(const lp_profile *profile, lp_needs needs, GError 
     lp_needs held = lp_keys_needs(own);
     if (held & LP_NEEDS_THREAD || ((const lp_part *)profile->parts->pdata[0])->run->rank_from_1)
         held |= LP_NEEDS_RANK;
+    needs &= ~LP_NEEDS_REPEAT;
     if (needs & ~held || held & ~needs & LP_NEEDS_REGION)
         g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
                     "this recording holds only the counts of 'lastprof stat%s%s'; %s",
@@ -183,17 +184,25 @@ static lp_group_options options_of(const lp_profile *profile, const lp_query *qu
                                                                 : 1000000000};
 }
 
+lp_grouping *lp_query_group_by(const lp_profile *profile, const lp_query *query,
+                               const GPtrArray *keys, struct lp_calls *calls, GError **error)
+{
+    g_autoptr(lp_filter) filter = lp_filter_parse(query->where, error);
+    if (!filter)
+        return NULL;
+    lp_group_options options = options_of(profile, query, keys, filter);
+    options.calls = calls;
+    return check_keys(profile, &options, error) ? lp_group_samples(profile, &options, error) : NULL;
+}
+
 lp_grouping *lp_query_group(const lp_profile *profile, const lp_query *query, const lp_key *key,
                             struct lp_calls *calls, GError **error)
 {
     g_autoptr(GPtrArray) keys = expand(query->by ? query->by : "", error);
-    g_autoptr(lp_filter) filter = keys ? lp_filter_parse(query->where, error) : NULL;
-    if (!filter)
+    if (!keys)
         return NULL;
     g_ptr_array_insert(keys, 0, (void *)key);
-    lp_group_options options = options_of(profile, query, keys, filter);
-    options.calls = calls;
-    return check_keys(profile, &options, error) ? lp_group_samples(profile, &options, error) : NULL;
+    return lp_query_group_by(profile, query, keys, calls, error);
 }
 
 lp_table *lp_query_run(const lp_profile *profile, const lp_query *query, GError **error)

@@ -13,6 +13,7 @@ int lp_stat_command(char **argv);
 int lp_report_command(char **argv);
 int lp_top_command(char **argv);
 int lp_annotate_command(char **argv);
+int lp_diff_command(char **argv);
 int lp_import_command(char **argv);
 int lp_export_command(char **argv);
 int lp_plot_command(char **argv);

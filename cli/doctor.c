@@ -34,7 +34,7 @@ int lp_doctor_command(char **argv)
     const GOptionEntry entries[] = {
         LP_VALUES("events", 'e', &event_values, "EVENT,...", "Test these, not the usual events"),
         LP_FLAG("kernel", 0, &kernel, "Count kernel mode too"),
-        LP_VALUE("format", 0, &format_name, "FORMAT", "table, csv or json"),
+        LP_VALUE("format", 0, &format_name, "FORMAT", "table, csv, json or markdown"),
         {0},
     };
     lp_syntax syntax = {

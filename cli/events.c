@@ -11,7 +11,7 @@ int lp_events_command(char **argv)
     gboolean kernel = FALSE;
     const GOptionEntry entries[] = {
         LP_FLAG("kernel", 0, &kernel, "Try to count kernel mode too"),
-        LP_VALUE("format", 0, &format_name, "FORMAT", "table, csv or json"),
+        LP_VALUE("format", 0, &format_name, "FORMAT", "table, csv, json or markdown"),
         {0},
     };
     lp_syntax syntax = {

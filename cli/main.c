@@ -17,6 +17,7 @@ static const lp_command commands[] = {
     {"top", lp_top_command, "watch the hottest functions of a running process or job"},
     {"annotate", lp_annotate_command, "show source or instructions beside their counts"},
     {"plot", lp_plot_command, "write a recording's CSV files and plots"},
+    {"diff", lp_diff_command, "compare recordings: what changed, a gate for CI, scaling"},
     {"merge", lp_merge_command, "reduce a large recording to a compact one"},
     {"export", lp_export_command, "write flame graphs, call graphs and other viewers' formats"},
     {"import", lp_import_command, "make a recording from a file of 'perf record'"},

@@ -115,7 +115,7 @@ int lp_report_command(char **argv)
         LP_VALUES("where", 0, &where, "KEY=VALUE", "Only these samples; takes globs and ranges"),
         LP_VALUE("sort", 0, &sort, "COLUMN", "Values fall and keys rise, unless + or - leads"),
         LP_VALUE("top", 0, &top_text, "N", "Only the first N rows"),
-        LP_VALUE("format", 0, &format_name, "FORMAT", "table, csv, json or quickfix"),
+        LP_VALUE("format", 0, &format_name, "FORMAT", "table, csv, json, markdown or quickfix"),
         LP_SOURCE_MAP_OPTION(&source_map),
         {0},
     };

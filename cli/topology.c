@@ -21,7 +21,7 @@ int lp_topology_command(char **argv)
     g_autofree char *pin = NULL, *format_name = NULL;
     const GOptionEntry entries[] = {
         LP_VALUE("pin", 0, &pin, "SPEC", "Show what this binds: core:0-3, numa:1, compact, spread"),
-        LP_VALUE("format", 0, &format_name, "FORMAT", "table, csv or json"),
+        LP_VALUE("format", 0, &format_name, "FORMAT", "table, csv, json or markdown"),
         {0},
     };
     lp_syntax syntax = {

@@ -250,3 +250,27 @@ gboolean lp_figures_write_beside(const lp_figures *figures, const char *csv_path
         render(dir, (char *[]){file, NULL}, warnings);
     return TRUE;
 }
+
+gboolean lp_figure_write(const char *name, const lp_table *table, const char *variables,
+                         const char *dir, GPtrArray *warnings, GError **error)
+{
+    if (g_mkdir_with_parents(dir, 0777) != 0)
+        return cannot("create", dir, error);
+    remove_file(dir, name, "gp");
+    remove_file(dir, name, "svg");
+    g_autofree char *sheet = path_of(dir, name, "csv"), *path = path_of(dir, name, "gp");
+    if (!write_sheet(table, sheet, error))
+        return FALSE;
+    if (!variables)
+        return TRUE;
+    g_autofree char *source = g_strconcat(name, ".gp", NULL);
+    g_autoptr(GString) script = g_string_new(NULL);
+    g_string_printf(script, SIGNATURE " Run it in this folder: gnuplot %s\n\n%s", source,
+                    variables);
+    lp_script_set_text(script, "figure", name);
+    lp_script_append_file(g_string_append_c(script, '\n'), source);
+    if (!write_text(script->str, path, error))
+        return FALSE;
+    render(dir, (char *[]){source, NULL}, warnings);
+    return TRUE;
+}

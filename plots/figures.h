@@ -49,5 +49,10 @@ gboolean lp_figures_write(const lp_figures *figures, const char *dir, GPtrArray 
 gboolean lp_figures_write_beside(const lp_figures *figures, const char *csv_path,
                                  GPtrArray *warnings, GError **error);
 
+/* Writes a table as NAME.csv, and plots/NAME.gp after `variables` as NAME.gp, which it renders
+ * like lp_figures_write. Without variables there is nothing to draw. */
+gboolean lp_figure_write(const char *name, const lp_table *table, const char *variables,
+                         const char *dir, GPtrArray *warnings, GError **error);
+
 /* Removes what lp_figures_write may have put in a folder, and the folder if that empties it. */
 void lp_figures_remove(const char *dir);

@@ -10,6 +10,7 @@
 
 enum { MOST_FRAMES = 2000, MOST_DEPTH = 250, NAME_WIDTH = 80, LEAST_LABELLED_PERCENT = 2 };
 enum { WIDTH = 1200, MARGIN = 12, TITLE = 32, HEAD = 72, ROW = 18, SWATCH = 34 };
+enum { WIDE_SWATCH = 84 };
 
 /* From bad to good. Orange and blue stay apart with colour blindness, and all bear dark text. */
 static const char *const scale[] = {"#e8853a", "#f5ab63", "#fbd5a0",
@@ -35,6 +36,7 @@ typedef struct {
     int ratio;
     double step;
     GPtrArray *modules;
+    const lp_swatch *swatches; /* if the tree is painted */
     GString *svg;
 } flame;
 
@@ -76,6 +78,8 @@ static void lay_out(flame *f)
         frame *call = order->pdata[i], *caller = caller_of(f, call - f->frames);
         call->drawn = TRUE;
         call->start = caller->start + caller->in_callees;
+        if (f->swatches && call->depth == 1) /* the two sides keep their order */
+            call->start = call == &f->frames[1] ? 0 : f->frames[1].weight;
         caller->in_callees += call->weight;
         f->depth = MAX(f->depth, call->depth);
     }
@@ -150,22 +154,26 @@ static void put_frame(const flame *f, unsigned i)
     gboolean truncated = g_str_equal(name, LP_TRUNCATED);
     g_autofree char *label = label_of(name, module), *count = lp_count_text(call->weight);
     put(f->svg,
-        "<svg x='%.4f%%' y='%u' width='%.4f%%' height='%d' data-span='%.0f %.0f'>"
-        "<title>%s\n%.1f%% (self %.1f%%), %s %s",
+        "<svg x='%.4f%%' y='%u' width='%.4f%%' height='%d' data-span='%.0f %.0f'><title>%s\n",
         percent * call->start, HEAD + ROW * call->depth, percent * call->weight, ROW, call->start,
-        call->weight, name, percent * call->weight, percent * call->self, count,
-        f->event->unit ? f->event->unit : f->event->column);
+        call->weight, name);
+    if (f->swatches)
+        put(f->svg, "%s", i ? lp_table_get(f->view.table, i - 1, "remark").text : "both sides");
+    else
+        put(f->svg, "%.1f%% (self %.1f%%), %s %s", percent * call->weight, percent * call->self,
+            count, f->event->unit ? f->event->unit : f->event->column);
     if (f->rule && !isnan(ratio))
         put(f->svg, ", %s %.2f", f->rule->label, ratio);
-    if (hidden >= 0.05)
+    if (hidden >= 0.05 && !f->swatches)
         put(f->svg, ", %.1f%% in calls not drawn", hidden);
     if (module || truncated)
         put(f->svg, ", %s", truncated ? "the outer calls of these stacks are missing" : module);
     g_string_append_printf(
         f->svg, "</title><rect width='100%%' height='%d' rx='3' fill='%s'%s/>", ROW - 1,
-        truncated ? "#fff"
-        : i == 0  ? "#ececec"
-                  : colour_of(f, module, ratio),
+        truncated     ? "#fff"
+        : i == 0      ? "#ececec"
+        : f->swatches ? lp_table_get(f->view.table, i - 1, "colour").text
+                      : colour_of(f, module, ratio),
         truncated ? " stroke='#d55e00' stroke-width='3' stroke-dasharray='4'" : "");
     put(f->svg, "<text x='4' y='13' opacity='%d'>%s</text></svg>\n",
         percent * call->weight >= LEAST_LABELLED_PERCENT, label);
@@ -185,7 +193,21 @@ static void put_legend(const flame *f)
     g_string_append(f->svg, "</g>\n");
 }
 
-json_t *lp_flame_data(const lp_table *tree, const lp_profile_event *event)
+static void put_swatches(const flame *f)
+{
+    put(f->svg,
+        "<g fill='currentColor'><text y='14'>Width: %s. Colour: its change, with callees.</text>",
+        f->event->column);
+    for (unsigned i = 0; f->swatches[i].colour; i++)
+        put(f->svg,
+            "<rect x='%u' y='20' width='%d' height='15' fill='%s'/>"
+            "<text x='%u' y='32' font-size='10' fill='#1a1a1a'>%s</text>",
+            i * WIDE_SWATCH, WIDE_SWATCH, f->swatches[i].colour, i * WIDE_SWATCH + 3,
+            f->swatches[i].label);
+    g_string_append(f->svg, "</g>\n");
+}
+
+static json_t *draw(const lp_table *tree, const lp_profile_event *event, const lp_swatch *swatches)
 {
     g_autofree frame *frames = g_new0(frame, tree->rows->len + 1);
     g_autoptr(GString) svg = g_string_new("<g font-family='Arial,sans-serif' font-size='12'>");
@@ -195,11 +217,12 @@ json_t *lp_flame_data(const lp_table *tree, const lp_profile_event *event)
                .frames = frames,
                .count = tree->rows->len + 1,
                .modules = modules,
+               .swatches = swatches,
                .svg = svg};
     weigh(&f);
     lay_out(&f);
     choose_colours(&f);
-    put_legend(&f);
+    (swatches ? put_swatches : put_legend)(&f);
     frames[0].drawn = frames[0].weight > 0;
     if (!frames[0].drawn)
         put(svg, "<text y='%d' fill='currentColor'>No samples.</text>", HEAD);
@@ -212,13 +235,17 @@ json_t *lp_flame_data(const lp_table *tree, const lp_profile_event *event)
                      HEAD + ROW * (f.depth + 1), "markup", svg->str);
 }
 
-gboolean lp_export_flamegraph(const lp_export *export, FILE *out, GError **error G_GNUC_UNUSED)
+json_t *lp_flame_data(const lp_table *tree, const lp_profile_event *event)
 {
-    json_auto_t *data = lp_flame_data(export->tree, export->event);
+    return draw(tree, event, NULL);
+}
+
+void lp_flame_print(const lp_table *tree, const lp_profile_event *event, const char *title,
+                    const lp_swatch *swatches, FILE *out)
+{
+    json_auto_t *data = draw(tree, event, swatches);
     int height = (int)json_integer_value(json_object_get(data, "height"));
-    const char *command =
-        lp_text(((const lp_part *)export->profile->parts->pdata[0])->run->command).text;
-    g_autofree char *title = lp_shorten(command ? command : "Flame graph", 120);
+    g_autofree char *shorter = lp_shorten(title, 120);
     g_autoptr(GString) head = g_string_new(NULL);
     put(head,
         "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' color='#1a1a1a' "
@@ -226,9 +253,16 @@ gboolean lp_export_flamegraph(const lp_export *export, FILE *out, GError **error
         "<rect class='paper' width='100%%' height='100%%' fill='#fff'/>\n"
         "<text x='%d' y='24' font-family='Arial,sans-serif' font-size='16' font-weight='bold' "
         "fill='currentColor'>%s</text>\n<svg x='%d' y='%d' width='%d' height='%d'>",
-        WIDTH, TITLE + height + MARGIN, MARGIN, title, MARGIN, TITLE, WIDTH - 2 * MARGIN, height);
+        WIDTH, TITLE + height + MARGIN, MARGIN, shorter, MARGIN, TITLE, WIDTH - 2 * MARGIN, height);
     fprintf(out, "%s%s</svg>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", head->str,
             json_string_value(json_object_get(data, "markup")), lp_asset_text("flame.js"));
+}
+
+gboolean lp_export_flamegraph(const lp_export *export, FILE *out, GError **error G_GNUC_UNUSED)
+{
+    const char *command =
+        lp_text(((const lp_part *)export->profile->parts->pdata[0])->run->command).text;
+    lp_flame_print(export->tree, export->event, command ? command : "Flame graph", NULL, out);
     return TRUE;
 }
 

@@ -2,6 +2,7 @@
 
 #include "plots/csv.h"
 #include "plots/json.h"
+#include "plots/markdown.h"
 #include "plots/quickfix.h"
 #include "plots/terminal.h"
 
@@ -10,6 +11,7 @@ static const lp_format formats[] = {
     {"table", lp_terminal_write, .holds_notes = TRUE, .for_people = TRUE},
     {"csv", lp_csv_write, .holds_notes = FALSE, .for_people = FALSE},
     {"json", lp_json_write, .holds_notes = TRUE, .for_people = FALSE},
+    {"markdown", lp_markdown_write, .holds_notes = TRUE, .for_people = TRUE},
     {"quickfix", lp_quickfix_write, .of_places = TRUE},
 };
 

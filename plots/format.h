@@ -1,4 +1,4 @@
-/* A table as text: for a terminal, as CSV or as JSON. */
+/* A table as text: for a terminal, as CSV, JSON or Markdown. */
 #pragma once
 
 #include "analysis/table.h"
@@ -16,7 +16,7 @@ typedef struct {
     gboolean of_places;   /* it needs the columns `file` and `line` */
 } lp_format;
 
-/* "table", "csv" or "json", in any letter case. The error lists them. */
+/* "table", "csv", "json" or "markdown", in any letter case. The error lists them. */
 const lp_format *lp_format_find(const char *name, GError **error);
 
 /* The same for a table of code, which can also be "quickfix". */

@@ -37,6 +37,7 @@ typedef struct {
     const char *file;          /* the file of `line`, or NULL */
     unsigned line;             /* 0 if unknown */
     gboolean is_inlined;
+    unsigned function_line; /* where its definition begins; 0 if unknown */
 } lp_place;
 
 /* Reads only the compilation unit that holds the address, and each unit once. */

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     char *name;
     const char *file;
+    unsigned line;
 } function;
 
 struct lp_units {
@@ -152,7 +153,8 @@ static const function *function_of(lp_units *units, unit *u, Dwarf_Die *die)
     if (!found) {
         Dwarf_Die origin = lp_outlined_origin(die, lines_of(units, u, declaration.cu));
         found = g_new(function, 1);
-        *found = (function){lp_function_name(&origin), file_of(units, u, &origin, 0)};
+        *found = (function){lp_function_name(&origin), file_of(units, u, &origin, 0),
+                            (unsigned)lp_die_number(&origin, DW_AT_decl_line)};
         g_hash_table_insert(units->functions, declaration.addr, found);
     }
     return found;
@@ -224,6 +226,7 @@ lp_place lp_units_place(lp_units *units, uint64_t address, unsigned steps)
     if (found && found->name) {
         place.function = found->name;
         place.function_file = found->file;
+        place.function_line = found->line;
     }
     return place;
 }

@@ -41,7 +41,7 @@ static void formats_are_found_by_name(void)
     g_autoptr(GError) error = NULL;
     CHECK_TEXT(lp_format_find("CSV", NULL)->name, "csv");
     CHECK(!lp_format_find("xml", &error), "xml is no format");
-    CHECK_TEXT(MESSAGE(error), "unknown format 'xml'; use table, csv or json");
+    CHECK_TEXT(MESSAGE(error), "unknown format 'xml'; use table, csv, json or markdown");
 }
 
 static void csv_has_a_header_and_no_notes(void)

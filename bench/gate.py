@@ -1,0 +1,59 @@
+"""The regression gate of diff beside a busy core: its false alarms, and what it catches."""
+import subprocess
+import sys
+from typing import NamedTuple
+
+from common import benchmark, output, print_table, require
+
+COMPARISONS, SIMULATIONS, REPEATS = 100, 10, 10
+# Thousands of instructions in the functions first, second and third.
+USUAL, SLOWER = (80_000, 80_000, 40_000), (80_000, 100_000, 40_000)
+SMALL, LONGER = (4000, 4000, 2000), (4000, 4200, 2000)
+HOG = "x = bytearray(1 << 26)\nwhile True: x = x[::-1]"
+
+
+class Outcome(NamedTuple):
+    failed: bool
+    named: bool
+
+
+with benchmark(__doc__) as tools:
+    def record(name: str, work: tuple[int, ...], *options: str) -> str:
+        output([tools.lastprof, "record", "-o", name, "--force", "-e", tools.event, "-F", "5000",
+                *options, "--", str(tools.build / "tests/programs/change"), *map(str, work)])
+        return name
+
+    def gate(base: str, new: str, percent: int) -> Outcome:
+        done = subprocess.run([tools.lastprof, "diff", base, new, f"--fail-above={percent}"],
+                              capture_output=True, text=True)
+        if done.returncode not in (0, 3):
+            sys.exit(done.stderr)
+        return Outcome(done.returncode == 3, done.returncode == 3 and "in second" in done.stderr)
+
+    def trials(count: int, works: tuple[tuple[int, ...], ...], percent: int,
+               *options: str) -> tuple[int, int]:
+        """How often identical code fails, and how often the slower function is named."""
+        alarms = caught = 0
+        base = record("0", works[0], *options)
+        for trial in range(1, count + 1):
+            older, base = base, record(str(trial % 2), works[0], *options)
+            alarms += gate(older, base, percent).failed
+            caught += gate(base, record("worse", works[1], *options), percent).named
+        print(*options, f"{alarms} false alarms, {caught} caught", file=sys.stderr)
+        return alarms, caught
+
+    with subprocess.Popen([sys.executable, "-c", HOG]) as hog:
+        try:
+            repeated = trials(COMPARISONS, (USUAL, SLOWER), 5, "--repeat", str(REPEATS))
+            single = trials(COMPARISONS, (USUAL, SLOWER), 5)
+            simulated = trials(SIMULATIONS, (SMALL, LONGER), 1, "--simulate")
+        finally:
+            hog.kill()
+    print_table(["each side", "gate", "comparisons", "identical code fails", "caught and named"],
+                ([name, percent, str(count), *map(str, found)] for name, percent, count, found in [
+                    (f"`--repeat {REPEATS}`", "5%", COMPARISONS, repeated),
+                    ("one run", "5%", COMPARISONS, single),
+                    ("`--simulate`", "1%", SIMULATIONS, simulated)]))
+    require(max(repeated[0], single[0]) <= 2 and repeated[1] >= 95
+            and simulated == (0, SIMULATIONS),
+            "at most 2 false alarms; 95 slowdowns named with repeats, and all when simulated")

@@ -1,0 +1,158 @@
+"""diff: matching rows, the gate, its files, and scaling studies."""
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from harness import (BUILD, MS, PROGRAMS, SHARES, SOURCES, TIMER, Table, about, assert_says,
+                     lastprof, line_of, need, parse_csv, record, run, started)
+
+STENCIL = BUILD / "examples/stencil"
+CHANGE = PROGRAMS / "change"
+GATE = ("--fail-above", 5)
+
+
+def diff(*arguments, **options):
+    return Table(lastprof("diff", *arguments, "--format", "json", **options))
+
+
+@pytest.mark.parametrize("flags, size", [(("-F", 5000), (1024, 20)), (("--simulate",), (1024, 2))])
+def test_the_slow_example_fails_the_gate(flags, size):
+    if "--simulate" in flags:
+        need("valgrind")
+    for variant in "slow", "fast":
+        record(STENCIL, *size, variant, to=variant, flags=flags)
+    assert_says(lastprof("diff", "fast", "slow", *GATE, status=3).stderr, "failed", "sweep_columns")
+    first = diff("slow", "fast", "--by", "loop", *GATE).rows[0]
+    assert (first["function"], first["verdict"]) == ("sweep_columns", "better")
+    assert "stencil.c:" in first["loop"]
+
+
+def test_the_same_code_on_a_noisy_machine_is_no_regression():
+    record(SHARES, 300, to="quiet")
+    with started([sys.executable, "-c", "x = bytearray(1 << 24)\nwhile True: x = x[::-1]"]):
+        record(SHARES, 300, to="noisy")
+    record(SHARES, 390, to="on a slower clock")
+    for new in "noisy", "on a slower clock":
+        table = diff("quiet", new, *GATE)
+        assert set(table.values("verdict")) == {"within noise"}
+        assert_says(table.notes, "only sampling noise", "passed")
+
+
+def test_repeats_decide_and_survive_a_merge():
+    record(SHARES, 100, to="base", flags=("--repeat", 4, "-F", 5000))
+    lastprof("merge", "base", "-o", "merged")
+    for name in "abc":
+        record(SHARES, 140, to=name, flags=("-F", 5000))
+    table = diff("merged", "--new", "a", "--new", "b", "--new", "c", *GATE, status=3)
+    row = table.row(function="sixty")
+    assert row["cpu_clock_base"] == about(60 * MS, MS) and row["verdict"] == "worse"
+    assert row["cpu_clock_change_low"] < row["cpu_clock_change"] < row["cpu_clock_change_high"]
+    assert_says(table.notes, "4 base and 3 new runs", "in sixty")
+
+
+def test_two_percent_more_instructions_fail_a_simulated_gate():
+    need("valgrind")
+    for name, second in ("base", 4000), ("same", 4000), ("more", 4200):
+        record(CHANGE, 4000, second, 2000, to=name, flags=("--simulate",))
+    lastprof("diff", "base", "same", "--fail-above", 1)
+    table = diff("base", "more", "--fail-above", 1, status=3)
+    assert table.rows[0]["function"] == "second"
+    assert table.rows[0]["instructions_sim_change"] == pytest.approx(5, abs=0.01)
+    assert_says(table.notes, "instructions_sim in second", "total instructions_sim")
+    record(CHANGE, 4000, 4000, 2000, to="timed")
+    assert_says(lastprof("diff", "base", "timed", *GATE, status=1).stderr, "only one", "simulated")
+
+
+@pytest.mark.parametrize("keeps_source", [False, True])
+def test_rows_match_after_a_move_a_renaming_and_an_edit(keeps_source):
+    need("cc")
+    text = (SOURCES / "shares.c").read_text()
+    edited = "\n" * 7 + text
+    if keeps_source:
+        edited = edited.replace("    BURN_MS(ms * 6", "    /* one */\n\n    BURN_MS(ms * 6")
+    for name, source in ("old", text), ("new", edited):
+        Path(name).mkdir()
+        Path(name, f"{name}.c").write_text(source)
+        run("cc", "-O2", "-g", "-I", SOURCES, f"{name}.c", "-o", name, cwd=name)
+        record(f"{name}/{name}", 200, to=f"{name}.rec", verb="run" if keeps_source else "record")
+        Path(name, f"{name}.c").unlink()
+    shifted = line_of("shares.c", "sixty") + 7 + 2 * keeps_source
+    for keys, cells, ms in [("function", {"function": "sixty"}, 120),
+                            ("line", {"function": "sixty", "line": shifted}, 120),
+                            ("module", {"module": str(Path("new/new").resolve())}, 200),
+                            ("thread", {"thread": 0, "command": "new"}, 200)]:
+        row = diff("old.rec", "new.rec", "--by", keys).row(**cells)
+        assert [row["cpu_clock_base"], row["cpu_clock_new"]] == [about(ms * MS, MS)] * 2
+
+
+def test_counts_are_a_side():
+    for name, ms in ("base", 50), ("new", 150):
+        lastprof("stat", *TIMER, "--repeat", 3, "--save", name, "--", SHARES, ms)
+    (row,) = diff("base", "new", *GATE, status=3).rows
+    assert row["cpu_clock_new"] - row["cpu_clock_base"] == about(100 * MS, MS)
+    record(SHARES, 50, to="sampled")
+    assert diff("new", "sampled", *GATE).rows[0]["verdict"] == "better"
+    assert_says(lastprof("diff", "base", "new", "--by", "line", status=1).stderr, "only the counts")
+
+
+def test_what_cannot_be_compared_is_an_error():
+    record(SHARES, 50, to="timed")
+    record(SHARES, 50, to="both", events=("-e", "cpu-clock,page-faults"))
+    record(SHARES, 10, to="faults", events=("-e", "page-faults@1"))
+    assert_says(lastprof("diff", "timed", "faults", status=1).stderr,
+                "no event in common", "cpu_clock", "page_faults")
+    assert_says(diff("timed", "both").notes, "events differ", "page_faults")
+    for arguments, words in [(("timed", "both", "--event", "page-faults"), "in common"),
+                             (("faults", "faults"), "--event"),
+                             (("timed", "both", "--where", "function=none"), "cannot compare"),
+                             (("timed", "absent"), "absent")]:
+        assert_says(lastprof("diff", *arguments, *GATE, status=1).stderr, words)
+    lastprof("diff", "faults", "faults", "--event", "page-faults", *GATE)
+
+
+@pytest.mark.parametrize("arguments", [
+    "a", "a b c", "--base a", "a b --new c", "a b --fail-above much", "a b --fail-above -1",
+    "a b --by nothing", "a b --weak", "--scaling a", "--scaling a b --fail-above 5",
+    "--scaling a b --workers 1"])
+def test_wrong_usage(arguments):
+    assert lastprof("diff", *arguments.split(), status=2).stdout == ""
+
+
+def drawn_text(path):
+    return " ".join(ElementTree.parse(path).getroot().itertext())
+
+
+def test_formats_and_plots_keep_names_as_text():
+    need("gnuplot")
+    odd = "a|b <i> `touch ran`'"
+    record(SHARES, 100, to="base", flags=("-g",))
+    record(SHARES, 300, to=odd, flags=("-g",))
+    rows = parse_csv(lastprof("diff", "base", odd, "--format", "csv", "-o", "out").stdout)
+    assert (rows[0]["function"], rows[0]["verdict"]) == ("sixty", "worse")
+    assert parse_csv(Path("out/diff.csv").read_text()) == rows
+    assert_says(drawn_text("out/diff.svg"), "sixty", "worse", odd)
+    flame = drawn_text("out/flamegraph.svg")
+    assert_says(flame, "before", "after", "worse")
+    assert flame.count("thirty_caller\n") == 2 and not Path("out/ran").exists()
+    record("sh", "-c", "exit 1", to=f"{odd} failed", status=1)
+    done = lastprof("diff", "base", f"{odd} failed", *GATE, "--format=markdown", status=1)
+    assert_says(done.stdout, "| better | sixty", "cannot compare", r"a\|b \<i\> \`touch ran\`")
+
+
+def test_scaling_names_what_stops_it():
+    need("gnuplot")
+    for threads in 1, 2, 4:
+        record(PROGRAMS / "amdahl", threads, 100, to=f"t{threads}", flags=("-F", 5000))
+    table = diff("--scaling", "t4", "t1", "t2", "-o", "out")
+    assert table.values("workers")[:3] == [1, 2, 4]
+    for function, speedup, cause in [("serial", 1, "serial"), ("repeated", 1, "more work")]:
+        row = table.row(function=function, workers=4)
+        assert (row["speedup"], row["cause"]) == (pytest.approx(speedup, rel=0.25), cause)
+    assert table.row(function="parallel", workers=4)["efficiency"] == pytest.approx(1, rel=0.25)
+    assert_says(table.notes, "serial stops scaling")
+    assert_says(drawn_text("out/scaling.svg"), "parallel", "Efficiency")
+    weak = diff("--scaling", "t1", "t4", "--weak", "--workers", "2,8")
+    assert weak.row(function="repeated", workers=8)["efficiency"] == pytest.approx(1, rel=0.25)
+    assert_says(lastprof("diff", "--scaling", "t2", "t2", status=1).stderr, "2 workers")
