@@ -76,7 +76,7 @@ static const char *anonymous_name(const lp_thread *thread, uint64_t start, uint6
 static gboolean begins_heap(const lp_thread *thread, uint64_t start)
 {
     const GArray *images = lp_thread_layer(thread, LP_LAYER_IMAGES);
-    const lp_mapping *program = images->len ? &g_array_index(images, lp_mapping, 0) : NULL;
+    const lp_mapping *program = lp_layer_from(images, 0);
     if (!program || !program->is_program || start < program->end ||
         start - program->end > FURTHEST_HEAP)
         return FALSE;

@@ -338,3 +338,8 @@ gboolean lp_module_is_libc(const lp_module *module)
     return strstr(module->path, "/libc.so") || strstr(module->path, "/libc-") ||
            strstr(module->path, "/libpthread");
 }
+
+gboolean lp_module_is_probes(const lp_module *module)
+{
+    return g_str_has_suffix(module->path, "/liblastprof-preload.so");
+}

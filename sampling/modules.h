@@ -61,3 +61,6 @@ lp_unwinder *lp_module_unwinder(lp_module *module);
 gboolean lp_module_is_generated(const lp_module *module);
 
 gboolean lp_module_is_libc(const lp_module *module);
+
+/* The preload library, which stands between the program and the C library. */
+gboolean lp_module_is_probes(const lp_module *module);

@@ -197,7 +197,8 @@ static gboolean find_place(const lp_off_cpu *off, const sleeper *s, lp_frame_sta
         if (!mapping)
             return FALSE;
         uint64_t offset = address - mapping->start + mapping->offset;
-        lp_unwinder *unwinder = depth < MOST_LIBC_FRAMES && lp_module_is_libc(mapping->module)
+        lp_unwinder *unwinder = depth < MOST_LIBC_FRAMES && (lp_module_is_libc(mapping->module) ||
+                                                             lp_module_is_probes(mapping->module))
                                     ? lp_module_unwinder(mapping->module)
                                     : NULL;
         lp_frame_state caller = *state;

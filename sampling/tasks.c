@@ -288,15 +288,15 @@ uint64_t lp_tasks_use(lp_tasks *tasks, lp_thread *thread)
     return thread->id;
 }
 
-static unsigned first_ending_after(const GArray *mappings, uint64_t address)
+static unsigned count_ending_after(const GArray *mappings, uint64_t address)
 {
     unsigned low = 0, high = mappings->len;
     while (low < high) {
         unsigned middle = (low + high) / 2;
         if (g_array_index(mappings, lp_mapping, middle).end > address)
-            high = middle;
-        else
             low = middle + 1;
+        else
+            high = middle;
     }
     return low;
 }
@@ -308,25 +308,25 @@ GArray *lp_thread_layer(const lp_thread *thread, lp_layer layer)
 
 void lp_layer_put(GArray *mappings, const lp_mapping *mapping)
 {
-    unsigned at = first_ending_after(mappings, mapping->start);
-    while (at < mappings->len && g_array_index(mappings, lp_mapping, at).start < mapping->end) {
-        lp_mapping old = g_array_index(mappings, lp_mapping, at), below = old, above = old;
+    unsigned at = count_ending_after(mappings, mapping->start);
+    while (at > 0 && g_array_index(mappings, lp_mapping, at - 1).start < mapping->end) {
+        lp_mapping old = g_array_index(mappings, lp_mapping, --at), below = old, above = old;
         g_array_remove_index(mappings, at);
         below.end = mapping->start;
         above.start = mapping->end;
         above.offset += mapping->end - old.start;
         if (old.start < mapping->start)
-            g_array_insert_vals(mappings, at++, &below, 1);
+            g_array_insert_vals(mappings, at, &below, 1);
         if (old.end > mapping->end)
-            g_array_insert_vals(mappings, at, &above, 1);
+            g_array_insert_vals(mappings, at++, &above, 1);
     }
     g_array_insert_vals(mappings, at, mapping, 1);
 }
 
 const lp_mapping *lp_layer_from(const GArray *mappings, uint64_t address)
 {
-    unsigned at = first_ending_after(mappings, address);
-    return at < mappings->len ? &g_array_index(mappings, lp_mapping, at) : NULL;
+    unsigned count = count_ending_after(mappings, address);
+    return count ? &g_array_index(mappings, lp_mapping, count - 1) : NULL;
 }
 
 const lp_mapping *lp_layer_at(const GArray *mappings, uint64_t address)

@@ -59,7 +59,7 @@ typedef struct {
 /* A process's memory in three views. Only code is followed unless data addresses are sampled. */
 typedef enum { LP_LAYER_CODE, LP_LAYER_DATA, LP_LAYER_IMAGES, LP_LAYERS } lp_layer;
 
-/* Of lp_mapping, sorted and disjoint. */
+/* Of lp_mapping, disjoint. The highest comes first, as the kernel hands out addresses downwards. */
 GArray *lp_thread_layer(const lp_thread *thread, lp_layer layer);
 
 /* Replaces whatever was at those addresses. */

@@ -1,10 +1,13 @@
 """Keys, filters, order and formats of `report`."""
+import os
 import re
+import shlex
+import shutil
 
 import pytest
 
-from harness import (CPUS, FAULTS, PROGRAMS, SHARES, SOURCES, assert_says, lastprof, line_of,
-                     parse_csv, record, report, run)
+from harness import (CPUS, FAULTS, LASTPROF, PROGRAMS, SHARES, SOURCES, assert_says, lastprof,
+                     line_of, need, parse_csv, record, report, run)
 
 KEYS = {
     "function": "function file module",
@@ -141,3 +144,17 @@ def test_summary_fits_a_screen_and_leads_with_the_answer(mixed):
 
 def test_file_is_the_full_path(mixed):
     assert str(SOURCES / "shares.c") in report(mixed, "file").values("file")
+
+
+def test_slow_work_shows_progress_only_on_a_terminal(shares_recording, tmp_path):
+    need("script", "objdump")
+    slow = tmp_path / "objdump"
+    slow.write_text(f'#!/bin/sh\nsleep 1.5; exec {shutil.which("objdump")} "$@"\n')
+    slow.chmod(0o755)
+    env = {**os.environ, "PATH": f"{tmp_path}:{os.environ['PATH']}", "TERM": "xterm"}
+    command = shlex.join(map(str, [LASTPROF, "report", shares_recording, "--by", "loop", "--where",
+                                   "function=sixty"]))
+    shown = run("script", "-qec", command, "/dev/null", env=env).stdout
+    progress, _, table = shown.rpartition("\033[K")
+    assert "looking up the samples, 1 s" in progress and "sixty" in table
+    assert "\033" not in run("sh", "-c", command, env=env).stderr

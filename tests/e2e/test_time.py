@@ -166,3 +166,9 @@ def test_a_block_is_written_while_it_lasts():
         return Table(done).total("off_cpu_ns") if done.returncode == 0 else 0
     with started(recorder("cat", flags=["--off-cpu", "--flush", "50ms"])):
         wait_until(lambda: blocked_ns() > 1e8)
+
+
+def test_blocked_time_passes_the_probes():
+    record(PROGRAMS / "probed", flags=("--off-cpu", "--locks"))
+    row = report(by="line").row(function="contend", line=line_of("probed.c", "waits"))
+    assert row["off_cpu_ns"] == pytest.approx(row["lock_wait_ns"], rel=0.2)

@@ -40,6 +40,7 @@ static void c_functions_and_lines(void)
         {"gcc", "gcc -O2 -gdwarf-4 -flto"},
         {"gcc", "gcc -O2 -g -gz=zlib"},
         {"gcc", "gcc -O2 -g -gz=zlib-gnu"},
+        {"gcc", "gcc -O2 -g -Wl,--compress-debug-sections=zstd"},
         {"gcc", "gcc -O2 -gdwarf-5 -gsplit-dwarf"},
         {"gcc", "gcc -O2 -gdwarf-4 -gsplit-dwarf"},
         {"gcc", "gcc" DISCARDING},
