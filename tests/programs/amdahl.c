@@ -37,7 +37,7 @@ int main(int argc, char **argv)
     if (threads < 1 || threads > MOST_THREADS)
         return 2;
     serial();
-    pthread_t others[MOST_THREADS];
+    pthread_t others[MOST_THREADS] = {0};
     for (long i = 1; i < threads; i++)
         pthread_create(&others[i], NULL, work, NULL);
     work(NULL);
