@@ -30,7 +30,8 @@ static gboolean is_whole(const lp_profile *profile)
     gboolean whole = !missing && profile->problems->len == 0;
     for (unsigned i = 0; i < profile->parts->len; i++) {
         const lp_part *part = profile->parts->pdata[i];
-        whole &= part->end && !part->damaged_bytes && !part->missing_chunks && !part->run->failure;
+        whole &= part->end && !part->damaged_bytes && !part->missing_chunks &&
+                 !part->missing_periods && !part->run->failure;
     }
     return whole;
 }

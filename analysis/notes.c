@@ -57,6 +57,9 @@ static void add_file_warnings(GPtrArray *notes, const lp_profile *profile)
                  "Warning: %s is cut or damaged (%s bytes unreadable); only its intact chunks "
                  "are reported.",
                  part->path, bytes);
+        if (part->missing_periods)
+            NOTE(all, "Warning: after %s, %u of the periods are missing or cut short.", part->path,
+                 (unsigned)part->missing_periods);
         if (!part->end && lp_records_all(part->records, LP_RANK)->len == 0)
             NOTE(all, "Warning: %s is incomplete: it ends after %.1f s, " WHY_INCOMPLETE,
                  part->path, lp_part_seconds(part));

@@ -3,6 +3,7 @@
 #include "analysis/profile.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 char *lp_split_periods(const char *name, lp_period_range *range)
 {
@@ -51,6 +52,27 @@ static gboolean choose(const GPtrArray *parts, lp_period_range *range, GError **
         g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
                     "this recording has only the periods %" PRIu64 " to %" PRIu64, least, most);
     return most && (any || range->is_last);
+}
+
+void lp_hold_periods(GPtrArray *parts)
+{
+    enum { MOST_HELD = 256 };
+    uint64_t least = G_MAXUINT64, most = 0;
+    for (unsigned i = 0; i < parts->len; i++) {
+        least = MIN(least, ((const lp_part *)parts->pdata[i])->run->period);
+        most = MAX(most, ((const lp_part *)parts->pdata[i])->run->period);
+    }
+    /* If there are too many, those that go first: each recorder's oldest, and its open one. */
+    uint64_t left = MIN(MOST_HELD, sysconf(_SC_OPEN_MAX) / 4);
+    uint64_t oldest = left * (most - least + 1) / MAX(parts->len, 1);
+    for (unsigned i = parts->len; i-- > 0 && left;) {
+        lp_part *part = parts->pdata[i];
+        if (!part->run->period || (part->end && part->run->period - least >= oldest))
+            continue;
+        left--;
+        if (!lp_part_hold(part))
+            lp_part_close(g_ptr_array_remove_index(parts, i));
+    }
 }
 
 gboolean lp_join_periods(GPtrArray *parts, lp_period_range range, GError **error)

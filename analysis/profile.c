@@ -366,6 +366,8 @@ lp_profile *lp_profile_open(const char *name, GError **error)
     profile->codes = lp_codes_new(profile->folder->files_dir);
     profile->frames = lp_frames_new(profile->codes);
     g_autoptr(GPtrArray) parts = lp_open_parts(profile->folder, profile->problems);
+    if (lp_folder_is_being_written(profile->folder))
+        lp_hold_periods(parts);
     if (!lp_join_periods(parts, periods, error))
         return NULL;
     for (unsigned i = 0; i < parts->len; i++)

@@ -87,7 +87,7 @@ void lp_query_add_notes(lp_table *table, const lp_profile *profile, const lp_gro
             g_strdup(has_samples(profile, grouping) ? "No sample matches --where."
                      : !part->end || part->run->delay_ns || !lp_profile_first(profile)
                          ? "There are no samples."
-                         : "There are no samples: the run was too short for this rate."));
+                         : "There are no samples: no thread ran long enough for this rate."));
     lp_add_counter_notes(table->notes, profile);
     lp_add_sampling_notes(table->notes, profile, grouping);
     lp_add_data_notes(table);

@@ -162,7 +162,11 @@ static void conclude(const lp_session *session, gboolean is_large)
     const lp_folder *folder = session->folder;
     if (job->launched)
         return;
-    if (!m->conclude) {
+    if (m->keep && !g_file_test(folder->job_dir, G_FILE_TEST_IS_DIR)) {
+        if (lp_job_speaks(job))
+            lp_say("warning: the recording is lost: %s was removed during the run",
+                   folder->job_dir);
+    } else if (!m->conclude) {
         if (lp_job_speaks(job) && g_strcmp0(m->folder, folder->dir) != 0)
             lp_say("recorded in %s", folder->dir);
     } else if (is_large || !lp_job_can_meet(job) ||

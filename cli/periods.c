@@ -12,10 +12,14 @@
 /* Without --keep, a period may take this part of --max-size. */
 enum { LEAST_PERIODS = 8 };
 
+/* One keeps pace and one catches up. More would slow the program, which makes yet more periods. */
+enum { MOST_EXPORTERS = 2 };
+
 typedef struct {
     uint64_t number, bytes;
     ino_t inode;
     GPid exporter; /* or 0 */
+    gboolean awaits_export;
 } closed_period;
 
 struct lp_periods {
@@ -25,7 +29,7 @@ struct lp_periods {
     closed_period previous;
     GQueue closed;
     uint64_t closed_bytes;
-    gboolean has_warned, has_told;
+    gboolean has_warned, has_warned_of_export, has_told;
 };
 
 lp_periods *lp_periods_new(const lp_periods_options *options)
@@ -88,17 +92,35 @@ static GPid start_export(const lp_periods *periods, uint64_t number)
     return pid;
 }
 
+static void warn_of_export(lp_periods *periods, const closed_period *period, const char *why)
+{
+    if (!periods->has_warned_of_export)
+        lp_say("warning: period %" PRIu64 " could not be written as pprof; %s", period->number,
+               why);
+    periods->has_warned_of_export = TRUE;
+}
+
 static void reap(lp_periods *periods, closed_period *period, int flags)
 {
     int status = 0;
     if (!period->exporter || waitpid(period->exporter, &status, flags) == 0)
         return;
     period->exporter = 0;
-    if (status && !periods->has_warned)
-        lp_say("warning: period %" PRIu64
-               " could not be written as pprof; 'lastprof export' will say why",
-               period->number);
-    periods->has_warned |= status != 0;
+    if (status)
+        warn_of_export(periods, period, "'lastprof export' will say why");
+}
+
+static void advance_exports(lp_periods *periods)
+{
+    unsigned running = 0;
+    for (const GList *at = periods->closed.head; at && running < MOST_EXPORTERS; at = at->next) {
+        closed_period *period = at->data;
+        reap(periods, period, WNOHANG);
+        if (period->awaits_export && !(period->exporter = start_export(periods, period->number)))
+            warn_of_export(periods, period, "no process could be started");
+        period->awaits_export = FALSE;
+        running += period->exporter != 0;
+    }
 }
 
 /* Only if it is still the file that we wrote. */
@@ -107,6 +129,9 @@ static void drop_oldest(lp_periods *periods)
     g_autofree closed_period *oldest = g_queue_pop_head(&periods->closed);
     g_autofree char *path = path_of(periods, oldest->number),
                     *pprof = pprof_path(periods, oldest->number);
+    reap(periods, oldest, WNOHANG);
+    if (oldest->exporter || oldest->awaits_export)
+        warn_of_export(periods, oldest, "it was deleted first, so raise --rotate or --keep");
     if (oldest->exporter)
         kill(oldest->exporter, SIGKILL);
     reap(periods, oldest, 0);
@@ -124,7 +149,7 @@ static void close_period(lp_periods *periods, closed_period period, uint64_t roo
     g_autofree char *path = path_of(periods, period.number);
     struct stat file;
     periods->closed_bytes += period.bytes = stat(path, &file) == 0 ? file.st_size : 0;
-    period.exporter = periods->options.pprof ? start_export(periods, period.number) : 0;
+    period.awaits_export = periods->options.pprof && period.bytes > 0;
     closed_period *kept = g_new(closed_period, 1);
     *kept = period;
     g_queue_push_tail(&periods->closed, kept);
@@ -138,8 +163,7 @@ static void close_period(lp_periods *periods, closed_period period, uint64_t roo
         periods->has_told = TRUE;
         drop_oldest(periods);
     }
-    for (const GList *at = periods->closed.head; at; at = at->next)
-        reap(periods, at->data, WNOHANG);
+    advance_exports(periods);
 }
 
 void lp_periods_close_previous(void *data)
@@ -148,13 +172,23 @@ void lp_periods_close_previous(void *data)
     close_period(periods, periods->previous, lp_periods_bytes_each(periods));
 }
 
+void lp_periods_abandon(lp_periods *periods)
+{
+    g_autofree char *path = path_of(periods, periods->number);
+    if (periods->number)
+        unlink(path);
+    periods->number = 0;
+}
+
 void lp_periods_free(lp_periods *periods)
 {
     if (periods->number)
         close_period(periods, (closed_period){.number = periods->number, .inode = periods->inode},
                      0);
-    for (closed_period *period; (period = g_queue_pop_head(&periods->closed)); g_free(period))
+    for (closed_period *period; (period = g_queue_pop_head(&periods->closed)); g_free(period)) {
         reap(periods, period, 0);
+        advance_exports(periods);
+    }
     if (periods->number)
         lp_folder_end_series(periods->options.folder, periods->options.part, periods->number);
     g_free(periods);

@@ -19,6 +19,9 @@ lp_periods *lp_periods_new(const lp_periods_options *options);
 void lp_periods_free(lp_periods *periods);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_periods, lp_periods_free)
 
+/* Removes the first period, of a program that has not started. */
+void lp_periods_abandon(lp_periods *periods);
+
 /* The most that one period may take. */
 uint64_t lp_periods_bytes_each(const lp_periods *periods);
 

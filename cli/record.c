@@ -13,6 +13,7 @@
 #include "sampling/data.h"
 #include "sampling/recorder.h"
 
+#include <errno.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -164,7 +165,10 @@ static int sample_periods(const lp_session *session, const settings *s, GError *
     options.open_period = lp_periods_open_next;
     options.close_period = lp_periods_close_previous;
     options.data = periods;
-    return sample(session, s, options, TRUE, error);
+    int status = sample(session, s, options, TRUE, error);
+    if (status < 0)
+        lp_periods_abandon(periods);
+    return status;
 }
 
 /* Returns the wait status of the last run. */
@@ -210,7 +214,9 @@ static int record(const lp_session *session, void *data, GError **error)
     if ((s->options.simulate && job->run > 0) || (simulate && job->rank && !job->launched))
         return lp_simulate(session, &s->simulation, error);
     lp_recorder_options options = options_of(session, &s->options);
-    options.fd = lp_session_file(session);
+    if ((options.fd = lp_session_file(session)) < 0)
+        g_set_error(error, LP_PROGRAM_ERROR, LP_PROGRAM_FAILED, "cannot open the recording: %s",
+                    g_strerror(errno));
     options.setup.passes = simulate ? 2 : 1;
     int status = sample(session, s, options, !simulate || job->launched, error);
     if (status < 0 || !simulate || job->launched)

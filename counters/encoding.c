@@ -35,6 +35,11 @@ gboolean lp_encode(const char *string, gboolean kernel, lp_encoding *encoding, G
                                       : pfm_strerror(status));
         return FALSE;
     }
+    if (attr.pinned || attr.exclusive) {
+        g_set_error_literal(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE,
+                            "events share the counters; leave out pinned and excl");
+        return FALSE;
+    }
     if (is_uncore(argument.idx)) {
         g_set_error_literal(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_ABSENT,
                             "it is an uncore event, which belongs to no one program");

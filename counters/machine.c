@@ -32,10 +32,12 @@ static void add_kind(lp_machine *machine, const char *devices_dir, const char *d
 {
     g_autofree char *type = g_build_filename(devices_dir, driver, "type", NULL);
     g_autofree char *precise = g_build_filename(devices_dir, driver, "caps/max_precise", NULL);
+    g_autofree char *slots = g_build_filename(devices_dir, driver, "events/slots", NULL);
     lp_core_kind kind = {
         .driver = g_strdup(driver),
         .type = lp_read_number(type, PERF_TYPE_RAW),
         .max_precise = lp_read_number(precise, 0),
+        .has_slots = g_file_test(slots, G_FILE_TEST_EXISTS),
         .cpus = hwloc_bitmap_dup(cpus),
     };
     g_array_append_val(machine->kinds, kind);

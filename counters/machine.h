@@ -9,7 +9,8 @@ typedef struct {
     char *driver;  /* "cpu", "cpu_atom", "armv8_pmuv3"; NULL where the kernel has no PMU */
     uint32_t type; /* its perf_event_attr.type */
     unsigned max_precise;
-    lp_cpuset *cpus; /* of the job's CPUs; never empty */
+    gboolean has_slots; /* the driver knows Intel's top-down codes, which any kernel accepts */
+    lp_cpuset *cpus;    /* of the job's CPUs; never empty */
 } lp_core_kind;
 
 typedef struct {

@@ -67,6 +67,12 @@ GError *lp_perf_explain(int code, const struct perf_event_attr *attr, gboolean h
         return g_error_new(
             LP_COUNTER_ERROR, LP_COUNTER_ERROR_ABSENT,
             "this machine has no hardware counters (most virtual machines lack them)");
+    if (code == EBUSY)
+        return g_error_new(LP_COUNTER_ERROR, LP_COUNTER_ERROR_ABSENT,
+                           "another tool has taken the counters for itself");
+    if (code == EOPNOTSUPP && attr->sample_period)
+        return g_error_new(LP_COUNTER_ERROR, LP_COUNTER_ERROR_ABSENT,
+                           "this machine cannot sample it; 'lastprof stat' may still count it");
     if (code == ENOENT)
         return g_error_new(LP_COUNTER_ERROR, LP_COUNTER_ERROR_ABSENT, "this CPU has no such event");
     return g_error_new(LP_COUNTER_ERROR, LP_COUNTER_ERROR_ABSENT, "the kernel refuses it (%s)",

@@ -65,6 +65,10 @@ static gboolean choose_for_kind(const lp_plan *plan, const lp_event *event, unsi
         if (is_blind(&encoding)) {
             g_set_error(&last, LP_COUNTER_ERROR, LP_COUNTER_ERROR_ABSENT,
                         "it happens in kernel mode; add --kernel");
+        } else if (event->needs_slots && !lp_machine_kind(plan->machine, kind)->has_slots) {
+            g_set_error(&last, LP_COUNTER_ERROR, LP_COUNTER_ERROR_ABSENT,
+                        "the kernel has no top-down counters; they take Linux 5.10, and most "
+                        "virtual machines lack them");
         } else if (event->needs_slots ? opens_under_slots(plan, &encoding, &last)
                                       : opens(plan, &encoding, -1, &last)) {
             g_array_append_val(chosen, encoding);

@@ -1,4 +1,5 @@
 /* pprof's profile.proto, gzipped. The numbers are those of its fields. */
+#include "analysis/steps.h"
 #include "plots/export.h"
 #include "plots/format.h"
 #include "recording/codec.h"
@@ -12,7 +13,10 @@ enum {
     LOCATION = 4,
     FUNCTION = 5,
     STRING = 6,
+    TIME = 9,
     DURATION = 10,
+    PERIOD_TYPE = 11,
+    PERIOD = 12,
     DEFAULT_TYPE = 14
 };
 
@@ -128,6 +132,25 @@ static gboolean gzip(GByteArray *plain, FILE *out, GError **error)
     return fine;
 }
 
+static GByteArray *value_type(const writer *w, const lp_profile_event *event)
+{
+    uint64_t type = string_of(w, event->column);
+    const char *unit = g_strcmp0(event->unit, "ns") == 0      ? "nanoseconds"
+                       : g_strcmp0(event->unit, "bytes") == 0 ? "bytes"
+                                                              : "count";
+    return NUMBERS(type, string_of(w, unit));
+}
+
+/* Since 1970; 0 if the chunks were not written during the run. */
+static uint64_t start_date_ns(const lp_part *part, double from_seconds)
+{
+    const lp_chunk_record *clocks = lp_records_find(part->records, LP_CHUNK, NULL);
+    return part->is_timeless || part->run->imported_from
+               ? 0
+               : clocks->realtime_ns - clocks->monotonic_ns + part->run->start_ns +
+                     (uint64_t)(1e9 * from_seconds);
+}
+
 gboolean lp_export_pprof(const lp_export *export, FILE *out, GError **error)
 {
     g_autoptr(GByteArray) bytes = g_byte_array_new();
@@ -136,18 +159,15 @@ gboolean lp_export_pprof(const lp_export *export, FILE *out, GError **error)
         w.ids[field] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     string_of(&w, "");
     g_autoptr(GPtrArray) events = lp_export_events(export);
-    for (unsigned i = 0; i < events->len; i++) {
-        const lp_profile_event *event = events->pdata[i];
-        uint64_t type = string_of(&w, event->column);
-        const char *unit = g_strcmp0(event->unit, "ns") == 0      ? "nanoseconds"
-                           : g_strcmp0(event->unit, "bytes") == 0 ? "bytes"
-                                                                  : "count";
-        put_body(bytes, SAMPLE_TYPE, NUMBERS(type, string_of(&w, unit)));
-    }
+    for (unsigned i = 0; i < events->len; i++)
+        put_body(bytes, SAMPLE_TYPE, value_type(&w, events->pdata[i]));
+    put_body(bytes, PERIOD_TYPE, value_type(&w, export->event));
     put_samples(&w, events);
-    const lp_part *part = export->profile->parts->pdata[0];
+    lp_stretch stretch = lp_profile_stretch(export->profile);
     uint64_t last[DEFAULT_TYPE] = {
-        [DURATION - 1] = (part->end ? part->end->time_ns : part->last_ns) - part->run->start_ns,
+        [TIME - 1] = start_date_ns(export->profile->parts->pdata[0], stretch.from),
+        [DURATION - 1] = (uint64_t)(1e9 * fmax(stretch.to - stretch.from, 0)),
+        [PERIOD - 1] = export->event->period,
         [DEFAULT_TYPE - 1] = string_of(&w, export->event->column)};
     g_autoptr(GByteArray) rest = numbers(DEFAULT_TYPE, last);
     for (unsigned field = MAPPING; field <= STRING; field++)

@@ -3,11 +3,16 @@
 #include "recording/scan.h"
 #include "recording/totals.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
 typedef struct {
     char *file; /* the recorder's, or the merged one that holds it now */
     uint64_t start_bytes, size_bytes;
     /* Each period may number its frames anew, so those of the earlier ones are added. */
     uint64_t frames_before, frames;
+    int held; /* the descriptor that `file` names; or -1 */
 } piece;
 
 static piece *piece_at(const lp_part *part, unsigned index)
@@ -75,8 +80,8 @@ static lp_part *open_range(const char *file, const char *path, uint64_t start_by
     part->end = lp_records_find(part->records, LP_END, NULL);
     part->size_bytes = s.size_bytes;
     part->last_period = part->run->period;
-    g_array_append_vals(part->pieces,
-                        &(piece){g_strdup(file), start_bytes, s.size_bytes, 0, found.frames}, 1);
+    g_array_append_vals(
+        part->pieces, &(piece){g_strdup(file), start_bytes, s.size_bytes, 0, found.frames, -1}, 1);
     part->damaged_bytes = s.damaged_bytes;
     part->last_ns = last->monotonic_ns;
     part->missing_chunks = last->sequence >= found.chunks ? last->sequence + 1 - found.chunks : 0;
@@ -109,19 +114,33 @@ lp_part *lp_part_open_packed(const char *file, const lp_packed_record *packed, G
 void lp_part_close(lp_part *part)
 {
     lp_records_free(part->records);
-    for (unsigned i = 0; i < part->pieces->len; i++)
+    for (unsigned i = 0; i < part->pieces->len; i++) {
         g_free(piece_at(part, i)->file);
+        if (piece_at(part, i)->held >= 0)
+            close(piece_at(part, i)->held);
+    }
     g_array_unref(part->pieces);
     g_free(part->path);
     g_free(part);
 }
 
-void lp_part_join(lp_part *part, const lp_part *later)
+gboolean lp_part_hold(lp_part *part)
+{
+    piece *only = piece_at(part, 0);
+    if ((only->held = open(only->file, O_RDONLY | O_CLOEXEC)) < 0)
+        return errno != ENOENT;
+    g_free(only->file);
+    only->file = g_strdup_printf("/proc/self/fd/%d", only->held);
+    return TRUE;
+}
+
+void lp_part_join(lp_part *part, lp_part *later)
 {
     const piece *last = piece_at(part, part->pieces->len - 1);
     piece next = *piece_at(later, 0);
     next.file = g_strdup(next.file);
-    next.frames_before = last->frames_before + last->frames;
+    piece_at(later, 0)->held = -1;
+    next.frames_before = later->run->keeps_frames ? 0 : last->frames_before + last->frames;
     g_array_append_val(part->pieces, next);
     for (lp_record_kind kind = LP_EVENT; kind < LP_RECORD_KINDS; kind++) {
         const GPtrArray *all = lp_records_all(later->records, kind);
@@ -133,6 +152,7 @@ void lp_part_join(lp_part *part, const lp_part *later)
             lp_records_put(part->records, kind, fields);
         }
     }
+    part->missing_periods += later->run->period - part->last_period - (part->end != NULL);
     part->end = later->end ? lp_records_find(part->records, LP_END, NULL) : NULL;
     part->last_ns = later->last_ns;
     part->last_period = later->last_period;

@@ -14,6 +14,7 @@ typedef struct {
     uint64_t last_ns;         /* the time of the last chunk */
     uint64_t damaged_bytes;   /* that belong to no intact chunk */
     uint64_t missing_chunks;  /* before the last intact one */
+    uint64_t missing_periods; /* or unfinished ones, before the last that was joined */
     gboolean has_topology;
     gboolean is_timeless; /* a merge has kept only each thread's first and last time */
 } lp_part;
@@ -24,8 +25,12 @@ lp_part *lp_part_open_packed(const char *file, const lp_packed_record *packed, G
 void lp_part_close(lp_part *part);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_part, lp_part_close)
 
+/* Takes a descriptor after all, so that a period can be read even if its recorder deletes or
+ * renames the file. FALSE if that has happened already. */
+gboolean lp_part_hold(lp_part *part);
+
 /* Adds a later period of the same recorder, which the caller still has to close. */
-void lp_part_join(lp_part *part, const lp_part *later);
+void lp_part_join(lp_part *part, lp_part *later);
 
 typedef void lp_sample_visitor(const lp_sample *samples, size_t count, void *data);
 

@@ -54,9 +54,10 @@ typedef struct {
     const char *imported_from; /* the perf.data file, which has no totals, times or exit status */
     const char
         *unwinding; /* how samples got their stacks, "dwarf" or "fp"; NULL if they have none */
-    const char *attached; /* what ran already: "process 12,13" or "all processes"; else NULL */
-    uint64_t period;      /* of --rotate, from 1; else 0 */
-    uint64_t from_ns;     /* when that period began, after `start_ns` */
+    const char *attached;  /* what ran already: "process 12,13" or "all processes"; else NULL */
+    uint64_t period;       /* of --rotate, from 1; else 0 */
+    uint64_t from_ns;      /* when that period began, after `start_ns` */
+    uint64_t keeps_frames; /* that period goes on with the frames' IDs of those before */
 } lp_run_record;
 
 /* A rank that was recorded, whether or not it has samples. */

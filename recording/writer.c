@@ -99,6 +99,10 @@ void lp_writer_restart(lp_writer *writer, int fd, uint64_t from_ns, gboolean kee
     writer->used_bytes = writer->sequence = 0;
     g_hash_table_remove_all(writer->changed);
     g_hash_table_remove_all(writer->written);
+    /* A binary's copy may be finished only now, though it gets no further sample. */
+    const GPtrArray *modules = lp_records_all(writer->records, LP_MODULE);
+    for (unsigned i = 0; i < modules->len; i++)
+        g_hash_table_add(writer->written, modules->pdata[i]);
     g_array_set_size(writer->samples, writer->held_over = 0); /* left only if the disk was full */
     writer->earlier = writer->earlier ? writer->earlier : lp_records_new();
     carry_over(writer, LP_EVENT);
@@ -114,6 +118,7 @@ void lp_writer_restart(lp_writer *writer, int fd, uint64_t from_ns, gboolean kee
     }
     lp_run_record *run = (void *)lp_records_find(writer->records, LP_RUN, NULL);
     run->period++;
+    run->keeps_frames = keeps_frames;
     run->from_ns = from_ns - run->start_ns;
 }
 

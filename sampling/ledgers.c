@@ -220,6 +220,6 @@ char *lp_ledgers_tell(lp_ledgers *ledgers)
                                                        : "and more");
     return g_strdup_printf(
         "probes could not measure %s: a static or set-user-ID program, or one started without "
-        "LD_PRELOAD, loads none%s",
+        "LD_PRELOAD, loads none, a low 'ulimit -v' leaves them no room%s",
         names->str, asked(ledgers) & LP_PROBE_HEAP ? ", and an own allocator bypasses --heap" : "");
 }

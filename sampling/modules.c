@@ -256,7 +256,10 @@ static void keep(const lp_modules *modules, lp_module *module)
         return;
     g_autofree char *name =
         module->build_id ? name_by_build_id(module) : lp_content_name(module->fd);
-    if (!name || was_overwritten(module))
+    g_autofree char *job_dir = g_path_get_dirname(modules->files_dir);
+    if (!g_file_test(job_dir, G_FILE_TEST_IS_DIR)) /* and it must not come back */
+        g_set_error(&module->failure, LP_RECORDING_ERROR, 0, "its folder was removed");
+    else if (!name || was_overwritten(module))
         g_set_error(&module->failure, LP_RECORDING_ERROR, 0, "it changed during the run");
     else if (lp_keep_file(modules->files_dir, name, module->fd, &module->failure))
         module->kept = g_steal_pointer(&name);

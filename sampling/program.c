@@ -1,6 +1,7 @@
 #include "sampling/program.h"
 
 #include "sampling/clock.h"
+#include "sampling/rescue.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,7 +24,8 @@ struct lp_program {
     const lp_running *running; /* if there is no command */
     uint64_t end_ns;
     pid_t pid;
-    int gate; /* a byte starts the program; then comes exec's errno, or end of file */
+    int status; /* of the latest run that has ended */
+    int gate;   /* a byte starts the program; then comes exec's errno, or end of file */
 };
 
 static void set_exec_error(GError **error, const char *name, int code)
@@ -99,6 +101,7 @@ static void end_helpers(lp_program *program)
 
 void lp_program_close(lp_program *program)
 {
+    lp_rescue_with(NULL, NULL);
     end_helpers(program);
     g_strfreev(program->environment);
     g_free(program);
@@ -190,6 +193,21 @@ pid_t lp_program_fork(lp_program *program, GError **error)
     return program->pid;
 }
 
+/* A launcher would end the whole job if this rank's lastprof died before its program. */
+static void see_out(void *data)
+{
+    static const char text[] =
+        "lastprof: warning: lastprof has broken down, perhaps for lack of "
+        "memory; the program runs on, and what was written can be reported\n";
+    lp_program *program = data;
+    G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, text, sizeof text - 1);
+    prctl(PR_TASK_PERF_EVENTS_DISABLE);
+    while (program->gate < 0 &&
+           !lp_program_wait(program, (struct pollfd[LP_RELAY_FDS]){0}, LP_RELAY_FDS, 1000).ended)
+        continue;
+    _exit(lp_program_exit_alike(program->status));
+}
+
 gboolean lp_program_start(lp_program *program, GError **error)
 {
     int code;
@@ -202,6 +220,7 @@ gboolean lp_program_start(lp_program *program, GError **error)
     }
     close(program->gate);
     program->gate = -1;
+    lp_rescue_with(see_out, program);
     return TRUE;
 }
 
@@ -221,7 +240,8 @@ lp_program_state lp_program_wait(lp_program *program, struct pollfd *fds, size_t
         state.ended =
             state.asked_to_end || lp_now_ns() >= end_ns || lp_running_has_ended(program->running);
     else
-        state.ended = wait4(program->pid, &state.status, WNOHANG, &state.usage) != 0;
+        state.ended = wait4(program->pid, &program->status, WNOHANG, &state.usage) != 0;
+    state.status = program->status;
     return state;
 }
 

@@ -46,6 +46,7 @@ pid_t lp_program_fork(lp_program *program, GError **error);
 /* Makes every later fork rewind standard input. Fails if it is a pipe. `option` asks for this. */
 gboolean lp_program_allow_reruns(lp_program *program, const char *option, GError **error);
 
+/* From here on, if lastprof crashes, it still relays signals and ends as the program does. */
 gboolean lp_program_start(lp_program *program, GError **error);
 
 typedef struct {

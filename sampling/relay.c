@@ -164,6 +164,18 @@ static gboolean move_witness(const lp_relay *relay, pid_t program)
            setpgid(relay->witness, with_us ? getpgrp() : relay->witness) == 0;
 }
 
+/* A blocked signal arrives even if it is ignored, as SIGHUP is under nohup. */
+static gboolean asks_to_end(int number)
+{
+    struct sigaction action;
+    if (number == SIGHUP && sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+        return FALSE;
+    for (size_t i = 0; i < G_N_ELEMENTS(terminating); i++)
+        if (number == terminating[i])
+            return TRUE;
+    return FALSE;
+}
+
 int lp_relay_dispatch(lp_relay *relay, pid_t program)
 {
     int ending = 0;
@@ -171,8 +183,7 @@ int lp_relay_dispatch(lp_relay *relay, pid_t program)
     for (struct signalfd_siginfo info; read(relay->signals, &info, sizeof info) > 0;) {
         if (concerns_only_us(&info))
             continue;
-        for (size_t i = 0; i < G_N_ELEMENTS(terminating); i++)
-            ending = (int)info.ssi_signo == terminating[i] ? terminating[i] : ending;
+        ending = asks_to_end((int)info.ssi_signo) ? (int)info.ssi_signo : ending;
         relay->balance[info.ssi_signo].upward = (pid_t)info.ssi_pid == program;
         if (!program)
             continue;

@@ -78,6 +78,20 @@ static GArray *list_tasks(const GArray *pids)
     return tasks;
 }
 
+/* Once its first thread has ended, /proc shows a process's memory and files only under another. */
+static pid_t living_thread(pid_t pid)
+{
+    g_auto(GStrv) fields = read_stat(pid);
+    if (!fields || *fields[STATE] != 'Z')
+        return pid;
+    g_autofree char *folder = g_strdup_printf("/proc/%d/task", pid);
+    g_autoptr(GArray) tids = list_numbers(folder);
+    for (unsigned i = 0; i < tids->len; i++)
+        if (g_array_index(tids, pid_t, i) != pid)
+            return g_array_index(tids, pid_t, i);
+    return pid;
+}
+
 /* Returns errno, or 0. */
 static int try_event(pid_t pid, int cpu)
 {
@@ -107,7 +121,7 @@ static gboolean add_process(lp_running *running, pid_t pid, GError **error)
     pid_t leader = (pid_t)g_ascii_strtoull(group + strlen("\nTgid:"), NULL, 10);
     if (leader != pid)
         return FAIL(error, "%d is a thread of process %d; give that number", pid, leader);
-    if (try_event(pid, -1) == EACCES && try_event(0, -1) == 0)
+    if (try_event(living_thread(pid), -1) == EACCES && try_event(0, -1) == 0)
         return lp_process_facts_of(pid).uid == geteuid()
                    ? FAIL(error,
                           "process %d may not be inspected: it is set-user-ID or has forbidden "
@@ -141,7 +155,8 @@ static gboolean add_processes(lp_running *running, const char *list, GError **er
     if (text->len == 0)
         return FAIL(error, "-p names no process");
     running->text = g_strdup(text->str);
-    running->command = lp_process_strings(g_array_index(running->pids, pid_t, 0), "cmdline");
+    running->command =
+        lp_process_strings(living_thread(g_array_index(running->pids, pid_t, 0)), "cmdline");
     return TRUE;
 }
 
@@ -239,7 +254,8 @@ void lp_running_describe(const lp_running *running, lp_tasks *tasks, lp_modules 
         g_auto(GStrv) name = lp_process_strings(pid, "comm");
         lp_tasks_exec(tasks, pid, name[0] ? g_strchomp(name[0]) : NULL);
         if (modules)
-            lp_read_mappings(lp_tasks_thread(tasks, pid, pid), pid, modules, with_data);
+            lp_read_mappings(lp_tasks_thread(tasks, pid, pid), living_thread(pid), modules,
+                             with_data);
     }
     g_autoptr(GArray) all = list_tasks(pids);
     for (unsigned i = 0; i < all->len; i++)

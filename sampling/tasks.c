@@ -2,6 +2,8 @@
 
 #include "sampling/describe.h"
 
+#include <unistd.h>
+
 typedef struct {
     lp_tasks *tasks;
     uint64_t id, lost, unprobed;
@@ -264,10 +266,11 @@ unsigned lp_tasks_processes(const lp_tasks *tasks)
 {
     GHashTableIter all;
     unsigned alive = 0;
-    /* A sample can follow its thread's exit record, and bring the process back without a name. */
+    /* A sample can follow its thread's exit record, and bring the process back without a name; and
+     * that record can be lost. */
     g_hash_table_iter_init(&all, tasks->processes);
-    for (void *one; g_hash_table_iter_next(&all, NULL, &one);)
-        alive += ((const process *)one)->command != NULL;
+    for (void *pid, *one; g_hash_table_iter_next(&all, &pid, &one);)
+        alive += ((const process *)one)->command && getpgid(GPOINTER_TO_INT(pid)) >= 0;
     return alive;
 }
 

@@ -1,4 +1,5 @@
 /* Core kinds from made-up sysfs folders, and one event per kind on hybrid CPUs. */
+#include "counters/probe.h"
 #include "tests/counters/machines.h"
 
 SET_AT_START(LIBPFM_ENCODE_INACTIVE, "1")
@@ -18,6 +19,7 @@ static void write_devices(void)
         {"server", "cpu/type", "4\n"},
         {"server", "cpu/caps/max_precise", "2\n"},
         {"server", "power/cpumask", "0\n"},
+        {"newer", "cpu/events/slots", "event=0x00,umask=0x4\n"},
         {"arm", "armv8_pmuv3_0/type", "8\n"},
         {"arm", "armv8_pmuv3_0/cpus", "0-3\n"},
         {"guest", "software/type", "1\n"},
@@ -93,6 +95,9 @@ static void hybrid_cpus_get_one_event_per_kind(void)
     g_autoptr(lp_machine) pinned = machine_from("hybrid", "16", NULL);
     g_autoptr(lp_plan) plan = plan_of(pinned, COUNTING, "cycles");
     check_code("pinned to one kind", best_encoding(plan, 0), PERF_TYPE_HARDWARE, atom);
+    const GArray *tried = event_at(plan, 0)->encodings;
+    check_code("for a kernel that refuses that", g_array_index(tried, lp_encoding, tried->len - 1),
+               PERF_TYPE_HARDWARE, 0);
 }
 
 static void one_kinds_native_code_stays_off_the_other(void)
@@ -107,6 +112,20 @@ static void one_kinds_native_code_stays_off_the_other(void)
     CHECK(!lp_event_encoding(event_at(plan, 0), 1), "the small cores got it too");
 }
 
+static void top_down_codes_need_a_driver_that_knows_them(void)
+{
+    if (!has_x86_tables())
+        return;
+    write_devices();
+    for (unsigned knows = 0; knows < 2; knows++) {
+        g_autoptr(lp_machine) machine = machine_from(knows ? "newer" : "server", "0", "spr");
+        g_autoptr(lp_plan) plan = plan_of(machine, COUNTING, "topdown-retiring");
+        lp_probe(plan);
+        const GError *missing = lp_plan_find_plain(plan, "topdown-retiring")->missing;
+        CHECK_EQUAL(missing && strstr(missing->message, "Linux 5.10"), !knows);
+    }
+}
+
 static void numbers_are_read_or_defaulted(void)
 {
     put_device_file("numbers", "negative", "-1\n");
@@ -117,4 +136,5 @@ static void numbers_are_read_or_defaulted(void)
 }
 
 TEST_MAIN(TEST(kinds_divide_the_jobs_cpus), TEST(hybrid_cpus_get_one_event_per_kind),
-          TEST(one_kinds_native_code_stays_off_the_other), TEST(numbers_are_read_or_defaulted))
+          TEST(one_kinds_native_code_stays_off_the_other),
+          TEST(top_down_codes_need_a_driver_that_knows_them), TEST(numbers_are_read_or_defaulted))

@@ -34,6 +34,7 @@ static void bad_lists_are_refused_with_the_cause(void)
         {"cycles=instructions,cycles", "two events would have the column cycles"},
         {"cycles:c=1", "bad event 'cycles:c=1': a portable event takes only"},
         {"perf::cycles:freq=100", "use -F"},
+        {"perf::cycles:excl=1", "leave out pinned and excl"},
         {"perf::cycles:u=0", "neither user nor kernel"},
         {"cycles,r", "unknown event 'r'"},
         {"r12g", "unknown event 'r12g'"},

@@ -27,6 +27,8 @@ MS = 1_000_000
 CPUS = sorted(os.sched_getaffinity(0))
 # Only ends a test that hangs. Nothing is asserted about how long anything takes.
 PATIENCE_S = 120
+# A recorder that crashes still ends with the program's status, and says this.
+BROKE_DOWN = "lastprof has broken down"
 
 
 def run(*command, status=0, **options):
@@ -38,6 +40,7 @@ def run(*command, status=0, **options):
     done = subprocess.run([str(word) for word in command], stderr=subprocess.PIPE,
                           encoding="utf-8", errors="surrogateescape", **options)
     assert status in (None, done.returncode), f"{command} gave {done.returncode}:\n{done.stderr}"
+    assert BROKE_DOWN not in done.stderr, done.stderr
     return done
 
 

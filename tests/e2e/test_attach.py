@@ -175,3 +175,47 @@ def test_top_on_a_terminal_quits_at_q_and_restores_it():
             os.write(outer, b"q")
             assert top.wait() == 0
     assert b"\033[?1049h" in seen and termios.tcgetattr(inner) == before
+
+
+def test_process_whose_main_thread_has_ended():
+    with service(program=PROGRAMS / "headless") as target:
+        with attached("record", "-o", "rec", *TIMER, "-p", target.pid) as watcher:
+            work(target)
+            target.stdin.close()
+            assert watcher.wait() == 0
+    assert report().row(function="survivor")["cpu_clock"] == about(WORK_MS * MS, MS)
+    assert_says(lastprof("report", "rec").stdout, "headless 100")
+
+
+def test_process_that_keeps_starting_threads_and_children():
+    with started([str(PROGRAMS / "churn"), "600"]) as target:
+        lastprof("record", "-o", "rec", "-e", "page-faults@1", "-p", target.pid, "--", "sh", "-c",
+                 f'until "{LASTPROF}" report rec --by thread --where function=touch --format csv |'
+                 "tail -n +20 | grep -q .; do sleep 0.1; done")
+    touches = report("rec", "thread", "--where", "function=touch").values("page_faults")
+    # None is counted twice; the first and the last may be cut.
+    assert sum(not 100 <= count <= 105 for count in touches) <= 2 and max(touches) <= 105
+
+
+def test_nohup_keeps_it_attached():
+    with service() as target:
+        with started(["nohup", str(LASTPROF), "record", "-o", "rec", *TIMER, "--flush", "10ms",
+                      "-p", str(target.pid)]) as watcher:
+            wait_until(lambda: any(path.stat().st_size for path in Path("rec").glob("*/*.lprec")))
+            watcher.send_signal(signal.SIGHUP)
+            work(target)
+            target.stdin.close()
+            assert watcher.wait() == 0
+    assert_shares()
+
+
+def test_stat_gives_intervals_of_a_running_process():
+    with service() as target:
+        with attached("stat", "-e", "task-clock", "--interval", "100ms", "--save", "rec", "-p",
+                      target.pid) as watcher:
+            work(target)
+            target.stdin.close()
+            assert watcher.wait() == 0
+    table = report(by="time")
+    assert len(table.rows) > 1
+    assert table.total("task_clock") == pytest.approx(4 * WORK_MS * MS, rel=0.2)

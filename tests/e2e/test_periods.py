@@ -1,13 +1,17 @@
 """--rotate, --repeat and --max-overhead, and the privacy of recordings."""
+import calendar
 import gzip
+import os
+import re
 import stat
+import time
 from pathlib import Path
 
 import pytest
 
 import mpi
-from harness import (MS, PROGRAMS, SHARES, about, assert_known_shares, assert_says, lastprof,
-                     line_of, record, recorder, report, started, wait_until)
+from harness import (MS, PROGRAMS, SHARES, TIMER, about, assert_known_shares, assert_says,
+                     lastprof, line_of, need, record, recorder, report, run, started, wait_until)
 
 CHURN = PROGRAMS / "churn"
 
@@ -123,3 +127,70 @@ def test_recordings_are_private():
                                    ("--rotate", 1, "--simulate")])
 def test_wrong_usage(flags):
     assert_says(record("true", flags=flags, status=125).stderr, "--rotate")
+
+
+def test_program_that_cannot_start_leaves_no_period():
+    done = record("./absent", flags=("--rotate", 1, "--pprof"), status=127)
+    assert len(done.stderr.splitlines()) == 1 and not Path("rec").exists()
+
+
+def test_gap_between_periods_is_stated():
+    with started(recorder("cat", flags=("--rotate", "100ms"))) as process:
+        wait_until(lambda: files("0.p4.lprec"))
+        process.communicate()
+    files("0.p2.lprec")[0].unlink()
+    assert_says(report().notes, "1 of the periods are missing")
+    assert "missing" not in report("rec@3-").notes
+
+
+def test_blocked_time_and_stacks_add_up_over_periods():
+    record("sh", "-c", '"$0" 200; exec sleep 0.5', SHARES,
+           flags=("--rotate", "100ms", "--off-cpu", "-g"))
+    each = [report(f"rec@{number}", "module") for number in range(1, len(files()) + 1)]
+    whole = report(by="module")
+    assert sum(table.total("off_cpu_ns") for table in each) == whole.total("off_cpu_ns") > 690 * MS
+    folded = lastprof("export", "rec", "--format", "folded").stdout
+    assert "main;sixty " in folded and "main;ten " in folded and "sixty;ten" not in folded
+
+
+def test_probes_add_up_over_periods():
+    record(PROGRAMS / "swarm", 2000, 0, flags=("--rotate", "100ms", "--heap-exact"))
+    row = report(by="line").row(function="visit", line=line_of("swarm.c", "allocates"))
+    assert (row["alloc_count"], row["peak_bytes"], row["leaked_bytes"]) == (2000, 200_000, 0)
+
+
+def test_periods_can_be_read_while_they_are_deleted():
+    with started(recorder(CHURN, 600, events=("-e", "page-faults@1"),
+                          flags=("--rotate", "100ms", "--keep", 3))):
+        wait_until(lambda: any(int(path.name[3:-6]) > 4 for path in files("0.p*")))
+        # It reads the samples again for each of its many outputs.
+        lastprof("plot", "rec", "-o", "out")
+    assert "touch" in Path("out/lines.csv").read_text()
+
+
+def test_pprof_has_the_time_of_its_period():
+    need("go")
+    before = time.time()
+    record("sleep", 0.7, flags=("--rotate", "300ms", "--pprof"))
+    after = time.time()
+    home = {name: os.getcwd() for name in ("HOME", "GOCACHE", "GOPATH", "PPROF_TMPDIR")}
+    environment = {**os.environ, **home, "GOPROXY": "off", "GOTOOLCHAIN": "local", "TZ": "UTC"}
+    starts = []
+    for path in files("pprof/*"):
+        raw = run("go", "tool", "pprof", "-raw", path, env=environment).stdout
+        assert_says(raw, "PeriodType: cpu_clock nanoseconds", "Period: 1000003")
+        day, fraction = re.search(r"^Time: (\S+ [\d:]+)(\S*)", raw, re.M).groups()
+        starts.append(calendar.timegm(time.strptime(day, "%Y-%m-%d %H:%M:%S"))
+                      + float(fraction or 0))
+    assert before < starts[0] and starts[0] + 0.29 < starts[1] <= starts[-1] < after
+
+
+@pytest.mark.parametrize("flags", [("--repeat", 2), ("--rotate", "300ms")],
+                         ids=["repeat", "rotate"])
+def test_with_a_launcher(flags, tmp_path):
+    program = mpi.OPEN_MPI.compile("mpi/uneven.c", tmp_path)
+    done = run(*mpi.isolated(), *mpi.job_command(
+        "option", mpi.OPEN_MPI.launcher(2), ("run", "-o", "rec", *TIMER, *flags), program, 100))
+    assert done.stderr.count("Report:") == 1 and "2 ranks" in done.stderr
+    assert mpi.work_by_rank() == mpi.known_work(200 if "--repeat" in flags else 100, 2)
+    mpi.assert_last_rank_is_slow(ranks=2)
