@@ -21,6 +21,7 @@ static void free_code(void *data)
     lp_code *code = data;
     g_clear_pointer(&code->binary, lp_binary_close);
     g_hash_table_unref(code->spots);
+    g_hash_table_unref(code->loops);
     g_hash_table_unref(code->sources);
     g_free(code);
 }
@@ -115,6 +116,7 @@ lp_code *lp_codes_get(lp_codes *codes, const lp_module_record *module)
                 ? codes->names
                 : NULL,
         .spots = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .loops = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .sources = g_hash_table_new(NULL, NULL),
     };
     g_ptr_array_add(codes->all, code);

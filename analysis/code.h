@@ -11,11 +11,11 @@ typedef struct {
     uint64_t mtime_ns;
     gboolean is_file; /* not the kernel or generated code */
     gboolean in_kernel;
-    lp_binary *binary; /* NULL if it cannot be read */
-    GHashTable *names; /* of generated code or the kernel, by offset; else NULL */
-    GHashTable *spots;
-    GHashTable *sources;     /* the files of the places so far: as shown -> as on disk */
-    const void *runtimes_of; /* the lp_part for which activity.c last found `runtimes` */
+    lp_binary *binary;         /* NULL if it cannot be read */
+    GHashTable *names;         /* of generated code or the kernel, by offset; else NULL */
+    GHashTable *spots, *loops; /* by offset; the latter is loops.c's */
+    GHashTable *sources;       /* the files of the places so far: as shown -> as on disk */
+    const void *runtimes_of;   /* the lp_part for which activity.c last found `runtimes` */
     unsigned runtimes;
 } lp_code;
 

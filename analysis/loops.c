@@ -32,7 +32,7 @@ const lp_routine *lp_code_routine(lp_code *code, uint64_t offset, GError **error
     return routine;
 }
 
-lp_loop_cells lp_code_loop(lp_code *code, uint64_t offset)
+static lp_loop_cells find_loop(lp_code *code, uint64_t offset)
 {
     uint64_t address = 0;
     const lp_routine *routine = lp_code_routine(code, offset, NULL);
@@ -45,4 +45,14 @@ lp_loop_cells lp_code_loop(lp_code *code, uint64_t offset)
     return (lp_loop_cells){lp_loop_name(loop), lp_text(loop->function), lp_number(loop->depth),
                            lp_number(loop->vector_bits),
                            lp_text(loop->is_float ? "float" : "integer")};
+}
+
+lp_loop_cells lp_code_loop(lp_code *code, uint64_t offset)
+{
+    lp_loop_cells *cells = g_hash_table_lookup(code->loops, GSIZE_TO_POINTER(offset));
+    if (!cells) {
+        *(cells = g_new(lp_loop_cells, 1)) = find_loop(code, offset);
+        g_hash_table_insert(code->loops, GSIZE_TO_POINTER(offset), cells);
+    }
+    return *cells;
 }

@@ -1,5 +1,6 @@
 #include "sampling/jit.h"
 
+#include "sampling/names.h"
 #include "sampling/perf_map.h"
 #include "sampling/process.h"
 
@@ -7,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_NAMELESS = 1 << 16, OFFSET_BITS = 53 };
+enum { MOST_NAMELESS = 1 << 16 };
 
 typedef struct {
     uint32_t pid;
@@ -77,7 +78,7 @@ static int open_map(const lp_jit *jit, uint32_t pid)
 
 static uint64_t nameless_offset(const process *p, uint64_t address)
 {
-    return (address ^ p->salt) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - OFFSET_BITS);
+    return (address ^ p->salt) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - LP_NAME_OFFSET_BITS);
 }
 
 static void read_more(lp_jit *jit, process *p, gboolean last)
@@ -125,11 +126,8 @@ static uint64_t offset_of(const lp_jit *jit, const process *p, const char *name)
     uint64_t offset = GPOINTER_TO_SIZE(g_hash_table_lookup(p->offsets, name));
     if (offset)
         return offset;
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA1, name, -1);
-    hash[OFFSET_BITS / 4] = '\0';
-    offset = g_ascii_strtoull(hash, NULL, 16) + 1;
+    offset = lp_put_name(jit->writer, name);
     g_hash_table_insert(p->offsets, (void *)name, GSIZE_TO_POINTER(offset));
-    lp_writer_put(jit->writer, LP_SYMBOL, &(lp_symbol_record){offset, name});
     return offset;
 }
 

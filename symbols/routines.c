@@ -51,10 +51,10 @@ void lp_routines_free(lp_routines *routines)
 static function *function_at(lp_routines *routines, uint64_t address)
 {
     lp_extent extent = lp_symtab_extent(routines->symtab, address);
-    if (!extent.hot.end || !lp_elf_code_at(routines->elf, extent.hot.start).left)
+    if (!extent.hot.end)
         return NULL;
     function *f = g_hash_table_lookup(routines->functions, GSIZE_TO_POINTER(extent.hot.start));
-    if (!f) {
+    if (!f && lp_elf_code_at(routines->elf, extent.hot.start).left) {
         f = g_new(function, 1);
         *f = (function){.extent = extent};
         g_hash_table_insert(routines->functions, GSIZE_TO_POINTER(extent.hot.start), f);
