@@ -96,13 +96,6 @@ static void describe_run(lp_writer *writer, const lp_setup *setup, uint64_t star
         lp_describe_rank(writer, setup->rank, binding);
 }
 
-void lp_describe_rank(lp_writer *writer, const lp_rank *rank, const char *binding)
-{
-    lp_writer_put(
-        writer, LP_RANK,
-        &(lp_rank_record){rank->rank, rank->size, rank->local_rank, rank->launcher, binding});
-}
-
 void lp_describe_failure(int fd, const lp_setup *setup, const char *cause)
 {
     g_autoptr(lp_writer) writer = lp_writer_open(fd, LP_LEAST_MAX_BYTES);

@@ -28,8 +28,6 @@ typedef struct {
 
 void lp_describe(lp_writer *writer, const lp_setup *setup, uint64_t start_ns);
 
-void lp_describe_rank(lp_writer *writer, const lp_rank *rank, const char *binding);
-
 /* All of the file of a rank that cannot be recorded. It needs only the job, command and rank. */
 void lp_describe_failure(int fd, const lp_setup *setup, const char *cause);
 

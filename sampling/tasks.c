@@ -1,7 +1,5 @@
 #include "sampling/tasks.h"
 
-#include "sampling/describe.h"
-
 #include <unistd.h>
 
 typedef struct {
@@ -163,6 +161,13 @@ static void describe_threads(const lp_tasks *tasks, const process *owner)
 void lp_tasks_describe_again(const lp_tasks *tasks)
 {
     describe_threads(tasks, NULL);
+}
+
+void lp_describe_rank(lp_writer *writer, const lp_rank *rank, const char *binding)
+{
+    lp_writer_put(
+        writer, LP_RANK,
+        &(lp_rank_record){rank->rank, rank->size, rank->local_rank, rank->launcher, binding});
 }
 
 static void make_rank(lp_tasks *tasks, process *found, const lp_rank *rank)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sampling/modules.h"
+#include "topology/rank.h"
 
 #include <linux/perf_event.h>
 
@@ -25,6 +26,8 @@ void lp_tasks_take(lp_tasks *tasks, const struct perf_event_header *record);
 /* Reads the environment of the processes that have called exec, to see which are ranks; a rank's
  * children belong to it. Call it after each batch of records; unless `wanted` it only tidies. */
 void lp_tasks_find_ranks(lp_tasks *tasks, gboolean wanted);
+
+void lp_describe_rank(lp_writer *writer, const lp_rank *rank, const char *binding);
 
 /* Whether some environment could not be read yet. */
 gboolean lp_tasks_are_unsure(const lp_tasks *tasks);
