@@ -27,6 +27,6 @@ uint64_t lp_periods_bytes_each(const lp_periods *periods);
 
 int lp_periods_first(lp_periods *periods, GError **error);
 
-/* For lp_recorder_options. */
-int lp_periods_open_next(void *periods);
-void lp_periods_close_previous(void *periods);
+/* For lp_recorder_options; `data` is the lp_periods. */
+int lp_periods_open_next(void *data);
+void lp_periods_close_previous(void *data);
