@@ -1,5 +1,6 @@
 #include "analysis/annotation.h"
 
+#include "analysis/balance.h"
 #include "analysis/columns.h"
 #include "analysis/query.h"
 #include "counters/suggest.h"
@@ -82,9 +83,14 @@ static void set_where(annotator *a, const char *key, const char *name)
 static lp_table *find_lines(annotator *a, GError **error)
 {
     static const char *const keys[] = {"function", "file", "symbol"};
-    if (!a->request->name)
-        return own(a, lp_query_run(a->profile,
-                                   &(lp_query){.by = "line", .where = a->request->where}, error));
+    if (!a->request->name) {
+        /* A library's spinning is nothing that a user can change. */
+        gboolean waits = !a->request->where && lp_profile_is_parallel(a->profile);
+        lp_query query = {.by = "line",
+                          .where =
+                              waits ? (char *[]){"activity=compute", NULL} : a->request->where};
+        return own(a, lp_query_run(a->profile, &query, error));
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         set_where(a, keys[i], a->request->name);
         lp_table *lines =

@@ -68,6 +68,11 @@ static gboolean add_condition(lp_filter *filter, const char *text, GError **erro
         return add_ranges(filter, key, sides[1], error);
     condition c = {key, lp_text(g_strstrip(sides[1])).text, 0, 0};
     g_array_append_val(filter->conditions, c);
+    /* The comma may be part of the name too, so the whole stays one of the choices. */
+    g_auto(GStrv) choices = g_strsplit(strpbrk(sides[1], "(<[") ? "" : sides[1], ",", -1);
+    for (char **choice = choices; *choice && choices[1]; choice++)
+        if (*(c.pattern = lp_text(g_strstrip(*choice)).text))
+            g_array_append_val(filter->conditions, c);
     return TRUE;
 }
 
@@ -115,7 +120,11 @@ static gboolean holds(const lp_filter *filter, const condition *c, lp_cell cell)
         return TRUE;
     if (c->key->type == LP_KEY_NAME) {
         g_autofree char *without_parameters = g_strndup(text, strcspn(text, "("));
-        return matches(filter, c->pattern, without_parameters);
+        const char *name = without_parameters;
+        while (name && !matches(filter, c->pattern, name))
+            name = (name = strstr(name, "::")) ? name + strlen("::") : NULL;
+        /* Tables show the name that the program calls, and trees the symbol. */
+        return name || (g_str_has_prefix(text, "PMPI_") && matches(filter, c->pattern, text + 1));
     }
     for (const char *slash = text; (slash = strchr(slash, '/'));)
         if (matches(filter, c->pattern, ++slash))

@@ -23,6 +23,7 @@ static gboolean sort_by_one(lp_table *table, const char *text, GError **error)
     g_autofree char *name = lp_column_name(text + is_signed);
     int column = lp_table_find(table, name);
     if (column >= 0) {
+        g_array_index(table->columns, lp_column, column).is_asked_for = TRUE;
         lp_table_sort(table, column,
                       is_signed ? *text == '-' : !lp_table_column(table, column)->key);
         return TRUE;
@@ -85,6 +86,7 @@ void lp_query_add_notes(lp_table *table, const lp_profile *profile, const lp_gro
         g_ptr_array_add(
             table->notes,
             g_strdup(has_samples(profile, grouping) ? "No sample matches --where."
+                     : profile->has_window          ? "There are no samples within --from and --to."
                      : !part->end || part->run->delay_ns || !lp_profile_first(profile)
                          ? "There are no samples."
                          : "There are no samples: no thread ran long enough for this rate."));

@@ -6,6 +6,7 @@
 #include "analysis/query.h"
 #include "analysis/simulated.h"
 #include "analysis/sources.h"
+#include "analysis/steps.h"
 
 #include <signal.h>
 
@@ -83,6 +84,9 @@ static void add_facts(GPtrArray *facts, const lp_profile *profile)
         PHRASE(facts, "periods %u-%u", (unsigned)part->run->period, (unsigned)part->last_period);
     else if (part->run->period)
         PHRASE(facts, "period %u", (unsigned)part->run->period);
+    lp_stretch window = lp_profile_stretch(profile);
+    if (profile->has_window && window.to > window.from)
+        PHRASE(facts, "from %.3g to %.3g s", window.from, window.to);
     if (part->run->attached)
         PHRASE(facts, "attached to %s", lp_text(part->run->attached).text);
     if (profile->is_imported)

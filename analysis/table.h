@@ -15,10 +15,11 @@ typedef enum { LP_TEXT, LP_INTEGER, LP_REAL } lp_column_type;
 typedef struct {
     const char *name;
     lp_column_type type;
-    int decimals;    /* of a real number, on a terminal */
-    gboolean key;    /* says what the row is, not what was measured */
-    gboolean detail; /* a terminal leaves it out if it is empty in every row */
-    gboolean quiet;  /* a terminal always leaves it out */
+    int decimals;          /* of a real number, on a terminal */
+    gboolean key;          /* says what the row is, not what was measured */
+    gboolean detail;       /* a terminal leaves it out if it is empty in every row */
+    gboolean quiet;        /* a terminal always leaves it out */
+    gboolean is_asked_for; /* the rows are sorted by it, so even a narrow terminal shows it */
 } lp_column;
 
 typedef struct {

@@ -45,7 +45,7 @@ int lp_doctor_command(char **argv)
     g_autoptr(GPtrArray) checks = format ? examine(events, kernel, &error) : NULL;
     if (!checks)
         return lp_fail(error);
-    if (format->for_people) {
+    if (g_str_equal(format->name, "table")) {
         lp_check_list_print(checks, stdout);
     } else {
         g_autoptr(lp_table) table = lp_check_list_table(checks);

@@ -15,8 +15,11 @@ void lp_say(const char *format, ...)
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    /* A carriage return from a script's line end would hide the cause. */
+    g_auto(GStrv) pieces = g_strsplit(text, "\r", -1);
+    g_autofree char *visible = g_strjoinv("\\r", pieces);
     lp_progress_end();
-    fprintf(stderr, "lastprof: %s\n", text);
+    fprintf(stderr, "lastprof: %s\n", visible);
 }
 
 void lp_say_all(const GPtrArray *sentences)

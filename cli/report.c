@@ -104,10 +104,11 @@ int lp_report_command(char **argv)
     g_auto(lp_window_options) window;
     lp_window_options_init(&window);
     const GOptionEntry entries[] = {
-        LP_VALUES("by", 0, &by_values, "KEY,...",
-                  "function, symbol, line, loop, file, module, address, data, level, thread, "
-                  "process, rank, host, "
-                  "cpu, core, l3, numa, package, region, activity, time"),
+        LP_VALUES(
+            "by", 0, &by_values, "KEY,...",
+            "function, symbol, line, loop, file, module, address, data, level, thread, "
+            "process, rank, host, "
+            "cpu, core, l3, numa, package, region, activity, time, command, path, script_function"),
         LP_VALUE("interval", 0, &interval, "TIME", "The length of the `time` key's steps (1s)"),
         LP_FLAG("tree", 0, &tree, "The call tree, from the top down"),
         LP_VALUE("callers", 0, &callers, "FUNCTION", "The tree of a function's callers"),

@@ -33,7 +33,7 @@ int lp_topology_command(char **argv)
         topology && pin ? plan_pin(topology, !operands[0], pin, &error) : NULL;
     if (!topology || (pin && !pinned))
         return lp_fail(error);
-    if (format->for_people) {
+    if (g_str_equal(format->name, "table")) {
         lp_machine_map_print(topology, pinned, stdout);
     } else {
         g_autoptr(lp_table) table = lp_machine_map_table(topology, pinned);

@@ -149,6 +149,7 @@ static gboolean is_compute(const lp_table *table, unsigned row)
 
 static const char *hottest_file(const lp_table *lines)
 {
+    enum { LEAST_FILE_PERCENT = 1 };
     g_autoptr(GHashTable) shares = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     const char *hottest = NULL;
     double most = 0;
@@ -163,7 +164,7 @@ static const char *hottest_file(const lp_table *lines)
         hottest = *share > most ? file : hottest;
         most = fmax(most, *share);
     }
-    return hottest;
+    return most >= LEAST_FILE_PERCENT ? hottest : NULL;
 }
 
 gboolean lp_preamble_source(GString *script, const lp_figures *figures, const lp_table *table)

@@ -143,10 +143,9 @@ static void print_rows(FILE *out, const layout *l, const char *title, const lp_t
     for (unsigned i = 0; i < l->count; i++)
         append_padded(line, l->values[i].title, l->values[i].width, TRUE);
     if (count) {
-        /* The banner takes the place of the empty line. */
         const char *banner = l->banner ? l->banner : "";
         unsigned indent = l->banner ? lp_text_width(line->str) - GAP - lp_text_width(banner) : 0;
-        fprintf(out, "%*s%s\n", (int)indent, "", banner);
+        fprintf(out, "%s%*s%s\n", l->banner ? "\n" : "", (int)indent, "", banner);
         print_line(out, g_string_append(line, title));
     }
     for (unsigned row = 0; row < count; row++) {
@@ -355,8 +354,6 @@ void lp_summary_print(const lp_summary *summary, FILE *out)
     if (lp_profile_first(summary->profile)) {
         layout l = lay_out(summary->profile);
         gboolean skids = lp_profile_skids(summary->profile);
-        if (l.banner)
-            fputc('\n', out);
         if (!skids)
             print_lines(out, &l, summary);
         print_functions(out, &l, summary->functions);

@@ -2,6 +2,8 @@
 
 #include "plots/text.h"
 
+#include <sys/ioctl.h>
+
 /* A longer key is written whole, but moves only the rest of its own row. */
 enum { WIDEST_ALIGNED_KEY = 48, GAP = 2 };
 
@@ -99,6 +101,52 @@ static void write_list(const lp_table *table, FILE *out)
     }
 }
 
+/* How soon a value goes where there is no room: 0 first. */
+static unsigned worth_of(const lp_table *table, unsigned index)
+{
+    enum { EMPTY, ZERO, SAMPLES, INCLUSIVE, NEEDED };
+    const lp_column *column = lp_table_column(table, index);
+    gboolean has_any = FALSE, has_more = FALSE;
+    for (unsigned i = 0; i < table->rows->len; i++) {
+        lp_cell cell = ((const lp_cell *)table->rows->pdata[i])[index];
+        has_any |= !lp_cell_is_empty(cell);
+        has_more |= cell.text || fabs(cell.number) > 0;
+    }
+    if (column->key || column->is_asked_for || g_str_has_prefix(column->name, "percent") ||
+        (has_any && !column->detail && has_more))
+        return NEEDED;
+    return !has_any                                     ? EMPTY
+           : !has_more                                  ? ZERO
+           : g_str_has_suffix(column->name, "_samples") ? SAMPLES
+           : strstr(column->name, "_inclusive")         ? INCLUSIVE
+                                                        : NEEDED;
+}
+
+static unsigned width_of_values(const lp_table *table, const GArray *fields)
+{
+    unsigned width = 0;
+    for (unsigned i = 0; i < fields->len; i++)
+        if (!lp_table_column(table, g_array_index(fields, field, i).index)->key)
+            width += g_array_index(fields, field, i).width + GAP;
+    return width;
+}
+
+/* On a terminal the keys must stay in sight. Returns how many columns that has cost. */
+static unsigned fit(const lp_table *table, GArray *fields, FILE *out)
+{
+    enum { ROOM_FOR_KEYS = 60, KINDS_THAT_GO = 4 };
+    struct winsize size = {0};
+    unsigned all = fields->len;
+    ioctl(fileno(out), TIOCGWINSZ, &size);
+    for (unsigned worth = 0; size.ws_col && table->rows->len && worth < KINDS_THAT_GO &&
+                             width_of_values(table, fields) + ROOM_FOR_KEYS > size.ws_col;
+         worth++)
+        for (unsigned i = fields->len; i-- > 0;)
+            if (worth_of(table, g_array_index(fields, field, i).index) == worth)
+                g_array_remove_index(fields, i);
+    return all - fields->len;
+}
+
 static void write_grid(const lp_table *table, FILE *out)
 {
     g_autoptr(GArray) fields = g_array_new(FALSE, FALSE, sizeof(field));
@@ -109,9 +157,15 @@ static void write_grid(const lp_table *table, FILE *out)
         if (lp_table_column(table, i)->key)
             add_field(fields, table, i);
 
+    unsigned left_out = fit(table, fields, out);
     write_line(table, fields, NULL, out);
     for (unsigned i = 0; i < table->rows->len && !ferror(out); i++)
         write_line(table, fields, table->rows->pdata[i], out);
+    if (left_out)
+        fprintf(
+            out,
+            "\nLeft out to fit: %u empty or lesser column%s, which a pipe or a file gets too.\n",
+            left_out, left_out == 1 ? "" : "s");
 }
 
 void lp_terminal_write(const lp_table *table, FILE *out)

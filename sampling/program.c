@@ -34,6 +34,12 @@ static void set_exec_error(GError **error, const char *name, int code)
     const char *cause = g_strerror(code);
     if (found)
         cause = "its interpreter is missing; check its #! line, also for Windows line ends";
+    else if (code == ENOENT && strchr(name, '\r'))
+        cause = "its name has a carriage return; does the script have Windows line ends?";
+    else if (code == ENOENT && g_regex_match_simple("^\\w+=", name, G_REGEX_RAW, 0))
+        cause = "not found; set variables before lastprof, or put 'env' first";
+    else if (code == ENOENT && !strchr(name, '/') && strchr(name, ' '))
+        cause = "not found on PATH; give the program and its arguments without quotes around them";
     else if (code == ENOENT && !strchr(name, '/'))
         cause = g_file_test(name, G_FILE_TEST_EXISTS)
                     ? "not found on PATH; put ./ before it to run the one in this folder"

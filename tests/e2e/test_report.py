@@ -158,3 +158,17 @@ def test_slow_work_shows_progress_only_on_a_terminal(shares_recording, tmp_path)
     progress, _, table = shown.rpartition("\033[K")
     assert "looking up the samples, 1 s" in progress and "sixty" in table
     assert "\033" not in run("sh", "-c", command, env=env).stderr
+
+
+def test_narrow_terminal_keeps_the_keys_in_sight(shares_recording):
+    need("script")
+    command = shlex.join(map(str, [LASTPROF, "report", shares_recording, "--by", "function"]))
+    narrow = run("script", "-qec", f"stty cols 100; {command}", "/dev/null").stdout
+    assert narrow.split()[:4] == ["percent", "seconds_est", "cpu_clock", "function"]
+    assert_says(narrow, "sixty", "left out")
+    assert "cycles" in run("sh", "-c", command).stdout.splitlines()[0]
+
+
+def test_where_takes_a_list_of_names(shares_recording):
+    table = report(shares_recording, "function", "--where", "function=sixty, ten")
+    assert table.values("function") == ["sixty", "ten"]

@@ -145,5 +145,6 @@ def test_waiting_is_charged_to_the_mpi_call_and_its_line(library, tmp_path):
     assert (row["line"], row["activity"]) == (line_of("mpi/uneven.c", "barrier"), "mpi")
     assert row["cpu_clock"] > 0
     assert table.total("cpu_clock") == report(by="rank").row(rank=0)["cpu_clock"]
+    assert tree("rec", "--callers", "MPI_Barrier").rows[1]["function"] == "main"
     lastprof("plot", "rec")
     assert "MPI_Barrier(" in Path("rec/report/index.html").read_text()
