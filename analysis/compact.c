@@ -109,8 +109,8 @@ static void *compact_part(unsigned index, void *data)
     c->held = lp_distinct_new(sizeof(repeated));
     c->addresses = lp_distinct_new(sizeof(lp_sample));
     g_autoptr(GArray) frames = lp_part_frames(c->part);
-    for (unsigned id = 0; id < frames->len; id++) {
-        const lp_frame_record *frame = &g_array_index(frames, lp_frame_record, id);
+    for (unsigned i = 0; i < frames->len; i++) {
+        const lp_frame_record *frame = &g_array_index(frames, lp_frame_record, i);
         lp_distinct_add(c->addresses,
                         &(lp_sample){.module = frame->module, .offset = frame->offset});
     }

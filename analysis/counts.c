@@ -107,9 +107,9 @@ static double seconds_of(const counts *c, const lp_group *group, const double *v
     if (c->region_key >= 0)
         return lp_profile_value(c->profile, lp_profile_column(c->profile, "region_ns"), values) /
                1e9;
-    lp_span_record key = {.repeat = (uint64_t)group->cells[c->width].number};
+    lp_span_record key = {.repeat = lp_whole(group->cells[c->width].number)};
     if (c->time_key >= 0)
-        key.time_us = (uint64_t)llround(group->cells[c->time_key].number * 1e6);
+        key.time_us = lp_whole(round(group->cells[c->time_key].number * 1e6));
     const lp_span_record *span = lp_records_find(c->spans, LP_SPAN, &key);
     return span ? (double)span->length_ns / 1e9 : NAN;
 }

@@ -52,7 +52,9 @@ static const lp_frame *add(lp_frames *frames, const lp_frame *caller, lp_code *c
 {
     if (caller == &frames->roots[LP_STACK_IN_LIBC])
         caller = &frames->roots[ending_in_libc(code, offset)];
-    lp_frame wanted = {caller, code, offset, caller->ending, caller->mpi_entry};
+    if (caller->depth == LP_MAX_STACK_DEPTH)
+        caller = &frames->roots[LP_STACK_TOO_DEEP];
+    lp_frame wanted = {caller, code, offset, caller->ending, caller->mpi_entry, caller->depth + 1};
     lp_frame *frame = g_hash_table_lookup(frames->all, &wanted);
     if (frame)
         return frame;
@@ -63,32 +65,30 @@ static const lp_frame *add(lp_frames *frames, const lp_frame *caller, lp_code *c
     return frame;
 }
 
-const lp_frame *lp_frames_at(lp_frames *frames, const GPtrArray *joined, uint64_t stack)
+const lp_frame *lp_frames_at(lp_frames *frames, GHashTable *joined, uint64_t stack)
 {
     if (stack < LP_FIRST_FRAME)
         return stack ? &frames->roots[stack] : NULL;
-    return stack < joined->len && joined->pdata[stack] ? joined->pdata[stack]
-                                                       : &frames->roots[LP_STACK_BROKEN];
+    const lp_frame *frame = g_hash_table_lookup(joined, GSIZE_TO_POINTER(stack));
+    return frame ? frame : &frames->roots[LP_STACK_BROKEN];
 }
 
-GPtrArray *lp_frames_join(lp_frames *frames, const lp_part *part, const GArray *own)
+GHashTable *lp_frames_join(lp_frames *frames, const lp_part *part, const GArray *own)
 {
-    GPtrArray *joined = g_ptr_array_new();
-    g_ptr_array_set_size(joined, (int)own->len);
+    GHashTable *joined = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) codes = g_hash_table_new(NULL, NULL);
     /* A caller's ID is below its callees', so what is not there yet is not there at all. */
-    for (unsigned id = LP_FIRST_FRAME; id < own->len; id++) {
-        const lp_frame_record *record = &g_array_index(own, lp_frame_record, id);
-        if (!record->caller)
-            continue;
+    for (unsigned i = 0; i < own->len; i++) {
+        const lp_frame_record *record = &g_array_index(own, lp_frame_record, i);
         lp_code *code = g_hash_table_lookup(codes, GSIZE_TO_POINTER(record->module));
         if (!code) {
             code = lp_codes_get(frames->codes,
                                 lp_records_find(part->records, LP_MODULE, &record->module));
             g_hash_table_insert(codes, GSIZE_TO_POINTER(record->module), code);
         }
-        joined->pdata[id] =
-            (void *)add(frames, lp_frames_at(frames, joined, record->caller), code, record->offset);
+        const lp_frame *frame =
+            add(frames, lp_frames_at(frames, joined, record->caller), code, record->offset);
+        g_hash_table_insert(joined, GSIZE_TO_POINTER(record->id), (void *)frame);
     }
     return joined;
 }

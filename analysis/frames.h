@@ -11,6 +11,7 @@ typedef struct lp_frame {
     uint64_t offset;
     uint64_t ending;                  /* the root's LP_STACK_ number */
     const struct lp_frame *mpi_entry; /* the outermost frame in MPI, from here up; or NULL */
+    unsigned depth;                   /* 0 for a root; at most LP_MAX_STACK_DEPTH */
 } lp_frame;
 
 typedef struct lp_frames lp_frames;
@@ -19,7 +20,7 @@ lp_frames *lp_frames_new(lp_codes *codes);
 void lp_frames_free(lp_frames *frames);
 
 /* The frame for each value of a part's `stack` column, given its lp_part_frames. */
-GPtrArray *lp_frames_join(lp_frames *frames, const lp_part *part, const GArray *own);
+GHashTable *lp_frames_join(lp_frames *frames, const lp_part *part, const GArray *own);
 
 /* NULL for a sample without a stack. One that a damaged file has lost is broken. */
-const lp_frame *lp_frames_at(lp_frames *frames, const GPtrArray *joined, uint64_t stack);
+const lp_frame *lp_frames_at(lp_frames *frames, GHashTable *joined, uint64_t stack);

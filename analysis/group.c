@@ -254,7 +254,7 @@ static void add_sites(grouper *g, const lp_part *part, const lp_sums *sums)
 {
     g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
     const module *m = NULL;
-    g_autoptr(GPtrArray) frames =
+    g_autoptr(GHashTable) frames =
         sums->frames ? lp_frames_join(g->profile->frames, part, sums->frames) : NULL;
     lp_site site = {.part = part, .calls = g->options->calls, .context = g->options->context};
     const lp_sample *before = NULL;

@@ -139,7 +139,7 @@ static void add_routines(GArray *routines, const lp_listing_input *input, lp_cod
         const lp_spot *spot = value;
         if (spot->address.text && spot->file.text == file &&
             (!function || spot->function.text == function)) {
-            uint64_t address = (uint64_t)spot->address.number;
+            uint64_t address = lp_whole(spot->address.number);
             g_array_append_val(addresses, address);
             lp_binary_expect(code->binary, address);
         }

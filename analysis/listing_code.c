@@ -46,7 +46,7 @@ static GHashTable *find_counts(const lp_table *table, const char *module)
     for (unsigned i = 0; i < table->rows->len; i++) {
         lp_cell address = lp_table_get(table, i, "address");
         if (address.text && lp_table_get(table, i, "module").text == module)
-            g_hash_table_insert(counts, GSIZE_TO_POINTER((uint64_t)address.number),
+            g_hash_table_insert(counts, GSIZE_TO_POINTER(lp_whole(address.number)),
                                 table->rows->pdata[i]);
     }
     return counts;

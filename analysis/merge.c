@@ -99,7 +99,8 @@ static gboolean keep_files(const lp_merge_options *options, const lp_folder *fro
         return FALSE;
     lp_codes *codes = lp_codes_new(draft->files_dir);
     lp_addresses_look_up(addresses, codes);
-    gboolean kept = lp_keep_files_of(codes, draft->files_dir, options->with_sources, error);
+    gboolean kept =
+        lp_keep_files_of(codes, draft->files_dir, options->with_sources, from->owner, error);
     lp_codes_free(codes);
     return kept;
 }

@@ -227,12 +227,15 @@ static lp_profile_event *add_event(lp_profile *profile, const lp_part *part,
     return event;
 }
 
-static void join_event(lp_profile *profile, const lp_part *part, const lp_event_record *record)
+/* FALSE if there is no room for it. */
+static gboolean join_event(lp_profile *profile, const lp_part *part, const lp_event_record *record)
 {
     lp_profile_event *event =
         (lp_profile_event *)lp_profile_column(profile, lp_text(record->column).text);
+    if (!event && profile->events->len == LP_MOST_COLUMNS)
+        return FALSE;
     event = event ? event : add_event(profile, part, record);
-    if (!event->formula && lp_part_measures(part, record))
+    if (!event->formula && !record->formula && lp_part_measures(part, record))
         event->missing = NULL;
     const GPtrArray *counts = lp_records_all(part->records, LP_COUNT);
     for (unsigned i = 0; i < counts->len; i++) {
@@ -248,6 +251,7 @@ static void join_event(lp_profile *profile, const lp_part *part, const lp_event_
         event->task_ns += (double)count->task_ns;
         event->throttled_ns += (double)count->throttled_ns;
     }
+    return TRUE;
 }
 
 static void add_metric(lp_profile *profile, const lp_metric_record *record)
@@ -265,12 +269,17 @@ static void join_part(lp_profile *profile, lp_part *part)
 {
     g_ptr_array_add(profile->parts, part);
     const lp_event_record *event;
-    for (uint64_t id = 0; (event = lp_records_find(part->records, LP_EVENT, &id)); id++)
-        if (event->column)
-            join_event(profile, part, event);
+    gboolean fits = TRUE;
+    for (uint64_t id = 0; fits && (event = lp_records_find(part->records, LP_EVENT, &id)); id++)
+        fits = id < LP_MOST_COLUMNS && (!event->column || join_event(profile, part, event));
+    if (!fits)
+        g_ptr_array_add(profile->problems, g_strdup_printf("%s goes beyond the limit of %d events",
+                                                           part->path, LP_MOST_COLUMNS));
     const lp_metric_record *metric;
     for (uint64_t id = profile->metrics->len;
-         (metric = lp_records_find(part->records, LP_METRIC, &id)) && metric->column; id++)
+         id < LP_MOST_COLUMNS && (metric = lp_records_find(part->records, LP_METRIC, &id)) &&
+         metric->column;
+         id++)
         add_metric(profile, metric);
     lp_codes_add_names(profile->codes, part->records);
     const GPtrArray *threads = lp_records_all(part->records, LP_THREAD);

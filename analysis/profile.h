@@ -10,6 +10,9 @@
 
 enum { LP_ANALYSIS_ERROR_USAGE, LP_ANALYSIS_ERROR_FAILED };
 
+/* Of events, and of metrics: far more than a recorder writes. Each costs memory in every row. */
+#define LP_MOST_COLUMNS 512
+
 /* A share of an event's time from which the time counts as whole. */
 #define LP_WHOLE_SHARE 0.99
 

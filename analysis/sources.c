@@ -1,5 +1,6 @@
 #include "analysis/sources.h"
 
+#include "analysis/source_rule.h"
 #include "analysis/source_text.h"
 #include "recording/files.h"
 
@@ -60,14 +61,17 @@ char *lp_source_locate(char *const *map, const char *path)
     return g_strdup(path);
 }
 
-static gboolean is_as_built(const lp_code *code, const char *path, GError **error)
+static gboolean is_as_built(const lp_code *code, const char *path, uid_t owner, GError **error)
 {
     struct stat status;
-    const char *shown = lp_text(path).text;
+    const char *shown = lp_text(path).text, *refusal = lp_source_refusal(path, owner);
     if (path[0] != '/' || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
         g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
                     "The source %s is not found; if it has moved, use --source-map OLD=NEW.",
                     shown);
+    else if (refusal)
+        g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
+                    "%s %s, so its text is left out.", shown, refusal);
     else if (status.st_size > MAX_SOURCE_BYTES)
         g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
                     "The source %s is larger than %d MiB, so its text is left out.", shown,
@@ -81,6 +85,20 @@ static gboolean is_as_built(const lp_code *code, const char *path, GError **erro
     else
         return TRUE;
     return FALSE;
+}
+
+/* Where its text can be had on disk, or NULL. The user vouches for where a map leads. */
+static char *find_source(const lp_code *code, const char *path, char *const *map, uid_t owner,
+                         GError **error)
+{
+    g_autofree char *found = lp_source_locate(map, path);
+    gboolean is_mapped = FALSE;
+    for (; map && *map; map++) {
+        g_autofree char *moved = apply_entry(*map, path);
+        is_mapped |= g_strcmp0(moved, found) == 0 && !strstr(path, "../");
+    }
+    return is_as_built(code, found, is_mapped ? geteuid() : owner, error) ? g_steal_pointer(&found)
+                                                                          : NULL;
 }
 
 /* A file that cannot be read here is no failure. */
@@ -97,21 +115,21 @@ static gboolean keep(const char *files_dir, const char *path, const char *name, 
 }
 
 static gboolean keep_sources(const char *files_dir, const lp_code *code, char *const *map,
-                             GError **error)
+                             uid_t owner, GError **error)
 {
     GHashTableIter sources;
     g_hash_table_iter_init(&sources, code->sources);
     for (void *path; g_hash_table_iter_next(&sources, NULL, &path);) {
         g_autofree char *name = kept_name(path);
-        g_autofree char *found = lp_source_locate(map, path);
-        if (is_as_built(code, found, NULL) && !keep(files_dir, found, name, error))
+        g_autofree char *found = find_source(code, path, map, owner, NULL);
+        if (found && !keep(files_dir, found, name, error))
             return FALSE;
     }
     return TRUE;
 }
 
 static gboolean keep_all(const lp_codes *all, const char *files_dir, gboolean with_sources,
-                         char *const *map, GError **error)
+                         char *const *map, uid_t owner, GError **error)
 {
     const GPtrArray *codes = lp_codes_all(all);
     for (unsigned i = 0; i < codes->len; i++) {
@@ -124,22 +142,22 @@ static gboolean keep_all(const lp_codes *all, const char *files_dir, gboolean wi
             if (!keep(files_dir, file->path, file->kept_name, error))
                 return FALSE;
         }
-        if (with_sources && !keep_sources(files_dir, code, map, error))
+        if (with_sources && !keep_sources(files_dir, code, map, owner, error))
             return FALSE;
     }
     return TRUE;
 }
 
 gboolean lp_keep_files_of(const lp_codes *all, const char *files_dir, gboolean with_sources,
-                          GError **error)
+                          uid_t owner, GError **error)
 {
-    return keep_all(all, files_dir, with_sources, NULL, error);
+    return keep_all(all, files_dir, with_sources, NULL, owner, error);
 }
 
 gboolean lp_keep_files(const lp_profile *profile, gboolean with_sources, GError **error)
 {
     return keep_all(profile->codes, profile->folder->files_dir, with_sources, profile->source_map,
-                    error);
+                    profile->folder->owner, error);
 }
 
 /* Of the binaries that were built from a file, the one that an edit outdates first. */
@@ -169,11 +187,14 @@ GPtrArray *lp_source_read(const lp_profile *profile, const char *module, const c
     const char *path = g_hash_table_lookup(code->sources, file);
     g_autofree char *name = kept_name(path);
     g_autofree char *kept = lp_kept_path(profile->folder->files_dir, name);
-    g_autofree char *found = lp_source_locate(profile->source_map, path);
+    struct stat status;
+    g_autofree char *found =
+        stat(kept, &status) == 0 && status.st_size <= MAX_SOURCE_BYTES && access(kept, R_OK) == 0
+            ? g_strdup(kept)
+            : find_source(code, path, profile->source_map, profile->folder->owner, error);
     g_autofree char *bytes = NULL;
     gsize size = 0;
-    if (!g_file_get_contents(kept, &bytes, &size, NULL) &&
-        !(is_as_built(code, found, error) && g_file_get_contents(found, &bytes, &size, error)))
+    if (!found || !g_file_get_contents(found, &bytes, &size, error))
         return NULL;
     return lp_split_source(bytes, size);
 }

@@ -3,10 +3,11 @@
 
 #include "analysis/profile.h"
 
-/* Copies them into the recording. A source that is newer than its binary is left out. */
+/* Copies them into the recording. A source is left out if it is newer than its binary, or if
+ * analysis/source_rule.h refuses it. */
 gboolean lp_keep_files(const lp_profile *profile, gboolean with_sources, GError **error);
 gboolean lp_keep_files_of(const lp_codes *all, const char *files_dir, gboolean with_sources,
-                          GError **error);
+                          uid_t owner, GError **error);
 
 /* Whether each entry of a profile's `source_map` has the form OLD=NEW. */
 gboolean lp_source_map_check(char *const *map, GError **error);

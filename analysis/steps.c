@@ -22,7 +22,7 @@ static lp_cell lane_of(const lp_site *site)
     if (isnan(rank))
         return lp_number(NAN);
     unsigned from_1 = GPOINTER_TO_UINT(
-        g_hash_table_lookup(l->places, l->rank ? GSIZE_TO_POINTER((size_t)rank) : site->thread));
+        g_hash_table_lookup(l->places, l->rank ? GSIZE_TO_POINTER(lp_whole(rank)) : site->thread));
     unsigned lane = (from_1 - 1) / l->each;
     return lp_number(from_1 ? (double)lane : NAN);
 }

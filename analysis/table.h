@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <math.h>
+#include <stdint.h>
 
 /* Empty is {NULL, NAN}. Text is interned, valid UTF-8 and free of control characters. */
 typedef struct {
@@ -43,6 +44,12 @@ lp_cell *lp_table_add_row(lp_table *table);
 static inline const lp_column *lp_table_column(const lp_table *table, unsigned index)
 {
     return &g_array_index(table->columns, lp_column, index);
+}
+
+/* For a figure that a recording decides, where a cast would be undefined. NAN gives 0. */
+static inline uint64_t lp_whole(double number)
+{
+    return number >= 0x1p64 ? UINT64_MAX : number > 0 ? (uint64_t)number : 0;
 }
 
 /* Whether it says how far to trust another column: X_samples, X_running, X_low or X_high. */

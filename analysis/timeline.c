@@ -49,7 +49,7 @@ lp_timeline *lp_timeline_new(const lp_profile *profile, const lp_query *query, G
     }
     asked.by = "time,rank,thread";
     asked.interval_ns =
-        asked.interval_ns ? asked.interval_ns : (uint64_t)fmax(1e6, 1e9 * seconds / MOST_SLOTS);
+        asked.interval_ns ? asked.interval_ns : lp_whole(fmax(1e6, 1e9 * seconds / MOST_SLOTS));
     timeline->slot_seconds = (double)asked.interval_ns / 1e9;
     g_autoptr(lp_grouping) grouping =
         lp_query_group(profile, &asked, &lp_call_key, timeline->calls, error);

@@ -32,8 +32,8 @@ static void describe(lp_writer *writer, const model *m, unsigned rank)
         for (unsigned i = 0; i < all->len; i++)
             lp_writer_put(writer, kind, all->pdata[i]);
     }
-    for (unsigned id = LP_FIRST_FRAME; id < m->frames->len; id++)
-        lp_writer_put(writer, LP_FRAME, &g_array_index(m->frames, lp_frame_record, id));
+    for (unsigned i = 0; i < m->frames->len; i++)
+        lp_writer_put(writer, LP_FRAME, &g_array_index(m->frames, lp_frame_record, i));
     g_autofree char *host = g_strdup_printf("node%04u", rank / RANKS_PER_HOST);
     lp_run_record run = *m->part->run;
     run.job = JOB;

@@ -2,6 +2,7 @@
 
 #include "analysis/profile.h"
 #include "cli/progress.h"
+#include "plots/text.h"
 #include "sampling/program.h"
 
 #include <errno.h>
@@ -19,7 +20,7 @@ void lp_say(const char *format, ...)
     g_auto(GStrv) pieces = g_strsplit(text, "\r", -1);
     g_autofree char *visible = g_strjoinv("\\r", pieces);
     lp_progress_end();
-    fprintf(stderr, "lastprof: %s\n", visible);
+    fprintf(stderr, "lastprof: %s\n", lp_disarm(visible));
 }
 
 void lp_say_all(const GPtrArray *sentences)

@@ -14,6 +14,7 @@
 #include "plots/flame.h"
 #include "plots/heap_size.h"
 #include "plots/html.h"
+#include "recording/plain.h"
 
 static lp_measure measure_of(const lp_profile_event *event)
 {
@@ -91,8 +92,10 @@ static gboolean write_folder(const lp_profile *profile, const lp_figures *figure
                              const lp_summary *summary, gboolean with_sources, const char *out,
                              GError **error)
 {
-    g_autofree char *dir = out ? g_build_filename(out, "/", NULL)
-                               : g_build_filename(profile->folder->dir, "report/", NULL);
+    g_autofree char *own = out ? NULL : g_build_filename(profile->folder->dir, "report", NULL);
+    if (own && !lp_check_plain(own, NULL, error))
+        return FALSE;
+    g_autofree char *dir = g_build_filename(out ? out : own, "/", NULL);
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     if (!lp_figures_write(figures, dir, warnings, error) || !lp_flame_write(profile, dir, error))
         return FALSE;

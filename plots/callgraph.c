@@ -102,7 +102,7 @@ static int compare_nodes(const void *left, const void *right)
 static void put_node(FILE *out, const node *n, double total)
 {
     g_autofree char *name = lp_shorten_function(n->function, NAME_WIDTH);
-    double heat = sqrt(n->self / total);
+    double heat = fmin(sqrt(fmax(n->self / total, 0)), 1);
     fprintf(out, "  n%u [label=\"", n->number);
     put_text(out, name);
     fprintf(out, "\\n%.1f%% (self %.1f%%)\" tooltip=\"", 100 * n->inclusive / total,

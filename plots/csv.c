@@ -11,8 +11,10 @@ static void append_text(GString *line, const char *text)
     gboolean quoted = strpbrk(text, ",\"\r\n") != NULL;
     if (quoted)
         g_string_append_c(line, '"');
-    /* Names come from other people's binaries, and a spreadsheet would run these as formulas. */
-    if (*text && strchr("=+-@", *text))
+    /* Names come from other people's binaries, and a spreadsheet would run these as formulas,
+     * some even after blanks. */
+    char first = text[strspn(text, " \t\r\n")];
+    if (first && strchr("=+-@", first))
         g_string_append_c(line, '\'');
     for (; *text; text++) {
         if (*text == '"')

@@ -84,6 +84,8 @@ static void remove_files(const char *dir)
 
 void lp_figures_remove(const char *dir)
 {
+    if (g_file_test(dir, G_FILE_TEST_IS_SYMLINK))
+        return;
     remove_files(dir);
     rmdir(dir);
 }

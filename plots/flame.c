@@ -114,7 +114,7 @@ static const char *colour_of(const flame *f, const char *module, double ratio)
 {
     if (f->rule)
         return isnan(ratio) ? UNKNOWN
-                            : colour_of_step(f, (unsigned)fmin(ratio / f->step, STEPS - 1));
+                            : colour_of_step(f, MIN(lp_whole(ratio / f->step), STEPS - 1));
     if (!module)
         return UNKNOWN;
     unsigned index = f->modules->len;

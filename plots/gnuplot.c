@@ -12,9 +12,24 @@ char *lp_gnuplot_find(void)
     return g_build_filename(here, path, NULL);
 }
 
+/* gnuplot starts in the report's folder, where someone else may have put a library or a program. A
+ * stray colon, which module files often leave, means that folder. */
+static char **without_relative(char **environment, const char *variable)
+{
+    const char *value = g_environ_getenv(environment, variable);
+    g_auto(GStrv) entries = g_strsplit(value ? value : "", ":", -1);
+    g_autoptr(GString) kept = g_string_new(NULL);
+    for (char **entry = entries; *entry; entry++)
+        if (g_path_is_absolute(*entry))
+            g_string_append_printf(kept, "%s%s", kept->len ? ":" : "", *entry);
+    return kept->len ? g_environ_setenv(environment, variable, kept->str, TRUE)
+                     : g_environ_unsetenv(environment, variable);
+}
+
 static char **plain_environment(void)
 {
     char **environment = g_environ_setenv(g_get_environ(), "LC_ALL", "C", TRUE);
+    environment = without_relative(without_relative(environment, "PATH"), "LD_LIBRARY_PATH");
     /* The default terminal may be Qt, which looks for a display. */
     environment = g_environ_setenv(environment, "GNUTERM", "unknown", TRUE);
     return g_environ_unsetenv(environment, "GNUPLOT_LIB");

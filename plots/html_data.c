@@ -224,8 +224,9 @@ static json_t *heat_place(const lp_table *table, unsigned first, unsigned end, u
         json_array_append_new(seconds, lp_html_cell(lp_number(most)));
         json_array_append_new(ranks, lp_html_cell(lp_number(rank_at(table, slowest))));
     }
-    return json_pack("{s:i, s:i, s:o, s:o}", "first", (int)rank_at(table, first), "last",
-                     (int)rank_at(table, end - 1), "seconds", seconds, "ranks", ranks);
+    return json_pack(
+        "{s:o, s:o, s:o, s:o}", "first", lp_html_cell(lp_number(rank_at(table, first))), "last",
+        lp_html_cell(lp_number(rank_at(table, end - 1))), "seconds", seconds, "ranks", ranks);
 }
 
 json_t *lp_html_heat_map(const lp_table *rank_functions)

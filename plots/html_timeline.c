@@ -63,7 +63,7 @@ json_t *lp_html_timeline(const lp_figures *figures)
             json_object_set_new(lanes, lane, lp_html_cell(lp_table_get(table, row, "label")));
         in_seconds |= !isnan(number_at(table, row, "seconds_est"));
     }
-    double least_seconds = (figures->stretch.to - figures->stretch.from) / MOST_BARS;
+    double least_seconds = fmax(figures->stretch.to - figures->stretch.from, 0) / MOST_BARS;
     for (unsigned first = 0, end = 0; first < table->rows->len; first = end) {
         double from = number_at(table, first, "time");
         while (end < table->rows->len && number_at(table, end, "time") <= from + least_seconds)

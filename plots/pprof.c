@@ -101,7 +101,8 @@ static void put_samples(const writer *w, const GPtrArray *events)
         g_autoptr(GByteArray) values = g_byte_array_new();
         uint64_t any = 0;
         for (unsigned i = 0; i < events->len; i++) {
-            uint64_t value = (uint64_t)fmax(lp_tree_cell(&w->view, row, columns[i]).number, 0);
+            uint64_t value =
+                MIN(lp_whole(lp_tree_cell(&w->view, row, columns[i]).number), INT64_MAX);
             lp_put_varint(values, value);
             any |= value;
         }

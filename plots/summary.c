@@ -166,7 +166,7 @@ static void print_rows(FILE *out, const layout *l, const char *title, const lp_t
 
 static char *short_base_name(const char *path)
 {
-    g_autofree char *base = g_path_get_basename(path);
+    g_autofree char *base = path ? g_path_get_basename(path) : NULL;
     return lp_shorten(base, NAME_WIDTH);
 }
 

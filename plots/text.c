@@ -22,6 +22,16 @@ unsigned lp_text_width(const char *text)
     return width;
 }
 
+char *lp_disarm(char *text)
+{
+    for (guchar *at = (guchar *)text; *at; at++)
+        if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0) /* U+0080 to U+009F */
+            at[0] = at[1] = ' ';
+        else if (g_ascii_iscntrl(*at) && *at != '\n' && *at != '\t')
+            *at = ' ';
+    return text;
+}
+
 char *lp_wrap(const char *text)
 {
     size_t indent = strspn(text, " "), used = 0;
@@ -45,7 +55,7 @@ char *lp_wrap(const char *text)
             used = 0;
         }
     }
-    return g_strconcat(lines->str, "\n", NULL);
+    return lp_disarm(g_strconcat(lines->str, "\n", NULL));
 }
 
 /* In one piece, so that ranks which share an unbuffered stderr do not mix their words. */
@@ -66,7 +76,7 @@ void lp_append_fixed(GString *text, double number, int decimals)
 
 char *lp_shorten(const char *text, unsigned width)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
     if (lp_text_width(valid) <= width)
         return g_steal_pointer(&valid);
     char *end = valid;

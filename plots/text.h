@@ -13,7 +13,10 @@ unsigned lp_text_width(const char *text);
 char *lp_wrap(const char *text);
 void lp_print_wrapped(FILE *out, const char *text);
 
-/* The text, or as much of its start as fits `width` together with an ellipsis. */
+/* Blanks, in place, the control characters with which text could drive a terminal. */
+char *lp_disarm(char *text);
+
+/* The text, or as much of its start as fits `width` together with an ellipsis. NULL gives "". */
 char *lp_shorten(const char *text, unsigned width);
 
 /* As printf's "%.*f", with '.' in every locale and never "-0". */

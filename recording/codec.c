@@ -82,6 +82,11 @@ gboolean lp_decode_next(lp_bytes *chunk, uint64_t *kind, lp_bytes *body)
     return take_varint(chunk, kind) && take_bytes(chunk, body);
 }
 
+static size_t longest_string(const lp_record_layout *layout)
+{
+    return layout == lp_record_layout_of(LP_TOPOLOGY) ? LP_CHUNK_MAX_BYTES : LP_STRING_MAX_BYTES;
+}
+
 void lp_encode_record(GByteArray *out, lp_record_kind kind, const void *record)
 {
     g_autoptr(GByteArray) body = g_byte_array_new();
@@ -93,8 +98,11 @@ void lp_encode_record(GByteArray *out, lp_record_kind kind, const void *record)
             lp_put_varint(body, zigzag(field.number));
         } else {
             size_t size = field.text ? strlen(field.text) + 1 : 0;
+            size = MIN(size, longest_string(lp_record_layout_of(kind)));
             lp_put_varint(body, size);
             g_byte_array_append(body, (const uint8_t *)field.text, size);
+            if (size)
+                body->data[body->len - 1] = '\0';
         }
     }
     lp_put_tagged(out, kind, body);
@@ -111,7 +119,8 @@ gboolean lp_decode_record(lp_bytes body, const lp_record_layout *layout, lp_fiel
                 return FALSE;
             fields[i].number = (int64_t)unzigzag(number);
         } else {
-            if (!take_bytes(&body, &text) || (text.at < text.end && text.end[-1] != '\0'))
+            if (!take_bytes(&body, &text) || (text.at < text.end && text.end[-1] != '\0') ||
+                (size_t)(text.end - text.at) > longest_string(layout))
                 return FALSE;
             fields[i].text = text.at < text.end ? (const char *)text.at : NULL;
         }
@@ -130,7 +139,7 @@ static void encode_column(GByteArray *out, const sample_column *column, const lp
         previous = value;
         any |= value;
     }
-    if (any)
+    if (any || column->offset == offsetof(lp_sample, weight))
         lp_put_tagged(out, column->tag, values);
 }
 
@@ -173,7 +182,9 @@ static gboolean decode_column(lp_bytes values, const sample_column *column, GArr
 gboolean lp_decode_samples(lp_bytes body, GArray *samples)
 {
     uint64_t count, tag;
-    if (!take_varint(&body, &count) || count == 0 || count > LP_BLOCK_MAX_SAMPLES)
+    /* Without any column, five bytes would stand for a whole block. */
+    if (!take_varint(&body, &count) || count == 0 || count > LP_BLOCK_MAX_SAMPLES ||
+        count > (size_t)(body.end - body.at))
         return FALSE;
     g_array_set_size(samples, count);
     memset(samples->data, 0, count * sizeof(lp_sample));

@@ -18,6 +18,8 @@ extern const uint8_t lp_format_header[LP_FORMAT_HEADER_BYTES];
 /* A reader takes larger ones for damage. */
 #define LP_CHUNK_MAX_BYTES (256u << 20)
 #define LP_BLOCK_MAX_SAMPLES 65536
+/* Of any string but the topology, with its NUL. The writer cuts longer ones. */
+#define LP_STRING_MAX_BYTES (128u << 10)
 
 void lp_put_varint(GByteArray *out, uint64_t number);
 

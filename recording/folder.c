@@ -1,6 +1,7 @@
 #include "recording/folder.h"
 
 #include "recording/codec.h"
+#include "recording/plain.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,6 +16,7 @@
 #define PART_SUFFIX ".lprec"
 #define MERGED_SUFFIX ".merged"
 #define NUMBER_MARK ".p"
+#define FILES "files"
 #define CLAIM "reported"
 
 static int compare_paths(const void *left, const void *right)
@@ -52,7 +54,8 @@ static lp_folder *new_folder(const char *dir, const char *job_dir)
     lp_folder *folder = g_new0(lp_folder, 1);
     folder->dir = g_strdup(dir);
     folder->job_dir = g_strdup(job_dir);
-    folder->files_dir = g_build_filename(job_dir, "files", NULL);
+    folder->files_dir = g_build_filename(job_dir, FILES, NULL);
+    folder->owner = geteuid();
     return folder;
 }
 
@@ -122,7 +125,7 @@ lp_folder *lp_folder_create(const char *dir, const char *job, gboolean force, GE
     return g_steal_pointer(&folder);
 }
 
-lp_folder *lp_folder_open(const char *dir, GError **error)
+static lp_folder *find_folder(const char *dir, GError **error)
 {
     if (g_str_has_suffix(dir, PART_SUFFIX) && g_file_test(dir, G_FILE_TEST_IS_REGULAR)) {
         g_autofree char *job_dir = g_path_get_dirname(dir);
@@ -149,6 +152,29 @@ lp_folder *lp_folder_open(const char *dir, GError **error)
                     "%s holds the recordings of %u jobs; name one of them, such as %s", dir,
                     jobs->len, (char *)jobs->pdata[0]);
     return NULL;
+}
+
+static gboolean is_read_from(const char *name)
+{
+    return g_str_equal(name, FILES) || g_str_has_suffix(name, PART_SUFFIX) ||
+           g_str_has_suffix(name, LP_PACK_SUFFIX);
+}
+
+lp_folder *lp_folder_open(const char *dir, GError **error)
+{
+    g_autoptr(lp_folder) folder = find_folder(dir, error);
+    if (!folder)
+        return NULL;
+    /* What the user has named may be a link. */
+    g_autofree char *job_dir = g_build_filename(
+        folder->job_dir, g_str_equal(folder->job_dir, folder->dir) ? "." : NULL, NULL);
+    struct stat status;
+    if (stat(job_dir, &status) == 0)
+        folder->owner = status.st_uid;
+    return lp_check_plain(folder->only_part ? folder->files_dir : job_dir,
+                          folder->only_part ? NULL : is_read_from, error)
+               ? g_steal_pointer(&folder)
+               : NULL;
 }
 
 static char *part_path(const lp_folder *folder, uint64_t index)

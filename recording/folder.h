@@ -3,13 +3,16 @@
 
 #include "recording/records.h"
 
+#include <sys/types.h>
+
 #define LP_PACK_SUFFIX ".lppack"
 
 typedef struct {
     char *dir;
     char *job_dir;
     char *files_dir;
-    char *only_part;   /* if one recorder's file was named; else NULL */
+    char *only_part; /* if one recorder's file was named; else NULL */
+    uid_t owner;
     gboolean made_dir; /* it was not there before */
 } lp_folder;
 
@@ -17,7 +20,8 @@ typedef struct {
  * then it stays until lp_folder_remove_others. */
 lp_folder *lp_folder_create(const char *dir, const char *job, gboolean force, GError **error);
 
-/* Finds the one recording in DIR, which may also be the job's folder or one file in it. */
+/* Finds the one recording in DIR, which may also be the job's folder or one file in it. Fails
+ * unless it is plain, as in recording/plain.h. */
 lp_folder *lp_folder_open(const char *dir, GError **error);
 
 void lp_folder_close(lp_folder *folder);

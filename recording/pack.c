@@ -154,9 +154,8 @@ lp_packed_part *lp_packed_part_new(const lp_part *part)
     if (xml)
         lp_encode_record(plain, LP_TOPOLOGY, &(lp_topology_record){xml});
     g_autoptr(GArray) frames = lp_part_frames(part);
-    for (unsigned id = 0; id < frames->len; id++)
-        if (g_array_index(frames, lp_frame_record, id).caller)
-            lp_encode_record(plain, LP_FRAME, &g_array_index(frames, lp_frame_record, id));
+    for (unsigned i = 0; i < frames->len; i++)
+        lp_encode_record(plain, LP_FRAME, &g_array_index(frames, lp_frame_record, i));
     end_chunk(packed, plain);
     return packed;
 }

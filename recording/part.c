@@ -50,8 +50,12 @@ static void take_description(uint64_t kind, lp_bytes body, void *data)
     description *found = data;
     const lp_record_layout *layout = lp_record_layout_of(kind);
     lp_field fields[LP_RECORD_MAX_FIELDS];
-    if (layout && kind != LP_TOPOLOGY && kind != LP_FRAME && lp_decode_record(body, layout, fields))
-        lp_records_put(found->part->records, kind, fields);
+    if (layout && kind != LP_TOPOLOGY && kind != LP_FRAME) {
+        if (lp_decode_record(body, layout, fields))
+            lp_records_put(found->part->records, kind, fields);
+        else
+            found->part->damaged_bytes += body.end - body.at;
+    }
     found->part->has_topology |= kind == LP_TOPOLOGY;
     found->chunks += kind == LP_CHUNK;
     lp_frame_record frame;
@@ -82,7 +86,7 @@ static lp_part *open_range(const char *file, const char *path, uint64_t start_by
     part->last_period = part->run->period;
     g_array_append_vals(
         part->pieces, &(piece){g_strdup(file), start_bytes, s.size_bytes, 0, found.frames, -1}, 1);
-    part->damaged_bytes = s.damaged_bytes;
+    part->damaged_bytes += s.damaged_bytes;
     part->last_ns = last->monotonic_ns;
     part->missing_chunks = last->sequence >= found.chunks ? last->sequence + 1 - found.chunks : 0;
     return g_steal_pointer(&part);
@@ -163,7 +167,7 @@ void lp_part_join(lp_part *part, lp_part *later)
 typedef struct {
     lp_sample_visitor *visit;
     void *data;
-    GArray *found; /* samples or frames */
+    GArray *found;
     const piece *piece;
 } visiting;
 
@@ -205,22 +209,29 @@ char *lp_part_topology(const lp_part *part)
 
 static void take_frame(uint64_t kind, lp_bytes body, void *data)
 {
-    const visiting *v = data;
+    GArray *by_id = data;
     lp_frame_record frame;
     if (!read_frame(kind, body, &frame))
         return;
-    frame.id = renumbered(v->piece, frame.id);
-    frame.caller = renumbered(v->piece, frame.caller);
-    g_array_set_size(v->found, MAX(v->found->len, frame.id + 1));
-    g_array_index(v->found, lp_frame_record, frame.id) = frame;
+    g_array_set_size(by_id, MAX(by_id->len, frame.id + 1));
+    g_array_index(by_id, lp_frame_record, frame.id) = frame;
 }
 
 GArray *lp_part_frames(const lp_part *part)
 {
     GArray *frames = g_array_new(FALSE, TRUE, sizeof(lp_frame_record));
-    for (unsigned i = 0; i < part->pieces->len; i++)
-        if (piece_at(part, i)->frames)
-            scan_piece(piece_at(part, i), take_frame,
-                       &(visiting){.found = frames, .piece = piece_at(part, i)}, NULL);
+    for (unsigned i = 0; i < part->pieces->len; i++) {
+        const piece *p = piece_at(part, i);
+        g_autoptr(GArray) by_id = g_array_new(FALSE, TRUE, sizeof(lp_frame_record));
+        if (p->frames)
+            scan_piece(p, take_frame, by_id, NULL);
+        for (unsigned id = LP_FIRST_FRAME; id < by_id->len; id++) {
+            lp_frame_record frame = g_array_index(by_id, lp_frame_record, id);
+            frame.id = renumbered(p, id);
+            frame.caller = renumbered(p, frame.caller);
+            if (frame.caller)
+                g_array_append_val(frames, frame);
+        }
+    }
     return frames;
 }

@@ -40,5 +40,5 @@ gboolean lp_part_visit(const lp_part *part, lp_sample_visitor *visit, void *data
 /* The machine as hwloc XML, or NULL. */
 char *lp_part_topology(const lp_part *part);
 
-/* Of lp_frame_record, by ID; all zeros where there is none. */
+/* Of lp_frame_record, by rising ID. */
 GArray *lp_part_frames(const lp_part *part);

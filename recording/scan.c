@@ -22,17 +22,33 @@ static gboolean check_header(const char *path, const uint8_t *bytes, size_t size
 
 static const uint8_t frame_magic[] = {0x28, 0xb5, 0x2f, 0xfd};
 
+typedef struct {
+    uint8_t *data; /* NULL if there was no memory for `room` bytes */
+    size_t len, room;
+} buffer;
+
+/* A GByteArray would abort where memory is limited. */
+static gboolean resize(buffer *b, size_t len)
+{
+    if (len > b->room) {
+        g_free(b->data);
+        b->data = g_try_malloc(b->room = len);
+    }
+    b->len = len;
+    return b->data != NULL;
+}
+
 /* The size of the intact chunk at the start of the bytes, or 0. */
-static size_t unpack(ZSTD_DCtx *zstd, const uint8_t *at, size_t size, GByteArray *plain)
+static size_t unpack(ZSTD_DCtx *zstd, const uint8_t *at, size_t size, buffer *plain)
 {
     enum { CHECKSUM_FLAG = 4 }; /* in the frame header's descriptor, RFC 8878 */
     if (size < 5 || memcmp(at, frame_magic, sizeof frame_magic) != 0 || !(at[4] & CHECKSUM_FLAG))
         return 0;
     size_t packed_size = ZSTD_findFrameCompressedSize(at, size);
     unsigned long long plain_size = ZSTD_getFrameContentSize(at, size);
-    if (ZSTD_isError(packed_size) || plain_size == 0 || plain_size > LP_CHUNK_MAX_BYTES)
+    if (ZSTD_isError(packed_size) || plain_size == 0 || plain_size > LP_CHUNK_MAX_BYTES ||
+        !resize(plain, plain_size))
         return 0;
-    g_byte_array_set_size(plain, plain_size);
     size_t got = ZSTD_decompressDCtx(zstd, plain->data, plain->len, at, packed_size);
     return got == plain_size ? packed_size : 0;
 }
@@ -49,12 +65,14 @@ gboolean lp_scan_file(const char *path, lp_scan *s, GError **error)
         return FALSE;
 
     ZSTD_DCtx *zstd = ZSTD_createDCtx();
-    g_autoptr(GByteArray) plain = g_byte_array_new();
+    buffer plain = {0};
     size_t at = MAX(s->start_bytes, LP_FORMAT_HEADER_BYTES);
     for (size_t released = at - at % RELEASE_BYTES; at < size;) {
-        size_t length = unpack(zstd, bytes + at, size - at, plain);
+        size_t length = unpack(zstd, bytes + at, size - at, &plain);
+        if (plain.room && !plain.data)
+            break;
         if (length) {
-            lp_bytes chunk = {plain->data, plain->data + plain->len}, body;
+            lp_bytes chunk = {plain.data, plain.data + plain.len}, body;
             for (uint64_t kind; lp_decode_next(&chunk, &kind, &body);)
                 s->take(kind, body, s->data);
         } else if (size - at >= LP_FORMAT_TRAILER_BYTES &&
@@ -71,5 +89,11 @@ gboolean lp_scan_file(const char *path, lp_scan *s, GError **error)
             madvise(bytes + released, RELEASE_BYTES, MADV_DONTNEED);
     }
     ZSTD_freeDCtx(zstd);
-    return TRUE;
+    gboolean fits = plain.data || !plain.room;
+    g_free(plain.data);
+    if (!fits)
+        g_set_error(error, LP_RECORDING_ERROR, 0,
+                    "%s has a chunk of %zu MiB, for which there is not enough memory", path,
+                    plain.room >> 20);
+    return fits;
 }

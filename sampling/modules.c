@@ -145,6 +145,9 @@ static gboolean is_the_mapped_file(int fd, const lp_mapped_file *file, gboolean 
 static int open_first(char *const *candidates, const lp_mapped_file *file, gboolean trusted)
 {
     for (; *candidates; candidates++) {
+        /* An imported file can name a device, and merely opening one can have effects. */
+        if (!g_file_test(*candidates, G_FILE_TEST_IS_REGULAR))
+            continue;
         int fd = open(*candidates, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
         if (fd >= 0 && is_the_mapped_file(fd, file, trusted))
             return fd;

@@ -159,6 +159,8 @@ static gboolean load_registers(lp_frame_state *state, const lp_thread *thread,
 static uint64_t take_chain(lp_stacks *stacks, const lp_thread *thread, const lp_raw_sample *sample,
                            gboolean with_first)
 {
+    if (!sample->chain)
+        return LP_STACK_BROKEN;
     const uint64_t *at = sample->chain, *end = at + sample->chain_length;
     while (at < end && *at++ != (uint64_t)PERF_CONTEXT_USER)
         continue;
