@@ -9,6 +9,7 @@ option(LASTPROF_PYTHON_AGENT "Install the agent for Python" ON)
 option(LASTPROF_JAVA_AGENT "Build the agent for Java if a JDK is found" ON)
 option(LASTPROF_MANUAL "Write and install the manual pages" ON)
 option(LASTPROF_TESTS "Build the tests (needs CUnit and Python 3)" OFF)
+option(LASTPROF_FUZZ "Link the tests' fuzz targets with libFuzzer (needs Clang)" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
@@ -32,6 +33,9 @@ if(LASTPROF_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   target_compile_options(lp_settings INTERFACE ${sanitizers})
   target_link_options(lp_settings INTERFACE ${sanitizers})
+endif()
+if(LASTPROF_FUZZ)
+  target_compile_options(lp_settings INTERFACE -fsanitize=fuzzer-no-link)
 endif()
 
 # One static library per folder; the further arguments are what it stands on.

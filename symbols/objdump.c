@@ -71,12 +71,17 @@ static char *run(const char *program, const architecture *a, const char *image, 
 }
 
 /* Lines are "  ADDRESS:\tMNEMONIC OPERANDS", on AArch64 with a tab between the two. */
-static GArray *parse(char *listing, GStringChunk *strings)
+GArray *lp_objdump_parse(char *listing, GStringChunk *strings)
 {
     GArray *instructions = g_array_new(FALSE, FALSE, sizeof(lp_instruction));
     for (char *line, *rest; (line = strsep(&listing, "\n"));) {
         lp_instruction found = {.address = g_ascii_strtoull(line, &rest, 16)};
         if (rest == line || rest[0] != ':' || rest[1] != '\t')
+            continue;
+        /* Addresses wrap round at the end of the address space. */
+        if (instructions->len &&
+            found.address <=
+                g_array_index(instructions, lp_instruction, instructions->len - 1).address)
             continue;
         char *comment = strstr(rest, "//");
         if (comment)
@@ -111,7 +116,7 @@ static GArray *decode(Elf *elf, const architecture *a, const GArray *ranges, GSt
                     a->name, reason);
     close(fd);
     unlink(image);
-    return listing ? parse(listing, strings) : NULL;
+    return listing ? lp_objdump_parse(listing, strings) : NULL;
 }
 
 GArray *lp_objdump(Elf *elf, const GArray *ranges, GStringChunk *strings, GError **error)

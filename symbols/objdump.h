@@ -7,3 +7,6 @@
 /* An array of lp_instruction by rising address, with only `address` and `text`, which is put in
  * `strings`. It may hold more than `ranges`, a non-empty array of lp_span, asks for. */
 GArray *lp_objdump(Elf *elf, const GArray *ranges, GStringChunk *strings, GError **error);
+
+/* The same from objdump's output, which it cuts up. */
+GArray *lp_objdump_parse(char *listing, GStringChunk *strings);

@@ -25,6 +25,8 @@ foreach(source IN LISTS units)
   lp_add_test(${name} ${name})
 endforeach()
 
+add_subdirectory(fuzz)
+
 # The first Python on PATH is often a version manager's, without the system's pytest.
 if(NOT LASTPROF_PYTHON)
   foreach(python python3 /usr/bin/python3)
