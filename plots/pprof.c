@@ -149,7 +149,7 @@ static uint64_t start_date_ns(const lp_part *part, double from_seconds)
     return part->is_timeless || part->run->imported_from
                ? 0
                : clocks->realtime_ns - clocks->monotonic_ns + part->run->start_ns +
-                     (uint64_t)(1e9 * from_seconds);
+                     lp_whole(1e9 * from_seconds);
 }
 
 gboolean lp_export_pprof(const lp_export *export, FILE *out, GError **error)
@@ -167,7 +167,7 @@ gboolean lp_export_pprof(const lp_export *export, FILE *out, GError **error)
     lp_stretch stretch = lp_profile_stretch(export->profile);
     uint64_t last[DEFAULT_TYPE] = {
         [TIME - 1] = start_date_ns(export->profile->parts->pdata[0], stretch.from),
-        [DURATION - 1] = (uint64_t)(1e9 * fmax(stretch.to - stretch.from, 0)),
+        [DURATION - 1] = lp_whole(1e9 * (stretch.to - stretch.from)),
         [PERIOD - 1] = export->event->period,
         [DEFAULT_TYPE - 1] = string_of(&w, export->event->column)};
     g_autoptr(GByteArray) rest = numbers(DEFAULT_TYPE, last);

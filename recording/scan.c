@@ -55,7 +55,9 @@ static size_t unpack(ZSTD_DCtx *zstd, const uint8_t *at, size_t size, buffer *pl
 
 gboolean lp_scan_file(const char *path, lp_scan *s, GError **error)
 {
-    enum { RELEASE_BYTES = 1 << 20 };
+    /* Each false start of a chunk can cost a walk to the end of the file. */
+    enum { RELEASE_BYTES = 1 << 20, MOST_DAMAGED_PLACES = 100 };
+    unsigned damaged_places = 0;
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
     if (!file)
         return FALSE;
@@ -80,7 +82,9 @@ gboolean lp_scan_file(const char *path, lp_scan *s, GError **error)
             length = LP_FORMAT_TRAILER_BYTES;
         } else {
             const uint8_t *next =
-                memmem(bytes + at + 1, size - at - 1, frame_magic, sizeof frame_magic);
+                ++damaged_places > MOST_DAMAGED_PLACES
+                    ? NULL
+                    : memmem(bytes + at + 1, size - at - 1, frame_magic, sizeof frame_magic);
             length = (next ? (size_t)(next - bytes) : size) - at;
             s->damaged_bytes += length;
         }

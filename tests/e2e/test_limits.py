@@ -51,6 +51,16 @@ def test_larger_chunk_is_damage():
     assert_says(found.warnings, "damaged")
 
 
+def test_search_for_intact_chunks_ends():
+    """Each of these frames holds the next in a block, so all run to the end of the file."""
+    start = b"\x28\xb5\x2f\xfd\x24\x01"
+    endless = (start + (len(start) << 3).to_bytes(3, "little")) * 200_000
+    write(chunk(timer_run() + hits()), endless, chunk(hits()))
+    found = table()
+    assert found.total("cpu_clock_samples") == 1000
+    assert_says(found.warnings, "damaged")
+
+
 def test_samples_take_a_byte_each():
     write(chunk(timer_run() + hits() + 100_000 * (varint(SAMPLES) + sized(varint(65_536)))))
     assert table().total("cpu_clock_samples") == 1000
