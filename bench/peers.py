@@ -44,8 +44,9 @@ def slowdown(tools: Tools) -> list[Figure]:
 
 def disk(tools: Tools) -> list[Figure]:
     figures = []
-    for work, ours, perfs, most_bytes in [("flat", [], [], 6),
-                                          ("with stacks", ["-g"], ["--call-graph", "dwarf"], 20)]:
+    cases: list[tuple[str, Command, Command, int]] = [
+        ("flat", [], [], 6), ("with stacks", ["-g"], ["--call-graph", "dwarf"], 20)]
+    for work, ours, perfs, most_bytes in cases:
         output(with_options(tools.record([*PYTHON, "5"]), *ours))
         output(with_options(tools.perf_record([*PYTHON, "5"]), "-z", *perfs))
         own = sum(path.stat().st_size for path in Path("rec").rglob("*.lprec"))

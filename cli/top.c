@@ -141,7 +141,7 @@ int lp_top_command(char **argv)
         LP_USAGE_ERROR(&error, "give either -p PID or a recording's folder");
     else if (operands && events && !pids)
         LP_USAGE_ERROR(&error, "a recording has its events already; -e is for -p");
-    if (error || !lp_query_check(&(lp_query){.where = where}, &error) ||
+    if (!operands || error || !lp_query_check(&(lp_query){.where = where}, &error) ||
         !lp_parse_quantity("--interval", interval, LP_TIME, 100 * LP_MS, &v.interval_ns, &error) ||
         !lp_parse_quantity("--window", window, LP_TIME, 100 * LP_MS, &v.window_ns, &error) ||
         !lp_parse_quantity("--count", count, LP_NUMBER, 1, &v.frames, &error))

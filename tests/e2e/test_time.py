@@ -87,7 +87,8 @@ def test_blocked_time_is_charged_to_the_line_that_slept(run):
     assert 0.35 < row["off_cpu_ns"] / 1e9 <= run.awake - run.asleep
     assert report(run.folder).row(function="main")["off_cpu_ns_inclusive"] >= row["off_cpu_ns"]
     assert_says(table.notes, "context switches", "of the blocked time has a place")
-    assert re.search(r"blocked +line\n.* s +phases.c:\d+ +rest", lastprof("report", run.folder).stdout)
+    assert re.search(r"blocked +line\n.* s +phases.c:\d+ +rest",
+                     lastprof("report", run.folder).stdout)
 
 
 def test_short_blocks_are_added_up():
