@@ -301,7 +301,11 @@ static void print_heading(FILE *out, const lp_summary *summary)
     int room = LP_SCREEN_WIDTH;
     for (unsigned i = 0; i < summary->facts->len; i++)
         room -= (int)lp_text_width(summary->facts->pdata[i]) + GAP;
-    g_autofree char *command = lp_shorten(summary->command, MAX(room, NAME_WIDTH));
+    /* The program's folder goes before its name and arguments do. */
+    const char *whole = summary->command, *slash = memrchr(whole, '/', strcspn(whole, " '"));
+    gboolean fits = (int)lp_text_width(whole) <= room;
+    g_autofree char *command =
+        lp_shorten(slash && !fits ? slash + 1 : whole, MAX(room, NAME_WIDTH));
     g_autoptr(GPtrArray) phrases = g_ptr_array_new();
     g_ptr_array_add(phrases, command);
     for (unsigned i = 0; i < summary->facts->len; i++)

@@ -1,5 +1,7 @@
 #include "symbols/inflate.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
 #include <zstd.h>
 #ifdef LP_HAS_LIBDEFLATE
 #include <libdeflate.h>
@@ -53,6 +55,15 @@ static size_t aligned(size_t size)
     return (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 }
 
+/* Mapped pages that will not be read again would count as the report's memory. */
+static void release(lp_cursor stored)
+{
+    uintptr_t page = sysconf(_SC_PAGESIZE), start = ((uintptr_t)stored.at + page - 1) / page * page;
+    uintptr_t end = ((uintptr_t)stored.at + stored.left) / page * page;
+    if (start < end)
+        madvise((void *)start, end - start, MADV_DONTNEED);
+}
+
 /* The file's header, the sections' headers, their names, and their contents. */
 static GBytes *assemble(Elf64_Ehdr header, GArray *pieces, const GString *names)
 {
@@ -77,6 +88,9 @@ static GBytes *assemble(Elf64_Ehdr header, GArray *pieces, const GString *names)
         if (!unpack(&all[i], image + all[i].header.sh_offset))
             return NULL;
     }
+    for (unsigned i = 0; i < pieces->len; i++)
+        if (all[i].method)
+            release(all[i].stored);
     return g_bytes_new_take(g_steal_pointer(&image), size);
 }
 

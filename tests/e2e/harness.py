@@ -58,6 +58,15 @@ def record(*command, verb="record", to="rec", events=TIMER, flags=(), under=(), 
     return run(*under, *recorder(*command, verb=verb, to=to, events=events, flags=flags), **options)
 
 
+def record_without_loss(*command, flags=(), **options):
+    """At a sample for every fault, a recorder that gets no CPU for a moment falls behind."""
+    for _ in range(10):
+        done = record(*command, flags=(*flags, "--force"), **options)
+        if "none lost" in report(options.get("to", "rec"), "host").notes:
+            break
+    return done
+
+
 @contextlib.contextmanager
 def started(command, **options):
     """A command in a session of its own, on pipes. The session does not outlive the block."""

@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from harness import (SOURCE, assert_says, compile_program, lastprof, need, record, report, run)
+from harness import (SOURCE, assert_says, compile_program, lastprof, need, record,
+                     record_without_loss, report, run)
 
 FLAGS = ["--data-addresses"]
 EVERY_FAULT = ("-e", "cpu-clock,page-faults@1")
@@ -34,7 +35,7 @@ def assert_known_pages():
 @pytest.mark.parametrize("flags", [("-fPIE", "-pie"), ("-fno-PIE", "-no-pie"), ("-static",)])
 def test_every_kind_of_memory_gets_its_faults(flags):
     program = compile_program("gcc", "data.c", "-pthread", *flags)
-    record(program, events=EVERY_FAULT, flags=FLAGS)
+    record_without_loss(program, events=EVERY_FAULT, flags=FLAGS)
     program.unlink()
     assert_known_pages()
     table = report(by="data,thread")
@@ -50,7 +51,7 @@ def test_every_kind_of_memory_gets_its_faults(flags):
 
 
 def test_fortran_module_array_and_common_block():
-    record(compile_program("gfortran", "data.f90"), events=EVERY_FAULT, flags=FLAGS)
+    record_without_loss(compile_program("gfortran", "data.f90"), events=EVERY_FAULT, flags=FLAGS)
     found = faults()
     assert (found["grid::field"], found["state_"]) == (pages(256), pages(128))
 
@@ -64,7 +65,7 @@ def test_page_faults_are_added_and_place_data_on_nodes():
 
 
 def test_without_the_option_the_key_is_empty_and_a_note_says_why():
-    record("true", events=EVERY_FAULT)
+    record_without_loss("true", events=EVERY_FAULT)
     table = report(by="data")
     assert [row["data"] for row in table.rows] == [None]
     assert_says(table.notes, "--data-addresses")

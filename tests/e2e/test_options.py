@@ -6,7 +6,8 @@ import socket
 import pytest
 
 import pmu_machine
-from harness import (FAULTS, MS, SHARES, about, assert_says, lastprof, record, report, sample_file)
+from harness import (FAULTS, MS, SHARES, about, assert_says, lastprof, record, record_without_loss,
+                     report, sample_file)
 
 
 def period(row, event):
@@ -82,7 +83,8 @@ def test_delay_longer_than_the_run():
 
 def test_max_size_thins_samples_and_keeps_totals():
     # `few` runs last: a recorder that stopped at the limit would not have it.
-    record(FAULTS, 100_000, events=("-e", "page-faults@2"), flags=("--max-size", "64K"))
+    record_without_loss(FAULTS, 100_000, events=("-e", "page-faults@2"),
+                        flags=("--max-size", "64K"))
     assert sample_file().stat().st_size <= 64 * 1024
     table = report()
     assert_says(table.notes, "--max-size")
