@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from common import benchmark, output, print_table, require
 
-COMPARISONS, SIMULATIONS, REPEATS = 100, 10, 10
+COMPARISONS, SIMULATIONS, REPEATS = 100, 10, 25
 # Thousands of instructions in the functions first, second and third.
 USUAL, SLOWER = (80_000, 80_000, 40_000), (80_000, 100_000, 40_000)
 SMALL, LONGER = (4000, 4000, 2000), (4000, 4200, 2000)

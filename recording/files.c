@@ -47,7 +47,9 @@ gboolean lp_keep_file(const char *files_dir, const char *name, int fd, GError **
     g_autofree char *parent = g_path_get_dirname(path);
     g_autofree char *base = g_path_get_basename(path);
     g_autofree char *temporary = g_strconcat(parent, "/.new-", base, NULL);
-    int to = g_mkdir_with_parents(parent, 0700) < 0
+    /* Not the folders above: a recording that the user has removed must not come half back. */
+    int to = (mkdir(files_dir, 0700) < 0 && errno != EEXIST) ||
+                     (strchr(name, '/') && g_mkdir_with_parents(parent, 0700) < 0)
                  ? -1
                  : open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (to < 0 && errno == EEXIST && is_fresh(temporary))
@@ -68,8 +70,10 @@ gboolean lp_keep_file(const char *files_dir, const char *name, int fd, GError **
 static gboolean copy_entry(const char *path, const char *to_dir, const char *name, GError **error)
 {
     g_autofree char *below = g_build_filename(to_dir, name, NULL);
-    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+    if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        mkdir(to_dir, 0700);
         return lp_copy_kept_files(path, below, NULL, error);
+    }
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         g_set_error_literal(error, LP_RECORDING_ERROR, errno, g_strerror(errno));

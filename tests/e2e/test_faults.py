@@ -36,7 +36,8 @@ def kill_once(number, victim, flags, seconds):
         time.sleep(seconds if first else seconds / 10)
         os.kill({"recorder": job.pid, "both": -job.pid}.get(victim) or int(first), signal.SIGKILL)
         status, output = job.wait(), (first + job.stdout.read()).split()
-        assert job.stderr.read() == "" or victim == "program"
+        # LeakSanitizer complains, after its "==PID==", if it is the one that was interrupted.
+        assert all(line.startswith("==") for line in job.stderr) or victim == "program"
     if victim == "recorder":
         assert status in (5, -signal.SIGKILL) and (not output or output[1:] == ["finished"])
     else:
