@@ -1,7 +1,6 @@
 """A recording outlives the binary, the machine, the recorder and damage."""
 import os
 import re
-import resource
 import shutil
 import signal
 import struct
@@ -10,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from harness import (FAULTS, MS, SHARES, about, assert_known_shares, assert_says, compile_program,
-                     contents, lastprof, need, record, recorder, report, run, sample_file,
-                     started, wait_until)
+                     contents, lastprof, need, record, record_without_loss, recorder, report, run,
+                     sample_file, started, wait_until)
 
 HEADER_BYTES = 16
 ZSTD_MAGIC = struct.pack("<I", 0xFD2FB528)
@@ -30,10 +29,11 @@ def test_binary_rebuilt_then_deleted(build_id):
 
 
 def test_binary_replaced_during_the_run():
-    record("sh", "-ec", 'cp "$0" app; ./app 300; rm app; cp "$1" app; ./app 2000', SHARES, FAULTS,
-           events=("-e", "cpu-clock,page-faults@1"))
+    script = 'rm -f app; cp "$0" app; ./app 600; rm app; cp "$1" app; ./app 2000'
+    record_without_loss("sh", "-ec", script, SHARES, FAULTS,
+                        events=("-e", "cpu-clock,page-faults@1"))
     table = report()
-    assert table.row(function="sixty")["cpu_clock"] == about(180 * MS, MS)
+    assert table.row(function="sixty")["cpu_clock"] == about(360 * MS, MS)
     assert table.row(function="many")["page_faults"] == 6000
 
 
@@ -113,8 +113,9 @@ def test_cut_recording_yields_more_the_later_the_cut(long_recording):
 
 def test_damaged_chunk_costs_only_itself(long_recording):
     def damage_a_middle_chunk(data):
+        # The description comes first, and then the chunk that names the program.
         starts = [found.start() for found in re.finditer(re.escape(ZSTD_MAGIC), data)]
-        return flip(data, starts[len(starts) // 2] + 20)
+        return flip(data, starts[2] + 20)
 
     whole = report(long_recording)
     damage(long_recording, damage_a_middle_chunk)
@@ -188,11 +189,9 @@ def test_disk_fills():
 
 
 def test_file_size_limit_is_reached():
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
-
-    done = record(*FILL, "", events=MANY_SAMPLES, preexec_fn=limit, status=5)
-    assert_survived(done, "too large")
+    need("prlimit")
+    limit = "prlimit --pid $PPID --fsize=$(($(cat rec/*/*.lprec | wc -c) + 500))"
+    assert_survived(record(*FILL, limit, events=MANY_SAMPLES, status=5), "too large")
 
 
 def test_dropped_samples_are_counted():
@@ -214,8 +213,9 @@ def test_dropped_samples_are_counted():
 
 
 def test_removed_output_folder_does_not_stop_the_job():
-    done = record("sh", "-c", 'rm -r rec; "$0" 50; echo finished; exit 5', SHARES, verb="run",
-                  status=5)
+    # A binary that is being kept just then makes rm fail.
+    script = 'until rm -r rec; do :; done; "$0" 50; echo finished; exit 5'
+    done = record("sh", "-c", script, SHARES, verb="run", status=5)
     assert done.stdout == "finished\n"
     assert_says(done.stderr, "lastprof: ", "rec")
     assert not Path("rec/report/functions.svg").exists()

@@ -38,6 +38,9 @@ int main(int argc, char **argv)
         for (int i = 0, status = 0; i < AT_ONCE; i++)
             failures += wait(&status) < 0 || status;
     }
+    /* Threads have heap of libc's too, which would put the peak wherever their schedule does. */
+    void *volatile crest = malloc(1 << 20);
+    free(crest);
     for (long i = 0; i < count; i++)
         free(blocks[i]);
     free(blocks);
