@@ -3,7 +3,7 @@
 #include "probes/agents/messages.h"
 #include "sampling/private.h"
 #include "sampling/variables.h"
-#include "topology/rank.h"
+#include "topology/process.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

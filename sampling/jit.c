@@ -2,7 +2,7 @@
 
 #include "sampling/names.h"
 #include "sampling/perf_map.h"
-#include "sampling/process.h"
+#include "topology/process.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -11,7 +11,7 @@
 enum { MOST_NAMELESS = 1 << 16 };
 
 typedef struct {
-    uint32_t pid;
+    pid_t pid;
     int fd; /* -1 until the file exists */
     uint64_t salt;
     lp_perf_map *map;
@@ -53,22 +53,22 @@ void lp_jit_free(lp_jit *jit)
 }
 
 /* Anyone may write in /tmp, and an earlier process with this pid may have. */
-static gboolean is_its_map(const lp_jit *jit, const struct stat *file, uint32_t pid)
+static gboolean is_its_map(const lp_jit *jit, const struct stat *file, pid_t pid, uid_t uid)
 {
-    lp_process_facts facts = lp_process_facts_of(pid);
-    return S_ISREG(file->st_mode) && file->st_mtime >= MIN(facts.start_s - 1, jit->start_s) &&
-           (file->st_uid == geteuid() || file->st_uid == facts.uid);
+    return S_ISREG(file->st_mode) &&
+           file->st_mtime >= MIN(lp_process_start_s(pid) - 1, jit->start_s) &&
+           (file->st_uid == geteuid() || file->st_uid == uid);
 }
 
-static int open_map(const lp_jit *jit, uint32_t pid)
+static int open_map(const lp_jit *jit, pid_t pid)
 {
-    g_autofree char *inside =
-        g_strdup_printf("/proc/%u/root/tmp/perf-%u.map", pid, lp_process_facts_of(pid).own_pid);
-    g_autofree char *ours = g_strdup_printf("/tmp/perf-%u.map", pid);
+    lp_process_ids ids = lp_process_ids_of(pid);
+    g_autofree char *inside = g_strdup_printf("/proc/%d/root/tmp/perf-%d.map", pid, ids.own_pid);
+    g_autofree char *ours = g_strdup_printf("/tmp/perf-%d.map", pid);
     for (char **path = (char *[]){inside, ours, NULL}; *path; path++) {
         int fd = open(*path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
         struct stat file;
-        if (fd >= 0 && fstat(fd, &file) == 0 && is_its_map(jit, &file, pid))
+        if (fd >= 0 && fstat(fd, &file) == 0 && is_its_map(jit, &file, pid, ids.uid))
             return fd;
         if (fd >= 0)
             close(fd);
@@ -110,7 +110,7 @@ static process *process_of(lp_jit *jit, const lp_thread *thread)
     if (p)
         return p;
     p = g_new(process, 1);
-    *p = (process){pid,
+    *p = (process){(pid_t)pid,
                    -1,
                    (uint64_t)g_random_int() << 32 | g_random_int(),
                    lp_perf_map_new(),

@@ -1,7 +1,7 @@
 #include "sampling/mappings.h"
 
 #include "sampling/data.h"
-#include "topology/rank.h"
+#include "topology/process.h"
 
 void lp_read_mappings(lp_thread *thread, pid_t pid, lp_modules *modules, gboolean with_data)
 {

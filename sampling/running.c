@@ -3,9 +3,8 @@
 #include "counters/machine.h"
 #include "counters/perf.h"
 #include "sampling/mappings.h"
-#include "sampling/process.h"
 #include "sampling/program.h"
-#include "topology/rank.h"
+#include "topology/process.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -15,37 +14,12 @@
 #define FAIL(error, ...)                                                                           \
     (g_set_error(error, LP_PROGRAM_ERROR, LP_PROGRAM_FAILED, __VA_ARGS__), FALSE)
 
-/* The fields of /proc/PID/stat, counted from the one after the name. */
-enum {
-    STATE,
-    USER_TICKS = 11,
-    SYSTEM_TICKS,
-    CHILD_USER_TICKS,
-    CHILD_SYSTEM_TICKS,
-    THREADS = 17,
-    START_TICKS = 19
-};
 enum { ATTEMPTS = 8 };
 
-static char **read_stat(pid_t pid)
-{
-    g_auto(GStrv) text = lp_process_strings(pid, "stat");
-    const char *name_end = text[0] ? strrchr(text[0], ')') : NULL;
-    char **fields = name_end ? g_strsplit(name_end + strlen(") "), " ", -1) : NULL;
-    if (fields && g_strv_length(fields) <= START_TICKS)
-        g_clear_pointer(&fields, g_strfreev);
-    return fields;
-}
-
-static uint64_t field_of(char *const *fields, unsigned index)
-{
-    return g_ascii_strtoull(fields[index], NULL, 10);
-}
-
 /* A process whose first thread has ended looks like a zombie too. */
-static gboolean is_alive(char *const *fields)
+static gboolean is_alive(lp_process_stat stat)
 {
-    return fields && (*fields[STATE] != 'Z' || field_of(fields, THREADS) > 1);
+    return stat.state && (stat.state != 'Z' || stat.threads > 1);
 }
 
 static int compare_numbers(const void *left, const void *right)
@@ -81,8 +55,7 @@ static GArray *list_tasks(const GArray *pids)
 /* Once its first thread has ended, /proc shows a process's memory and files only under another. */
 static pid_t living_thread(pid_t pid)
 {
-    g_auto(GStrv) fields = read_stat(pid);
-    if (!fields || *fields[STATE] != 'Z')
+    if (lp_process_stat_of(pid).state != 'Z')
         return pid;
     g_autofree char *folder = g_strdup_printf("/proc/%d/task", pid);
     g_autoptr(GArray) tids = list_numbers(folder);
@@ -114,27 +87,26 @@ static gboolean check_everything(GError **error)
 
 static gboolean add_process(lp_running *running, pid_t pid, GError **error)
 {
-    g_auto(GStrv) fields = read_stat(pid), status = lp_process_strings(pid, "status");
-    const char *group = status[0] ? strstr(status[0], "\nTgid:") : NULL;
-    if (!is_alive(fields) || !group)
+    lp_process_ids ids = lp_process_ids_of(pid);
+    lp_process_stat stat = lp_process_stat_of(pid);
+    if (!is_alive(stat))
         return FAIL(error, "there is no process %d; it may have ended", pid);
-    pid_t leader = (pid_t)g_ascii_strtoull(group + strlen("\nTgid:"), NULL, 10);
-    if (leader != pid)
-        return FAIL(error, "%d is a thread of process %d; give that number", pid, leader);
+    if (ids.leader != pid)
+        return FAIL(error, "%d is a thread of process %d; give that number", pid, ids.leader);
     if (try_event(living_thread(pid), -1) == EACCES && try_event(0, -1) == 0)
-        return lp_process_facts_of(pid).uid == geteuid()
+        return ids.uid == geteuid()
                    ? FAIL(error,
                           "process %d may not be inspected: it is set-user-ID or has forbidden "
                           "that; it takes CAP_PERFMON or CAP_SYS_PTRACE",
                           pid)
                    : FAIL(error,
                           "process %d belongs to another user (%u); run lastprof as that user", pid,
-                          lp_process_facts_of(pid).uid);
+                          ids.uid);
     for (unsigned i = 0; i < running->pids->len; i++)
         if (g_array_index(running->pids, pid_t, i) == pid)
             return TRUE;
     g_array_append_val(running->pids, pid);
-    g_array_append_vals(running->starts, &(uint64_t){field_of(fields, START_TICKS)}, 1);
+    g_array_append_val(running->starts, stat.start_ticks);
     lp_add_usage_of(pid, &running->usage);
     return TRUE;
 }
@@ -204,9 +176,8 @@ static unsigned count_alive(const lp_running *running)
 {
     unsigned alive = 0;
     for (unsigned i = 0; i < running->pids->len; i++) {
-        g_auto(GStrv) fields = read_stat(g_array_index(running->pids, pid_t, i));
-        alive += is_alive(fields) &&
-                 field_of(fields, START_TICKS) == g_array_index(running->starts, uint64_t, i);
+        lp_process_stat stat = lp_process_stat_of(g_array_index(running->pids, pid_t, i));
+        alive += is_alive(stat) && stat.start_ticks == g_array_index(running->starts, uint64_t, i);
     }
     return alive;
 }
@@ -274,12 +245,9 @@ static void add_ticks(struct timeval *time, uint64_t ticks)
 
 void lp_add_usage_of(pid_t pid, struct rusage *usage)
 {
-    g_auto(GStrv) fields = read_stat(pid);
-    if (!fields)
-        return;
-    add_ticks(&usage->ru_utime, field_of(fields, USER_TICKS) + field_of(fields, CHILD_USER_TICKS));
-    add_ticks(&usage->ru_stime,
-              field_of(fields, SYSTEM_TICKS) + field_of(fields, CHILD_SYSTEM_TICKS));
+    lp_process_stat stat = lp_process_stat_of(pid);
+    add_ticks(&usage->ru_utime, stat.user_ticks);
+    add_ticks(&usage->ru_stime, stat.system_ticks);
 }
 
 struct rusage lp_running_usage(const lp_running *running)

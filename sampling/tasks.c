@@ -1,5 +1,7 @@
 #include "sampling/tasks.h"
 
+#include "topology/process.h"
+
 #include <unistd.h>
 
 typedef struct {

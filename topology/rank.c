@@ -1,5 +1,7 @@
 #include "topology/rank.h"
 
+#include "topology/process.h"
+
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -117,38 +119,10 @@ unsigned lp_ranks_on_node(const lp_rank *rank)
     return MAX(rank->size > 0 ? MIN(rank->size, cpus) : cpus, rank->local_rank + 1);
 }
 
-char **lp_process_strings(GPid pid, const char *name)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
-    g_autofree char *bytes = NULL;
-    gsize size = 0;
-    g_file_get_contents(path, &bytes, &size, NULL);
-    GPtrArray *strings = g_ptr_array_new();
-    for (gsize at = 0; at < size; at += strlen(bytes + at) + 1)
-        g_ptr_array_add(strings, g_strdup(bytes + at));
-    g_ptr_array_add(strings, NULL);
-    return (char **)g_ptr_array_free(strings, FALSE);
-}
-
-char *lp_process_binding(GPid pid)
-{
-    static const char field[] = "\nCpus_allowed_list:\t";
-    g_auto(GStrv) status = lp_process_strings(pid, "status");
-    const char *at = status[0] ? strstr(status[0], field) : NULL;
-    return at ? g_strndup(at + strlen(field), strcspn(at + strlen(field), "\n")) : NULL;
-}
-
-static GPid parent_of(GPid pid)
-{
-    g_auto(GStrv) status = lp_process_strings(pid, "stat");
-    const char *name_end = status[0] ? strrchr(status[0], ')') : NULL;
-    return name_end && strlen(name_end) > 4 ? (GPid)strtol(name_end + 4, NULL, 10) : 0;
-}
-
 /* MPICH's Hydra names no job, but its proxy on every node is told where mpiexec listens. */
 static char *hydra_address(GPid pid)
 {
-    for (; pid > 1; pid = parent_of(pid)) {
+    for (; pid > 1; pid = lp_process_stat_of(pid).parent) {
         g_auto(GStrv) words = lp_process_strings(pid, "cmdline");
         for (char **word = words; *word && strstr(words[0], "pmi_proxy"); word++)
             if (g_str_equal(*word, "--control-port"))

@@ -32,9 +32,3 @@ typedef enum {
 } lp_launcher_kind;
 
 lp_launcher_kind lp_launcher_kind_of(char *const *command);
-
-/* A process's "environ" or "cmdline" as an array; empty if it cannot be read. */
-char **lp_process_strings(GPid pid, const char *name);
-
-/* The CPUs that a process may run on, as "0-3,8"; NULL if it is gone. */
-char *lp_process_binding(GPid pid);

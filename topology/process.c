@@ -1,0 +1,70 @@
+#include "topology/process.h"
+
+#include <time.h>
+#include <unistd.h>
+
+char **lp_process_strings(pid_t pid, const char *name)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
+    g_autofree char *bytes = NULL;
+    gsize size = 0;
+    g_file_get_contents(path, &bytes, &size, NULL);
+    GPtrArray *strings = g_ptr_array_new();
+    for (gsize at = 0; at < size; at += strlen(bytes + at) + 1)
+        g_ptr_array_add(strings, g_strdup(bytes + at));
+    g_ptr_array_add(strings, NULL);
+    return (char **)g_ptr_array_free(strings, FALSE);
+}
+
+lp_process_stat lp_process_stat_of(pid_t pid)
+{
+    /* Counted from the one after the name, which may itself hold spaces and parentheses. */
+    enum { STATE, PARENT, USER = 11, SYSTEM, CHILD_USER, CHILD_SYSTEM, THREADS = 17, START = 19 };
+    g_auto(GStrv) text = lp_process_strings(pid, "stat");
+    const char *name_end = text[0] ? strrchr(text[0], ')') : NULL;
+    g_auto(GStrv) fields = g_strsplit(name_end ? name_end + strlen(") ") : "", " ", -1);
+    if (g_strv_length(fields) <= START)
+        return (lp_process_stat){0};
+    uint64_t numbers[START + 1];
+    for (unsigned i = 0; i <= START; i++)
+        numbers[i] = g_ascii_strtoull(fields[i], NULL, 10);
+    return (lp_process_stat){.state = *fields[STATE],
+                             .parent = (pid_t)numbers[PARENT],
+                             .threads = (unsigned)numbers[THREADS],
+                             .user_ticks = numbers[USER] + numbers[CHILD_USER],
+                             .system_ticks = numbers[SYSTEM] + numbers[CHILD_SYSTEM],
+                             .start_ticks = numbers[START]};
+}
+
+time_t lp_process_start_s(pid_t pid)
+{
+    lp_process_stat stat = lp_process_stat_of(pid);
+    struct timespec up;
+    clock_gettime(CLOCK_BOOTTIME, &up);
+    time_t age_s = up.tv_sec + 1 - (time_t)stat.start_ticks / sysconf(_SC_CLK_TCK);
+    return time(NULL) - (stat.state ? age_s : 0);
+}
+
+/* The last number of a line of `status`, which for NSpid is that of the innermost namespace. */
+static uint64_t last_number(const char *status, const char *name, uint64_t otherwise)
+{
+    const char *line = status ? strstr(status, name) : NULL;
+    const char *tab = line ? memrchr(line, '\t', 1 + strcspn(line + 1, "\n")) : NULL;
+    return tab ? g_ascii_strtoull(tab, NULL, 10) : otherwise;
+}
+
+lp_process_ids lp_process_ids_of(pid_t pid)
+{
+    g_auto(GStrv) status = lp_process_strings(pid, "status");
+    return (lp_process_ids){.uid = last_number(status[0], "\nUid:", geteuid()),
+                            .leader = (pid_t)last_number(status[0], "\nTgid:", pid),
+                            .own_pid = (pid_t)last_number(status[0], "\nNSpid:", pid)};
+}
+
+char *lp_process_binding(pid_t pid)
+{
+    static const char field[] = "\nCpus_allowed_list:\t";
+    g_auto(GStrv) status = lp_process_strings(pid, "status");
+    const char *at = status[0] ? strstr(status[0], field) : NULL;
+    return at ? g_strndup(at + strlen(field), strcspn(at + strlen(field), "\n")) : NULL;
+}

@@ -1,0 +1,35 @@
+/* What /proc says of a running process. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* One of its files, such as "environ", split at the NUL bytes; empty if it cannot be read. */
+char **lp_process_strings(pid_t pid, const char *name);
+
+/* Its "stat". Ticks are those of _SC_CLK_TCK, and include the children that it has waited for. */
+typedef struct {
+    char state; /* 0 if it is gone, and then all else too */
+    pid_t parent;
+    unsigned threads;
+    uint64_t user_ticks, system_ticks;
+    uint64_t start_ticks; /* since the machine's */
+} lp_process_stat;
+
+lp_process_stat lp_process_stat_of(pid_t pid);
+
+/* On the calendar's clock; now, if it is gone. */
+time_t lp_process_start_s(pid_t pid);
+
+typedef struct {
+    uid_t uid;
+    pid_t leader;  /* another one if `pid` is a thread's */
+    pid_t own_pid; /* in its own namespace */
+} lp_process_ids;
+
+/* For one that is gone: our own user, and the same pid. */
+lp_process_ids lp_process_ids_of(pid_t pid);
+
+/* The CPUs that it may run on, as "0-3,8"; NULL if it is gone. */
+char *lp_process_binding(pid_t pid);
