@@ -10,12 +10,7 @@ typedef struct {
 
 static lp_code *code_of(const modules *m, uint64_t id)
 {
-    lp_code *code = g_hash_table_lookup(m->codes, GSIZE_TO_POINTER(id));
-    if (!code) {
-        code = lp_codes_get(m->profile->codes, lp_records_find(m->part->records, LP_MODULE, &id));
-        g_hash_table_insert(m->codes, GSIZE_TO_POINTER(id), code);
-    }
-    return code;
+    return lp_codes_of_id(m->profile->codes, m->part->records, id, m->codes);
 }
 
 /* The function of a site, and its instruction if one starts there. */

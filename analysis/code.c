@@ -124,6 +124,16 @@ lp_code *lp_codes_get(lp_codes *codes, const lp_module_record *module)
     return code;
 }
 
+lp_code *lp_codes_of_id(lp_codes *codes, const lp_records *records, uint64_t id, GHashTable *known)
+{
+    lp_code *code = g_hash_table_lookup(known, GSIZE_TO_POINTER(id));
+    if (!code) {
+        code = lp_codes_get(codes, lp_records_find(records, LP_MODULE, &id));
+        g_hash_table_insert(known, GSIZE_TO_POINTER(id), code);
+    }
+    return code;
+}
+
 static const char *generated_name(const lp_code *code, uint64_t offset)
 {
     return code->names ? g_hash_table_lookup(code->names, GSIZE_TO_POINTER(offset % LP_INLINE_STEP))

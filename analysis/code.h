@@ -36,6 +36,9 @@ char *lp_module_identity(const lp_module_record *module);
 /* `module` may be NULL. Equal modules of different recorders give the same code. */
 lp_code *lp_codes_get(lp_codes *codes, const lp_module_record *module);
 
+/* The same for a module of one file's records. `known` remembers the answers for that file. */
+lp_code *lp_codes_of_id(lp_codes *codes, const lp_records *records, uint64_t id, GHashTable *known);
+
 /* Those that have been asked for. */
 const GPtrArray *lp_codes_all(const lp_codes *codes);
 

@@ -80,12 +80,7 @@ GHashTable *lp_frames_join(lp_frames *frames, const lp_part *part, const GArray 
     /* A caller's ID is below its callees', so what is not there yet is not there at all. */
     for (unsigned i = 0; i < own->len; i++) {
         const lp_frame_record *record = &g_array_index(own, lp_frame_record, i);
-        lp_code *code = g_hash_table_lookup(codes, GSIZE_TO_POINTER(record->module));
-        if (!code) {
-            code = lp_codes_get(frames->codes,
-                                lp_records_find(part->records, LP_MODULE, &record->module));
-            g_hash_table_insert(codes, GSIZE_TO_POINTER(record->module), code);
-        }
+        lp_code *code = lp_codes_of_id(frames->codes, part->records, record->module, codes);
         const lp_frame *frame =
             add(frames, lp_frames_at(frames, joined, record->caller), code, record->offset);
         g_hash_table_insert(joined, GSIZE_TO_POINTER(record->id), (void *)frame);

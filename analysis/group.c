@@ -1,6 +1,7 @@
 #include "analysis/group.h"
 
 #include "analysis/across.h"
+#include "analysis/ahead.h"
 #include "analysis/blocks.h"
 #include "analysis/charge.h"
 #include "analysis/parallel.h"
@@ -318,6 +319,9 @@ static void add_part(unsigned index, void *result, void *data)
         g->error = g_steal_pointer(&sums->error);
     if (g->profile->meter)
         g_atomic_int_inc(&g->profile->meter->done);
+    /* Later ranks have few new addresses, and a filter may spare whole binaries. */
+    if (index == 0 && g->result->needs & LP_NEEDS_PLACE && !lp_filter_needs(g->options->filter))
+        lp_place_ahead(g->profile, part, sums);
     use_machine_code(g, part, sums);
     g->result->merged += sums->merged;
     if (g->options->across)

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness import (FAULTS, MS, PROGRAMS, SHARES, SOURCES, about, assert_known_shares,
+from harness import (CPUS, FAULTS, MS, PROGRAMS, SHARES, SOURCES, about, assert_known_shares,
                      assert_says, compile_program, line_of, need, record, report, run)
 
 
@@ -18,6 +18,15 @@ def test_known_shares_within_three_points():
             assert row["percent"] == pytest.approx(percent, abs=3)
             assert row["cpu_clock"] == about(20 * percent * MS, MS)
     assert functions.row(function="sixty")["module"] == str(SHARES)
+
+
+def test_lines_of_several_binaries_do_not_depend_on_the_cores():
+    record("sh", "-c", '"$0" 50; "$1" 100', SHARES, FAULTS,
+           events=("-e", "page-faults@1,cpu-clock"))
+    table = report(by="line")
+    assert table.row(function="many", line=line_of("faults.c", "many"))["page_faults"] == 300
+    assert table.row(function="sixty", line=line_of("shares.c", "sixty"))["cpu_clock"] > 0
+    assert table.rows == report(by="line", under=("taskset", "-c", CPUS[0])).rows
 
 
 def test_seconds_are_estimated_from_the_share(shares_recording):
