@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     unsigned probe; /* 0 until it is resolved */
+    gboolean is_hidden;
     const life *thread;
     lp_sample place;
     uint64_t written[MOST_EVENTS], behind[MOST_EVENTS];
@@ -79,6 +80,13 @@ static void locate(const lp_places *places, const lp_thread *thread, uint64_t ad
     place->offset = mapping ? lp_code_offset(places->jit, thread, mapping, address) : 0;
 }
 
+/* What runtimes and agents write for the recorder is not the program's I/O. */
+static gboolean is_for_recorder(const char *path)
+{
+    return g_pattern_match_simple("/tmp/perf-*.map", path) ||
+           strstr(path, "/memfd:" LP_MEMORY_PREFIX);
+}
+
 static void name_subject(const lp_accounts *accounts, const lp_thread *thread, uint64_t subject,
                          account *a)
 {
@@ -86,6 +94,7 @@ static void name_subject(const lp_accounts *accounts, const lp_thread *thread, u
     if (a->probe == LP_PROBE_IO && subject && subject < LP_LEDGER_WORDS) {
         g_autofree char *path = g_strndup((const char *)&accounts->ledger->words[subject],
                                           MIN(MOST_PATH_BYTES, 8 * (LP_LEDGER_WORDS - subject)));
+        a->is_hidden = is_for_recorder(path);
         a->place.path = lp_writer_label(places->writer, path);
     } else if (a->probe == LP_PROBE_LOCKS &&
                !lp_data_in_image(places->modules, thread, subject, &a->place)) {
@@ -195,7 +204,7 @@ void lp_accounts_write(lp_accounts *accounts, uint64_t time_ns)
 {
     for (unsigned i = 0; i < accounts->all->len; i++) {
         account *a = &g_array_index(accounts->all, account, i);
-        if (!a->probe)
+        if (!a->probe || a->is_hidden)
             continue;
         reading now = read_account(accounts->ledger, &accounts->ledger->accounts[i], a, time_ns);
         a->place.time_us = time_ns / 1000;

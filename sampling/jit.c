@@ -121,6 +121,24 @@ static process *process_of(lp_jit *jit, const lp_thread *thread)
     return p;
 }
 
+static gboolean is_trampoline(const lp_jit_code *code)
+{
+    return code && g_str_has_prefix(code->name, "py::");
+}
+
+/* A forked Python begins a new map, but still has its parent's trampolines on the stack. */
+static const lp_jit_code *find_code(lp_jit *jit, const lp_thread *thread, uint64_t address,
+                                    const process **owner)
+{
+    const lp_jit_code *code = lp_perf_map_find((*owner = process_of(jit, thread))->map, address);
+    while (!code && (thread = lp_thread_forker(thread))) {
+        const process *forker = process_of(jit, thread);
+        if (is_trampoline(lp_perf_map_find(forker->map, address)))
+            code = lp_perf_map_find((*owner = forker)->map, address);
+    }
+    return code;
+}
+
 static uint64_t offset_of(const lp_jit *jit, const process *p, const char *name)
 {
     uint64_t offset = GPOINTER_TO_SIZE(g_hash_table_lookup(p->offsets, name));
@@ -136,8 +154,8 @@ uint64_t lp_code_offset(lp_jit *jit, const lp_thread *thread, const lp_mapping *
 {
     if (!jit || !lp_module_is_generated(mapping->module))
         return address - mapping->start + mapping->offset;
-    const process *p = process_of(jit, thread);
-    const lp_jit_code *code = lp_perf_map_find(p->map, address);
+    const process *p;
+    const lp_jit_code *code = find_code(jit, thread, address, &p);
     if (code)
         return offset_of(jit, p, code->name);
     if (g_hash_table_size(p->nameless) < MOST_NAMELESS)
@@ -148,9 +166,10 @@ uint64_t lp_code_offset(lp_jit *jit, const lp_thread *thread, const lp_mapping *
 gboolean lp_jit_is_trampoline(lp_jit *jit, const lp_thread *thread, uint64_t address,
                               uint64_t *into)
 {
-    const lp_jit_code *code = lp_perf_map_find(process_of(jit, thread)->map, address);
+    const process *owner;
+    const lp_jit_code *code = find_code(jit, thread, address, &owner);
     *into = code ? address - code->start : 0;
-    return code && g_str_has_prefix(code->name, "py::");
+    return is_trampoline(code);
 }
 
 gboolean lp_jit_has_map(const lp_jit *jit, const lp_thread *thread)

@@ -1,6 +1,7 @@
 #include "sampling/off_cpu.h"
 
 #include "sampling/sleeper.h"
+#include "topology/process.h"
 
 enum { MISC_SWITCH_OUT_PREEMPT = 1 << 14 }; /* since Linux 4.17 */
 
@@ -149,6 +150,14 @@ static void begin_block(lp_off_cpu *off, sleeper *s, lp_stamp stamp, uint64_t cp
     s->since_ns = stamp.time_ns;
     s->looked_ns = 0;
     s->is_placed = FALSE;
+}
+
+void lp_off_cpu_adopt(lp_off_cpu *off, pid_t pid, pid_t tid)
+{
+    lp_process_stat stat = lp_process_stat_of(tid);
+    if (stat.state && strchr("SDTt", stat.state))
+        begin_block(off, NULL, (lp_stamp){.pid = pid, .tid = tid, .time_ns = off->options.start_ns},
+                    stat.cpu);
 }
 
 /* Any of the threads may have woken up unnoticed. */

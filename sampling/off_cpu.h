@@ -28,6 +28,9 @@ typedef struct lp_off_cpu lp_off_cpu;
 lp_off_cpu *lp_off_cpu_new(const lp_off_cpu_options *options);
 void lp_off_cpu_free(lp_off_cpu *off);
 
+/* For a thread that was there before the events: if it sleeps, its block counts from the start. */
+void lp_off_cpu_adopt(lp_off_cpu *off, pid_t pid, pid_t tid);
+
 /* Follows switches, exits and losses, and ignores other records. */
 void lp_off_cpu_take(lp_off_cpu *off, const struct perf_event_header *record, uint64_t cpu);
 

@@ -68,6 +68,11 @@ static void describe_running(lp_recorder *recorder)
     const lp_setup *setup = &recorder->options.setup;
     lp_running_describe(setup->running, lp_decoder_tasks(recorder->decoder), recorder->modules,
                         setup->plan->data_addresses);
+    g_autoptr(GArray) threads = lp_running_threads(setup->running);
+    for (unsigned i = 0; recorder->off_cpu && i < threads->len; i++) {
+        lp_task_id thread = g_array_index(threads, lp_task_id, i);
+        lp_off_cpu_adopt(recorder->off_cpu, thread.pid, thread.tid);
+    }
     if (!lp_sampler_is_whole(recorder->sampler))
         lp_writer_note(recorder->writer, LP_UNSTEADY_NOTE);
     if (lp_is_everything(setup->running))

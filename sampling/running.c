@@ -215,6 +215,11 @@ gboolean lp_running_attach(const lp_running *running,
     }
 }
 
+GArray *lp_running_threads(const lp_running *running)
+{
+    return list_tasks(running->pids);
+}
+
 void lp_running_describe(const lp_running *running, lp_tasks *tasks, lp_modules *modules,
                          gboolean with_data)
 {

@@ -44,6 +44,9 @@ gboolean lp_running_attach(const lp_running *running,
 #define LP_UNSTEADY_NOTE                                                                           \
     "Threads kept starting while lastprof attached; one of that moment may be missing."
 
+/* Of lp_task_id: the threads that its processes have now. */
+GArray *lp_running_threads(const lp_running *running);
+
 /* Tells the tasks of its processes and threads; with `modules`, of their mappings too. */
 void lp_running_describe(const lp_running *running, lp_tasks *tasks, lp_modules *modules,
                          gboolean with_data);

@@ -7,7 +7,8 @@
 typedef struct {
     lp_tasks *tasks;
     uint64_t id, lost, unprobed;
-    uint32_t pid;
+    uint64_t forker_id; /* 0 after an exec */
+    uint32_t pid, forker_pid;
     unsigned rank_from_1, place_in_rank;
     unsigned looks_left; /* at its environment, for a rank */
     unsigned threads_made, threads_alive;
@@ -89,6 +90,8 @@ static process *add_process(lp_tasks *tasks, uint32_t pid, const process *parent
     *made = (process){.tasks = tasks,
                       .id = ++tasks->processes_made,
                       .pid = pid,
+                      .forker_id = parent ? parent->id : 0,
+                      .forker_pid = parent ? parent->pid : 0,
                       .unprobed = parent ? parent->unprobed : 0,
                       .command = parent ? parent->command : NULL};
     for (lp_layer layer = 0; layer < LP_LAYERS; layer++) {
@@ -144,6 +147,7 @@ void lp_tasks_exec(lp_tasks *tasks, uint32_t pid, const char *command)
     for (lp_layer layer = 0; layer < LP_LAYERS; layer++)
         g_array_set_size(thread->process->layers[layer], 0);
     thread->process->command = g_intern_string(command);
+    thread->process->forker_id = 0;
     if (!thread->process->rank_from_1)
         look_soon(thread->process);
     if (thread->id)
@@ -192,6 +196,14 @@ void lp_tasks_set_unprobed(lp_tasks *tasks, uint32_t pid, uint64_t probes)
 gboolean lp_tasks_have(const lp_tasks *tasks, uint32_t pid)
 {
     return g_hash_table_contains(tasks->processes, GUINT_TO_POINTER(pid));
+}
+
+const lp_thread *lp_thread_forker(const lp_thread *thread)
+{
+    const process *own = thread->process;
+    const lp_thread *forker =
+        g_hash_table_lookup(own->tasks->threads, GUINT_TO_POINTER(own->forker_pid));
+    return forker && forker->process->id == own->forker_id ? forker : NULL;
 }
 
 uint32_t lp_thread_pid(const lp_thread *thread)

@@ -48,6 +48,9 @@ void lp_tasks_set_unprobed(lp_tasks *tasks, uint32_t pid, uint64_t probes);
 
 uint32_t lp_thread_pid(const lp_thread *thread);
 
+/* The main thread of the process that its own is still a copy of, if that lives; else NULL. */
+const lp_thread *lp_thread_forker(const lp_thread *thread);
+
 /* Its ID in the recording, which learns of a thread only when it has a sample. */
 uint64_t lp_tasks_use(lp_tasks *tasks, lp_thread *thread);
 

@@ -19,18 +19,29 @@ char **lp_process_strings(pid_t pid, const char *name)
 lp_process_stat lp_process_stat_of(pid_t pid)
 {
     /* Counted from the one after the name, which may itself hold spaces and parentheses. */
-    enum { STATE, PARENT, USER = 11, SYSTEM, CHILD_USER, CHILD_SYSTEM, THREADS = 17, START = 19 };
+    enum {
+        STATE,
+        PARENT,
+        USER = 11,
+        SYSTEM,
+        CHILD_USER,
+        CHILD_SYSTEM,
+        THREADS = 17,
+        START = 19,
+        CPU = 36
+    };
     g_auto(GStrv) text = lp_process_strings(pid, "stat");
     const char *name_end = text[0] ? strrchr(text[0], ')') : NULL;
     g_auto(GStrv) fields = g_strsplit(name_end ? name_end + strlen(") ") : "", " ", -1);
-    if (g_strv_length(fields) <= START)
+    if (g_strv_length(fields) <= CPU)
         return (lp_process_stat){0};
-    uint64_t numbers[START + 1];
-    for (unsigned i = 0; i <= START; i++)
+    uint64_t numbers[CPU + 1];
+    for (unsigned i = 0; i <= CPU; i++)
         numbers[i] = g_ascii_strtoull(fields[i], NULL, 10);
     return (lp_process_stat){.state = *fields[STATE],
                              .parent = (pid_t)numbers[PARENT],
                              .threads = (unsigned)numbers[THREADS],
+                             .cpu = (unsigned)numbers[CPU],
                              .user_ticks = numbers[USER] + numbers[CHILD_USER],
                              .system_ticks = numbers[SYSTEM] + numbers[CHILD_SYSTEM],
                              .start_ticks = numbers[START]};

@@ -8,11 +8,13 @@
 /* One of its files, such as "environ", split at the NUL bytes; empty if it cannot be read. */
 char **lp_process_strings(pid_t pid, const char *name);
 
-/* Its "stat". Ticks are those of _SC_CLK_TCK, and include the children that it has waited for. */
+/* Its "stat", or a thread's. Ticks are those of _SC_CLK_TCK, and include the children that it has
+ * waited for. */
 typedef struct {
     char state; /* 0 if it is gone, and then all else too */
     pid_t parent;
     unsigned threads;
+    unsigned cpu; /* that it last ran on */
     uint64_t user_ticks, system_ticks;
     uint64_t start_ticks; /* since the machine's */
 } lp_process_stat;

@@ -2,13 +2,24 @@
 
 probes/agents/messages.h describes the way to the recorder.
 """
+import _thread
 import atexit
 import gc
 import os
 import sys
 
+TYPE_CHECKING = False  # importing typing would slow every start
+if TYPE_CHECKING:
+    from typing import Callable
+
 MODE, _, PATH = os.environ.get("LASTPROF_AGENT", "").partition(":")
 VERSION = "Python %d.%d" % sys.version_info[:2]
+
+# A named call takes some 500 bytes of C stack, and counts towards a limit that cannot be raised:
+# 5,000 calls in Python 3.12, but 750 before 3.12.3. A plain call does neither.
+MOST_CALLS = 3000
+LEAST_STACK_BYTES = 2 << 20
+INSIST = "PYTHONPERFSUPPORT=1 names them all the same."
 
 
 def is_heard() -> bool:
@@ -31,6 +42,29 @@ def claim_map() -> None:
     say(f"map {os.getpid()}")
 
 
+def stop_naming_for(setter: str, is_risky: "Callable[[int], bool]", *modules: str) -> None:
+    """Lets the program recurse as deep as it has prepared for."""
+    original = getattr(sys.modules[modules[0]], setter)
+
+    def watch(*values: int) -> object:
+        result = original(*values)
+        if values and is_risky(values[0].__index__()) and is_naming():
+            getattr(sys, "deactivate_stack_trampoline")()
+            say(f"note Warning: Python functions are not named after the call of {setter}(), "
+                f"since names would let deep recursion fail. {INSIST}")
+        return result
+
+    for attribute in "__module__", "__name__", "__qualname__", "__doc__":
+        setattr(watch, attribute, getattr(original, attribute))
+    for module in modules:
+        if module in sys.modules:
+            setattr(sys.modules[module], setter, watch)
+
+
+def is_naming() -> bool:
+    return bool(getattr(sys, "is_stack_trampoline_active")())
+
+
 def name_functions() -> None:
     activate = getattr(sys, "activate_stack_trampoline", None)
     if not activate:
@@ -38,7 +72,12 @@ def name_functions() -> None:
             "the stacks too.")
     elif MODE != "stacks":
         say("note Python functions are only in call stacks; record with -g.")
-    elif not getattr(sys, "is_stack_trampoline_active")():
+    elif is_naming():
+        pass
+    elif sys.version_info < (3, 12, 3):
+        say("note Python functions are not named, since before 3.12.3 names let a recursion of "
+            f"750 calls fail. {INSIST}")
+    else:
         try:
             activate("perf")
         except (OSError, ValueError) as error:
@@ -46,6 +85,9 @@ def name_functions() -> None:
         else:
             claim_map()
             os.register_at_fork(after_in_child=claim_map)
+            stop_naming_for("setrecursionlimit", lambda calls: calls > MOST_CALLS, "sys")
+            stop_naming_for("stack_size", lambda size: 0 < size < LEAST_STACK_BYTES, "_thread",
+                            "threading")
 
 
 def time_collections() -> None:

@@ -81,6 +81,15 @@ def test_duration_or_a_command_ends_it_and_the_target_goes_on():
     assert "incomplete" not in report("timed").notes
 
 
+def test_threads_that_sleep_already_are_blocked_throughout():
+    with service() as target:
+        threads = list(Path(f"/proc/{target.pid}/task").iterdir())
+        wait_until(lambda: all(") S " in (thread / "stat").read_text() for thread in threads))
+        lastprof("record", "-o", "rec", "--off-cpu", "-p", target.pid, "--duration", "300ms")
+    blocked = report(by="thread").values("off_cpu_ns")
+    assert len(blocked) == len(threads) and min(blocked) >= 300 * MS
+
+
 def test_stat_counts_a_running_process():
     with service() as target:
         with attached("stat", "-e", "task-clock", "--by", "thread", "--save", "rec", "-p",

@@ -83,6 +83,36 @@ if child: os.wait()
     assert not maps_left()
 
 
+@pytest.mark.parametrize("preparation, calls", [("sys.setrecursionlimit(10**6)", 100_000),
+                                                ("threading.stack_size(128 << 10)", 900),
+                                                ("sys.setrecursionlimit(3000); "
+                                                 "threading.stack_size(2 << 20)", 2900)])
+def test_deep_recursion_ends_as_it_would_have(python, preparation, calls):
+    done = record(python, "-c", f"""\
+import sys, threading
+{preparation}
+def depth(n): return n and 1 + depth(n - 1)
+threading.Thread(target=lambda: print(depth({calls}))).start()
+""")
+    assert done.stdout == f"{calls}\n"
+    assert ("not named" in report().notes) == (calls != 2900)
+
+
+def test_a_forked_python_keeps_the_names_of_its_callers(python):
+    record(python, "-c", """\
+import os, time
+def work():
+    while time.process_time() < 0.2: sum(range(10_000))
+def outer():
+    os.wait() if os.fork() else work()
+outer()
+""", flags=["--io"])
+    in_child = [stack for stack in stacks() if "work" in stack]
+    assert sum("outer" in stack for stack in in_child) > 0.9 * len(in_child)
+    assert not [path for path in report(by="path").values("path")
+                if path and ("/tmp/perf-" in path or "lastprof-messages" in path)]
+
+
 def test_a_signal_during_a_collection_still_raises(python):
     record(python, "-c", """\
 import gc, signal, sys
