@@ -11,7 +11,7 @@
 #define WITNESS_PRECISION 0.1
 #define OWN_DRIFT 1.15
 
-const char *const lp_verdict_names[] = {NULL, "within noise", "better", "worse"};
+const char *const lp_verdict_names[] = {NULL, NULL, "within noise", "better", "worse"};
 
 void lp_diff_free(lp_diff *diff)
 {
@@ -61,11 +61,16 @@ static lp_change change_of(const lp_diff *diff, const lp_matched_row *row, unsig
     change.verdict = LP_WITHIN_NOISE;
     if (c->base == 0 && c->new == 0)
         return change;
-    lp_contrast_interval(c, &change.low, &change.high);
     change.percent = 100 * (c->new / c->base - 1);
+    gboolean is_single = series[LP_BASE].runs.n == 1 && series[LP_NEW].runs.n == 1;
+    if (measure->is_elapsed && is_single) {
+        change.verdict = LP_NOISE_UNKNOWN;
+        return change;
+    }
+    lp_contrast_interval(c, &change.low, &change.high);
     change.low = 100 * (change.low - 1);
     change.high = 100 * (change.high - 1);
-    if (measure->drifts && series[LP_BASE].runs.n == 1 && series[LP_NEW].runs.n == 1)
+    if (measure->drifts && is_single)
         allow_for_drift(&change,
                         diff->total && !measure->is_ipc ? &diff->total->changes[index] : NULL);
     return change;
@@ -84,7 +89,7 @@ static gboolean is_tested(const lp_diff *diff, const lp_diff_row *row, unsigned 
 {
     const lp_contrast *own = &row->changes[index].contrast,
                       *all = &diff->total->changes[index].contrast;
-    return !isnan(row->changes[index].percent) &&
+    return !isnan(row->changes[index].percent) && row->changes[index].verdict != LP_NOISE_UNKNOWN &&
            (lp_diff_measure_at(diff, index)->is_ipc ||
             !(own->base + own->new < LEAST_TESTED_SHARE *(all->base + all->new)));
 }

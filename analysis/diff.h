@@ -9,9 +9,9 @@
 /* The factor by which a machine is assumed to drift, where no repeats tell. */
 #define LP_ASSUMED_DRIFT 1.5
 
-typedef enum { LP_UNMEASURED, LP_WITHIN_NOISE, LP_BETTER, LP_WORSE } lp_verdict;
+typedef enum { LP_UNMEASURED, LP_NOISE_UNKNOWN, LP_WITHIN_NOISE, LP_BETTER, LP_WORSE } lp_verdict;
 
-/* NULL for LP_UNMEASURED. */
+/* NULL for the first two. */
 extern const char *const lp_verdict_names[];
 
 typedef struct {

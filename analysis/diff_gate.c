@@ -36,15 +36,17 @@ static gboolean is_whole(const lp_profile *profile)
     return whole;
 }
 
-/* As a shell has it; the gravest of the parts'. */
-static unsigned status_of(const lp_profile *profile)
+/* As a shell has it; the gravest of the parts'. -1 if the program's end was not seen. */
+static int status_of(const lp_profile *profile)
 {
     uint64_t status = 0;
     for (unsigned i = 0; i < profile->parts->len; i++) {
         const lp_end_record *end = ((const lp_part *)profile->parts->pdata[i])->end;
+        if (end->lacks_status)
+            return -1;
         status = MAX(status, end->signal ? 128 + end->signal : end->status);
     }
-    return (unsigned)status;
+    return (int)MIN(status, G_MAXINT);
 }
 
 static double samples_of(const lp_profile *profile)
@@ -60,18 +62,18 @@ static double samples_of(const lp_profile *profile)
 static gboolean check_profile(const lp_gate *gate, const lp_profile *profile,
                               const lp_profile *first, const lp_diff_measure *lead, GError **error)
 {
-    const char *dir = profile->folder->dir;
+    const char *dir = profile->name;
     if (!is_whole(profile))
         return cannot(error, "%s is incomplete or damaged; 'lastprof report' says how", dir);
-    if (status_of(profile) != status_of(first))
-        return cannot(error, "the program ended with status %u in %s, but with %u in %s",
-                      status_of(profile), dir, status_of(first), first->folder->dir);
+    if (status_of(profile) != status_of(first) && MIN(status_of(profile), status_of(first)) >= 0)
+        return cannot(error, "the program ended with status %d in %s, but with %d in %s",
+                      status_of(profile), dir, status_of(first), first->name);
     if (!gate->has_event && lp_profile_is_simulated(profile) != lp_profile_is_simulated(first))
         return cannot(error, "only one of %s and %s is simulated; --event chooses another event",
-                      first->folder->dir, dir);
+                      first->name, dir);
     if (profile->job_size == first->job_size && profile->ranks->len != first->ranks->len)
         return cannot(error, "%s and %s hold different parts of their jobs; use the same --ranks",
-                      first->folder->dir, dir);
+                      first->name, dir);
     if (!lead->is_simulated && (!lp_event_is_sound(lp_profile_column(profile, lead->column)) ||
                                 profile->lost > MOST_LOST_SHARE * samples_of(profile)))
         return cannot(error, "samples of %s were lost or throttled; lower the rate with -F", dir);
@@ -84,6 +86,9 @@ static gboolean check_sides(const lp_gate *gate, const lp_sides *sides, const lp
     for (unsigned i = 0; i < sides->profiles->len; i++)
         if (!check_profile(gate, sides->profiles->pdata[i], sides->profiles->pdata[0], lead, error))
             return FALSE;
+    g_autofree char *unlike = lp_unlike_stretches(sides);
+    if (unlike)
+        return cannot(error, "%s", unlike);
     const lp_profile *first = sides->profiles->pdata[0];
     if (!gate->has_event && !lead->is_simulated && !lead->is_time &&
         lp_profile_column(first, lead->column) != lp_profile_role(first, "cycles"))
@@ -110,7 +115,11 @@ static gboolean check_amounts(const lp_diff *diff, GError **error)
     const lp_contrast *all = &diff->total->changes[0].contrast;
     if (!any || (!diff->matched->rows_overlap && diff->total->verdict == LP_UNMEASURED))
         return cannot(error, "there is no %s of compute activity to judge", lead->column);
-    gboolean is_work = lead->is_time || lead->is_simulated || !g_strcmp0(event->unit, "cycles");
+    if (lead->is_elapsed && !lp_diff_has_repeats(diff))
+        return cannot(error, "one run a side does not tell the noise of %s; record with --repeat",
+                      lead->column);
+    gboolean is_work = (lead->is_time && !lead->is_elapsed) || lead->is_simulated ||
+                       !g_strcmp0(event->unit, "cycles");
     if (is_work && (all->base == 0 || all->new == 0))
         return cannot(error, "the %s side has no %s in compute activity",
                       all->base == 0 ? "base" : "new", lead->column);
@@ -158,7 +167,7 @@ static char *describe(const lp_diff *diff, const lp_diff_row *row, unsigned inde
     const lp_diff_measure *measure = lp_diff_measure_at(diff, index);
     g_autofree char *place = NULL, *change = lp_change_text(measure, &row->changes[index]);
     if (row == diff->total)
-        return g_strdup_printf("total %s went from %s", measure->column, change);
+        return g_strdup_printf("the judged total of %s went from %s", measure->column, change);
     g_autofree char *name = lp_diff_row_name(diff, row, &place);
     return g_strdup_printf(*place ? "%s in %s (%s) went from %s" : "%s in %s%s went from %s",
                            measure->column, name, place, change);
@@ -209,10 +218,9 @@ static void say_pass(const lp_gate *gate, const lp_diff *diff, GPtrArray *said)
 }
 
 /* Waiting rises when anything else slows down, and `stat` cannot tell it apart. */
-static GPtrArray *conditions_of(const lp_gate *gate, const lp_sides *sides)
+static GPtrArray *conditions_of(const lp_gate *gate, const lp_sides *sides, gboolean narrows)
 {
     GPtrArray *where = g_ptr_array_new();
-    gboolean narrows = TRUE;
     for (unsigned i = 0; i < sides->profiles->len; i++)
         narrows &= !((const lp_profile *)sides->profiles->pdata[i])->counted_by;
     for (char *const *condition = gate->where; condition && *condition; condition++) {
@@ -226,14 +234,31 @@ static GPtrArray *conditions_of(const lp_gate *gate, const lp_sides *sides)
     return where;
 }
 
+/* A script's time is all in the same few functions of its interpreter. */
+static const char *keys_of(const lp_sides *sides)
+{
+    for (unsigned i = 0; i < sides->profiles->len; i++) {
+        const lp_profile *profile = sides->profiles->pdata[i];
+        if (!profile->has_stacks || !lp_codes_have_trampolines(profile->codes))
+            return NULL;
+    }
+    return "script_function";
+}
+
 gboolean lp_gate_judge(const lp_gate *gate, const lp_sides *sides, const GArray *measures,
                        gboolean *passed, GPtrArray *said, GError **error)
 {
-    if (!check_sides(gate, sides, &g_array_index(measures, lp_diff_measure, 0), error))
+    const lp_diff_measure *lead = &g_array_index(measures, lp_diff_measure, 0);
+    if (!check_sides(gate, sides, lead, error))
         return FALSE;
-    g_autoptr(GPtrArray) where = conditions_of(gate, sides);
+    gboolean has_code =
+        !(lp_profile_column(sides->profiles->pdata[0], lead->column)->lacks & LP_LACKS_CODE);
+    g_autoptr(GPtrArray) where = conditions_of(gate, sides, has_code);
     g_autoptr(lp_diff) diff =
-        lp_diff_new(sides, measures, &(lp_diff_query){.where = (char **)where->pdata}, error);
+        lp_diff_new(sides, measures,
+                    &(lp_diff_query){.by = has_code ? keys_of(sides) : LP_BY_TOTAL,
+                                     .where = (char **)where->pdata},
+                    error);
     if (!diff || !check_amounts(diff, error))
         return FALSE;
     g_autoptr(GArray) suspects = list_suspects(diff);

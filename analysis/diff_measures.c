@@ -2,9 +2,12 @@
 
 #include "analysis/columns.h"
 #include "analysis/simulated.h"
+#include "analysis/stretch.h"
 #include "counters/spec.h"
 
 #define NOTE(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
+
+#define STRETCH_TOLERANCE 0.02
 
 /* Rough prices in instructions, only to tell which kinds of miss matter to a program. */
 static const struct {
@@ -72,6 +75,7 @@ static lp_diff_measure measure_of(const lp_profile *profile, const lp_profile_ev
                             event == lp_profile_role(profile, "branches");
     return (lp_diff_measure){.column = event->column,
                              .is_time = is_time,
+                             .is_elapsed = is_time && event->source == LP_EXACT,
                              .drifts = is_time || lp_profile_multiplexed(event) ||
                                        ((event->hardware || event->formula) && !follows_code),
                              .is_simulated = lp_column_is_simulated(event->column)};
@@ -217,6 +221,23 @@ static void warn_of_ranks(const lp_sides *sides, GPtrArray *notes)
     }
 }
 
+char *lp_unlike_stretches(const lp_sides *sides)
+{
+    const lp_profile *first = sides->profiles->pdata[0];
+    for (unsigned i = 1; i < sides->profiles->len; i++) {
+        const lp_profile *other = sides->profiles->pdata[i];
+        double a = lp_stretch_seconds(first), b = lp_stretch_seconds(other);
+        if (fabs(a - b) <= STRETCH_TOLERANCE * fmax(a, b))
+            continue;
+        return a > 0 && b > 0 ? g_strdup_printf("%s covers %.3g s, but %s covers %.3g s",
+                                                first->name, a, other->name, b)
+                              : g_strdup_printf("%s covers the whole run, but %s only %.3g s of it",
+                                                (a > 0 ? other : first)->name,
+                                                (a > 0 ? first : other)->name, a + b);
+    }
+    return NULL;
+}
+
 static void refuse(const lp_sides *sides, const char *column, GError **error)
 {
     const lp_profile *base = lp_side_first(sides, LP_BASE), *new = lp_side_first(sides, LP_NEW);
@@ -226,8 +247,8 @@ static void refuse(const lp_sides *sides, const char *column, GError **error)
     g_autofree char *cause =
         measured(base, sought) && measured(new, sought)
             ? g_strdup_printf("for %s, %s", sought, why_unshared(sides, base, sought))
-            : g_strdup_printf("%s has %s, and %s has %s", base->folder->dir, base_events,
-                              new->folder->dir, new_events);
+            : g_strdup_printf("%s has %s, and %s has %s", base->name, base_events, new->name,
+                              new_events);
     g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
                 "the recordings have no event %s%sin common: %s", column ? column : "",
                 column ? " " : "", cause);
@@ -240,6 +261,9 @@ GArray *lp_shared_measures(const lp_sides *sides, const char *event, GPtrArray *
     g_autofree char *column = event ? lp_column_name(event) : NULL;
     lp_warn_of_cpus(sides, notes);
     warn_of_ranks(sides, notes);
+    g_autofree char *unlike = lp_unlike_stretches(sides);
+    if (unlike)
+        NOTE(notes, "Warning: %s, and figures are sums over that time.", unlike);
     add_events(measures, sides, notes);
     if (measures->len == 0 || (column && !lead_with(measures, column, 1))) {
         refuse(sides, column, error);

@@ -22,9 +22,11 @@ static inline const lp_profile *lp_side_first(const lp_sides *sides, lp_side sid
 
 typedef struct {
     const char *column;
-    gboolean is_time; /* in nanoseconds */
-    gboolean is_ipc;  /* it does not add up, and more is better */
-    gboolean drifts;  /* with the machine's speed and load */
+    gboolean is_time;    /* in nanoseconds */
+    gboolean is_elapsed; /* such as waits: one long one can be most of it, so only repeats tell its
+                            noise */
+    gboolean is_ipc;     /* it does not add up, and more is better */
+    gboolean drifts;     /* with the machine's speed and load */
     gboolean is_simulated;
     double cost; /* of one, among those that lead together; 0 if it does not lead */
 } lp_diff_measure;
@@ -41,6 +43,9 @@ double lp_measure_value(const lp_profile *profile, const lp_diff_measure *measur
 
 /* Warns if the CPUs differ. */
 void lp_warn_of_cpus(const lp_sides *sides, GPtrArray *notes);
+
+/* A clause on how the times that they cover differ, as in lp_stretch_seconds; or NULL. */
+char *lp_unlike_stretches(const lp_sides *sides);
 
 /* Whether all were recorded on one model of CPU. */
 gboolean lp_sides_share_cpu(const lp_sides *sides);

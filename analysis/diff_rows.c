@@ -4,6 +4,7 @@
 #include "analysis/counts.h"
 #include "analysis/diff_match.h"
 #include "analysis/query.h"
+#include "probes/ledger.h"
 
 /* One event in one run of a row. */
 typedef struct lp_amount {
@@ -130,6 +131,22 @@ static void list_calls(const collector *c, const lp_calls *calls)
     }
 }
 
+/* One block is drawn for so many bytes. The blocks that are exact cannot be told from those, so
+ * all count as drawn, unless none of the group's was left out. */
+static double heap_variance(const lp_profile *profile, const lp_group *group,
+                            const lp_profile_event *event, double value)
+{
+    const lp_profile_event *count = lp_profile_column(profile, "alloc_count");
+    const lp_profile_event *bytes = lp_profile_column(profile, "alloc_bytes");
+    if (event->probe != LP_PROBE_HEAP || !count || !bytes || !(count->traits & LP_ESTIMATED))
+        return 0;
+    const lp_tally *blocks = &group->tallies[count->index];
+    if (blocks->weight <= blocks->behind)
+        return 0;
+    double draws = fmin(group->tallies[bytes->index].weight / LP_HEAP_SAMPLE_BYTES, blocks->behind);
+    return event == count ? value * value / fmax(draws, 1) : fabs(value) * LP_HEAP_SAMPLE_BYTES;
+}
+
 static amount amount_in(const collector *c, const lp_group *group, const lp_profile_event *event)
 {
     const lp_tally *tally = &group->tallies[event->index];
@@ -139,9 +156,8 @@ static amount amount_in(const collector *c, const lp_group *group, const lp_prof
         return (amount){lp_counted_value(event, tally, c->matched->rows_overlap), 0};
     if (event->source == LP_SAMPLED)
         return (amount){tally->weight, tally->squares};
-    gboolean is_estimate = event->traits & LP_ESTIMATED && tally->behind > 0;
-    return (amount){event->is_peak ? tally->peak : tally->weight,
-                    is_estimate ? tally->weight * tally->weight / tally->behind : 0};
+    double value = event->is_peak ? tally->peak : tally->weight;
+    return (amount){value, heap_variance(c->profile, group, event, value)};
 }
 
 static void add_group(const collector *c, const lp_matched_row *row, const lp_group *group)
@@ -205,7 +221,7 @@ static gboolean add_profile(const collector *c, GError **error)
     g_autoptr(lp_calls) calls = c->query->by_calls ? lp_calls_new(FALSE) : NULL;
     g_autoptr(lp_grouping) grouping = group(c, calls, error);
     if (!grouping) {
-        g_prefix_error(error, "%s: ", c->profile->folder->dir);
+        g_prefix_error(error, "%s: ", c->profile->name);
         return FALSE;
     }
     if (!c->profile->counted_by && lp_sides_are_mixed(matched->sides))

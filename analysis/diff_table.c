@@ -44,8 +44,13 @@ lp_table *lp_tabulate_diff(const lp_diff *diff)
 static void add_noise_note(GPtrArray *notes, const lp_diff *diff)
 {
     gboolean drifts = FALSE;
-    for (unsigned i = 0; i < diff->measures->len; i++)
-        drifts |= lp_diff_measure_at(diff, i)->drifts;
+    g_autoptr(GString) elapsed = g_string_new(NULL);
+    for (unsigned i = 0; i < diff->measures->len; i++) {
+        const lp_diff_measure *measure = lp_diff_measure_at(diff, i);
+        drifts |= measure->drifts;
+        if (measure->is_elapsed)
+            g_string_append_printf(elapsed, "%s%s", elapsed->len ? ", " : "", measure->column);
+    }
     if (lp_diff_has_repeats(diff))
         NOTE(notes, "Figures are means of %u base and %u new runs; run-to-run noise decides%s.",
              diff->runs[LP_BASE], diff->runs[LP_NEW],
@@ -60,6 +65,8 @@ static void add_noise_note(GPtrArray *notes, const lp_diff *diff)
              100 * (LP_ASSUMED_DRIFT - 1));
     else
         NOTE(notes, "With one run a side only sampling noise is known.");
+    if (elapsed->len && !lp_diff_has_repeats(diff))
+        NOTE(notes, "Only repeats give an interval and a verdict for %s.", elapsed->str);
 }
 
 static void add_warnings_of(GPtrArray *notes, const lp_profile *profile)
@@ -67,7 +74,7 @@ static void add_warnings_of(GPtrArray *notes, const lp_profile *profile)
     g_autoptr(GPtrArray) own = g_ptr_array_new_with_free_func(g_free);
     lp_add_recording_notes(own, profile);
     lp_add_counter_notes(own, profile);
-    const char *dir = lp_text(profile->folder->dir).text;
+    const char *dir = profile->name;
     for (unsigned i = 0; i < own->len; i++)
         if (g_str_has_prefix(own->pdata[i], "Warning") || strstr(own->pdata[i], "throttled") ||
             strstr(own->pdata[i], "multiplexed"))
@@ -103,8 +110,9 @@ char *lp_measure_text(const lp_diff_measure *measure, double amount)
         return lp_count_text(amount);
     if (measure->is_ipc)
         return g_strdup_printf("%.2f", amount);
-    return amount >= 1e9 ? g_strdup_printf("%.3f s", amount / 1e9)
-                         : g_strdup_printf("%.1f ms", amount / 1e6);
+    return amount >= 1e9
+               ? g_strdup_printf("%.3f s", amount / 1e9)
+               : g_strdup_printf("%.*f ms", amount > 0 && amount < 1e6 ? 3 : 1, amount / 1e6);
 }
 
 char *lp_percent_text(double percent)
@@ -118,7 +126,9 @@ char *lp_percent_text(double percent)
 char *lp_interval_text(const lp_change *change)
 {
     g_autofree char *low = lp_percent_text(change->low), *high = lp_percent_text(change->high);
-    return !isfinite(change->percent) || (change->low <= -100 && isinf(change->high)) ? NULL
+    return !isfinite(change->percent) || isnan(change->low) ||
+                   (change->low <= -100 && isinf(change->high))
+               ? NULL
            : isfinite(change->high) ? g_strdup_printf("%s to %s", low, high)
                                     : g_strdup_printf("%s or more", low);
 }

@@ -3,6 +3,9 @@
 #include "analysis/activity.h"
 #include "analysis/roster.h"
 #include "analysis/simulated.h"
+#include "analysis/stretch.h"
+
+#include <inttypes.h>
 
 #define NOTE(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
 
@@ -18,13 +21,6 @@ static void add_once(GPtrArray *notes, const char *text)
 }
 
 #define WHY_INCOMPLETE "because the job was killed or still runs, or the disk was full."
-
-double lp_part_seconds(const lp_part *part)
-{
-    return (double)((part->end ? part->end->time_ns : part->last_ns) - part->run->start_ns -
-                    part->run->from_ns) /
-           1e9;
-}
 
 static void add_incomplete_ranks(GPtrArray *notes, const lp_profile *profile)
 {
@@ -60,9 +56,11 @@ static void add_file_warnings(GPtrArray *notes, const lp_profile *profile)
         if (part->missing_periods)
             NOTE(all, "Warning: after %s, %u of the periods are missing or cut short.", part->path,
                  (unsigned)part->missing_periods);
+        g_autofree char *period = g_strdup_printf("period %" PRIu64, part->last_period);
         if (!part->end && lp_records_all(part->records, LP_RANK)->len == 0)
-            NOTE(all, "Warning: %s is incomplete: it ends after %.1f s, " WHY_INCOMPLETE,
-                 part->path, lp_part_seconds(part));
+            NOTE(all, "Warning: %s is incomplete: %s ends after %.1f s, " WHY_INCOMPLETE,
+                 part->run->period ? period : part->path,
+                 part->run->period ? "the recording" : "it", lp_part_seconds(part));
     }
     for (unsigned i = 0; i < MIN(all->len, MOST_FILE_NOTES); i++)
         add_once(notes, lp_text(all->pdata[i]).text);
@@ -302,8 +300,9 @@ static void add_module_notes(GPtrArray *notes, const lp_profile *profile,
         const lp_coverage *coverage = at->data;
         const lp_code *code = coverage->code;
         double share = gap_of(coverage) / grouping->totals[lp_profile_first(profile)->index].weight;
-        /* Nobody rebuilds their MPI library to see where it spins. */
-        if (!(share >= NOTABLE) || !code->is_file || lp_module_runtime(code->path.text))
+        /* Nobody rebuilds their MPI library to see where it spins, or lastprof. */
+        if (!(share >= NOTABLE) || !code->is_file || lp_module_runtime(code->path.text) ||
+            strstr(code->path.text, "/liblastprof"))
             continue;
         told++;
         if (!code->binary && profile->is_imported)

@@ -3,9 +3,6 @@
 
 #include "analysis/group.h"
 
-/* The elapsed time that a file covers. */
-double lp_part_seconds(const lp_part *part);
-
 /* Appends, to an array of char *, which ranks are missing, what is wrong with the files, and what
  * the recorders noted. */
 void lp_add_recording_notes(GPtrArray *notes, const lp_profile *profile);

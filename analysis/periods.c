@@ -32,7 +32,8 @@ static int compare_parts(const void *left, const void *right)
     return (a->period > b->period) - (a->period < b->period);
 }
 
-static gboolean choose(const GPtrArray *parts, lp_period_range *range, GError **error)
+static gboolean choose(const GPtrArray *parts, lp_period_range *range, GPtrArray *problems,
+                       GError **error)
 {
     uint64_t least = G_MAXUINT64, most = 0, complete = 0;
     gboolean any = FALSE;
@@ -51,6 +52,11 @@ static gboolean choose(const GPtrArray *parts, lp_period_range *range, GError **
     else if (!any && !range->is_last)
         g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
                     "this recording has only the periods %" PRIu64 " to %" PRIu64, least, most);
+    else if (range->first < least || (range->last > most && range->last < G_MAXUINT64))
+        g_ptr_array_add(
+            problems, g_strdup_printf("part of the range, since there are only the periods %" PRIu64
+                                      " to %" PRIu64,
+                                      least, most));
     return most && (any || range->is_last);
 }
 
@@ -75,9 +81,10 @@ void lp_hold_periods(GPtrArray *parts)
     }
 }
 
-gboolean lp_join_periods(GPtrArray *parts, lp_period_range range, GError **error)
+gboolean lp_join_periods(GPtrArray *parts, lp_period_range range, GPtrArray *problems,
+                         GError **error)
 {
-    gboolean fine = !range.is_given || parts->len == 0 || choose(parts, &range, error);
+    gboolean fine = !range.is_given || parts->len == 0 || choose(parts, &range, problems, error);
     if (parts->len && ((const lp_part *)parts->pdata[0])->run->period)
         g_ptr_array_sort(parts, compare_parts);
     unsigned kept = 0;

@@ -15,5 +15,7 @@ char *lp_split_periods(const char *name, lp_period_range *range);
  * have just gone. */
 void lp_hold_periods(GPtrArray *parts);
 
-/* Closes the parts outside the range, and joins each recorder's others into one. */
-gboolean lp_join_periods(GPtrArray *parts, lp_period_range range, GError **error);
+/* Closes the parts outside the range, and joins each recorder's others into one. Adds a
+ * sentence to `problems` if some periods of the range are not there. */
+gboolean lp_join_periods(GPtrArray *parts, lp_period_range range, GPtrArray *problems,
+                         GError **error);

@@ -357,6 +357,7 @@ lp_profile *lp_profile_open_file(const char *path, GError **error)
     if (!part)
         return NULL;
     lp_profile *profile = new_profile();
+    profile->name = lp_text(path).text;
     profile->codes = lp_codes_new("");
     profile->frames = lp_frames_new(profile->codes);
     join_part(profile, part);
@@ -372,12 +373,13 @@ lp_profile *lp_profile_open(const char *name, GError **error)
     g_autoptr(lp_profile) profile = new_profile();
     if (!(profile->folder = lp_folder_open(dir, error)))
         return NULL;
+    profile->name = lp_text(periods.is_given ? name : profile->folder->dir).text;
     profile->codes = lp_codes_new(profile->folder->files_dir);
     profile->frames = lp_frames_new(profile->codes);
     g_autoptr(GPtrArray) parts = lp_open_parts(profile->folder, profile->problems);
     if (lp_folder_is_being_written(profile->folder))
         lp_hold_periods(parts);
-    if (!lp_join_periods(parts, periods, error))
+    if (!lp_join_periods(parts, periods, profile->problems, error))
         return NULL;
     for (unsigned i = 0; i < parts->len; i++)
         join_part(profile, parts->pdata[i]);

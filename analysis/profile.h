@@ -50,6 +50,7 @@ typedef struct {
 
 typedef struct {
     lp_folder *folder;
+    const char *name;    /* as the user gave it, with any periods */
     GPtrArray *parts;    /* of lp_part; never empty */
     GPtrArray *events;   /* of lp_profile_event, joined across the parts by column */
     GPtrArray *metrics;  /* of lp_profile_metric */

@@ -4,6 +4,7 @@
 #include "analysis/diff_match.h"
 #include "analysis/notes.h"
 #include "analysis/query.h"
+#include "analysis/stretch.h"
 
 #define FAIL(error, ...)                                                                           \
     g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED, __VA_ARGS__)
@@ -68,7 +69,7 @@ static lp_table *ask(const study *s, const lp_profile *profile, lp_query query, 
     lp_table *table = lp_query_run(profile, &query, error);
     if (!table || (table->rows->len > 0 && !isnan(number_in(table, 0, "seconds_est"))))
         return table;
-    FAIL(error, "%s has no samples of cycles or a clock%s", profile->folder->dir,
+    FAIL(error, "%s has no samples of cycles or a clock%s", profile->name,
          s->query->where ? " that match --where" : " as its first event");
     lp_table_free(table);
     return NULL;
@@ -135,22 +136,6 @@ static void add_function(const study *s, const lp_profile *profile, const lp_tab
     own->at[at].seconds += fmax(waiting ? 0 : slowest, each_run / p->workers) / p->recordings;
 }
 
-/* Of one run. Ranks run side by side, and the files of a rank one after the other. */
-static double elapsed_seconds(const lp_profile *profile)
-{
-    g_autoptr(GHashTable) by_rank = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    double longest = 0;
-    for (unsigned i = 0; i < profile->parts->len; i++) {
-        const lp_part *part = profile->parts->pdata[i];
-        void *rank = GSIZE_TO_POINTER(part->run->rank_from_1);
-        double *sum = g_hash_table_lookup(by_rank, rank);
-        if (!sum)
-            g_hash_table_insert(by_rank, rank, sum = g_new0(double, 1));
-        longest = fmax(longest, *sum += lp_part_seconds(part));
-    }
-    return longest / profile->repeats;
-}
-
 static gboolean add_profile(const study *s, const lp_profile *profile, double workers,
                             GError **error)
 {
@@ -159,7 +144,7 @@ static gboolean add_profile(const study *s, const lp_profile *profile, double wo
         at++;
     double recordings = point_at(s, at)->recordings;
     timing *whole = &((subject *)s->subjects->pdata[0])->at[at];
-    whole->seconds += elapsed_seconds(profile) / recordings;
+    whole->seconds += lp_run_seconds(profile) / recordings;
     whole->cpu_seconds +=
         profile->task_ns > 0 ? profile->task_ns / 1e9 / profile->repeats / recordings : NAN;
     if (profile->counted_by)
@@ -265,7 +250,30 @@ static char *explain(const study *s, const subject *own, const char *cause, unsi
 
 #define SAY(findings, ...) g_ptr_array_add(findings, g_strdup_printf(__VA_ARGS__))
 
-static GPtrArray *list_findings(const study *s)
+/* A function that runs in turns behind a lock has as little CPU time as one that runs in parallel.
+ */
+static gboolean tell_lock(const study *s, const lp_profile *profile, GPtrArray *findings)
+{
+    const point *p = point_at(s, s->points->len - 1);
+    lp_query query = {.by = "line", .where = s->query->where, .sort = "lock_wait_ns"};
+    g_autoptr(lp_table) waits = ask(s, profile, query, NULL);
+    double elapsed = lp_run_seconds(profile);
+    double each =
+        waits ? number_in(waits, 0, "lock_wait_ns") / 1e9 / profile->repeats / p->workers : 0;
+    if (!(each >= NOTABLE_LOSS * elapsed))
+        return FALSE;
+    const char *file = lp_table_get(waits, 0, "file").text;
+    g_autofree char *base = file ? g_path_get_basename(file) : NULL;
+    g_autofree char *place =
+        base ? g_strdup_printf(" (%s:%.0f)", base, number_in(waits, 0, "line")) : g_strdup("");
+    SAY(findings,
+        "Waiting for a lock in %s%s costs each worker %.3g s of the %.3g s; what runs under "
+        "it is serial, whatever its speed-up in CPU time.",
+        lp_table_get(waits, 0, "function").text, place, each, elapsed);
+    return TRUE;
+}
+
+static GPtrArray *list_findings(const study *s, const lp_profile *largest)
 {
     GPtrArray *findings = g_ptr_array_new_with_free_func(g_free);
     unsigned last = s->points->len - 1;
@@ -275,6 +283,7 @@ static GPtrArray *list_findings(const study *s)
     SAY(findings, "From %.0f to %.0f workers the %sspeed-up is %.2f, an efficiency of %.0f%%.",
         point_at(s, 0)->workers, p->workers, s->query->is_weak ? "scaled " : "",
         speedup_at(s, whole, last), 100 * efficiency_at(s, whole, last));
+    gboolean has_lock = tell_lock(s, largest, findings);
     /* Waiting comes last, since it often only echoes the others. */
     for (int waiting = 0; waiting <= 1; waiting++)
         for (unsigned i = 1, told = 0; i < s->subjects->len && told < MOST_FINDINGS; i++) {
@@ -292,10 +301,10 @@ static GPtrArray *list_findings(const study *s)
             told++;
         }
     double idle = elapsed - p->busiest_seconds / p->recordings;
-    if (idle > 4 * NOTABLE_LOSS * elapsed)
+    if (!has_lock && idle > 4 * NOTABLE_LOSS * elapsed)
         SAY(findings,
             "Even the busiest thread has no samples for %.3g s of the %.3g s: it sleeps, is in the "
-            "kernel, or shares its core.",
+            "kernel, or shares its core. --locks and --off-cpu show where it waits.",
             idle, elapsed);
     return findings;
 }
@@ -331,16 +340,19 @@ lp_scaling *lp_scaling_new(const GPtrArray *profiles, const lp_scaling_query *qu
     if (!find_points(&s, profiles, workers, error))
         return NULL;
     subject_of(&s, LP_WHOLE_RUN, lp_text(NULL), lp_text(NULL));
-    for (unsigned i = 0; i < profiles->len; i++)
+    unsigned largest = 0;
+    for (unsigned i = 0; i < profiles->len; i++) {
         if (!add_profile(&s, profiles->pdata[i], workers[i], error))
             return NULL;
+        largest = workers[i] > workers[largest] ? i : largest;
+    }
     for (unsigned i = 0; i < subjects->len; i++) {
         subject *own = subjects->pdata[i];
         own->lost_seconds = i == 0 ? INFINITY : lost_at(&s, own, points->len - 1);
     }
     g_ptr_array_sort(subjects, most_lost_first);
     lp_scaling *scaling = g_new(lp_scaling, 1);
-    *scaling = (lp_scaling){tabulate(&s), points->len, list_findings(&s)};
+    *scaling = (lp_scaling){tabulate(&s), points->len, list_findings(&s, profiles->pdata[largest])};
     return scaling;
 }
 

@@ -7,6 +7,7 @@
 #include "analysis/simulated.h"
 #include "analysis/sources.h"
 #include "analysis/steps.h"
+#include "analysis/stretch.h"
 
 #include <signal.h>
 

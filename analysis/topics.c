@@ -100,12 +100,17 @@ void lp_add_probe_totals(GPtrArray *phrases, const lp_profile *profile)
         {"calls", "calls"},          {"gc_count", "collections"},
         {"gc_ns", "GC pauses"},
     };
+    const lp_part *first = profile->parts->pdata[0];
     for (size_t i = 0; i < G_N_ELEMENTS(shown); i++) {
         const lp_profile_event *event = lp_profile_column(profile, shown[i][0]);
         if (!event || event->missing)
             continue;
+        /* Periods have only the change of what is held. */
+        gboolean is_change =
+            event->traits & LP_SIGNED && (event->total < 0 || first->run->period > 1);
         g_autofree char *amount = lp_amount_text(event->total, event->unit);
-        g_ptr_array_add(phrases, g_strdup_printf("%s %s", shown[i][1], amount));
+        g_ptr_array_add(phrases,
+                        g_strdup_printf("%s %s", is_change ? "heap grew by" : shown[i][1], amount));
     }
 }
 
@@ -113,14 +118,16 @@ char *lp_amount_text(double amount, const char *unit)
 {
     gboolean is_size = g_strcmp0(unit, "bytes") == 0;
     if (g_strcmp0(unit, "ns") == 0 && !isnan(amount))
-        return g_strdup_printf("%.3f s", amount / 1e9);
-    if (is_size && amount < 1024)
+        return amount > 0 && amount < 1e6 ? g_strdup_printf("%.3f ms", amount / 1e6)
+                                          : g_strdup_printf("%.3f s", amount / 1e9);
+    if (is_size && fabs(amount) < 1024)
         return g_strdup_printf("%.0f B", amount);
-    if (!(amount >= (is_size ? 1024 : 1e7)))
+    if (!(fabs(amount) >= (is_size ? 1024 : 1e7)))
         return lp_count_text(amount);
     const char *prefix = "KMGTPE";
     double step = is_size ? 1024 : 1000, scaled = amount / step;
-    for (; scaled >= 999.95 && prefix[1]; prefix++)
+    for (; fabs(scaled) >= 999.95 && prefix[1]; prefix++)
         scaled /= step;
-    return g_strdup_printf("%.*f %c%s", scaled < 10 ? 2 : 1, scaled, *prefix, is_size ? "iB" : "");
+    return g_strdup_printf("%.*f %c%s", fabs(scaled) < 10 ? 2 : 1, scaled, *prefix,
+                           is_size ? "iB" : "");
 }

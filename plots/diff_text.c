@@ -41,7 +41,7 @@ static gboolean is_shown(const lp_diff *diff, const lp_diff_row *row, unsigned i
 {
     const lp_change *own = &row->changes[index], *all = &diff->total->changes[index];
     return own->verdict > LP_WITHIN_NOISE ||
-           (index == 0 && own->verdict != LP_UNMEASURED &&
+           (index == 0 && own->contrast.base + own->contrast.new > 0 &&
             !(own->contrast.base + own->contrast.new <=
               LEAST_SHOWN_SHARE *(all->contrast.base + all->contrast.new)));
 }
@@ -67,8 +67,9 @@ char *lp_diff_headline(const lp_diff *diff, unsigned measure)
     const lp_diff_measure *own = lp_diff_measure_at(diff, measure);
     const lp_change *total = &diff->total->changes[measure];
     g_autofree char *change = lp_change_text(own, total);
-    return total->verdict == LP_UNMEASURED
-               ? g_strdup(own->column)
+    return total->verdict == LP_UNMEASURED ? g_strdup(own->column)
+           : total->verdict == LP_NOISE_UNKNOWN
+               ? g_strdup_printf("%s: from %s in all", own->column, change)
                : g_strdup_printf("%s: from %s in all, %s", own->column, change,
                                  lp_verdict_names[total->verdict]);
 }

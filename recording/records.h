@@ -58,6 +58,7 @@ typedef struct {
     uint64_t period;       /* of --rotate, from 1; else 0 */
     uint64_t from_ns;      /* when that period began, after `start_ns` */
     uint64_t keeps_frames; /* that period goes on with the frames' IDs of those before */
+    uint64_t duration_ns;  /* of --duration, or 0 */
 } lp_run_record;
 
 /* A rank that was recorded, whether or not it has samples. */

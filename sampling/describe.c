@@ -82,6 +82,7 @@ static void describe_run(lp_writer *writer, const lp_setup *setup, uint64_t star
                       .binding = binding,
                       .start_ns = start_ns,
                       .delay_ns = setup->delay_ns,
+                      .duration_ns = setup->duration_ns,
                       .counted_by = setup->counted_by,
                       .interval_ns = setup->interval_ns,
                       .rank_from_1 = setup->rank ? setup->rank->rank + 1 : 0,

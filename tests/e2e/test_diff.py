@@ -60,7 +60,7 @@ def test_two_percent_more_instructions_fail_a_simulated_gate():
     table = diff("base", "more", "--fail-above", 1, status=3)
     assert table.rows[0]["function"] == "second"
     assert table.rows[0]["instructions_sim_change"] == pytest.approx(5, abs=0.01)
-    assert_says(table.notes, "instructions_sim in second", "total instructions_sim")
+    assert_says(table.notes, "instructions_sim in second", "total of instructions_sim")
     record(CHANGE, 4000, 4000, 2000, to="timed")
     assert_says(lastprof("diff", "base", "timed", *GATE, status=1).stderr, "only one", "simulated")
 
@@ -156,3 +156,42 @@ def test_scaling_names_what_stops_it():
     weak = diff("--scaling", "t1", "t4", "--weak", "--workers", "2,8")
     assert weak.row(function="repeated", workers=8)["efficiency"] == pytest.approx(1, rel=0.25)
     assert_says(lastprof("diff", "--scaling", "t2", "t2", status=1).stderr, "2 workers")
+
+
+def test_sides_cut_to_different_lengths_are_not_judged():
+    record(SHARES, 100, to="whole")
+    record(SHARES, 600, to="short", flags=("--duration", "100ms"))
+    record(SHARES, 600, to="same", flags=("--duration", "100ms"))
+    record(SHARES, 600, to="long", flags=("--duration", "200ms"))
+    for base, new in ("whole", "short"), ("long", "short"):
+        assert_says(diff(base, new, *GATE, status=1).notes, "cannot compare", "short", "0.1 s")
+    assert "covers" not in diff("short", "same").notes
+
+
+def test_a_range_of_periods_that_is_partly_gone_is_not_judged():
+    record("sh", "-c", "sleep 1; exit 7", flags=("--rotate", "100ms", "--keep", 2), status=7)
+    assert_says(diff("rec@1-999", "rec@1-999", *GATE, status=1).notes, "only the periods")
+
+
+def test_one_run_a_side_gives_no_verdict_on_waiting():
+    for name, seconds in ("base", 0.02), ("new", 0.3):
+        record("sleep", seconds, to=name, flags=["--off-cpu"])
+    arguments = "base", "new", "--by", "total", "-e", "off_cpu_ns"
+    (row,) = diff(*arguments).rows
+    assert row["off_cpu_ns_new"] >= 290 * MS
+    assert row["off_cpu_ns_change_low"] is None and row["verdict"] is None
+    assert_says(lastprof("diff", *arguments, *GATE, status=1).stderr, "--repeat")
+
+
+def test_the_interval_of_a_sampled_heap_follows_from_its_draws():
+    Path("blocks.c").write_text("#include <stdlib.h>\nvoid *volatile block;\n"
+                                "int main(void) { for (int i = 0; i < 262144; i++) "
+                                "block = malloc(100); }")
+    need("gcc")
+    run("gcc", "blocks.c", "-o", "blocks")
+    for name in "base", "new":
+        record("./blocks", to=name, flags=["--heap"])
+    row = diff("base", "new", "-e", "alloc_bytes").row(function="main")
+    # 200 draws a side make it 20 points either way.
+    for column in "alloc_bytes", "alloc_count", "leaked_bytes":
+        assert 25 < row[f"{column}_change_high"] - row[f"{column}_change_low"] < 60
