@@ -156,10 +156,34 @@ gboolean lp_is_mpi_code(lp_code *code, uint64_t offset)
                               g_str_has_prefix(lp_mpi_call_name(code, offset).text, "MPI_"));
 }
 
+/* The entries of the profiling interface, and those of Fortran's bindings. */
+static const struct {
+    const char *prefix, *ending;
+} mpi_entries[] = {{"PMPI_", ""},  {"pmpi_", "_f08ts_"}, {"pmpi_", "_f08_"}, {"pmpi_", "__"},
+                   {"pmpi_", "_"}, {"mpi_", "_f08ts_"},  {"mpi_", "_f08_"},  {"mpi_", "__"},
+                   {"mpi_", "_"},  {"ompi_", "_f"}};
+
+char *lp_mpi_name_of(const char *symbol)
+{
+    if (g_str_equal(symbol, "ompi_mpi_finalize")) /* by a tail call */
+        return g_strdup("MPI_Finalize");
+    for (size_t i = 0; i < G_N_ELEMENTS(mpi_entries); i++) {
+        size_t start = strlen(mpi_entries[i].prefix),
+               around = start + strlen(mpi_entries[i].ending);
+        if (!g_str_has_prefix(symbol, mpi_entries[i].prefix) ||
+            !g_str_has_suffix(symbol, mpi_entries[i].ending) || strlen(symbol) <= around)
+            continue;
+        return g_strdup_printf("MPI_%c%.*s", g_ascii_toupper(symbol[start]),
+                               (int)(strlen(symbol) - around - 1), symbol + start + 1);
+    }
+    return NULL;
+}
+
 lp_cell lp_mpi_call_name(lp_code *code, uint64_t offset)
 {
     lp_cell symbol = lp_code_symbol(code, offset)->symbol;
-    return g_ascii_strncasecmp(symbol.text, "PMPI_", 5) == 0 ? lp_text(symbol.text + 1) : symbol;
+    g_autofree char *name = lp_mpi_name_of(symbol.text);
+    return name ? lp_text(name) : symbol;
 }
 
 /* A wait in the C library belongs to the nearest caller that is something else. */

@@ -36,3 +36,6 @@ gboolean lp_is_mpi_code(lp_code *code, uint64_t offset);
 
 /* The symbol there as programs call it: MPI_Send for PMPI_Send. */
 lp_cell lp_mpi_call_name(lp_code *code, uint64_t offset);
+
+/* The standard's name for a symbol such as PMPI_Send or mpi_send_f08_; or NULL. */
+char *lp_mpi_name_of(const char *symbol);

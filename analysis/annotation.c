@@ -47,8 +47,7 @@ static void refuse_name(const annotator *a, GError **error)
     for (unsigned i = 0; i < all->rows->len; i++) {
         const char *function = lp_table_get(all, i, "function").text,
                    *file = lp_table_get(all, i, "file").text;
-        char *both[] = {g_strndup(function, strcspn(function, "(")),
-                        file ? g_path_get_basename(file) : NULL};
+        char *both[] = {lp_without_parameters(function), file ? g_path_get_basename(file) : NULL};
         for (size_t j = 0; j < G_N_ELEMENTS(both) && both[j]; j++) {
             if (g_hash_table_contains(seen, both[j])) {
                 g_free(both[j]);
@@ -93,8 +92,8 @@ static lp_table *find_lines(annotator *a, GError **error)
     }
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         set_where(a, keys[i], a->request->name);
-        lp_table *lines =
-            own(a, lp_query_run(a->profile, &(lp_query){.by = "line", .where = a->where}, error));
+        lp_query query = {.by = "line", .where = a->where, .self_only = TRUE};
+        lp_table *lines = own(a, lp_query_run(a->profile, &query, error));
         if (!lines || lines->rows->len > 0)
             return lines;
     }
@@ -110,7 +109,8 @@ static lp_table *tabulate_file_lines(const annotator *a, GError **error)
     g_ptr_array_add(keys, (void *)lp_key_find("line", NULL));
     g_autoptr(lp_filter) filter = lp_filter_parse(a->where, NULL);
     lp_filter_ignore_case(filter);
-    lp_group_options options = {.keys = keys, .filter = filter, .interval_ns = 1000000000};
+    lp_group_options options = {
+        .keys = keys, .filter = filter, .interval_ns = 1000000000, .self_only = TRUE};
     g_autoptr(lp_grouping) grouping = lp_group_samples(a->profile, &options, error);
     return grouping ? own(a, lp_tabulate(a->profile, keys, grouping)) : NULL;
 }

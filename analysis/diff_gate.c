@@ -167,7 +167,7 @@ static char *describe(const lp_diff *diff, const lp_diff_row *row, unsigned inde
     const lp_diff_measure *measure = lp_diff_measure_at(diff, index);
     g_autofree char *place = NULL, *change = lp_change_text(measure, &row->changes[index]);
     if (row == diff->total)
-        return g_strdup_printf("the judged total of %s went from %s", measure->column, change);
+        return g_strdup_printf("the judged total %s went from %s", measure->column, change);
     g_autofree char *name = lp_diff_row_name(diff, row, &place);
     return g_strdup_printf(*place ? "%s in %s (%s) went from %s" : "%s in %s%s went from %s",
                            measure->column, name, place, change);

@@ -1,5 +1,7 @@
 #include "analysis/filter.h"
 
+#include "analysis/activity.h"
+
 #include <fnmatch.h>
 
 typedef struct {
@@ -111,6 +113,52 @@ static gboolean matches(const lp_filter *filter, const char *pattern, const char
     return g_str_equal(pattern, text) || fnmatch(pattern, text, filter->glob_flags) == 0;
 }
 
+char *lp_without_parameters(const char *name)
+{
+    const char *at = strrchr(name, ')');
+    if (!at || strstr(at, "::"))
+        return g_strdup(name);
+    for (int depth = 1; depth && at > name;) {
+        at--;
+        depth += (*at == ')') - (*at == '(');
+    }
+    return g_strndup(name, at - name);
+}
+
+/* Those of an operator stay, since its name may hold the same brackets. */
+static void drop_template_arguments(char *name)
+{
+    const char *sign = strstr(name, "operator");
+    char *to = name;
+    int depth = 0;
+    for (const char *at = name; *at; at++) {
+        gboolean is_bracket = !sign || at < sign;
+        depth += is_bracket && *at == '<';
+        if (!depth)
+            *to++ = *at;
+        depth -= is_bracket && depth && *at == '>';
+    }
+    *to = '\0';
+}
+
+static gboolean matches_in_any_scope(const lp_filter *filter, const char *pattern, const char *name)
+{
+    while (name && !matches(filter, pattern, name))
+        name = (name = strstr(name, "::")) ? name + strlen("::") : NULL;
+    return name != NULL;
+}
+
+static gboolean matches_name(const lp_filter *filter, const char *pattern, const char *text)
+{
+    g_autofree char *name = lp_without_parameters(text);
+    if (matches_in_any_scope(filter, pattern, name))
+        return TRUE;
+    drop_template_arguments(name);
+    /* Tables show the name that the program calls, and trees the symbol. */
+    g_autofree char *call = lp_mpi_name_of(text);
+    return matches_in_any_scope(filter, pattern, name) || (call && matches(filter, pattern, call));
+}
+
 static gboolean holds(const lp_filter *filter, const condition *c, lp_cell cell)
 {
     if (!c->pattern)
@@ -118,14 +166,8 @@ static gboolean holds(const lp_filter *filter, const condition *c, lp_cell cell)
     const char *text = cell.text ? cell.text : "";
     if (matches(filter, c->pattern, text))
         return TRUE;
-    if (c->key->type == LP_KEY_NAME) {
-        g_autofree char *without_parameters = g_strndup(text, strcspn(text, "("));
-        const char *name = without_parameters;
-        while (name && !matches(filter, c->pattern, name))
-            name = (name = strstr(name, "::")) ? name + strlen("::") : NULL;
-        /* Tables show the name that the program calls, and trees the symbol. */
-        return name || (g_str_has_prefix(text, "PMPI_") && matches(filter, c->pattern, text + 1));
-    }
+    if (c->key->type == LP_KEY_NAME)
+        return matches_name(filter, c->pattern, text);
     for (const char *slash = text; (slash = strchr(slash, '/'));)
         if (matches(filter, c->pattern, ++slash))
             return TRUE;

@@ -20,5 +20,8 @@ gboolean lp_filter_allows(const lp_filter *filter, const lp_site *site, lp_needs
 /* Whether a name meets the first condition. */
 gboolean lp_filter_passes_name(const lp_filter *filter, const char *name);
 
+/* A C++ function's name up to its last parameter list. */
+char *lp_without_parameters(const char *name);
+
 /* Makes names match in any letter case. */
 void lp_filter_ignore_case(lp_filter *filter);

@@ -202,7 +202,10 @@ static void add_site(grouper *g, const module *m, const lp_site *sampled, const 
     m = site->shown_caller || site->stack != sampled->stack ? NULL : m;
     lp_across *across = g->options->across;
     lp_member *member = across ? lp_across_member(across, site) : NULL;
-    if ((across && !member) || !lp_filter_passes(g->options->filter, site))
+    /* What a condition keeps must not depend on the keys. */
+    const lp_filter *filter = g->options->filter;
+    if ((across && !member) ||
+        !lp_filter_passes(filter, lp_filter_needs(filter) & LP_NEEDS_PLACE ? site : sampled))
         return;
     const address *a = m && g->result->needs & LP_NEEDS_OFFSET ? address_of(g, m, site) : NULL;
     lp_group *group = a && a->group ? a->group : group_of(g, site);
@@ -362,7 +365,7 @@ lp_grouping *lp_group_samples(const lp_profile *profile, const lp_group_options 
     if ((profile->has_stacks || profile->has_callees) && result->needs & LP_NEEDS_MODULE)
         result->needs |= LP_NEEDS_STACK;
     result->needs |= profile->has_unprobed ? LP_NEEDS_RANK : 0;
-    result->has_inclusive = profile->has_stacks && !options->across &&
+    result->has_inclusive = profile->has_stacks && !options->across && !options->self_only &&
                             !(result->needs & LP_NEEDS_LOOP) && count_of_code(options->keys);
     result->stackless = g_new0(gboolean, profile->events->len);
     g_autofree gboolean *unseen = g_new(gboolean, profile->events->len);

@@ -50,6 +50,7 @@ typedef struct {
     uint64_t interval_ns;
     lp_across *across; /* or NULL; it is told of every sample, and drops those of no member */
     lp_needs across_needs;
+    gboolean self_only;     /* as in lp_query */
     struct lp_calls *calls; /* for the sites of a call tree */
     const void *context;    /* for keys of the caller's own */
 } lp_group_options;

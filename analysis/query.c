@@ -181,6 +181,7 @@ static lp_group_options options_of(const lp_profile *profile, const lp_query *qu
     uint64_t own_ns = ((const lp_part *)profile->parts->pdata[0])->run->interval_ns;
     return (lp_group_options){.keys = keys,
                               .filter = filter,
+                              .self_only = query->self_only,
                               .interval_ns = query->interval_ns ? query->interval_ns
                                              : own_ns           ? own_ns
                                                                 : 1000000000};

@@ -11,6 +11,7 @@ typedef struct {
     const char *sort;
     uint64_t interval_ns; /* of the `time` key; 0 for the recording's own, or else a second */
     const char *across;   /* "rank" or "thread" for the first event's spread over them; or NULL */
+    gboolean self_only;   /* no inclusive columns, nor rows for mere callers */
 } lp_query;
 
 /* Finds the mistakes that need no recording to be seen. */

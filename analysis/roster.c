@@ -73,7 +73,7 @@ static lp_rank_set *expected_ranks(const lp_profile *profile)
 static gboolean is_of_launcher(const lp_run_record *run)
 {
     g_auto(GStrv) command = NULL;
-    return !run->rank_from_1 && !run->counted_by && run->command &&
+    return !run->rank_from_1 && !run->counted_by && !run->imported_from && run->command &&
            g_shell_parse_argv(run->command, NULL, &command, NULL) &&
            lp_launcher_kind_of(command) != LP_NO_LAUNCHER;
 }

@@ -27,6 +27,14 @@ double lp_overall(const lp_profile *profile, const char *metric)
     return NAN;
 }
 
+double lp_estimated_ipc(const lp_profile *profile)
+{
+    /* A clock's total includes system time, in which nothing was simulated. */
+    gboolean is_timed = !lp_profile_role(profile, "cycles") && profile->user_ns > 0;
+    return lp_overall(profile, "ipc_est") *
+           (is_timed ? 1 + profile->system_ns / profile->user_ns : 1);
+}
+
 gboolean lp_ipc_is_estimated(const lp_profile *profile)
 {
     return isnan(lp_ratio_overall(profile, lp_ratio_rules)) &&

@@ -20,5 +20,8 @@ gboolean lp_column_is_simulated(const char *column);
 /* A metric's figure for the whole run, or NAN. */
 double lp_overall(const lp_profile *profile, const char *metric);
 
+/* `ipc_est` for the whole run, over its time in user mode; or NAN. */
+double lp_estimated_ipc(const lp_profile *profile);
+
 /* Whether `ipc_est` has figures and `ipc` has none. */
 gboolean lp_ipc_is_estimated(const lp_profile *profile);

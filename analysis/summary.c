@@ -79,7 +79,11 @@ static void add_facts(GPtrArray *facts, const lp_profile *profile)
     for (unsigned i = 0; i < profile->parts->len; i++)
         seconds = fmax(seconds, lp_part_seconds(profile->parts->pdata[i]));
     add_place(facts, profile);
-    g_ptr_array_add(facts, seconds_text(seconds));
+    g_autofree char *each = seconds_text(lp_run_seconds(profile));
+    if (profile->repeats > 1 && !profile->counted_by)
+        PHRASE(facts, "%u runs of %s", profile->repeats, each);
+    else
+        g_ptr_array_add(facts, seconds_text(seconds));
     const lp_part *part = profile->parts->pdata[0];
     if (part->last_period > part->run->period)
         PHRASE(facts, "periods %u-%u", (unsigned)part->run->period, (unsigned)part->last_period);
@@ -135,7 +139,7 @@ static void add_simulated_totals(GPtrArray *totals, const lp_profile *profile, g
     if (!lp_profile_is_simulated(profile) || waits)
         return;
     if (lp_ipc_is_estimated(profile))
-        PHRASE(totals, "estimated IPC %.2f", lp_overall(profile, "ipc_est"));
+        PHRASE(totals, "estimated IPC %.2f", lp_estimated_ipc(profile));
     for (unsigned i = 0; i < LP_SIMULATED_MISSES; i++)
         PHRASE(totals, "%s%s %.2f", i ? "" : "simulated MPKI: ", lp_simulated_misses[i].label,
                lp_overall(profile, lp_simulated_misses[i].mpki));

@@ -112,7 +112,11 @@ lp_cell lp_text(const char *bytes)
         plain_end++;
     if (!*plain_end)
         return (lp_cell){intern(bytes), NAN};
-    g_autofree char *text = g_utf8_make_valid(bytes, -1);
+    /* Bytes that are no UTF-8 become %XX, which keeps different names apart. */
+    char ascii[128] = "";
+    for (size_t i = 1; i < sizeof ascii; i++)
+        ascii[i - 1] = (char)i;
+    g_autofree char *text = g_uri_escape_string(bytes, ascii, TRUE);
     for (char *at = text; *at; at = g_utf8_next_char(at))
         if (g_unichar_iscntrl(g_utf8_get_char(at)))
             memset(at, ' ', g_utf8_next_char(at) - at);

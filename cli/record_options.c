@@ -32,6 +32,7 @@ static const char *conflict_in(const lp_record_options *s, const lp_launch_optio
         {s->topology && !s->simulate, "--topology chooses the caches of --simulate; give that too"},
         {s->simulate && (s->delay_ns || shared->duration || s->rotate_ns),
          "--simulate counts the whole run; leave out --delay, --duration and --rotate"},
+        {s->simulate && shared->kernel, "--simulate cannot see the kernel; leave out --kernel"},
         {s->simulate && repeats, "--simulate gives the same counts each time; leave out --repeat"},
         {s->rotate_ns && repeats, "--rotate follows one run; leave out --repeat"},
         {s->repeats > LP_MAX_REPEATS,

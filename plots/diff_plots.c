@@ -112,7 +112,9 @@ gboolean lp_scaling_plot(const lp_scaling *scaling, const char *command, const c
     g_autoptr(GString) rows = g_string_new(NULL);
     for (unsigned row = 0, count = 0; row < table->rows->len && count <= MOST_CURVES;
          row += scaling->points) {
-        if (!lp_scaling_matters(scaling, row))
+        /* Waiting starts from next to nothing, so its speed-up would only squash the others. */
+        if (!lp_scaling_matters(scaling, row) ||
+            g_str_has_prefix(lp_table_get(table, row, "function").text, "[waiting in "))
             continue;
         set_indexed(script, "name", ++count, lp_table_get(table, row, "function").text);
         for (unsigned at = 0; at < scaling->points; at++)

@@ -136,6 +136,18 @@ gboolean lp_preamble_misses(GString *script, const lp_figures *figures, const lp
 {
     unsigned panels = add_panels(script, figures, table, TRUE);
     lp_script_set_number(script, "panels", panels);
+    g_autoptr(GString) caption = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(figures->misses) && figures->misses[i].column; i++) {
+        g_autofree char *column = g_strconcat(figures->misses[i].column, "_samples", NULL);
+        double samples = 0;
+        for (unsigned row = 0; row < table->rows->len; row++)
+            samples += fmax(lp_table_get(table, row, column).number, 0);
+        g_autofree char *count = lp_count_text(samples);
+        if (samples > 0)
+            g_string_append_printf(caption, "%s%s of %s", caption->len ? ", " : "Samples: ", count,
+                                   label_of(&figures->misses[i]));
+    }
+    set_shortened(script, "caption", caption->str, CAPTION_WIDTH);
     /* Faults and simulated misses have exact addresses. */
     if (!figures->misses[0].native)
         lp_script_set_number(script, "skid", 0);
@@ -263,10 +275,9 @@ gboolean lp_preamble_ranks(GString *script, G_GNUC_UNUSED const lp_figures *figu
     return set_ranks(script, table, "compute_seconds_est");
 }
 
-gboolean lp_preamble_rank_ipc(GString *script, G_GNUC_UNUSED const lp_figures *figures,
-                              const lp_table *table)
+gboolean lp_preamble_rank_ipc(GString *script, const lp_figures *figures, const lp_table *table)
 {
-    return set_ranks(script, table, "ipc");
+    return set_ranks(script, table, figures->estimated ? "ipc_est" : "ipc");
 }
 
 static void set_heat_labels(GString *script, const lp_table *table, unsigned row)

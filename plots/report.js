@@ -3,6 +3,11 @@ function summaryView() {
     const {alert, command, facts, totals, balance, warnings, findings, functions} = recording;
     const hottest = functions ? rowsOf(functions).slice(0, 5).filter(row => row.percent >= 1) : [];
     const rest = 100 - hottest.reduce((sum, row) => sum + row.percent, 0);
+    // The colours are those of the activities, as in the tables; shades keep neighbours apart.
+    const look = (row, i) => ({class: row.activity ?? "compute", style: `flex-grow: ${row.percent}; ` +
+        `opacity: ${0.72 ** hottest.slice(0, i).filter(r => r.activity === row.activity).length}`});
+    const name = row => row.function?.startsWith("[unknown") && row.module
+        ? `${row.function} in ${row.module.split("/").at(-1)}` : row.function;
     return [
         html("h1", {}, command),
         html("ul", {class: "facts"}, facts.map(text => html("li", {}, text))),
@@ -12,11 +17,11 @@ function summaryView() {
                  .map((piece, i) => i % 2 ? html("b", {}, piece) : piece)))),
         hottest.length > 0 && [
             html("div", {class: "split", "aria-hidden": true},
-                 hottest.map((row, i) => html("i", {class: `c${i}`, style: `flex: ${row.percent}`})),
-                 rest > 0.05 && html("i", {style: `flex: ${rest}`})),
+                 hottest.map((row, i) => html("i", look(row, i))),
+                 rest > 0.05 && html("i", {style: `flex-grow: ${rest}`})),
             html("ul", {class: "legend"}, hottest.map((row, i) => html("li", {},
-                 html("i", {class: `c${i}`}), html("b", {}, percent(row.percent)),
-                 sourceLink(row.function, row)))),
+                 html("i", look(row, i)), html("b", {}, percent(row.percent)),
+                 sourceLink(name(row), row)))),
             note(recording.caption),
         ],
         balance.length > 0 && html("p", {class: "balance"}, balance.join("\n")),

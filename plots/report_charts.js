@@ -94,7 +94,8 @@ function ticks(from, to, most = 10) {
 }
 
 function timelineChart({lanes, activities, steps, from, to, delay, paused, inSeconds, joined}) {
-    const numbers = Object.keys(lanes).map(Number), left = 130;
+    const numbers = Object.keys(lanes).map(Number);
+    const left = Math.max(130, 20 + 7.5 * Math.max(...numbers.map(lane => lanes[lane].length)));
     const height = Math.max(20, Math.min(96, 320 / numbers.length)), room = height - 4;
     const bottom = numbers.length * height, end = Math.max(to, steps.at(-1).to);
     const x = time => left + (CHART_WIDTH - left - 20) * Math.max(time - from, 0) / (end - from);

@@ -15,7 +15,9 @@ char *lp_cell_text(const lp_column *column, lp_cell cell)
 {
     if (cell.text || lp_cell_is_empty(cell))
         return g_strdup(cell.text ? cell.text : "-");
-    if (column->type == LP_INTEGER && !column->key)
+    gboolean is_whole =
+        column->type == LP_INTEGER || (column->type == LP_REAL && column->decimals == 0);
+    if (is_whole && !column->key && !g_str_has_prefix(column->name, "max_"))
         return lp_count_text(cell.number);
     GString *text = g_string_new(NULL);
     int decimals = column->type == LP_REAL ? column->decimals : 0;
@@ -101,25 +103,34 @@ static void write_list(const lp_table *table, FILE *out)
     }
 }
 
-/* How soon a value goes where there is no room: 0 first. */
-static unsigned worth_of(const lp_table *table, unsigned index)
+/* How soon a value goes where there is no room. */
+typedef enum { EMPTY, ZERO, SAMPLES, INCLUSIVE, COUNT, INTERVAL, FIGURE, NEEDED } worth;
+
+static worth worth_of(const lp_table *table, unsigned index)
 {
-    enum { EMPTY, ZERO, SAMPLES, INCLUSIVE, NEEDED };
     const lp_column *column = lp_table_column(table, index);
+    if (column->key || column->is_asked_for || g_str_has_prefix(column->name, "percent"))
+        return NEEDED;
     gboolean has_any = FALSE, has_more = FALSE;
     for (unsigned i = 0; i < table->rows->len; i++) {
         lp_cell cell = ((const lp_cell *)table->rows->pdata[i])[index];
         has_any |= !lp_cell_is_empty(cell);
         has_more |= cell.text || fabs(cell.number) > 0;
     }
-    if (column->key || column->is_asked_for || g_str_has_prefix(column->name, "percent") ||
-        (has_any && !column->detail && has_more))
+    /* What is simulated is exact, so its interval only repeats it. */
+    if (!has_any || !has_more || strstr(column->name, "_sim_") ||
+        strstr(column->name, "cycles_est_"))
+        return has_any ? ZERO : EMPTY;
+    if (column->detail)
+        return g_str_has_suffix(column->name, "_samples") ? SAMPLES
+               : strstr(column->name, "_inclusive")       ? INCLUSIVE
+                                                          : INTERVAL;
+    /* Only a table with shares has something to stand in for its counts. */
+    if (lp_table_find(table, "percent") < 0 || lp_table_find(table, "imbalance") >= 0)
         return NEEDED;
-    return !has_any                                     ? EMPTY
-           : !has_more                                  ? ZERO
-           : g_str_has_suffix(column->name, "_samples") ? SAMPLES
-           : strstr(column->name, "_inclusive")         ? INCLUSIVE
-                                                        : NEEDED;
+    return column->type != LP_TEXT && (column->type == LP_INTEGER || column->decimals == 0)
+               ? COUNT
+               : FIGURE;
 }
 
 static unsigned width_of_values(const lp_table *table, const GArray *fields)
@@ -134,16 +145,21 @@ static unsigned width_of_values(const lp_table *table, const GArray *fields)
 /* On a terminal the keys must stay in sight. Returns how many columns that has cost. */
 static unsigned fit(const lp_table *table, GArray *fields, FILE *out)
 {
-    enum { ROOM_FOR_KEYS = 60, KINDS_THAT_GO = 4 };
+    enum { ROOM_FOR_KEYS = 60, LEAST_ROOM_FOR_KEYS = 24 };
     struct winsize size = {0};
     unsigned all = fields->len;
     ioctl(fileno(out), TIOCGWINSZ, &size);
-    for (unsigned worth = 0; size.ws_col && table->rows->len && worth < KINDS_THAT_GO &&
-                             width_of_values(table, fields) + ROOM_FOR_KEYS > size.ws_col;
-         worth++)
-        for (unsigned i = fields->len; i-- > 0;)
-            if (worth_of(table, g_array_index(fields, field, i).index) == worth)
+    for (worth kind = EMPTY; size.ws_col && table->rows->len && kind < NEEDED; kind++) {
+        unsigned room = kind < COUNT ? ROOM_FOR_KEYS : LEAST_ROOM_FOR_KEYS;
+        gboolean goes = width_of_values(table, fields) + room > size.ws_col;
+        for (unsigned i = fields->len; goes && i-- > 0;) {
+            if (worth_of(table, g_array_index(fields, field, i).index) == kind)
                 g_array_remove_index(fields, i);
+            /* These go one by one, and the others by kind. */
+            if (kind == COUNT || kind == FIGURE)
+                goes = width_of_values(table, fields) + room > size.ws_col;
+        }
+    }
     return all - fields->len;
 }
 

@@ -105,9 +105,15 @@ static void describe_metrics(const lp_simulation_options *options, gboolean is_w
     const char *missing = cycles            ? NULL
                           : options->native ? "the native run sampled neither cycles nor time"
                                             : "a rank cannot also run natively; use --launcher";
+    const lp_progress_record *progress =
+        options->native ? lp_records_find(options->native->records, LP_PROGRESS, NULL) : NULL;
+    gboolean pauses = progress && progress->paused_ns;
+    const char *no_ipc = pauses     ? "the program paused, which Callgrind does not"
+                         : is_whole ? missing
+                                    : "some instructions were not simulated";
     lp_metric_record metrics[] = {
         {0, "cycles_est", cycles, missing, 0},
-        {0, "ipc_est", ipc, is_whole ? missing : "some instructions were not simulated", 2},
+        {0, "ipc_est", ipc, no_ipc, 2},
         {0, "l1d_mpki_sim", "1000 * l1d_misses_sim / instructions_sim", NULL, 2},
         {0, "llc_mpki_sim", "1000 * llc_misses_sim / instructions_sim", NULL, 2},
         {0, "branch_mpki_sim", "1000 * branch_misses_sim / instructions_sim", NULL, 2},
@@ -118,6 +124,9 @@ static void describe_metrics(const lp_simulation_options *options, gboolean is_w
     }
     if (cycles)
         lp_writer_note(options->writer, "_est columns take their cycles from %s.", how);
+    if (pauses)
+        lp_writer_note(options->writer,
+                       "Warning: unlike the others, the _sim columns include what ran in pauses.");
 }
 
 static char *size_text(lp_cache cache)

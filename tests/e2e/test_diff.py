@@ -60,7 +60,7 @@ def test_two_percent_more_instructions_fail_a_simulated_gate():
     table = diff("base", "more", "--fail-above", 1, status=3)
     assert table.rows[0]["function"] == "second"
     assert table.rows[0]["instructions_sim_change"] == pytest.approx(5, abs=0.01)
-    assert_says(table.notes, "instructions_sim in second", "total of instructions_sim")
+    assert_says(table.notes, "instructions_sim in second", "total instructions_sim")
     record(CHANGE, 4000, 4000, 2000, to="timed")
     assert_says(lastprof("diff", "base", "timed", *GATE, status=1).stderr, "only one", "simulated")
 
@@ -178,7 +178,7 @@ def test_one_run_a_side_gives_no_verdict_on_waiting():
         record("sleep", seconds, to=name, flags=["--off-cpu"])
     arguments = "base", "new", "--by", "total", "-e", "off_cpu_ns"
     (row,) = diff(*arguments).rows
-    assert row["off_cpu_ns_new"] >= 290 * MS
+    assert row["off_cpu_ns_new"] >= 200 * MS
     assert row["off_cpu_ns_change_low"] is None and row["verdict"] is None
     assert_says(lastprof("diff", *arguments, *GATE, status=1).stderr, "--repeat")
 

@@ -1,11 +1,14 @@
 """--help, the manual pages and the completion agree with the parser; output suits a pipe."""
 import contextlib
+import fcntl
 import os
 import pty
 import re
 import shlex
 import signal
+import struct
 import subprocess
+import termios
 from pathlib import Path
 
 import pytest
@@ -144,8 +147,9 @@ def closed_pipe():
         yield pipe
 
 
-def on_terminal(command, **variables):
+def on_terminal(command, columns=0, **variables):
     ours, theirs = pty.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 0, columns, 0, 0))
     environment = {**os.environ, "TERM": "xterm", "NO_COLOR": "", **variables}
     text = b""
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=theirs, stderr=theirs,

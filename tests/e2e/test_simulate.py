@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import (PROGRAMS, SOURCE, TIMER, assert_says, lastprof, line_of, need, record, report,
-                     run)
+from harness import (LASTPROF, PROGRAMS, SOURCE, TIMER, assert_says, lastprof, line_of, need,
+                     record, report, run)
+from test_help import on_terminal
 from test_ranks import launcher
 
 MATRIX = PROGRAMS / "matrix"
@@ -63,6 +64,23 @@ def test_estimates_follow_from_time_and_instructions(matrix):
     assert table.row(function="_start", module=str(MATRIX))["ipc_est"] is None
     if row["cpu_clock_samples"] >= 20:
         assert row["ipc_est"] == near(row["instructions_sim"] / row["cycles_est"])
+
+
+def test_a_program_that_pauses_has_no_estimate():
+    simulate(PROGRAMS / "paused_probes")
+    table = report()
+    assert table.total("instructions_sim") > 0
+    assert_says(table.notes, "No figure for ipc_est", "include what ran in pauses")
+
+
+def test_the_kernel_cannot_be_simulated():
+    assert_says(simulate("true", flags=["--kernel"], status=125).stderr, "--kernel")
+
+
+def test_a_narrow_terminal_keeps_the_miss_rate_and_the_name_in_sight(matrix):
+    command = [LASTPROF, "report", matrix[0], "--by", "loop"]
+    header = on_terminal(command, columns=100).splitlines()[0]
+    assert header.index(b"l1d_mpki_sim") < header.index(b" loop") < 80
 
 
 @pytest.mark.parametrize("key", ["thread", "cpu", "time"])

@@ -146,5 +146,10 @@ def test_waiting_is_charged_to_the_mpi_call_and_its_line(library, tmp_path):
     assert row["cpu_clock"] > 0
     assert table.total("cpu_clock") == report(by="rank").row(rank=0)["cpu_clock"]
     assert tree("rec", "--callers", "MPI_Barrier").rows[1]["function"] == "main"
+    modules = report(by="module")
+    for module in modules.values("module")[:3]:
+        chosen = report("rec", "function", "--where", f"module={module}")
+        assert chosen.total("cpu_clock") == modules.total("cpu_clock", module=module)
+    assert "libc_start" not in lastprof("annotate", "rec", "uneven.c").stdout
     lastprof("plot", "rec")
     assert "MPI_Barrier(" in Path("rec/report/index.html").read_text()
