@@ -242,11 +242,13 @@ static shown_row topic_row(const lp_table *table, unsigned row)
     const char *script = lp_table_get(table, row, "script_function").text;
     const char *script_file = lp_table_get(table, row, "script_file").text;
     if (path || script)
-        return (shown_row){
-            row,
-            {path ? lp_shorten_path(path, 2 * NAME_WIDTH) : lp_shorten(script, 2 * NAME_WIDTH),
-             script_file ? short_base_name(script_file) : g_strdup(""), g_strdup("")},
-            0};
+        return (shown_row){row,
+                           {path && lp_text_width(path) > 2 * NAME_WIDTH
+                                ? lp_shorten_path(path, 2 * NAME_WIDTH)
+                                : lp_shorten(path ? path : script, 2 * NAME_WIDTH),
+                            script_file ? short_base_name(script_file) : g_strdup(""),
+                            g_strdup("")},
+                           0};
     shown_row shown = function_row(table, row, NAME_WIDTH);
     double line = lp_table_get(table, row, "line").number;
     char *function = shown.texts[0];
