@@ -2,6 +2,7 @@
 
 #include "analysis/diff_table.h"
 #include "analysis/metrics.h"
+#include "analysis/notes.h"
 #include "analysis/roster.h"
 #include "analysis/simulated.h"
 
@@ -132,6 +133,7 @@ static gboolean check_amounts(const lp_diff *diff, GError **error)
 }
 
 typedef struct {
+    const lp_diff *diff;
     const lp_diff_row *row;
     unsigned measure;
 } suspect;
@@ -143,23 +145,21 @@ static double priced(const lp_diff *diff, const lp_diff_row *row, unsigned measu
 
 /* A function that the base lacks may only have been renamed or split off, so it counts in the
  * total alone. */
-static GArray *list_suspects(const lp_diff *diff)
+static void add_suspects(GArray *suspects, const lp_diff *diff, gboolean with_total)
 {
     unsigned leading = 0;
     double whole = 0;
     for (; leading < diff->measures->len && lp_diff_measure_at(diff, leading)->cost > 0; leading++)
         whole += priced(diff, diff->total, leading);
-    GArray *suspects = g_array_new(FALSE, FALSE, sizeof(suspect));
     unsigned rows = diff->matched->keys->len ? diff->rows->len : 0;
-    for (unsigned r = 0; r <= rows; r++) {
+    for (unsigned r = 0; r < rows + with_total; r++) {
         const lp_diff_row *row = r < rows ? diff->rows->pdata[r] : diff->total;
         for (unsigned i = 0; i < leading; i++)
             if (row->changes[i].verdict != LP_UNMEASURED &&
                 (row == diff->total || row->changes[0].contrast.base > 0) &&
                 (!(priced(diff, row, i) < MATTERING_SHARE * whole) || (r == rows && i == 0)))
-                g_array_append_vals(suspects, &(suspect){row, i}, 1);
+                g_array_append_vals(suspects, &(suspect){diff, row, i}, 1);
     }
-    return suspects;
 }
 
 static char *describe(const lp_diff *diff, const lp_diff_row *row, unsigned index)
@@ -186,9 +186,9 @@ static const lp_diff_row *largest_rise(const lp_diff *diff, unsigned index)
     return largest;
 }
 
-static void say_failure(const lp_gate *gate, const lp_diff *diff, suspect s, gboolean is_first,
-                        GPtrArray *said)
+static void say_failure(const lp_gate *gate, suspect s, gboolean is_first, GPtrArray *said)
 {
+    const lp_diff *diff = s.diff;
     g_autofree char *what = describe(diff, s.row, s.measure);
     const lp_diff_row *cause =
         is_first && s.row == diff->total ? largest_rise(diff, s.measure) : NULL;
@@ -234,15 +234,26 @@ static GPtrArray *conditions_of(const lp_gate *gate, const lp_sides *sides, gboo
     return where;
 }
 
-/* A script's time is all in the same few functions of its interpreter. */
-static const char *keys_of(const lp_sides *sides)
+/* Once an agent stops naming, the last named function gets the time of all that it calls. */
+static gboolean names_scripts_throughout(const lp_profile *profile)
 {
-    for (unsigned i = 0; i < sides->profiles->len; i++) {
-        const lp_profile *profile = sides->profiles->pdata[i];
-        if (!profile->has_stacks || !lp_codes_have_trampolines(profile->codes))
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    lp_add_recording_notes(notes, profile);
+    for (unsigned i = 0; i < notes->len; i++)
+        if (strstr(notes->pdata[i], "functions are not named"))
+            return FALSE;
+    return profile->has_stacks && lp_codes_have_trampolines(profile->codes);
+}
+
+/* A script's time is all in the same few functions of its interpreter, so its own are judged too.
+ */
+static lp_diff *compare_scripts(const lp_sides *sides, const GArray *measures, lp_diff_query query)
+{
+    for (unsigned i = 0; i < sides->profiles->len; i++)
+        if (!names_scripts_throughout(sides->profiles->pdata[i]))
             return NULL;
-    }
-    return "script_function";
+    query.by = "script_function";
+    return lp_diff_new(sides, measures, &query, NULL);
 }
 
 gboolean lp_gate_judge(const lp_gate *gate, const lp_sides *sides, const GArray *measures,
@@ -254,14 +265,15 @@ gboolean lp_gate_judge(const lp_gate *gate, const lp_sides *sides, const GArray 
     gboolean has_code =
         !(lp_profile_column(sides->profiles->pdata[0], lead->column)->lacks & LP_LACKS_CODE);
     g_autoptr(GPtrArray) where = conditions_of(gate, sides, has_code);
-    g_autoptr(lp_diff) diff =
-        lp_diff_new(sides, measures,
-                    &(lp_diff_query){.by = has_code ? keys_of(sides) : LP_BY_TOTAL,
-                                     .where = (char **)where->pdata},
-                    error);
+    lp_diff_query query = {.by = has_code ? NULL : LP_BY_TOTAL, .where = (char **)where->pdata};
+    g_autoptr(lp_diff) diff = lp_diff_new(sides, measures, &query, error);
     if (!diff || !check_amounts(diff, error))
         return FALSE;
-    g_autoptr(GArray) suspects = list_suspects(diff);
+    g_autoptr(lp_diff) scripts = has_code ? compare_scripts(sides, measures, query) : NULL;
+    g_autoptr(GArray) suspects = g_array_new(FALSE, FALSE, sizeof(suspect));
+    if (scripts)
+        add_suspects(suspects, scripts, FALSE);
+    add_suspects(suspects, diff, TRUE);
     g_autofree double *chances = g_new(double, suspects->len + 1);
     for (unsigned i = 0; i < suspects->len; i++) {
         suspect s = g_array_index(suspects, suspect, i);
@@ -273,7 +285,7 @@ gboolean lp_gate_judge(const lp_gate *gate, const lp_sides *sides, const GArray 
     unsigned failures = 0;
     for (unsigned i = 0; i < suspects->len && failures < MOST_NAMED; i++)
         if (chances[i] < LP_FALSE_ALARMS)
-            say_failure(gate, diff, g_array_index(suspects, suspect, i), failures++ == 0, said);
+            say_failure(gate, g_array_index(suspects, suspect, i), failures++ == 0, said);
     if ((*passed = failures == 0))
         say_pass(gate, diff, said);
     return TRUE;

@@ -125,10 +125,18 @@ char *lp_without_parameters(const char *name)
     return g_strndup(name, at - name);
 }
 
+static gboolean is_in_word(char c)
+{
+    return g_ascii_isalnum(c) || c == '_';
+}
+
 /* Those of an operator stay, since its name may hold the same brackets. */
 static void drop_template_arguments(char *name)
 {
-    const char *sign = strstr(name, "operator");
+    const char *sign = name;
+    while ((sign = strstr(sign, "operator")) &&
+           (is_in_word(sign[strlen("operator")]) || (sign > name && is_in_word(sign[-1]))))
+        sign++;
     char *to = name;
     int depth = 0;
     for (const char *at = name; *at; at++) {
@@ -174,13 +182,15 @@ static gboolean holds(const lp_filter *filter, const condition *c, lp_cell cell)
     return FALSE;
 }
 
-gboolean lp_filter_allows(const lp_filter *filter, const lp_site *site, lp_needs known)
+static gboolean allows(const lp_filter *filter, const lp_site *sampled, const lp_site *charged,
+                       lp_needs known)
 {
     const condition *all = (const condition *)filter->conditions->data;
     for (unsigned i = 0; i < filter->conditions->len;) {
         gboolean any = (all[i].key->needs & ~known) != 0;
         for (const lp_key *key = all[i].key; i < filter->conditions->len && all[i].key == key; i++)
-            any = any || holds(filter, &all[i], key->of(site));
+            any = any ||
+                  holds(filter, &all[i], key->of(key->needs & LP_NEEDS_PLACE ? charged : sampled));
         if (!any)
             return FALSE;
     }
@@ -192,7 +202,12 @@ gboolean lp_filter_passes_name(const lp_filter *filter, const char *name)
     return holds(filter, &g_array_index(filter->conditions, condition, 0), (lp_cell){name, NAN});
 }
 
-gboolean lp_filter_passes(const lp_filter *filter, const lp_site *site)
+gboolean lp_filter_allows(const lp_filter *filter, const lp_site *site, lp_needs known)
 {
-    return lp_filter_allows(filter, site, ~(lp_needs)0);
+    return allows(filter, site, site, known);
+}
+
+gboolean lp_filter_passes(const lp_filter *filter, const lp_site *sampled, const lp_site *charged)
+{
+    return allows(filter, sampled, charged, ~(lp_needs)0);
 }

@@ -12,7 +12,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_filter, lp_filter_free)
 
 lp_needs lp_filter_needs(const lp_filter *filter);
 
-gboolean lp_filter_passes(const lp_filter *filter, const lp_site *site);
+/* Conditions on functions and lines are about the site as analysis/charge.h has moved it. */
+gboolean lp_filter_passes(const lp_filter *filter, const lp_site *sampled, const lp_site *charged);
 
 /* The same for only those conditions whose keys need no more than `known`. */
 gboolean lp_filter_allows(const lp_filter *filter, const lp_site *site, lp_needs known);

@@ -202,10 +202,7 @@ static void add_site(grouper *g, const module *m, const lp_site *sampled, const 
     m = site->shown_caller || site->stack != sampled->stack ? NULL : m;
     lp_across *across = g->options->across;
     lp_member *member = across ? lp_across_member(across, site) : NULL;
-    /* What a condition keeps must not depend on the keys. */
-    const lp_filter *filter = g->options->filter;
-    if ((across && !member) ||
-        !lp_filter_passes(filter, lp_filter_needs(filter) & LP_NEEDS_PLACE ? site : sampled))
+    if ((across && !member) || !lp_filter_passes(g->options->filter, sampled, site))
         return;
     const address *a = m && g->result->needs & LP_NEEDS_OFFSET ? address_of(g, m, site) : NULL;
     lp_group *group = a && a->group ? a->group : group_of(g, site);

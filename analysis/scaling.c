@@ -75,6 +75,12 @@ static lp_table *ask(const study *s, const lp_profile *profile, lp_query query, 
     return NULL;
 }
 
+static gboolean is_worker(const lp_table *threads, unsigned row)
+{
+    return number_in(threads, row, "seconds_est") >=
+           WORKER_SHARE * number_in(threads, 0, "seconds_est");
+}
+
 static gboolean survey(const study *s, const lp_profile *profile, point *found, GError **error)
 {
     *found = (point){MAX(profile->ranks->len, 1), 1, NAN};
@@ -86,7 +92,7 @@ static gboolean survey(const study *s, const lp_profile *profile, point *found, 
     double working = 0;
     found->busiest_seconds = number_in(threads, 0, "seconds_est");
     for (unsigned row = 0; row < threads->rows->len; row++)
-        working += number_in(threads, row, "seconds_est") >= WORKER_SHARE * found->busiest_seconds;
+        working += is_worker(threads, row);
     found->workers = fmax(found->workers, round(working / profile->repeats));
     return TRUE;
 }
@@ -250,12 +256,27 @@ static char *explain(const study *s, const subject *own, const char *cause, unsi
 
 #define SAY(findings, ...) g_ptr_array_add(findings, g_strdup_printf(__VA_ARGS__))
 
+/* As a condition. Helpers, such as one that writes a log, may wait all the time. */
+static char *workers_of(const study *s, const lp_profile *profile)
+{
+    g_autoptr(lp_table) threads = ask(s, profile, (lp_query){.by = "thread"}, NULL);
+    GString *list = g_string_new("thread=");
+    for (unsigned row = 0; threads && row < threads->rows->len; row++)
+        if (is_worker(threads, row))
+            g_string_append_printf(list, "%s%.0f", row ? "," : "",
+                                   number_in(threads, row, "thread"));
+    return g_string_free(list, FALSE);
+}
+
 /* A function that runs in turns behind a lock has as little CPU time as one that runs in parallel.
  */
 static gboolean tell_lock(const study *s, const lp_profile *profile, GPtrArray *findings)
 {
     const point *p = point_at(s, s->points->len - 1);
-    lp_query query = {.by = "line", .where = s->query->where, .sort = "lock_wait_ns"};
+    if (!lp_profile_column(profile, "lock_wait_ns"))
+        return FALSE;
+    g_autofree char *workers = workers_of(s, profile);
+    lp_query query = {.by = "line", .where = (char *[]){workers, NULL}, .sort = "lock_wait_ns"};
     g_autoptr(lp_table) waits = ask(s, profile, query, NULL);
     double elapsed = lp_run_seconds(profile);
     double each =
@@ -267,8 +288,8 @@ static gboolean tell_lock(const study *s, const lp_profile *profile, GPtrArray *
     g_autofree char *place =
         base ? g_strdup_printf(" (%s:%.0f)", base, number_in(waits, 0, "line")) : g_strdup("");
     SAY(findings,
-        "Waiting for a lock in %s%s costs each worker %.3g s of the %.3g s; what runs under "
-        "it is serial, whatever its speed-up in CPU time.",
+        "Waiting in %s%s costs each worker %.3g s of the %.3g s. Code under a lock is serial, "
+        "whatever its speed-up in CPU time.",
         lp_table_get(waits, 0, "function").text, place, each, elapsed);
     return TRUE;
 }

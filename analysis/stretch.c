@@ -28,13 +28,12 @@ double lp_stretch_seconds(const lp_profile *profile)
     for (unsigned i = 0; i < profile->parts->len; i++) {
         const lp_part *part = profile->parts->pdata[i];
         const lp_run_record *run = part->run;
-        double seconds = lp_part_seconds(part);
-        double allowed = ((double)(run->delay_ns + run->duration_ns) - (double)run->from_ns) / 1e9;
-        if (run->duration_ns && allowed < seconds)
-            longest = fmax(longest, allowed);
-        else if (run->attached || run->period > 1 ||
-                 (run->period && part->end && part->end->lacks_status))
-            longest = fmax(longest, seconds);
+        double from = (double)run->from_ns / 1e9, to = from + lp_part_seconds(part);
+        double limit =
+            run->duration_ns ? (double)(run->delay_ns + run->duration_ns) / 1e9 : INFINITY;
+        gboolean goes_on = run->period && part->end && part->end->lacks_status;
+        if (limit < to || run->attached || run->period > 1 || goes_on)
+            longest = fmax(longest, fmin(to, limit) - fmax(from, (double)run->delay_ns / 1e9));
     }
     return longest;
 }

@@ -152,10 +152,14 @@ static unsigned fit(const lp_table *table, GArray *fields, FILE *out)
     for (worth kind = EMPTY; size.ws_col && table->rows->len && kind < NEEDED; kind++) {
         unsigned room = kind < COUNT ? ROOM_FOR_KEYS : LEAST_ROOM_FOR_KEYS;
         gboolean goes = width_of_values(table, fields) + room > size.ws_col;
-        for (unsigned i = fields->len; goes && i-- > 0;) {
+        /* Counts go one by one from the left, as those of the probes that were asked for come
+         * last; figures from the right; the others all at once. */
+        for (unsigned kept = 0; goes && kept < fields->len;) {
+            unsigned i = kind == COUNT ? kept : fields->len - 1 - kept;
             if (worth_of(table, g_array_index(fields, field, i).index) == kind)
                 g_array_remove_index(fields, i);
-            /* These go one by one, and the others by kind. */
+            else
+                kept++;
             if (kind == COUNT || kind == FIGURE)
                 goes = width_of_values(table, fields) + room > size.ws_col;
         }

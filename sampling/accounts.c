@@ -83,7 +83,8 @@ static void locate(const lp_places *places, const lp_thread *thread, uint64_t ad
 /* What runtimes and agents write for the recorder is not the program's I/O. */
 static gboolean is_for_recorder(const char *path)
 {
-    return g_pattern_match_simple("/tmp/perf-*.map", path) ||
+    return (g_str_has_prefix(path, "/tmp/perf-") &&
+            g_regex_match_simple("^/tmp/perf-[0-9]+\\.map$", path, G_REGEX_RAW, 0)) ||
            strstr(path, "/memfd:" LP_MEMORY_PREFIX);
 }
 

@@ -154,7 +154,7 @@ static void begin_block(lp_off_cpu *off, sleeper *s, lp_stamp stamp, uint64_t cp
 
 void lp_off_cpu_adopt(lp_off_cpu *off, pid_t pid, pid_t tid)
 {
-    lp_process_stat stat = lp_process_stat_of(tid);
+    lp_process_stat stat = lp_thread_stat_of(pid, tid);
     if (stat.state && strchr("SDTt", stat.state))
         begin_block(off, NULL, (lp_stamp){.pid = pid, .tid = tid, .time_ns = off->options.start_ns},
                     stat.cpu);

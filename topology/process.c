@@ -16,7 +16,7 @@ char **lp_process_strings(pid_t pid, const char *name)
     return (char **)g_ptr_array_free(strings, FALSE);
 }
 
-lp_process_stat lp_process_stat_of(pid_t pid)
+static lp_process_stat read_stat(pid_t pid, const char *name)
 {
     /* Counted from the one after the name, which may itself hold spaces and parentheses. */
     enum {
@@ -30,7 +30,7 @@ lp_process_stat lp_process_stat_of(pid_t pid)
         START = 19,
         CPU = 36
     };
-    g_auto(GStrv) text = lp_process_strings(pid, "stat");
+    g_auto(GStrv) text = lp_process_strings(pid, name);
     const char *name_end = text[0] ? strrchr(text[0], ')') : NULL;
     g_auto(GStrv) fields = g_strsplit(name_end ? name_end + strlen(") ") : "", " ", -1);
     if (g_strv_length(fields) <= CPU)
@@ -45,6 +45,17 @@ lp_process_stat lp_process_stat_of(pid_t pid)
                              .user_ticks = numbers[USER] + numbers[CHILD_USER],
                              .system_ticks = numbers[SYSTEM] + numbers[CHILD_SYSTEM],
                              .start_ticks = numbers[START]};
+}
+
+lp_process_stat lp_process_stat_of(pid_t pid)
+{
+    return read_stat(pid, "stat");
+}
+
+lp_process_stat lp_thread_stat_of(pid_t pid, pid_t tid)
+{
+    g_autofree char *name = g_strdup_printf("task/%d/stat", tid);
+    return read_stat(pid, name);
 }
 
 time_t lp_process_start_s(pid_t pid)

@@ -20,6 +20,7 @@ typedef struct {
 } lp_process_stat;
 
 lp_process_stat lp_process_stat_of(pid_t pid);
+lp_process_stat lp_thread_stat_of(pid_t pid, pid_t tid);
 
 /* On the calendar's clock; now, if it is gone. */
 time_t lp_process_start_s(pid_t pid);

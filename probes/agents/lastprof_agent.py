@@ -42,23 +42,28 @@ def claim_map() -> None:
     say(f"map {os.getpid()}")
 
 
-def stop_naming_for(setter: str, is_risky: "Callable[[int], bool]", *modules: str) -> None:
-    """Lets the program recurse as deep as it has prepared for."""
-    original = getattr(sys.modules[modules[0]], setter)
+class Watcher:
+    """Stands in for a setter, so that the program can recurse as deep as it prepares for. Like a
+    built-in function, it never becomes a method, and is pickled by its name."""
 
-    def watch(*values: int) -> object:
-        result = original(*values)
-        if values and is_risky(values[0].__index__()) and is_naming():
+    def __init__(self, name: str, is_risky: "Callable[[int], bool]", *modules: str) -> None:
+        self.original = getattr(sys.modules[modules[0]], name)
+        self.is_risky, self.__name__, self.__module__ = is_risky, name, modules[0]
+        for module in modules:
+            if module in sys.modules:
+                setattr(sys.modules[module], name, self)
+
+    def __call__(self, *values: int) -> object:
+        result = self.original(*values)
+        if values and self.is_risky(values[0].__index__()) and is_naming():
             getattr(sys, "deactivate_stack_trampoline")()
-            say(f"note Warning: Python functions are not named after the call of {setter}(), "
-                f"since names would let deep recursion fail. {INSIST}")
+            # analysis/diff_gate.c looks for these words.
+            say("note Warning: Python functions are not named after the call of "
+                f"{self.__name__}(), since names would let deep recursion fail. {INSIST}")
         return result
 
-    for attribute in "__module__", "__name__", "__qualname__", "__doc__":
-        setattr(watch, attribute, getattr(original, attribute))
-    for module in modules:
-        if module in sys.modules:
-            setattr(sys.modules[module], setter, watch)
+    def __reduce__(self) -> str:
+        return self.__name__
 
 
 def is_naming() -> bool:
@@ -85,9 +90,8 @@ def name_functions() -> None:
         else:
             claim_map()
             os.register_at_fork(after_in_child=claim_map)
-            stop_naming_for("setrecursionlimit", lambda calls: calls > MOST_CALLS, "sys")
-            stop_naming_for("stack_size", lambda size: 0 < size < LEAST_STACK_BYTES, "_thread",
-                            "threading")
+            Watcher("setrecursionlimit", lambda calls: calls > MOST_CALLS, "sys")
+            Watcher("stack_size", lambda size: 0 < size < LEAST_STACK_BYTES, "_thread", "threading")
 
 
 def time_collections() -> None:

@@ -18,6 +18,7 @@ static void functions_match_by_their_short_names(void)
         {"Functor::operator()", "Functor::operator()(long) const", TRUE},
         {"Set::operator<", "Set<int>::operator<(Set<int> const&)", TRUE},
         {"Set::operator<", "Set<int>::operator<<(int)", FALSE},
+        {"linear_operator::apply", "linear_operator<int>::apply(int)", TRUE},
         {"long", "axpy(long)", FALSE},
         {"MPI_Send", "PMPI_Send", TRUE},
         {"MPI_Comm_rank", "mpi_comm_rank_f08_", TRUE},

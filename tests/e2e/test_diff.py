@@ -161,7 +161,7 @@ def test_scaling_names_what_stops_it():
 def test_sides_cut_to_different_lengths_are_not_judged():
     record(SHARES, 100, to="whole")
     record(SHARES, 600, to="short", flags=("--duration", "100ms"))
-    record(SHARES, 600, to="same", flags=("--duration", "100ms"))
+    record(SHARES, 600, to="same", flags=("--delay", "100ms", "--duration", "100ms"))
     record(SHARES, 600, to="long", flags=("--duration", "200ms"))
     for base, new in ("whole", "short"), ("long", "short"):
         assert_says(diff(base, new, *GATE, status=1).notes, "cannot compare", "short", "0.1 s")
@@ -195,3 +195,10 @@ def test_the_interval_of_a_sampled_heap_follows_from_its_draws():
     # 200 draws a side make it 20 points either way.
     for column in "alloc_bytes", "alloc_count", "leaked_bytes":
         assert 25 < row[f"{column}_change_high"] - row[f"{column}_change_low"] < 60
+
+
+def test_scaling_names_the_lock_that_makes_workers_take_turns():
+    for threads in 1, 4:
+        record(PROGRAMS / "turns", threads, to=f"t{threads}", flags=["--locks"])
+    assert_says(diff("--scaling", "t1", "t4").notes,
+                f"take_turn (turns.c:{line_of('turns.c', 'waits')})")

@@ -98,6 +98,37 @@ threading.Thread(target=lambda: print(depth({calls}))).start()
     assert ("not named" in report().notes) == (calls != 2900)
 
 
+def test_the_watched_setter_behaves_like_the_real_one(python):
+    record(python, "-c", """\
+import pickle, sys
+class Limits: set = pickle.loads(pickle.dumps(sys.setrecursionlimit))
+Limits().set(2000)
+sys.exit(sys.getrecursionlimit() != 2000)
+""")
+
+
+def test_the_gate_judges_a_scripts_functions_while_they_are_named(python):
+    script = """\
+import sys, time
+def burn(seconds):
+    end = time.process_time() + seconds
+    while time.process_time() < end: sum(range(10_000))
+def main(seconds, limit):
+    burn.__code__ = burn.__code__.replace(co_name="first", co_qualname="first")
+    burn(seconds)
+    sys.setrecursionlimit(limit)
+    burn.__code__ = burn.__code__.replace(co_name="second", co_qualname="second")
+    burn(0.5 - seconds)
+    while time.process_time() < 0.7: sum(range(10_000))
+main(float(sys.argv[1]), int(sys.argv[2]))
+"""
+    for name, *arguments in ("base", 0.1, 1000), ("shifted", 0.4, 1000), ("unnamed", 0.1, 9999):
+        record(python, "-c", script, *arguments, to=name)
+    gate = "--fail-above", 10
+    assert_says(lastprof("diff", "base", "shifted", *gate, status=3).stderr, "in first")
+    assert "in main" not in lastprof("diff", "base", "unnamed", *gate, status=None).stderr
+
+
 def test_a_forked_python_keeps_the_names_of_its_callers(python):
     record(python, "-c", """\
 import os, time
