@@ -6,8 +6,7 @@ import socket
 import pytest
 
 import pmu_machine
-from harness import (FAULTS, MS, SHARES, about, assert_says, lastprof, record, record_without_loss,
-                     report, sample_file)
+from harness import FAULTS, MS, SHARES, about, assert_says, lastprof, record, report, sample_file
 
 
 def period(row, event):
@@ -83,16 +82,15 @@ def test_delay_longer_than_the_run():
 
 def test_max_size_thins_samples_and_keeps_totals():
     # `few` runs last: a recorder that stopped at the limit would not have it.
-    record_without_loss(FAULTS, 100_000, events=("-e", "page-faults@2"),
-                        flags=("--max-size", "64K"))
+    record(FAULTS, 500_000, events=("-e", "page-faults@2"), flags=("--max-size", "64K"))
     assert sample_file().stat().st_size <= 64 * 1024
     table = report()
     assert_says(table.notes, "--max-size")
-    assert table.total("page_faults_samples") < 200_000
+    assert table.total("page_faults_samples") < 1_000_000
     # At this rate a recorder on a busy machine falls behind, and says by how much.
     lost = re.search(r"([\d,]+) lost", table.notes)
     lost = 2 * int(lost[1].replace(",", "")) if lost else 0
-    for function, faults in ("many", 300_000), ("few", 100_000):
+    for function, faults in ("many", 1_500_000), ("few", 500_000):
         row = table.row(function=function)
         made_up = min(row["page_faults"] + lost, max(faults, row["page_faults"]))
         assert made_up == about(faults, period(row, "page_faults"))

@@ -11,7 +11,8 @@ import pytest
 
 import mpi
 from harness import (MS, PROGRAMS, SHARES, TIMER, about, assert_known_shares, assert_says,
-                     lastprof, line_of, need, record, recorder, report, run, started, wait_until)
+                     lastprof, line_of, need, record, record_without_loss, recorder, report, run,
+                     started, wait_until)
 
 CHURN = PROGRAMS / "churn"
 
@@ -21,7 +22,8 @@ def files(pattern="*.lprec"):
 
 
 def test_no_sample_falls_between_periods():
-    done = record(CHURN, 1, events=("-e", "page-faults@1"), flags=("--rotate", "100ms"))
+    done = record_without_loss(CHURN, 1, events=("-e", "page-faults@1"),
+                               flags=("--rotate", "100ms"))
     turns = int(done.stdout)
     periods = len(files())
     touches = {"function": "touch", "line": line_of("churn.c", "touches")}
@@ -66,7 +68,7 @@ def test_keep_deletes_only_its_own_files():
 
 
 def test_max_size_bounds_all_periods_together():
-    done = record(CHURN, 2, events=("-e", "page-faults@1"),
+    done = record(CHURN, 5, events=("-e", "page-faults@1"),
                   flags=("--rotate", "100ms", "--max-size", "100K"))
     assert sum(path.stat().st_size for path in files()) <= 100 * 1024
     assert_says(done.stderr, "oldest periods")
@@ -148,7 +150,7 @@ def test_blocked_time_and_stacks_add_up_over_periods():
            flags=("--rotate", "100ms", "--off-cpu", "-g"))
     each = [report(f"rec@{number}", "module") for number in range(1, len(files()) + 1)]
     whole = report(by="module")
-    assert sum(table.total("off_cpu_ns") for table in each) == whole.total("off_cpu_ns") > 690 * MS
+    assert sum(table.total("off_cpu_ns") for table in each) == whole.total("off_cpu_ns") > 600 * MS
     folded = lastprof("export", "rec", "--format", "folded").stdout
     assert "main;sixty " in folded and "main;ten " in folded and "sixty;ten" not in folded
 

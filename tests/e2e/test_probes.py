@@ -196,7 +196,7 @@ def test_killed_recorder():
 
 
 def test_size_limit_keeps_sums_exact():
-    record("sh", "-c", '"$0" 1000 && "$1"', PROGRAMS / "shares", PROBED,
+    record("sh", "-c", '"$0" 4000 && "$1"', PROGRAMS / "shares", PROBED,
            flags=(*EVERY_PROBE, "-F", "10000", "--max-size", "64K", "--flush", "10ms"))
     table = report(by="line")
     assert_says(table.notes, "thinned")

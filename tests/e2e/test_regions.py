@@ -95,7 +95,7 @@ def test_calls_make_no_rows_under_other_keys():
 
 
 def test_calls_stay_exact_when_samples_are_thinned():
-    record(REGIONS, "threads", 4 * N, events=("-e", "page-faults@2"), flags=("--max-size", "64K"))
+    record(REGIONS, "threads", 8 * N, events=("-e", "page-faults@2"), flags=("--max-size", "64K"))
     table = report(by="region,thread")
     assert_says(table.notes, "thinned")
     assert [row["region_calls"] for row in table.where(region="inner")] == [4] * 3
