@@ -61,7 +61,7 @@ static gboolean has_enough_samples(const lp_sampled_metric *m, const lp_estimate
     for (unsigned i = 0; i < m->count; i++) {
         const lp_profile_event *event = m->terms[i].event;
         m->samples[i] =
-            event->source == LP_EXACT ? INFINITY : estimates[event->index].tally.samples;
+            event->source == LP_EXACT ? INFINITY : lp_usable_samples(&estimates[event->index]);
     }
     return lp_formula_least_divisor(m->formula, m->samples) >= LP_LEAST_SAMPLES;
 }

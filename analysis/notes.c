@@ -114,6 +114,8 @@ void lp_add_recording_notes(GPtrArray *notes, const lp_profile *profile)
     add_once(notes, chosen);
     if (!profile->counted_by && profile->repeats > 1)
         NOTE(notes, "Figures are sums over %u runs.", profile->repeats);
+    if (profile->has_pauses)
+        NOTE(notes, "What ran between lastprof_pause and lastprof_resume is left out.");
     add_recorders_notes(notes, profile);
 }
 
@@ -209,11 +211,14 @@ gboolean lp_profile_skids(const lp_profile *profile)
 
 static void add_headline(GPtrArray *notes, const lp_profile *profile, const lp_grouping *grouping)
 {
-    double samples = 0;
+    double samples = 0, heaviest = 1;
     gboolean hardware = FALSE, multiplexed = FALSE;
     for (unsigned i = 0; i < profile->events->len; i++) {
         const lp_profile_event *event = profile->events->pdata[i];
         samples += event->source == LP_EXACT ? 0 : grouping->totals[i].samples;
+        if (event->period && event->running_ns > 0) /* without the scaling for multiplexing */
+            heaviest = fmax(heaviest, grouping->totals[i].peak / (double)event->period *
+                                          fmin(event->running_ns / event->task_ns, 1));
         hardware |= event->hardware && !event->missing;
         multiplexed |= lp_profile_multiplexed(event);
     }
@@ -238,8 +243,8 @@ static void add_headline(GPtrArray *notes, const lp_profile *profile, const lp_g
     if (grouping->merged > 0)
         NOTE(notes,
              "To stay within --max-size the samples were thinned to 1 in %.1f, at a higher "
-             "weight.",
-             (samples + grouping->merged) / samples);
+             "weight; at worst to 1 in %.0f.",
+             (samples + grouping->merged) / samples, ceil(heaviest));
 }
 
 static void add_blind_spots(GPtrArray *notes, const lp_profile *profile,
@@ -272,9 +277,11 @@ static void add_escaped_time(GPtrArray *notes, const lp_profile *profile)
              "the CPUs that it started on are measured.",
              100 * escaped_ns / profile->task_ns);
     double used_ns = profile->user_ns + profile->system_ns;
+    /* A pause's CPU time is booked at its end, which may be in another period. */
+    gboolean is_on_request = run->duration_ns || (run->period && profile->has_pauses);
     if (run->delay_ns)
         NOTE(notes, "The first %.3g s were skipped by --delay.", (double)run->delay_ns / 1e9);
-    else if (used_ns > 1.5 * profile->task_ns + 1e8)
+    else if (!is_on_request && used_ns > 1.5 * profile->task_ns + 1e8)
         NOTE(notes,
              "%.0f%% of the CPU time is missing: the kernel stops counting in set-user-ID "
              "programs and in those that cannot be read.",
@@ -355,6 +362,24 @@ void lp_add_sampling_notes(GPtrArray *notes, const lp_profile *profile, const lp
     add_module_notes(notes, profile, grouping);
 }
 
+static void add_counted_modes(GPtrArray *notes, const lp_profile *profile)
+{
+    g_autoptr(GString) others = g_string_new(NULL);
+    gboolean any = FALSE;
+    for (unsigned i = 0; i < profile->events->len; i++) {
+        const lp_profile_event *event = profile->events->pdata[i];
+        if (event->missing || event->twin_of)
+            continue;
+        any |= event->modes == LP_MODE_USER;
+        if (event->modes & LP_MODE_KERNEL)
+            g_string_append_printf(others, " %s counts %s.", event->column,
+                                   event->modes & LP_MODE_USER ? "both modes" : "kernel mode only");
+    }
+    if (any && profile->user_ns + profile->system_ns > 0)
+        NOTE(notes, "Events count user mode only, clocks also system time (%.2f s in all).%s",
+             profile->system_ns / 1e9, others->str);
+}
+
 void lp_add_counting_notes(GPtrArray *notes, const lp_profile *profile)
 {
     const lp_part *part = profile->parts->pdata[0];
@@ -368,10 +393,7 @@ void lp_add_counting_notes(GPtrArray *notes, const lp_profile *profile)
     if (cache && cache->native)
         NOTE(notes, "%s is %s (%s).", cache->column, cache->native,
              cache->level ? cache->level : "level unknown");
-    const lp_profile_event *first = lp_profile_first(profile);
-    if (first && first->modes == LP_MODE_USER && profile->user_ns + profile->system_ns > 0)
-        NOTE(notes, "Events count user mode only, clocks also system time (%.2f s in all).",
-             profile->system_ns / 1e9);
+    add_counted_modes(notes, profile);
     add_escaped_time(notes, profile);
 }
 

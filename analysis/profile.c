@@ -294,6 +294,7 @@ static void join_part(lp_profile *profile, lp_part *part)
         profile->task_ns += (double)progress->task_ns;
         profile->watched_ns += (double)progress->watched_ns;
         profile->lost += (double)progress->lost;
+        profile->has_pauses |= progress->paused_ns > 0;
     }
     if (part->end) {
         lp_progress_record pauses = progress ? *progress : (lp_progress_record){0};

@@ -62,6 +62,7 @@ typedef struct {
     lp_meter *meter;         /* the caller's; or NULL */
     lp_frames *frames;
     gboolean has_stacks;
+    gboolean has_pauses;
     gboolean has_callees;  /* samples with their caller, even without stacks */
     gboolean has_unprobed; /* threads in which a probe did not work */
     gboolean

@@ -48,6 +48,9 @@ typedef struct {
     double value, low, high;
 } lp_ratio;
 
+/* Its samples, or fewer if a few heavy ones decide it. */
+double lp_usable_samples(const lp_estimate *estimate);
+
 /* With its 95% interval. All NAN if the denominator has too few samples, or the numerator fewer
  * than `least_above`. */
 lp_ratio lp_ratio_of(const lp_estimate *above, const lp_estimate *below, double least_above);

@@ -178,6 +178,9 @@ lp_table *lp_tree_run(const lp_profile *profile, const lp_tree_query *query, GEr
     laid_out.groups = rows;
     laid_out.has_inclusive = TRUE;
     lp_table *table = lp_tabulate(profile, keys, &laid_out);
+    g_autofree char *sorted = g_strconcat(event->column, "_inclusive", NULL);
+    if (event != lp_profile_first(profile) && lp_table_find(table, sorted) >= 0)
+        g_array_index(table->columns, lp_column, lp_table_find(table, sorted)).is_asked_for = TRUE;
     lp_query_add_notes(table, profile, leaves);
     return table;
 }

@@ -76,15 +76,20 @@ static char *caption_of(const lp_profile *profile, const lp_table *rows)
                            model ? model : "");
 }
 
-static gboolean was_paused(const lp_profile *profile)
+/* What makes the figures less than they seem; empty if nothing does. */
+static char *caveat_of(const lp_profile *profile)
 {
-    for (unsigned i = 0; i < profile->parts->len; i++) {
-        const lp_part *part = profile->parts->pdata[i];
-        const lp_progress_record *progress = lp_records_find(part->records, LP_PROGRESS, NULL);
-        if (progress && progress->paused_ns)
-            return TRUE;
+    gboolean multiplexed = FALSE, throttled = FALSE;
+    for (unsigned i = 0; i < profile->events->len; i++) {
+        const lp_profile_event *event = profile->events->pdata[i];
+        multiplexed |= lp_profile_multiplexed(event);
+        throttled |= event->throttled_ns > 0;
     }
-    return FALSE;
+    g_autofree char *count = lp_count_text(profile->lost);
+    g_autofree char *lost = g_strconcat(count, " samples were lost. ", NULL);
+    return g_strchomp(g_strconcat(
+        profile->lost > 0 ? lost : "", throttled ? "The kernel throttled the sampling. " : "",
+        multiplexed ? "Events were multiplexed, and are scaled up." : "", NULL));
 }
 
 /* Without a summary there is no index.html. */
@@ -150,10 +155,11 @@ gboolean lp_write_report(const lp_summary *summary, const char *out, gboolean wi
     if (lp_profile_has_heap_size(profile) && !(heap_size = lp_tabulate_heap_size(profile, error)))
         return FALSE;
     const lp_profile_event *allocated = lp_profile_column(profile, "alloc_bytes");
-    g_autofree char *caption = caption_of(profile, cores);
+    g_autofree char *caption = caption_of(profile, cores), *caveat = caveat_of(profile);
     lp_figures figures = {
         .title = summary->command,
         .caption = caption,
+        .caveat = caveat,
         .skid = lp_profile_skids(profile),
         .spins = summary->balance && lp_balance_waiting(summary->balance) > 0,
         .simulated = lp_profile_is_simulated(profile),
@@ -168,7 +174,7 @@ gboolean lp_write_report(const lp_summary *summary, const char *out, gboolean wi
         .timeline = timeline,
         .stretch = lp_profile_stretch(profile),
         .delay_seconds = (double)((const lp_part *)profile->parts->pdata[0])->run->delay_ns / 1e9,
-        .paused = was_paused(profile),
+        .paused = profile->has_pauses,
         .topics = summary->topics,
         .heap_size = heap_size,
         .heap_is_sampled = allocated && allocated->traits & LP_ESTIMATED,

@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     const char *title;   /* the command, of any length */
     const char *caption; /* one line: what was sampled, on which CPU */
+    const char *caveat;  /* one more, on lost or multiplexed samples; or NULL */
     gboolean skid;       /* line figures are blurred, and their plots must say so */
     gboolean spins;      /* some of the samples are waiting */
     gboolean simulated;  /* `misses` come from Callgrind */

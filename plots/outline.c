@@ -25,6 +25,15 @@ static gboolean is_only_callee(const lp_table *tree, unsigned row, const unsigne
     return !isnan(parent) && callees[(unsigned)parent] == 1;
 }
 
+/* That of --sort, unless the shares are of it already; else "". */
+static const char *sorted_column(const lp_table *tree)
+{
+    for (unsigned i = 0; i < tree->columns->len; i++)
+        if (lp_table_column(tree, i)->is_asked_for)
+            return lp_table_column(tree, i)->name;
+    return "";
+}
+
 /* A chain of only callees stays at one indentation, or deep stacks would leave the screen. */
 void lp_outline_write(const lp_table *tree, FILE *out)
 {
@@ -34,7 +43,9 @@ void lp_outline_write(const lp_table *tree, FILE *out)
     for (unsigned row = 0; row < tree->rows->len; row++)
         if (!isnan(lp_table_get(tree, row, "parent").number))
             callees[(unsigned)lp_table_get(tree, row, "parent").number]++;
-    fprintf(out, "inclusive     self%s  function\n", has_ipc ? "      IPC" : "");
+    const char *sorted = sorted_column(tree);
+    fprintf(out, "inclusive     self%s%s%s  function\n", has_ipc ? "      IPC" : "",
+            *sorted ? "  " : "", sorted);
     for (unsigned row = 0; row < tree->rows->len; row++) {
         double parent = lp_table_get(tree, row, "parent").number;
         gboolean branches = !isnan(parent) && !is_only_callee(tree, row, callees);
@@ -44,6 +55,9 @@ void lp_outline_write(const lp_table *tree, FILE *out)
         append_value(line, "%.1f%%", lp_table_get(tree, row, "percent").number);
         if (has_ipc)
             append_value(line, "%.2f", lp_table_get(tree, row, "ipc_inclusive").number);
+        g_autofree char *amount = lp_count_text(lp_table_get(tree, row, sorted).number);
+        if (*sorted)
+            g_string_append_printf(line, "  %*s", (int)strlen(sorted), amount);
         g_string_append_printf(line, "  %*s", (int)MIN(indents[row], MOST_INDENT),
                                branches ? "+ " : "");
         g_autofree char *name =

@@ -1,5 +1,6 @@
-# Opens a page with heading above a space body high, and the caption and three notes below it.
-notes = 'caption note_1 note_2 note_3'
+# Opens a page with heading above a space body high, and the caption and notes below it.
+if (!exists('caveat')) { caveat = '' }
+notes = 'caption caveat note_1 note_2 note_3'
 height = header + body + 14 * (sum [k = 1:words(notes)] (value(word(notes, k)) ne '')) + 12
 if (output_format eq 'pdf') {
     set terminal pdfcairo size width / 72, height / 72 noenhanced font face(12) fontscale 0.75 \

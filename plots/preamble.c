@@ -30,6 +30,7 @@ void lp_preamble_common(GString *script, const lp_figures *figures)
 {
     set_shortened(script, "command", figures->title, COMMAND_WIDTH);
     set_shortened(script, "caption", figures->caption, CAPTION_WIDTH);
+    set_shortened(script, "caveat", figures->caveat, CAPTION_WIDTH);
     set_shortened(script, "event", label_of(&figures->first), AXIS_WIDTH / 2);
     lp_script_set_number(script, "skid", figures->skid);
     lp_script_set_number(script, "simulated", figures->simulated);

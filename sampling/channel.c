@@ -171,6 +171,4 @@ void lp_channel_tell(const lp_channel *channel, lp_writer *writer)
     for (size_t i = 0; i < G_N_ELEMENTS(problems); i++)
         if (channel->board->problems & problems[i].bit)
             lp_writer_note(writer, "%s", problems[i].text);
-    if (channel->paused_ns || channel->paused_since_ns)
-        lp_writer_note(writer, "What ran between lastprof_pause and lastprof_resume is left out.");
 }

@@ -2,7 +2,6 @@
 
 #include "sampling/clock.h"
 #include "sampling/data.h"
-#include "sampling/kernel.h"
 #include "sampling/mappings.h"
 #include "symbols/elf_file.h"
 
@@ -110,6 +109,11 @@ lp_places lp_decoder_places(const lp_decoder *decoder)
 void lp_decoder_use_probes(lp_decoder *decoder, lp_probes *probes)
 {
     decoder->probes = probes;
+}
+
+void lp_decoder_use_kernel(lp_decoder *decoder, lp_kernel *kernel)
+{
+    decoder->kernel = kernel;
 }
 
 void lp_decoder_follow_data(lp_decoder *decoder)

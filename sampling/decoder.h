@@ -1,6 +1,7 @@
 /* Turns the kernel's perf records, given in the order of their times, into a recording's. */
 #pragma once
 
+#include "sampling/kernel.h"
 #include "sampling/off_cpu.h"
 #include "sampling/probes.h"
 
@@ -32,6 +33,9 @@ lp_places lp_decoder_places(const lp_decoder *decoder);
 
 /* Tells the probes of threads and code before those are gone, and asks them to name data. */
 void lp_decoder_use_probes(lp_decoder *decoder, lp_probes *probes);
+
+/* Takes over the kernel's names, which it would else read at the first sample that needs them. */
+void lp_decoder_use_kernel(lp_decoder *decoder, lp_kernel *kernel);
 
 /* Follows all mappings from now on, and gives samples the data that they touched. */
 void lp_decoder_follow_data(lp_decoder *decoder);

@@ -63,6 +63,14 @@ static void add_sources(lp_recorder *recorder)
                                                     .delay_ns = setup->delay_ns});
 }
 
+static gboolean samples_a_clock(const lp_plan *plan)
+{
+    for (unsigned i = 0; i < plan->events->len; i++)
+        if (g_strcmp0(((const lp_event *)plan->events->pdata[i])->unit, "ns") == 0)
+            return TRUE;
+    return FALSE;
+}
+
 static void describe_running(lp_recorder *recorder)
 {
     const lp_setup *setup = &recorder->options.setup;
@@ -75,7 +83,7 @@ static void describe_running(lp_recorder *recorder)
     }
     if (!lp_sampler_is_whole(recorder->sampler))
         lp_writer_note(recorder->writer, LP_UNSTEADY_NOTE);
-    if (lp_is_everything(setup->running))
+    if (lp_is_everything(setup->running) && samples_a_clock(setup->plan))
         lp_writer_note(recorder->writer,
                        "A timer takes no samples of an idle CPU, though it counts that time.");
 }
@@ -101,6 +109,8 @@ lp_recorder *lp_recorder_open(const lp_recorder_options *options, pid_t pid, GEr
     if ((recorder->governor.most_share = options->most_overhead) > 0)
         recorder->governor.interrupt_ns =
             lp_measure_interrupt_ns(setup->unwinding == LP_UNWIND_DWARF ? setup->stack_bytes : 0);
+    /* Reading these takes long enough for the rings to overflow. */
+    g_autoptr(lp_kernel) kernel = setup->plan->kernel ? lp_kernel_open(recorder->writer) : NULL;
     recorder->sampler =
         lp_sampler_open(setup, pid, options->most_overhead > 0 ? LP_GEARS : 1, error);
     if (!recorder->sampler)
@@ -114,6 +124,7 @@ lp_recorder *lp_recorder_open(const lp_recorder_options *options, pid_t pid, GEr
         options->rotate_ns ? recorder->start_ns + options->rotate_ns : G_MAXUINT64;
     recorder->decoder = lp_decoder_new(recorder->writer, recorder->modules,
                                        recorder->delayed ? recorder->measure_from_ns : 0);
+    lp_decoder_use_kernel(recorder->decoder, g_steal_pointer(&kernel));
     recorder->readings = lp_readings_new(recorder->sampler, recorder->decoder, recorder->delayed);
     if (setup->plan->data_addresses || options->probes)
         lp_decoder_follow_data(recorder->decoder);

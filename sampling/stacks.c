@@ -165,14 +165,16 @@ static uint64_t take_chain(lp_stacks *stacks, const lp_thread *thread, const lp_
     while (at < end && *at++ != (uint64_t)PERF_CONTEXT_USER)
         continue;
     const lp_mapping *mapping = NULL;
-    gboolean is_whole = FALSE;
+    gboolean is_whole = FALSE, in_libc = FALSE;
     stacks->depth = 0;
     for (const uint64_t *first = at; at < end && stacks->depth < LP_MAX_STACK_DEPTH &&
                                      (mapping = lp_thread_mapping(thread, *at - (at > first)));
          at++) {
         if (at > first || with_first)
             push(stacks, thread, mapping, *at - (at > first));
-        is_whole = at > first && lp_module_is_libc(mapping->module);
+        /* On AArch64 the chain goes on for one more frame, to the program's _start. */
+        is_whole = in_libc;
+        is_whole |= in_libc = at > first && lp_module_is_libc(mapping->module);
     }
     return store(stacks, is_whole ? LP_STACK_IN_LIBC : LP_STACK_BROKEN);
 }

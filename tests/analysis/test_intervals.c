@@ -125,5 +125,16 @@ static void no_misses_still_have_an_upper_bound(void)
     CHECK_NEAR(ratio.high * instructions.tally.weight / misses.usual_weight, 3.69, 0.2);
 }
 
-TEST_MAIN(TEST(the_interval_covers_the_true_ipc), TEST(too_few_samples_give_no_ipc),
-          TEST(no_misses_still_have_an_upper_bound))
+static void light_samples_do_not_vouch_for_heavy_ones(void)
+{
+    lp_estimate cycles = {.usual_weight = 250}, instructions = {.usual_weight = 250};
+    for (unsigned i = 0; i < 100; i++) {
+        lp_tally_add(&cycles.tally, i < 3 ? 256 : 1, 1);
+        lp_tally_add(&instructions.tally, 1, 1);
+    }
+    CHECK(isnan(lp_ratio_of(&instructions, &cycles, LP_LEAST_SAMPLES).value), "no IPC");
+    CHECK(lp_count_of(&instructions).high > 100 + 2 * 256, "room for heavy samples");
+}
+
+TEST_MAIN(TEST(light_samples_do_not_vouch_for_heavy_ones), TEST(the_interval_covers_the_true_ipc),
+          TEST(too_few_samples_give_no_ipc), TEST(no_misses_still_have_an_upper_bound))

@@ -134,6 +134,7 @@ def test_duration_of_a_started_program_lets_it_finish():
     table = report()
     assert 0 < table.total("cpu_clock") < 550 * MS and not table.where(function="ten")
     assert_says(table.notes, "--duration")
+    assert "set-user-ID" not in table.notes
     done = lastprof("stat", "-e", "task-clock", "--duration", "300ms", "--format", "json", "-o",
                     "/dev/stdout", "--", SHARES, 1000)
     assert 0 < Table(done).rows[0]["task_clock"] < 550 * MS

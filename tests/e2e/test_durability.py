@@ -210,6 +210,9 @@ def test_dropped_samples_are_counted():
     # Starting the shell and the program takes a few hundred more.
     assert lost > 0 and lost + table.total("page_faults_samples") == pytest.approx(200_500, abs=500)
     assert_says(lastprof("report", "rec").stdout, f"{lost:,}")
+    need("gnuplot")
+    lastprof("plot", "rec")
+    assert f"{lost:,} samples were lost" in Path("rec/report/functions.svg").read_text()
 
 
 def test_removed_output_folder_does_not_stop_the_job():

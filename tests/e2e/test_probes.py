@@ -112,6 +112,8 @@ def test_stacks_and_exports():
                                 ("calls", "main;call;callee", 4000)):
         folded = lastprof("export", "rec", "--format", "folded", "--event", event).stdout
         assert re.findall(rf";{stack} (\d+)$", folded, re.M) == [str(value)], folded
+    outline = lastprof("report", "rec", "--tree", "--sort", "write_bytes").stdout
+    assert re.search(r" 164,340 +transfer$", outline, re.M), outline
     flames = lastprof("export", "rec", "--format", "flamegraph", "--event", "lock_wait_ns").stdout
     assert "contend" in flames and "transfer" not in flames
 
