@@ -2,7 +2,6 @@
 
 probes/agents/messages.h describes the way to the recorder.
 """
-import _thread
 import atexit
 import gc
 import os

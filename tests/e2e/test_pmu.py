@@ -365,6 +365,12 @@ def test_two_paths_get_their_instructions_and_inclusive_ipc(pmu):
     assert row["ipc"] is None and row["ipc_inclusive_low"] < row["ipc_inclusive"]
 
 
+@on_pmu(f"lastprof record --unwind fp -o rec -e instructions@{PERIOD} -- paths 200 instructions",
+        emulated=True)
+def test_frame_pointers_that_reach_the_programs_start_are_whole(pmu):
+    assert [row["depth"] for row in tree().where(function="_start")] == [0]
+
+
 @on_pmu(f"lastprof record -g -o rec -e instructions@{PERIOD} -- paths 100 signal")
 def test_stack_passes_through_a_signal_frame(pmu):
     (stack,) = stacks_of(tree(), column="instructions_samples")
