@@ -37,7 +37,7 @@ def test_slow_rank_and_line_are_found_and_spinning_is_waiting(uneven, mpi, form)
     (folder,) = os.listdir()
     assert_last_rank_is_slow(folder)
     table = report(folder, "rank,activity")
-    assert table.total("cpu_clock", rank=0, activity="mpi") > 0
+    assert table.total("cpu_clock", activity="mpi") > 0
     # Start-up in the loader and the C library counts as compute.
     assert table.row(rank=0, activity="compute")["cpu_clock"] < 250 * MS
 

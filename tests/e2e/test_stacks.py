@@ -139,7 +139,7 @@ def test_imported_stacks_are_unwound():
 @pytest.mark.parametrize("library", mpi.BOTH, ids=str)
 def test_waiting_is_charged_to_the_mpi_call_and_its_line(library, tmp_path):
     program = library.compile("mpi/uneven.c", tmp_path)
-    record(program, 100, flags=["-g"], under=(*mpi.isolated(), *library.launcher(2)))
+    record(program, 100, flags=["-g", "-F", 5000], under=(*mpi.isolated(), *library.launcher(2)))
     table = report("rec", "line,activity", "--where", "rank=0")
     row = table.row(function="MPI_Barrier")
     assert (row["line"], row["activity"]) == (line_of("mpi/uneven.c", "barrier"), "mpi")
