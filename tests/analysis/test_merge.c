@@ -29,12 +29,12 @@ static void make_job(const char *name)
                                           .time_us = 1000000 + 50 * i,
                                           .module = OWN_MODULE,
                                           .offset = offset_of(g_rand_int_range(random, 0, 4)),
-                                          .weight = 500009 * (1 + merged),
+                                          .weight = 10007 * (1 + merged),
                                           .merged = merged,
                                           .region = g_rand_boolean(random)});
         }
-        put_count(r.writer, CYCLES, 10000000000, 1);
-        put_count(r.writer, INSTRUCTIONS, 10000000000, 0.3 + 0.1 * rank);
+        put_count(r.writer, CYCLES, 200200000, 1);
+        put_count(r.writer, INSTRUCTIONS, 200200000, 0.3 + 0.1 * rank);
         end_part(r.writer, 3 * SECOND);
         lp_writer_close(r.writer);
     }
