@@ -77,11 +77,12 @@ GPtrArray *lp_open_parts(const lp_folder *folder, GPtrArray *problems)
             PROBLEM(problems, "%s is of another job, %s, and not of %s", part->path, job_of(part),
                     job);
         else if (part->run->failure)
-            PROBLEM(problems, "rank %d on %s was not recorded: %s", (int)part->run->rank_from_1 - 1,
+            PROBLEM(problems, "rank %d on %s was not recorded: %s",
+                    (int)(part->run->rank_from_1 - 1),
                     part->run->host ? part->run->host : "its node", part->run->failure);
         else if (part->run->rank_from_1 && !g_hash_table_add(seen, identity_of(part)))
             PROBLEM(problems, "%s is a second copy of rank %d's file", part->path,
-                    (int)part->run->rank_from_1 - 1);
+                    (int)(part->run->rank_from_1 - 1));
         else
             g_ptr_array_add(parts, g_steal_pointer(&part));
     }
