@@ -1,5 +1,7 @@
 #include "analysis/table.h"
 
+#include "recording/intern.h"
+
 lp_table *lp_table_new(void)
 {
     lp_table *table = g_new0(lp_table, 1);
@@ -93,16 +95,6 @@ void lp_table_keep_top(lp_table *table, unsigned rows)
         g_ptr_array_set_size(table->rows, (int)rows);
 }
 
-/* g_intern_string leaks its whole table for every 2,048 texts, which is quadratic. */
-static const char *intern(const char *text)
-{
-    static GMutex lock;
-    static GStringChunk *texts;
-    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&lock);
-    texts = texts ? texts : g_string_chunk_new(64 << 10);
-    return g_string_chunk_insert_const(texts, text);
-}
-
 lp_cell lp_text(const char *bytes)
 {
     if (!bytes)
@@ -111,7 +103,7 @@ lp_cell lp_text(const char *bytes)
     while (g_ascii_isprint(*plain_end))
         plain_end++;
     if (!*plain_end)
-        return (lp_cell){intern(bytes), NAN};
+        return (lp_cell){lp_intern_text(bytes), NAN};
     /* Bytes that are no UTF-8 become %XX, which keeps different names apart. */
     char ascii[128] = "";
     for (size_t i = 1; i < sizeof ascii; i++)
@@ -120,7 +112,7 @@ lp_cell lp_text(const char *bytes)
     for (char *at = text; *at; at = g_utf8_next_char(at))
         if (g_unichar_iscntrl(g_utf8_get_char(at)))
             memset(at, ' ', g_utf8_next_char(at) - at);
-    return (lp_cell){intern(text), NAN};
+    return (lp_cell){lp_intern_text(text), NAN};
 }
 
 char *lp_count_text(double count)

@@ -1,6 +1,7 @@
 #include "sampling/data.h"
 
 #include "counters/probe.h"
+#include "recording/intern.h"
 #include "sampling/levels.h"
 
 #include <inttypes.h>
@@ -69,7 +70,7 @@ static const char *anonymous_name(const lp_thread *thread, uint64_t start, uint6
             last = MAX(last, g_ascii_strtoull(other->name + strlen(stem), NULL, 10));
     }
     g_autofree char *name = g_strdup_printf("%s%" PRIu64 "]", stem, last + 1);
-    return g_intern_string(name);
+    return lp_intern_text(name);
 }
 
 /* The kernel reports the heap's first piece before it knows it as the heap. */
@@ -139,7 +140,7 @@ void lp_data_map(lp_thread *thread, const char *path, const lp_mapping *mapping)
     size_t suffix = g_str_has_suffix(path, " (deleted)") ? strlen(" (deleted)") : 0;
     g_autofree char *name = g_strndup(path, strlen(path) - suffix);
     lp_mapping named = *mapping;
-    named.name = g_intern_string(name);
+    named.name = lp_intern_text(name);
     lp_layer_put(lp_thread_layer(thread, LP_LAYER_DATA), &named);
     if (named.module && *name == '/')
         map_image(thread, &named);

@@ -1,5 +1,6 @@
 #include "sampling/simulation.h"
 
+#include "recording/intern.h"
 #include "sampling/callgrind.h"
 #include "sampling/clock.h"
 #include "sampling/describe.h"
@@ -37,7 +38,7 @@ static void add_costs(const char *object, uint64_t address,
 {
     adder *a = data;
     if (g_strcmp0(object, a->key.object) != 0)
-        a->key.object = g_intern_string(object);
+        a->key.object = lp_intern_text(object);
     a->key.address = *object == '/' ? address : 0;
     instruction *sum = g_hash_table_lookup(a->instructions, &a->key);
     if (!sum) {

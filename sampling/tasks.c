@@ -1,5 +1,6 @@
 #include "sampling/tasks.h"
 
+#include "recording/intern.h"
 #include "topology/process.h"
 
 #include <unistd.h>
@@ -146,7 +147,7 @@ void lp_tasks_exec(lp_tasks *tasks, uint32_t pid, const char *command)
     lp_thread *thread = lp_tasks_thread(tasks, pid, pid);
     for (lp_layer layer = 0; layer < LP_LAYERS; layer++)
         g_array_set_size(thread->process->layers[layer], 0);
-    thread->process->command = g_intern_string(command);
+    thread->process->command = lp_intern_text(command);
     thread->process->forker_id = 0;
     if (!thread->process->rank_from_1)
         look_soon(thread->process);
@@ -245,7 +246,7 @@ static void name_if_nameless(lp_tasks *tasks, uint32_t pid, const char *command)
 {
     process *known = lp_tasks_thread(tasks, pid, pid)->process;
     if (!known->command)
-        known->command = g_intern_string(command);
+        known->command = lp_intern_text(command);
 }
 
 void lp_tasks_take(lp_tasks *tasks, const struct perf_event_header *record)
