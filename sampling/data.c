@@ -59,7 +59,7 @@ static gboolean is_anonymous(const lp_mapping *piece)
 static const char *anonymous_name(const lp_thread *thread, uint64_t start, uint64_t end)
 {
     if (end - start < MIB)
-        return g_intern_static_string("[anonymous]");
+        return "[anonymous]";
     g_autofree char *stem =
         g_strdup_printf("[anonymous %" PRIu64 " MiB #", (end - start + MIB / 2) / MIB);
     uint64_t last = 0;
@@ -106,7 +106,7 @@ static void map_anonymous(lp_thread *thread, uint64_t start, uint64_t end)
             return;
         fresh = (lp_mapping){.start = start, .end = MIN(end, known->end)};
     }
-    fresh.name = begins_heap(thread, fresh.start) ? g_intern_static_string("[heap]")
+    fresh.name = begins_heap(thread, fresh.start) ? "[heap]"
                                                   : anonymous_name(thread, fresh.start, fresh.end);
     lp_layer_put(all, &fresh);
 }

@@ -41,15 +41,16 @@ def test_the_same_code_on_a_noisy_machine_is_no_regression():
 
 
 def test_repeats_decide_and_survive_a_merge():
-    record(SHARES, 100, to="base", flags=("--repeat", 4, "-F", 5000))
+    record(SHARES, 100, to="base", flags=("--repeat", 10, "-F", 5000))
     lastprof("merge", "base", "-o", "merged")
-    for name in "abc":
+    # Few runs would leave Welch's test so few degrees of freedom that one odd run decides.
+    for name in "abcdefgh":
         record(SHARES, 140, to=name, flags=("-F", 5000))
-    table = diff("merged", "--new", "a", "--new", "b", "--new", "c", *GATE, status=3)
+    table = diff("merged", *(f"--new={name}" for name in "abcdefgh"), *GATE, status=3)
     row = table.row(function="sixty")
     assert row["cpu_clock_base"] == about(60 * MS, MS) and row["verdict"] == "worse"
     assert row["cpu_clock_change_low"] < row["cpu_clock_change"] < row["cpu_clock_change_high"]
-    assert_says(table.notes, "4 base and 3 new runs", "in sixty")
+    assert_says(table.notes, "10 base and 8 new runs", "in sixty")
 
 
 def test_two_percent_more_instructions_fail_a_simulated_gate():
@@ -89,7 +90,7 @@ def test_rows_match_after_a_move_a_renaming_and_an_edit(keeps_source):
 
 def test_counts_are_a_side():
     for name, ms in ("base", 50), ("new", 150):
-        lastprof("stat", *TIMER, "--repeat", 3, "--save", name, "--", SHARES, ms)
+        lastprof("stat", *TIMER, "--repeat", 8, "--save", name, "--", SHARES, ms)
     (row,) = diff("base", "new", *GATE, status=3).rows
     assert row["cpu_clock_new"] - row["cpu_clock_base"] == about(100 * MS, MS)
     record(SHARES, 50, to="sampled")
