@@ -16,10 +16,11 @@ def one(turns):
 
 
 gc.disable()
-for _ in range(100):
+# Rounds of one length could fall in step with the sampling period.
+for turns in range(20_000, 60_000, 400):
     for _ in range(3):
-        three(40_000)
-    one(40_000)
+        three(turns)
+    one(turns)
 for _ in range(7):
     gc.collect()
 print(sys.path[1:], getattr(sys.modules.get("sitecustomize"), "MARK", None))
