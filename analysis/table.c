@@ -89,6 +89,15 @@ void lp_table_sort(lp_table *table, unsigned column, gboolean descending)
     g_ptr_array_sort_with_data(table->rows, compare_rows, &(ordering){column, descending ? -1 : 1});
 }
 
+double lp_table_samples(const lp_table *table, const char *event)
+{
+    g_autofree char *column = g_strconcat(event, "_samples", NULL);
+    double samples = 0;
+    for (unsigned row = 0; row < table->rows->len; row++)
+        samples += fmax(lp_table_get(table, row, column).number, 0);
+    return samples;
+}
+
 void lp_table_keep_top(lp_table *table, unsigned rows)
 {
     if (rows < table->rows->len)

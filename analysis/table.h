@@ -81,3 +81,6 @@ static inline gboolean lp_cell_is_empty(lp_cell cell)
 
 /* Rounded to a whole number: "48,112". "-" if it is NAN. */
 char *lp_count_text(double count);
+
+/* The samples of the event with that column, in all rows; 0 if the table has none. */
+double lp_table_samples(const lp_table *table, const char *event);

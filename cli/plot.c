@@ -66,10 +66,7 @@ static char *caption_of(const lp_profile *profile, const lp_table *rows)
     if (first && lp_column_is_simulated(first->column))
         return g_strdup("Shares of the instructions that Callgrind counted; no time was measured");
     gboolean hardware = first && (first->hardware || first->formula);
-    g_autofree char *column = g_strconcat(first ? first->column : "", "_samples", NULL);
-    double samples = 0;
-    for (unsigned row = 0; row < rows->rows->len; row++)
-        samples += fmax(lp_table_get(rows, row, column).number, 0);
+    double samples = lp_table_samples(rows, first ? first->column : "");
     g_autofree char *count = lp_count_text(samples);
     return g_strdup_printf("Shares from %s samples of a %s%s%s", count,
                            hardware ? "hardware counter" : "software event", model ? " on " : "",
@@ -120,7 +117,9 @@ gboolean lp_write_counts(const lp_profile *profile, const lp_table *counts, cons
         g_strdup_printf("Counted events on %s", run->cpu_model ? run->cpu_model
                                                 : run->system  ? run->system
                                                                : "Linux");
-    lp_figures figures = {.title = run->command, .caption = caption, .counts = counts};
+    g_autofree char *caveat = caveat_of(profile);
+    lp_figures figures = {
+        .title = run->command, .caption = caption, .caveat = caveat, .counts = counts};
     if (!csv_path)
         return write_folder(profile, &figures, NULL, FALSE, out, error);
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);

@@ -45,10 +45,7 @@ char *lp_live_text(const lp_profile *profile, const lp_table *functions, lp_scre
 {
     const lp_profile_event *first = lp_profile_first(profile);
     const char *command = lp_text(((const lp_part *)profile->parts->pdata[0])->run->command).text;
-    g_autofree char *column = g_strconcat(first ? first->column : "", "_samples", NULL);
-    double samples = 0;
-    for (unsigned row = 0; row < functions->rows->len; row++)
-        samples += fmax(lp_table_get(functions, row, column).number, 0);
+    double samples = lp_table_samples(functions, first ? first->column : "");
     g_autofree char *count = lp_count_text(samples), *lost = lp_count_text(profile->lost);
     GString *text = g_string_new(NULL);
     g_autoptr(GString) line = g_string_new(command);

@@ -163,6 +163,11 @@ def test_stat_scales_more_events_than_counters(pmu):
     assert all(0.2 < float(row[f"{name}_running"]) < 0.95 for name in TWELVE)
 
 
+@on_pmu(f"{STAT_TWELVE} --interval 500ms -- retire 50")
+def test_a_time_series_says_that_it_is_scaled(pmu):
+    assert "multiplexed" in (pmu.folder / "counts.gp").read_text()
+
+
 @on_pmu(f"{STAT_TWELVE} --no-multiplex -- sh -c 'echo run; exec retire 50' </dev/null")
 def test_stat_reruns_in_place_of_multiplexing(pmu):
     (row,) = counted(pmu)

@@ -85,6 +85,7 @@ def test_time_series_is_plotted_beside_its_csv(name):
              "csv", "-o", f"{name}.csv", "--save", "rec", "--", *PHASES)
     for path in f"{name}.svg", "rec/report/intervals.svg":
         assert_says(svg_text(path), "page faults per second", "busy CPUs")
+        assert "multiplexed" not in svg_text(path)
     assert Path("rec/report/counts.csv").read_text() == Path(f"{name}.csv").read_text()
     assert not Path("ran").exists()
 
