@@ -1,9 +1,11 @@
 #include "analysis/activity.h"
 
 const lp_activity_kind lp_activities[LP_ACTIVITIES] = {
-    [LP_COMPUTE] = {"compute", NULL},   [LP_MPI] = {"mpi", "MPI"},
-    [LP_OPENMP] = {"openmp", "OpenMP"}, [LP_GPU_WAIT] = {"gpu_wait", "GPU"},
-    [LP_KERNEL] = {"kernel", NULL},
+    [LP_COMPUTE] = {"compute", NULL, NULL},
+    [LP_MPI] = {"mpi", "MPI", "[waiting in MPI]"},
+    [LP_OPENMP] = {"openmp", "OpenMP", "[waiting in OpenMP]"},
+    [LP_GPU_WAIT] = {"gpu_wait", "GPU", "[waiting in GPU]"},
+    [LP_KERNEL] = {"kernel", NULL, NULL},
 };
 
 /* Code whose activity depends on who runs it. */

@@ -16,6 +16,7 @@ typedef enum {
 typedef struct {
     const char *name;  /* its value of the key */
     const char *label; /* of one that counts as waiting; else NULL */
+    const char *row;   /* of such a one: stands for all its functions, where a name would */
 } lp_activity_kind;
 
 extern const lp_activity_kind lp_activities[LP_ACTIVITIES];

@@ -237,12 +237,14 @@ static GPtrArray *conditions_of(const lp_gate *gate, const lp_sides *sides, gboo
 /* Once an agent stops naming, the last named function gets the time of all that it calls. */
 static gboolean names_scripts_throughout(const lp_profile *profile)
 {
+    if (!profile->has_stacks || !lp_codes_have_trampolines(profile->codes))
+        return FALSE;
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     lp_add_recording_notes(notes, profile);
     for (unsigned i = 0; i < notes->len; i++)
         if (strstr(notes->pdata[i], "functions are not named"))
             return FALSE;
-    return profile->has_stacks && lp_codes_have_trampolines(profile->codes);
+    return TRUE;
 }
 
 /* A script's time is all in the same few functions of its interpreter, so its own are judged too.

@@ -128,10 +128,9 @@ static void add_function(const study *s, const lp_profile *profile, const lp_tab
                          unsigned row, unsigned at)
 {
     const point *p = point_at(s, at);
-    const char *waiting = lp_activities[lp_row_activity(rows, row)].label;
-    g_autofree char *label = waiting ? g_strdup_printf("[waiting in %s]", waiting) : NULL;
+    const char *waiting = lp_activities[lp_row_activity(rows, row)].row;
     subject *own =
-        waiting ? subject_of(s, label, lp_text(NULL), lp_text(NULL))
+        waiting ? subject_of(s, waiting, lp_text(NULL), lp_text(NULL))
                 : subject_of(s, lp_table_get(rows, row, "function").text,
                              lp_table_get(rows, row, "file"), lp_table_get(rows, row, "module"));
     double all = number_in(rows, row, "seconds_est"), each_run = all / profile->repeats;
@@ -382,6 +381,15 @@ void lp_scaling_free(lp_scaling *scaling)
     lp_table_free(scaling->table);
     g_ptr_array_unref(scaling->findings);
     g_free(scaling);
+}
+
+gboolean lp_scaling_is_waiting(const lp_scaling *scaling, unsigned row)
+{
+    const char *function = lp_table_get(scaling->table, row, "function").text;
+    for (lp_activity activity = 0; activity < LP_ACTIVITIES; activity++)
+        if (lp_activities[activity].row && g_strcmp0(function, lp_activities[activity].row) == 0)
+            return TRUE;
+    return FALSE;
 }
 
 gboolean lp_scaling_matters(const lp_scaling *scaling, unsigned row)

@@ -139,10 +139,7 @@ gboolean lp_preamble_misses(GString *script, const lp_figures *figures, const lp
     lp_script_set_number(script, "panels", panels);
     g_autoptr(GString) caption = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(figures->misses) && figures->misses[i].column; i++) {
-        g_autofree char *column = g_strconcat(figures->misses[i].column, "_samples", NULL);
-        double samples = 0;
-        for (unsigned row = 0; row < table->rows->len; row++)
-            samples += fmax(lp_table_get(table, row, column).number, 0);
+        double samples = lp_table_samples(table, figures->misses[i].column);
         g_autofree char *count = lp_count_text(samples);
         if (samples > 0)
             g_string_append_printf(caption, "%s%s of %s", caption->len ? ", " : "Samples: ", count,
@@ -287,8 +284,8 @@ static void set_heat_labels(GString *script, const lp_table *table, unsigned row
     const char *file = lp_table_get(table, row, "file").text;
     lp_activity activity = lp_row_activity(table, row);
     g_autofree char *name = function ? lp_shorten_function(function, NAME_WIDTH)
-                            : lp_activities[activity].label
-                                ? g_strdup_printf("[waiting in %s]", lp_activities[activity].label)
+                            : lp_activities[activity].row
+                                ? g_strdup(lp_activities[activity].row)
                                 : g_strdup(activity == LP_COMPUTE ? "[other compute]" : "[kernel]");
     g_autofree char *detail =
         function

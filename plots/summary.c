@@ -204,11 +204,8 @@ static void print_functions(FILE *out, const layout *l, const lp_table *table)
             most = waiting[activity] > waiting[most] ? activity : most;
         double percent = row < table->rows->len ? fmax(percent_in(table, row), 0) : 0;
         if (waiting[most] > percent) {
-            rows[count] =
-                (shown_row){0,
-                            {g_strdup_printf("[waiting in %s]", lp_activities[most].label),
-                             g_strdup(""), g_strdup("")},
-                            waiting[most]};
+            rows[count] = (shown_row){
+                0, {g_strdup(lp_activities[most].row), g_strdup(""), g_strdup("")}, waiting[most]};
             waiting[most] = 0;
         } else if (percent >= LP_LEAST_ROW_PERCENT) {
             rows[count] = function_row(table, row++, room);

@@ -133,8 +133,11 @@ static const lp_jit_code *find_code(lp_jit *jit, const lp_thread *thread, uint64
     const lp_jit_code *code = lp_perf_map_find((*owner = process_of(jit, thread))->map, address);
     while (!code && (thread = lp_thread_forker(thread))) {
         const process *forker = process_of(jit, thread);
-        if (is_trampoline(lp_perf_map_find(forker->map, address)))
-            code = lp_perf_map_find((*owner = forker)->map, address);
+        const lp_jit_code *inherited = lp_perf_map_find(forker->map, address);
+        if (is_trampoline(inherited)) {
+            *owner = forker;
+            code = inherited;
+        }
     }
     return code;
 }

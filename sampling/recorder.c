@@ -76,8 +76,8 @@ static void describe_running(lp_recorder *recorder)
     const lp_setup *setup = &recorder->options.setup;
     lp_running_describe(setup->running, lp_decoder_tasks(recorder->decoder), recorder->modules,
                         setup->plan->data_addresses);
-    g_autoptr(GArray) threads = lp_running_threads(setup->running);
-    for (unsigned i = 0; recorder->off_cpu && i < threads->len; i++) {
+    g_autoptr(GArray) threads = recorder->off_cpu ? lp_running_threads(setup->running) : NULL;
+    for (unsigned i = 0; threads && i < threads->len; i++) {
         lp_task_id thread = g_array_index(threads, lp_task_id, i);
         lp_off_cpu_adopt(recorder->off_cpu, thread.pid, thread.tid);
     }
