@@ -30,8 +30,9 @@ add_subdirectory(fuzz)
 # The first Python on PATH is often a version manager's, without the system's pytest.
 if(NOT LASTPROF_PYTHON)
   foreach(python python3 /usr/bin/python3)
-    execute_process(COMMAND ${python} -c "import pytest, sys; print(sys.executable, end='')"
-                    OUTPUT_VARIABLE found ERROR_QUIET)
+    execute_process(
+      COMMAND ${python} -c "import pytest_rerunfailures, sys; print(sys.executable, end='')"
+      OUTPUT_VARIABLE found ERROR_QUIET)
     if(found)
       set(LASTPROF_PYTHON "${found}" CACHE FILEPATH "A Python 3 that has pytest" FORCE)
       break()
@@ -39,7 +40,8 @@ if(NOT LASTPROF_PYTHON)
   endforeach()
 endif()
 if(NOT LASTPROF_PYTHON)
-  message(FATAL_ERROR "The tests need Python 3 with pytest. Install it, or set LASTPROF_PYTHON.")
+  message(FATAL_ERROR "The tests need Python 3 with pytest and pytest-rerunfailures. "
+                      "Install them, or set LASTPROF_PYTHON.")
 endif()
 
 # tests/e2e/test_NAME.py runs the built program. Those named test_pmu* need hardware counters.

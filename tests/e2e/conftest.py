@@ -45,11 +45,12 @@ def pytest_runtest_setup(item):
 
 
 @pytest.hookimpl(hookwrapper=True)
-def pytest_runtest_makereport(item):
+def pytest_runtest_makereport(item, call):
     result = (yield).get_result()
     if result.skipped and os.environ.get("CI") and not hasattr(item, "lacks_pmu"):
         result.outcome = "failed"
-        result.longrepr = f"in CI a test may skip only for lack of a PMU: {result.longrepr}"
+        result.longrepr = item.repr_failure(call.excinfo)
+        result.longrepr.addsection("skipped", "In CI a test may skip only for lack of a PMU.")
     if result.when == "call" or not result.passed:
         outcomes.add(result.outcome)
 

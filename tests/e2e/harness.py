@@ -154,16 +154,37 @@ def compile_program(compiler, source, *flags, to="./program"):
     return Path(to).resolve()
 
 
+class OutsideTheNoise(AssertionError):
+    """The one failure after which a test is run a second time; pytest.ini names it."""
+
+
+class Noisy:
+    """Like pytest.approx, for a figure that sampling or the machine's timing moves.
+
+    No tolerance that is worth having covers a virtual CPU that stands still for 40 ms."""
+
+    def __init__(self, expected, **tolerance):
+        self.allowed = pytest.approx(expected, **tolerance)
+
+    def __repr__(self):
+        return repr(self.allowed)
+
+    def __eq__(self, found):
+        if found is None or found == self.allowed:
+            return found is not None
+        raise OutsideTheNoise(f"{found} is not {self}")
+
+
 def about(count, period):
     """A count estimated from samples, within four standard deviations of a Poisson process.
 
     Sampling at a fixed period is steadier than that, which leaves room for a busy machine."""
-    return pytest.approx(count, abs=(4 * math.sqrt(count / period) + 2) * period)
+    return Noisy(count, abs=(4 * math.sqrt(count / period) + 2) * period)
 
 
 def about_percent(percent, samples):
     """A share of this many samples, within four standard deviations."""
-    return pytest.approx(percent, abs=4 * math.sqrt(percent * (100 - percent) / samples))
+    return Noisy(percent, abs=4 * math.sqrt(percent * (100 - percent) / samples))
 
 
 def assert_says(text, *words):

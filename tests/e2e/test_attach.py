@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import mpi
-from harness import (LASTPROF, MS, PROGRAMS, SHARES, TIMER, Table, about, assert_says, lastprof,
-                     need, record, report, run, started, wait_until)
+from harness import (LASTPROF, MS, PROGRAMS, SHARES, TIMER, Noisy, Table, about, assert_says,
+                     lastprof, need, record, report, run, started, wait_until)
 
 SERVICE = PROGRAMS / "service"
 WORK_MS = 100
@@ -98,7 +98,7 @@ def test_stat_counts_a_running_process():
             watcher.terminate()
             assert watcher.wait() == 0
     table = report(by="thread")
-    assert table.values("task_clock") == pytest.approx([WORK_MS * MS, 3 * WORK_MS * MS], rel=0.2)
+    assert table.values("task_clock") == Noisy([WORK_MS * MS, 3 * WORK_MS * MS], rel=0.2)
     assert_says(table.notes, "thread that started them")
 
 
@@ -167,7 +167,7 @@ def test_top_follows_a_process_and_cleans_up(tmp_path):
             last = top.stdout.read().split("service 100")[-1].splitlines()
             assert top.wait() == 0
     assert [line.split()[1] for line in last[4:6]] == ["old_thread", "new_thread"]
-    assert float(last[4].split("%")[0]) == pytest.approx(75, abs=9)
+    assert float(last[4].split("%")[0]) == Noisy(75, abs=9)
     assert os.listdir() == []
 
 
@@ -228,4 +228,4 @@ def test_stat_gives_intervals_of_a_running_process():
             assert watcher.wait() == 0
     table = report(by="time")
     assert len(table.rows) > 1
-    assert table.total("task_clock") == pytest.approx(4 * WORK_MS * MS, rel=0.2)
+    assert table.total("task_clock") == Noisy(4 * WORK_MS * MS, rel=0.2)

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness import (CPUS, FAULTS, MS, PROGRAMS, SHARES, SOURCES, about, assert_known_shares,
+from harness import (CPUS, FAULTS, MS, PROGRAMS, SHARES, SOURCES, Noisy, about, assert_known_shares,
                      assert_says, compile_program, line_of, need, record, report, run)
 
 
@@ -15,7 +15,7 @@ def test_known_shares_within_three_points():
         line = lines.row(file=str(SOURCES / "shares.c"), line=line_of("shares.c", function))
         assert line["function"] == function
         for row in line, functions.row(function=function):
-            assert row["percent"] == pytest.approx(percent, abs=3)
+            assert row["percent"] == Noisy(percent, abs=3)
             assert row["cpu_clock"] == about(20 * percent * MS, MS)
     assert functions.row(function="sixty")["module"] == str(SHARES)
 

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import (BUILD, MS, PROGRAMS, SHARES, SOURCES, TIMER, Table, about, assert_says,
+from harness import (BUILD, MS, PROGRAMS, SHARES, SOURCES, TIMER, Noisy, Table, about, assert_says,
                      lastprof, line_of, need, parse_csv, record, run, started)
 
 STENCIL = BUILD / "examples/stencil"
@@ -150,12 +150,12 @@ def test_scaling_names_what_stops_it():
     assert table.values("workers")[:3] == [1, 2, 4]
     for function, speedup, cause in [("serial", 1, "serial"), ("repeated", 1, "more work")]:
         row = table.row(function=function, workers=4)
-        assert (row["speedup"], row["cause"]) == (pytest.approx(speedup, rel=0.25), cause)
-    assert table.row(function="parallel", workers=4)["efficiency"] == pytest.approx(1, rel=0.25)
+        assert (row["speedup"], row["cause"]) == (Noisy(speedup, rel=0.25), cause)
+    assert table.row(function="parallel", workers=4)["efficiency"] == Noisy(1, rel=0.25)
     assert_says(table.notes, "serial stops scaling")
     assert_says(drawn_text("out/scaling.svg"), "parallel", "Efficiency")
     weak = diff("--scaling", "t1", "t4", "--weak", "--workers", "2,8")
-    assert weak.row(function="repeated", workers=8)["efficiency"] == pytest.approx(1, rel=0.25)
+    assert weak.row(function="repeated", workers=8)["efficiency"] == Noisy(1, rel=0.25)
     assert_says(lastprof("diff", "--scaling", "t2", "t2", status=1).stderr, "2 workers")
 
 

@@ -85,6 +85,9 @@ def test_fresh_file_gives_the_known_lines(flags):
     perf_record(*flags)
     imported("perf.data")
     os.remove("app")
+    listed = run("perf", "script", "--fields", "period", "--hide-call-graph").stdout.split()
+    assert report().total("cpu_clock_samples") == len(listed)
+    assert report().total("cpu_clock") == sum(map(int, listed))
     assert_known_shares()
 
 

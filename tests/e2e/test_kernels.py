@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import (CPUS, FAULTS, MS, PROGRAMS, SHARES, about, assert_known_shares,
+from harness import (CPUS, FAULTS, MS, PROGRAMS, SHARES, Noisy, about, assert_known_shares,
                      assert_says, lastprof, record, recorder, report, started, wait_until)
 
 
@@ -63,8 +63,7 @@ def test_counts_by_thread(kernel):
              PROGRAMS / "threads", 100, CPUS[0], CPUS[-1], env=on(kernel))
     table = report(by="thread")
     for thread in range(3):
-        assert table.row(thread=thread)["task_clock"] == pytest.approx((thread + 1) * 100 * MS,
-                                                                       rel=0.3)
+        assert table.row(thread=thread)["task_clock"] == Noisy((thread + 1) * 100 * MS, rel=0.3)
     if kernel == "silent":
         assert changed() == {"inherit_stat"}
         assert_says(table.notes, "does not report the counts of ended threads")

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import mpi
-from harness import (MS, PROGRAMS, SHARES, TIMER, about, assert_known_shares, assert_says,
+from harness import (MS, PROGRAMS, SHARES, TIMER, Noisy, about, assert_known_shares, assert_says,
                      lastprof, line_of, need, record, record_without_loss, recorder, report, run,
                      started, wait_until)
 
@@ -109,8 +109,8 @@ def test_max_overhead_samples_less_and_keeps_the_weights():
     table = report()
     assert_says(table.notes, "--max-overhead")
     assert table.total("cpu_clock_samples") < 2000 * MS / 50_000 / 3
-    assert table.row(function="thirty")["cpu_clock"] == pytest.approx(600 * MS, rel=0.1)
-    assert table.row(function="ten")["cpu_clock"] == pytest.approx(200 * MS, rel=0.2)
+    assert table.row(function="thirty")["cpu_clock"] == Noisy(600 * MS, rel=0.1)
+    assert table.row(function="ten")["cpu_clock"] == Noisy(200 * MS, rel=0.2)
 
 
 def test_generous_limit_changes_nothing():

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROGRAMS, SOURCES, assert_says, lastprof, need, record, recorder, report, run
+from harness import (PROGRAMS, SOURCES, Noisy, assert_says, lastprof, need, record, recorder,
+                     report, run)
 from mpi import OPEN_MPI, isolated
 
 SHARES_PY = SOURCES / "shares.py"
@@ -46,7 +47,7 @@ def assert_three_to_one(table, key, three="three", one="one", **cells):
     """The work is in that ratio; the time is so only as far as the machine's speed is steady."""
     many, few = (table.total("cpu_clock_samples", **{key: name}, **cells) for name in (three, one))
     assert many + few > 0.5 * table.total("cpu_clock_samples", **cells), table
-    assert many / (many + few) == pytest.approx(0.75, abs=0.03 + 4 * (0.1875 / (many + few)) ** 0.5)
+    assert many / (many + few) == Noisy(0.75, abs=0.03 + 4 * (0.1875 / (many + few)) ** 0.5)
 
 
 def stacks(recording="rec"):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import slurm
-from harness import (LASTPROF, MS, PROGRAMS, SHARES, SOURCE, TIMER, assert_says, parse_csv,
+from harness import (LASTPROF, MS, PROGRAMS, SHARES, SOURCE, TIMER, Noisy, assert_says, parse_csv,
                      recorder, report, started, wait_until)
 from mpi import (BOTH, MPICH, OPEN_MPI, assert_last_rank_is_slow, job_command, known_work,
                  work_by_rank)
@@ -53,7 +53,7 @@ def test_steps_and_jobs_in_one_folder_keep_apart(cluster):
     assert len(list(Path().glob("lastprof-*"))) == 3
     for name, ms in (f"{first}.0", 50), (f"{first}.1", 150), (f"{second}.0", 100):
         table = report(f"lastprof-shares-{name}", "rank")
-        assert table.values("cpu_clock") == [pytest.approx(ms * MS, abs=20 * MS)] * 2
+        assert table.values("cpu_clock") == [Noisy(ms * MS, abs=20 * MS)] * 2
 
 
 def test_batch_script_itself_is_no_rank(cluster):

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from harness import (BUILD, CPUS, PROGRAMS, Table, assert_says, lastprof, line_of, need,
+from harness import (BUILD, CPUS, PROGRAMS, Noisy, Table, assert_says, lastprof, line_of, need,
                      parse_csv, record, recorder, report, started, wait_until)
 
 PHASES = PROGRAMS / "phases"
@@ -172,4 +172,4 @@ def test_a_block_is_written_while_it_lasts():
 def test_blocked_time_passes_the_probes():
     record(PROGRAMS / "probed", flags=("--off-cpu", "--locks"))
     row = report(by="line").row(function="contend", line=line_of("probed.c", "waits"))
-    assert row["off_cpu_ns"] == pytest.approx(row["lock_wait_ns"], rel=0.2)
+    assert row["off_cpu_ns"] == Noisy(row["lock_wait_ns"], rel=0.2)

@@ -20,9 +20,10 @@ int main(void)
     memcpy(code, loop, sizeof loop);
     memcpy(code + 256, loop, sizeof loop);
     __builtin___clear_cache(code, code + 4096);
-    for (int i = 0; i < 100; i++) {
-        ((void (*)(long))code)(9000000);
-        ((void (*)(long))(code + 256))(3000000);
+    /* Rounds of one length could fall in step with the sampling period. */
+    for (long turns = 2000000; turns < 4000000; turns += 20000) {
+        ((void (*)(long))code)(3 * turns);
+        ((void (*)(long))(code + 256))(turns);
     }
     char path[64];
     snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());

@@ -1,12 +1,14 @@
 // Two functions in a ratio of 3 to 1. They are called through a list, so that neither is inlined.
-function three(x) {
-  for (let i = 0; i < 300000; i++) x = (Math.imul(x, x) + i) | 0;
+function three(x, turns) {
+  for (let i = 0; i < 3 * turns; i++) x = (Math.imul(x, x) + i) | 0;
   return x;
 }
 
-function one(x) {
-  for (let i = 0; i < 100000; i++) x = (Math.imul(x, x) + i) | 0;
+function one(x, turns) {
+  for (let i = 0; i < turns; i++) x = (Math.imul(x, x) + i) | 0;
   return x;
 }
 
-console.log(Array(2000).fill([three, one]).flat().reduce((x, step) => step(x), 1));
+// Rounds of one length could fall in step with the sampling period.
+const steps = Array(2000).fill([three, one]).flat();
+console.log(steps.reduce((x, step, i) => step(x, 50000 + 50 * (i >> 1)), 1));
