@@ -4,15 +4,18 @@
     run(*OPEN_MPI.mpirun(4), *recorder(program, 100))
     record(*OPEN_MPI.launcher(4), program, 100, under=isolated())
 """
+import atexit
 import functools
 import os
 import shlex
+import shutil
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
-from harness import LASTPROF, MS, about, compile_program, line_of, need, report, run
+from harness import LASTPROF, MS, Noisy, about, compile_program, line_of, need, report, run
 
 # Slurm resolves no address at all while 127.0.0.1 is the only one.
 LOOPBACK = 'PATH=$PATH:/usr/sbin:/sbin; ip link set lo up && ip address add 127.0.0.2/8 dev lo'
@@ -28,11 +31,20 @@ def unshare(*namespaces):
     return "unshare", *rights, *namespaces
 
 
+def own_session_folder():
+    """Open MPI's launchers make and remove one folder in /tmp, and two at once can fail on it."""
+    folder = tempfile.mkdtemp(prefix="ompi")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    os.chmod(folder, 0o1777)
+    return f"OMPI_MCA_orte_tmpdir_base={folder}"
+
+
 @functools.cache
 def isolated():
     """A prefix that gives a command a network of its own, with only a loopback device."""
     need("unshare")
-    prefix = (*unshare("--net"), "sh", "-c", f'({LOOPBACK}) && exec "$@"', "sh", "env", *SETTINGS)
+    prefix = (*unshare("--net"), "sh", "-c", f'({LOOPBACK}) && exec "$@"', "sh", "env", *SETTINGS,
+              own_session_folder())
     done = run(*prefix, "true", status=None)
     if done.returncode:
         pytest.skip(f"cannot make a network namespace: {done.stderr.strip()}")
@@ -83,7 +95,7 @@ def assert_last_rank_is_slow(recording="rec", ranks=4):
     row = report(recording, "line", "--across", "rank").row(
         function="uneven", line=line_of("mpi/uneven.c", "uneven"))
     assert (row["n"], row["max_rank"]) == (ranks, ranks - 1)
-    assert row["imbalance"] == pytest.approx(3 * ranks / (ranks + 2) - 1, rel=0.1)
+    assert row["imbalance"] == Noisy(3 * ranks / (ranks + 2) - 1, rel=0.1)
 
 
 def work_by_rank(recording="rec"):

@@ -1,5 +1,6 @@
 """Jobs under the real Open MPI and MPICH."""
 import os
+import shlex
 import shutil
 import signal
 import tempfile
@@ -11,7 +12,7 @@ import pytest
 from harness import (CPUS, LASTPROF, MS, PROGRAMS, SHARES, TIMER, about, assert_says, line_of,
                      parse_csv, record, recorder, report, run, started)
 from mpi import (BOTH, FORMS, MPICH, OPEN_MPI, assert_last_rank_is_slow, isolated, job_command,
-                 known_work, unshare, work_by_rank)
+                 known_work, own_session_folder, unshare, work_by_rank)
 
 each_mpi = pytest.mark.parametrize("mpi", BOTH, ids=str)
 each_form = pytest.mark.parametrize("form", FORMS)
@@ -113,7 +114,7 @@ def test_running_job_can_be_reported_and_sigkill_loses_at_most_a_second(uneven):
 
 @each_mpi
 def test_two_launches_in_one_folder_keep_apart(mpi):
-    twice = '"$@" 40 & "$@" 160 && wait $!'
+    twice = f'"$@" 40 & env {shlex.quote(own_session_folder())} "$@" 160 && wait $!'
     run(*isolated(), "sh", "-c", twice, "sh",
         *job_command("inside", mpi.launcher(2), ("record", *TIMER), SHARES))
     times = sorted(report(folder, "rank").values("cpu_clock") for folder in os.listdir())
