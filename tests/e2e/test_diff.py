@@ -5,8 +5,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import (BUILD, MS, PROGRAMS, SHARES, SOURCES, TIMER, Noisy, Table, about, assert_says,
-                     lastprof, line_of, need, parse_csv, record, run, started)
+from harness import (BUILD, MS, PROGRAMS, SHARES, SOURCES, TIMER, Noisy, Table, about,
+                     assert_known_shares, assert_says, lastprof, line_of, need, parse_csv, record,
+                     run, started)
 
 STENCIL = BUILD / "examples/stencil"
 CHANGE = PROGRAMS / "change"
@@ -34,6 +35,8 @@ def test_the_same_code_on_a_noisy_machine_is_no_regression():
     with started([sys.executable, "-c", "x = bytearray(1 << 24)\nwhile True: x = x[::-1]"]):
         record(SHARES, 300, to="noisy")
     record(SHARES, 390, to="on a slower clock")
+    for name in "quiet", "noisy", "on a slower clock":
+        assert_known_shares(name)
     for new in "noisy", "on a slower clock":
         table = diff("quiet", new, *GATE)
         assert set(table.values("verdict")) == {"within noise"}
@@ -45,7 +48,7 @@ def test_repeats_decide_and_survive_a_merge():
     lastprof("merge", "base", "-o", "merged")
     # Few runs would leave Welch's test so few degrees of freedom that one odd run decides.
     for name in "abcdefgh":
-        record(SHARES, 140, to=name, flags=("-F", 5000))
+        record(SHARES, 200, to=name, flags=("-F", 5000))
     table = diff("merged", *(f"--new={name}" for name in "abcdefgh"), *GATE, status=3)
     row = table.row(function="sixty")
     assert row["cpu_clock_base"] == about(60 * MS, MS) and row["verdict"] == "worse"

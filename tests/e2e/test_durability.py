@@ -230,7 +230,7 @@ def test_force_spares_a_job_that_still_runs():
         assert_says(record("true", flags=["--force"], status=125).stderr, "still runs")
         job.stdin.close()
         assert job.wait() == 0
-    assert report().rows[0]["function"] == "sixty"
+    assert report().row(function="sixty")["cpu_clock"] == about(60 * MS, MS)
 
 
 def test_child_that_outlives_the_program_is_noted():

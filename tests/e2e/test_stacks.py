@@ -74,7 +74,9 @@ def test_callers_lead_upwards(paths):
 
 def test_terminal_tree_fits_the_screen(paths):
     lines = lastprof("report", paths, "--tree").stdout.splitlines()
-    assert any(re.match(r" +7\d\.\d% +0\.0% +\+ direct$", line) for line in lines)
+    (share,) = re.findall(r"^ +(\d+\.\d)% +0\.0% +\+ direct$", "\n".join(lines), re.M)
+    assert float(share) == pytest.approx(report(paths).row(function="direct")["percent_inclusive"],
+                                         abs=0.06)
     assert max(map(len, lines)) <= 100
 
 
@@ -107,7 +109,7 @@ def test_larger_copy_reaches_further():
 def test_frame_pointers():
     program = compile_program("gcc", "paths.c", "-g", "-O0", "-fno-omit-frame-pointer", "-pthread")
     record(program, 100, flags=["--unwind", "FP"])
-    direct = max(stacks_of(tree()).items(), key=lambda pair: pair[1])[0]
+    (direct,) = (stack for stack in stacks_of(tree()) if "direct" in stack)
     assert direct.endswith("main;direct;inlined;leaf") and "truncated" not in direct
 
 
