@@ -29,6 +29,8 @@ CPUS = sorted(os.sched_getaffinity(0))
 PATIENCE_S = 120
 # A recorder that crashes still ends with the program's status, and says this.
 BROKE_DOWN = "lastprof has broken down"
+# Several times, since a binary whose copy runs out of room gives that room back.
+FILL_DISK = "for i in 1 2 3 4 5; do cat /dev/zero >>disk/ballast 2>&-; sleep 0.1; done"
 
 
 def run(*command, status=0, **options):

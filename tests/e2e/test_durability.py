@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import (FAULTS, MS, SHARES, about, assert_known_shares, assert_says, compile_program,
-                     contents, lastprof, need, record, record_without_loss, recorder, report, run,
-                     sample_file, started, wait_until)
+from harness import (FAULTS, FILL_DISK, MS, SHARES, about, assert_known_shares, assert_says,
+                     compile_program, contents, lastprof, need, record, record_without_loss,
+                     recorder, report, run, sample_file, started, wait_until)
 
 HEADER_BYTES = 16
 ZSTD_MAGIC = struct.pack("<I", 0xFD2FB528)
@@ -183,7 +183,7 @@ def test_disk_fills():
         pytest.skip("this user cannot mount a small file system in a namespace")
     os.mkdir("disk")
     script = 'mount -t tmpfs -o size=16m tmpfs disk; "$@"; end=$?; cp -r disk/rec .; exit $end'
-    done = record(*FILL, "cat /dev/zero >disk/ballast 2>/dev/null", to="disk/rec", status=5,
+    done = record(*FILL, FILL_DISK, to="disk/rec", status=5,
                   events=MANY_SAMPLES, under=(*private, "sh", "-c", script, "sh"))
     assert_survived(done, "no space")
 

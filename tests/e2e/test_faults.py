@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BROKE_DOWN, FAULTS, MS, PROGRAMS, SHARES, about, assert_says,
+from harness import (BROKE_DOWN, FAULTS, FILL_DISK, MS, PROGRAMS, SHARES, about, assert_says,
                      lastprof, line_of, record, recorder, report, run, started, wait_until)
 
 ROTATE = ("--rotate", "100ms")
@@ -67,7 +67,7 @@ def test_disk_that_is_full_for_a_while(flags):
         pytest.skip("this user cannot mount a small file system in a namespace")
     os.mkdir("disk")
     mounted = 'mount -t tmpfs -o size=16m tmpfs disk; "$@"; end=$?; cp -r disk/rec .; exit $end'
-    script = ('cat /dev/zero >disk/ballast 2>&-; "$1" 2000; sleep 0.5; rm disk/ballast;'
+    script = (f'{FILL_DISK}; "$1" 2000; sleep 0.5; rm disk/ballast;'
               'sleep 0.2; "$0" 200; echo finished; exit 5')
     done = record("sh", "-c", script, SHARES, FAULTS, to="disk/rec", status=5, events=EVERY_FAULT,
                   flags=("--flush", "20ms", *flags), under=(*private, "sh", "-c", mounted, "sh"))
