@@ -150,6 +150,16 @@ def need(*programs):
             pytest.skip(f"{program} is not installed")
 
 
+def on_small_disk():
+    """A prefix that mounts 16 MiB at `disk` for a command, and then copies disk/rec to `rec`."""
+    private = ("unshare", "--map-root-user", "--mount")
+    if run(*private, "mount", "-t", "tmpfs", "tmpfs", ".", status=None).returncode:
+        pytest.skip("this user cannot mount a small file system in a namespace")
+    os.mkdir("disk")
+    script = 'mount -t tmpfs -o size=16m tmpfs disk; "$@"; end=$?; cp -r disk/rec .; exit $end'
+    return *private, "sh", "-c", script, "sh"
+
+
 def compile_program(compiler, source, *flags, to="./program"):
     need(compiler)
     run(compiler, "-O2", "-I", SOURCES, *flags, SOURCES / source, "-o", to)
@@ -172,8 +182,10 @@ class Noisy:
         return repr(self.allowed)
 
     def __eq__(self, found):
-        if found is None or found == self.allowed:
-            return found is not None
+        if found is None:  # an empty cell is no matter of chance
+            return False
+        if found == self.allowed:
+            return True
         raise OutsideTheNoise(f"{found} is not {self}")
 
 

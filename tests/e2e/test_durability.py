@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from harness import (FAULTS, FILL_DISK, MS, SHARES, about, assert_known_shares, assert_says,
-                     compile_program, contents, lastprof, need, record, record_without_loss,
-                     recorder, report, run, sample_file, started, wait_until)
+                     compile_program, contents, lastprof, need, on_small_disk, record,
+                     record_without_loss, recorder, report, run, sample_file, started, wait_until)
 
 HEADER_BYTES = 16
 ZSTD_MAGIC = struct.pack("<I", 0xFD2FB528)
@@ -178,13 +178,8 @@ def assert_survived(done, cause):
 
 
 def test_disk_fills():
-    private = ("unshare", "--map-root-user", "--mount")
-    if run(*private, "mount", "-t", "tmpfs", "tmpfs", ".", status=None).returncode:
-        pytest.skip("this user cannot mount a small file system in a namespace")
-    os.mkdir("disk")
-    script = 'mount -t tmpfs -o size=16m tmpfs disk; "$@"; end=$?; cp -r disk/rec .; exit $end'
-    done = record(*FILL, FILL_DISK, to="disk/rec", status=5,
-                  events=MANY_SAMPLES, under=(*private, "sh", "-c", script, "sh"))
+    done = record(*FILL, FILL_DISK, to="disk/rec", status=5, events=MANY_SAMPLES,
+                  under=on_small_disk())
     assert_survived(done, "no space")
 
 

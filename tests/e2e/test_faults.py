@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from harness import (BROKE_DOWN, FAULTS, FILL_DISK, MS, PROGRAMS, SHARES, about, assert_says,
-                     lastprof, line_of, record, recorder, report, run, started, wait_until)
+                     lastprof, line_of, on_small_disk, record, recorder, report, started,
+                     wait_until)
 
 ROTATE = ("--rotate", "100ms")
 EVERYTHING = (*ROTATE, "-g", "--heap")
@@ -62,15 +63,10 @@ def test_sigkill_at_random_moments(victim):
 @pytest.mark.parametrize("flags", [("-g", "--heap"), EVERYTHING],
                          ids=["one file", "periods"])
 def test_disk_that_is_full_for_a_while(flags):
-    private = ("unshare", "--map-root-user", "--mount")
-    if run(*private, "mount", "-t", "tmpfs", "tmpfs", ".", status=None).returncode:
-        pytest.skip("this user cannot mount a small file system in a namespace")
-    os.mkdir("disk")
-    mounted = 'mount -t tmpfs -o size=16m tmpfs disk; "$@"; end=$?; cp -r disk/rec .; exit $end'
     script = (f'{FILL_DISK}; "$1" 2000; sleep 0.5; rm disk/ballast;'
               'sleep 0.2; "$0" 200; echo finished; exit 5')
     done = record("sh", "-c", script, SHARES, FAULTS, to="disk/rec", status=5, events=EVERY_FAULT,
-                  flags=("--flush", "20ms", *flags), under=(*private, "sh", "-c", mounted, "sh"))
+                  flags=("--flush", "20ms", *flags), under=on_small_disk())
     assert done.stdout == "finished\n" and done.stderr.lower().count("no space") == 1
     table = report()
     assert table.row(function="sixty")["cpu_clock"] == about(120 * MS, MS)

@@ -86,8 +86,9 @@ def test_fresh_file_gives_the_known_lines(flags):
     imported("perf.data")
     os.remove("app")
     listed = run("perf", "script", "--fields", "period", "--hide-call-graph").stdout.split()
-    assert report().total("cpu_clock_samples") == len(listed)
-    assert report().total("cpu_clock") == sum(map(int, listed))
+    table = report()
+    assert table.total("cpu_clock_samples") == len(listed)
+    assert table.total("cpu_clock") == sum(map(int, listed))
     assert_known_shares()
 
 

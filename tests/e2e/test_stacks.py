@@ -75,8 +75,10 @@ def test_callers_lead_upwards(paths):
 def test_terminal_tree_fits_the_screen(paths):
     lines = lastprof("report", paths, "--tree").stdout.splitlines()
     (share,) = re.findall(r"^ +(\d+\.\d)% +0\.0% +\+ direct$", "\n".join(lines), re.M)
-    assert float(share) == pytest.approx(report(paths).row(function="direct")["percent_inclusive"],
+    table = report(paths)
+    assert float(share) == pytest.approx(table.row(function="direct")["percent_inclusive"],
                                          abs=0.06)
+    assert float(share) == about_percent(75, table.total("cpu_clock_samples"))
     assert max(map(len, lines)) <= 100
 
 
