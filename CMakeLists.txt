@@ -31,7 +31,8 @@ target_compile_definitions(lp_settings INTERFACE _GNU_SOURCE LP_VERSION="${PROJE
 target_link_libraries(lp_settings INTERFACE PkgConfig::GLIB Threads::Threads m)
 if(LASTPROF_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  target_compile_options(lp_settings INTERFACE ${sanitizers})
+  # This compiles in half the time of -O2 -g, and reports still have their lines.
+  target_compile_options(lp_settings INTERFACE ${sanitizers} -O1 -g1)
   target_link_options(lp_settings INTERFACE ${sanitizers})
 endif()
 if(LASTPROF_FUZZ)
