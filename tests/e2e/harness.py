@@ -167,7 +167,7 @@ def compile_program(compiler, source, *flags, to="./program"):
 
 
 class OutsideTheNoise(AssertionError):
-    """The one failure after which a test is run a second time; pytest.ini names it."""
+    """The one failure after which a test is run again; pytest.ini names it."""
 
 
 class Noisy:
@@ -199,6 +199,20 @@ def about(count, period):
 def about_percent(percent, samples):
     """A share of this many samples, within four standard deviations."""
     return Noisy(percent, abs=4 * math.sqrt(percent * (100 - percent) / samples))
+
+
+def between(low, high):
+    return Noisy((low + high) / 2, abs=(high - low) / 2)
+
+
+def stolen_ns():
+    """The time for which a hypervisor has kept this machine's CPUs waiting, all together."""
+    return int(Path("/proc/stat").read_text().split()[8]) * 1000 * MS // os.sysconf("SC_CLK_TCK")
+
+
+def counted_time(ms, rel, stolen):
+    """What task-clock counts of BURN_MS: it includes stolen time, and the thread's clock not."""
+    return between((1 - rel) * ms * MS, (1 + rel) * ms * MS + stolen)
 
 
 def assert_says(text, *words):

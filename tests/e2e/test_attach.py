@@ -9,7 +9,8 @@ import pytest
 
 import mpi
 from harness import (LASTPROF, MS, PROGRAMS, SHARES, TIMER, Noisy, Table, about, assert_says,
-                     lastprof, need, record, report, run, started, wait_until)
+                     between, counted_time, lastprof, need, record, report, run, started, stolen_ns,
+                     wait_until)
 
 SERVICE = PROGRAMS / "service"
 WORK_MS = 100
@@ -23,8 +24,11 @@ def service(*prefix, program=SERVICE):
 
 
 def work(process):
+    """Returns the time that was stolen meanwhile."""
+    before = stolen_ns()
     print("go", file=process.stdin, flush=True)
     assert process.stdout.readline() == "done\n"
+    return stolen_ns() - before
 
 
 @contextlib.contextmanager
@@ -94,11 +98,11 @@ def test_stat_counts_a_running_process():
     with service() as target:
         with attached("stat", "-e", "task-clock", "--by", "thread", "--save", "rec", "-p",
                       target.pid) as watcher:
-            work(target)
+            stolen = work(target)
             watcher.terminate()
             assert watcher.wait() == 0
     table = report(by="thread")
-    assert table.values("task_clock") == Noisy([WORK_MS * MS, 3 * WORK_MS * MS], rel=0.2)
+    assert table.values("task_clock") == [counted_time(n * WORK_MS, 0.2, stolen) for n in (1, 3)]
     assert_says(table.notes, "thread that started them")
 
 
@@ -132,12 +136,12 @@ def test_deleted_program_keeps_its_names():
 def test_duration_of_a_started_program_lets_it_finish():
     assert record(SHARES, 1000, flags=("--duration", "300ms")).returncode == 0
     table = report()
-    assert 0 < table.total("cpu_clock") < 550 * MS and not table.where(function="ten")
+    assert table.total("cpu_clock") == between(MS, 550 * MS) and not table.where(function="ten")
     assert_says(table.notes, "--duration")
     assert "set-user-ID" not in table.notes
     done = lastprof("stat", "-e", "task-clock", "--duration", "300ms", "--format", "json", "-o",
                     "/dev/stdout", "--", SHARES, 1000)
-    assert 0 < Table(done).rows[0]["task_clock"] < 550 * MS
+    assert Table(done).rows[0]["task_clock"] == between(MS, 550 * MS)
 
 
 @pytest.mark.parametrize("verb", ["record", "run", "stat"])
@@ -223,9 +227,9 @@ def test_stat_gives_intervals_of_a_running_process():
     with service() as target:
         with attached("stat", "-e", "task-clock", "--interval", "100ms", "--save", "rec", "-p",
                       target.pid) as watcher:
-            work(target)
+            stolen = work(target)
             target.stdin.close()
             assert watcher.wait() == 0
     table = report(by="time")
     assert len(table.rows) > 1
-    assert table.total("task_clock") == Noisy(4 * WORK_MS * MS, rel=0.2)
+    assert table.total("task_clock") == counted_time(4 * WORK_MS, 0.2, stolen)

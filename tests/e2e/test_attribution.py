@@ -5,7 +5,8 @@ import shutil
 import pytest
 
 from harness import (CPUS, FAULTS, MS, PROGRAMS, SHARES, SOURCES, Noisy, about, assert_known_shares,
-                     assert_says, compile_program, line_of, need, record, report, run)
+                     assert_says, compile_program, counted_time, line_of, need, record, report, run,
+                     stolen_ns)
 
 
 def test_known_shares_within_three_points():
@@ -29,12 +30,16 @@ def test_lines_of_several_binaries_do_not_depend_on_the_cores():
     assert table.rows == report(by="line", under=("taskset", "-c", CPUS[0])).rows
 
 
-def test_seconds_are_estimated_from_the_share(shares_recording):
-    assert report(shares_recording).row(function="sixty")["seconds_est"] == about(0.3, 0.001)
+def test_seconds_are_estimated_from_the_share():
+    before = stolen_ns()
+    record(SHARES, 500)
+    known = counted_time(300, 0.2, stolen_ns() - before)
+    assert report().row(function="sixty")["seconds_est"] * 1000 * MS == known
 
 
-def test_inlined_code_has_its_own_function_but_its_callers_symbol(shares_recording):
-    symbols = report(shares_recording, "symbol")
+def test_inlined_code_has_its_own_function_but_its_callers_symbol():
+    record(SHARES, 500)
+    symbols = report(by="symbol")
     assert not symbols.where(symbol="thirty")
     assert symbols.row(symbol="thirty_caller")["cpu_clock"] == about(150 * MS, MS)
 

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import (BUILD, MS, PROGRAMS, SHARES, SOURCES, TIMER, Noisy, Table, about,
+from harness import (BUILD, FAULTS, MS, PROGRAMS, SHARES, SOURCES, Noisy, Table, about,
                      assert_known_shares, assert_says, lastprof, line_of, need, parse_csv, record,
                      run, started)
 
@@ -92,12 +92,13 @@ def test_rows_match_after_a_move_a_renaming_and_an_edit(keeps_source):
 
 
 def test_counts_are_a_side():
-    for name, ms in ("base", 50), ("new", 150):
-        lastprof("stat", *TIMER, "--repeat", 8, "--save", name, "--", SHARES, ms)
-    (row,) = diff("base", "new", *GATE, status=3).rows
-    assert row["cpu_clock_new"] - row["cpu_clock_base"] == about(100 * MS, MS)
-    record(SHARES, 50, to="sampled")
-    assert diff("new", "sampled", *GATE).rows[0]["verdict"] == "better"
+    for name, n in ("base", 500), ("new", 1500):
+        lastprof("stat", "-e", "page-faults", "--repeat", 8, "--save", name, "--", FAULTS, n)
+    gate = *GATE, "--event", "page-faults"
+    (row,) = diff("base", "new", *gate, status=3).rows
+    assert row["page_faults_new"] - row["page_faults_base"] == pytest.approx(4000, abs=20)
+    record(FAULTS, 500, to="sampled", events=("-e", "page-faults@7"))
+    assert diff("new", "sampled", *gate).rows[0]["verdict"] == "better"
     assert_says(lastprof("diff", "base", "new", "--by", "line", status=1).stderr, "only the counts")
 
 

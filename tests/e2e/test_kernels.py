@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import (CPUS, FAULTS, MS, PROGRAMS, SHARES, Noisy, about, assert_known_shares,
-                     assert_says, lastprof, record, recorder, report, started, wait_until)
+from harness import (CPUS, FAULTS, MS, PROGRAMS, SHARES, about, assert_known_shares, assert_says,
+                     counted_time, lastprof, record, recorder, report, started, stolen_ns,
+                     wait_until)
 
 
 def on(kernel):
@@ -59,11 +60,14 @@ def test_losses_are_counted_from_their_records():
 
 @pytest.mark.parametrize("kernel", ["418", "silent"])
 def test_counts_by_thread(kernel):
+    before = stolen_ns()
     lastprof("stat", "-e", "task-clock", "--by", "thread", "--save", "rec", "--",
              PROGRAMS / "threads", 100, CPUS[0], CPUS[-1], env=on(kernel))
+    stolen = stolen_ns() - before
     table = report(by="thread")
     for thread in range(3):
-        assert table.row(thread=thread)["task_clock"] == Noisy((thread + 1) * 100 * MS, rel=0.3)
+        known = counted_time((thread + 1) * 100, 0.3, stolen)
+        assert table.row(thread=thread)["task_clock"] == known
     if kernel == "silent":
         assert changed() == {"inherit_stat"}
         assert_says(table.notes, "does not report the counts of ended threads")

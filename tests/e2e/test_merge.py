@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, CPUS, LASTPROF, PROGRAMS, SHARES, SOURCES, TIMER, assert_says,
+from harness import (BUILD, CPUS, FAULTS, LASTPROF, PROGRAMS, SHARES, SOURCES, TIMER, assert_says,
                      compile_program, contents, lastprof, need, record, report, run)
 from mpi import MPICH, OPEN_MPI
 
@@ -133,12 +133,12 @@ def test_a_merged_recording_stands_alone():
 
 
 def test_counts_are_spread_and_merged_with_their_times():
-    for rank, ms in enumerate([30, 90]):
-        lastprof("stat", *TIMER, "--interval", "20ms", "--save", "rec", "--", SHARES, ms,
-                 under=as_rank(rank, 2))
+    for rank, n in enumerate([3000, 9000]):
+        lastprof("stat", "-e", "page-faults", "--interval", "10ms", "--save", "rec", "--", FAULTS,
+                 n, under=as_rank(rank, 2))
     lastprof("merge", "rec", "-o", "out")
     assert report("out", "time,rank").rows == report("rec", "time,rank").rows
-    low, high = report("rec", "rank").values("cpu_clock")
+    low, high = report("rec", "rank").values("page_faults")
     (row,) = report("out", "host", "--across", "rank").rows
     assert [row[name] for name in ("n", "min", "max", "max_rank")] == [2, low, high, 1]
 

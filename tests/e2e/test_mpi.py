@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (CPUS, LASTPROF, MS, PROGRAMS, SHARES, TIMER, about, assert_says, line_of,
-                     parse_csv, record, recorder, report, run, started)
+from harness import (CPUS, FAULTS, LASTPROF, MS, PROGRAMS, SHARES, TIMER, about, assert_says,
+                     between, line_of, parse_csv, record, recorder, report, run, started)
 from mpi import (BOTH, FORMS, MPICH, OPEN_MPI, assert_last_rank_is_slow, isolated, job_command,
                  known_work, own_session_folder, unshare, work_by_rank)
 
@@ -40,17 +40,18 @@ def test_slow_rank_and_line_are_found_and_spinning_is_waiting(uneven, mpi, form)
     table = report(folder, "rank,activity")
     assert table.total("cpu_clock", activity="mpi") > 0
     # Start-up in the loader and the C library counts as compute.
-    assert table.row(rank=0, activity="compute")["cpu_clock"] < 250 * MS
+    assert table.row(rank=0, activity="compute")["cpu_clock"] == between(MS, 250 * MS)
 
 
 @each_mpi
 @each_form
 def test_stat_gives_one_row_a_rank(uneven, mpi, form):
-    arguments = "stat", "-e", "task-clock", "--by", "rank", "--format", "csv", "-o", "t.csv"
+    arguments = "stat", "-e", "page-faults", "--by", "rank", "--format", "csv", "-o", "t.csv"
     job(mpi, 2, form, arguments, "sh", "-c",
-        f"exec {SHARES} $((100 + 200 * ${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}}))")
-    times = {row["rank"]: float(row["task_clock"]) for row in parse_csv(Path("t.csv").read_text())}
-    assert (times["0"], times["1"]) == (about(100 * MS, MS), about(300 * MS, MS))
+        f"sleep 0.4; exec {FAULTS} $((2000 + 4000 * ${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}}))")
+    faults = {row["rank"]: int(row["page_faults"]) for row in parse_csv(Path("t.csv").read_text())}
+    # Starting the shell and the program takes a few hundred more.
+    assert 8000 < faults["0"] < 9000 and 24_000 < faults["1"] < 25_000
     assert os.listdir() == ["t.csv"]
 
 
@@ -152,7 +153,7 @@ def test_openmp_body_has_the_users_name_and_its_barrier_is_waiting():
         function="in_parallel", line=line_of("mpi/hybrid.c", "body"))
     assert (row["max"], row["max_thread"] > 0) == (about(300 * MS, MS), True)
     table = report(by="thread,activity")
-    assert table.row(thread=0, activity="compute")["cpu_clock"] < 200 * MS
+    assert table.row(thread=0, activity="compute")["cpu_clock"] == between(MS, 200 * MS)
     if len(CPUS) > 1:  # with more threads than CPUs, libgomp sleeps instead
         assert table.row(thread=0, activity="openmp")["cpu_clock"] > 0
 

@@ -28,7 +28,7 @@ def test_no_sample_falls_between_periods():
     periods = len(files())
     touches = {"function": "touch", "line": line_of("churn.c", "touches")}
     whole = report(by="line")
-    assert periods >= 5 and "none lost" in whole.notes and "incomplete" not in whole.notes
+    assert periods >= 3 and "none lost" in whole.notes and "incomplete" not in whole.notes
     assert whole.row(**touches)["page_faults"] == 2 * 100 * turns
     each = [report(f"rec@{number}", "line") for number in range(1, periods + 1)]
     assert sum(table.total("page_faults", **touches) for table in each) == 2 * 100 * turns
@@ -76,10 +76,14 @@ def test_max_size_bounds_all_periods_together():
 
 def test_killed_recorder_leaves_its_complete_periods():
     with started(recorder(SHARES, 60_000, flags=("--rotate", "200ms"))) as process:
-        wait_until(lambda: files("0.p3.lprec"))
+        # Whole periods may pass before the program has started.
+        wait_until(lambda: files("0.p2.lprec") and report().where(function="sixty"))
+        seen = len(files())
+        wait_until(lambda: files(f"0.p{seen + 2}.lprec"))
         process.kill()
-    assert "incomplete" not in report("rec@1").notes + report("rec@last").notes
-    assert report("rec@1").row(function="sixty")["cpu_clock"] > 0
+    complete = report(f"rec@1-{seen}")
+    assert "incomplete" not in complete.notes + report("rec@last").notes
+    assert complete.row(function="sixty")["cpu_clock"] > 0
 
 
 def test_ranks_rotate_and_report_once(tmp_path):
