@@ -39,12 +39,26 @@ if(LASTPROF_FUZZ)
   target_compile_options(lp_settings INTERFACE -fsanitize=fuzzer-no-link)
 endif()
 
+# Parsing GLib's headers is a third of the work of compiling a file, and tests need three builds.
+if(LASTPROF_TESTS)
+  file(GENERATE OUTPUT headers.c CONTENT "")
+  add_library(lp_headers OBJECT "${PROJECT_BINARY_DIR}/headers.c")
+  target_link_libraries(lp_headers PRIVATE lp_settings)
+  target_precompile_headers(lp_headers PRIVATE <glib.h>)
+endif()
+function(lp_reuse_headers target)
+  if(LASTPROF_TESTS)
+    target_precompile_headers(${target} REUSE_FROM lp_headers)
+  endif()
+endfunction()
+
 # One static library per folder; the further arguments are what it stands on.
 function(lp_folder name)
   file(GLOB sources CONFIGURE_DEPENDS "${name}/*.c")
   list(REMOVE_ITEM sources "${PROJECT_SOURCE_DIR}/cli/main.c")
   add_library(lp_${name} STATIC ${sources})
   target_link_libraries(lp_${name} PUBLIC lp_settings ${ARGN})
+  lp_reuse_headers(lp_${name})
 endfunction()
 
 lp_folder(topology PkgConfig::HWLOC)
@@ -62,6 +76,10 @@ set_source_files_properties(sampling/private.c PROPERTIES
 
 add_executable(lastprof cli/main.c)
 target_link_libraries(lastprof PRIVATE lp_cli)
+if(LASTPROF_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+  # The tests start it thousands of times, and so it starts a fifth sooner.
+  target_link_options(lastprof PRIVATE -no-pie -static-libasan -static-libubsan)
+endif()
 include(cmake/Merge.cmake)
 include(cmake/Manual.cmake)
 add_subdirectory(probes)

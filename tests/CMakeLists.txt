@@ -22,6 +22,7 @@ foreach(source IN LISTS units)
   string(REGEX REPLACE "/test_(.*)\\.c" ".\\1" name "${source}")
   add_executable(${name} "${source}")
   target_link_libraries(${name} lp_unit lp_${folder})
+  lp_reuse_headers(${name})
   lp_add_test(${name} ${name})
 endforeach()
 
@@ -51,3 +52,8 @@ foreach(module IN LISTS modules)
   lp_add_test(${name} "${LASTPROF_PYTHON}" -B -m pytest "${module}")
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "LASTPROF_BUILD=${PROJECT_BINARY_DIR}")
 endforeach()
+
+# Their time goes to other programs: Valgrind, MPI, compilers, runtimes, a browser, page faults.
+set_tests_properties(symbols.places e2e.diff e2e.export e2e.findings e2e.html e2e.import e2e.mpi
+  e2e.options e2e.probe_plots e2e.probe_safety e2e.probes e2e.regions e2e.runtimes e2e.simulate
+  e2e.slurm e2e.stat PROPERTIES LABELS long)
