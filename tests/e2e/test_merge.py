@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, CPUS, FAULTS, LASTPROF, PROGRAMS, SHARES, SOURCES, TIMER, assert_says,
+from harness import (BUILD, CPUS, FAULTS, LASTPROF, PROGRAMS, SHARES, SOURCES, assert_says,
                      compile_program, contents, lastprof, need, record, report, run)
 from mpi import MPICH, OPEN_MPI
 
