@@ -77,7 +77,7 @@ set_source_files_properties(sampling/private.c PROPERTIES
 add_executable(lastprof cli/main.c)
 target_link_libraries(lastprof PRIVATE lp_cli)
 if(LASTPROF_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL GNU)
-  # The tests start it thousands of times, and so it starts a fifth sooner.
+  # So it starts a fifth sooner, and with the libraries that tests preload. Clang links so anyway.
   target_link_options(lastprof PRIVATE -no-pie -static-libasan -static-libubsan)
 endif()
 include(cmake/Merge.cmake)

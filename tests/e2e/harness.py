@@ -33,6 +33,10 @@ BROKE_DOWN = "lastprof has broken down"
 FILL_DISK = "for i in 1 2 3 4 5; do cat /dev/zero >>disk/ballast 2>&-; sleep 0.1; done"
 
 
+def sanitized():
+    return b"__asan_init" in LASTPROF.read_bytes()
+
+
 def run(*command, status=0, **options):
     """Runs a command to its end, and checks its status unless that is None."""
     if "input" not in options:

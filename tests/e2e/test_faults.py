@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BROKE_DOWN, FAULTS, FILL_DISK, LASTPROF, MS, PROGRAMS, SHARES, about,
-                     assert_says, lastprof, line_of, on_small_disk, record, recorder, report,
-                     started, wait_until)
+from harness import (BROKE_DOWN, FAULTS, FILL_DISK, MS, PROGRAMS, SHARES, about, assert_says,
+                     lastprof, line_of, on_small_disk, record, recorder, report, sanitized, started,
+                     wait_until)
 
 ROTATE = ("--rotate", "100ms")
 EVERYTHING = (*ROTATE, "-g", "--heap")
@@ -108,12 +108,11 @@ def test_recorder_that_runs_out_of_memory_sees_the_program_out(flags):
     script = 'trap "exit 5" TERM; echo ready; read go; "$0" 20000; echo finished; read go'
     with started(recorder("sh", "-c", script, FAULTS, events=EVERY_FAULT, flags=flags)) as job:
         assert job.stdout.readline() == "ready\n"
-        sanitized = b"__asan_init" in LASTPROF.read_bytes()
-        if not sanitized:  # which would end the process itself
+        if not sanitized():  # which would end the process itself
             resource.prlimit(job.pid, resource.RLIMIT_AS, (0, 0))
         print(file=job.stdin, flush=True)
         assert job.stdout.readline() == "finished\n"
-        assert sanitized or any(BROKE_DOWN in line for line in job.stderr)
+        assert sanitized() or any(BROKE_DOWN in line for line in job.stderr)
         job.terminate()
         assert job.wait() == 5
     report()

@@ -12,8 +12,7 @@ from harness import (CPUS, FAULTS, MS, PROGRAMS, SHARES, about, assert_known_sha
 
 
 def on(kernel):
-    return dict(os.environ, OTHER_KERNEL=kernel, LD_PRELOAD=PROGRAMS / "libother_kernel.so",
-                ASAN_OPTIONS=os.environ["ASAN_OPTIONS"] + ":verify_asan_link_order=0")
+    return dict(os.environ, OTHER_KERNEL=kernel, LD_PRELOAD=PROGRAMS / "libother_kernel.so")
 
 
 def changed():

@@ -6,7 +6,7 @@ import pytest
 
 from crafted import (CHUNK, EVENT, FRAME, RUN, SAMPLES, SYMBOL, chunk, hits, put, sized, timer_run,
                      varint, write)
-from harness import LASTPROF, Table, assert_says, lastprof, need
+from harness import Table, assert_says, lastprof, need, sanitized
 
 MIB = 1 << 20
 MEMORY_MIB = 200
@@ -19,7 +19,7 @@ def zstd():
 
 def limited(*arguments, **options):
     """ASan reserves terabytes of addresses, so there its own limit on one allocation stands in."""
-    if b"__asan_init" not in LASTPROF.read_bytes():
+    if not sanitized():
         limit = "sh", "-c", f'ulimit -v {MEMORY_MIB << 10} && exec "$@"', "sh"
         return lastprof(*arguments, under=limit, **options)
     limit = f":allocator_may_return_null=1:max_allocation_size_mb={MEMORY_MIB}"

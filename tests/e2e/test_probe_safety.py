@@ -70,9 +70,8 @@ def test_environment():
     def variables(done):
         return dict(each.split("=", 1) for each in done.stdout.split("\0")[:-1])
 
-    # The option lets a lastprof that is built with sanitizers start.
     plugin = str(PROGRAMS / "libplugin_one.so")
-    own = {**os.environ, "LD_PRELOAD": plugin, "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    own = {**os.environ, "LD_PRELOAD": plugin}
     probed = variables(record("env", "-0", flags=["--io"], env=own))
     assert {name for name in probed if probed[name] != own.get(name)} == {
         "LD_PRELOAD", "ASAN_OPTIONS", "LASTPROF_PROBES"}
