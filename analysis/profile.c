@@ -29,6 +29,7 @@ void lp_profile_close(lp_profile *profile)
     g_ptr_array_unref(profile->events);
     g_ptr_array_unref(profile->metrics);
     g_ptr_array_unref(profile->problems);
+    g_hash_table_unref(profile->sources_read);
     g_array_unref(profile->ranks);
     g_free(profile);
 }
@@ -347,6 +348,7 @@ static lp_profile *new_profile(void)
     profile->events = g_ptr_array_new_with_free_func(free_event);
     profile->metrics = g_ptr_array_new_with_free_func(free_metric);
     profile->problems = g_ptr_array_new_with_free_func(g_free);
+    profile->sources_read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     profile->ranks = g_array_new(FALSE, FALSE, sizeof(lp_profile_rank));
     profile->repeats = 1;
     return profile;

@@ -58,8 +58,10 @@ typedef struct {
     GArray *ranks;       /* of lp_profile_rank: each recorded rank once, rising */
     uint64_t job_size;   /* in ranks, recorded or not; 0 if no launcher said */
     lp_codes *codes;
-    char *const *source_map; /* OLD=NEW entries that the caller owns; or NULL */
-    lp_meter *meter;         /* the caller's; or NULL */
+    char *const *source_map;    /* OLD=NEW entries that the caller owns; or NULL */
+    gboolean withholds_sources; /* no question gets any text of a source */
+    GHashTable *sources_read;   /* the set of paths of the sources whose text has been given out */
+    lp_meter *meter;            /* the caller's; or NULL */
     lp_frames *frames;
     gboolean has_stacks;
     gboolean has_pauses;

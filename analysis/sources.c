@@ -178,6 +178,12 @@ static const lp_code *oldest_user(const lp_profile *profile, const char *module,
 GPtrArray *lp_source_read(const lp_profile *profile, const char *module, const char *file,
                           GError **error)
 {
+    if (profile->withholds_sources) {
+        g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
+                    "Source text is left out, as --no-source asks.");
+        return NULL;
+    }
+
     const lp_code *code = oldest_user(profile, module, file);
     if (!code) {
         g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
@@ -196,6 +202,8 @@ GPtrArray *lp_source_read(const lp_profile *profile, const char *module, const c
     gsize size = 0;
     if (!found || !g_file_get_contents(found, &bytes, &size, error))
         return NULL;
+
+    g_hash_table_add(profile->sources_read, lp_source_locate(profile->source_map, path));
     return lp_split_source(bytes, size);
 }
 

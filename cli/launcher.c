@@ -3,18 +3,6 @@
 #include "cli/messages.h"
 #include "recording/part.h"
 
-/* The launcher may start the ranks in another folder. */
-static char *absolute_pattern(const lp_session *session)
-{
-    const char *own = session->measurement->folder;
-    const char *pattern = own ? own : session->folder->dir;
-    g_autofree char *current = g_get_current_dir();
-    g_auto(GStrv) pieces = g_strsplit(current, "%", -1);
-    g_autofree char *escaped = g_strjoinv("%%", pieces);
-    return g_path_is_absolute(pattern) ? g_strdup(pattern)
-                                       : g_build_filename(escaped, pattern, NULL);
-}
-
 static void add_words(GPtrArray *words, char *const *first, char *const *end)
 {
     for (; *first && first != end; first++)
@@ -25,7 +13,7 @@ static void add_words(GPtrArray *words, char *const *first, char *const *end)
 static char **compose(const lp_session *session, const char *self, unsigned run)
 {
     const lp_launch *launch = session->launch;
-    g_autofree char *folder = absolute_pattern(session);
+    g_autofree char *folder = lp_session_folder_pattern(session);
     GPtrArray *words = g_ptr_array_new();
     add_words(words, launch->job->launcher, NULL);
     g_ptr_array_add(words, g_strdup(self));

@@ -25,6 +25,17 @@ int lp_session_file(const lp_session *session)
     return fcntl(session->fd, F_DUPFD_CLOEXEC, 0);
 }
 
+char *lp_session_folder_pattern(const lp_session *session)
+{
+    const char *own = session->measurement->folder;
+    const char *pattern = own ? own : session->folder->dir;
+    g_autofree char *current = g_get_current_dir();
+    g_auto(GStrv) pieces = g_strsplit(current, "%", -1);
+    g_autofree char *escaped = g_strjoinv("%%", pieces);
+    return g_path_is_absolute(pattern) ? g_strdup(pattern)
+                                       : g_build_filename(escaped, pattern, NULL);
+}
+
 static gboolean is_per_host(const lp_session *session)
 {
     return session->measurement->folder && strstr(session->measurement->folder, "%h");

@@ -41,6 +41,10 @@ int lp_measure_job(const lp_measurement *measurement, const lp_launch_options *o
 /* A descriptor of the recorder's file for the caller to own. */
 int lp_session_file(const lp_session *session);
 
+/* What the ranks are given as their folder. Absolute, since the launcher may start them elsewhere.
+ */
+char *lp_session_folder_pattern(const lp_session *session);
+
 /* Call it once the program has started: only then is it certain that there will be a recording to
  * take the place of the one that --force replaces. */
 void lp_session_started(const lp_session *session);

@@ -212,6 +212,7 @@ int lp_plot_command(char **argv)
             : NULL;
     if (profile) {
         profile->source_map = source_map;
+        profile->withholds_sources = no_source;
         profile->step_ns = (uint64_t)step_ns;
     }
     if (profile && profile->counted_by) {

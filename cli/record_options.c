@@ -59,7 +59,8 @@ size_t lp_parse_record_options(char **argv, const lp_record_variant *variant,
     g_autofree char *max_size = NULL, *flush = NULL, *delay = NULL, *rate = NULL, *period = NULL;
     g_autofree char *unwind = NULL, *stack_size = NULL, *repeat = NULL, *rotate = NULL,
                     *keep = NULL, *overhead = NULL;
-    *s = (lp_record_options){.max_bytes = LP_DEFAULT_MAX_BYTES, .repeats = 1};
+    *s = (lp_record_options){
+        .max_bytes = LP_DEFAULT_MAX_BYTES, .repeats = 1, .has_summary = variant->then != NULL};
     gboolean stacks = FALSE, heap = FALSE, exact = FALSE, io = FALSE, locks = FALSE, calls = FALSE;
     const GOptionEntry own[] = {
         LP_VALUE("frequency", 'F', &rate, "HZ",

@@ -7,7 +7,8 @@
 typedef struct {
     char *dir, *topology;
     gboolean force, simulate, data_addresses, off_cpu, no_agents, pprof;
-    unsigned probes; /* LP_PROBE_ bits */
+    gboolean has_summary; /* one follows the run, and says what is missing */
+    unsigned probes;      /* LP_PROBE_ bits */
     lp_unwinding unwinding;
     double stack_bytes, max_bytes, flush_ns, delay_ns, rate_hz, period;
     double repeats, rotate_ns, keep, most_overhead_percent;

@@ -16,6 +16,8 @@ static int report(const lp_folder *folder, gboolean with_sources)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(lp_profile) profile = lp_profile_open(folder->job_dir, &error);
+    if (profile)
+        profile->withholds_sources = !with_sources;
     g_autofree char *out = g_build_filename(folder->dir, "report", NULL);
     lp_progress_begin("adding up and looking up the samples", profile);
     g_autoptr(lp_summary) summary = profile ? lp_summarize(profile, &error) : NULL;

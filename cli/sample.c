@@ -1,0 +1,177 @@
+#include "cli/sample.h"
+
+#include "cli/messages.h"
+#include "cli/periods.h"
+#include "counters/perf.h"
+#include "sampling/clock.h"
+#include "sampling/data.h"
+#include "sampling/recorder.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static void say_what_is_missing(const lp_plan *plan)
+{
+    g_autoptr(GString) missing = g_string_new(NULL), counted = g_string_new(NULL);
+    const char *cause = NULL;
+    for (unsigned i = 0; i < plan->events->len; i++) {
+        const lp_event *event = plan->events->pdata[i];
+        GString *list = event->missing ? missing : counted;
+        g_string_append_printf(list, "%s%s", list->len ? ", " : "", event->spec->text);
+        cause = event->missing ? event->missing->message : cause;
+    }
+    if (cause)
+        lp_say("sampling %s, but not %s: %s%s", counted->str, missing->str, cause,
+               g_str_has_prefix(missing->str, "cycles, instructions")
+                   ? ". For IPC and misses without counters, add --simulate"
+                   : "");
+}
+
+static void say_what_has_addresses(const lp_plan *plan)
+{
+    gboolean any = FALSE;
+    for (unsigned i = 0; i < plan->events->len; i++) {
+        const lp_event *event = plan->events->pdata[i];
+        if (!lp_event_is_counted(event))
+            continue;
+        struct perf_event_attr attr = lp_perf_attr(lp_event_encoding(event, 0));
+        if (lp_data_fields(&attr) && attr.type != PERF_TYPE_SOFTWARE)
+            return;
+        any |= lp_data_fields(&attr) != 0;
+    }
+    lp_say("%s", any ? "only page faults give data addresses here, so --by data shows first "
+                       "touches, not cache misses"
+                     : "warning: no event gives data addresses here, so --by data will be empty");
+}
+
+/* Forks the program's process, with what its probes need. */
+static pid_t fork_probed(const lp_launch *launch, const lp_record_options *s, lp_setup *setup,
+                         lp_probes **probes, GError **error)
+{
+    const lp_runtime *runtime =
+        s->no_agents || launch->running ? NULL : lp_runtime_of(launch->command);
+    if (!setup->unwinding && runtime && lp_runtime_needs_stacks(runtime, launch->command))
+        setup->unwinding = LP_UNWIND_DWARF;
+    lp_probes_options asked = {s->probes | (setup->unwinding ? LP_PROBE_STACKS : 0) |
+                                   (s->data_addresses ? LP_PROBE_BLOCKS : 0),
+                               runtime, lp_program_environment(launch->program)};
+    if ((s->probes || runtime) && !(*probes = lp_probes_open(&asked, error)))
+        return -1;
+    lp_program_set_environment(launch->program, *probes ? lp_probes_environment(*probes) : NULL);
+    pid_t pid = lp_launch_fork(launch, error);
+    lp_program_set_environment(launch->program, NULL);
+    return pid;
+}
+
+static lp_recorder_options options_of(const lp_session *session, const lp_record_options *s)
+{
+    uint64_t usual_flush_ns = (lp_job_is_large(session->launch->job) ? 10 : 1) * LP_SECOND;
+    lp_recorder_options options = {
+        .setup = lp_launch_setup(session->launch),
+        .files_dir = session->folder->files_dir,
+        .max_bytes = (uint64_t)s->max_bytes,
+        .flush_ns = s->flush_ns ? (uint64_t)s->flush_ns : usual_flush_ns,
+        .repeat = session->launch->job->run,
+        .most_overhead = s->most_overhead_percent / 100,
+        .holds_frames = s->probes || s->off_cpu,
+        .warn = lp_warn,
+    };
+    options.setup.passes = 1;
+    options.setup.unwinding = s->unwinding;
+    options.setup.stack_bytes = (unsigned)s->stack_bytes;
+    options.setup.off_cpu = s->off_cpu;
+    options.setup.delay_ns = (uint64_t)s->delay_ns;
+    return options;
+}
+
+static void announce(const lp_session *session, const lp_record_options *s)
+{
+    const lp_launch *launch = session->launch;
+    if (!s->has_summary && !s->simulate && lp_job_speaks(launch->job))
+        say_what_is_missing(launch->plan);
+    if (s->data_addresses && lp_job_speaks(launch->job))
+        say_what_has_addresses(launch->plan);
+    lp_session_started(session);
+}
+
+/* Takes the options' descriptor, which is -1 after a failure to open it. */
+static int sample(const lp_session *session, const lp_record_options *s,
+                  lp_recorder_options options, gboolean is_last_run, GError **error)
+{
+    const lp_launch *launch = session->launch;
+    g_autoptr(lp_probes) probes = NULL;
+    pid_t pid = options.fd < 0 ? -1 : fork_probed(launch, s, &options.setup, &probes, error);
+    if (pid < 0) {
+        close(options.fd);
+        return -1;
+    }
+    options.probes = probes;
+    g_autoptr(lp_recorder) recorder = lp_recorder_open(&options, pid, error);
+    if (!recorder || !lp_program_start(launch->program, error))
+        return -1;
+    if (is_last_run)
+        lp_program_release_streams();
+    if (options.repeat == 0)
+        announce(session, s);
+    return lp_recorder_follow(recorder, launch->program);
+}
+
+int lp_sample_once(const lp_session *session, const lp_record_options *s, unsigned passes,
+                   gboolean is_last_run, GError **error)
+{
+    lp_recorder_options options = options_of(session, s);
+    options.setup.passes = passes;
+    if ((options.fd = lp_session_file(session)) < 0)
+        g_set_error(error, LP_PROGRAM_ERROR, LP_PROGRAM_FAILED, "cannot open the recording: %s",
+                    g_strerror(errno));
+    return sample(session, s, options, is_last_run, error);
+}
+
+int lp_sample_periods(const lp_session *session, const lp_record_options *s, GError **error)
+{
+    g_autoptr(lp_periods) periods =
+        lp_periods_new(&(lp_periods_options){session->folder, lp_job_part(session->launch->job),
+                                             (unsigned)s->keep, (uint64_t)s->max_bytes, s->pprof});
+    lp_recorder_options options = options_of(session, s);
+    options.setup.rotates = TRUE;
+    options.fd = lp_periods_first(periods, error);
+    options.max_bytes = lp_periods_bytes_each(periods);
+    options.rotate_ns = (uint64_t)s->rotate_ns;
+    options.open_period = lp_periods_open_next;
+    options.close_period = lp_periods_close_previous;
+    options.data = periods;
+    int status = sample(session, s, options, TRUE, error);
+    if (status < 0)
+        lp_periods_abandon(periods);
+    return status;
+}
+
+int lp_sample_repeats(const lp_session *session, const lp_record_options *s, GError **error)
+{
+    lp_recorder_options options = options_of(session, s);
+    unsigned runs = (unsigned)s->repeats, run = 0;
+    options.max_bytes = MAX(options.max_bytes / runs, LP_LEAST_MAX_BYTES);
+    lp_program_state last = {.status = -1};
+    int first_status = 0;
+    do {
+        g_autoptr(GError) failure = NULL;
+        options.fd = lp_folder_add_numbered(session->folder, 0, run + 1, &failure);
+        options.repeat = run;
+        int status = sample(session, s, options, run + 1 == runs, &failure);
+        if (status < 0) {
+            g_autofree char *path = lp_folder_numbered_path(session->folder, 0, run + 1);
+            unlink(path);
+            if (run)
+                lp_say("stopped after run %u of %u: %s", run, runs, failure->message);
+            else
+                g_propagate_error(error, g_steal_pointer(&failure));
+            break;
+        }
+        last = (lp_program_state){.status = status,
+                                  .asked_to_end =
+                                      lp_program_was_asked_to_end(session->launch->program)};
+        first_status = run++ ? first_status : status;
+    } while (lp_may_run_again(&last, first_status, run, runs));
+    lp_folder_end_series(session->folder, 0, run);
+    return last.status;
+}

@@ -1,0 +1,16 @@
+/* The native runs of `record` and `run`. Each function returns the wait status of its last run, or
+ * -1 if the program never started. */
+#pragma once
+
+#include "cli/measure.h"
+#include "cli/record_options.h"
+
+/* Into the session's file. `passes` counts the launches that make up the recording. */
+int lp_sample_once(const lp_session *session, const lp_record_options *options, unsigned passes,
+                   gboolean is_last_run, GError **error);
+
+/* For --rotate. */
+int lp_sample_periods(const lp_session *session, const lp_record_options *options, GError **error);
+
+/* For --repeat. */
+int lp_sample_repeats(const lp_session *session, const lp_record_options *options, GError **error);
