@@ -31,6 +31,12 @@ lp_private_library(preload ${sources} seat.c)
 target_compile_options(lastprof_preload PRIVATE -O2 -fno-plt -U_FORTIFY_SOURCE)
 target_link_options(lastprof_preload PRIVATE -static-libgcc LINKER:-z,now)
 
+file(GLOB libraries CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(library IN LISTS libraries)
+  get_filename_component(folder "${library}" DIRECTORY)
+  add_subdirectory("${folder}")
+endforeach()
+
 if(LASTPROF_PYTHON_AGENT)
   lp_private_library(python agents/python.c agents/messages.c)
   foreach(name sitecustomize.py lastprof_agent.py)
