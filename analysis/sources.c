@@ -203,7 +203,10 @@ GPtrArray *lp_source_read(const lp_profile *profile, const char *module, const c
     if (!found || !g_file_get_contents(found, &bytes, &size, error))
         return NULL;
 
-    g_hash_table_add(profile->sources_read, lp_source_locate(profile->source_map, path));
+    g_autofree char *checksum =
+        g_compute_checksum_for_data(G_CHECKSUM_SHA256, (guchar *)bytes, size);
+    g_hash_table_insert(profile->sources_read, lp_source_locate(profile->source_map, path),
+                        (char *)g_intern_string(checksum));
     return lp_split_source(bytes, size);
 }
 
