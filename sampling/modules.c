@@ -29,6 +29,7 @@ struct lp_module {
 struct lp_modules {
     lp_writer *writer;
     char *files_dir;
+    lp_keeping keeping;
     const char *symfs;
     GHashTable *build_ids; /* of another machine's binaries; NULL for our own */
     GPtrArray *all;
@@ -74,6 +75,11 @@ void lp_modules_free(lp_modules *modules)
     g_ptr_array_unref(modules->all);
     g_free(modules->files_dir);
     g_free(modules);
+}
+
+void lp_modules_set_keeping(lp_modules *modules, const lp_keeping *keeping)
+{
+    modules->keeping = *keeping;
 }
 
 static lp_module *add_module(lp_modules *modules, const char *identity, const char *path, int fd)
@@ -347,5 +353,7 @@ gboolean lp_module_is_libc(const lp_module *module)
 
 gboolean lp_module_is_probes(const lp_module *module)
 {
-    return g_str_has_suffix(module->path, "/liblastprof-preload.so");
+    const char *name = strrchr(module->path, '/');
+
+    return name && g_str_has_prefix(name, "/liblastprof-");
 }

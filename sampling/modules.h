@@ -14,6 +14,16 @@ lp_modules *lp_modules_new(lp_writer *writer, const char *files_dir);
 void lp_modules_free(lp_modules *modules);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_modules, lp_modules_free)
 
+/* What goes into the recording beside the samples. */
+typedef struct {
+    uint64_t max_bytes;                /* of all copies of binaries together */
+    gboolean with_sources;             /* those that change while the program runs */
+    void (*warn)(const char *message); /* hears what the limit has left out; or NULL */
+} lp_keeping;
+
+/* Before any module is used. Without it there is no limit, and no source is kept. */
+void lp_modules_set_keeping(lp_modules *modules, const lp_keeping *keeping);
+
 typedef struct {
     const char *path;     /* as the kernel gives it */
     const char *build_id; /* in hex; or NULL, and then: */
@@ -62,5 +72,5 @@ gboolean lp_module_is_generated(const lp_module *module);
 
 gboolean lp_module_is_libc(const lp_module *module);
 
-/* The preload library, which stands between the program and the C library. */
+/* One of lastprof's private libraries, which stand between the program and the C library. */
 gboolean lp_module_is_probes(const lp_module *module);
