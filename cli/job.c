@@ -93,6 +93,16 @@ static void name_job(lp_job *job, const char *launched)
         job->name = g_strdup_printf("unnamed-%d", MAX(job->rank->size, 0));
 }
 
+/* A rank goes by its variables alone, since launchers give a terminal to some ranks only. */
+static gboolean is_unattended(const lp_job *job)
+{
+    if (!job->batch || job->batch->is_interactive)
+        return FALSE;
+    if (job->batch->is_scripted || job->rank || job->launched)
+        return TRUE;
+    return !isatty(STDIN_FILENO) && !isatty(STDERR_FILENO);
+}
+
 lp_job *lp_job_open(const lp_job_options *options, GError **error)
 {
     g_autoptr(lp_job) job = g_new0(lp_job, 1);
@@ -102,7 +112,9 @@ lp_job *lp_job_open(const lp_job_options *options, GError **error)
         !options->launched && (options->launcher || lp_launcher_kind_of(options->command));
     if (lp_rank_detect(environ, &rank) && !(launches && rank.size == 1))
         *(job->rank = g_new(lp_rank, 1)) = rank;
+    job->batch = lp_batch_detect(environ);
     name_job(job, options->launched);
+    job->is_batch = is_unattended(job);
     return (!options->launcher || job->launched || split_launcher(job, options->launcher, error)) &&
                    check_command(job, options, error) &&
                    (!options->ranks || choose_ranks(job, options->ranks, error))
@@ -117,6 +129,7 @@ void lp_job_close(lp_job *job)
     g_strfreev(job->launcher);
     g_clear_pointer(&job->chosen, hwloc_bitmap_free);
     g_free(job->chosen_text);
+    g_clear_pointer(&job->batch, lp_batch_free);
     g_free(job);
 }
 

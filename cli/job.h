@@ -3,6 +3,7 @@
 #pragma once
 
 #include "recording/folder.h"
+#include "topology/batch.h"
 #include "topology/rank.h"
 #include "topology/topology.h"
 
@@ -22,6 +23,8 @@ typedef struct {
     unsigned run;      /* then: how many launches came before */
     hwloc_bitmap_t chosen; /* the ranks of --ranks, or NULL for all */
     char *chosen_text;
+    lp_batch *batch;   /* NULL outside a batch system's job */
+    gboolean is_batch; /* in one, and not at a terminal: the program must run whatever happens */
 } lp_job;
 
 /* Refuses ways of starting a job that would record the wrong thing. */

@@ -28,6 +28,8 @@ struct lp_measurement {
     gboolean (*prepare)(const lp_launch *launch, void *data, GError **error);
     /* Returns the wait status, or -1 if the program never started. */
     int (*measure)(const lp_session *session, void *data, GError **error);
+    /* For --launcher: takes the place of the usual launches, and returns as `measure`; or NULL. */
+    int (*launch)(const lp_session *session, void *data, GError **error);
     /* Called in one process of the job, when all recorders have finished; may be NULL. */
     void (*conclude)(const lp_session *session, void *data);
     const char *later_command; /* that does the same, for jobs in which no rank can */
