@@ -50,8 +50,6 @@ static pid_t fork_probed(const lp_launch *launch, const lp_record_options *s, lp
 {
     const lp_runtime *runtime =
         s->no_agents || launch->running ? NULL : lp_runtime_of(launch->command);
-    if (!setup->unwinding && runtime && lp_runtime_needs_stacks(runtime, launch->command))
-        setup->unwinding = LP_UNWIND_DWARF;
     lp_probes_options asked = {s->probes | (setup->unwinding ? LP_PROBE_STACKS : 0) |
                                    (s->data_addresses ? LP_PROBE_BLOCKS : 0),
                                runtime, lp_program_environment(launch->program)};
