@@ -3,6 +3,8 @@
 #include "cli/commands.h"
 #include "cli/measure.h"
 #include "cli/messages.h"
+#include "cli/options.h"
+#include "cli/plot.h"
 #include "cli/record_options.h"
 #include "cli/sample.h"
 #include "cli/simulate.h"
@@ -99,7 +101,11 @@ int lp_record(char **argv, const lp_record_variant *variant)
 
 int lp_record_command(char **argv)
 {
-    return lp_record(
-        argv,
-        &(lp_record_variant){.purpose = "Samples a program. 'lastprof report' reads the result."});
+    gboolean no_source = FALSE;
+    const GOptionEntry entries[] = {LP_NO_SOURCE_FLAG(&no_source), {0}};
+    lp_record_variant variant = {.purpose =
+                                     "Samples a program. 'lastprof report' reads the result.",
+                                 .more_options = entries,
+                                 .no_source = &no_source};
+    return lp_record(argv, &variant);
 }

@@ -9,6 +9,7 @@ typedef struct {
     /* Called once for the whole job, when it has ended; or NULL. */
     void (*then)(const lp_folder *folder, void *data);
     void *data;
+    const gboolean *no_source; /* where one of `more_options` puts --no-source */
 } lp_record_variant;
 
 /* Returns the exit status, or dies by the program's signal. */

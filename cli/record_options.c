@@ -87,7 +87,7 @@ size_t lp_parse_record_options(char **argv, const lp_record_variant *variant,
         LP_VALUE("output", 'o', &s->dir, "DIR",
                  "The recording's folder; %j is the job, %h the host"),
         LP_FLAG("force", 0, &s->force, "Replace another run's recording there"),
-        LP_VALUE("max-size", 0, &max_size, "SIZE", "Thin the samples to stay below this (256M)"),
+        LP_VALUE("max-size", 0, &max_size, "SIZE", "The limit of samples, and of copies (256M)"),
         LP_VALUE("flush", 0, &flush, "TIME", "How often to write samples to disk (1s)"),
         LP_VALUE("repeat", 0, &repeat, "N", "Run N times, so that diff knows the noise"),
         LP_VALUE("rotate", 0, &rotate, "TIME", "Close a complete period this often"),
@@ -100,6 +100,7 @@ size_t lp_parse_record_options(char **argv, const lp_record_variant *variant,
     lp_syntax syntax = {
         "-- PROGRAM [ARGUMENTS]", variant->purpose, {shared->entries, own, variant->more_options}};
     size_t first = lp_parse_up_to_program(&syntax, argv, error);
+    s->no_source = *variant->no_source;
     s->probes = (heap || exact ? LP_PROBE_HEAP : 0) | (exact ? LP_PROBE_EXACT : 0) |
                 (io ? LP_PROBE_IO : 0) | (locks ? LP_PROBE_LOCKS : 0) |
                 (calls ? LP_PROBE_CALLS : 0);

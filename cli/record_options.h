@@ -7,6 +7,7 @@
 typedef struct {
     char *dir, *topology;
     gboolean force, simulate, data_addresses, off_cpu, no_agents, pprof;
+    gboolean no_source;
     gboolean has_summary; /* one follows the run, and says what is missing */
     unsigned probes;      /* LP_PROBE_ bits */
     lp_unwinding unwinding;

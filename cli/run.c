@@ -52,5 +52,5 @@ int lp_run_command(char **argv)
     return lp_record(
         argv,
         &(lp_record_variant){"Samples a program, prints a summary, and writes CSV files and plots.",
-                             entries, report_safely, &no_source});
+                             entries, report_safely, &no_source, &no_source});
 }

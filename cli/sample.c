@@ -68,6 +68,7 @@ static lp_recorder_options options_of(const lp_session *session, const lp_record
         .setup = lp_launch_setup(session->launch),
         .files_dir = session->folder->files_dir,
         .max_bytes = (uint64_t)s->max_bytes,
+        .keeping = {(uint64_t)s->max_bytes, !s->no_source, lp_warn},
         .flush_ns = s->flush_ns ? (uint64_t)s->flush_ns : usual_flush_ns,
         .repeat = session->launch->job->run,
         .most_overhead = s->most_overhead_percent / 100,

@@ -106,6 +106,7 @@ lp_recorder *lp_recorder_open(const lp_recorder_options *options, pid_t pid, GEr
     recorder->writer = lp_writer_open(options->fd, options->max_bytes);
     lp_writer_set_repeat(recorder->writer, recorder->whole_runs = options->repeat);
     recorder->modules = lp_modules_new(recorder->writer, options->files_dir);
+    lp_modules_set_keeping(recorder->modules, &options->keeping);
     if ((recorder->governor.most_share = options->most_overhead) > 0)
         recorder->governor.interrupt_ns =
             lp_measure_interrupt_ns(setup->unwinding == LP_UNWIND_DWARF ? setup->stack_bytes : 0);

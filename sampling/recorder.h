@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sampling/describe.h"
+#include "sampling/modules.h"
 #include "sampling/probes.h"
 #include "sampling/program.h"
 
@@ -9,6 +10,7 @@ typedef struct {
     lp_setup setup;
     int fd; /* of the file; taken, even on failure */
     const char *files_dir;
+    lp_keeping keeping;
     lp_probes *probes; /* or NULL; they must outlive the recorder */
     uint64_t max_bytes, flush_ns;
     unsigned repeat;       /* the number of earlier runs */
