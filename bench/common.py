@@ -15,6 +15,12 @@ from typing import Any, Iterable, Iterator, Mapping, NamedTuple, Optional, Seque
 BENCH = Path(__file__).resolve().parent
 # The distribution's interpreter: its debug file has the lines.
 PYTHON = ["/usr/bin/python3", str(BENCH / "python_workload.py")]
+# In a network namespace, since mpirun listens on every interface.
+MPIRUN = ["unshare", *(["--map-current-user", "--keep-caps"] if os.geteuid() else []), "--net",
+          "sh", "-c", 'ip link set lo up && exec "$@"', "sh", "env", "OPENBLAS_NUM_THREADS=1",
+          "mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--mca", "pml", "ob1",
+          "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo", "-n", "2"]
+MELT = Path("/usr/share/lammps/examples/melt/in.melt")
 
 Command = Sequence[str]
 

@@ -6,15 +6,8 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from common import (Command, Tools, benchmark, output, perf_samples, print_table, require,
-                    write_hpcc_input)
-
-# In a network namespace, since mpirun listens on every interface.
-MPIRUN = ["unshare", *(["--map-current-user", "--keep-caps"] if os.geteuid() else []), "--net",
-          "sh", "-c", 'ip link set lo up && exec "$@"', "sh", "env", "OPENBLAS_NUM_THREADS=1",
-          "mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--mca", "pml", "ob1",
-          "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo", "-n", "2"]
-MELT = Path("/usr/share/lammps/examples/melt/in.melt")
+from common import (MELT, MPIRUN, Command, Tools, benchmark, output, perf_samples, print_table,
+                    require, write_hpcc_input)
 
 
 def hpcc_results(_: str) -> list[str]:

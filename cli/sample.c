@@ -3,6 +3,7 @@
 #include "cli/messages.h"
 #include "cli/periods.h"
 #include "counters/perf.h"
+#include "counters/probe.h"
 #include "sampling/clock.h"
 #include "sampling/data.h"
 #include "sampling/recorder.h"
@@ -10,7 +11,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-static void say_what_is_missing(const lp_plan *plan)
+static void say_what_is_missing(const lp_plan *plan, gboolean simulates)
 {
     g_autoptr(GString) missing = g_string_new(NULL), counted = g_string_new(NULL);
     const char *cause = NULL;
@@ -22,7 +23,7 @@ static void say_what_is_missing(const lp_plan *plan)
     }
     if (cause)
         lp_say("sampling %s, but not %s: %s%s", counted->str, missing->str, cause,
-               g_str_has_prefix(missing->str, "cycles, instructions")
+               !simulates && g_str_has_prefix(missing->str, "cycles, instructions")
                    ? ". For IPC and misses without counters, add --simulate"
                    : "");
 }
@@ -44,18 +45,58 @@ static void say_what_has_addresses(const lp_plan *plan)
                      : "warning: no event gives data addresses here, so --by data will be empty");
 }
 
-/* Forks the program's process, with what its probes need. */
-static pid_t fork_probed(const lp_launch *launch, const lp_record_options *s, lp_setup *setup,
-                         lp_probes **probes, GError **error)
+static gboolean check_timers_suffice(const lp_launch *launch, const lp_record_options *s,
+                                     GError **error)
+{
+    const char *option = NULL;
+    if (launch->running)
+        option = "measuring what runs already";
+    else if (s->off_cpu)
+        option = "--off-cpu";
+    else if (s->data_addresses)
+        option = "--data-addresses";
+
+    GError *denial = option ? lp_probe_denial() : NULL;
+    if (denial)
+        g_propagate_prefixed_error(error, denial, "%s needs perf events, but ", option);
+    return !denial;
+}
+
+/* What works from within the program. */
+typedef struct {
+    lp_probes *probes;
+    lp_timers *timers;
+    char **environment;
+} insiders;
+
+static void clear_insiders(insiders *in)
+{
+    g_clear_pointer(&in->probes, lp_probes_close);
+    g_clear_pointer(&in->timers, lp_timers_close);
+    g_strfreev(in->environment);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(insiders, clear_insiders)
+
+static gboolean open_insiders(insiders *in, const lp_launch *launch, const lp_record_options *s,
+                              const lp_setup *setup, GError **error)
 {
     const lp_runtime *runtime =
         s->no_agents || launch->running ? NULL : lp_runtime_of(launch->command);
     lp_probes_options asked = {s->probes | (setup->unwinding ? LP_PROBE_STACKS : 0) |
                                    (s->data_addresses ? LP_PROBE_BLOCKS : 0),
                                runtime, lp_program_environment(launch->program)};
-    if ((s->probes || runtime) && !(*probes = lp_probes_open(&asked, error)))
-        return -1;
-    lp_program_set_environment(launch->program, *probes ? lp_probes_environment(*probes) : NULL);
+    if ((s->probes || runtime) && !(in->probes = lp_probes_open(&asked, error)))
+        return FALSE;
+    in->environment = g_strdupv(in->probes ? lp_probes_environment(in->probes) : asked.environment);
+
+    if (launch->plan->uses_timers && check_timers_suffice(launch, s, error))
+        in->timers = lp_timers_open(setup, s->probes != 0, &in->environment, error);
+    return !launch->plan->uses_timers || in->timers;
+}
+
+static pid_t fork_with(const lp_launch *launch, char **environment, GError **error)
+{
+    lp_program_set_environment(launch->program, environment);
     pid_t pid = lp_launch_fork(launch, error);
     lp_program_set_environment(launch->program, NULL);
     return pid;
@@ -86,8 +127,9 @@ static lp_recorder_options options_of(const lp_session *session, const lp_record
 static void announce(const lp_session *session, const lp_record_options *s)
 {
     const lp_launch *launch = session->launch;
-    if (!s->has_summary && !s->simulate && lp_job_speaks(launch->job))
-        say_what_is_missing(launch->plan);
+    gboolean lacks_something = !s->simulate || launch->plan->uses_timers;
+    if (!s->has_summary && lacks_something && lp_job_speaks(launch->job))
+        say_what_is_missing(launch->plan, s->simulate);
     if (s->data_addresses && lp_job_speaks(launch->job))
         say_what_has_addresses(launch->plan);
     lp_session_started(session);
@@ -98,13 +140,16 @@ static int sample(const lp_session *session, const lp_record_options *s,
                   lp_recorder_options options, gboolean is_last_run, GError **error)
 {
     const lp_launch *launch = session->launch;
-    g_autoptr(lp_probes) probes = NULL;
-    pid_t pid = options.fd < 0 ? -1 : fork_probed(launch, s, &options.setup, &probes, error);
+    g_auto(insiders) in = {0};
+    gboolean is_ready = options.fd >= 0 && open_insiders(&in, launch, s, &options.setup, error);
+    pid_t pid = is_ready ? fork_with(launch, in.environment, error) : -1;
     if (pid < 0) {
         close(options.fd);
         return -1;
     }
-    options.probes = probes;
+
+    options.probes = in.probes;
+    options.timers = in.timers;
     g_autoptr(lp_recorder) recorder = lp_recorder_open(&options, pid, error);
     if (!recorder || !lp_program_start(launch->program, error))
         return -1;

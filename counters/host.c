@@ -96,7 +96,7 @@ static void check_access(GPtrArray *checks, const lp_host *host)
                       "as root, run 'sysctl kernel.perf_event_paranoid=2', and keep it in "
                       "/etc/sysctl.d; users can then count only their own programs",
                       "kernel.perf_event_paranoid is %d: %s", (int)host->paranoid,
-                      to_blame              ? "you may count nothing"
+                      to_blame              ? "you may count nothing, so a coarser timer samples"
                       : too_high            ? "ordinary users may be refused"
                       : host->paranoid == 2 ? "users may count user mode; --kernel needs 1"
                                             : "users may count user and kernel mode");
@@ -113,7 +113,8 @@ static void check_access(GPtrArray *checks, const lp_host *host)
         lp_checks_add(checks, "container", LP_CHECK_FAILED,
                       "start the container with '--cap-add PERFMON' or with '--security-opt "
                       "seccomp=unconfined'",
-                      "perf_event_open is blocked (%s) under a seccomp filter",
+                      "perf_event_open is blocked (%s) under a seccomp filter, so a coarser "
+                      "timer samples",
                       g_strerror(host->open_errno));
     else
         lp_checks_add(checks, "container", LP_CHECK_FAILED,

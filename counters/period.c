@@ -2,6 +2,8 @@
 
 #include "counters/catalog.h"
 
+#include <time.h>
+
 /* The kernel stretches shorter timer periods without a word, which would falsify the weights. */
 enum { SHORTEST_TIMER_NS = 10000 };
 
@@ -38,6 +40,13 @@ static uint64_t derive(const lp_plan *plan, const lp_event *event, const lp_peri
     return period;
 }
 
+uint64_t lp_tick_ns(void)
+{
+    struct timespec tick = {0};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    return tick.tv_nsec;
+}
+
 gboolean lp_choose_periods(lp_plan *plan, const lp_period_options *options, GError **error)
 {
     for (unsigned i = 0; i < plan->events->len; i++) {
@@ -52,6 +61,8 @@ gboolean lp_choose_periods(lp_plan *plan, const lp_period_options *options, GErr
                         event->spec->text, SHORTEST_TIMER_NS);
             return FALSE;
         }
+        if (plan->uses_timers)
+            event->period = MAX(event->period, lp_tick_ns());
     }
     return TRUE;
 }

@@ -14,3 +14,6 @@ typedef struct {
 
 /* Gives a period to every counted event that has none of its own. */
 gboolean lp_choose_periods(lp_plan *plan, const lp_period_options *options, GError **error);
+
+/* The kernel's tick, which is the shortest period of a CPU timer. */
+uint64_t lp_tick_ns(void);

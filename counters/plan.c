@@ -27,12 +27,11 @@ static void free_metric(void *data)
 lp_plan *lp_plan_new(const lp_machine *machine, gboolean sampling, gboolean kernel)
 {
     lp_plan *plan = g_new(lp_plan, 1);
-    *plan = (lp_plan){machine,
-                      sampling,
-                      kernel,
-                      g_ptr_array_new_with_free_func(free_event),
-                      g_ptr_array_new_with_free_func(free_metric),
-                      FALSE};
+    *plan = (lp_plan){.machine = machine,
+                      .sampling = sampling,
+                      .kernel = kernel,
+                      .events = g_ptr_array_new_with_free_func(free_event),
+                      .metrics = g_ptr_array_new_with_free_func(free_metric)};
     return plan;
 }
 

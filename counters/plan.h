@@ -40,6 +40,7 @@ typedef struct {
     GPtrArray *events;  /* of lp_event */
     GPtrArray *metrics; /* of lp_metric */
     gboolean data_addresses;
+    gboolean uses_timers; /* perf events are denied, so its only counted event is their clock */
 } lp_plan;
 
 /* The machine must outlive the plan. */

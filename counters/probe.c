@@ -3,6 +3,7 @@
 #include "counters/catalog.h"
 #include "counters/formula.h"
 #include "counters/perf.h"
+#include "counters/period.h"
 
 #include <errno.h>
 #include <math.h>
@@ -153,17 +154,64 @@ static gboolean add_and_probe(lp_plan *plan, const char *list, gboolean optional
     return check_missing(plan, strict, error);
 }
 
+#define DEFAULT_EVENTS "cycles,instructions,cache-misses,branch-misses"
+
+GError *lp_probe_denial(void)
+{
+    struct perf_event_attr attr = lp_perf_software_attr(PERF_COUNT_SW_CPU_CLOCK);
+    int fd = lp_perf_open(&attr, 0, -1, -1);
+    if (fd < 0)
+        return lp_perf_explain(errno, &attr, TRUE);
+    close(fd);
+    return NULL;
+}
+
+/* Why timers must do the sampling; NULL if perf events can, or nothing else would do. */
+static GError *reason_for_timers(const lp_plan *plan, gboolean strict)
+{
+    return plan->sampling && !plan->kernel && !strict ? lp_probe_denial() : NULL;
+}
+
+/* All of the list but cpu-clock is missing, and for a cause that also says what stands in. */
+static gboolean plan_for_timers(lp_plan *plan, const char *list, const GError *denial,
+                                GError **error)
+{
+    if (!lp_plan_add(plan, list, TRUE, error))
+        return FALSE;
+    plan->uses_timers = TRUE;
+
+    const lp_event *clock = lp_plan_find_plain(plan, "cpu-clock");
+    for (unsigned i = 0; i < plan->events->len; i++) {
+        lp_event *event = plan->events->pdata[i];
+        if (event == clock)
+            continue;
+        g_array_set_size(event->encodings, 0);
+        g_clear_error(&event->missing);
+        g_set_error(&event->missing, LP_COUNTER_ERROR, LP_COUNTER_ERROR_REFUSED,
+                    "a coarser timer stands in, at most %.0f times a second, as %s",
+                    1e9 / (double)lp_tick_ns(), denial->message);
+    }
+    return TRUE;
+}
+
 gboolean lp_probe_events(lp_plan *plan, const char *list, gboolean strict, GError **error)
 {
     if (list)
         return add_and_probe(plan, list, FALSE, strict, error);
-    return add_and_probe(plan, "cycles,instructions,cache-misses,branch-misses", TRUE, strict,
-                         error) &&
+    g_autoptr(GError) denial = reason_for_timers(plan, strict);
+    if (denial)
+        return plan_for_timers(plan, DEFAULT_EVENTS ",cpu-clock,page-faults", denial, error);
+
+    return add_and_probe(plan, DEFAULT_EVENTS, TRUE, strict, error) &&
            (any_counted(plan) || add_and_probe(plan, "cpu-clock,page-faults", FALSE, FALSE, error));
 }
 
 gboolean lp_probe_time_event(lp_plan *plan, gboolean strict, GError **error)
 {
+    g_autoptr(GError) denial = reason_for_timers(plan, strict);
+    if (denial)
+        return plan_for_timers(plan, "cycles,cpu-clock", denial, error);
+
     return add_and_probe(plan, "cycles", TRUE, strict, error) &&
            (any_counted(plan) || add_and_probe(plan, "cpu-clock", FALSE, FALSE, error));
 }

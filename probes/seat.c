@@ -58,8 +58,15 @@ lp_board *lp_map_board(const char *path, uint64_t start_ns)
     return NULL;
 }
 
+/* Of the timer library, if that is loaded. */
+__attribute__((weak, visibility("default"))) void lastprof_begin_timers(void);
+
 void *lp_take_slot(lp_board *board)
 {
+    /* It tells of the exec, and the recorder takes older seats for those of the earlier program. */
+    if (lastprof_begin_timers)
+        lastprof_begin_timers();
+
     for (uint32_t i = 0; i < board->seat_count && i < LP_MAX_SEATS; i++) {
         lp_seat *seat = &board->seats[i];
         if (seat->state != LP_SEAT_FREE ||
@@ -82,6 +89,11 @@ void *lp_take_slot(lp_board *board)
     }
     board->problems |= LP_PROBLEM_NO_SEAT;
     return NULL;
+}
+
+void *lp_map_shared_slot(const lp_board *board)
+{
+    return map(board->slot_bytes, lp_slot_offset(0, board->slot_bytes));
 }
 
 /* The recorder waits for this signal anyway, and any other process takes it for a false alarm. */

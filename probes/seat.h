@@ -14,6 +14,9 @@ lp_board *lp_map_board(const char *path, uint64_t start_ns);
 /* A slot of zeros for the calling thread, or NULL. */
 void *lp_take_slot(lp_board *board);
 
+/* For a board whose only slot is common to all; or NULL. */
+void *lp_map_shared_slot(const lp_board *board);
+
 /* Never waits, and is harmless if the recorder is gone. */
 void lp_wake_recorder(const lp_board *board);
 

@@ -129,6 +129,14 @@ void *lp_channel_slot(lp_channel *channel, unsigned seat)
     return *slot;
 }
 
+void *lp_channel_share_slot(lp_channel *channel)
+{
+    if (channel->seat_count == 0)
+        return NULL;
+    channel->board->seats[0].state = LP_SEAT_READY;
+    return lp_channel_slot(channel, 0);
+}
+
 void lp_channel_free_seat(lp_channel *channel, unsigned seat)
 {
     if (fallocate(channel->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,

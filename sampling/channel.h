@@ -22,6 +22,9 @@ unsigned lp_channel_seats(const lp_channel *channel);
 /* NULL if the seat is empty. */
 void *lp_channel_slot(lp_channel *channel, unsigned seat);
 
+/* Makes the first slot one for all probes, in place of seats. NULL if there is no room for it. */
+void *lp_channel_share_slot(lp_channel *channel);
+
 /* Once its thread has ended. */
 void lp_channel_free_seat(lp_channel *channel, unsigned seat);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/time.h>
 #include <time.h>
 
 #define LP_MS UINT64_C(1000000)
@@ -12,4 +13,9 @@ static inline uint64_t lp_now_ns(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * LP_SECOND + now.tv_nsec;
+}
+
+static inline uint64_t lp_timeval_ns(struct timeval time)
+{
+    return time.tv_sec * LP_SECOND + time.tv_usec * UINT64_C(1000);
 }

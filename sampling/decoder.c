@@ -153,16 +153,12 @@ static lp_module *locate(lp_decoder *decoder, lp_thread *thread, uint32_t pid, u
     return mapping ? mapping->module : lp_modules_named(decoder->modules, "[unknown]");
 }
 
-static void take_sample(lp_decoder *decoder, const struct perf_event_header *record,
-                        const lp_origin *origin)
+void lp_decoder_take_sample(lp_decoder *decoder, const lp_raw_sample *body, gboolean in_user,
+                            const lp_origin *origin)
 {
-    lp_raw_sample raw;
-    const lp_raw_sample *body = &raw;
-    if (origin->event < 0 || !lp_parse_sample(origin->attr, record, &raw) ||
-        !is_measured(decoder, origin, body->time_ns))
+    if (!is_measured(decoder, origin, body->time_ns))
         return;
     lp_thread *thread = lp_tasks_thread(decoder->tasks, body->pid, body->tid);
-    gboolean in_user = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
     uint64_t ip = body->ip;
     if (!in_user && origin->attr->exclude_kernel && body->registers) {
         ip = lp_sample_register(origin->attr, body, LP_USER_PC);
@@ -193,6 +189,27 @@ static void take_sample(lp_decoder *decoder, const struct perf_event_header *rec
     if (decoder->follows_data)
         lp_data_describe(decoder->writer, decoder->modules, thread, body, &sample);
     lp_writer_sample(decoder->writer, &sample);
+}
+
+static void take_sample(lp_decoder *decoder, const struct perf_event_header *record,
+                        const lp_origin *origin)
+{
+    lp_raw_sample raw;
+    gboolean in_user = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+    if (origin->event >= 0 && lp_parse_sample(origin->attr, record, &raw))
+        lp_decoder_take_sample(decoder, &raw, in_user, origin);
+}
+
+void lp_decoder_take_maps(lp_decoder *decoder, lp_stamp stamp, const char *lines)
+{
+    lp_thread *thread = lp_tasks_thread(decoder->tasks, stamp.pid, stamp.tid);
+    lp_take_mappings(thread, (pid_t)stamp.pid, lines, decoder->modules, decoder->follows_data);
+}
+
+void lp_decoder_expect_unmapping(lp_decoder *decoder, lp_stamp stamp)
+{
+    if (decoder->probes)
+        lp_probes_catch_up(decoder->probes, stamp);
 }
 
 static void take_mapping(lp_decoder *decoder, const struct perf_event_header *record)

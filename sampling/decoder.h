@@ -46,6 +46,12 @@ void lp_decoder_pause(lp_decoder *decoder, gboolean paused, uint64_t now_ns);
 void lp_decoder_take(lp_decoder *decoder, const struct perf_event_header *record,
                      const lp_origin *origin);
 
+/* For what comes by another way than the kernel's records. `lines` are of /proc/PID/maps. */
+void lp_decoder_take_sample(lp_decoder *decoder, const lp_raw_sample *body, gboolean in_user,
+                            const lp_origin *origin);
+void lp_decoder_take_maps(lp_decoder *decoder, lp_stamp stamp, const char *lines);
+void lp_decoder_expect_unmapping(lp_decoder *decoder, lp_stamp stamp);
+
 uint64_t lp_decoder_samples(const lp_decoder *decoder);
 
 /* The records that the kernel has said it dropped. */

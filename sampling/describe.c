@@ -119,11 +119,6 @@ void lp_describe(lp_writer *writer, const lp_setup *setup, uint64_t start_ns)
     describe_machine(writer, setup);
 }
 
-static uint64_t to_ns(struct timeval time)
-{
-    return time.tv_sec * LP_SECOND + time.tv_usec * UINT64_C(1000);
-}
-
 void lp_describe_end(lp_writer *writer, const lp_setup *setup, int status,
                      const struct rusage *usage, uint64_t end_ns)
 {
@@ -142,8 +137,8 @@ void lp_describe_end(lp_writer *writer, const lp_setup *setup, int status,
                       .time_ns = end_ns,
                       .status = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
                       .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
-                      .user_ns = to_ns(usage->ru_utime),
-                      .system_ns = to_ns(usage->ru_stime),
+                      .user_ns = lp_timeval_ns(usage->ru_utime),
+                      .system_ns = lp_timeval_ns(usage->ru_stime),
                       .max_rss_bytes = (uint64_t)usage->ru_maxrss * 1024,
                       .lacks_status = lacks_status,
                   });

@@ -4,3 +4,7 @@
 #include "sampling/tasks.h"
 
 void lp_read_mappings(lp_thread *thread, pid_t pid, lp_modules *modules, gboolean with_data);
+
+/* The same for lines that have been read already. */
+void lp_take_mappings(lp_thread *thread, pid_t pid, const char *text, lp_modules *modules,
+                      gboolean with_data);

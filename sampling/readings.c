@@ -35,7 +35,7 @@ void lp_readings_free(lp_readings *readings)
 static reading read_now(const lp_readings *readings)
 {
     reading now = {g_array_new(FALSE, FALSE, sizeof(lp_count_record)), {0}, 0};
-    now.progress = lp_sampler_read(readings->sampler, now.counts);
+    now.progress = readings->sampler->methods->read(readings->sampler, now.counts);
     now.told_lost = lp_decoder_lost(readings->decoder);
     return now;
 }

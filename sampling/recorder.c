@@ -2,6 +2,7 @@
 
 #include "sampling/clock.h"
 #include "sampling/governor.h"
+#include "sampling/perf_sampler.h"
 #include "sampling/readings.h"
 
 #include <sys/wait.h>
@@ -81,7 +82,7 @@ static void describe_running(lp_recorder *recorder)
         lp_task_id thread = g_array_index(threads, lp_task_id, i);
         lp_off_cpu_adopt(recorder->off_cpu, thread.pid, thread.tid);
     }
-    if (!lp_sampler_is_whole(recorder->sampler))
+    if (!recorder->sampler->is_whole)
         lp_writer_note(recorder->writer, LP_UNSTEADY_NOTE);
     if (lp_is_everything(setup->running) && samples_a_clock(setup->plan))
         lp_writer_note(recorder->writer,
@@ -93,9 +94,9 @@ static lp_spending spending(const lp_recorder *recorder, uint64_t now_ns)
     g_autoptr(GArray) counts = g_array_new(FALSE, FALSE, sizeof(lp_count_record));
     struct timespec own;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &own);
-    return (lp_spending){now_ns, lp_sampler_read(recorder->sampler, counts).task_ns,
-                         own.tv_sec * LP_SECOND + own.tv_nsec,
-                         lp_decoder_samples(recorder->decoder)};
+    return (lp_spending){
+        now_ns, recorder->sampler->methods->read(recorder->sampler, counts).task_ns,
+        own.tv_sec * LP_SECOND + own.tv_nsec, lp_decoder_samples(recorder->decoder)};
 }
 
 lp_recorder *lp_recorder_open(const lp_recorder_options *options, pid_t pid, GError **error)
@@ -112,8 +113,9 @@ lp_recorder *lp_recorder_open(const lp_recorder_options *options, pid_t pid, GEr
             lp_measure_interrupt_ns(setup->unwinding == LP_UNWIND_DWARF ? setup->stack_bytes : 0);
     /* Reading these takes long enough for the rings to overflow. */
     g_autoptr(lp_kernel) kernel = setup->plan->kernel ? lp_kernel_open(recorder->writer) : NULL;
-    recorder->sampler =
-        lp_sampler_open(setup, pid, options->most_overhead > 0 ? LP_GEARS : 1, error);
+    unsigned gears = options->most_overhead > 0 ? LP_GEARS : 1;
+    recorder->sampler = options->timers ? lp_timers_watch(options->timers, pid)
+                                        : lp_perf_sampler_open(setup, pid, gears, error);
     if (!recorder->sampler)
         return NULL;
     recorder->start_ns = lp_now_ns();
@@ -143,7 +145,8 @@ lp_recorder *lp_recorder_open(const lp_recorder_options *options, pid_t pid, GEr
 void lp_recorder_close(lp_recorder *recorder)
 {
     g_clear_pointer(&recorder->readings, lp_readings_free);
-    g_clear_pointer(&recorder->sampler, lp_sampler_close);
+    if (recorder->sampler && recorder->sampler->methods->close)
+        recorder->sampler->methods->close(recorder->sampler);
     g_clear_pointer(&recorder->decoder, lp_decoder_free);
     lp_modules_free(recorder->modules);
     lp_writer_close(recorder->writer);
@@ -163,14 +166,14 @@ static uint64_t drain(lp_recorder *recorder)
     gboolean paused = recorder->paused || recorder->is_over;
     lp_readings_set_gap(recorder->readings, recorder->delayed || paused);
     if (recorder->is_over)
-        lp_sampler_shift(recorder->sampler, LP_GEARS);
+        recorder->sampler->methods->shift(recorder->sampler, LP_GEARS);
     lp_probes *probes = recorder->options.probes;
     if (probes)
         lp_probes_refresh(probes);
     lp_jit_refresh(lp_decoder_places(recorder->decoder).jit);
     if (recorder->regions)
         lp_regions_refresh(recorder->regions, now_ns);
-    lp_sampler_drain(recorder->sampler, now_ns, recorder->decoder);
+    recorder->sampler->methods->drain(recorder->sampler, now_ns, recorder->decoder);
     lp_tasks_find_ranks(lp_decoder_tasks(recorder->decoder), !recorder->options.setup.rank);
     if (recorder->off_cpu)
         lp_off_cpu_settle(recorder->off_cpu, now_ns, paused);
@@ -189,7 +192,8 @@ static void govern(lp_recorder *recorder, uint64_t now_ns)
     lp_governor *governor = &recorder->governor;
     if (governor->most_share > 0 && !recorder->is_over &&
         now_ns >= governor->before.time_ns + LP_GOVERNOR_STEP_NS)
-        lp_sampler_shift(recorder->sampler, lp_govern(governor, spending(recorder, now_ns)));
+        recorder->sampler->methods->shift(recorder->sampler,
+                                          lp_govern(governor, spending(recorder, now_ns)));
 }
 
 /* Sums cannot be thinned to fit the size limit, so they are written ever more rarely. */
@@ -224,6 +228,8 @@ static int pause_ms(const lp_recorder *recorder, uint64_t now_ns, uint64_t flush
     if (now_ns - recorder->start_ns < LAUNCH_NS &&
         lp_launcher_kind_of(recorder->options.setup.command))
         pause_ns = SHORTEST_PAUSE_NS;
+    if (recorder->sampler->longest_pause_ns)
+        pause_ns = MIN(pause_ns, recorder->sampler->longest_pause_ns);
     if (recorder->off_cpu)
         pause_ns = MIN(pause_ns, LP_OFF_CPU_LOOK_NS);
     if (recorder->options.probes)
@@ -262,6 +268,8 @@ static void finish(lp_recorder *recorder, const lp_program_state *state, gboolea
                    uint64_t end_ns)
 {
     recorder->whole_runs += is_whole;
+    if (recorder->sampler->methods->end)
+        recorder->sampler->methods->end(recorder->sampler, &state->usage, recorder->decoder);
     put_totals(recorder, end_ns, TRUE);
     lp_governor_tell(&recorder->governor, recorder->writer);
     if (recorder->is_over && !recorder->options.setup.running)
@@ -291,7 +299,8 @@ int lp_recorder_follow(lp_recorder *recorder, lp_program *program)
 {
     g_autoptr(GArray) fds = g_array_new(FALSE, TRUE, sizeof(struct pollfd));
     g_array_set_size(fds, LP_RELAY_FDS);
-    lp_sampler_add_fds(recorder->sampler, fds);
+    if (recorder->sampler->methods->add_fds)
+        recorder->sampler->methods->add_fds(recorder->sampler, fds);
     struct pollfd *polled = (struct pollfd *)fds->data;
     uint64_t flush_at_ns = recorder->start_ns + recorder->options.flush_ns, hurry_until_ns = 0;
     lp_program_end_at(program, MIN(recorder->measure_to_ns, G_MAXINT64));

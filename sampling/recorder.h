@@ -5,6 +5,7 @@
 #include "sampling/modules.h"
 #include "sampling/probes.h"
 #include "sampling/program.h"
+#include "sampling/timers.h"
 
 typedef struct {
     lp_setup setup;
@@ -12,6 +13,7 @@ typedef struct {
     const char *files_dir;
     lp_keeping keeping;
     lp_probes *probes; /* or NULL; they must outlive the recorder */
+    lp_timers *timers; /* that sample in place of perf events, and outlive it too; or NULL */
     uint64_t max_bytes, flush_ns;
     unsigned repeat;       /* the number of earlier runs */
     double most_overhead;  /* as a share; 0 for no limit */

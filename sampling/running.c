@@ -17,7 +17,7 @@
 enum { ATTEMPTS = 8 };
 
 /* A process whose first thread has ended looks like a zombie too. */
-static gboolean is_alive(lp_process_stat stat)
+gboolean lp_process_is_alive(lp_process_stat stat)
 {
     return stat.state && (stat.state != 'Z' || stat.threads > 1);
 }
@@ -89,7 +89,7 @@ static gboolean add_process(lp_running *running, pid_t pid, GError **error)
 {
     lp_process_ids ids = lp_process_ids_of(pid);
     lp_process_stat stat = lp_process_stat_of(pid);
-    if (!is_alive(stat))
+    if (!lp_process_is_alive(stat))
         return FAIL(error, "there is no process %d; it may have ended", pid);
     if (ids.leader != pid)
         return FAIL(error, "%d is a thread of process %d; give that number", pid, ids.leader);
@@ -177,7 +177,8 @@ static unsigned count_alive(const lp_running *running)
     unsigned alive = 0;
     for (unsigned i = 0; i < running->pids->len; i++) {
         lp_process_stat stat = lp_process_stat_of(g_array_index(running->pids, pid_t, i));
-        alive += is_alive(stat) && stat.start_ticks == g_array_index(running->starts, uint64_t, i);
+        alive += lp_process_is_alive(stat) &&
+                 stat.start_ticks == g_array_index(running->starts, uint64_t, i);
     }
     return alive;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sampling/tasks.h"
+#include "topology/process.h"
 #include "topology/topology.h"
 
 #include <sys/resource.h>
@@ -56,3 +57,5 @@ void lp_add_usage_of(pid_t pid, struct rusage *usage);
 
 /* Since it was opened; zeros once one of them has ended. */
 struct rusage lp_running_usage(const lp_running *running);
+
+gboolean lp_process_is_alive(lp_process_stat stat);

@@ -1,4 +1,4 @@
-/* A plan's events, opened on each CPU for a process and all that it starts, or for what runs. */
+/* What a recorder takes its samples from: sampling/perf_sampler.h, or else sampling/timers.h. */
 #pragma once
 
 #include "sampling/decoder.h"
@@ -13,23 +13,30 @@ enum { LP_GEARS = 5, LP_GEAR_RATIO = 4 };
 
 typedef struct lp_sampler lp_sampler;
 
-/* They start in the first gear when the process calls exec, or at once for the setup's `running`.
- * The setup must outlive the sampler. */
-lp_sampler *lp_sampler_open(const lp_setup *setup, pid_t pid, unsigned gears, GError **error);
-void lp_sampler_close(lp_sampler *sampler);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_sampler, lp_sampler_close)
+typedef struct {
+    /* Decodes, in the order of their times, the records up to a moment that has passed. */
+    void (*drain)(lp_sampler *sampler, uint64_t until_ns, lp_decoder *decoder);
 
-/* FALSE if a running program may have started a thread that the events do not follow. */
-gboolean lp_sampler_is_whole(const lp_sampler *sampler);
+    /* A gear that was not opened stops all sampling. */
+    void (*shift)(lp_sampler *sampler, unsigned gear);
 
-/* A gear that was not opened stops all sampling. */
-void lp_sampler_shift(lp_sampler *sampler, unsigned gear);
+    /* Appends an lp_count_record per event and core kind, always in the same order. */
+    lp_progress_record (*read)(const lp_sampler *sampler, GArray *counts);
 
-/* Appends a struct pollfd per ring, readable when the ring is filling up. */
-void lp_sampler_add_fds(const lp_sampler *sampler, GArray *fds);
+    /* The rest may be NULL. */
 
-/* Decodes, in the order of their times, the records up to a moment that has passed. */
-void lp_sampler_drain(lp_sampler *sampler, uint64_t until_ns, lp_decoder *decoder);
+    /* Appends a struct pollfd per buffer, readable when the buffer is filling up. */
+    void (*add_fds)(const lp_sampler *sampler, GArray *fds);
 
-/* Appends an lp_count_record per event and core kind, always in the same order. */
-lp_progress_record lp_sampler_read(const lp_sampler *sampler, GArray *counts);
+    /* After the last drain, when the program has ended. */
+    void (*end)(lp_sampler *sampler, const struct rusage *usage, lp_decoder *decoder);
+
+    void (*close)(lp_sampler *sampler);
+} lp_sampler_methods;
+
+/* The first member of each kind of sampler. */
+struct lp_sampler {
+    const lp_sampler_methods *methods;
+    gboolean is_whole;         /* else a running program may have a thread that is not followed */
+    uint64_t longest_pause_ns; /* between drains; 0 for any */
+};

@@ -1,4 +1,4 @@
-#include "sampling/sampler.h"
+#include "sampling/perf_sampler.h"
 
 #include "counters/perf.h"
 #include "sampling/data.h"
@@ -26,29 +26,30 @@ typedef struct {
     unsigned kind, gear;
 } descriptor;
 
-struct lp_sampler {
+typedef struct {
+    lp_sampler base;
     const lp_setup *setup;
     unsigned stack_bytes, gears, gear;
     size_t ring_bytes;
     GArray *cpus;        /* of cpu_ring */
     GArray *all;         /* of descriptor */
     GHashTable *indexes; /* a sampled event's ID -> its index in `all`, from 1 */
-    gboolean has_build_id, has_lost, is_whole;
+    gboolean has_build_id, has_lost;
     lp_rings *rings;
     struct perf_event_attr attrs[LP_MAX_EVENTS]; /* the same fields on every kind of core */
-};
+} perf_sampler;
 
-static cpu_ring *cpu_at(const lp_sampler *sampler, unsigned index)
+static cpu_ring *cpu_at(const perf_sampler *sampler, unsigned index)
 {
     return &g_array_index(sampler->cpus, cpu_ring, index);
 }
 
-static const descriptor *descriptor_at(const lp_sampler *sampler, unsigned index)
+static const descriptor *descriptor_at(const perf_sampler *sampler, unsigned index)
 {
     return &g_array_index(sampler->all, descriptor, index);
 }
 
-static struct perf_event_attr following(const lp_sampler *sampler, struct perf_event_attr attr)
+static struct perf_event_attr following(const perf_sampler *sampler, struct perf_event_attr attr)
 {
     attr = lp_following(attr);
     attr.read_format |= sampler->has_lost ? LP_PERF_FORMAT_LOST : 0;
@@ -76,7 +77,7 @@ static gboolean refuse(const struct perf_event_attr *attr, const char *what, con
 }
 
 /* This also finds out what the kernel can do. */
-static gboolean open_owner(lp_sampler *sampler, cpu_ring *cpu, GError **error)
+static gboolean open_owner(perf_sampler *sampler, cpu_ring *cpu, GError **error)
 {
     for (;;) {
         struct perf_event_attr attr =
@@ -97,7 +98,7 @@ static gboolean open_owner(lp_sampler *sampler, cpu_ring *cpu, GError **error)
     }
 }
 
-static gboolean map_rings(lp_sampler *sampler, GError **error)
+static gboolean map_rings(perf_sampler *sampler, GError **error)
 {
     g_autofree int *fds = g_new(int, sampler->cpus->len);
     for (unsigned i = 0; i < sampler->cpus->len; i++) {
@@ -112,7 +113,7 @@ static gboolean map_rings(lp_sampler *sampler, GError **error)
 }
 
 /* A running thread that has ended meanwhile is no failure. Sets errno. */
-static gboolean add(lp_sampler *sampler, struct perf_event_attr *attr, pid_t tid,
+static gboolean add(perf_sampler *sampler, struct perf_event_attr *attr, pid_t tid,
                     const cpu_ring *cpu, descriptor added)
 {
     if ((added.fd = lp_perf_open(attr, tid, cpu ? cpu->cpu : -1, -1)) < 0)
@@ -128,7 +129,7 @@ static gboolean add(lp_sampler *sampler, struct perf_event_attr *attr, pid_t tid
     return TRUE;
 }
 
-static gboolean open_tracker(lp_sampler *sampler, pid_t tid, const cpu_ring *cpu, GError **error)
+static gboolean open_tracker(perf_sampler *sampler, pid_t tid, const cpu_ring *cpu, GError **error)
 {
     struct perf_event_attr attr = following(sampler, lp_perf_software_attr(PERF_COUNT_SW_DUMMY));
     attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = 1;
@@ -140,7 +141,7 @@ static gboolean open_tracker(lp_sampler *sampler, pid_t tid, const cpu_ring *cpu
            refuse(&attr, "follow the program", cpu, error);
 }
 
-static uint64_t period_of(const lp_sampler *sampler, unsigned event, unsigned gear)
+static uint64_t period_of(const perf_sampler *sampler, unsigned event, unsigned gear)
 {
     uint64_t period = ((const lp_event *)sampler->setup->plan->events->pdata[event])->period;
     while (gear--) /* odd, like the primes of the first gear */
@@ -148,7 +149,7 @@ static uint64_t period_of(const lp_sampler *sampler, unsigned event, unsigned ge
     return period;
 }
 
-static gboolean open_event(lp_sampler *sampler, pid_t tid, const cpu_ring *cpu, descriptor added,
+static gboolean open_event(perf_sampler *sampler, pid_t tid, const cpu_ring *cpu, descriptor added,
                            GError **error)
 {
     const lp_plan *plan = sampler->setup->plan;
@@ -172,7 +173,7 @@ static gboolean open_event(lp_sampler *sampler, pid_t tid, const cpu_ring *cpu, 
     return add(sampler, &attr, tid, cpu, added) || refuse(&attr, what, cpu, error);
 }
 
-static gboolean open_task(lp_sampler *sampler, pid_t tid, GError **error)
+static gboolean open_task(perf_sampler *sampler, pid_t tid, GError **error)
 {
     for (unsigned i = 0; i < sampler->cpus->len; i++) {
         const cpu_ring *cpu = cpu_at(sampler, i);
@@ -203,14 +204,14 @@ static gboolean open_tasks(const GArray *tasks, void *sampler, GError **error)
 
 static void close_tasks(void *data)
 {
-    lp_sampler *sampler = data;
+    perf_sampler *sampler = data;
     for (unsigned i = 0; i < sampler->all->len; i++)
         close(descriptor_at(sampler, i)->fd);
     g_array_set_size(sampler->all, 0);
     g_hash_table_remove_all(sampler->indexes);
 }
 
-static void list_cpus(lp_sampler *sampler)
+static void list_cpus(perf_sampler *sampler)
 {
     const lp_machine *machine = sampler->setup->plan->machine;
     for (unsigned kind = 0; kind < machine->kinds->len; kind++) {
@@ -220,36 +221,9 @@ static void list_cpus(lp_sampler *sampler)
     }
 }
 
-lp_sampler *lp_sampler_open(const lp_setup *setup, pid_t pid, unsigned gears, GError **error)
+static void close_sampler(lp_sampler *base)
 {
-    g_autoptr(lp_sampler) sampler = g_new(lp_sampler, 1);
-    *sampler = (lp_sampler){
-        .setup = setup,
-        .stack_bytes = setup->stack_bytes,
-        .gears = gears,
-        .cpus = g_array_new(FALSE, FALSE, sizeof(cpu_ring)),
-        .all = g_array_new(FALSE, FALSE, sizeof(descriptor)),
-        .indexes = g_hash_table_new(NULL, NULL),
-        .has_build_id = TRUE,
-        .has_lost = TRUE,
-        .is_whole = TRUE,
-    };
-    list_cpus(sampler);
-    sampler->ring_bytes =
-        MIN(setup->unwinding == LP_UNWIND_DWARF
-                ? MIN(WITH_COPIES_BYTES, ALL_WITH_COPIES_BYTES / sampler->cpus->len)
-                : LP_RING_BYTES_PER_CPU,
-            lp_ring_budget(sampler->cpus->len, lp_ranks_on_node(setup->rank)));
-    return map_rings(sampler, error) &&
-                   (setup->running ? lp_running_attach(setup->running, open_tasks, close_tasks,
-                                                       sampler, &sampler->is_whole, error)
-                                   : open_task(sampler, pid, error))
-               ? g_steal_pointer(&sampler)
-               : NULL;
-}
-
-void lp_sampler_close(lp_sampler *sampler)
-{
+    perf_sampler *sampler = (perf_sampler *)base;
     close_tasks(sampler);
     g_clear_pointer(&sampler->rings, lp_rings_close);
     for (unsigned i = 0; i < sampler->cpus->len; i++)
@@ -260,13 +234,9 @@ void lp_sampler_close(lp_sampler *sampler)
     g_free(sampler);
 }
 
-gboolean lp_sampler_is_whole(const lp_sampler *sampler)
+static void shift(lp_sampler *base, unsigned gear)
 {
-    return sampler->is_whole;
-}
-
-void lp_sampler_shift(lp_sampler *sampler, unsigned gear)
-{
+    perf_sampler *sampler = (perf_sampler *)base;
     for (unsigned i = 0; i < sampler->all->len && gear != sampler->gear; i++) {
         const descriptor *d = descriptor_at(sampler, i);
         if (d->event >= 0 && (d->gear == gear || d->gear == sampler->gear))
@@ -275,12 +245,13 @@ void lp_sampler_shift(lp_sampler *sampler, unsigned gear)
     sampler->gear = gear;
 }
 
-void lp_sampler_add_fds(const lp_sampler *sampler, GArray *fds)
+static void add_fds(const lp_sampler *base, GArray *fds)
 {
+    const perf_sampler *sampler = (const perf_sampler *)base;
     lp_rings_add_fds(sampler->rings, fds);
 }
 
-static lp_origin origin_of(const lp_sampler *sampler, const cpu_ring *cpu, uint64_t id)
+static lp_origin origin_of(const perf_sampler *sampler, const cpu_ring *cpu, uint64_t id)
 {
     lp_origin origin = {.event = -1, .cpu = cpu->cpu, .core_kind = cpu->kind};
     unsigned from_1 = GPOINTER_TO_UINT(g_hash_table_lookup(sampler->indexes, GSIZE_TO_POINTER(id)));
@@ -293,8 +264,9 @@ static lp_origin origin_of(const lp_sampler *sampler, const cpu_ring *cpu, uint6
     return origin;
 }
 
-void lp_sampler_drain(lp_sampler *sampler, uint64_t until_ns, lp_decoder *decoder)
+static void drain(lp_sampler *base, uint64_t until_ns, lp_decoder *decoder)
 {
+    perf_sampler *sampler = (perf_sampler *)base;
     lp_rings_drain(sampler->rings, until_ns);
     unsigned ring;
     for (const struct perf_event_header *record; (record = lp_rings_next(sampler->rings, &ring));) {
@@ -305,8 +277,9 @@ void lp_sampler_drain(lp_sampler *sampler, uint64_t until_ns, lp_decoder *decode
 
 /* A per-CPU event's time_enabled includes the time on other CPUs, so the tracker, which is never
  * multiplexed, says how long the event could have run. */
-lp_progress_record lp_sampler_read(const lp_sampler *sampler, GArray *counts)
+static lp_progress_record read_counts(const lp_sampler *base, GArray *counts)
 {
+    const perf_sampler *sampler = (const perf_sampler *)base;
     const lp_plan *plan = sampler->setup->plan;
     lp_progress_record progress = {0};
     for (unsigned kind = 0; kind < plan->machine->kinds->len; kind++) {
@@ -336,4 +309,45 @@ lp_progress_record lp_sampler_read(const lp_sampler *sampler, GArray *counts)
     if (lp_is_everything(sampler->setup->running))
         progress.task_ns = progress.watched_ns;
     return progress;
+}
+
+static const lp_sampler_methods methods = {.drain = drain,
+                                           .shift = shift,
+                                           .read = read_counts,
+                                           .add_fds = add_fds,
+                                           .close = close_sampler};
+
+lp_sampler *lp_perf_sampler_open(const lp_setup *setup, pid_t pid, unsigned gears, GError **error)
+{
+    perf_sampler *sampler = g_new(perf_sampler, 1);
+    *sampler = (perf_sampler){
+        .base = {.methods = &methods, .is_whole = TRUE},
+        .setup = setup,
+        .stack_bytes = setup->stack_bytes,
+        .gears = gears,
+        .cpus = g_array_new(FALSE, FALSE, sizeof(cpu_ring)),
+        .all = g_array_new(FALSE, FALSE, sizeof(descriptor)),
+        .indexes = g_hash_table_new(NULL, NULL),
+        .has_build_id = TRUE,
+        .has_lost = TRUE,
+    };
+    list_cpus(sampler);
+    sampler->ring_bytes =
+        MIN(setup->unwinding == LP_UNWIND_DWARF
+                ? MIN(WITH_COPIES_BYTES, ALL_WITH_COPIES_BYTES / sampler->cpus->len)
+                : LP_RING_BYTES_PER_CPU,
+            lp_ring_budget(sampler->cpus->len, lp_ranks_on_node(setup->rank)));
+
+    gboolean opened = map_rings(sampler, error);
+    if (opened && setup->running)
+        opened = lp_running_attach(setup->running, open_tasks, close_tasks, sampler,
+                                   &sampler->base.is_whole, error);
+    else if (opened)
+        opened = open_task(sampler, pid, error);
+
+    if (!opened) {
+        close_sampler(&sampler->base);
+        return NULL;
+    }
+    return &sampler->base;
 }

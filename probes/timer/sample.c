@@ -1,0 +1,190 @@
+#include "probes/timer/sample.h"
+
+#include "probes/timer/maps.h"
+#include "probes/timer/queue.h"
+#include "probes/timer/signal.h"
+
+#include <asm/perf_regs.h>
+#include <linux/perf_event.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+/* The calling thread's clocks that go by the kernel's ticks: MAKE_THREAD_CPUCLOCK of its
+ * posix-timers.h, for CPUCLOCK_PROF and CPUCLOCK_VIRT.
+ *
+ * The timer runs on the second, which moves only at a tick that finds the thread in user mode. So
+ * its signal comes at once, and never into a system call, which would end with EINTR. */
+enum { ALL_TICKS_CLOCK = -4, USER_TICKS_CLOCK = -3 };
+
+static struct timespec to_timespec(uint64_t ns)
+{
+    return (struct timespec){(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
+}
+
+bool lp_timer_start(lp_thread_timer *timer)
+{
+    timer->user_ticks_ns = lp_read_clock_ns(USER_TICKS_CLOCK);
+    timer->all_ticks_ns = lp_read_clock_ns(ALL_TICKS_CLOCK);
+    timer->exact_ns = lp_read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    timer->owed_ns = 0;
+    timer->has_fired = false;
+
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = LP_TIMER_SIGNAL};
+    event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
+    if (syscall(SYS_timer_create, USER_TICKS_CLOCK, &event, &timer->id) < 0)
+        return false;
+
+    /* Due between two ticks, so that a tick that is a little short still ends the period. */
+    struct itimerspec times = {.it_interval = to_timespec(lp_queue->period_ns),
+                               .it_value =
+                                   to_timespec(lp_queue->period_ns - lp_queue->tick_ns / 2)};
+    return syscall(SYS_timer_settime, timer->id, 0, &times, NULL) == 0;
+}
+
+void lp_timer_stop(const lp_thread_timer *timer)
+{
+    syscall(SYS_timer_delete, timer->id);
+}
+
+/* A thread that shares its CPU may meet far more ticks than its time is worth, or far fewer. So,
+ * as in getrusage, the ticks only say which share of its exact time was in user mode. */
+static int64_t take_user_ns(lp_thread_timer *timer)
+{
+    uint64_t user_ticks_ns = lp_read_clock_ns(USER_TICKS_CLOCK);
+    uint64_t all_ticks_ns = lp_read_clock_ns(ALL_TICKS_CLOCK);
+    uint64_t exact_ns = lp_read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+    double user_share = 1;
+    if (all_ticks_ns > timer->all_ticks_ns)
+        user_share = (double)(user_ticks_ns - timer->user_ticks_ns) /
+                     (double)(all_ticks_ns - timer->all_ticks_ns);
+    int64_t user_ns = (int64_t)(user_share * (double)(exact_ns - timer->exact_ns));
+
+    timer->user_ticks_ns = user_ticks_ns;
+    timer->all_ticks_ns = all_ticks_ns;
+    timer->exact_ns = exact_ns;
+    return user_ns;
+}
+
+/* How many periods a sample would stand for now; 0 if none is due. */
+static uint64_t take_periods(lp_thread_timer *timer)
+{
+    int64_t period_ns = (int64_t)lp_queue->period_ns;
+    timer->owed_ns += take_user_ns(timer);
+
+    /* The first tick comes early, which makes up for the time after the last. */
+    if (!timer->has_fired && timer->owed_ns < period_ns)
+        timer->owed_ns = period_ns;
+    timer->has_fired = true;
+
+    int64_t periods = (timer->owed_ns + period_ns / 2) / period_ns;
+    uint32_t least = lp_queue->least_periods;
+    if (least == 0 || periods < least)
+        return 0;
+
+    timer->owed_ns -= periods * period_ns;
+    return periods;
+}
+
+#if defined(__x86_64__)
+enum { PC = PERF_REG_X86_IP, SP = PERF_REG_X86_SP, FP = PERF_REG_X86_BP };
+
+/* By its number in asm/perf_regs.h. No unwinding rule names the flags or a segment. */
+static uint64_t read_register(const ucontext_t *context, unsigned number)
+{
+    static const int first_nine[] = {REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI,
+                                     REG_RDI, REG_RBP, REG_RSP, REG_RIP};
+    if (number <= PERF_REG_X86_IP)
+        return context->uc_mcontext.gregs[first_nine[number]];
+    if (number >= PERF_REG_X86_R8)
+        return context->uc_mcontext.gregs[REG_R8 + number - PERF_REG_X86_R8];
+    return 0;
+}
+
+static uint64_t strip_signature(uint64_t address)
+{
+    return address;
+}
+#else
+enum { PC = PERF_REG_ARM64_PC, SP = PERF_REG_ARM64_SP, FP = PERF_REG_ARM64_X29 };
+
+static uint64_t read_register(const ucontext_t *context, unsigned number)
+{
+    if (number == PC)
+        return context->uc_mcontext.pc;
+    if (number == SP)
+        return context->uc_mcontext.sp;
+    return context->uc_mcontext.regs[number];
+}
+
+/* Pointer authentication signs return addresses in their upper bits. */
+static uint64_t strip_signature(uint64_t address)
+{
+    return address & ((UINT64_C(1) << 48) - 1);
+}
+#endif
+
+/* Returns how many bytes could be read. Through the kernel, since a stack ends anywhere. */
+static size_t copy_memory(pid_t tid, void *to, uint64_t from, size_t bytes)
+{
+    struct iovec local = {to, bytes}, remote = {(void *)from, bytes};
+    long copied = syscall(SYS_process_vm_readv, tid, &local, 1, &remote, 1, 0);
+    return copied < 0 ? 0 : copied;
+}
+
+static void add_stack(lp_timer_message *sample, const ucontext_t *context)
+{
+    for (unsigned i = 0; i < LP_TIMER_REGISTERS; i++)
+        sample->data[i] = read_register(context, i);
+
+    size_t copied = copy_memory((pid_t)sample->tid, sample->data + LP_TIMER_REGISTERS,
+                                sample->data[SP], lp_queue->stack_bytes);
+    sample->data_bytes = LP_TIMER_REGISTERS * sizeof(uint64_t) + copied;
+}
+
+static void add_chain(lp_timer_message *sample, const ucontext_t *context)
+{
+    unsigned length = 0;
+    sample->data[length++] = PERF_CONTEXT_USER;
+    sample->data[length++] = sample->ip;
+
+    struct {
+        uint64_t outer, return_address;
+    } frame;
+    for (uint64_t at = read_register(context, FP); length < LP_TIMER_MOST_CALLERS;
+         at = frame.outer) {
+        if (copy_memory((pid_t)sample->tid, &frame, at, sizeof frame) != sizeof frame)
+            break;
+        sample->data[length++] = strip_signature(frame.return_address);
+        if (frame.outer <= at)
+            break;
+    }
+    sample->data_bytes = length * sizeof(uint64_t);
+}
+
+void lp_timer_sample(lp_thread_timer *timer, const ucontext_t *context)
+{
+    uint64_t periods = take_periods(timer);
+    if (periods == 0)
+        return;
+
+    uint64_t ip = read_register(context, PC);
+    if (!lp_maps_have(ip))
+        lp_maps_send(timer->scratch);
+
+    lp_timer_kind kind = lp_queue->sample_kind;
+    lp_draft draft = lp_queue_draft(kind, lp_timer_sample_data_bytes(kind, lp_queue->stack_bytes));
+    if (!draft.message)
+        return;
+
+    draft.message->ip = ip;
+    draft.message->periods = periods;
+    syscall(SYS_getcpu, &draft.message->cpu, NULL, NULL);
+    if (kind == LP_TIMER_SAMPLE_STACK)
+        add_stack(draft.message, context);
+    else if (kind == LP_TIMER_SAMPLE_CHAIN)
+        add_chain(draft.message, context);
+    lp_queue_send(draft);
+}
