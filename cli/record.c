@@ -12,17 +12,15 @@
 #include "counters/probe.h"
 #include "sampling/data.h"
 
-#include <sys/wait.h>
-
 typedef struct {
     const lp_record_variant *variant;
-    lp_record_options options;
-    lp_simulate_options simulation;
+    const lp_record_options *options;
+    lp_simulate_plan simulation;
 } settings;
 
 static gboolean choose_periods(const lp_launch *launch, void *data, GError **error)
 {
-    const lp_record_options *s = &((const settings *)data)->options;
+    const lp_record_options *s = ((const settings *)data)->options;
     if (s->repeats > 1 && !launch->job->launched &&
         !lp_program_allow_reruns(launch->program, "--repeat", error))
         return FALSE;
@@ -38,31 +36,24 @@ static gboolean choose_periods(const lp_launch *launch, void *data, GError **err
 static gboolean check(const lp_launch *launch, void *data, GError **error)
 {
     settings *s = data;
-    return !s->options.simulate ||
-           lp_simulate_check(launch, s->options.topology, &s->simulation, error);
+    return !s->options->simulate || lp_simulate_check(launch, &s->simulation, error);
 }
 
 static int record(const lp_session *session, void *data, GError **error)
 {
     const settings *s = data;
-    const lp_job *job = session->launch->job;
-    if (s->options.rotate_ns)
-        return lp_sample_periods(session, &s->options, error);
-    if (s->options.repeats > 1 && !job->launched)
-        return lp_sample_repeats(session, &s->options, error);
-    gboolean simulate = s->options.simulate && lp_simulate_announce(session->launch);
-    if ((s->options.simulate && job->run > 0) || (simulate && job->rank && !job->launched))
-        return lp_simulate(session, &s->simulation, error);
-    int status =
-        lp_sample_once(session, &s->options, simulate ? 2 : 1, !simulate || job->launched, error);
-    if (status < 0 || !simulate || job->launched)
-        return status;
-    g_autoptr(GError) failure = NULL;
-    if (WIFSIGNALED(status) || lp_program_was_asked_to_end(session->launch->program))
-        lp_say("there is no simulation, since the native run was signalled");
-    else if (lp_simulate(session, &s->simulation, &failure) < 0)
-        lp_say("warning: cannot simulate: %s", failure->message);
-    return status;
+    if (s->options->simulate)
+        return lp_simulate_here(session, &s->simulation, error);
+    if (s->options->rotate_ns)
+        return lp_sample_periods(session, s->options, error);
+    if (s->options->repeats > 1 && !session->launch->job->launched)
+        return lp_sample_repeats(session, s->options, error);
+    return lp_sample_once(session, s->options, 1, TRUE, error);
+}
+
+static int launch_twice(const lp_session *session, void *data, GError **error)
+{
+    return lp_simulate_launches(session, &((const settings *)data)->simulation, error);
 }
 
 static void conclude(const lp_session *session, void *data)
@@ -76,27 +67,30 @@ int lp_record(char **argv, const lp_record_variant *variant)
     g_autoptr(GError) error = NULL;
     g_auto(lp_launch_options) shared;
     lp_launch_options_init(&shared);
-    settings s = {.variant = variant};
-    size_t first = lp_parse_record_options(argv, variant, &shared, &s.options, &error);
-    g_autofree char *pattern = s.options.dir;
-    G_GNUC_UNUSED g_autofree char *topology = s.options.topology;
+    g_auto(lp_record_options) options = {0};
+    size_t first = lp_parse_record_options(argv, variant, &shared, &options, &error);
+    if (!first)
+        return lp_fail_before_start(error);
+
+    settings s = {variant, &options, {.options = &options}};
+    if (options.simulate_into)
+        return lp_simulate_rank(&shared, &s.simulation, argv, first);
+
     lp_measurement measurement = {.sampling = TRUE,
                                   .folder_option = "--output",
-                                  .folder = pattern,
+                                  .folder = options.dir,
                                   .keep = TRUE,
-                                  .force = s.options.force,
-                                  .repeats = (unsigned)s.options.repeats,
-                                  .rerun_option = s.options.simulate      ? "--simulate"
-                                                  : s.options.repeats > 1 ? "--repeat"
-                                                                          : NULL,
-                                  .rerun_appends = s.options.simulate,
+                                  .force = options.force,
+                                  .repeats = (unsigned)options.repeats,
+                                  .rerun_option = options.repeats > 1 ? "--repeat" : NULL,
                                   .check = check,
                                   .prepare = choose_periods,
                                   .measure = record,
+                                  .launch = options.simulate ? launch_twice : NULL,
                                   .conclude = variant->then ? conclude : NULL,
                                   .later_command = "plot",
                                   .data = &s};
-    return first ? lp_measure_job(&measurement, &shared, argv, first) : lp_fail_before_start(error);
+    return lp_measure_job(&measurement, &shared, argv, first);
 }
 
 int lp_record_command(char **argv)

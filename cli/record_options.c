@@ -53,6 +53,14 @@ static const char *conflict_in(const lp_record_options *s, const lp_launch_optio
     return NULL;
 }
 
+void lp_record_options_clear(lp_record_options *options)
+{
+    g_free(options->dir);
+    g_free(options->topology);
+    g_free(options->simulate_into);
+    g_free(options->simulated_in);
+}
+
 size_t lp_parse_record_options(char **argv, const lp_record_variant *variant,
                                lp_launch_options *shared, lp_record_options *s, GError **error)
 {
@@ -82,7 +90,13 @@ size_t lp_parse_record_options(char **argv, const lp_record_variant *variant,
         LP_FLAG("data-addresses", 0, &s->data_addresses,
                 "Sample which data is touched, for --by data"),
         LP_FLAG("simulate", 0, &s->simulate,
-                "Run again under Callgrind, for instructions and misses"),
+                "Run under Callgrind first, for instructions and misses"),
+        LP_FLAG("simulate-in-place", 0, &s->simulate_in_place,
+                "The same, but let both runs write the real files"),
+        {"simulate-into", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &s->simulate_into, NULL,
+         "DIR"},
+        {"simulated-in", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &s->simulated_in, NULL,
+         "DIR"},
         LP_VALUE("topology", 0, &s->topology, "XML_FILE", "Simulate that machine's caches"),
         LP_VALUE("output", 'o', &s->dir, "DIR",
                  "The recording's folder; %j is the job, %h the host"),
@@ -101,6 +115,7 @@ size_t lp_parse_record_options(char **argv, const lp_record_variant *variant,
         "-- PROGRAM [ARGUMENTS]", variant->purpose, {shared->entries, own, variant->more_options}};
     size_t first = lp_parse_up_to_program(&syntax, argv, error);
     s->no_source = *variant->no_source;
+    s->simulate |= s->simulate_in_place;
     s->probes = (heap || exact ? LP_PROBE_HEAP : 0) | (exact ? LP_PROBE_EXACT : 0) |
                 (io ? LP_PROBE_IO : 0) | (locks ? LP_PROBE_LOCKS : 0) |
                 (calls ? LP_PROBE_CALLS : 0);

@@ -1,135 +1,302 @@
 #include "cli/simulate.h"
 
+#include "cli/launcher.h"
 #include "cli/messages.h"
-#include "counters/speed.h"
+#include "cli/sample.h"
+#include "cli/simulated.h"
 #include "sampling/clock.h"
-#include "sampling/simulation.h"
+#include "sampling/diversion.h"
+#include "sampling/overlay.h"
+#include "sampling/scratch.h"
+#include "sampling/tracer.h"
 
-#include <sys/resource.h>
+#include <stdlib.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-gboolean lp_simulate_check(const lp_launch *launch, const char *topology,
-                           lp_simulate_options *options, GError **error)
+/* A launcher that gets a second signal at once leaves without cleaning up. */
+#define LAUNCHER_GRACE_NS (3 * LP_SECOND)
+
+static gboolean read_caches(lp_simulate_plan *plan, GError **error)
 {
-    g_autoptr(lp_topology) other = topology ? lp_topology_open(topology, error) : NULL;
-    if (topology && !other)
+    const char *path = plan->options->topology;
+    if (!path)
+        return TRUE;
+
+    g_autoptr(lp_topology) other = lp_topology_open(path, error);
+    if (!other)
         return FALSE;
-    if ((options->has_caches = other != NULL))
-        options->caches = lp_caches_of(other, NULL);
-    if (other && !options->caches.data.size_bytes) {
+
+    plan->caches = lp_caches_of(other, NULL);
+    plan->has_caches = plan->caches.data.size_bytes != 0;
+    if (!plan->has_caches)
         g_set_error(error, LP_TOPOLOGY_ERROR, 0,
-                    "%s lists no caches; write it with 'lstopo --of xml'", topology);
-        return FALSE;
-    }
-    return launch->job->rank || launch->job->launched ||
-           lp_program_allow_reruns(launch->program, "--simulate", error);
+                    "%s lists no caches; write it with 'lstopo --of xml'", path);
+    return plan->has_caches;
 }
 
-gboolean lp_simulate_announce(const lp_launch *launch)
+gboolean lp_simulate_check(const lp_launch *launch, lp_simulate_plan *plan, GError **error)
 {
     const lp_job *job = launch->job;
-    const char *obstacle = lp_valgrind_obstacle();
-    if (!lp_job_speaks(job) || job->run > 0)
-        return !obstacle;
-    if (obstacle)
-        lp_say("warning: cannot simulate: %s. The program is recorded natively", obstacle);
-    else if (job->rank && !job->launched)
-        lp_say(
-            "a rank cannot run twice, so it runs only under Callgrind, 20 to 100 times slower; for "
-            "time and IPC too, use --launcher");
-    else
-        lp_say("the program runs twice: natively for its time, and then under Callgrind, 20 to 100 "
-               "times slower, which writes its files again");
-    return !obstacle;
+    if (!read_caches(plan, error))
+        return FALSE;
+    if (job->launched)
+        return TRUE;
+
+    /* The ranks' nodes may have a Valgrind though the launcher's has none. */
+    plan->obstacle = job->launcher ? NULL : lp_valgrind_obstacle();
+    if (job->rank)
+        return TRUE;
+    if (!job->is_batch && !lp_program_allow_reruns(launch->program, "--simulate", error))
+        return FALSE;
+    if (plan->obstacle || plan->options->simulate_in_place)
+        return TRUE;
+
+    plan->obstacle = lp_tracer_obstacle();
+    if (!plan->obstacle || job->is_batch)
+        return TRUE;
+    g_set_error(error, LP_PROGRAM_ERROR, LP_PROGRAM_FAILED,
+                "--simulate cannot divert the program's writes: %s. If it may write its files "
+                "twice, use --simulate-in-place",
+                plan->obstacle);
+    return FALSE;
 }
 
-/* Callgrind cannot tell how far the program has come, so the native run's time is the measure. */
-static void show_progress(double seconds, void *data)
+static void say_left_out(const lp_job *job, const char *cause)
 {
-    const lp_part *native = data;
-    if ((unsigned)seconds % (seconds <= 60 ? 10 : 60) != 0)
-        return;
-    double native_seconds = native ? (double)native->end->user_ns / 1e9 : 0;
-    if (native)
-        lp_say("simulating: %.0f s so far; expect %.0f to %.0f s", seconds, 20 * native_seconds,
-               100 * native_seconds + 2);
-    else
-        lp_say("simulating: %.0f s so far", seconds);
+    if (lp_job_speaks(job))
+        lp_say("warning: cannot simulate: %s. The program is recorded natively", cause);
 }
 
-/* Counts of a part of the run would give wrong ratios beside the time of all of it. */
-static const char *why_unusable(const lp_valgrind *valgrind, const lp_part *native, int status)
+/* Says what is to come. NULL if that is no simulation. */
+static lp_scratch *begin(const lp_session *session, const lp_simulate_plan *plan)
 {
-    const char *trouble = lp_valgrind_trouble(valgrind);
-    if (trouble || !native ||
-        (WIFEXITED(status) && (uint64_t)WEXITSTATUS(status) == native->end->status))
-        return trouble;
-    if (WIFSIGNALED(status))
-        return "it was ended by a signal, so files that the program writes may be incomplete";
-    return "under Callgrind the program did not end as it did natively; check that it can run "
-           "twice";
+    const lp_job *job = session->launch->job;
+    g_autoptr(GError) error = NULL;
+    lp_scratch *scratch = plan->obstacle ? NULL : lp_scratch_open(session->folder->job_dir, &error);
+    if (!scratch) {
+        say_left_out(job, error ? error->message : plan->obstacle);
+        return NULL;
+    }
+
+    if (!job->rank)
+        lp_say("the program runs twice: first under Callgrind, 20 to 100 times slower, %s; then "
+               "natively",
+               plan->options->simulate_in_place ? "with no output but on the real files"
+                                                : "with its output and files thrown away");
+    else if (lp_job_speaks(job))
+        lp_say("a rank cannot run twice, so it runs only under Callgrind, 20 to 100 times slower; "
+               "for time and IPC too, use --launcher");
+    return scratch;
 }
 
-static lp_writer *open_writer(const lp_session *session, const lp_part *native,
-                              const lp_setup *setup)
+/* Callgrind cannot tell how far the program has come. */
+static void show_progress(unsigned seconds)
 {
-    lp_writer *writer = lp_writer_open(lp_session_file(session), G_MAXINT64);
-    if (native)
-        lp_writer_resume(writer, native->records, native->size_bytes);
-    else
-        lp_describe(writer, setup, lp_now_ns());
-    return writer;
+    if (seconds % (seconds <= 60 ? 10 : 60) == 0)
+        lp_say("simulating: %u s so far", seconds);
 }
 
-static void note_failure(lp_writer *writer, const char *cause)
+static lp_valgrind *open_valgrind(const lp_launch *launch, const lp_simulate_plan *plan,
+                                  const char *dir)
 {
-    lp_say("warning: the simulation failed: %s", cause);
-    lp_writer_note(writer, "Warning: the simulation failed: %s.", cause);
+    const lp_job *job = launch->job;
+    return lp_valgrind_open(&(lp_valgrind_options){
+        .command = launch->command,
+        .dir = dir,
+        .caches = plan->has_caches ? plan->caches : lp_caches_of(launch->topology, launch->cpus),
+        .is_disposable = !plan->options->simulate_in_place && (!job->rank || job->launched),
+        .progress = lp_job_speaks(job) && !job->launched ? show_progress : NULL});
 }
 
-int lp_simulate(const lp_session *session, const lp_simulate_options *options, GError **error)
+static gboolean start_valgrind(const lp_launch *launch, const lp_valgrind *valgrind, GError **error)
 {
-    const lp_launch *launch = session->launch;
-    gboolean is_second = lseek(session->fd, 0, SEEK_END) > 0;
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", session->fd);
-    g_autoptr(lp_part) native = is_second ? lp_part_open(path, error) : NULL;
-    if (native && !native->end)
-        g_set_error(error, LP_PROGRAM_ERROR, LP_PROGRAM_FAILED, "the native run is not whole");
-    if (is_second && (!native || !native->end))
-        return -1;
-    lp_valgrind_options run = {launch->command, session->folder->job_dir,
-                               options->has_caches ? options->caches
-                                                   : lp_caches_of(launch->topology, launch->cpus),
-                               lp_job_speaks(launch->job) ? show_progress : NULL, native};
-    double clock_hz = native ? lp_measure_clock_hz() : 0;
-    g_autoptr(lp_valgrind) valgrind = lp_valgrind_open(&run, error);
-    if (!valgrind)
-        return -1;
     lp_program_set_command(launch->program, valgrind->command);
     gboolean started =
         lp_launch_fork(launch, error) > 0 && lp_program_start(launch->program, error);
     lp_program_set_command(launch->program, launch->command);
-    if (!started)
+    return started;
+}
+
+/* Returns the wait status. What goes wrong is left in the scratch folder. */
+static int run_diverted(const lp_launch *launch, const lp_simulate_plan *plan,
+                        lp_valgrind *valgrind, const char *scratch_dir)
+{
+    lp_diversion diversion = {scratch_dir, launch->job->launched, plan->options->simulate_in_place};
+    g_autoptr(GError) error = NULL;
+    lp_program_set_preparation(launch->program, lp_divert, &diversion);
+    gboolean started = start_valgrind(launch, valgrind, &error);
+    lp_program_set_preparation(launch->program, NULL, NULL);
+    if (!started) {
+        lp_scratch_fail(scratch_dir, "%s", error->message);
+        return W_EXITCODE(LP_PROGRAM_FAILED, 0);
+    }
+
+    int status = lp_valgrind_follow(valgrind, launch->program);
+    const char *trouble = lp_valgrind_trouble(valgrind);
+    if (trouble)
+        lp_scratch_fail(scratch_dir, "%s", trouble);
+    else if (WIFSIGNALED(status))
+        lp_scratch_fail(scratch_dir, "it was ended by a signal (%s)", strsignal(WTERMSIG(status)));
+    return status;
+}
+
+/* Gives the native run the room that the diverted files have taken. */
+static void end_simulation(const lp_session *session, lp_scratch *scratch)
+{
+    int asked_to_end = lp_program_was_asked_to_end(session->launch->program);
+    if (asked_to_end) {
+        lp_scratch_close(scratch);
+        lp_folder_abandon(session->folder, lp_job_part(session->launch->job));
+        lp_say("stopped during the simulation, so there is no native run and no recording");
+        exit(lp_program_exit_alike(W_EXITCODE(0, asked_to_end)));
+    }
+
+    lp_overlay_discard(scratch->dir);
+    g_autofree char *failure = lp_scratch_failure(scratch->dir);
+    if (failure)
+        lp_say("warning: the simulation failed: %s", failure);
+    lp_say("now the native run");
+}
+
+static int run_natively(const lp_session *session, const lp_simulate_plan *plan, GError **error)
+{
+    return lp_sample_once(session, plan->options, 1, TRUE, error);
+}
+
+static int run_only_valgrind(const lp_session *session, lp_valgrind *valgrind, GError **error)
+{
+    uint64_t start_ns = lp_now_ns();
+    if (!start_valgrind(session->launch, valgrind, error))
         return -1;
+
     lp_program_release_streams();
     lp_session_started(session);
-    g_autoptr(lp_plan) nothing = lp_plan_new(launch->machine, TRUE, FALSE);
-    lp_setup setup = lp_launch_setup(launch);
-    setup.plan = nothing;
-    g_autoptr(lp_writer) writer = open_writer(session, native, &setup);
-    int status = lp_valgrind_follow(valgrind, launch->program);
-    if (!native)
-        lp_describe_end(writer, &setup, status, &(struct rusage){0}, lp_now_ns());
-    const char *cause = why_unusable(valgrind, native, status);
-    if (!cause && native && native->end->user_ns > LP_SECOND / 10 &&
-        valgrind->user_ns < 2 * native->end->user_ns)
-        lp_writer_note(writer, "Warning: the simulated run was so quick that it may have done less "
-                               "work, as after finding a checkpoint; then ipc_est is wrong.");
-    lp_simulation_options simulation = {writer, native, session->folder->files_dir, clock_hz};
-    if (cause || !lp_simulation_write(&simulation, valgrind))
-        note_failure(writer,
-                     cause ? cause : "Callgrind's files are missing or cut; is the disk full?");
-    lp_flush_or_warn(writer, lp_now_ns(), TRUE, lp_warn, &(gboolean){FALSE});
+    lp_valgrind_follow(valgrind, session->launch->program);
+    lp_record_simulation_alone(session, valgrind, start_ns);
+    return valgrind->status;
+}
+
+static char *rank_dir(const char *scratch_dir, const lp_job *job)
+{
+    return g_strdup_printf("%s/rank-%d", scratch_dir, job->rank ? job->rank->rank : 0);
+}
+
+static int run_rank_natively(const lp_session *session, const lp_simulate_plan *plan,
+                             GError **error)
+{
+    const char *scratch_dir = plan->options->simulated_in;
+    int status = run_natively(session, plan, error);
+    if (status < 0 || !scratch_dir)
+        return status;
+
+    g_autofree char *dir = rank_dir(scratch_dir, session->launch->job);
+    g_autoptr(lp_valgrind) valgrind = open_valgrind(session->launch, plan, dir);
+    lp_valgrind_recall(valgrind);
+    lp_add_simulation(session, valgrind, scratch_dir, plan->options->simulate_in_place);
     return status;
+}
+
+int lp_simulate_here(const lp_session *session, const lp_simulate_plan *plan, GError **error)
+{
+    const lp_launch *launch = session->launch;
+    if (launch->job->launched)
+        return run_rank_natively(session, plan, error);
+
+    g_autoptr(lp_scratch) scratch = begin(session, plan);
+    if (!scratch)
+        return run_natively(session, plan, error);
+
+    g_autoptr(lp_valgrind) valgrind = open_valgrind(launch, plan, scratch->dir);
+    if (launch->job->rank)
+        return run_only_valgrind(session, valgrind, error);
+
+    run_diverted(launch, plan, valgrind, scratch->dir);
+    end_simulation(session, scratch);
+
+    int status = run_natively(session, plan, error);
+    if (status >= 0)
+        lp_add_simulation(session, valgrind, scratch->dir, plan->options->simulate_in_place);
+    return status;
+}
+
+/* The other ranks may wait for ever for one that has failed, and not every launcher ends them. */
+static int follow_launcher(lp_program *launcher, const char *scratch_dir)
+{
+    uint64_t start_ns = lp_now_ns(), stop_ns = 0;
+    for (unsigned told = 0;;) {
+        lp_program_state state =
+            lp_program_wait(launcher, (struct pollfd[LP_RELAY_FDS]){0}, LP_RELAY_FDS, 500);
+        if (state.ended)
+            return state.status;
+
+        uint64_t now_ns = lp_now_ns();
+        g_autofree char *failure = lp_scratch_failure(scratch_dir);
+        if (!stop_ns && (failure || state.asked_to_end))
+            stop_ns = now_ns + LAUNCHER_GRACE_NS;
+        if (stop_ns && now_ns >= stop_ns) {
+            lp_program_signal(launcher, SIGTERM);
+            stop_ns = now_ns + LAUNCHER_GRACE_NS;
+        }
+
+        while (told < (now_ns - start_ns) / LP_SECOND)
+            show_progress(++told);
+    }
+}
+
+static void launch_diverted(const lp_session *session, const char *scratch_dir)
+{
+    lp_program *launcher = session->launch->program;
+    g_autofree char *option = g_strconcat("--simulate-into=", scratch_dir, NULL);
+    lp_diversion diversion = {.scratch_dir = scratch_dir, .only_descriptors = TRUE};
+    g_autoptr(GError) error = NULL;
+
+    lp_program_set_preparation(launcher, lp_divert, &diversion);
+    gboolean started = lp_launcher_start(session, 0, option, &error);
+    lp_program_set_preparation(launcher, NULL, NULL);
+
+    if (!started)
+        lp_scratch_fail(scratch_dir, "%s", error->message);
+    else if (WIFSIGNALED(follow_launcher(launcher, scratch_dir)))
+        lp_scratch_fail(scratch_dir, "its launcher was ended by a signal");
+}
+
+int lp_simulate_launches(const lp_session *session, const lp_simulate_plan *plan, GError **error)
+{
+    g_autoptr(lp_scratch) scratch = begin(session, plan);
+    g_autofree char *option = NULL;
+    if (scratch) {
+        launch_diverted(session, scratch->dir);
+        end_simulation(session, scratch);
+        option = g_strconcat("--simulated-in=", scratch->dir, NULL);
+    }
+
+    if (!lp_launcher_start(session, 0, option, error))
+        return -1;
+    lp_program_release_streams();
+    return lp_launcher_wait(session).status;
+}
+
+/* Ranks that --ranks leaves out come here too: their writes must be diverted like the others'. */
+int lp_simulate_rank(const lp_launch_options *shared, lp_simulate_plan *plan, char **argv,
+                     size_t first)
+{
+    const char *scratch_dir = plan->options->simulate_into;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(lp_launch) launch = lp_launch_open(shared, argv, first, &error);
+    if (!launch || !read_caches(plan, &error) || !lp_launch_choose_cpus(launch, &error)) {
+        lp_scratch_fail(scratch_dir, "%s", error->message);
+        return LP_PROGRAM_FAILED;
+    }
+
+    g_autofree char *dir = rank_dir(scratch_dir, launch->job);
+    const char *obstacle = lp_valgrind_obstacle();
+    if (!obstacle && mkdir(dir, 0700) < 0)
+        obstacle = "a rank cannot make its folder in the recording";
+    if (obstacle) {
+        lp_scratch_fail(scratch_dir, "%s", obstacle);
+        return LP_PROGRAM_FAILED;
+    }
+
+    g_autoptr(lp_valgrind) valgrind = open_valgrind(launch, plan, dir);
+    return lp_program_exit_alike(run_diverted(launch, plan, valgrind, scratch_dir));
 }

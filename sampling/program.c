@@ -20,7 +20,9 @@ struct lp_program {
     struct rlimit descriptors;
     lp_relay *relay;
     off_t input_start; /* to rewind to; or -1 */
-    gboolean was_asked_to_end;
+    int was_asked_to_end;
+    void (*prepare)(void *data);
+    void *prepare_data;
     const lp_running *running; /* if there is no command */
     uint64_t end_ns;
     pid_t pid;
@@ -94,7 +96,7 @@ struct rusage lp_program_usage(const lp_program *program)
     return usage;
 }
 
-static void end_helpers(lp_program *program)
+static void end_unstarted(lp_program *program)
 {
     if (program->gate >= 0) {
         close(program->gate);
@@ -102,6 +104,11 @@ static void end_helpers(lp_program *program)
         waitpid(program->pid, NULL, 0);
         program->gate = -1;
     }
+}
+
+static void end_helpers(lp_program *program)
+{
+    end_unstarted(program);
     g_clear_pointer(&program->relay, lp_relay_close);
 }
 
@@ -125,6 +132,8 @@ static void execute(const lp_program *program)
 static _Noreturn void become_program(const lp_program *program, int gate)
 {
     if (read(gate, &(char){0}, 1) == 1) {
+        if (program->prepare)
+            program->prepare(program->prepare_data);
         execute(program);
         send(gate, &(int){errno}, sizeof(int), MSG_NOSIGNAL);
     }
@@ -161,6 +170,12 @@ void lp_program_set_environment(lp_program *program, char **environment)
     program->instead = environment;
 }
 
+void lp_program_set_preparation(lp_program *program, void (*prepare)(void *data), void *data)
+{
+    program->prepare = prepare;
+    program->prepare_data = data;
+}
+
 gboolean lp_program_allow_reruns(lp_program *program, const char *option, GError **error)
 {
     struct stat status;
@@ -180,6 +195,7 @@ pid_t lp_program_fork(lp_program *program, GError **error)
 {
     if (program->running)
         return getpid();
+    end_unstarted(program);
     if (program->input_start >= 0)
         lseek(STDIN_FILENO, program->input_start, SEEK_SET);
     int ends[2] = {-1, -1};
@@ -241,7 +257,8 @@ lp_program_state lp_program_wait(lp_program *program, struct pollfd *fds, size_t
     for (size_t i = LP_RELAY_FDS; i < count; i++)
         fds[i].fd = fds[i].revents & POLLHUP ? -1 : fds[i].fd;
     lp_program_state state = {.asked_to_end = lp_relay_dispatch(program->relay, program->pid)};
-    program->was_asked_to_end |= state.asked_to_end != 0;
+    if (state.asked_to_end)
+        program->was_asked_to_end = state.asked_to_end;
     if (program->running)
         state.ended =
             state.asked_to_end || lp_now_ns() >= end_ns || lp_running_has_ended(program->running);
@@ -251,9 +268,19 @@ lp_program_state lp_program_wait(lp_program *program, struct pollfd *fds, size_t
     return state;
 }
 
-gboolean lp_program_was_asked_to_end(const lp_program *program)
+int lp_program_was_asked_to_end(const lp_program *program)
 {
     return program->was_asked_to_end;
+}
+
+int lp_program_status(const lp_program *program)
+{
+    return program->status;
+}
+
+void lp_program_signal(const lp_program *program, int number)
+{
+    kill(program->pid, number);
 }
 
 /* All that we open is close-on-exec, which nothing inherited can be. */

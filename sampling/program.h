@@ -36,6 +36,9 @@ void lp_program_set_command(lp_program *program, char **command);
 char **lp_program_environment(const lp_program *program);
 void lp_program_set_environment(lp_program *program, char **environment);
 
+/* What later forks do just before they execute the command; or NULL. */
+void lp_program_set_preparation(lp_program *program, void (*prepare)(void *data), void *data);
+
 /* Replaces lastprof itself with the program. Returns only if that fails. */
 void lp_program_become(lp_program *program, GError **error);
 
@@ -61,8 +64,14 @@ typedef struct {
 lp_program_state lp_program_wait(lp_program *program, struct pollfd *fds, size_t count,
                                  int timeout_ms);
 
-/* Whether lp_program_wait has ever said so. */
-gboolean lp_program_was_asked_to_end(const lp_program *program);
+/* The signal, if lp_program_wait has ever said so; else 0. */
+int lp_program_was_asked_to_end(const lp_program *program);
+
+/* The wait status of the latest run that has ended. */
+int lp_program_status(const lp_program *program);
+
+/* Only while it runs. */
+void lp_program_signal(const lp_program *program, int number);
 
 /* Lets go of every inherited descriptor but stderr, so that the other end sees it when the program
  * closes one. */

@@ -5,6 +5,7 @@
 #include "sampling/clock.h"
 #include "sampling/describe.h"
 #include "sampling/modules.h"
+#include "sampling/overlay.h"
 #include "symbols/binary.h"
 
 #include <sys/stat.h>
@@ -214,7 +215,10 @@ static void put_samples(const lp_simulation_options *options, const GPtrArray *i
              first_thread = next_id(options->native, LP_THREAD, 1);
     for (unsigned i = 0; i < instructions->len; i++) {
         const instruction *at = instructions->pdata[i];
-        const object *in = object_at(objects, modules, at->object);
+        /* A binary that the program has built is gone with the overlay, but the native run has
+         * built it too. */
+        const char *path = lp_overlay_outer_path(options->scratch_dir, at->object);
+        const object *in = object_at(objects, modules, path);
         lp_sample sample = {.thread = thread_for(options, first_thread, at->rank_from_1),
                             .cpu = LP_ANY_CPU,
                             .module = in->id};

@@ -8,7 +8,7 @@
 typedef struct {
     lp_writer *writer;
     const lp_part *native; /* what the file holds already; NULL if there was no native run */
-    const char *files_dir;
+    const char *files_dir, *scratch_dir;
     double clock_hz;
 } lp_simulation_options;
 

@@ -11,6 +11,7 @@ import pytest
 
 from harness import (LASTPROF, PROGRAMS, SOURCE, TIMER, assert_says, lastprof, line_of, need,
                      record, report, run)
+from test_diversion import UNDER_VALGRIND
 from test_help import on_terminal
 from test_ranks import launcher
 
@@ -45,7 +46,7 @@ def matrix(tmp_path_factory):
 
 def test_columns_miss_eight_times_as_often_as_rows(matrix):
     folder, done = matrix
-    assert done.stdout == "0\n0\n"
+    assert done.stdout == "0\n"
     assert_says(done.stderr, "twice", "slower")
     table = report(folder, "line")
     rows, columns = (table.row(function=f"by_{way}", line=line_of("matrix.c", way))
@@ -94,7 +95,8 @@ def test_counts_are_callgrinds_own():
     Path("bin/valgrind").write_text(
         f'#!/bin/sh\n{shutil.which("valgrind")} "$@"; cp rec/*/.simulation*/counts.* copy\n')
     Path("bin/valgrind").chmod(0o755)
-    simulate(MATRIX, 300, env=dict(os.environ, PATH=f"{Path('bin').resolve()}:{os.defpath}"))
+    simulate(MATRIX, 300, flags=["--simulate-in-place"],
+             env=dict(os.environ, PATH=f"{Path('bin').resolve()}:{os.defpath}"))
     names, totals = (re.search(f"^{label}: (.*)", Path("copy").read_text(), re.M)[1].split()
                      for label in ("events", "totals"))
     own = dict(zip(names, map(int, totals)))
@@ -155,21 +157,15 @@ def test_instruction_that_valgrind_cannot_run():
     need("gcc")
     if platform.machine() != "x86_64":
         pytest.skip("the instruction is x86-64's")
-    # The second run is the one that meets it, so this CPU need not have AVX-512.
+    # Only the simulated run meets it, so this CPU need not have AVX-512.
     Path("wide.c").write_text('int main() { __asm__("vpxord %zmm0, %zmm0, %zmm0"); }')
     run("gcc", "wide.c", "-o", "wide")
-    done = simulate("sh", "-c", f"mkdir once && exec {PROGRAMS}/shares 30; ./wide")
+    done = simulate("sh", "-c", f"{UNDER_VALGRIND} && ./wide; exec {PROGRAMS}/shares 30")
     assert_says(done.stderr, "AVX-512", "-march")
     assert_only_native()
 
 
-def test_second_run_that_fails_is_dropped_and_the_status_is_the_firsts():
-    done = simulate("sh", "-c", f"mkdir once || exit 9; {PROGRAMS}/shares 30; exit 3", status=3)
-    assert_says(done.stderr, "run twice")
-    assert_only_native()
-
-
-def test_signalled_program_is_not_run_again():
+def test_signalled_program_ends_lastprof_alike():
     done = simulate("sh", "-c", "echo run; kill $$", status=-signal.SIGTERM)
     assert done.stdout == "run\n"
 

@@ -1,0 +1,13 @@
+/* Puts a finished simulation into the session's file, or else a note on why it is of no use. */
+#pragma once
+
+#include "cli/measure.h"
+#include "sampling/valgrind.h"
+
+/* Into an empty file. */
+void lp_record_simulation_alone(const lp_session *session, const lp_valgrind *valgrind,
+                                uint64_t start_ns);
+
+/* After the native run. */
+void lp_add_simulation(const lp_session *session, const lp_valgrind *valgrind,
+                       const char *scratch_dir, gboolean was_in_place);
