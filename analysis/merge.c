@@ -3,6 +3,7 @@
 #include "analysis/compact.h"
 #include "analysis/sources.h"
 #include "recording/files.h"
+#include "recording/sourceless.h"
 
 /* The folder to write to, and the files to read; none if the leader has failed. */
 #define PLAN "(^ay^aay)"
@@ -94,13 +95,16 @@ static void reduce(const lp_team *team, lp_compacted *found, GError **error)
 static gboolean keep_files(const lp_merge_options *options, const lp_folder *from,
                            const lp_folder *draft, const lp_addresses *addresses, GError **error)
 {
+    gboolean keeps_sources = !options->withholds_sources && !lp_is_sourceless(from->files_dir);
     if (!lp_copy_kept_files(from->files_dir, draft->files_dir,
-                            options->with_sources ? NULL : LP_KEPT_SOURCES, error))
+                            keeps_sources ? NULL : LP_KEPT_SOURCES, error))
         return FALSE;
+    if (!keeps_sources && !lp_mark_sourceless(draft->files_dir, error))
+        return FALSE;
+
     lp_codes *codes = lp_codes_new(draft->files_dir);
     lp_addresses_look_up(addresses, codes);
-    gboolean kept =
-        lp_keep_files_of(codes, draft->files_dir, options->with_sources, from->owner, error);
+    gboolean kept = lp_keep_files_of(codes, draft->files_dir, keeps_sources, from->owner, error);
     lp_codes_free(codes);
     return kept;
 }

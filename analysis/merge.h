@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     const char *dir, *out;
-    gboolean force, with_sources;
+    gboolean force, withholds_sources;
 } lp_merge_options;
 
 /* The new recording appears whole or not at all. Only the leader learns of a failure, and gets the

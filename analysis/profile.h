@@ -60,7 +60,7 @@ typedef struct {
     lp_codes *codes;
     char *const *source_map;    /* OLD=NEW entries that the caller owns; or NULL */
     gboolean withholds_sources; /* no question gets any text of a source */
-    GHashTable *sources_read;   /* the set of paths of the sources whose text has been given out */
+    GHashTable *sources_read;   /* a source's path -> the interned SHA-256 of the text given out */
     lp_meter *meter;            /* the caller's; or NULL */
     lp_frames *frames;
     gboolean has_stacks;

@@ -2,9 +2,12 @@
 #include "analysis/diff_table.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
+#include "cli/names.h"
 #include "cli/options.h"
+#include "cli/plot.h"
 #include "plots/diff_plots.h"
 #include "plots/diff_text.h"
+#include "plots/disclosure.h"
 
 enum { EXIT_REGRESSION = 3 };
 enum { ROWS_FOR_PEOPLE = 15, FUNCTIONS_FOR_PEOPLE = 6 };
@@ -99,6 +102,7 @@ static gboolean parse(request *r, char **argv, GError **error)
         !parse_workers(r, error) ||
         !lp_parse_quantity("--top", r->top_text, LP_NUMBER, 1, &r->top, error))
         return FALSE;
+    lp_name_fill(&r->output);
     if (misuse_of(r)) {
         LP_USAGE_ERROR(error, "%s", misuse_of(r));
         return FALSE;
@@ -158,13 +162,27 @@ static void print_diff(const request *r, const lp_diff *diff, const GPtrArray *n
     print_table(r, table, notes);
 }
 
+static gboolean publish(lp_destination *to, const lp_sides *sides, GPtrArray *warnings,
+                        GError **error)
+{
+    lp_audience audience = LP_PUBLIC;
+    for (unsigned i = 0; i < sides->profiles->len; i++)
+        audience = lp_audience_common(
+            audience, lp_audience_outside(sides->profiles->pdata[i], lp_destination_dir(to)));
+
+    lp_explain_audience(audience, warnings);
+    return lp_destination_publish(to, audience, warnings, error);
+}
+
 /* Without stacks the graph is flat, but for inlined calls. */
 static gboolean write_plots(const request *r, const lp_diff *diff, GError **error)
 {
     const lp_sides *sides = diff->matched->sides;
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    if (!lp_diff_plot(diff, r->output, warnings, error))
+    g_autoptr(lp_destination) to = lp_destination_open(r->output, "diff", error);
+    if (!to || !lp_diff_plot(diff, to, warnings, error))
         return FALSE;
+
     unsigned stacked = 0, counted = 0;
     for (unsigned i = 0; i < sides->profiles->len; i++) {
         stacked += ((const lp_profile *)sides->profiles->pdata[i])->has_stacks;
@@ -176,9 +194,12 @@ static gboolean write_plots(const request *r, const lp_diff *diff, GError **erro
     if (!counted && (stacked == 0 || stacked == sides->profiles->len)) {
         lp_diff_query query = {.where = r->where, .by_calls = TRUE};
         g_autoptr(lp_diff) calls = lp_diff_new(sides, diff->measures, &query, error);
-        if (!calls || !lp_diff_flame(calls, r->output, error))
+        if (!calls || !lp_diff_flame(calls, to, error))
             return FALSE;
     }
+
+    if (!publish(to, sides, warnings, error))
+        return FALSE;
     lp_say_all(warnings);
     fprintf(stderr, "Plots: %s\n", r->output);
     return TRUE;
@@ -220,16 +241,23 @@ static void keep_functions(const request *r, const lp_scaling *scaling)
         lp_table_keep_top(scaling->table, ((unsigned)top + 1) * points);
 }
 
+static gboolean plot_scaling(const request *r, const lp_sides *sides, const lp_scaling *scaling,
+                             GPtrArray *warnings, GError **error)
+{
+    const lp_part *part = ((const lp_profile *)sides->profiles->pdata[0])->parts->pdata[0];
+    g_autoptr(lp_destination) to = lp_destination_open(r->output, "scaling", error);
+    return to && lp_scaling_plot(scaling, part->run->command, to, warnings, error) &&
+           publish(to, sides, warnings, error);
+}
+
 static int study_scaling(const request *r, const lp_sides *sides, GPtrArray *notes)
 {
     g_autoptr(GError) error = NULL;
     lp_scaling_query query = {r->where, r->workers_text ? (double *)r->workers->data : NULL,
                               r->weak};
     g_autoptr(lp_scaling) scaling = lp_scaling_new(sides->profiles, &query, &error);
-    const lp_part *part = ((const lp_profile *)sides->profiles->pdata[0])->parts->pdata[0];
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    if (!scaling ||
-        (r->output && !lp_scaling_plot(scaling, part->run->command, r->output, warnings, &error)))
+    if (!scaling || (r->output && !plot_scaling(r, sides, scaling, warnings, &error)))
         return lp_fail(error);
     add_copies(notes, scaling->findings);
     lp_warn_of_cpus(sides, notes);

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/job.h"
 #include "cli/messages.h"
+#include "cli/names.h"
 #include "cli/options.h"
 #include "cli/progress.h"
 #include "plots/figures.h"
@@ -65,6 +66,7 @@ int lp_import_command(char **argv)
     lp_syntax syntax = {
         "PERF_DATA -o DIR", "Makes a recording from a file of 'perf record'.", {entries}};
     g_auto(GStrv) operands = lp_parse_operands(&syntax, argv, 1, 1, &error);
+    lp_name_fill(&dir);
     if (operands && !dir)
         LP_USAGE_ERROR(&error, "name the recording's folder with -o DIR");
     else if (operands && symfs && !g_file_test(symfs, G_FILE_TEST_IS_DIR))

@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/messages.h"
+#include "cli/names.h"
 #include "cli/options.h"
 #include "cli/plot.h"
 #include "cli/progress.h"
@@ -25,12 +26,19 @@ static void say_warnings(const GPtrArray *warnings)
         lp_say("there are %u more such warnings", warnings->len - MOST_WARNINGS);
 }
 
+/* Also one that cannot be opened, or several. */
+static gboolean holds_recording(const char *dir)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(lp_folder) folder = lp_folder_open(dir, &error);
+    return !g_error_matches(error, LP_RECORDING_ERROR, ENOENT);
+}
+
 static int merge(const lp_merge_options *options, const lp_team *team)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(lp_folder) replaced =
-        options->force && team->index == 0 ? lp_folder_open(options->out, NULL) : NULL;
+    gboolean replaces = options->force && team->index == 0 && holds_recording(options->out);
     if (team->index == 0)
         lp_progress_begin("merging", NULL);
     gboolean merged = lp_merge(options, team, warnings, &error);
@@ -39,7 +47,7 @@ static int merge(const lp_merge_options *options, const lp_team *team)
     if (!merged)
         return lp_fail(error);
     g_autofree char *old_report = g_build_filename(options->out, "report", NULL);
-    if (replaced)
+    if (replaces)
         lp_figures_remove(old_report);
     return 0;
 }
@@ -61,11 +69,12 @@ int lp_merge_in_team(char **argv, const lp_team *team)
                         "Started by mpirun or srun, it divides the files among the processes.",
                         {entries}};
     g_auto(GStrv) operands = lp_parse_operands(&syntax, argv, 1, 1, &error);
+    lp_name_fill(&out);
     if (operands && !out)
         LP_USAGE_ERROR(&error, "name the folder to write: lastprof merge DIR -o OUT");
     if (!operands || !out)
         return lp_fail(error);
-    return team ? merge(&(lp_merge_options){operands[0], out, force, !no_source}, team) : 0;
+    return team ? merge(&(lp_merge_options){operands[0], out, force, no_source}, team) : 0;
 }
 
 int lp_merge_alone(char **argv, const char *why)

@@ -1,6 +1,9 @@
 #include "cli/periods.h"
 
 #include "cli/messages.h"
+#include "cli/names.h"
+#include "plots/draft.h"
+#include "plots/manifest.h"
 #include "recording/writer.h"
 
 #include <inttypes.h>
@@ -18,9 +21,19 @@ enum { MOST_EXPORTERS = 2 };
 typedef struct {
     uint64_t number, bytes;
     ino_t inode;
-    GPid exporter; /* or 0 */
+    struct timespec modified;
+    GPid exporter;         /* or 0 */
+    int from_exporter;     /* a pipe, while there is one */
+    char *export_checksum; /* of its pprof file; or NULL */
     gboolean awaits_export;
 } closed_period;
+
+static void free_period(closed_period *period)
+{
+    g_free(period->export_checksum);
+    g_free(period);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(closed_period, free_period)
 
 struct lp_periods {
     lp_periods_options options;
@@ -79,19 +92,6 @@ int lp_periods_open_next(void *data)
     return fd;
 }
 
-/* In a process of its own, so that the rings are not left waiting. */
-static GPid start_export(const lp_periods *periods, uint64_t number)
-{
-    g_autofree char *from = path_of(periods, number), *to = pprof_path(periods, number);
-    g_autofree char *folder = g_path_get_dirname(to);
-    char *command[] = {"/proc/self/exe", "export", "--format=pprof", "-o", to, "--", from, NULL};
-    GPid pid = 0;
-    mkdir(folder, 0700);
-    g_spawn_async(NULL, command, NULL, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDERR_TO_DEV_NULL, NULL,
-                  NULL, &pid, NULL);
-    return pid;
-}
-
 static void warn_of_export(lp_periods *periods, const closed_period *period, const char *why)
 {
     if (!periods->has_warned_of_export)
@@ -100,13 +100,42 @@ static void warn_of_export(lp_periods *periods, const closed_period *period, con
     periods->has_warned_of_export = TRUE;
 }
 
+/* In a process of its own, so that the rings are not left waiting. */
+static void start_export(lp_periods *periods, closed_period *period)
+{
+    g_autofree char *from = path_of(periods, period->number);
+    g_autofree char *to = pprof_path(periods, period->number);
+    struct stat taken;
+    if (lstat(to, &taken) == 0) {
+        g_autofree char *why = g_strdup_printf("%s is there already, and stays", to);
+        warn_of_export(periods, period, why);
+        return;
+    }
+
+    g_autofree char *folder = g_path_get_dirname(to);
+    mkdir(folder, 0700);
+    g_autofree char *out = lp_name_escape(to);
+    char *command[] = {
+        "/proc/self/exe", "export", "--format=pprof", "--checksum", "-o", out, "--", from, NULL};
+    if (!g_spawn_async_with_pipes(
+            NULL, command, NULL,
+            G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDERR_TO_DEV_NULL | G_SPAWN_CLOEXEC_PIPES, NULL,
+            NULL, &period->exporter, NULL, &period->from_exporter, NULL, NULL))
+        warn_of_export(periods, period, "no process could be started");
+}
+
 static void reap(lp_periods *periods, closed_period *period, int flags)
 {
     int status = 0;
     if (!period->exporter || waitpid(period->exporter, &status, flags) == 0)
         return;
     period->exporter = 0;
-    if (status)
+
+    size_t digits = 2 * g_checksum_type_get_length(G_CHECKSUM_SHA256);
+    period->export_checksum = g_malloc0(digits + 1);
+    gboolean has_told = read(period->from_exporter, period->export_checksum, digits) > 0;
+    close(period->from_exporter);
+    if (status || !has_told)
         warn_of_export(periods, period, "'lastprof export' will say why");
 }
 
@@ -116,31 +145,49 @@ static void advance_exports(lp_periods *periods)
     for (const GList *at = periods->closed.head; at && running < MOST_EXPORTERS; at = at->next) {
         closed_period *period = at->data;
         reap(periods, period, WNOHANG);
-        if (period->awaits_export && !(period->exporter = start_export(periods, period->number)))
-            warn_of_export(periods, period, "no process could be started");
+        if (period->awaits_export)
+            start_export(periods, period);
         period->awaits_export = FALSE;
         running += period->exporter != 0;
     }
 }
 
-/* Only if it is still the file that we wrote. */
+static void drop_export(lp_periods *periods, closed_period *period)
+{
+    g_autofree char *path = pprof_path(periods, period->number);
+    reap(periods, period, WNOHANG);
+    if (period->exporter || period->awaits_export)
+        warn_of_export(periods, period, "it was deleted first, so raise --rotate or --keep");
+    if (period->exporter) {
+        g_autofree char *folder = g_path_get_dirname(path);
+        kill(period->exporter, SIGKILL);
+        reap(periods, period, 0);
+        lp_draft_sweep(folder);
+    }
+
+    g_autofree char *checksum = period->export_checksum ? lp_file_checksum(path) : NULL;
+    if (checksum && g_str_equal(checksum, period->export_checksum))
+        unlink(path);
+}
+
+static gboolean is_as_closed(const char *path, const closed_period *period)
+{
+    struct stat file;
+    return lstat(path, &file) == 0 && file.st_ino == period->inode &&
+           (uint64_t)file.st_size == period->bytes &&
+           file.st_mtim.tv_sec == period->modified.tv_sec &&
+           file.st_mtim.tv_nsec == period->modified.tv_nsec;
+}
+
+/* Only the files that are still as we wrote them. */
 static void drop_oldest(lp_periods *periods)
 {
-    g_autofree closed_period *oldest = g_queue_pop_head(&periods->closed);
-    g_autofree char *path = path_of(periods, oldest->number),
-                    *pprof = pprof_path(periods, oldest->number);
-    reap(periods, oldest, WNOHANG);
-    if (oldest->exporter || oldest->awaits_export)
-        warn_of_export(periods, oldest, "it was deleted first, so raise --rotate or --keep");
-    if (oldest->exporter)
-        kill(oldest->exporter, SIGKILL);
-    reap(periods, oldest, 0);
-    struct stat file;
-    if (lstat(path, &file) == 0 && file.st_ino == oldest->inode &&
-        (uint64_t)file.st_size == oldest->bytes)
+    g_autoptr(closed_period) oldest = g_queue_pop_head(&periods->closed);
+    drop_export(periods, oldest);
+
+    g_autofree char *path = path_of(periods, oldest->number);
+    if (is_as_closed(path, oldest))
         unlink(path);
-    if (periods->options.pprof)
-        unlink(pprof);
     periods->closed_bytes -= oldest->bytes;
 }
 
@@ -148,7 +195,11 @@ static void close_period(lp_periods *periods, closed_period period, uint64_t roo
 {
     g_autofree char *path = path_of(periods, period.number);
     struct stat file;
-    periods->closed_bytes += period.bytes = stat(path, &file) == 0 ? file.st_size : 0;
+    if (stat(path, &file) == 0) {
+        period.bytes = file.st_size;
+        period.modified = file.st_mtim;
+    }
+    periods->closed_bytes += period.bytes;
     period.awaits_export = periods->options.pprof && period.bytes > 0;
     closed_period *kept = g_new(closed_period, 1);
     *kept = period;
@@ -185,7 +236,8 @@ void lp_periods_free(lp_periods *periods)
     if (periods->number)
         close_period(periods, (closed_period){.number = periods->number, .inode = periods->inode},
                      0);
-    for (closed_period *period; (period = g_queue_pop_head(&periods->closed)); g_free(period)) {
+    for (closed_period *period; (period = g_queue_pop_head(&periods->closed));
+         free_period(period)) {
         reap(periods, period, 0);
         advance_exports(periods);
     }

@@ -7,14 +7,19 @@
 #include "analysis/sources.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
+#include "cli/names.h"
 #include "cli/options.h"
 #include "cli/progress.h"
 #include "cli/window.h"
+#include "plots/disclosure.h"
 #include "plots/figures.h"
 #include "plots/flame.h"
 #include "plots/heap_size.h"
 #include "plots/html.h"
 #include "recording/plain.h"
+#include "recording/sourceless.h"
+
+#include <stdlib.h>
 
 static lp_measure measure_of(const lp_profile_event *event)
 {
@@ -89,24 +94,96 @@ static char *caveat_of(const lp_profile *profile)
         multiplexed ? "Events were multiplexed, and are scaled up." : "", NULL));
 }
 
+static char *without_final_slashes(const char *dir)
+{
+    g_autofree char *inside = g_build_filename(dir, ".", NULL);
+    return g_path_get_dirname(inside);
+}
+
+/* Whether a folder is the report/ in the recording's folder or in its job's, by whatever path. */
+static gboolean is_own_report(const lp_folder *folder, const char *dir)
+{
+    g_autofree char *bare = without_final_slashes(dir);
+    g_autofree char *name = g_path_get_basename(bare), *above = g_path_get_dirname(bare);
+    g_autofree char *real_above = realpath(above, NULL);
+    g_autofree char *job_dir = realpath(folder->job_dir, NULL);
+    if (!g_str_equal(name, "report") || !real_above || !job_dir)
+        return FALSE;
+
+    g_autofree char *recording = g_path_get_dirname(job_dir);
+    return g_str_equal(real_above, job_dir) || g_str_equal(real_above, recording);
+}
+
+static gboolean stays_in_recording(const lp_profile *profile, const char *out)
+{
+    return !out || is_own_report(profile->folder, out);
+}
+
+static lp_destination *open_destination(const lp_profile *profile, const char *out, GError **error)
+{
+    if (!stays_in_recording(profile, out))
+        return lp_destination_open(out, LP_REPORT_SET, error);
+
+    /* Whoever opens the report of someone else's recording must not be led to other files. */
+    g_autofree char *dir =
+        out ? without_final_slashes(out) : g_build_filename(profile->folder->dir, "report", NULL);
+    if (!out && !lp_check_plain(dir, NULL, error))
+        return NULL;
+    return lp_destination_open_own(dir, LP_REPORT_SET, error);
+}
+
+void lp_explain_audience(lp_audience audience, GPtrArray *sentences)
+{
+    if (audience.reach == LP_EVERYONE)
+        return;
+    g_ptr_array_add(sentences,
+                    g_strdup("These files are as private as the sources or arguments that they "
+                             "show; to share them, use chmod."));
+}
+
 /* Without a summary there is no index.html. */
 static gboolean write_folder(const lp_profile *profile, const lp_figures *figures,
-                             const lp_summary *summary, gboolean with_sources, const char *out,
-                             GError **error)
+                             const lp_summary *summary, const char *out, GError **error)
 {
-    g_autofree char *own = out ? NULL : g_build_filename(profile->folder->dir, "report", NULL);
-    if (own && !lp_check_plain(own, NULL, error))
-        return FALSE;
-    g_autofree char *dir = g_build_filename(out ? out : own, "/", NULL);
+    g_autoptr(lp_destination) to = open_destination(profile, out, error);
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    if (!lp_figures_write(figures, dir, warnings, error) || !lp_flame_write(profile, dir, error))
+    if (!to || !lp_figures_write(figures, to, warnings, error) ||
+        !lp_flame_write(profile, to, error))
         return FALSE;
-    if (summary && !lp_html_write(summary, figures, with_sources, dir, error))
+    if (summary && !lp_html_write(summary, figures, to, error))
         return FALSE;
+
+    g_autofree char *dir = g_build_filename(lp_destination_dir(to), "/", NULL);
+    gboolean is_inside = stays_in_recording(profile, out);
+    lp_audience audience =
+        is_inside ? lp_audience_inside(profile, dir) : lp_audience_outside(profile, dir);
+    if (!lp_destination_publish(to, audience, warnings, error))
+        return FALSE;
+
+    if (!is_inside)
+        lp_explain_audience(audience, warnings);
     lp_say_all(warnings);
     lp_progress_end();
     fprintf(stderr, "Report: %s\n", dir);
     return TRUE;
+}
+
+static gboolean write_beside(const lp_profile *profile, const lp_figures *figures,
+                             const char *csv_path, GError **error)
+{
+    g_autofree char *dir = g_path_get_dirname(csv_path), *csv = g_path_get_basename(csv_path);
+    size_t extension_length = g_str_has_suffix(csv, ".csv") ? strlen(".csv") : 0;
+    g_autofree char *stem = g_strndup(csv, strlen(csv) - extension_length);
+    g_autofree char *set = g_strconcat(stem, ".gp", NULL);
+
+    g_autoptr(lp_destination) to = lp_destination_open(dir, set, error);
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    lp_audience audience =
+        lp_audience_common(lp_audience_of(csv_path, dir), lp_audience_outside(profile, dir));
+    gboolean written = to && lp_figures_write_series(figures, stem, csv, to, warnings, error) &&
+                       lp_destination_publish(to, audience, warnings, error);
+    lp_say_all(warnings);
+    return written;
 }
 
 gboolean lp_write_counts(const lp_profile *profile, const lp_table *counts, const char *out,
@@ -120,20 +197,18 @@ gboolean lp_write_counts(const lp_profile *profile, const lp_table *counts, cons
     g_autofree char *caveat = caveat_of(profile);
     lp_figures figures = {
         .title = run->command, .caption = caption, .caveat = caveat, .counts = counts};
-    if (!csv_path)
-        return write_folder(profile, &figures, NULL, FALSE, out, error);
-    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    gboolean written = lp_figures_write_beside(&figures, csv_path, warnings, error);
-    lp_say_all(warnings);
-    return written;
+    if (csv_path)
+        return write_beside(profile, &figures, csv_path, error);
+    return write_folder(profile, &figures, NULL, out, error);
 }
 
-gboolean lp_write_report(const lp_summary *summary, const char *out, gboolean with_sources,
-                         GError **error)
+gboolean lp_write_report(const lp_summary *summary, const char *out, GError **error)
 {
     const lp_profile *profile = summary->profile;
+    gboolean keeps_sources =
+        !profile->withholds_sources && !lp_is_sourceless(profile->folder->files_dir);
     g_autoptr(GError) not_kept = NULL;
-    if (!lp_keep_files(profile, with_sources, &not_kept))
+    if (!lp_keep_files(profile, keeps_sources, &not_kept))
         lp_say("warning: %s", not_kept->message);
     lp_progress_begin("writing the report", NULL);
     lp_query by_cpu = {.by = "package,numa,l3,core,cpu", .sort = "host,package,numa,l3,core,cpu"};
@@ -182,7 +257,16 @@ gboolean lp_write_report(const lp_summary *summary, const char *out, gboolean wi
         list_simulated_misses(&figures);
     else
         list_misses(profile, &figures);
-    return write_folder(profile, &figures, summary, with_sources, out, error);
+    return write_folder(profile, &figures, summary, out, error);
+}
+
+static gboolean must_stay_sourceless(const lp_profile *profile, const char *out)
+{
+    if (!stays_in_recording(profile, out) || !lp_is_sourceless(profile->folder->files_dir))
+        return FALSE;
+    lp_say("The recording was made with --no-source, so its report has no source text; for that, "
+           "write one elsewhere with -o.");
+    return TRUE;
 }
 
 int lp_plot_command(char **argv)
@@ -205,6 +289,7 @@ int lp_plot_command(char **argv)
                         "Writes a recording's index.html, CSV files, gnuplot scripts and plots.",
                         {entries, window.entries}};
     g_auto(GStrv) operands = lp_parse_operands(&syntax, argv, 1, 1, &error);
+    lp_name_fill(&out);
     g_autoptr(lp_profile) profile =
         operands && lp_source_map_check(source_map, &error) &&
                 lp_parse_quantity("--interval", interval, LP_TIME, 1e6, &step_ns, &error)
@@ -212,7 +297,7 @@ int lp_plot_command(char **argv)
             : NULL;
     if (profile) {
         profile->source_map = source_map;
-        profile->withholds_sources = no_source;
+        profile->withholds_sources = no_source || must_stay_sourceless(profile, out);
         profile->step_ns = (uint64_t)step_ns;
     }
     if (profile && profile->counted_by) {
@@ -225,5 +310,5 @@ int lp_plot_command(char **argv)
     lp_say_all(summary->functions->notes);
     if (summary->without_loops)
         lp_say("%s", summary->without_loops);
-    return lp_write_report(summary, out, !no_source, &error) ? 0 : lp_fail(error);
+    return lp_write_report(summary, out, &error) ? 0 : lp_fail(error);
 }

@@ -5,6 +5,7 @@
 #include "cli/progress.h"
 #include "cli/record.h"
 #include "plots/summary.h"
+#include "recording/sourceless.h"
 #include "sampling/relay.h"
 
 #include <stdlib.h>
@@ -12,12 +13,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static int report(const lp_folder *folder, gboolean with_sources)
+static int report(const lp_folder *folder, gboolean no_source)
 {
     g_autoptr(GError) error = NULL;
+    if (no_source && !lp_mark_sourceless(folder->files_dir, &error))
+        return lp_fail(error);
+
     g_autoptr(lp_profile) profile = lp_profile_open(folder->job_dir, &error);
     if (profile)
-        profile->withholds_sources = !with_sources;
+        profile->withholds_sources = no_source;
     g_autofree char *out = g_build_filename(folder->dir, "report", NULL);
     lp_progress_begin("adding up and looking up the samples", profile);
     g_autoptr(lp_summary) summary = profile ? lp_summarize(profile, &error) : NULL;
@@ -26,7 +30,7 @@ static int report(const lp_folder *folder, gboolean with_sources)
         fputc('\n', stderr);
         lp_summary_print(summary, stderr);
     }
-    return summary && lp_write_report(summary, out, with_sources, &error) ? 0 : lp_fail(error);
+    return summary && lp_write_report(summary, out, &error) ? 0 : lp_fail(error);
 }
 
 /* In a process of its own: if it runs out of memory or trips over a binary, the job must still
@@ -37,7 +41,7 @@ static void report_safely(const lp_folder *folder, void *no_source)
     pid_t pid = fork();
     if (pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGTERM);
-        exit(report(folder, !*(gboolean *)no_source));
+        exit(report(folder, *(gboolean *)no_source));
     }
     int status = 0;
     if (pid < 0 || waitpid(pid, &status, 0) < 0 || status != 0)

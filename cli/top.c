@@ -2,6 +2,7 @@
 #include "analysis/steps.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
+#include "cli/names.h"
 #include "cli/options.h"
 #include "cli/screen.h"
 #include "plots/live.h"
@@ -36,12 +37,19 @@ static gboolean start_recorder(view *v, const char *pids, const char *events, GE
         return FALSE;
     g_autofree char *rotate =
         g_strdup_printf("--rotate=%.0fms", fmax(v->window_ns, v->interval_ns) / 1e6 + 5000);
-    char *command[] = {"/proc/self/exe", "record",
-                       "--flush=200ms",  rotate,
-                       "--keep=2",       "-o",
-                       v->dir,           "-p",
-                       (char *)pids,     events ? "-e" : NULL,
-                       (char *)events,   NULL};
+    g_autofree char *dir = lp_name_escape(v->dir);
+    char *command[] = {"/proc/self/exe",
+                       "record",
+                       "--flush=200ms",
+                       rotate,
+                       "--keep=2",
+                       "-o",
+                       dir,
+                       "-p",
+                       (char *)pids,
+                       events ? "-e" : NULL,
+                       (char *)events,
+                       NULL};
     return g_spawn_async(NULL, command, NULL, G_SPAWN_DO_NOT_REAP_CHILD, end_with_parent, NULL,
                          &v->recorder, error);
 }

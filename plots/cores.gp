@@ -1,7 +1,6 @@
 # Each CPU's share of the first event and its IPC, in topology order, above the machine's levels.
 load 'style.gp'
 
-csv = 'cores.csv'
 eval with_header
 array Share[count]; array Ipc[count]; array Low[count]; array High[count]; array Cpu[count]
 
@@ -50,7 +49,7 @@ note_1 = has_ipc ? ipc_note.(spins ? ' IPC includes waiting.' : '') : ''
 note_2 = "CPUs with samples, in topology order. CPU is the kernel's number; " \
          ."the levels are hwloc's logical indexes."
 note_3 = hosts_left_out == 0 ? '' : \
-         sprintf('The busiest of %d hosts; cores.csv has them all.', hosts_left_out + 1)
+         sprintf('The busiest of %d hosts; %s has them all.', hosts_left_out + 1, csv)
 load 'page.gp'
 
 set lmargin at screen at_x(left); set rmargin at screen at_x(right)

@@ -2,7 +2,6 @@
 top = 12
 load 'style.gp'
 
-csv = 'diff.csv'
 count = smaller(top, words(rows))
 array Row[count]; array Base[count]; array New[count]; array Low[count]; array High[count]
 last = 0

@@ -3,9 +3,6 @@
 #include "analysis/diff_table.h"
 #include "plots/diff_text.h"
 #include "plots/flame.h"
-#include "plots/format.h"
-
-#include <errno.h>
 
 enum { NEUTRAL = 3 };
 
@@ -90,19 +87,17 @@ static lp_table *tree_of(const lp_diff *diff)
     return tree;
 }
 
-gboolean lp_diff_flame(const lp_diff *calls, const char *dir, GError **error)
+gboolean lp_diff_flame(const lp_diff *calls, lp_destination *to, GError **error)
 {
     g_autoptr(lp_table) tree = tree_of(calls);
     g_autofree char *title = lp_diff_headline(calls, 0);
-    g_autofree char *path = g_build_filename(dir, "flamegraph.svg", NULL);
     const lp_profile_event *event = lp_profile_column(lp_side_first(calls->matched->sides, LP_NEW),
                                                       lp_diff_measure_at(calls, 0)->column);
-    FILE *file = fopen(path, "we");
-    if (file)
-        lp_flame_print(tree, event, title, swatches, file);
-    gboolean written = file && !ferror(file);
-    written = file && fclose(file) == 0 && written;
-    if (!written)
-        g_set_error(error, LP_PLOT_ERROR, 0, "cannot write %s: %s", path, g_strerror(errno));
-    return written;
+
+    g_autofree char *svg = NULL;
+    size_t size = 0;
+    FILE *memory = open_memstream(&svg, &size);
+    lp_flame_print(tree, event, title, swatches, memory);
+    fclose(memory);
+    return lp_destination_put(to, "flamegraph", "svg", svg, size, error);
 }

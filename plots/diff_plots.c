@@ -83,7 +83,7 @@ static unsigned set_rows(GString *script, const lp_diff *diff, const lp_table *t
     return count;
 }
 
-gboolean lp_diff_plot(const lp_diff *diff, const char *dir, GPtrArray *warnings, GError **error)
+gboolean lp_diff_plot(const lp_diff *diff, lp_destination *to, GPtrArray *warnings, GError **error)
 {
     const lp_sides *sides = diff->matched->sides;
     unsigned index = measure_to_draw(diff);
@@ -100,10 +100,10 @@ gboolean lp_diff_plot(const lp_diff *diff, const char *dir, GPtrArray *warnings,
     lp_script_set_number(script, "is_time", measure->is_time);
     lp_script_set_number(script, "repeated", lp_diff_has_repeats(diff));
     unsigned count = set_rows(script, diff, table, index);
-    return lp_figure_write("diff", table, count ? script->str : NULL, dir, warnings, error);
+    return lp_figure_write("diff", table, count ? script->str : NULL, to, warnings, error);
 }
 
-gboolean lp_scaling_plot(const lp_scaling *scaling, const char *command, const char *dir,
+gboolean lp_scaling_plot(const lp_scaling *scaling, const char *command, lp_destination *to,
                          GPtrArray *warnings, GError **error)
 {
     const lp_table *table = scaling->table;
@@ -122,5 +122,5 @@ gboolean lp_scaling_plot(const lp_scaling *scaling, const char *command, const c
     }
     lp_script_set_text(script, "rows", rows->str);
     lp_script_set_number(script, "points", scaling->points);
-    return lp_figure_write("scaling", table, script->str, dir, warnings, error);
+    return lp_figure_write("scaling", table, script->str, to, warnings, error);
 }

@@ -3,13 +3,14 @@
 
 #include "analysis/diff.h"
 #include "analysis/scaling.h"
+#include "plots/destination.h"
 
 /* diff.csv, diff.gp and diff.svg: the rows that changed most, before and after. */
-gboolean lp_diff_plot(const lp_diff *diff, const char *dir, GPtrArray *warnings, GError **error);
+gboolean lp_diff_plot(const lp_diff *diff, lp_destination *to, GPtrArray *warnings, GError **error);
 
 /* flamegraph.svg, from a diff by calls: both sides' trees on one scale, coloured by change. */
-gboolean lp_diff_flame(const lp_diff *calls, const char *dir, GError **error);
+gboolean lp_diff_flame(const lp_diff *calls, lp_destination *to, GError **error);
 
 /* scaling.csv, scaling.gp and scaling.svg. */
-gboolean lp_scaling_plot(const lp_scaling *scaling, const char *command, const char *dir,
+gboolean lp_scaling_plot(const lp_scaling *scaling, const char *command, lp_destination *to,
                          GPtrArray *warnings, GError **error);

@@ -2,9 +2,6 @@
 
 #include "plots/format.h"
 
-#include <errno.h>
-#include <stdlib.h>
-
 static const lp_export_format formats[] = {
     {.name = "folded", .write = lp_export_folded, .needs_stacks = TRUE},
     {.name = "flamegraph", .write = lp_export_flamegraph, .needs_stacks = TRUE},
@@ -28,21 +25,18 @@ const lp_export_format *lp_export_format_find(const char *name, GError **error)
     return NULL;
 }
 
-gboolean lp_export_to_file(lp_exporter *write, const lp_export *export, const char *path,
-                           GError **error)
+GBytes *lp_export_bytes(lp_exporter *write, const lp_export *export, GError **error)
 {
-    char *bytes = NULL;
+    g_autofree char *bytes = NULL;
     size_t size = 0;
     FILE *memory = open_memstream(&bytes, &size);
     gboolean made = write(export, memory, error);
+    gboolean fits = !ferror(memory);
     fclose(memory);
-    FILE *file = made ? fopen(path, "we") : NULL;
-    gboolean written = file && fwrite(bytes, 1, size, file) == size;
-    written = file && fclose(file) == 0 && written;
-    if (made && !written)
-        g_set_error(error, LP_PLOT_ERROR, 0, "cannot write %s: %s", path, g_strerror(errno));
-    free(bytes);
-    return written;
+
+    if (made && !fits)
+        g_set_error(error, LP_PLOT_ERROR, 0, "there is not enough memory for the export");
+    return made && fits ? g_bytes_new_take(g_steal_pointer(&bytes), size) : NULL;
 }
 
 lp_tree_view lp_tree_view_of(const lp_table *tree)

@@ -18,9 +18,7 @@ typedef gboolean lp_exporter(const lp_export *export, FILE *out, GError **error)
 lp_exporter lp_export_folded, lp_export_flamegraph, lp_export_callgraph, lp_export_pprof,
     lp_export_trace, lp_export_callgrind;
 
-/* The file is left alone unless there is an export. */
-gboolean lp_export_to_file(lp_exporter *write, const lp_export *export, const char *path,
-                           GError **error);
+GBytes *lp_export_bytes(lp_exporter *write, const lp_export *export, GError **error);
 
 typedef struct {
     const char *name;

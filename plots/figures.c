@@ -1,13 +1,9 @@
 #include "plots/figures.h"
 
 #include "plots/csv.h"
-#include "plots/format.h"
 #include "plots/gnuplot.h"
 #include "plots/preamble.h"
 #include "plots/script.h"
-
-#include <errno.h>
-#include <unistd.h>
 
 #define TABLE(member) offsetof(lp_figures, member)
 
@@ -47,129 +43,135 @@ static const plot plots[] = {
     {"heap_size", TABLE(heap_size), lp_preamble_heap_size},
 };
 
-#define SIGNATURE "# Written by lastprof."
+/* The scripts that have been written, for one gnuplot to draw. */
+typedef struct {
+    lp_destination *to;
+    GPtrArray *scripts, *drawings; /* their names, which belong to `to` */
+} batch;
+
+static batch begin_batch(lp_destination *to)
+{
+    return (batch){to, g_ptr_array_new(), g_ptr_array_new()};
+}
+
+static void clear_batch(batch *all)
+{
+    g_ptr_array_unref(all->scripts);
+    g_ptr_array_unref(all->drawings);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(batch, clear_batch)
 
 static const lp_table *table_at(const lp_figures *figures, size_t offset)
 {
     return G_STRUCT_MEMBER(const lp_table *, figures, offset);
 }
 
-static char *path_of(const char *dir, const char *name, const char *extension)
+static const char *sheet_of(const plot *kind)
 {
-    return g_strdup_printf("%s/%s.%s", dir, name, extension);
+    size_t i = 0;
+    while (sheets[i].table != kind->table)
+        i++;
+    return sheets[i].name;
 }
 
-static void remove_file(const char *dir, const char *name, const char *extension)
+static gboolean write_sheet(lp_destination *to, const char *name, const lp_table *table,
+                            GError **error)
 {
-    g_autofree char *path = path_of(dir, name, extension);
-    unlink(path);
+    g_autofree char *bytes = NULL;
+    size_t size = 0;
+    FILE *memory = open_memstream(&bytes, &size);
+    lp_csv_write(table, memory);
+    fclose(memory);
+    return lp_destination_put(to, name, "csv", bytes, size, error);
 }
 
-static void remove_files(const char *dir)
+/* gnuplot takes a name that starts with '<' or '|' for a command, and with '-' for an option. */
+static char *path_for_gnuplot(const char *name)
 {
-    remove_file(dir, "index", "html");
-    remove_file(dir, "flamegraph", "svg");
-    for (size_t i = 0; i < G_N_ELEMENTS(sheets); i++)
-        remove_file(dir, sheets[i].name, "csv");
-    for (size_t i = 0; i < G_N_ELEMENTS(plots); i++) {
-        remove_file(dir, plots[i].name, "gp");
-        remove_file(dir, plots[i].name, "svg");
-    }
-    for (const lp_topic_kind *kind = lp_topic_kinds; kind->name; kind++) {
-        remove_file(dir, kind->name, "csv");
-        remove_file(dir, kind->name, "gp");
-        remove_file(dir, kind->name, "svg");
-    }
+    return g_strconcat(g_ascii_isalnum(*name) ? "" : "./", name, NULL);
 }
 
-void lp_figures_remove(const char *dir)
+static void set_path(GString *script, const char *variable, const char *name)
 {
-    if (g_file_test(dir, G_FILE_TEST_IS_SYMLINK))
-        return;
-    remove_files(dir);
-    rmdir(dir);
+    g_autofree char *path = path_for_gnuplot(name);
+    lp_script_set_text(script, variable, path);
 }
 
-static gboolean cannot(const char *verb, const char *path, GError **error)
+/* Writes NAME.gp: the names of its files, the variables, and plots/SOURCE.gp. */
+static gboolean write_script(batch *all, const char *name, const char *csv, const char *variables,
+                             const char *source, GError **error)
 {
-    g_set_error(error, LP_PLOT_ERROR, 0, "cannot %s %s: %s", verb, path, g_strerror(errno));
-    return FALSE;
-}
+    const char *own_name = lp_destination_name(all->to, name, "gp");
+    const char *drawing = lp_destination_name(all->to, name, "svg");
+    g_ptr_array_add(all->scripts, (char *)own_name);
+    g_ptr_array_add(all->drawings, (char *)drawing);
 
-/* Removes the file unless all of it was written. */
-static gboolean close_file(FILE *file, const char *path, GError **error)
-{
-    gboolean failed = ferror(file);
-    if (fclose(file) == 0 && !failed)
-        return TRUE;
-    cannot("write", path, error);
-    unlink(path);
-    return FALSE;
-}
+    g_autofree char *own_path = path_for_gnuplot(own_name);
+    g_autofree char *figure = g_strndup(drawing, strlen(drawing) - strlen(".svg"));
+    g_autoptr(GString) script = g_string_new(NULL);
+    g_string_printf(script,
+                    "# Written by lastprof. Run it in this folder: gnuplot %s\n"
+                    "# Once you change it, lastprof no longer replaces it.\n\n",
+                    lp_text(own_path).text);
+    set_path(script, "figure", figure);
+    set_path(script, "csv", csv);
+    g_string_append_printf(script, "%s\n", variables);
 
-static gboolean write_sheet(const lp_table *table, const char *path, GError **error)
-{
-    FILE *file = fopen(path, "we");
-    if (!file)
-        return cannot("write", path, error);
-    lp_csv_write(table, file);
-    return close_file(file, path, error);
-}
-
-static gboolean write_text(const char *text, const char *path, GError **error)
-{
-    FILE *file = fopen(path, "we");
-    if (!file)
-        return cannot("write", path, error);
-    fputs(text, file);
-    return close_file(file, path, error);
-}
-
-static GString *begin_script(const lp_figures *figures, const char *name, const char *csv)
-{
-    GString *script = g_string_new(NULL);
-    g_string_printf(script, SIGNATURE " Run it in this folder: gnuplot %s.gp\n\n",
-                    lp_text(name).text);
-    lp_script_set_text(script, "figure", name);
-    if (csv)
-        lp_script_set_text(script, "csv", csv);
-    lp_preamble_common(script, figures);
-    return script;
+    g_autofree char *source_file = g_strconcat(source, ".gp", NULL);
+    lp_script_append_file(script, source_file);
+    return lp_destination_put(all->to, name, "gp", script->str, script->len, error);
 }
 
 /* NULL if there is nothing to draw. */
-static char *script_of(const plot *kind, const lp_figures *figures, const char *name,
-                       const char *csv)
+static char *variables_of(const plot *kind, const lp_figures *figures)
 {
     const lp_table *table = table_at(figures, kind->table);
-    g_autoptr(GString) script = begin_script(figures, name, csv);
-    if (!table || !kind->preamble(script, figures, table))
+    g_autoptr(GString) variables = g_string_new(NULL);
+    lp_preamble_common(variables, figures);
+    if (!table || !kind->preamble(variables, figures, table))
         return NULL;
-    g_autofree char *source = g_strconcat(kind->name, ".gp", NULL);
-    lp_script_append_file(g_string_append_c(script, '\n'), source);
-    return g_strdup(script->str);
+    return g_strdup(variables->str);
 }
 
-/* Adds the name of its script to `scripts`. */
-static gboolean write_topic(const lp_figures *figures, const lp_topic *topic, const char *dir,
-                            GPtrArray *scripts, GError **error)
+static gboolean write_plot(batch *all, const plot *kind, const lp_figures *figures, GError **error)
+{
+    g_autofree char *variables = variables_of(kind, figures);
+    if (!variables)
+        return TRUE;
+    const char *csv = lp_destination_name(all->to, sheet_of(kind), "csv");
+    return write_script(all, kind->name, csv, variables, kind->name, error);
+}
+
+static gboolean write_topic(batch *all, const lp_topic *topic, const lp_figures *figures,
+                            GError **error)
 {
     const char *name = topic->kind->name;
-    g_autofree char *sheet = path_of(dir, name, "csv"), *path = path_of(dir, name, "gp");
-    g_autofree char *csv = g_path_get_basename(sheet);
-    g_autoptr(GString) script = begin_script(figures, name, csv);
-    if (!write_sheet(topic->table, sheet, error))
+    if (!write_sheet(all->to, name, topic->table, error))
         return FALSE;
-    if (!lp_preamble_topic(script, topic))
+
+    g_autoptr(GString) variables = g_string_new(NULL);
+    lp_preamble_common(variables, figures);
+    if (!lp_preamble_topic(variables, topic))
         return TRUE;
-    lp_script_append_file(g_string_append_c(script, '\n'), "topic.gp");
-    g_ptr_array_add(scripts, g_path_get_basename(path));
-    return write_text(script->str, path, error);
+    const char *csv = lp_destination_name(all->to, name, "csv");
+    return write_script(all, name, csv, variables->str, "topic", error);
 }
 
-/* `scripts` is NULL-terminated. */
-static void render(const char *dir, char *const *scripts, GPtrArray *warnings)
+static gboolean draw(const batch *all, const char *gnuplot, unsigned first, unsigned count,
+                     GError **error)
 {
+    g_auto(GStrv) paths = g_new0(char *, count + 1);
+    for (unsigned i = 0; i < count; i++)
+        paths[i] = path_for_gnuplot(all->scripts->pdata[first + i]);
+    return lp_gnuplot_run(gnuplot, lp_destination_draft(all->to), paths, error);
+}
+
+static void render(const batch *all, GPtrArray *warnings)
+{
+    if (all->scripts->len == 0)
+        return;
+
+    const char *dir = lp_destination_dir(all->to);
     g_autofree char *gnuplot = lp_gnuplot_find();
     if (!gnuplot) {
         g_ptr_array_add(warnings, g_strdup_printf("No plots were drawn, as gnuplot is not on PATH; "
@@ -177,17 +179,18 @@ static void render(const char *dir, char *const *scripts, GPtrArray *warnings)
                                                   dir));
         return;
     }
-    if (lp_gnuplot_run(gnuplot, dir, scripts, NULL))
+    if (draw(all, gnuplot, 0, all->scripts->len, NULL))
         return;
+
     /* gnuplot stops at its first error, which need not cost the other plots. */
     g_autoptr(GString) failed = g_string_new(NULL);
     g_autoptr(GError) cause = NULL;
-    for (; *scripts; scripts++) {
-        if (lp_gnuplot_run(gnuplot, dir, (char *[]){*scripts, NULL}, cause ? NULL : &cause))
+    for (unsigned i = 0; i < all->scripts->len; i++) {
+        if (draw(all, gnuplot, i, 1, cause ? NULL : &cause))
             continue;
-        g_autofree char *name = g_strndup(*scripts, strlen(*scripts) - strlen(".gp"));
-        remove_file(dir, name, "svg");
-        g_string_append_printf(failed, failed->len > 0 ? ", %s" : "%s", *scripts);
+        lp_destination_discard(all->to, all->drawings->pdata[i]);
+        g_string_append_printf(failed, failed->len > 0 ? ", %s" : "%s",
+                               (const char *)all->scripts->pdata[i]);
     }
     if (cause)
         g_ptr_array_add(warnings, g_strdup_printf("gnuplot failed on %s in %s (%s); the scripts "
@@ -195,84 +198,59 @@ static void render(const char *dir, char *const *scripts, GPtrArray *warnings)
                                                   failed->str, dir, cause->message));
 }
 
-gboolean lp_figures_write(const lp_figures *figures, const char *dir, GPtrArray *warnings,
+gboolean lp_figures_write(const lp_figures *figures, lp_destination *to, GPtrArray *warnings,
                           GError **error)
 {
-    if (g_mkdir_with_parents(dir, 0777) != 0)
-        return cannot("create", dir, error);
-    remove_files(dir);
     for (size_t i = 0; i < G_N_ELEMENTS(sheets); i++) {
         const lp_table *table = table_at(figures, sheets[i].table);
-        g_autofree char *path = path_of(dir, sheets[i].name, "csv");
-        if (table && !write_sheet(table, path, error))
+        if (table && !write_sheet(to, sheets[i].name, table, error))
             return FALSE;
     }
-    g_autoptr(GPtrArray) scripts = g_ptr_array_new_with_free_func(g_free);
-    for (size_t i = 0; i < G_N_ELEMENTS(plots); i++) {
-        g_autofree char *script = script_of(&plots[i], figures, plots[i].name,
-                                            plots[i].table == TABLE(counts) ? "counts.csv" : NULL);
-        g_autofree char *path = path_of(dir, plots[i].name, "gp");
-        if (!script)
-            continue;
-        if (!write_text(script, path, error))
+
+    g_auto(batch) all = begin_batch(to);
+    for (size_t i = 0; i < G_N_ELEMENTS(plots); i++)
+        if (!write_plot(&all, &plots[i], figures, error))
             return FALSE;
-        g_ptr_array_add(scripts, g_path_get_basename(path));
-    }
     for (unsigned i = 0; figures->topics && i < figures->topics->len; i++)
-        if (!write_topic(figures, &g_array_index(figures->topics, lp_topic, i), dir, scripts,
-                         error))
+        if (!write_topic(&all, &g_array_index(figures->topics, lp_topic, i), figures, error))
             return FALSE;
-    if (scripts->len > 0) {
-        g_ptr_array_add(scripts, NULL);
-        render(dir, (char **)scripts->pdata, warnings);
-    }
+
+    render(&all, warnings);
     return TRUE;
 }
 
-gboolean lp_figures_write_beside(const lp_figures *figures, const char *csv_path,
-                                 GPtrArray *warnings, GError **error)
+gboolean lp_figures_write_series(const lp_figures *figures, const char *name, const char *csv,
+                                 lp_destination *to, GPtrArray *warnings, GError **error)
 {
-    g_autofree char *dir = g_path_get_dirname(csv_path), *base = g_path_get_basename(csv_path);
-    g_autofree char *stem =
-        g_strndup(base, strlen(base) - (g_str_has_suffix(base, ".csv") ? 4 : 0));
-    /* gnuplot takes a name that starts with '<' or '|' for a command, and one with '-' for an
-     * option. */
-    g_autofree char *name = g_strconcat("./", stem, NULL), *csv = g_strconcat("./", base, NULL);
     const plot kind = {"intervals", TABLE(counts), lp_preamble_intervals};
-    g_autofree char *script = script_of(&kind, figures, name, csv);
-    g_autofree char *path = path_of(dir, stem, "gp"), *file = g_strconcat(name, ".gp", NULL);
-    g_autofree char *old = NULL;
-    if (g_file_get_contents(path, &old, NULL, NULL) && !g_str_has_prefix(old, SIGNATURE)) {
-        g_set_error(error, LP_PLOT_ERROR, 0, "no plot was made: %s is not lastprof's", path);
+    g_autofree char *variables = variables_of(&kind, figures);
+    if (!variables)
+        return TRUE;
+
+    g_auto(batch) all = begin_batch(to);
+    if (!lp_destination_lend(to, csv, error) ||
+        !write_script(&all, name, csv, variables, kind.name, error))
         return FALSE;
-    }
-    if (script && !write_text(script, path, error))
-        return FALSE;
-    if (script)
-        render(dir, (char *[]){file, NULL}, warnings);
+    render(&all, warnings);
     return TRUE;
 }
 
 gboolean lp_figure_write(const char *name, const lp_table *table, const char *variables,
-                         const char *dir, GPtrArray *warnings, GError **error)
+                         lp_destination *to, GPtrArray *warnings, GError **error)
 {
-    if (g_mkdir_with_parents(dir, 0777) != 0)
-        return cannot("create", dir, error);
-    remove_file(dir, name, "gp");
-    remove_file(dir, name, "svg");
-    g_autofree char *sheet = path_of(dir, name, "csv"), *path = path_of(dir, name, "gp");
-    if (!write_sheet(table, sheet, error))
+    if (!write_sheet(to, name, table, error))
         return FALSE;
     if (!variables)
         return TRUE;
-    g_autofree char *source = g_strconcat(name, ".gp", NULL);
-    g_autoptr(GString) script = g_string_new(NULL);
-    g_string_printf(script, SIGNATURE " Run it in this folder: gnuplot %s\n\n%s", source,
-                    variables);
-    lp_script_set_text(script, "figure", name);
-    lp_script_append_file(g_string_append_c(script, '\n'), source);
-    if (!write_text(script->str, path, error))
+
+    g_auto(batch) all = begin_batch(to);
+    if (!write_script(&all, name, lp_destination_name(to, name, "csv"), variables, name, error))
         return FALSE;
-    render(dir, (char *[]){source, NULL}, warnings);
+    render(&all, warnings);
     return TRUE;
+}
+
+void lp_figures_remove(const char *dir)
+{
+    lp_destination_remove_own(dir, LP_REPORT_SET);
 }

@@ -3,6 +3,10 @@
 
 #include "analysis/steps.h"
 #include "analysis/topics.h"
+#include "plots/destination.h"
+
+/* As in plots/manifest.h. */
+#define LP_REPORT_SET "report"
 
 typedef struct {
     const char *column; /* "cache_misses" */
@@ -41,19 +45,20 @@ typedef struct {
     gboolean heap_is_sampled;
 } lp_figures;
 
-/* Creates the folder if need be. Renders SVG if gnuplot is on PATH; if it is not, or if it fails,
- * that is a sentence added to `warnings` (of char *), not an error. */
-gboolean lp_figures_write(const lp_figures *figures, const char *dir, GPtrArray *warnings,
+/* Renders SVG if gnuplot is on PATH; if it is not, or if it fails, that is a sentence added to
+ * `warnings` (of char *), not an error. */
+gboolean lp_figures_write(const lp_figures *figures, lp_destination *to, GPtrArray *warnings,
                           GError **error);
 
-/* Writes and draws the time series of `counts`, which are in this CSV file already, beside it. */
-gboolean lp_figures_write_beside(const lp_figures *figures, const char *csv_path,
-                                 GPtrArray *warnings, GError **error);
+/* Writes and draws as NAME.gp the time series of `counts`, which the folder has in a CSV file. */
+gboolean lp_figures_write_series(const lp_figures *figures, const char *name, const char *csv,
+                                 lp_destination *to, GPtrArray *warnings, GError **error);
 
 /* Writes a table as NAME.csv, and plots/NAME.gp after `variables` as NAME.gp, which it renders
  * like lp_figures_write. Without variables there is nothing to draw. */
 gboolean lp_figure_write(const char *name, const lp_table *table, const char *variables,
-                         const char *dir, GPtrArray *warnings, GError **error);
+                         lp_destination *to, GPtrArray *warnings, GError **error);
 
-/* Removes what lp_figures_write may have put in a folder, and the folder if that empties it. */
+/* Removes a recording's report: the files that are still lastprof's, and the folder if that
+ * empties it. */
 void lp_figures_remove(const char *dir);

@@ -266,13 +266,14 @@ gboolean lp_export_flamegraph(const lp_export *export, FILE *out, GError **error
     return TRUE;
 }
 
-gboolean lp_flame_write(const lp_profile *profile, const char *dir, GError **error)
+gboolean lp_flame_write(const lp_profile *profile, lp_destination *to, GError **error)
 {
     lp_export export = {.profile = profile, .event = lp_tree_event(profile, NULL, NULL)};
     if (!profile->has_stacks || !export.event)
         return TRUE;
     g_autoptr(lp_table) tree = lp_tree_run(profile, &(lp_tree_query){0}, error);
-    g_autofree char *path = g_build_filename(dir, "flamegraph.svg", NULL);
     export.tree = tree;
-    return tree && lp_export_to_file(lp_export_flamegraph, &export, path, error);
+    g_autoptr(GBytes) svg = tree ? lp_export_bytes(lp_export_flamegraph, &export, error) : NULL;
+    return svg && lp_destination_put(to, "flamegraph", "svg", g_bytes_get_data(svg, NULL),
+                                     g_bytes_get_size(svg), error);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/tree.h"
+#include "plots/destination.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -22,6 +23,5 @@ typedef struct {
 void lp_flame_print(const lp_table *tree, const lp_profile_event *event, const char *title,
                     const lp_swatch *swatches, FILE *out);
 
-/* Writes flamegraph.svg, of the first event, in a folder that exists. Does nothing without stacks.
- */
-gboolean lp_flame_write(const lp_profile *profile, const char *dir, GError **error);
+/* Writes flamegraph.svg, of the first event. Does nothing without stacks. */
+gboolean lp_flame_write(const lp_profile *profile, lp_destination *to, GError **error);

@@ -2,7 +2,6 @@
 top = 15
 load 'style.gp'
 
-csv = 'functions.csv'
 heading = 'Top functions by '.event
 note_2 = ''
 name_label(unused) = text('function')

@@ -2,7 +2,6 @@
 load 'style.gp'
 load 'panels.gp'
 load 'units.gp'
-csv = 'heap_size.csv'
 
 named = series > 1 && series <= 7
 upper = header + (named ? 42 : 26); lower = upper + 220

@@ -30,15 +30,14 @@ static json_t *notes_of(const lp_summary *summary)
     return notes;
 }
 
-static json_t *data_of(const lp_summary *summary, const lp_figures *figures, gboolean with_sources,
-                       GError **error)
+static json_t *data_of(const lp_summary *summary, const lp_figures *figures, GError **error)
 {
     const lp_profile *profile = summary->profile;
     const lp_profile_event *event = lp_tree_event(profile, NULL, NULL);
     g_autoptr(lp_table) tree = NULL;
     if (profile->has_stacks && event && !(tree = lp_tree_run(profile, &(lp_tree_query){0}, error)))
         return NULL;
-    json_t *listings = with_sources ? lp_html_listings(summary, error) : json_null();
+    json_t *listings = profile->withholds_sources ? json_null() : lp_html_listings(summary, error);
     if (!listings)
         return NULL;
     const struct {
@@ -87,10 +86,10 @@ static int append_json(const char *bytes, size_t size, void *page)
     return 0;
 }
 
-gboolean lp_html_write(const lp_summary *summary, const lp_figures *figures, gboolean with_sources,
-                       const char *dir, GError **error)
+gboolean lp_html_write(const lp_summary *summary, const lp_figures *figures, lp_destination *to,
+                       GError **error)
 {
-    json_t *data = data_of(summary, figures, with_sources, error);
+    json_t *data = data_of(summary, figures, error);
     if (!data)
         return FALSE;
     g_autoptr(GString) page = g_string_new(NULL);
@@ -104,6 +103,5 @@ gboolean lp_html_write(const lp_summary *summary, const lp_figures *figures, gbo
         g_string_append_c(page, '\n');
     }
     json_decref(data);
-    g_autofree char *path = g_build_filename(dir, "index.html", NULL);
-    return g_file_set_contents(path, page->str, (gssize)page->len, error);
+    return lp_destination_put(to, "index", "html", page->str, page->len, error);
 }

@@ -1,5 +1,4 @@
 # Draws amount(0) of compute in each step and lane: as a colour, and in few lanes as a height too.
-csv = 'timeline.csv'
 computes(unused) = strcol('activity') eq 'compute' && (column('percent') > 0 || amount(0) > 0)
 eval with_header
 stats csv using (computes(0) && measured(amount(0)) ? amount(0) : 0) nooutput

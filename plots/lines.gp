@@ -2,7 +2,6 @@
 top = 15
 load 'style.gp'
 
-csv = 'lines.csv'
 heading = 'Top source lines by '.event
 note_2 = skid ? skid_note : ''
 load 'line_labels.gp'

@@ -3,7 +3,6 @@ top = 10
 load 'style.gp'
 load 'panels.gp'
 
-csv = 'loops.csv'
 name_label(unused) = base_name(text('loop'))
 detail_label(unused) = text('function')
 label_width = 0; measure = mpki

@@ -2,7 +2,6 @@
 top = panels > 1 ? 8 : 15
 load 'style.gp'
 
-csv = 'lines.csv'
 load 'line_labels.gp'
 load 'panels.gp'
 

@@ -5,7 +5,6 @@ load 'by_rank.gp'
 
 # The file has `count` rows for each rank; name_K and detail_K name the K-th. Its numbers
 # come first, where no text can shift them.
-csv = 'rank_functions.csv'
 array Heat[count * places]; array Sum[count]; array Most[count]
 slot(k, place) = (k - 1) * places + place
 do for [k = 1:count] { Sum[k] = 0; Most[k] = 0 }

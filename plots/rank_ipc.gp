@@ -3,7 +3,6 @@ most_places = ranks
 load 'style.gp'
 load 'by_rank.gp'
 
-csv = 'ranks.csv'
 array Ipc[ranks]; array Low[ranks]; array High[ranks]
 keep(i) = (row = i - 1, Rank[i] = number('rank'), Low[i] = number(ipc.'_low'), \
            High[i] = number(ipc.'_high'), Ipc[i] = number(ipc))
@@ -13,7 +12,7 @@ eval without_header
 
 with_bars = ranks <= 256
 heading = (ipc eq 'ipc' ? 'IPC' : 'Estimated IPC').' of compute per rank'
-note_1 = with_bars ? ipc_note : 'No point: too few samples. ranks.csv has the intervals.'
+note_1 = with_bars ? ipc_note : 'No point: too few samples. '.csv.' has the intervals.'
 note_2 = sprintf('Waiting is left out. Dashed: the median, %.2f. ', STATS_median_y) \
          .sprintf('Lowest%s: %.2f on rank %.0f.', ranks > 68 ? ' (ringed)' : '', STATS_min_y, \
                   Rank[int(STATS_pos_min_y) + 1])

@@ -3,7 +3,6 @@ most_places = 256
 load 'style.gp'
 load 'by_rank.gp'
 
-csv = 'ranks.csv'
 activities = 'compute mpi openmp gpu_wait kernel'
 array Title[5] = ['Compute', 'Waiting in MPI', 'Waiting in OpenMP', 'Waiting for the GPU', 'Kernel']
 array Colour[5] = [0x0072b2, 0xe69f00, 0xcc79a7, 0x009e73, 0x999999]

@@ -1,7 +1,6 @@
 # Speed-up and efficiency of the whole run, and of the functions that lose most.
 load 'style.gp'
 
-csv = 'scaling.csv'
 count = words(rows)
 array Row[count]; array Workers[points]
 array Speedup[count * points]; array Efficiency[count * points]

@@ -4,7 +4,6 @@ least_share = 0.002
 load 'style.gp'
 load 'panels.gp'
 
-csv = 'lines.csv'
 count = words(rows)
 array Line[count]; array Name[count]; array Ipc[count]; array Low[count]; array High[count]
 array Value[count * (panels + 1)]

@@ -1,6 +1,5 @@
 # What each rank or thread did over time: a stack of activities in each step.
 load 'style.gp'
-csv = 'timeline.csv'
 
 activities = 'compute mpi openmp gpu_wait kernel blocked'
 titles = 'compute MPI OpenMP GPU kernel blocked GC'

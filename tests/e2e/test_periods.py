@@ -67,6 +67,22 @@ def test_keep_deletes_only_its_own_files():
     assert len(files()) == 3 + 1
 
 
+def test_keep_spares_exports_and_periods_that_the_user_has_changed():
+    flags = "--rotate", "200ms", "--keep", "8", "--pprof"
+    with started(recorder("cat", flags=flags)) as process:
+        wait_until(lambda: files("pprof/0.p2.pb.gz") and files("0.p4.lprec"))
+        job = files()[0].parent
+        mine = {job / "pprof/0.p2.pb.gz": b"edited", job / "pprof/0.p12.pb.gz": b"there first",
+                job / "0.p2.lprec": b"x" * (job / "0.p2.lprec").stat().st_size}
+        for path, content in mine.items():
+            path.write_bytes(content)
+        wait_until(lambda: files("0.p22.lprec"))
+        said = process.communicate()[1]
+    assert {path: path.read_bytes() for path in mine} == mine
+    assert not files("pprof/0.p3.pb.gz") and not files("0.p3.lprec") and not files("pprof/.*")
+    assert_says(said, "0.p12.pb.gz")
+
+
 def test_max_size_bounds_all_periods_together():
     done = record(CHURN, 5, events=("-e", "page-faults@1"),
                   flags=("--rotate", "100ms", "--max-size", "100K"))

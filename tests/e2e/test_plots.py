@@ -89,7 +89,7 @@ def test_scripts_stand_alone_and_read_the_csv(stencil):
 def test_without_gnuplot_the_scripts_are_still_written():
     done = record(SHARES, 50, verb="run", env=dict(os.environ, PATH="/nonexistent"))
     assert_says(done.stderr, "gnuplot")
-    assert {path.suffix for path in Path("rec/report").iterdir()} == {".csv", ".gp", ".html"}
+    assert {path.suffix for path in Path("rec/report").glob("[!.]*")} == {".csv", ".gp", ".html"}
 
 
 def test_run_without_samples():

@@ -1,6 +1,7 @@
 /* What the real gnuplot draws. */
 #include "plots/gnuplot.h"
 #include "tests/plots/drawing.h"
+#include "tests/plots/folders.h"
 #include "tests/plots/profiles.h"
 
 #include <stdio.h>
@@ -15,7 +16,7 @@ static const char *draw(const profile *made, const char *name)
     }
     const char *dir = lp_test_scratch(name);
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    CHECK(lp_figures_write(&made->figures, dir, warnings, NULL), "cannot write %s", dir);
+    CHECK(write_figures(&made->figures, dir, warnings, NULL), "cannot write %s", dir);
     CHECK_TEXT(warnings->len > 0 ? warnings->pdata[0] : "", "");
     return dir;
 }

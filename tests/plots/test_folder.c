@@ -1,4 +1,5 @@
 /* Which files a report folder gets, with a stand-in for gnuplot or with none. */
+#include "tests/plots/folders.h"
 #include "tests/plots/profiles.h"
 #include "tests/unit.h"
 
@@ -15,7 +16,8 @@ static void check_files(const char *dir, const char *wanted)
     REQUIRE(folder);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (const char *name; (name = g_dir_read_name(folder));)
-        g_ptr_array_add(names, g_strdup(name));
+        if (!g_str_equal(name, ".report.lastprof"))
+            g_ptr_array_add(names, g_strdup(name));
     g_ptr_array_sort(names, by_name);
     g_ptr_array_add(names, NULL);
     g_autofree char *listing = g_strjoinv(" ", (char **)names->pdata);
@@ -30,7 +32,7 @@ static char *write_with(const char *gnuplot, const profile *made, const char *di
     chmod(program, gnuplot ? 0700 : 0600);
     g_setenv("PATH", lp_test_scratch(gnuplot ? "" : "nowhere"), TRUE);
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    CHECK(lp_figures_write(&made->figures, dir, warnings, NULL), "cannot write %s", dir);
+    CHECK(write_figures(&made->figures, dir, warnings, NULL), "cannot write %s", dir);
     g_ptr_array_add(warnings, NULL);
     return g_strjoinv("\n", (char **)warnings->pdata);
 }
@@ -66,7 +68,8 @@ static void plots_without_data_are_left_out_and_removed(void)
     g_autoptr(profile) empty = profile_new();
     profile_add(stripped, (place){"[unknown]", NULL, NAN, 100, NAN, NAN, 0});
     const char *dir = lp_test_scratch("stale");
-    g_free(write_with("#!/bin/sh\n: >lines.svg >mine.txt\n", full, dir));
+    g_free(write_with("#!/bin/sh\n: >lines.svg >stray.txt\n", full, dir));
+    g_file_set_contents(lp_test_scratch("stale/mine.txt"), "", -1, NULL);
     g_free(write_with(NULL, stripped, dir));
     check_files(dir, "cores.csv functions.csv functions.gp lines.csv mine.txt");
     g_autofree char *warning = write_with(NULL, empty, dir);
@@ -92,18 +95,27 @@ static void a_failing_script_costs_only_its_plot(void)
                      "lines.csv lines.gp misses.gp misses.svg source.gp source.svg");
 }
 
+static void a_folder_in_the_way_costs_only_its_name(void)
+{
+    g_autoptr(profile) made = full_profile();
+    g_mkdir_with_parents(lp_test_scratch("taken/lines.csv"), 0700);
+    g_autofree char *warning = write_with("#!/bin/sh\n", made, lp_test_scratch("taken"));
+    CHECK_CONTAINS(warning, ": lines.csv. Written instead: lines-lastprof.csv.");
+
+    g_autofree char *script = NULL;
+    g_file_get_contents(lp_test_scratch("taken/source.gp"), &script, NULL, NULL);
+    CHECK_CONTAINS(script, "csv = 'lines-lastprof.csv'");
+}
+
 static void an_unwritable_folder_is_an_error(void)
 {
     g_autoptr(profile) made = full_profile();
     g_autoptr(GError) error = NULL;
-    g_mkdir_with_parents(lp_test_scratch("taken/lines.csv"), 0700);
-    CHECK(!lp_figures_write(&made->figures, lp_test_scratch("taken"), NULL, &error), "written");
-    CHECK_CONTAINS(MESSAGE(error), "taken/lines.csv: Is a directory");
-    g_clear_error(&error);
-    CHECK(!lp_figures_write(&made->figures, "/dev/null/report", NULL, &error), "written");
+    CHECK(!write_figures(&made->figures, "/dev/null/report", NULL, &error), "written");
     CHECK_TEXT(MESSAGE(error), "cannot create /dev/null/report: Not a directory");
 }
 
 TEST_MAIN(TEST(scripts_are_written_without_gnuplot),
           TEST(plots_without_data_are_left_out_and_removed),
-          TEST(a_failing_script_costs_only_its_plot), TEST(an_unwritable_folder_is_an_error))
+          TEST(a_failing_script_costs_only_its_plot), TEST(a_folder_in_the_way_costs_only_its_name),
+          TEST(an_unwritable_folder_is_an_error))

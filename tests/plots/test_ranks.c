@@ -4,6 +4,7 @@
 #include "plots/summary.h"
 #include "tests/analysis/jobs.h"
 #include "tests/plots/drawing.h"
+#include "tests/plots/folders.h"
 #include "tests/plots/profiles.h"
 
 /* Rank 2 computes for 90 ms at half the IPC of the others, which compute for 30 and then spin. */
@@ -28,7 +29,7 @@ static gboolean draw(const lp_figures *figures, const char *dir)
         return FALSE;
     }
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    CHECK(lp_figures_write(figures, dir, warnings, NULL), "cannot write %s", dir);
+    CHECK(write_figures(figures, dir, warnings, NULL), "cannot write %s", dir);
     CHECK_TEXT(warnings->len > 0 ? warnings->pdata[0] : "", "");
     return TRUE;
 }
