@@ -137,8 +137,10 @@ static gboolean check_missing(const lp_plan *plan, gboolean strict, GError **err
         const lp_event *event = plan->events->pdata[i];
         if (event->missing &&
             (strict || !event->optional || event->missing->code == LP_COUNTER_ERROR_REFUSED)) {
-            g_set_error(error, LP_COUNTER_ERROR, event->missing->code, "cannot count %s: %s",
-                        event->spec->text, event->missing->message);
+            g_autoptr(GError) denial = lp_probe_denial();
+            g_set_error(error, LP_COUNTER_ERROR, event->missing->code, "cannot count %s: %s%s",
+                        event->spec->text, event->missing->message,
+                        denial ? ". A plain 'lastprof run' works without perf events" : "");
             return FALSE;
         }
     }

@@ -2,9 +2,9 @@
 
 #include "probes/timer/maps.h"
 #include "probes/timer/queue.h"
+#include "probes/timer/registers.h"
 #include "probes/timer/signal.h"
 
-#include <asm/perf_regs.h>
 #include <linux/perf_event.h>
 #include <signal.h>
 #include <sys/syscall.h>
@@ -88,44 +88,6 @@ static uint64_t take_periods(lp_thread_timer *timer)
     return periods;
 }
 
-#if defined(__x86_64__)
-enum { PC = PERF_REG_X86_IP, SP = PERF_REG_X86_SP, FP = PERF_REG_X86_BP };
-
-/* By its number in asm/perf_regs.h. No unwinding rule names the flags or a segment. */
-static uint64_t read_register(const ucontext_t *context, unsigned number)
-{
-    static const int first_nine[] = {REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI,
-                                     REG_RDI, REG_RBP, REG_RSP, REG_RIP};
-    if (number <= PERF_REG_X86_IP)
-        return context->uc_mcontext.gregs[first_nine[number]];
-    if (number >= PERF_REG_X86_R8)
-        return context->uc_mcontext.gregs[REG_R8 + number - PERF_REG_X86_R8];
-    return 0;
-}
-
-static uint64_t strip_signature(uint64_t address)
-{
-    return address;
-}
-#else
-enum { PC = PERF_REG_ARM64_PC, SP = PERF_REG_ARM64_SP, FP = PERF_REG_ARM64_X29 };
-
-static uint64_t read_register(const ucontext_t *context, unsigned number)
-{
-    if (number == PC)
-        return context->uc_mcontext.pc;
-    if (number == SP)
-        return context->uc_mcontext.sp;
-    return context->uc_mcontext.regs[number];
-}
-
-/* Pointer authentication signs return addresses in their upper bits. */
-static uint64_t strip_signature(uint64_t address)
-{
-    return address & ((UINT64_C(1) << 48) - 1);
-}
-#endif
-
 /* Returns how many bytes could be read. Through the kernel, since a stack ends anywhere. */
 static size_t copy_memory(pid_t tid, void *to, uint64_t from, size_t bytes)
 {
@@ -137,10 +99,10 @@ static size_t copy_memory(pid_t tid, void *to, uint64_t from, size_t bytes)
 static void add_stack(lp_timer_message *sample, const ucontext_t *context)
 {
     for (unsigned i = 0; i < LP_TIMER_REGISTERS; i++)
-        sample->data[i] = read_register(context, i);
+        sample->data[i] = lp_read_register(context, i);
 
     size_t copied = copy_memory((pid_t)sample->tid, sample->data + LP_TIMER_REGISTERS,
-                                sample->data[SP], lp_queue->stack_bytes);
+                                sample->data[LP_SP], lp_queue->stack_bytes);
     sample->data_bytes = LP_TIMER_REGISTERS * sizeof(uint64_t) + copied;
 }
 
@@ -153,11 +115,11 @@ static void add_chain(lp_timer_message *sample, const ucontext_t *context)
     struct {
         uint64_t outer, return_address;
     } frame;
-    for (uint64_t at = read_register(context, FP); length < LP_TIMER_MOST_CALLERS;
+    for (uint64_t at = lp_read_register(context, LP_FP); length < LP_TIMER_MOST_CALLERS;
          at = frame.outer) {
         if (copy_memory((pid_t)sample->tid, &frame, at, sizeof frame) != sizeof frame)
             break;
-        sample->data[length++] = strip_signature(frame.return_address);
+        sample->data[length++] = lp_strip_signature(frame.return_address);
         if (frame.outer <= at)
             break;
     }
@@ -170,7 +132,8 @@ void lp_timer_sample(lp_thread_timer *timer, const ucontext_t *context)
     if (periods == 0)
         return;
 
-    uint64_t ip = read_register(context, PC);
+    context = lp_running_context(context);
+    uint64_t ip = lp_read_register(context, LP_PC);
     if (!lp_maps_have(ip))
         lp_maps_send(timer->scratch);
 

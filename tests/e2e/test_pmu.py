@@ -118,11 +118,28 @@ def test_absent_event_is_an_error_when_asked_for(pmu):
 
 @on_pmu("""
 echo 3 >/proc/sys/kernel/perf_event_paranoid
-setpriv --reuid=65534 lastprof run -o rec -- touch started || echo $?""", root=True)
+setpriv --reuid=65534 lastprof run -o rec --require-counters -- touch started || echo $?""", root=True)
 def test_paranoid_level_3_gives_the_cause_and_the_fix(pmu):
     assert pmu.stdout.split() == ["125"]
     assert_says(pmu.stderr, "perf_event_paranoid", "3", "sysctl", "2")
     assert not (pmu.folder / "started").exists()
+
+
+@on_pmu("""
+echo 3 >/proc/sys/kernel/perf_event_paranoid
+setpriv --reuid=65534 lastprof record -o rec -g -- shares 1000
+for case in sleeps cancels coroutine times; do
+  setpriv --reuid=65534 lastprof record -o $case -- undisturbed $case 200
+done""", root=True)
+def test_paranoid_level_3_leaves_the_timers(pmu):
+    assert_says(pmu.stderr, "coarser", "sysctl kernel.perf_event_paranoid=2")
+    table = report()
+    assert table.row(function="sixty")["percent"] == about_percent(60, 250)
+    assert table.row(function="main")["percent_inclusive"] > 90
+
+    assert pmu.stdout == "0 interrupted, 0 signals\n" * 4
+    for case in "cancels", "coroutine", "times":
+        assert report(case).row(function="work")["percent"] > 80
 
 
 # The limit drops after the start, as when the kernel finds interrupts slow. It can only be

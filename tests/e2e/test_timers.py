@@ -71,7 +71,7 @@ def test_attaching_is_an_error():
 
 
 @pytest.mark.parametrize("case", ["sleeps", "blocks", "resets", "profiles", "cancels", "coroutine",
-                                  "c11"])
+                                  "times", "c11"])
 def test_program_sees_no_signal_and_is_sampled(case):
     done = timed(PROGRAMS / "undisturbed", case, 300, flags=["-g"])
     assert done.stdout == "0 interrupted, 0 signals\n"

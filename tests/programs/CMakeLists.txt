@@ -21,6 +21,7 @@ endforeach()
 
 target_compile_options(program_probed PRIVATE -finstrument-functions)
 target_compile_options(program_own_malloc PRIVATE -fno-builtin)
+target_link_libraries(program_undisturbed rt)
 target_link_libraries(program_foreign plugin_one)
 target_compile_options(program_foreign PRIVATE -fplt)
 

@@ -11,6 +11,7 @@
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <threads.h>
 #include <ucontext.h>
@@ -28,6 +29,13 @@ static void count_signal(int number)
 {
     (void)number;
     signals++;
+}
+
+static void ignore_signal(int number, siginfo_t *info, void *context)
+{
+    (void)number;
+    (void)info;
+    (void)context;
 }
 
 static void handle_all(void (*handler)(int))
@@ -89,6 +97,19 @@ static void profiles_itself(void)
     work(work_ms);
     interrupted += signals != 1;
     signals = 0;
+}
+
+/* Its signal comes at the very ticks that a sampler's does. */
+static void times_itself(void)
+{
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGUSR1};
+    event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
+    timer_t timer;
+    sigaction(SIGUSR1, &(struct sigaction){.sa_sigaction = ignore_signal, .sa_flags = SA_SIGINFO},
+              NULL);
+    timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer);
+    timer_settime(timer, 0, &(struct itimerspec){{0, 1000}, {0, 1000}}, NULL);
+    work(work_ms);
 }
 
 static void clean_up(void *flag)
@@ -162,10 +183,12 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"sleeps", sleeps},   {"blocks", blocks},
-                 {"resets", resets},   {"profiles", profiles_itself},
-                 {"cancels", cancels}, {"coroutine", coroutine},
-                 {"c11", c11_thread}};
+    } cases[] = {
+        {"sleeps", sleeps},      {"blocks", blocks},
+        {"resets", resets},      {"profiles", profiles_itself},
+        {"cancels", cancels},    {"coroutine", coroutine},
+        {"times", times_itself}, {"c11", c11_thread},
+    };
 
     work_ms = argument(argc, argv, 2);
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
