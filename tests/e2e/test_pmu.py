@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import SOURCES, about, assert_says, lastprof, line_of, parse_csv, report
+from harness import SOURCES, about, about_percent, assert_says, lastprof, line_of, parse_csv, report
 from test_stacks import assert_two_paths, stacks_of, tree
 
 on_pmu = pytest.mark.on_pmu
