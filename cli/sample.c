@@ -4,6 +4,7 @@
 #include "cli/periods.h"
 #include "counters/perf.h"
 #include "counters/probe.h"
+#include "recording/sourceless.h"
 #include "sampling/clock.h"
 #include "sampling/data.h"
 #include "sampling/recorder.h"
@@ -133,6 +134,10 @@ static void announce(const lp_session *session, const lp_record_options *s)
     if (s->data_addresses && lp_job_speaks(launch->job))
         say_what_has_addresses(launch->plan);
     lp_session_started(session);
+
+    g_autoptr(GError) unmarked = NULL;
+    if (s->no_source && !lp_mark_sourceless(session->folder->files_dir, &unmarked))
+        lp_warn(unmarked->message);
 }
 
 /* Takes the options' descriptor, which is -1 after a failure to open it. */

@@ -113,8 +113,9 @@ def test_no_source_replaces_a_page_that_has_no_list(built):
 
 def test_recording_without_sources_stays_so(built):
     record(built, verb="run", to="bare", flags=["--no-source"])
+    record(built, to="unreported", flags=["--no-source"])
     lastprof("merge", "rec", "-o", "merged", "--no-source")
-    for recording in "bare", "merged":
+    for recording in "bare", "unreported", "merged":
         assert_says(lastprof("plot", recording).stderr, "--no-source")
         lastprof("plot", recording, "-o", f"{recording}/./report/")
         lastprof("plot", recording, "-o", f"{recording}-shown")
