@@ -70,10 +70,10 @@ char *lp_job_fresh_name(void)
 {
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     g_autofree char *date = g_date_time_format(now, "%Y%m%d-%H%M%S");
-    const char *allocation = g_getenv("SLURM_JOB_ID");
-    char *name = g_strdup_printf("%s%s%s-%d", allocation ? allocation : "", allocation ? "." : "",
-                                 date, getpid());
-    return g_strdelimit(name, "/", '_');
+    g_autoptr(lp_batch) batch = lp_batch_detect(environ);
+    if (batch && batch->id)
+        return g_strdup_printf("%s.%s-%d", batch->id, date, getpid());
+    return g_strdup_printf("%s-%d", date, getpid());
 }
 
 static void name_job(lp_job *job, const char *launched)
@@ -88,15 +88,16 @@ static void name_job(lp_job *job, const char *launched)
     }
     if (!job->name && (!job->rank || job->rank->size == 1))
         job->name = lp_job_fresh_name();
-    job->is_named = job->name != NULL;
     if (!job->name && job->rank)
-        job->name = g_strdup_printf("unnamed-%d", MAX(job->rank->size, 0));
+        job->name = lp_rank_unnamed_job(environ, job->rank);
 }
 
 /* A rank goes by its variables alone, since launchers give a terminal to some ranks only. */
 static gboolean is_unattended(const lp_job *job)
 {
-    if (!job->batch || job->batch->is_interactive)
+    if (!job->batch)
+        return job->rank && lp_rank_may_lack_batch_variables(job->rank);
+    if (job->batch->is_interactive)
         return FALSE;
     if (job->batch->is_scripted || job->rank || job->launched)
         return TRUE;
@@ -181,29 +182,4 @@ int lp_job_absent_rank(const lp_job *job, const lp_folder *folder)
         if (is_chosen(job, rank) && !lp_folder_has_part(folder, rank))
             return lp_folder_has_part(folder, lp_job_part(job)) ? rank : -1;
     return -1;
-}
-
-char *lp_job_folder_name(const lp_job *job, const char *program, const char *pattern)
-{
-    if (!pattern) {
-        g_autofree char *base = g_path_get_basename(program);
-        g_strcanon(base, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.+", '_');
-        return g_strdup_printf("lastprof-%.64s-%s", base, job->name);
-    }
-    GString *name = g_string_new(NULL);
-    for (const char *at = pattern; *at; at++) {
-        if (at[0] != '%' || !at[1] || !strchr("jh%", at[1]))
-            g_string_append_c(name, *at);
-        else if (*++at == '%')
-            g_string_append_c(name, '%');
-        else
-            g_string_append(name, *at == 'j' ? job->name : g_get_host_name());
-    }
-    return g_string_free(name, FALSE);
-}
-
-void lp_job_rename(lp_job *job)
-{
-    g_autofree char *shared = job->name;
-    job->name = g_strdup_printf("%s-%d", shared, getpid());
 }

@@ -15,12 +15,11 @@ typedef struct {
 } lp_job_options;
 
 typedef struct {
-    char *name;        /* among all other jobs */
-    gboolean is_named; /* else the launcher gave no name, and earlier jobs may have had this one */
-    lp_rank *rank;     /* NULL unless this process is one */
-    char **launcher;   /* the words of --launcher, if this process is to run it */
-    gboolean launched; /* by such a process, which will report */
-    unsigned run;      /* then: how many launches came before */
+    char *name;      /* among all other jobs, once cli/folder_choice.h has seen the earlier ones */
+    lp_rank *rank;   /* NULL unless this process is one */
+    char **launcher; /* the words of --launcher, if this process is to run it */
+    gboolean launched;     /* by such a process, which will report */
+    unsigned run;          /* then: how many launches came before */
     hwloc_bitmap_t chosen; /* the ranks of --ranks, or NULL for all */
     char *chosen_text;
     lp_batch *batch;   /* NULL outside a batch system's job */
@@ -52,12 +51,6 @@ gboolean lp_job_is_last(const lp_job *job, const lp_folder *folder);
 
 /* A rank that should be recording into the folder and is not; or -1. */
 int lp_job_absent_rank(const lp_job *job, const lp_folder *folder);
-
-/* The recording's folder: the pattern with %j and %h filled in, or the default if it is NULL. */
-char *lp_job_folder_name(const lp_job *job, const char *program, const char *pattern);
-
-/* Gives a job of one rank a name of its own, as several can run in one step. */
-void lp_job_rename(lp_job *job);
 
 /* The name of a job that no launcher has named. */
 char *lp_job_fresh_name(void);

@@ -1,6 +1,7 @@
 #include "cli/launch.h"
 
 #include "analysis/columns.h"
+#include "cli/hydra.h"
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "counters/metrics.h"
@@ -8,6 +9,7 @@
 #include "topology/pin.h"
 
 #include <sys/wait.h>
+#include <unistd.h>
 
 void lp_launch_options_init(lp_launch_options *options)
 {
@@ -158,6 +160,84 @@ static gboolean find_running(lp_launch *launch, GError **error)
     return launch->running != NULL;
 }
 
+static void add_words(GPtrArray *words, char *const *first, size_t most)
+{
+    for (size_t i = 0; i < most && first[i]; i++)
+        g_ptr_array_add(words, g_strdup(first[i]));
+}
+
+static char **end_words(GPtrArray *words)
+{
+    g_ptr_array_add(words, NULL);
+    return (char **)g_ptr_array_free(words, FALSE);
+}
+
+/* The command becomes `start` and then what it had from word number `rest` on. */
+static void rearrange(lp_launch *launch, char *const *start, size_t rest)
+{
+    size_t first = launch->command - launch->argv;
+    GPtrArray *words = g_ptr_array_new();
+    add_words(words, launch->argv, first);
+    add_words(words, start, G_MAXSIZE);
+    add_words(words, launch->command + rest, G_MAXSIZE);
+
+    launch->argv = launch->rearranged = end_words(words);
+    launch->command = launch->argv + first;
+}
+
+/* In a batch system's job, Hydra has that system's daemons start the ranks, even on its own node.
+ * So it is run as if given by --launcher: returns those words, or NULL. */
+static char *take_hydra_as_launcher(lp_launch *launch)
+{
+    const lp_launch_options *options = launch->options;
+    g_autoptr(lp_batch) batch = lp_batch_detect(environ);
+    lp_rank rank;
+    gboolean is_one_of_many = lp_rank_detect(environ, &rank) && rank.size != 1;
+    if (!batch || is_one_of_many || launch->running || options->launcher || options->launched ||
+        !lp_is_hydra(launch->command))
+        return NULL;
+
+    char **command = launch->command;
+    gssize program = lp_hydra_find_programs(command + 1);
+    if (program >= 0) {
+        GPtrArray *words = g_ptr_array_new();
+        add_words(words, command, 1 + program);
+        g_auto(GStrv) launcher = end_words(words);
+        rearrange(launch, (char *[]){NULL}, 1 + program);
+        return lp_command_text(launcher);
+    }
+
+    if (lp_hydra_can_fork(command, environ))
+        rearrange(launch, (char *[]){command[0], "-launcher", "fork", NULL}, 1);
+    else
+        lp_say("warning: this %s command does not show its program, so only ranks that it starts "
+               "by itself are recorded; put lastprof before the program",
+               command[0]);
+    return NULL;
+}
+
+char **lp_launch_for_each_program(const lp_launch *launch, char **words)
+{
+    if (!launch->rearranged)
+        return g_strdupv(words);
+
+    size_t before_command = g_strv_length(words) - g_strv_length(launch->command);
+    size_t before_recorder = g_strv_length(launch->job->launcher);
+    GPtrArray *all = g_ptr_array_new();
+    add_words(all, words, before_command);
+    for (char **word = launch->command; *word; word++) {
+        add_words(all, word, 1);
+        if (!g_str_equal(*word, ":") || !word[1])
+            continue;
+
+        size_t options = lp_hydra_find_programs(word + 1);
+        add_words(all, word + 1, options);
+        add_words(all, words + before_recorder, before_command - before_recorder);
+        word += options;
+    }
+    return end_words(all);
+}
+
 lp_launch *lp_launch_open(const lp_launch_options *options, char **argv, size_t first,
                           GError **error)
 {
@@ -176,11 +256,16 @@ lp_launch *lp_launch_open(const lp_launch_options *options, char **argv, size_t 
         (lp_launch_attaches(options) && !find_running(launch, error)))
         return NULL;
     launch->duration_ns = (uint64_t)duration_ns;
+
+    g_autofree char *hydra = take_hydra_as_launcher(launch);
     lp_job_options job = {launch->running ? (char *[]){"lastprof", NULL} : launch->command,
-                          options->launcher, options->launched, options->ranks, options->pin};
+                          hydra ? hydra : options->launcher, options->launched, options->ranks,
+                          options->pin};
     if (!(launch->job = lp_job_open(&job, error)) ||
         !(launch->program = lp_program_open(argv, first, error)))
         return NULL;
+    if (launch->rearranged)
+        lp_program_set_command(launch->program, launch->command);
     lp_program_watch(launch->program, launch->running);
     return g_steal_pointer(&launch);
 }
@@ -203,6 +288,7 @@ void lp_launch_close(lp_launch *launch)
     g_clear_pointer(&launch->program, lp_program_close);
     g_clear_pointer(&launch->running, lp_running_close);
     g_clear_pointer(&launch->job, lp_job_close);
+    g_strfreev(launch->rearranged);
     g_free(launch);
 }
 
@@ -217,6 +303,11 @@ lp_setup lp_launch_setup(const lp_launch *launch)
                       .running = launch->running,
                       .duration_ns = launch->duration_ns,
                       .plan = launch->plan};
+}
+
+lp_name_values lp_launch_name_values(const lp_launch *launch)
+{
+    return (lp_name_values){launch->job->name, launch->job->batch, launch->command[0], FALSE};
 }
 
 gboolean lp_launch_bind(const lp_launch *launch, pid_t pid, GError **error)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/job.h"
+#include "cli/names.h"
 #include "sampling/describe.h"
 #include "sampling/program.h"
 
@@ -21,6 +22,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lp_launch_options, lp_launch_options_clear)
 typedef struct {
     const lp_launch_options *options;
     char **argv, **command; /* lastprof's own words, and the program's among them */
+    char **rearranged;      /* then `argv` is this, with mpirun's words left out or added to */
     lp_running *running;    /* that is measured in its place; or NULL */
     uint64_t duration_ns;
     lp_job *job;
@@ -47,6 +49,13 @@ gboolean lp_launch_choose_cpus(lp_launch *launch, GError **error);
 gboolean lp_launch_plan(lp_launch *launch, gboolean sampling, GError **error);
 
 lp_setup lp_launch_setup(const lp_launch *launch);
+
+/* What the patterns in its output names stand for. */
+lp_name_values lp_launch_name_values(const lp_launch *launch);
+
+/* `words` are the launcher's, a recorder's and the command. Where the launcher was the start of
+ * the command, returns them with that recorder before each program of `a : b`; else a copy. */
+char **lp_launch_for_each_program(const lp_launch *launch, char **words);
 
 /* Does what --pin asks for, if anything. */
 gboolean lp_launch_bind(const lp_launch *launch, pid_t pid, GError **error);

@@ -1,7 +1,9 @@
 #include "cli/measure.h"
 
+#include "cli/folder_choice.h"
 #include "cli/launcher.h"
 #include "cli/messages.h"
+#include "cli/names.h"
 #include "cli/options.h"
 #include "plots/figures.h"
 #include "topology/pin.h"
@@ -25,20 +27,24 @@ int lp_session_file(const lp_session *session)
     return fcntl(session->fd, F_DUPFD_CLOEXEC, 0);
 }
 
-char *lp_session_folder_pattern(const lp_session *session)
-{
-    const char *own = session->measurement->folder;
-    const char *pattern = own ? own : session->folder->dir;
-    g_autofree char *current = g_get_current_dir();
-    g_auto(GStrv) pieces = g_strsplit(current, "%", -1);
-    g_autofree char *escaped = g_strjoinv("%%", pieces);
-    return g_path_is_absolute(pattern) ? g_strdup(pattern)
-                                       : g_build_filename(escaped, pattern, NULL);
-}
-
 static gboolean is_per_host(const lp_session *session)
 {
-    return session->measurement->folder && strstr(session->measurement->folder, "%h");
+    return lp_name_uses(session->measurement->folder, 'h');
+}
+
+char *lp_session_folder_pattern(const lp_session *session)
+{
+    lp_name_values values = lp_launch_name_values(session->launch);
+    values.keeps_host = TRUE;
+    g_autofree char *pattern = is_per_host(session)
+                                   ? lp_name_from(session->measurement->folder, &values)
+                                   : lp_name_escape(session->folder->dir);
+    if (g_path_is_absolute(pattern))
+        return g_steal_pointer(&pattern);
+
+    g_autofree char *current = g_get_current_dir();
+    g_autofree char *escaped = lp_name_escape(current);
+    return g_build_filename(escaped, pattern, NULL);
 }
 
 void lp_session_started(const lp_session *session)
@@ -51,59 +57,79 @@ void lp_session_started(const lp_session *session)
         lp_figures_remove(old_report);
 }
 
-static gboolean open_folder(lp_session *session, GError **error)
+static lp_folder_choice choice_of(const lp_session *session)
 {
     const lp_measurement *m = session->measurement;
-    const lp_launch *launch = session->launch;
-    g_autofree char *dir = lp_job_folder_name(launch->job, launch->command[0], m->folder);
-    g_clear_pointer(&session->folder, lp_folder_close);
-    session->folder = lp_folder_create(dir, launch->job->name, m->force, error);
-    return session->folder != NULL;
+    return (lp_folder_choice){session->launch, m->folder, m->force, m->keep};
 }
 
-static gboolean appends(const lp_session *session)
+static gboolean is_alone(const lp_job *job)
 {
-    return session->measurement->rerun_appends && session->launch->job->run > 0;
+    return !job->rank && !job->launched;
+}
+
+static gboolean open_memory(lp_session *session, GError **error)
+{
+    if ((session->fd = memfd_create("counts", MFD_CLOEXEC)) < 0)
+        g_set_error(error, LP_PROGRAM_ERROR, LP_PROGRAM_FAILED, "cannot hold the counts: %s",
+                    g_strerror(errno));
+    return session->fd >= 0;
+}
+
+static gboolean open_on_disk(lp_session *session, GError **error)
+{
+    lp_folder_choice choice = choice_of(session);
+    session->fd = lp_chosen_folder_add_part(&choice, &session->folder, error);
+    return session->fd >= 0;
 }
 
 static gboolean open_file(lp_session *session, GError **error)
 {
-    lp_job *job = session->launch->job;
-    if (!session->measurement->keep && !job->rank && !job->launched) {
-        if ((session->fd = memfd_create("counts", MFD_CLOEXEC)) < 0)
-            g_set_error(error, LP_PROGRAM_ERROR, LP_PROGRAM_FAILED, "cannot hold the counts: %s",
-                        g_strerror(errno));
-        return session->fd >= 0;
-    }
-    if (!open_folder(session, error))
-        return FALSE;
-    if (appends(session)) {
-        session->fd =
-            lp_folder_reopen_part(session->folder, job->rank ? job->rank->rank : 0, error);
-        return session->fd >= 0;
-    }
-    if (job->rank && job->rank->size == 1 && !job->launched &&
-        lp_folder_has_part(session->folder, 0)) {
-        lp_job_rename(job);
-        if (!open_folder(session, error))
-            return FALSE;
-    }
-    if (session->measurement->force)
-        lp_folder_remove_part(session->folder, lp_job_part(job));
-    session->fd = lp_folder_add_part(session->folder, lp_job_part(job), error);
-    return session->fd >= 0;
+    const lp_measurement *m = session->measurement;
+    const lp_job *job = session->launch->job;
+    if (!m->keep && is_alone(job))
+        return open_memory(session, error);
+
+    gboolean table_needs_no_folder = job->is_batch && is_alone(job) && !m->sampling;
+    if (!table_needs_no_folder)
+        return open_on_disk(session, error);
+
+    g_autoptr(GError) cause = NULL;
+    if (open_on_disk(session, &cause))
+        return TRUE;
+    lp_say("warning: the counts are not saved: %s", cause->message);
+    g_clear_pointer(&session->folder, lp_folder_close);
+    return open_memory(session, error);
 }
 
 /* Such an error comes on every rank alike, so ending for it leaves none waiting for another. */
 static gboolean is_wrong_usage(const lp_session *session, const GError *error)
 {
-    const lp_job *job = session->launch->job;
+    gboolean is_occupied = g_error_matches(error, LP_RECORDING_ERROR, EEXIST);
     return error->domain == G_OPTION_ERROR ||
            g_error_matches(error, LP_TOPOLOGY_ERROR, LP_PIN_MALFORMED) ||
            g_error_matches(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE) ||
-           (g_error_matches(error, LP_RECORDING_ERROR, EEXIST) && !is_per_host(session)) ||
-           (g_error_matches(error, LP_RECORDING_ERROR, EALREADY) && !job->is_named) ||
+           (is_occupied && !session->launch->job->is_batch && !is_per_host(session)) ||
            (error->domain == LP_PROGRAM_ERROR && error->code != LP_PROGRAM_FAILED);
+}
+
+/* Whether it says that what the user has asked for by name cannot be had. */
+static gboolean refuses_request(const lp_launch_options *options, const GError *error)
+{
+    if (error->domain == LP_COUNTER_ERROR)
+        return options->events || options->metrics;
+    return error->domain == LP_TOPOLOGY_ERROR && options->pin;
+}
+
+/* Other ranks would wait for this one for ever, and a batch job would lose its turn. */
+static gboolean must_run_despite(const lp_session *session, const GError *error)
+{
+    const lp_launch *launch = session->launch;
+    if (launch->running || launch->options->require_counters || is_wrong_usage(session, error))
+        return FALSE;
+    if (!is_alone(launch->job))
+        return TRUE;
+    return launch->job->is_batch && !refuses_request(launch->options, error);
 }
 
 static void run_unrecorded(const lp_session *session, GError **error)
@@ -112,8 +138,14 @@ static void run_unrecorded(const lp_session *session, GError **error)
     lp_program_become(session->launch->program, error);
 }
 
-/* The other ranks would wait for this one for ever. Its file tells them not to. */
-static void go_on_without(lp_session *session, GError **error)
+static void abandon(lp_session *session)
+{
+    if (session->folder && session->fd >= 0)
+        lp_folder_abandon(session->folder, lp_job_part(session->launch->job));
+}
+
+/* Its file tells the other ranks not to wait for it. */
+static void run_rank_unrecorded(lp_session *session, GError **error)
 {
     const lp_job *job = session->launch->job;
     g_autoptr(GError) cause = g_steal_pointer(error), other = NULL;
@@ -121,11 +153,20 @@ static void go_on_without(lp_session *session, GError **error)
         g_propagate_error(error, g_steal_pointer(&other));
         return;
     }
-    lp_say("warning: rank %d on %s runs unrecorded: %s", job->rank->rank, g_get_host_name(),
-           cause->message);
+
+    lp_say("warning: rank %d on %s runs unrecorded: %s", job->rank ? job->rank->rank : 0,
+           g_get_host_name(), cause->message);
     lp_setup setup = lp_launch_setup(session->launch);
-    if (session->fd >= 0 && !appends(session) && ftruncate(session->fd, 0) == 0)
+    if (session->fd >= 0 && ftruncate(session->fd, 0) == 0)
         lp_describe_failure(lp_session_file(session), &setup, cause->message);
+    run_unrecorded(session, error);
+}
+
+static void run_alone_unrecorded(lp_session *session, GError **error)
+{
+    lp_say("warning: the program runs unrecorded: %s", (*error)->message);
+    g_clear_error(error);
+    abandon(session);
     run_unrecorded(session, error);
 }
 
@@ -134,36 +175,37 @@ static int measure_here(lp_session *session, GError **error)
 {
     const lp_measurement *m = session->measurement;
     lp_launch *launch = session->launch;
-    int status = lp_launch_choose_cpus(launch, error) &&
-                         lp_launch_plan(launch, m->sampling, error) &&
-                         m->prepare(launch, m->data, error) && open_file(session, error)
-                     ? m->measure(session, m->data, error)
-                     : -1;
-    if (status < 0 && launch->job->rank && !launch->running && !launch->options->require_counters &&
-        !is_wrong_usage(session, *error))
-        go_on_without(session, error);
-    if (status < 0 && session->folder && session->fd >= 0 && !appends(session))
-        lp_folder_abandon(session->folder, lp_job_part(launch->job));
-    return status;
+    gboolean is_planned =
+        lp_launch_choose_cpus(launch, error) && lp_launch_plan(launch, m->sampling, error);
+    gboolean is_prepared = is_planned && m->prepare(launch, m->data, error);
+    int status =
+        is_prepared && open_file(session, error) ? m->measure(session, m->data, error) : -1;
+    if (status >= 0)
+        return status;
+
+    gboolean options_are_refused = is_planned && !is_prepared;
+    if (must_run_despite(session, *error)) {
+        if (!is_alone(launch->job))
+            run_rank_unrecorded(session, error);
+        else if (!options_are_refused)
+            run_alone_unrecorded(session, error);
+    }
+    abandon(session);
+    return -1;
 }
 
 static gboolean check_job(const lp_session *session, GError **error)
 {
     const lp_measurement *m = session->measurement;
     const lp_job *job = session->launch->job;
-    if (job->rank && !job->launched && m->rerun_option && !m->rerun_appends)
+    if (job->rank && !job->launched && m->rerun_option) {
         LP_USAGE_ERROR(error,
                        "%s runs the command again, which a rank cannot do; put lastprof first, "
                        "and give the launcher with --launcher",
                        m->rerun_option);
-    else if (job->rank && !job->is_named && !m->folder)
-        LP_USAGE_ERROR(error,
-                       "this launcher (%s) gives the job no name, so the ranks cannot agree on a "
-                       "folder; name one with %s DIR",
-                       job->rank->launcher, m->keep ? "-o" : m->folder_option);
-    else
-        return !m->check || m->check(session->launch, m->data, error);
-    return FALSE;
+        return FALSE;
+    }
+    return !m->check || m->check(session->launch, m->data, error);
 }
 
 static void conclude(const lp_session *session, gboolean is_large)
@@ -173,12 +215,12 @@ static void conclude(const lp_session *session, gboolean is_large)
     const lp_folder *folder = session->folder;
     if (job->launched)
         return;
-    if (m->keep && !g_file_test(folder->job_dir, G_FILE_TEST_IS_DIR)) {
+    if (m->keep && folder && !lp_folder_exists(folder)) {
         if (lp_job_speaks(job))
             lp_say("warning: the recording is lost: %s was removed during the run",
                    folder->job_dir);
     } else if (!m->conclude) {
-        if (lp_job_speaks(job) && g_strcmp0(m->folder, folder->dir) != 0)
+        if (folder && lp_job_speaks(job) && g_strcmp0(m->folder, folder->dir) != 0)
             lp_say("recorded in %s", folder->dir);
     } else if (is_large || !lp_job_can_meet(job) ||
                ((job->rank || job->launcher) && is_per_host(session))) {
@@ -196,6 +238,21 @@ static void conclude(const lp_session *session, gboolean is_large)
     }
 }
 
+/* Where the folder cannot be made, a batch job is launched all the same. Each rank then tries for
+ * itself, and runs its program, bound as --pin says, whether it can record or not. */
+static gboolean open_folder_for_ranks(lp_session *session, GError **error)
+{
+    lp_folder_choice choice = choice_of(session);
+    if ((session->folder = lp_chosen_folder_reserve(&choice, error)))
+        return TRUE;
+    if (!must_run_despite(session, *error))
+        return FALSE;
+
+    g_clear_error(error);
+    session->folder = lp_chosen_folder_name(&choice);
+    return TRUE;
+}
+
 static int measure_job(lp_session *session, GError **error)
 {
     const lp_job *job = session->launch->job;
@@ -206,7 +263,7 @@ static int measure_job(lp_session *session, GError **error)
             run_unrecorded(session, error);
         return -1;
     }
-    if (job->launcher && !open_folder(session, error))
+    if (job->launcher && !open_folder_for_ranks(session, error))
         return -1;
     int status = job->launcher ? lp_run_launcher(session, error) : measure_here(session, error);
     g_autoptr(GPtrArray) parts = job->launcher ? lp_folder_parts(session->folder) : NULL;

@@ -20,7 +20,6 @@ struct lp_measurement {
     gboolean force;
     unsigned repeats;
     const char *rerun_option; /* that may run the command again; or NULL */
-    gboolean rerun_appends;   /* to the first run's file, and a rank does without it */
 
     /* Finds wrong usage before anything else is done; may be NULL. */
     gboolean (*check)(const lp_launch *launch, void *data, GError **error);

@@ -70,7 +70,8 @@ static size_t parse(char **argv, lp_launch_options *shared, settings *s, GError 
         LP_VALUE("repeat", 0, &repeat, "N", "Run N times; give means and their 95% intervals"),
         LP_FLAG("no-multiplex", 0, &s->no_multiplex, "Run again for events that find no counter"),
         LP_VALUE("format", 0, &format, "FORMAT", "table, csv, json or markdown"),
-        LP_VALUE("output", 'o', &s->output_path, "FILE", "Write the table here, not on stderr"),
+        LP_VALUE("output", 'o', &s->output_path, "FILE",
+                 "Write the table here; %j is the job, %a its task"),
         LP_VALUE("save", 0, &s->save, "DIR", "Keep the counts as a recording"),
         LP_FLAG("force", 0, &s->force, "Replace another run's recording there"),
         {0},
@@ -118,14 +119,22 @@ static int follow_runs(const lp_launch *launch, lp_counting *counting, unsigned 
 static gboolean plot(const settings *s, const lp_folder *folder, const lp_profile *profile,
                      const lp_table *table, GError **error)
 {
-    gboolean in_csv = s->output_path && g_str_equal(s->format->name, "csv") &&
-                      g_file_test(s->output_path, G_FILE_TEST_IS_REGULAR) &&
-                      !g_file_test(s->output_path, G_FILE_TEST_IS_SYMLINK);
+    const char *path = lp_output_path(s->output);
+    gboolean in_csv = path && g_str_equal(s->format->name, "csv") &&
+                      g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+                      !g_file_test(path, G_FILE_TEST_IS_SYMLINK);
     g_autofree char *report = folder ? g_build_filename(folder->dir, "report", NULL) : NULL;
     if (!in_csv && !s->save && s->format->for_people)
         lp_say("for a plot, add '--save DIR' or '--format csv -o FILE.csv'");
-    return (!in_csv || lp_write_counts(profile, table, NULL, s->output_path, error)) &&
-           (!s->save || lp_write_counts(profile, table, report, NULL, error));
+    return (!in_csv || lp_write_counts(profile, table, NULL, path, error)) &&
+           (!s->save || !report || lp_write_counts(profile, table, report, NULL, error));
+}
+
+static gboolean open_output(settings *s, const lp_launch *launch, GError **error)
+{
+    lp_name_values values = lp_launch_name_values(launch);
+    s->output = lp_output_open(s->output_path, &values, s->force, error);
+    return s->output != NULL;
 }
 
 static void print(const lp_session *session, void *data)
@@ -144,9 +153,9 @@ static void print(const lp_session *session, void *data)
     for (unsigned i = 0; i < warnings->len; i++)
         if (g_str_has_prefix(warnings->pdata[i], "Warning"))
             lp_say("%s", (char *)warnings->pdata[i]);
-    if (table && !s->output && !(s->output = lp_output_open(s->output_path, &unwritable))) {
+    if (table && !s->output && !open_output(s, session->launch, &unwritable)) {
         lp_warn(unwritable->message);
-        s->output = lp_output_open(NULL, NULL);
+        s->output = lp_output_open(NULL, NULL, FALSE, NULL);
     }
     if (table)
         lp_output_write(s->output, table, s->format);
@@ -186,7 +195,11 @@ static gboolean check(const lp_launch *launch, void *data, GError **error)
         LP_USAGE_ERROR(error, "threads cannot be matched between launches; count --by rank");
         return FALSE;
     }
-    return job->rank || job->launched || (s->output = lp_output_open(s->output_path, error));
+    if (job->rank || job->launched)
+        return TRUE;
+
+    /* A batch job runs all the same, and tries the file again at its end. */
+    return open_output(s, launch, job->is_batch ? NULL : error) || job->is_batch;
 }
 
 static gboolean schedule(const lp_launch *launch, void *data, GError **error)

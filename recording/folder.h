@@ -5,6 +5,9 @@
 
 #include <sys/types.h>
 
+#define LP_JOB_SUFFIX ".lpjob"
+#define LP_MERGED_SUFFIX ".merged"
+#define LP_PART_SUFFIX ".lprec"
 #define LP_PACK_SUFFIX ".lppack"
 
 typedef struct {
@@ -14,10 +17,16 @@ typedef struct {
     char *only_part; /* if one recorder's file was named; else NULL */
     uid_t owner;
     gboolean made_dir; /* it was not there before */
+    gboolean is_new;   /* nor was the job's folder in it */
+    int in_use_fd;     /* its lock keeps --force of other jobs away; or -1 */
 } lp_folder;
 
-/* Makes or joins a job's folder. Another job's recording in DIR is an error unless `force`; even
- * then it stays until lp_folder_remove_others. */
+/* Only names a job's folder, which may not exist. */
+lp_folder *lp_folder_at(const char *dir, const char *job);
+gboolean lp_folder_exists(const lp_folder *folder);
+
+/* Makes or joins a job's folder. Another job's recording in DIR is the error EEXIST unless `force`;
+ * even then it stays until lp_folder_remove_others. Of jobs that race for DIR, one gets it. */
 lp_folder *lp_folder_create(const char *dir, const char *job, gboolean force, GError **error);
 
 /* Finds the one recording in DIR, which may also be the job's folder or one file in it. Fails
@@ -38,11 +47,7 @@ int lp_folder_add_numbered(const lp_folder *folder, uint64_t index, uint64_t num
                            GError **error);
 void lp_folder_end_series(const lp_folder *folder, uint64_t index, uint64_t last_number);
 
-/* To add to it. Returns its descriptor, or -1. */
-int lp_folder_reopen_part(const lp_folder *folder, uint64_t index, GError **error);
-
 gboolean lp_folder_has_part(const lp_folder *folder, uint64_t index);
-void lp_folder_remove_part(const lp_folder *folder, uint64_t index);
 
 /* Whether its recorder has written all of it. Reads only its last bytes. */
 gboolean lp_folder_part_is_finished(const lp_folder *folder, uint64_t index);
@@ -52,9 +57,14 @@ gboolean lp_folder_is_being_written(const lp_folder *folder);
 
 /* TRUE for only one of the ranks that ask: the one that is to write the report. */
 gboolean lp_folder_claim(const lp_folder *folder);
+gboolean lp_folder_is_claimed(const lp_folder *folder);
 
 /* The paths of the recorders' files, or of the merged ones, by number. */
 GPtrArray *lp_folder_parts(const lp_folder *folder);
+
+/* Paths in any folder, by number and without hidden ones; the parts are as above. */
+GPtrArray *lp_list_by_suffix(const char *dir, const char *suffix);
+GPtrArray *lp_list_parts(const char *dir);
 
 /* The job that the folder is named for. */
 char *lp_folder_job(const lp_folder *folder);
@@ -67,11 +77,12 @@ lp_folder *lp_folder_draft(const char *dir, const lp_folder *from, gboolean forc
 gboolean lp_folder_publish(const lp_folder *draft, const lp_folder *from, gboolean force,
                            GError **error);
 
-/* Deletes other jobs' recordings from DIR, and nothing else. Returns whether there were any. */
+/* Deletes other jobs' recordings from DIR, and no file of the user's, not even within them.
+ * Returns whether there were any. */
 gboolean lp_folder_remove_others(const lp_folder *folder);
 
 /* Takes back what a recorder made whose program never started. */
 void lp_folder_abandon(const lp_folder *folder, uint64_t index);
 
-/* Deletes this job's recording, and DIR if that empties it. */
+/* Deletes this job's recording, likewise, and DIR if it was made for it and is empty now. */
 void lp_folder_remove(const lp_folder *folder);

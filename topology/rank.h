@@ -21,9 +21,16 @@ gboolean lp_rank_detect_below(char **environment, lp_rank *rank);
 /* As far as can be told; 1 for NULL. */
 unsigned lp_ranks_on_node(const lp_rank *rank);
 
-/* A name that all ranks of the launch arrive at, and no other launch; NULL if there is none. Fit
- * for a file name. `parent` is the rank's parent process, or 0 not to look there. */
+/* A name that all ranks of the launch arrive at, and as far as the launcher can tell no other
+ * launch; NULL if there is none. Fit for a file name. `parent` is the rank's parent process, or 0
+ * not to look there. */
 char *lp_rank_job(char **environment, GPid parent);
+
+/* For where there is none: all ranks arrive at it, but so does the next launch of that size. */
+char *lp_rank_unnamed_job(char **environment, const lp_rank *rank);
+
+/* Whether it may be in a batch job without knowing, as ssh may have started it on another node. */
+gboolean lp_rank_may_lack_batch_variables(const lp_rank *rank);
 
 typedef enum {
     LP_NO_LAUNCHER,

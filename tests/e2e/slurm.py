@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import SOURCE, run, started, wait_until
+from harness import SOURCE, need, run, started, wait_until
 from mpi import SETTINGS, isolated
 
 NODES = "node1", "node2"
@@ -58,6 +58,13 @@ read -r _
 """
 
 
+def at_terminal(*command, typed="", **options):
+    """Runs a command with a terminal of its own; all that it shows is in `stdout`."""
+    need("script")
+    return run("script", "--quiet", "--return", "--command", shlex.join(map(str, command)),
+               "/dev/null", input=typed, **options)
+
+
 class Cluster:
     def __init__(self, prefix):
         self.prefix = prefix  # runs a command on the cluster's login node
@@ -74,13 +81,27 @@ class Cluster:
         return self.run("sbatch", "--parsable", "-N2", "-o", "out", *words,
                         **options).stdout.strip()
 
+    def states(self, job):
+        """Of the job, or of all tasks of an array."""
+        return set(self.run("squeue", "-h", "-t", "all", "-j", job, "-o", "%T").stdout.split())
+
+    def requeue(self, job):
+        """Slurm would hold it back for two minutes; its nodes need only a later second."""
+        self.run("scontrol", "requeue", job)
+        wait_until(lambda: self.states(job) == {"PENDING"})
+        self.run("scontrol", "update", f"job={job}", "StartTime=now+2")
+
+    def type_into(self, shell, *lines):
+        """Runs the lines at a terminal, in the shell that the command starts. Returns its text."""
+        Path("typed").write_text("\n".join([*lines, ""]))
+        return at_terminal(*self.prefix, *shell, typed=". ./typed; exit\n").stdout
+
     def wait(self, job, state="COMPLETED"):
         """Returns the job's output, once it has ended in that state."""
-        def now():
-            return self.run("squeue", "-h", "-t", "all", "-j", job, "-o", "%T").stdout.strip()
-        wait_until(lambda: now() not in ("PENDING", "CONFIGURING", "RUNNING", "COMPLETING"))
+        wait_until(lambda: not self.states(job) & {"PENDING", "CONFIGURING", "RUNNING",
+                                                   "COMPLETING"})
         output = Path("out").read_text()
-        assert now() == state, output
+        assert self.states(job) == {state}, output
         return output
 
 

@@ -123,6 +123,23 @@ def test_two_launches_in_one_folder_keep_apart(mpi):
 
 
 @each_mpi
+def test_two_programs_in_one_launch_give_one_recording(uneven, mpi):
+    shutil.copy(uneven[mpi], "other")
+    tool = LASTPROF, "record", *TIMER, "--"
+    run(*mpi.mpirun(1), *tool, uneven[mpi], 40, ":", "-n", 1, *tool, "./other", 40)
+    (folder,) = Path().glob("*lastprof*")
+    assert work_by_rank(folder) == known_work(40, 2)
+
+
+def test_launches_on_one_port_keep_apart():
+    command = job_command("inside", MPICH.launcher(2), ("record", *TIMER), SHARES)
+    for ms in 20, 80:
+        run(*isolated(), "env", "MPIEXEC_PORT_RANGE=7000:7000", *command, ms)
+    times = [report(folder, "rank").values("cpu_clock") for folder in sorted(os.listdir())]
+    assert times == [[about(20 * MS, MS)] * 2, [about(80 * MS, MS)] * 2]
+
+
+@each_mpi
 def test_program_without_a_launcher_is_one_process(uneven, mpi):
     done = record(uneven[mpi], 40, verb="run", under=isolated())
     assert done.stdout == "rank 0 of 1\n" and "missing" not in done.stderr

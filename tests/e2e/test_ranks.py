@@ -25,9 +25,10 @@ def launcher(size):
     return "sh", "-c", LAUNCH, "launch", str(size)
 
 
-def ranks(size, *arguments, step=0, **options):
-    return lastprof(*arguments, under=launcher(size), env=dict(os.environ, STEP=str(step)),
-                    **options)
+def ranks(size, *arguments, step=0, interactive=False, **options):
+    shell = {"SLURM_PTY_PORT": "4000"} if interactive else {}
+    return lastprof(*arguments, under=launcher(size), start_new_session=True,
+                    env=dict(os.environ, STEP=str(step), **shell), **options)
 
 
 def one_rank(variables, *arguments, **options):
@@ -54,10 +55,11 @@ def test_unchosen_ranks_run_without_a_recorder():
     assert done.stderr.count("Report:") == 1 and recorded_ranks("rec") == [1, 3]
 
 
-def test_other_step_is_refused_on_every_rank_unless_forced():
+def test_other_step_from_a_terminal_is_refused_on_every_rank_unless_forced():
     ranks(2, "record", *TIMER, "-o", "rec", "--", SHARES, 50)
     before = contents("rec")
-    done = ranks(3, "record", "-o", "rec", "--", "echo", "ran", step=1, status=125)
+    done = ranks(3, "record", "-o", "rec", "--", "echo", "ran", step=1, interactive=True,
+                 status=125)
     assert done.stdout == "" and done.stderr.count("--force") == 3 and contents("rec") == before
     ranks(3, "record", *TIMER, "-o", "rec", "--force", "--", SHARES, 50, step=1)
     assert recorded_ranks("rec") == [0, 1, 2]
@@ -66,9 +68,36 @@ def test_other_step_is_refused_on_every_rank_unless_forced():
 def test_second_run_within_a_step_never_overwrites_the_first():
     ranks(2, "record", *TIMER, "-o", "rec", "--", SHARES, 50)
     before = contents("rec")
-    done = ranks(2, "record", "-o", "rec", "--", "echo", "ran")
+    done = ranks(2, "record", *TIMER, "-o", "rec", "--", "sh", "-c", f"{SHARES} 20; echo ran")
     assert done.stdout == "ran\nran\n" and contents("rec") == before
-    assert_says(done.stderr, "unrecorded", "--force")
+    assert_says(done.stderr, "goes to rec-77.0-2")
+    assert recorded_ranks("rec-77.0-2") == [0, 1]
+
+
+def test_force_within_a_step_leaves_nothing_of_the_earlier_run():
+    for _ in range(2):
+        ranks(3, "run", *TIMER, "-o", "rec", "--force", "--", SHARES, 20)
+    late = "sh", "-c", '[ $SLURM_PROCID = 0 ] || sleep 0.3; exec "$@"', "sh"
+    run(*launcher(3), *late, LASTPROF, "record", *TIMER, "-o", "rec", "--force", "--", SHARES, 20)
+    assert os.listdir() == ["rec"] and os.listdir("rec") == ["77.0-3.lpjob"]
+    assert recorded_ranks("rec") == [0, 1, 2] and not list(Path().rglob("*-shares.c"))
+
+
+def test_each_count_within_a_step_gets_its_table():
+    script = 'for i in 1 2 3; do "$0" stat -e page-faults --by rank --format csv -o $i.csv -- ' \
+             'sh -c "touch at$i.$SLURM_PROCID; until [ -e at$i.0 -a -e at$i.1 ]; do :; done"; done'
+    run(*launcher(2), "sh", "-c", script, LASTPROF)
+    assert [len(parse_csv(Path(f"{i}.csv").read_text())) for i in (1, 2, 3)] == [2, 2, 2]
+    assert not list(Path().glob("*lastprof*"))
+
+
+def test_ranks_of_different_programs_share_the_default_folder():
+    for rank in range(4):
+        os.symlink(SHARES, f"program{rank}")
+    done = run(*launcher(4), "sh", "-c", 'exec "$@" ./program$SLURM_PROCID 20', "sh", LASTPROF,
+               "run", *TIMER, "--")
+    (folder,) = Path().glob("*lastprof*")
+    assert recorded_ranks(folder) == [0, 1, 2, 3] and done.stderr.count("Report:") == 1
 
 
 def test_runs_of_a_single_task_get_a_folder_each():
@@ -77,9 +106,28 @@ def test_runs_of_a_single_task_get_a_folder_each():
     assert [recorded_ranks(folder) for folder in os.listdir()] == [[0], [0]]
 
 
-def test_launcher_without_job_names_needs_a_folder():
+def test_launches_without_names_get_a_folder_each():
+    for _ in range(2):
+        for rank in 1, 0:
+            one_rank(f"PMI_RANK={rank} PMI_SIZE=2", "record", *TIMER, "--", SHARES, 20)
+    assert [recorded_ranks(folder) for folder in os.listdir()] == [[0, 1], [0, 1]]
+
+
+def test_open_mpi_5_on_two_nodes_may_repeat_its_name_and_hide_its_batch_job():
+    job = "OMPI_COMM_WORLD_SIZE=2 OMPI_COMM_WORLD_LOCAL_SIZE=1 PMIX_NAMESPACE=prterun-box-1@1"
+    for _ in range(2):
+        for own in "OMPI_COMM_WORLD_RANK=1", "OMPI_COMM_WORLD_RANK=0 PBS_JOBID=7.head":
+            one_rank(f"{job} {own}", "record", *TIMER, "-o", "rec", "--", SHARES, 20)
+    assert [recorded_ranks(folder) for folder in os.listdir()] == [[0, 1], [0, 1]]
+
+
+def test_launcher_that_tells_no_rank_runs_every_process():
+    twice = shlex.join(["sh", "-c", '"$@" && "$@"', "sh"])
+    assert lastprof("record", "--launcher", twice, "--", "echo", "ran").stdout == "ran\nran\n"
+
+
+def test_launch_without_a_name_is_refused_an_occupied_folder():
     variables = "PMI_RANK=1 PMI_SIZE=2"
-    assert_says(one_rank(variables, "record", "--", "true", status=125).stderr, "-o DIR")
     one_rank(variables, "record", "-o", "rec", "--", "true")
     assert_says(one_rank(variables, "record", "-o", "rec", "--", "true", status=125).stderr,
                 "--force")

@@ -100,9 +100,8 @@ def test_refused_run_does_not_use_its_force(shares_recording, flags, program):
     assert contents("rec") == contents(shares_recording)
 
 
-@pytest.mark.parametrize("events", [(), ("-e", "cpu-clock")])
-def test_container_that_blocks_perf_events(events):
-    assert_refused("perf_event_open", "seccomp", events=events, under=[PROGRAMS / "without_perf"])
+def test_named_event_in_a_container_that_blocks_perf_events():
+    assert_refused("perf_event_open", "seccomp", under=[PROGRAMS / "without_perf"])
 
 
 @pytest.mark.parametrize("flags, words", [

@@ -1,5 +1,6 @@
 """Jobs under a real Slurm with two nodes."""
 import os
+import shlex
 import signal
 import time
 from pathlib import Path
@@ -7,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import slurm
-from harness import (LASTPROF, MS, PROGRAMS, SHARES, SOURCE, TIMER, Noisy, assert_says, parse_csv,
-                     recorder, report, started, wait_until)
+from harness import (LASTPROF, MS, PROGRAMS, SHARES, SOURCE, TIMER, Noisy, assert_says, contents,
+                     parse_csv, recorder, report, started, wait_until)
 from mpi import (BOTH, MPICH, OPEN_MPI, assert_last_rank_is_slow, job_command, known_work,
                  work_by_rank)
 
@@ -129,6 +130,80 @@ def test_scancel_signal_reaches_each_rank_once(cluster, name):
         time.sleep(0.3)  # lastprof would pass on a second copy after 0.1 s
         job.stdin.close()
         assert job.stdout.read() == "" and job.wait() == 0
+
+
+def ranks_in(folder):
+    return sorted(report(folder, "rank").values("rank"))
+
+
+def test_every_task_of_an_array_is_recorded_and_counted(cluster):
+    stat = "stat", "-e", "page-faults", "--format", "csv", "-o"
+    job = cluster.submit(["srun", *recorder(SHARES, 20)],
+                         [LASTPROF, *stat, "t.csv", "--", "true"],
+                         ["srun", LASTPROF, *stat, "%x-%A_%2a.csv", "--", "true"],
+                         options=["-n2", "--array=1-3", "-J", "../a b", "--open-mode=append"])
+    output = cluster.wait(job)
+    assert [ranks_in(folder) for folder in Path().glob("rec*")] == [[0, 1]] * 3
+    assert output.count("goes to rec-") == 2 and output.count("goes to t-") == 2
+    assert [len(parse_csv(path.read_text())) for path in Path().glob("t*.csv")] == [1] * 3
+    assert sorted(map(str, Path().glob("_*"))) == [f"_._a b-{job}_0{i}.csv" for i in (1, 2, 3)]
+
+
+def test_requeued_job_records_beside_its_first_attempt(cluster):
+    job = cluster.submit(["srun", "--mpi=cray_shasta", *recorder(SHARES, 20)],
+                         [LASTPROF, "stat", "-e", "page-faults", "-o", "t.txt", "--", "true"],
+                         ["sh", "-c", '[ "$SLURM_RESTART_COUNT" ] || { echo waits; sleep 100; }'],
+                         options=["-n2", "--requeue"])
+    wait_until(says("waits", 1))
+    before = contents(".")
+    cluster.requeue(job)
+    assert_says(cluster.wait(job), f"goes to rec-{job}.0-restart1", f"goes to t-{job}.")
+    assert ranks_in(f"rec-{job}.0-restart1") == [0, 1]
+    assert all(Path(name).read_bytes() == before[name] for name in before if name != "out")
+
+
+@pytest.mark.parametrize("shell", [("salloc", "-N2", "-n2", "sh", "-i"),
+                                   ("srun", "--mpi=pmi2", "-N2", "-n2", "--pty", "sh", "-i")],
+                         ids=lambda shell: shell[0])
+def test_interactive_shell_is_no_rank_but_its_steps_have_ranks(cluster, shell):
+    alone = shlex.join(recorder(SHARES, 20, verb="run", to="alone"))
+    step = shlex.join(recorder(SHARES, 20, verb="run"))
+    text = cluster.type_into(shell, alone, f"{alone}; echo status $?",
+                             f"srun --overlap --mpi=none -N2 -n2 {step}")
+    assert text.count("Report:") == 2 and "missing" not in text, text
+    assert_says(text, "--force", "status 125")
+    assert ranks_in("rec") == [0, 1] and sorted(os.listdir()) == ["alone", "rec", "typed"]
+
+
+def test_tasks_of_a_step_with_a_terminal_are_ranks(cluster):
+    slurm.at_terminal(*cluster.prefix, "srun", "-N2", "-n2", "--pty", *recorder(SHARES, 20))
+    assert ranks_in("rec") == [0, 1]
+
+
+def test_script_submitted_from_an_interactive_shell_is_a_batch_job_and_no_rank(cluster):
+    line = shlex.join(recorder(SHARES, 20, verb="run"))
+    Path("script").write_text(f"#!/bin/sh -e\n{line}\nexec {line}\n")
+    cluster.type_into(("srun", "--mpi=pmi2", "-n2", "--pty", "sh", "-i"),
+                      "sbatch --parsable -o out script >job")
+    output = cluster.wait(Path("job").read_text().strip())
+    assert output.count("Report:") == 2 and "missing" not in output and "goes to rec-" in output
+
+
+@pytest.mark.parametrize("nodes", [1, 2])
+def test_mpich_as_the_program_has_its_ranks_recorded(cluster, uneven, nodes):
+    command = recorder("mpirun.mpich", "-genv", "CC", "true", "-prepend-rank", "-n", 2,
+                       uneven[MPICH], 50, verb="run")
+    output = cluster.wait(cluster.submit(command, options=[f"-N{nodes}", "-n2"]))
+    assert work_by_rank() == known_work(50, 2)
+    assert output.count("Report:") == 1 and "missing" not in output
+    assert_says(output, "[1] rank 1 of 2")
+
+
+def test_mpich_with_its_program_in_a_file_is_recorded_on_one_node(cluster, uneven):
+    Path("programs").write_text(f"-n 2 {uneven[MPICH]} 50\n")
+    cluster.wait(cluster.submit(recorder("mpirun.mpich", "-configfile", "programs"),
+                                options=["-N1", "-n2"]))
+    assert work_by_rank() == known_work(50, 2)
 
 
 def test_example_script(cluster):
