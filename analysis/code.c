@@ -2,6 +2,8 @@
 
 #include "recording/files.h"
 #include "symbols/jit_name.h"
+#include "symbols/source_file.h"
+#include "symbols/trim.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -23,6 +25,8 @@ static void free_code(void *data)
     g_hash_table_unref(code->spots);
     g_hash_table_unref(code->loops);
     g_hash_table_unref(code->sources);
+    g_free(code->build_id);
+    g_free(code->build);
     g_free(code);
 }
 
@@ -70,8 +74,7 @@ static gboolean original_is_unchanged(const lp_module_record *module)
     if (stat(module->path, &status) < 0 || !S_ISREG(status.st_mode))
         return FALSE;
     if (!module->build_id)
-        return status.st_mtim.tv_sec * UINT64_C(1000000000) + status.st_mtim.tv_nsec ==
-               module->mtime_ns;
+        return lp_mtime_ns(&status) == module->mtime_ns;
     int fd = open(module->path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return FALSE;
@@ -80,15 +83,38 @@ static gboolean original_is_unchanged(const lp_module_record *module)
     return g_strcmp0(build_id, module->build_id) == 0;
 }
 
-static lp_binary *open_binary(const lp_codes *codes, const lp_module_record *module)
+/* A copy that got no room is empty. */
+static lp_binary *open_copy(const lp_binary_options *options, unsigned *lacks)
+{
+    struct stat status;
+    lp_binary *copy = lp_binary_open(options, NULL);
+    if (copy)
+        *lacks = lp_binary_lacks(copy);
+    else if (stat(options->path, &status) == 0 && status.st_size == 0)
+        *lacks = LP_WHOLE_FILE;
+    return copy;
+}
+
+static void open_binary(const lp_codes *codes, const lp_module_record *module, lp_code *code)
 {
     g_autofree char *kept = module->kept ? lp_kept_path(codes->files_dir, module->kept) : NULL;
     lp_binary_options options = {kept, module->path, codes->files_dir};
-    lp_binary *binary = kept ? lp_binary_open(&options, NULL) : NULL;
-    if (binary || module->path[0] != '/' || !original_is_unchanged(module))
-        return binary;
+    if (kept)
+        code->binary = open_copy(&options, &code->copy_lacks);
+
+    gboolean copy_will_do = code->binary && !code->copy_lacks;
+    if (copy_will_do || module->path[0] != '/' || !original_is_unchanged(module))
+        return;
+
+    /* It may have been stripped since, which leaves its build ID as it is. */
     options.path = module->path;
-    return lp_binary_open(&options, NULL);
+    g_autoptr(lp_binary) original = lp_binary_open(&options, NULL);
+    if (!original ||
+        (code->binary && lp_binary_has_symbols(code->binary) && !lp_binary_has_symbols(original)))
+        return;
+
+    lp_binary_close(code->binary);
+    code->binary = g_steal_pointer(&original);
 }
 
 char *lp_module_identity(const lp_module_record *module)
@@ -108,9 +134,11 @@ lp_code *lp_codes_get(lp_codes *codes, const lp_module_record *module)
     *code = (lp_code){
         .path = lp_text(module->path),
         .mtime_ns = module->mtime_ns,
+        .build_id = g_strdup(module->build_id),
+        .build = lp_build_of(module),
+        .max_kept_bytes = module->max_kept_bytes,
         .is_file = module->path[0] == '/',
         .in_kernel = module->in_kernel || g_str_equal(module->path, LP_KERNEL_MODULE),
-        .binary = open_binary(codes, module),
         .names =
             g_str_equal(module->path, LP_JIT_MODULE) || g_str_equal(module->path, LP_KERNEL_MODULE)
                 ? codes->names
@@ -119,6 +147,7 @@ lp_code *lp_codes_get(lp_codes *codes, const lp_module_record *module)
         .loops = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .sources = g_hash_table_new(NULL, NULL),
     };
+    open_binary(codes, module, code);
     g_ptr_array_add(codes->all, code);
     g_hash_table_insert(codes->by_identity, g_steal_pointer(&identity), code);
     return code;

@@ -9,7 +9,10 @@
 typedef struct {
     lp_cell path;
     uint64_t mtime_ns;
-    gboolean is_file; /* not the kernel or generated code */
+    char *build_id, *build;  /* the first may be NULL; the second is from lp_build_of */
+    uint64_t max_kept_bytes; /* as in lp_module_record */
+    unsigned copy_lacks;     /* the LP_PART_ bits that this limit has kept out of the recording */
+    gboolean is_file;        /* not the kernel or generated code */
     gboolean in_kernel;
     lp_binary *binary;         /* NULL if it cannot be read */
     GHashTable *names;         /* of generated code or the kernel, by offset; else NULL */

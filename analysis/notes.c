@@ -12,7 +12,7 @@
 /* Less than this share of the run is not worth a sentence. */
 #define NOTABLE 0.02
 
-enum { MOST_FILE_NOTES = 5, MOST_MODULE_NOTES = 3 };
+enum { MOST_FILE_NOTES = 5 };
 
 static void add_once(GPtrArray *notes, const char *text)
 {
@@ -288,50 +288,6 @@ static void add_escaped_time(GPtrArray *notes, const lp_profile *profile)
              100 * (1 - profile->task_ns / used_ns));
 }
 
-static double gap_of(const lp_coverage *coverage)
-{
-    return fmax(coverage->nameless, coverage->lineless);
-}
-
-static int compare_gaps(const void *left, const void *right)
-{
-    return (gap_of(left) < gap_of(right)) - (gap_of(left) > gap_of(right));
-}
-
-static void add_module_notes(GPtrArray *notes, const lp_profile *profile,
-                             const lp_grouping *grouping)
-{
-    g_autoptr(GList) all = g_list_sort(g_hash_table_get_values(grouping->coverage), compare_gaps);
-    unsigned told = 0;
-    for (const GList *at = all; at && told < MOST_MODULE_NOTES; at = at->next) {
-        const lp_coverage *coverage = at->data;
-        const lp_code *code = coverage->code;
-        double share = gap_of(coverage) / grouping->totals[lp_profile_first(profile)->index].weight;
-        /* Nobody rebuilds their MPI library to see where it spins, or lastprof. */
-        if (!(share >= NOTABLE) || !code->is_file || lp_module_runtime(code->path.text) ||
-            strstr(code->path.text, "/liblastprof"))
-            continue;
-        told++;
-        if (!code->binary && profile->is_imported)
-            NOTE(notes,
-                 "%s (%.0f%%) has no names: it was not found; import again with --symfs DIR.",
-                 code->path.text, 100 * share);
-        else if (!code->binary)
-            NOTE(notes,
-                 "%s (%.0f%%) has no names: it is not in the recording, and the file has "
-                 "changed or gone.",
-                 code->path.text, 100 * share);
-        else if (!lp_binary_has_symbols(code->binary))
-            NOTE(notes,
-                 "%s (%.0f%%) is stripped; for names and lines install its debug package, or "
-                 "build it with -g and do not strip it.",
-                 code->path.text, 100 * share);
-        else if (coverage->lineless > coverage->weight / 2)
-            NOTE(notes, "%s (%.0f%%) has no line information; build it with -g.", code->path.text,
-                 100 * share);
-    }
-}
-
 static void add_time_base(GPtrArray *notes, const lp_profile *profile)
 {
     g_autoptr(GString) names = g_string_new(NULL);
@@ -359,7 +315,7 @@ void lp_add_sampling_notes(GPtrArray *notes, const lp_profile *profile, const lp
     }
     add_time_base(notes, profile);
     add_escaped_time(notes, profile);
-    add_module_notes(notes, profile, grouping);
+    lp_add_module_notes(notes, profile, grouping);
 }
 
 static void add_counted_modes(GPtrArray *notes, const lp_profile *profile)

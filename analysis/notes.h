@@ -14,6 +14,9 @@ void lp_add_counter_notes(GPtrArray *notes, const lp_profile *profile);
 void lp_add_sampling_notes(GPtrArray *notes, const lp_profile *profile,
                            const lp_grouping *grouping);
 
+/* The last of those. */
+void lp_add_module_notes(GPtrArray *notes, const lp_profile *profile, const lp_grouping *grouping);
+
 /* How many stacks are truncated, and why. */
 void lp_add_stack_notes(GPtrArray *notes, const lp_profile *profile, const lp_grouping *grouping);
 

@@ -1,19 +1,13 @@
 /* The source and debug files behind the places that queries have looked up so far. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/source_map.h"
 
-/* Copies them into the recording. A source is left out if it is newer than its binary, or if
- * analysis/source_rule.h refuses it. */
+/* Copies them into the recording. A source is left out unless analysis/source_check.h finds it as
+ * it was built. */
 gboolean lp_keep_files(const lp_profile *profile, gboolean with_sources, GError **error);
 gboolean lp_keep_files_of(const lp_codes *all, const char *files_dir, gboolean with_sources,
                           uid_t owner, GError **error);
-
-/* Whether each entry of a profile's `source_map` has the form OLD=NEW. */
-gboolean lp_source_map_check(char *const *map, GError **error);
-
-/* Where a source is on disk: by the first entry of the map that leads to a file, or else `path`. */
-char *lp_source_locate(char *const *map, const char *path);
 
 /* The lines of a source as it was when the binary was built, as lp_split_source gives them: from
  * the recording, or else from disk. `module`, which may be NULL for any, and `file` are cells'
@@ -25,3 +19,7 @@ GPtrArray *lp_source_read(const lp_profile *profile, const char *module, const c
  * `module` and `file` are cells' texts. */
 lp_cell lp_source_line(const lp_profile *profile, const char *module, const char *file,
                        unsigned line);
+
+/* Appends, once, to an array of char *, why a source has no text, unless that is no surprise. */
+void lp_add_source_note(GPtrArray *notes, const lp_profile *profile, const char *module,
+                        const char *file);

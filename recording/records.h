@@ -163,7 +163,8 @@ typedef struct {
     const char *build_id;
     const char *kept; /* the name of its copy among the recording's files */
     uint64_t mtime_ns;
-    uint64_t in_kernel; /* besides "[kernel]" itself */
+    uint64_t in_kernel;      /* besides "[kernel]" itself */
+    uint64_t max_kept_bytes; /* the limit of all copies together; 0 for none */
 } lp_module_record;
 
 /* A counter's reading, from the start of measurement up to this chunk. */

@@ -1,9 +1,12 @@
 #include "sampling/modules.h"
 
 #include "recording/files.h"
-#include "sampling/clock.h"
+#include "sampling/copies.h"
+#include "sampling/edits.h"
+#include "sampling/keeper.h"
 #include "symbols/binary.h"
 #include "symbols/elf_file.h"
+#include "symbols/source_file.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -17,13 +20,9 @@
 struct lp_module {
     uint64_t id; /* 0 until it is used */
     char *path, *build_id;
-    int fd;
+    lp_keepsake file;
     gboolean in_kernel, has_sought_unwinder;
     lp_unwinder *unwinder;
-    struct stat status; /* when it was opened */
-    /* The keeper's own until it hands the module back: */
-    char *kept;
-    GError *failure;
 };
 
 struct lp_modules {
@@ -35,20 +34,20 @@ struct lp_modules {
     GPtrArray *all;
     GHashTable *by_identity;
     uint64_t used;
-    GThread *keeper;
-    GAsyncQueue *to_keep, *kept;
+    lp_keeper *keeper; /* these are NULL until a module needs them */
+    lp_edits *edits;
 };
 
 static void free_module(void *data)
 {
     lp_module *module = data;
     g_clear_pointer(&module->unwinder, lp_unwinder_close);
-    if (module->fd >= 0)
-        close(module->fd);
+    if (module->file.fd >= 0)
+        close(module->file.fd);
     g_free(module->path);
     g_free(module->build_id);
-    g_free(module->kept);
-    g_clear_error(&module->failure);
+    g_free(module->file.kept);
+    g_clear_error(&module->file.failure);
     g_free(module);
 }
 
@@ -60,8 +59,6 @@ lp_modules *lp_modules_new(lp_writer *writer, const char *files_dir)
         .files_dir = g_strdup(files_dir),
         .all = g_ptr_array_new_with_free_func(free_module),
         .by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .to_keep = g_async_queue_new(),
-        .kept = g_async_queue_new(),
     };
     return modules;
 }
@@ -69,8 +66,6 @@ lp_modules *lp_modules_new(lp_writer *writer, const char *files_dir)
 void lp_modules_free(lp_modules *modules)
 {
     lp_modules_collect(modules, TRUE);
-    g_async_queue_unref(modules->to_keep);
-    g_async_queue_unref(modules->kept);
     g_hash_table_unref(modules->by_identity);
     g_ptr_array_unref(modules->all);
     g_free(modules->files_dir);
@@ -86,8 +81,8 @@ static lp_module *add_module(lp_modules *modules, const char *identity, const ch
 {
     lp_module *module = g_new0(lp_module, 1);
     module->path = g_strdup(path);
-    module->fd = fd;
-    if (fd >= 0 && fstat(fd, &module->status) == 0)
+    module->file = (lp_keepsake){.fd = fd, .path = module->path, .owner = module};
+    if (fd >= 0 && fstat(fd, &module->file.status) == 0)
         module->build_id = lp_elf_build_id(fd);
     g_ptr_array_add(modules->all, module);
     g_hash_table_insert(modules->by_identity, g_strdup(identity), module);
@@ -184,18 +179,6 @@ static int open_mapped_file(const lp_modules *modules, char *path, const lp_mapp
     return open_first((char *[]){inside, path, program, NULL}, file, FALSE);
 }
 
-static uint64_t mtime_ns(const struct stat *status)
-{
-    return status->st_mtim.tv_sec * LP_SECOND + status->st_mtim.tv_nsec;
-}
-
-static gboolean was_overwritten(const lp_module *module)
-{
-    struct stat now;
-    return fstat(module->fd, &now) == 0 &&
-           (mtime_ns(&now) != mtime_ns(&module->status) || now.st_size != module->status.st_size);
-}
-
 lp_module *lp_modules_mapped(lp_modules *modules, const lp_mapped_file *file)
 {
     if (g_str_equal(file->path, "[vdso]") && file->start > UINT32_MAX &&
@@ -221,7 +204,7 @@ lp_module *lp_modules_mapped(lp_modules *modules, const lp_mapped_file *file)
                                     ? g_strconcat(file->build_id, path, NULL)
                                     : g_strdup_printf("%" PRIu64 "%s", file->inode, path);
     lp_module *module = g_hash_table_lookup(modules->by_identity, identity);
-    if (module && !was_overwritten(module))
+    if (module && !lp_keepsake_was_overwritten(&module->file))
         return module;
     module = add_module(modules, identity, path, open_mapped_file(modules, path, file));
     if (!module->build_id)
@@ -232,7 +215,7 @@ lp_module *lp_modules_mapped(lp_modules *modules, const lp_mapped_file *file)
 gboolean lp_module_image(const lp_module *module, uint64_t offset, uint64_t length, lp_image *image)
 {
     /* Opening the module has initialised libelf. */
-    g_autoptr(Elf) elf = module->fd >= 0 ? elf_begin(module->fd, ELF_C_READ, NULL) : NULL;
+    g_autoptr(Elf) elf = module->file.fd >= 0 ? elf_begin(module->file.fd, ELF_C_READ, NULL) : NULL;
     *image = (lp_image){.start = UINT64_MAX};
     gboolean found = FALSE;
     GElf_Phdr segment;
@@ -250,51 +233,42 @@ gboolean lp_module_image(const lp_module *module, uint64_t offset, uint64_t leng
     return found;
 }
 
-/* A stripped binary has the build ID of the whole one, so the size is part of the name. */
-static char *name_by_build_id(const lp_module *module)
+void lp_modules_skip_ids(lp_modules *modules, uint64_t first_free)
 {
-    if (module->fd < 0 || !module->build_id)
-        return NULL;
-    return g_strdup_printf("%s-%jd", module->build_id, (intmax_t)module->status.st_size);
+    modules->used = first_free - 1;
 }
 
-static void keep(const lp_modules *modules, lp_module *module)
+static lp_module_record record_of(const lp_modules *modules, const lp_module *module,
+                                  const char *kept)
 {
-    char magic[SELFMAG];
-    if (pread(module->fd, magic, SELFMAG, 0) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0)
-        return;
-    g_autofree char *name =
-        module->build_id ? name_by_build_id(module) : lp_content_name(module->fd);
-    g_autofree char *job_dir = g_path_get_dirname(modules->files_dir);
-    if (!g_file_test(job_dir, G_FILE_TEST_IS_DIR)) /* and it must not come back */
-        g_set_error(&module->failure, LP_RECORDING_ERROR, 0, "its folder was removed");
-    else if (!name || was_overwritten(module))
-        g_set_error(&module->failure, LP_RECORDING_ERROR, 0, "it changed during the run");
-    else if (lp_keep_file(modules->files_dir, name, module->fd, &module->failure))
-        module->kept = g_steal_pointer(&name);
-}
-
-/* Ends when it is handed the modules themselves. */
-static void *run_keeper(void *data)
-{
-    lp_modules *modules = data;
-    for (void *module; (module = g_async_queue_pop(modules->to_keep)) != modules;) {
-        keep(modules, module);
-        g_async_queue_push(modules->kept, module);
-    }
-    return NULL;
+    return (lp_module_record){.id = module->id,
+                              .path = module->path,
+                              .build_id = module->build_id,
+                              .kept = kept,
+                              .mtime_ns = lp_mtime_ns(&module->file.status),
+                              .in_kernel = module->in_kernel,
+                              .max_kept_bytes = modules->keeping.max_bytes};
 }
 
 static void describe(const lp_modules *modules, const lp_module *module, const char *kept)
 {
-    lp_writer_put(modules->writer, LP_MODULE,
-                  &(lp_module_record){module->id, module->path, module->build_id, kept,
-                                      mtime_ns(&module->status), module->in_kernel});
+    lp_module_record record = record_of(modules, module, kept);
+    lp_writer_put(modules->writer, LP_MODULE, &record);
 }
 
-void lp_modules_skip_ids(lp_modules *modules, uint64_t first_free)
+static gboolean is_users_own(const lp_module *module)
 {
-    modules->used = first_free - 1;
+    return *module->path == '/' && !lp_is_system_file(module->path) && !lp_module_is_probes(module);
+}
+
+static void watch_sources(lp_modules *modules, const lp_module *module)
+{
+    if (!modules->edits)
+        modules->edits = lp_edits_start(modules->files_dir);
+
+    lp_module_record record = record_of(modules, module, NULL);
+    if (modules->edits)
+        lp_edits_watch(modules->edits, module->file.fd, &record);
 }
 
 uint64_t lp_modules_use(lp_modules *modules, lp_module *module)
@@ -302,40 +276,69 @@ uint64_t lp_modules_use(lp_modules *modules, lp_module *module)
     if (module->id)
         return module->id;
     module->id = ++modules->used;
+    module->file.build_id = module->build_id;
+
     /* Named ahead where possible, in case we are killed between the copy and the next chunk. */
-    g_autofree char *expected = name_by_build_id(module);
+    g_autofree char *expected = lp_keepsake_name(&module->file);
     describe(modules, module, expected);
-    if (module->fd < 0)
+    if (module->file.fd < 0)
         return module->id;
+
     if (!modules->keeper)
-        modules->keeper = g_thread_try_new("keeper", run_keeper, modules, NULL);
-    g_async_queue_push(modules->to_keep, module);
+        modules->keeper = lp_keeper_new(modules->files_dir, modules->keeping.max_bytes);
+    lp_keeper_add(modules->keeper, &module->file);
+    if (modules->keeping.with_sources && is_users_own(module))
+        watch_sources(modules, module);
     return module->id;
+}
+
+/* Only at the end, since a later copy may take the room of an earlier one. */
+static void tell_what_is_left_out(const lp_modules *modules)
+{
+    for (unsigned i = 0; modules->keeping.warn && i < modules->all->len; i++) {
+        const lp_module *module = modules->all->pdata[i];
+        if (!module->file.is_own_copy || !is_users_own(module))
+            continue;
+
+        unsigned lacks = lp_copy_lacks(modules->files_dir, module->file.kept);
+        if (!lacks)
+            continue;
+
+        g_autofree char *message = g_strdup_printf(
+            "--max-size leaves no room for %s of %s, so reports need the original as it is",
+            lp_trim_parts_text(lacks), module->path);
+        modules->keeping.warn(message);
+    }
 }
 
 void lp_modules_collect(lp_modules *modules, gboolean wait)
 {
+    if (!modules->keeper)
+        return;
     if (wait) {
-        g_async_queue_push(modules->to_keep, modules);
-        if (modules->keeper)
-            g_thread_join(g_steal_pointer(&modules->keeper));
-        else
-            run_keeper(modules); /* at the process limit there was no thread to be had */
+        lp_keeper_wait(modules->keeper);
+        g_clear_pointer(&modules->edits, lp_edits_finish);
     }
-    for (lp_module *module; (module = g_async_queue_try_pop(modules->kept));) {
-        describe(modules, module, module->kept);
-        if (module->failure)
+
+    for (const lp_keepsake *file; (file = lp_keeper_take(modules->keeper));) {
+        describe(modules, file->owner, file->kept);
+        if (file->failure)
             lp_writer_note(modules->writer,
                            "The recording has no copy of %s (%s), so its names are lost if it is "
                            "rebuilt or moved.",
-                           module->path, module->failure->message);
+                           file->path, file->failure->message);
+    }
+
+    if (wait) {
+        g_clear_pointer(&modules->keeper, lp_keeper_free);
+        tell_what_is_left_out(modules);
     }
 }
 
 lp_unwinder *lp_module_unwinder(lp_module *module)
 {
     if (!module->has_sought_unwinder)
-        module->unwinder = lp_unwinder_open(module->fd);
+        module->unwinder = lp_unwinder_open(module->file.fd);
     module->has_sought_unwinder = TRUE;
     return module->unwinder;
 }

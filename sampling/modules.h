@@ -1,5 +1,5 @@
 /* The binaries that the program maps. Each is opened at once, before it can be deleted, and
- * copied into the recording when it gets its first sample, by a thread of its own. */
+ * copied into the recording when it gets its first sample. */
 #pragma once
 
 #include "recording/writer.h"

@@ -1,14 +1,17 @@
 #include "symbols/binary.h"
 
+#include "symbols/dwarf_file.h"
 #include "symbols/loop_lines.h"
 #include "symbols/routines.h"
 #include "symbols/search.h"
 #include "symbols/symtab.h"
+#include "symbols/trim.h"
 #include "symbols/units.h"
 #include "symbols/variables.h"
 
 struct lp_binary {
     Elf *elf;
+    unsigned lacks;
     lp_search *search;
     lp_symtab *symtab; /* these are NULL until a question needs them */
     lp_units *units;
@@ -23,6 +26,7 @@ lp_binary *lp_binary_open(const lp_binary_options *options, GError **error)
         return NULL;
     lp_binary *binary = g_new0(lp_binary, 1);
     binary->elf = elf;
+    binary->lacks = lp_trim_lacks(elf);
     binary->search = lp_search_new(elf, options, "/usr/lib/debug");
     return binary;
 }
@@ -101,9 +105,27 @@ lp_place lp_binary_outer_place(lp_binary *binary, uint64_t address, unsigned ste
     return place;
 }
 
+GArray *lp_binary_source_facts(lp_binary *binary, const char *path)
+{
+    return lp_units_source_facts(units_of(binary), path);
+}
+
+void lp_binary_each_source(lp_binary *binary, lp_source_visitor *visit, void *data)
+{
+    enum { MOST_UNPACKED_BYTES = 256 << 20 };
+    Elf *dwarf = lp_search_dwarf(binary->search);
+    if (dwarf && lp_dwarf_file_unpacked_bytes(dwarf) <= MOST_UNPACKED_BYTES)
+        lp_units_each_source(units_of(binary), visit, data);
+}
+
 gboolean lp_binary_has_symbols(lp_binary *binary)
 {
     return lp_elf_section_of_type(lp_search_symbols(binary->search), SHT_SYMTAB) != NULL;
+}
+
+unsigned lp_binary_lacks(lp_binary *binary)
+{
+    return binary->lacks | (lp_search_lacks_dwarf(binary->search) ? LP_PART_DWARF : 0);
 }
 
 const GPtrArray *lp_binary_debug_files(lp_binary *binary)

@@ -1,8 +1,7 @@
 /* An ELF file of any architecture, asked what lies at a file offset. Not thread-safe. */
 #pragma once
 
-#include <glib.h>
-#include <stdint.h>
+#include "symbols/landmarks.h"
 
 typedef struct lp_binary lp_binary;
 
@@ -46,12 +45,28 @@ lp_place lp_binary_place(lp_binary *binary, uint64_t address);
 /* The same so many inlined calls further out: the caller, and the line of the call. */
 lp_place lp_binary_outer_place(lp_binary *binary, uint64_t address, unsigned steps);
 
+/* What the units say in which places have so far been found in that file, or the first few of them.
+ * A new array of lp_source_facts. */
+GArray *lp_binary_source_facts(lp_binary *binary, const char *path);
+
+/* Visits the sources of every unit, and so a header many times. The facts are only `md5` and
+ * `directory`, and last only for the call. This is for use beside a running job, so it visits none
+ * if that would unpack more than 256 MiB. */
+typedef void lp_source_visitor(const char *path, const lp_source_facts *facts, void *data);
+void lp_binary_each_source(lp_binary *binary, lp_source_visitor *visit, void *data);
+
 /* Whether there is a full symbol table, in the file itself or in its debug file. */
 gboolean lp_binary_has_symbols(lp_binary *binary);
+
+/* The LP_PART_ bits of symbols/trim.h for what this copy has given up, or that of its debug file
+ * if the answers so far have needed one. */
+unsigned lp_binary_lacks(lp_binary *binary);
 
 typedef struct {
     char *path;      /* where it was found */
     char *kept_name; /* relative, never with "..": copied to kept_dir/kept_name it is found again */
+    gboolean must_stay_whole; /* it is known only by the checksum of all its bytes */
+    gboolean has_short_copy;  /* kept_dir has it, but without its DWARF */
 } lp_debug_file;
 
 /* The separate files (debug file, dwz file, .dwo) that the answers so far have needed, and that

@@ -7,18 +7,27 @@ static const char *const needed[] = {"info", "types",       "abbrev", "line",   
                                      "str",  "str_offsets", "addr",   "ranges", "rnglists"};
 
 /* "info" for .debug_info, .zdebug_info and .debug_info.dwo; NULL for a section of another kind. */
-static char *kind_of(const lp_section *section)
+static char *kind_of(const char *name)
 {
-    if (!g_str_has_prefix(section->name, ".debug_") && !g_str_has_prefix(section->name, ".zdebug_"))
+    if (!g_str_has_prefix(name, ".debug_") && !g_str_has_prefix(name, ".zdebug_"))
         return NULL;
-    const char *kind = strchr(section->name, '_') + 1;
+    const char *kind = strchr(name, '_') + 1;
     return g_strndup(kind, strcspn(kind, "."));
+}
+
+gboolean lp_dwarf_file_needs(const char *section_name)
+{
+    g_autofree char *kind = kind_of(section_name);
+    for (size_t i = 0; kind && i < G_N_ELEMENTS(needed); i++)
+        if (g_str_equal(kind, needed[i]))
+            return TRUE;
+    return FALSE;
 }
 
 static gboolean find_section(Elf *elf, const char *wanted, lp_section *section)
 {
     for (*section = (lp_section){0}; lp_elf_next_section(elf, section);) {
-        g_autofree char *kind = kind_of(section);
+        g_autofree char *kind = kind_of(section->name);
         if (g_strcmp0(kind, wanted) == 0 && section->header.sh_type != SHT_NOBITS &&
             !(section->header.sh_flags & SHF_GROUP))
             return TRUE;
@@ -32,21 +41,29 @@ gboolean lp_dwarf_file_present(Elf *elf)
     return find_section(elf, "info", &section);
 }
 
+uint64_t lp_dwarf_file_unpacked_bytes(Elf *elf)
+{
+    uint64_t sum = 0;
+    for (lp_section section = {0}; lp_elf_next_section(elf, &section);) {
+        GElf_Chdr packed;
+        if (lp_dwarf_file_needs(section.name) && gelf_getchdr(section.handle, &packed))
+            sum += packed.ch_size;
+    }
+    return sum;
+}
+
 static gboolean is_unwanted(const lp_section *section)
 {
-    g_autofree char *kind = kind_of(section);
+    g_autofree char *kind = kind_of(section->name);
     /* Given this link, libdw would open whatever it names, without a check. */
     if (!kind)
         return g_str_equal(section->name, ".gnu_debugaltlink");
-    for (size_t i = 0; i < G_N_ELEMENTS(needed); i++)
-        if (g_str_equal(kind, needed[i]))
-            return FALSE;
-    return TRUE;
+    return !lp_dwarf_file_needs(section->name);
 }
 
 static gboolean is_wanted(const lp_section *section)
 {
-    g_autofree char *kind = kind_of(section);
+    g_autofree char *kind = kind_of(section->name);
     return kind && section->header.sh_type != SHT_NOBITS && !(section->header.sh_flags & SHF_GROUP);
 }
 

@@ -13,8 +13,14 @@ typedef struct {
     lp_cursor info, line, line_str, str, addr, ranges, rnglists;
 } lp_dwarf_file;
 
+/* Whether it is one of the debug sections that reports read, and that copies therefore keep. */
+gboolean lp_dwarf_file_needs(const char *section_name);
+
 /* Whether the file has a .debug_info section, readable or not. */
 gboolean lp_dwarf_file_present(Elf *elf);
+
+/* The memory that its compressed sections will take. */
+uint64_t lp_dwarf_file_unpacked_bytes(Elf *elf);
 
 /* NULL if `elf` is NULL or libdw cannot read it. `elf` must outlive the result, and loses the
  * sections that names and lines do not need, the link to its dwz file among them. */

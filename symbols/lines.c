@@ -1,11 +1,13 @@
 #include "symbols/lines.h"
 
+#include "symbols/landmarks.h"
 #include "symbols/paths.h"
 #include "symbols/spans.h"
 
 typedef struct {
     const char *name;
     uint64_t directory;
+    const uint8_t *md5;
     char *path; /* made when first asked for */
 } entry;
 
@@ -52,7 +54,7 @@ static const char *string_at(lp_cursor strings, uint64_t offset)
     return lp_cursor_string(&rest);
 }
 
-/* A text comes back in `name`, a number in `directory`. */
+/* A text comes back in `name`, a number in `directory`, and 16 bytes in `md5`. */
 static entry read_field(lp_cursor *header, uint64_t form, const lp_dwarf_file *file,
                         size_t offset_size)
 {
@@ -74,8 +76,7 @@ static entry read_field(lp_cursor *header, uint64_t form, const lp_dwarf_file *f
     case DW_FORM_data8:
         return (entry){.directory = lp_cursor_uint(header, 8)};
     case DW_FORM_data16:
-        lp_cursor_take(header, 16);
-        break;
+        return (entry){.md5 = lp_cursor_take(header, LP_MD5_BYTES).at};
     case DW_FORM_block:
         lp_cursor_take(header, lp_cursor_uleb(header));
         break;
@@ -102,6 +103,8 @@ static void read_entries(GArray *entries, lp_cursor *header, const lp_dwarf_file
                 added.name = field.name;
             else if (content == DW_LNCT_directory_index)
                 added.directory = field.directory;
+            else if (content == DW_LNCT_MD5 && !header->failed)
+                added.md5 = field.md5;
         }
         g_array_append_val(entries, added);
     }
@@ -183,14 +186,42 @@ const char *lp_lines_file(lp_lines *lines, uint64_t number)
     return file->path;
 }
 
+size_t lp_lines_file_count(const lp_lines *lines)
+{
+    return lines->files->len;
+}
+
+const uint8_t *lp_lines_md5(const lp_lines *lines, uint64_t number)
+{
+    /* An assembler fills in zeros where only other files have one. */
+    static const uint8_t none[LP_MD5_BYTES];
+    const uint8_t *md5 = g_array_index(lines->files, entry, number).md5;
+    return md5 && memcmp(md5, none, sizeof none) != 0 ? md5 : NULL;
+}
+
 typedef struct {
     lp_lines *lines;
+    lp_row_visitor *visit; /* gets the rows in place of `lines`; or NULL */
+    void *data;
     row now;
+    unsigned column;
     size_t first; /* the first row of the sequence in progress */
 } machine;
 
+static void start_sequence(machine *m)
+{
+    m->now = (row){.file = 1, .line = 1};
+    m->column = 0;
+    m->first = m->lines->rows->len;
+}
+
 static void emit(machine *m)
 {
+    if (m->visit) {
+        m->visit(lp_lines_file(m->lines, m->now.file), m->now.line, m->column, m->data);
+        return;
+    }
+
     GArray *rows = m->lines->rows;
     row *last = rows->len > m->first ? &g_array_index(rows, row, rows->len - 1) : NULL;
     /* Of several rows at one address, all but the last stand for no instruction. */
@@ -206,11 +237,11 @@ static void end_sequence(machine *m)
     sequence ended = {m->first, lines->rows->len};
     uint64_t start =
         ended.first < ended.end ? g_array_index(lines->rows, row, m->first).address : 0;
-    if (start >= lines->code_start) {
+    if (start >= lines->code_start && !m->visit) {
         lp_spans_add(lines->code, start, m->now.address, lines->sequences->len);
         g_array_append_val(lines->sequences, ended);
     }
-    *m = (machine){lines, {.file = 1, .line = 1}, ended.end};
+    start_sequence(m);
 }
 
 static void run_extended(machine *m, lp_cursor *program)
@@ -239,6 +270,9 @@ static void run_standard(machine *m, unsigned opcode, lp_cursor *program)
     case DW_LNS_set_file:
         m->now.file = lp_cursor_uleb(program);
         break;
+    case DW_LNS_set_column:
+        m->column = lp_cursor_uleb(program);
+        break;
     case DW_LNS_const_add_pc:
         m->now.address += (255 - lines->opcode_base) / lines->line_range * lines->instruction_size;
         break;
@@ -251,10 +285,10 @@ static void run_standard(machine *m, unsigned opcode, lp_cursor *program)
     }
 }
 
-static void decode(lp_lines *lines)
+static void run(machine m)
 {
-    lines->code = lp_spans_new();
-    machine m = {lines, {.file = 1, .line = 1}, 0};
+    const lp_lines *lines = m.lines;
+    start_sequence(&m);
     for (lp_cursor program = lines->program; program.left;) {
         unsigned opcode = lp_cursor_byte(&program);
         if (opcode >= lines->opcode_base) {
@@ -270,10 +304,18 @@ static void decode(lp_lines *lines)
     }
 }
 
+void lp_lines_each_row(lp_lines *lines, lp_row_visitor *visit, void *data)
+{
+    run((machine){.lines = lines, .visit = visit, .data = data});
+}
+
 unsigned lp_lines_find(lp_lines *lines, uint64_t address, const char **file)
 {
-    if (!lines->code)
-        decode(lines);
+    if (!lines->code) {
+        lines->code = lp_spans_new();
+        run((machine){.lines = lines});
+    }
+
     *file = NULL;
     const lp_span *span = lp_spans_find(lines->code, address);
     if (!span)

@@ -17,5 +17,15 @@ void lp_lines_close(lp_lines *lines);
 /* The normalised path of a file number, owned by the table; or NULL. */
 const char *lp_lines_file(lp_lines *lines, uint64_t number);
 
+/* The first number that no file has. */
+size_t lp_lines_file_count(const lp_lines *lines);
+
+/* The checksum of the text of a file below that count, or NULL. */
+const uint8_t *lp_lines_md5(const lp_lines *lines, uint64_t number);
+
+/* Visits every row, also of discarded functions. `path` may be NULL, and the numbers 0. */
+typedef void lp_row_visitor(const char *path, unsigned line, unsigned column, void *data);
+void lp_lines_each_row(lp_lines *lines, lp_row_visitor *visit, void *data);
+
 /* The line of an address and its file; or 0 and NULL. The first call decodes the rows. */
 unsigned lp_lines_find(lp_lines *lines, uint64_t address, const char **file);

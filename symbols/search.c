@@ -2,6 +2,7 @@
 
 #include "symbols/dwarf_file.h"
 #include "symbols/paths.h"
+#include "symbols/trim.h"
 
 #include <elfutils/libdwelf.h>
 #include <inttypes.h>
@@ -13,6 +14,7 @@ struct lp_search {
     char *home; /* the folder that the binary was mapped from */
     char *kept_dir, *root;
     gboolean sought_debug_file;
+    gboolean lacks_dwarf; /* of a debug file, only a copy without it was found */
     Elf *debug_file;
     char *debug_home;
     GPtrArray *opened; /* of Elf */
@@ -91,25 +93,6 @@ static Elf *try_path(lp_search *search, const char *path, const wanted *want)
     return g_steal_pointer(&candidate);
 }
 
-/* Sets `folder`, unless it is NULL or the file is a kept one. */
-static Elf *find(lp_search *search, const wanted *want, char **folder)
-{
-    g_autofree char *kept = kept_path(search, want->kept_name);
-    Elf *found = try_path(search, kept, want);
-    for (size_t i = 0; !found && i < want->paths->len; i++) {
-        const char *path = want->paths->pdata[i];
-        found = try_path(search, path, want);
-        if (!found)
-            continue;
-        lp_debug_file *file = g_new(lp_debug_file, 1);
-        *file = (lp_debug_file){g_strdup(path), g_strdup(want->kept_name)};
-        g_ptr_array_add(search->unkept, file);
-        if (folder)
-            *folder = folder_of(path);
-    }
-    return found;
-}
-
 static char *path_by_id(const lp_search *search, const char *id)
 {
     return g_strdup_printf("%s/.build-id/%.2s/%s.debug", search->root, id, id + 2);
@@ -149,8 +132,36 @@ static gboolean is_debug_file(const lp_search *search, Elf *candidate, const wan
     /* A link may bear the binary's own name, and so lead back to the stripped binary. */
     if (!lp_dwarf_file_present(candidate) && (has_symtab(search->binary) || !has_symtab(candidate)))
         return FALSE;
-    return want->build_id ? has_build_id(search, candidate, want)
-                          : crc_of(candidate) == want->checksum;
+    if (want->build_id)
+        return has_build_id(search, candidate, want);
+    return crc_of(candidate) == want->checksum;
+}
+
+/* Sets `folder`, unless it is NULL or the file is a kept one. */
+static Elf *find(lp_search *search, const wanted *want, char **folder)
+{
+    g_autofree char *kept = kept_path(search, want->kept_name);
+    Elf *copy = try_path(search, kept, want);
+    /* The size limit may have left room only for its symbols. */
+    if (copy && !(lp_trim_lacks(copy) & LP_PART_DWARF))
+        return copy;
+
+    gboolean is_known_by_crc = want->accepts == is_debug_file && !want->build_id;
+    for (size_t i = 0; i < want->paths->len; i++) {
+        const char *path = want->paths->pdata[i];
+        Elf *found = try_path(search, path, want);
+        if (!found)
+            continue;
+        lp_debug_file *file = g_new(lp_debug_file, 1);
+        *file = (lp_debug_file){g_strdup(path), g_strdup(want->kept_name), is_known_by_crc,
+                                copy != NULL};
+        g_ptr_array_add(search->unkept, file);
+        if (folder)
+            *folder = folder_of(path);
+        return found;
+    }
+    search->lacks_dwarf |= copy != NULL;
+    return copy;
 }
 
 static Elf *find_debug_file(lp_search *search)
@@ -236,8 +247,13 @@ const GPtrArray *lp_search_unkept(lp_search *search)
     for (size_t i = search->unkept->len; i-- > 0;) {
         const lp_debug_file *file = search->unkept->pdata[i];
         g_autofree char *kept = kept_path(search, file->kept_name);
-        if (kept && g_file_test(kept, G_FILE_TEST_IS_REGULAR))
+        if (kept && !file->has_short_copy && g_file_test(kept, G_FILE_TEST_IS_REGULAR))
             g_ptr_array_remove_index(search->unkept, i);
     }
     return search->unkept;
+}
+
+gboolean lp_search_lacks_dwarf(const lp_search *search)
+{
+    return search->lacks_dwarf;
 }

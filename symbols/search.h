@@ -27,3 +27,6 @@ Elf *lp_search_dwo(lp_search *search, const char *directory, const char *name, u
 
 /* See lp_binary_debug_files(). */
 const GPtrArray *lp_search_unkept(lp_search *search);
+
+/* Whether the only debug file found so far is a copy that has given up its DWARF. */
+gboolean lp_search_lacks_dwarf(const lp_search *search);

@@ -4,13 +4,20 @@
 #include "symbols/function_name.h"
 #include "symbols/lines.h"
 #include "symbols/outlined.h"
+#include "symbols/paths.h"
 #include "symbols/scopes.h"
+#include "symbols/survey.h"
 
 typedef struct {
     Dwarf_Die root;
     lp_split *split;
-    lp_scopes *scopes; /* NULL until the unit is read */
+    lp_scopes *scopes;     /* NULL until the unit is read */
+    char *main_file;       /* likewise, or if it names none */
+    GHashTable *landmarks; /* by path; NULL until they are needed */
 } unit;
+
+/* So many units are enough to judge a header that hundreds include. */
+enum { MOST_USERS = 8 };
 
 typedef struct {
     char *name;
@@ -26,11 +33,14 @@ struct lp_units {
     lp_spans *code;        /* values index `units` */
     GHashTable *lines;     /* Dwarf_CU to lp_lines */
     GHashTable *functions; /* the address in memory of a declaration's entry, to function */
+    GHashTable *users;     /* a source's path, to an array of the units with places in it */
 };
 
 static void clear_unit(void *data)
 {
     unit *u = data;
+    g_clear_pointer(&u->landmarks, g_hash_table_unref);
+    g_free(u->main_file);
     lp_scopes_free(u->scopes);
     lp_split_close(u->split);
 }
@@ -69,6 +79,8 @@ lp_units *lp_units_open(lp_search *search)
         .code = lp_spans_new(),
         .lines = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)lp_lines_close),
         .functions = g_hash_table_new_full(NULL, NULL, NULL, free_function),
+        .users =
+            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
     };
     g_array_set_clear_func(units->units, clear_unit);
     Elf *elf = lp_search_dwarf(search);
@@ -88,6 +100,7 @@ void lp_units_close(lp_units *units)
 {
     if (!units)
         return;
+    g_hash_table_unref(units->users);
     g_hash_table_unref(units->functions);
     g_hash_table_unref(units->lines);
     lp_spans_free(units->code);
@@ -172,11 +185,20 @@ static const lp_scope *described(lp_units *units, unit *u, lp_scope *scope)
     return scope;
 }
 
+static Dwarf_Die *full_root(unit *u)
+{
+    return u->split ? lp_split_root(u->split) : &u->root;
+}
+
 static void read_unit(lp_units *units, unit *u)
 {
     u->split = lp_split_open(units->file, &u->root, units->search);
-    Dwarf_Die *root = u->split ? lp_split_root(u->split) : &u->root;
-    u->scopes = lp_scopes_read(root, u->split, units->code_start);
+    u->scopes = lp_scopes_read(full_root(u), u->split, units->code_start);
+
+    const char *name = lp_die_string(full_root(u), DW_AT_name);
+    g_autofree char *path =
+        name ? lp_path_join(lp_die_string(&u->root, DW_AT_comp_dir), name) : NULL;
+    u->main_file = path ? lp_path_normalise(path) : NULL;
 }
 
 static unit *unit_at(lp_units *units, uint64_t address)
@@ -208,6 +230,17 @@ void lp_units_frames(lp_units *units, uint64_t address, GArray *frames)
     }
 }
 
+static void add_user(lp_units *units, const char *path, unit *u)
+{
+    GPtrArray *users = g_hash_table_lookup(units->users, path);
+    if (!users) {
+        users = g_ptr_array_new();
+        g_hash_table_insert(units->users, (void *)path, users);
+    }
+    if (users->len < MOST_USERS && !g_ptr_array_find(users, u, NULL))
+        g_ptr_array_add(users, u);
+}
+
 lp_place lp_units_place(lp_units *units, uint64_t address, unsigned steps)
 {
     lp_place place = {0};
@@ -221,6 +254,8 @@ lp_place lp_units_place(lp_units *units, uint64_t address, unsigned steps)
         place.file = scope->call_file;
         scope = lp_scopes_caller(u->scopes, scope);
     }
+    if (place.file)
+        add_user(units, place.file, u);
     place.is_inlined = scope && scope->caller >= 0;
     const function *found = scope ? described(units, u, scope)->function : NULL;
     if (found && found->name) {
@@ -229,4 +264,71 @@ lp_place lp_units_place(lp_units *units, uint64_t address, unsigned steps)
         place.function_line = found->line;
     }
     return place;
+}
+
+typedef struct {
+    lp_units *units;
+    unit *u;
+} surveyed;
+
+static lp_lines *lines_for_survey(Dwarf_CU *cu, void *data)
+{
+    const surveyed *s = data;
+    return lines_of(s->units, s->u, cu);
+}
+
+static const uint8_t *md5_of(lp_lines *lines, const char *path)
+{
+    for (size_t i = 0; i < lp_lines_file_count(lines); i++)
+        if (lp_lines_md5(lines, i) && g_strcmp0(lp_lines_file(lines, i), path) == 0)
+            return lp_lines_md5(lines, i);
+    return NULL;
+}
+
+static lp_source_facts facts_of(lp_units *units, unit *u, const char *path)
+{
+    lp_lines *lines = lines_of(units, u, u->root.cu);
+    lp_source_facts facts = {.md5 = md5_of(lines, path),
+                             .dialect = lp_unit_dialect(full_root(u)),
+                             .main_file = u->main_file,
+                             .directory = lp_die_string(&u->root, DW_AT_comp_dir)};
+    if (facts.md5)
+        return facts;
+
+    if (!u->landmarks)
+        u->landmarks = lp_survey_unit(full_root(u), lines, lines_for_survey, &(surveyed){units, u});
+    facts.landmarks = g_hash_table_lookup(u->landmarks, path);
+    return facts;
+}
+
+GArray *lp_units_source_facts(lp_units *units, const char *path)
+{
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(lp_source_facts));
+    const GPtrArray *users = g_hash_table_lookup(units->users, path);
+    for (unsigned i = 0; users && i < users->len; i++) {
+        lp_source_facts facts = facts_of(units, users->pdata[i], path);
+        g_array_append_val(all, facts);
+    }
+    return all;
+}
+
+void lp_units_each_source(lp_units *units, lp_source_visitor *visit, void *data)
+{
+    for (unsigned i = 0; i < units->units->len; i++) {
+        Dwarf_Die *root = &g_array_index(units->units, unit, i).root;
+        if (!dwarf_hasattr(root, DW_AT_stmt_list))
+            continue;
+
+        /* Not through lines_of, which would hold the tables of all units at once. */
+        lp_source_facts facts = {.directory = lp_die_string(root, DW_AT_comp_dir)};
+        lp_lines *lines = lp_lines_open(units->file, lp_die_number(root, DW_AT_stmt_list),
+                                        facts.directory, units->code_start);
+        for (size_t number = 0; number < lp_lines_file_count(lines); number++) {
+            const char *path = lp_lines_file(lines, number);
+            facts.md5 = lp_lines_md5(lines, number);
+            if (path)
+                visit(path, &facts, data);
+        }
+        lp_lines_close(lines);
+    }
 }

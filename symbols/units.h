@@ -12,6 +12,10 @@ void lp_units_close(lp_units *units);
 /* What DWARF knows of an address, as in lp_binary_outer_place; `function` too may be NULL. */
 lp_place lp_units_place(lp_units *units, uint64_t address, unsigned steps);
 
+/* See lp_binary_source_facts() and lp_binary_each_source(). */
+GArray *lp_units_source_facts(lp_units *units, const char *path);
+void lp_units_each_source(lp_units *units, lp_source_visitor *visit, void *data);
+
 typedef struct {
     const void *scope; /* the same within one copy of a function, inlined or not */
     const char *function, *file;

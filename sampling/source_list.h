@@ -1,0 +1,17 @@
+/* The sources of a running binary that are worth guarding against edits. */
+#pragma once
+
+#include "recording/records.h"
+
+typedef struct {
+    char *path;
+    uint64_t mtime_ns; /* when it was listed */
+} lp_listed_source;
+
+/* An array of lp_listed_source: those that may still be as they were built, and are not the
+ * system's. The latest edited come first, as they are the likeliest to be edited again.
+ *
+ * A child process reads the debug information of the open binary, so that neither damage there nor
+ * a binary that is overwritten meanwhile can bring the recorder down. The list is cut short once
+ * another thread sets `stop`. */
+GArray *lp_list_sources(int fd, const lp_module_record *module, const int *stop);
