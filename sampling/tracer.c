@@ -79,7 +79,7 @@ static void enter_syscall(const lp_tracer_options *options, pid_t tid, GHashTabl
     g_autofree lp_syscall *call = g_new(lp_syscall, 1);
     if (!lp_syscall_read(tid, call))
         return; /* it has been killed */
-    if (!options->on_syscall(call, options->data))
+    if (options->on_syscall && !options->on_syscall(call, options->data))
         kill_all();
 
     if (!call->has_result && memcmp(call->arguments, call->given, sizeof call->given) == 0) {
@@ -106,7 +106,7 @@ static void handle_stop(const lp_tracer_options *options, pid_t tid, int status,
         lp_syscall_finish(call);
     g_hash_table_remove(changed, GINT_TO_POINTER(tid));
 
-    if (event == PTRACE_EVENT_EXEC && !options->on_exec(tid, options->data))
+    if (event == PTRACE_EVENT_EXEC && options->on_exec && !options->on_exec(tid, options->data))
         kill_all();
 
     gboolean is_stopped_by_job_control = event == PTRACE_EVENT_STOP && number != SIGTRAP;

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     const lp_traced_call *calls;
     size_t call_count;
-    /* Both run in the tracer. If one returns FALSE, all processes are killed. */
+    /* Both run in the tracer, and may be NULL. If one returns FALSE, all processes are killed. */
     gboolean (*on_syscall)(lp_syscall *call, void *data);
     gboolean (*on_exec)(pid_t pid, void *data);
     void *data;

@@ -108,7 +108,7 @@ def test_an_ordinary_user_below_folders_of_others():
 def test_a_script_that_it_has_written_runs_and_it_may_delete_all_around_it():
     Path("old").write_text("old")
     done = simulate(f"set -e; if {UNDER_VALGRIND}; then rm -r ./*; test ! -e old; fi;"
-                    f"cp {CHECKPOINT} ./built; ./built")
+                    f"cp {CHECKPOINT} ./built; ./built", flags=("-F", 10000))
     assert_simulated(done)
     assert text("old") == "old"
     row = report().row(function="step")
