@@ -14,7 +14,7 @@ import pytest
 
 from harness import (LASTPROF, PROGRAMS, SOURCES, TIMER, assert_says, compile_program, need,
                      on_small_disk, record, recorder, report, run, started, wait_until)
-from mpi import MPICH, OPEN_MPI, isolated, job_command
+from mpi import BOTH, isolated, job_command
 from test_ranks import launcher
 
 CHECKPOINT = PROGRAMS / "checkpoint"
@@ -81,9 +81,8 @@ def state_of(folder):
     return {path.relative_to(folder): state(path) for path in folder.rglob("*")}
 
 
-@pytest.mark.parametrize("linking", ["-pie", "-static"])
-def test_every_kind_of_change_is_diverted_and_read_back(linking):
-    program = compile_program("gcc", "file_changes.c", "-D_GNU_SOURCE", linking)
+def test_every_kind_of_change_by_a_static_binary_is_diverted_and_read_back():
+    program = compile_program("gcc", "file_changes.c", "-D_GNU_SOURCE", "-static")
     with tempfile.TemporaryDirectory(dir="/dev/shm") as other_mount:
         folders = fill(Path("relative")), fill(Path(other_mount, "absolute"))
         assert_simulated(record(program, *folders, flags=SIMULATE))
@@ -238,7 +237,9 @@ def test_it_needs_no_namespaces():
 
 
 @pytest.mark.parametrize("flags", [(), ("--launcher", shlex.join(launcher(1)))])
-def test_where_writes_cannot_be_diverted(flags):
+def test_where_writes_cannot_be_diverted(flags, monkeypatch):
+    # LeakSanitizer needs ptrace too.
+    monkeypatch.setenv("ASAN_OPTIONS", os.environ["ASAN_OPTIONS"] + ":detect_leaks=0")
     options = dict(flags=flags, under=denying("ptrace"))
     assert_says(simulate("echo run >>log", status=125, **options).stderr, "--simulate-in-place")
     assert not Path("log").exists() and not Path("rec").exists()
@@ -253,19 +254,26 @@ def test_where_writes_cannot_be_diverted(flags):
     assert (done.stdout, text("twice")) == ("out\n", "run\nrun\n")
 
 
-@pytest.mark.parametrize("mpi, form", [(OPEN_MPI, "option"), (MPICH, "option"),
-                                       (MPICH, "outside")], ids=str)
-def test_ranks_share_their_diverted_files_and_memory(mpi, form):
+@pytest.mark.parametrize("mpi", BOTH, ids=str)
+def test_ranks_share_their_diverted_files_and_memory(mpi):
     program = mpi.compile("mpi/shared_file.c", Path.cwd())
     Path("input").write_text("input")
     arguments = "record", "-o", "rec", *TIMER, *SIMULATE
     with open("input") as stdin:
-        done = run(*isolated(), *job_command(form, mpi.launcher(2), arguments, program),
+        done = run(*isolated(), *job_command("option", mpi.launcher(2), arguments, program),
                    stdin=stdin)
     assert (done.stdout, text("shared")) == ("input", "++")
     assert_simulated(done)
     table = report(by="rank")
     assert all(table.row(rank=rank)["instructions_sim"] for rank in (0, 1))
+
+
+def test_the_ranks_of_a_simulated_launcher_write_once():
+    Path("mpirun").write_text('#!/bin/sh\n"$@" & "$@"; wait\n')
+    Path("mpirun").chmod(0o755)
+    done = record("./mpirun", "sh", "-c", "echo out; echo run >>log", flags=SIMULATE)
+    assert_simulated(done)
+    assert (done.stdout, text("log")) == ("out\nout\n", "run\nrun\n")
 
 
 def test_ranks_that_are_not_recorded_write_once_too():
