@@ -25,7 +25,9 @@ static char **compose(const lp_session *session, const char *self, unsigned run,
     g_ptr_array_add(words, g_strdup("--"));
     add_words(words, launch->command, NULL);
     g_ptr_array_add(words, NULL);
-    return (char **)g_ptr_array_free(words, FALSE);
+
+    g_auto(GStrv) for_one_program = (char **)g_ptr_array_free(words, FALSE);
+    return lp_launch_for_each_program(launch, for_one_program);
 }
 
 gboolean lp_launcher_start(const lp_session *session, unsigned run, const char *option,
