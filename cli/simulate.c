@@ -34,6 +34,20 @@ static gboolean read_caches(lp_simulate_plan *plan, GError **error)
     return plan->has_caches;
 }
 
+/* Only a program that has a lastprof before it is diverted. */
+static gboolean launches_other_programs(const lp_launch *launch)
+{
+    const char *const *launcher = (const char *const *)launch->job->launcher;
+    if (!launcher)
+        return FALSE;
+
+    static const char *const signs[] = {":", "--multi-prog", "--app", "-app", "-configfile"};
+    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+        if (g_strv_contains(launcher, signs[i]))
+            return TRUE;
+    return !launch->rearranged && g_strv_contains((const char *const *)launch->command, ":");
+}
+
 gboolean lp_simulate_check(const lp_launch *launch, lp_simulate_plan *plan, GError **error)
 {
     const lp_job *job = launch->job;
@@ -51,7 +65,10 @@ gboolean lp_simulate_check(const lp_launch *launch, lp_simulate_plan *plan, GErr
     if (plan->obstacle || plan->options->simulate_in_place)
         return TRUE;
 
-    plan->obstacle = lp_tracer_obstacle();
+    if (launches_other_programs(launch))
+        plan->obstacle = "the launcher would start further programs by itself";
+    else
+        plan->obstacle = lp_tracer_obstacle();
     if (!plan->obstacle || job->is_batch)
         return TRUE;
     g_set_error(error, LP_PROGRAM_ERROR, LP_PROGRAM_FAILED,
@@ -163,7 +180,8 @@ static int run_natively(const lp_session *session, const lp_simulate_plan *plan,
     return lp_sample_once(session, plan->options, 1, TRUE, error);
 }
 
-static int run_only_valgrind(const lp_session *session, lp_valgrind *valgrind, GError **error)
+static int run_only_valgrind(const lp_session *session, const lp_simulate_plan *plan,
+                             lp_valgrind *valgrind, GError **error)
 {
     uint64_t start_ns = lp_now_ns();
     if (!start_valgrind(session->launch, valgrind, error))
@@ -172,7 +190,7 @@ static int run_only_valgrind(const lp_session *session, lp_valgrind *valgrind, G
     lp_program_release_streams();
     lp_session_started(session);
     lp_valgrind_follow(valgrind, session->launch->program);
-    lp_record_simulation_alone(session, valgrind, start_ns);
+    lp_record_simulation_alone(session, plan->options, valgrind, start_ns);
     return valgrind->status;
 }
 
@@ -192,7 +210,7 @@ static int run_rank_natively(const lp_session *session, const lp_simulate_plan *
     g_autofree char *dir = rank_dir(scratch_dir, session->launch->job);
     g_autoptr(lp_valgrind) valgrind = open_valgrind(session->launch, plan, dir);
     lp_valgrind_recall(valgrind);
-    lp_add_simulation(session, valgrind, scratch_dir, plan->options->simulate_in_place);
+    lp_add_simulation(session, plan->options, valgrind, scratch_dir);
     return status;
 }
 
@@ -208,14 +226,14 @@ int lp_simulate_here(const lp_session *session, const lp_simulate_plan *plan, GE
 
     g_autoptr(lp_valgrind) valgrind = open_valgrind(launch, plan, scratch->dir);
     if (launch->job->rank)
-        return run_only_valgrind(session, valgrind, error);
+        return run_only_valgrind(session, plan, valgrind, error);
 
     run_diverted(launch, plan, valgrind, scratch->dir);
     end_simulation(session, scratch);
 
     int status = run_natively(session, plan, error);
     if (status >= 0)
-        lp_add_simulation(session, valgrind, scratch->dir, plan->options->simulate_in_place);
+        lp_add_simulation(session, plan->options, valgrind, scratch->dir);
     return status;
 }
 

@@ -14,8 +14,9 @@ static void note_failure(lp_writer *writer, const char *cause)
 static void write_counts(const lp_simulation_options *options, const lp_valgrind *valgrind,
                          const char *failure)
 {
-    if (!failure && !lp_simulation_write(options, valgrind))
-        failure = "Callgrind's files are missing or cut; is the disk full?";
+    g_autoptr(GError) error = NULL;
+    if (!failure && !lp_simulation_write(options, valgrind, &error))
+        failure = error->message;
 
     if (failure) {
         lp_say("warning: the simulation failed: %s", failure);
@@ -28,8 +29,8 @@ static void finish(lp_writer *writer)
     lp_flush_or_warn(writer, lp_now_ns(), TRUE, lp_warn, &(gboolean){FALSE});
 }
 
-void lp_record_simulation_alone(const lp_session *session, const lp_valgrind *valgrind,
-                                uint64_t start_ns)
+void lp_record_simulation_alone(const lp_session *session, const lp_record_options *asked,
+                                const lp_valgrind *valgrind, uint64_t start_ns)
 {
     g_autoptr(lp_plan) nothing = lp_plan_new(session->launch->machine, TRUE, FALSE);
     lp_setup setup = lp_launch_setup(session->launch);
@@ -41,7 +42,8 @@ void lp_record_simulation_alone(const lp_session *session, const lp_valgrind *va
 
     lp_simulation_options options = {.writer = writer,
                                      .files_dir = session->folder->files_dir,
-                                     .scratch_dir = valgrind->options.dir};
+                                     .scratch_dir = valgrind->options.dir,
+                                     .max_kept_bytes = (uint64_t)asked->max_bytes};
     write_counts(&options, valgrind, lp_valgrind_trouble(valgrind));
     finish(writer);
 }
@@ -73,8 +75,8 @@ static void note_doubts(lp_writer *writer, const lp_valgrind *valgrind, const lp
                                "the simulation had left.");
 }
 
-void lp_add_simulation(const lp_session *session, const lp_valgrind *valgrind,
-                       const char *scratch_dir, gboolean was_in_place)
+void lp_add_simulation(const lp_session *session, const lp_record_options *asked,
+                       const lp_valgrind *valgrind, const char *scratch_dir)
 {
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", session->fd);
     g_autoptr(lp_part) native = lp_part_open(path, NULL);
@@ -95,12 +97,13 @@ void lp_add_simulation(const lp_session *session, const lp_valgrind *valgrind,
 
     const char *failure = why_unusable(session, valgrind);
     if (!failure)
-        note_doubts(writer, valgrind, native, was_in_place);
+        note_doubts(writer, valgrind, native, asked->simulate_in_place);
 
     lp_simulation_options options = {.writer = writer,
                                      .native = native,
                                      .files_dir = session->folder->files_dir,
                                      .scratch_dir = scratch_dir,
+                                     .max_kept_bytes = (uint64_t)asked->max_bytes,
                                      .clock_hz = lp_measure_clock_hz()};
     write_counts(&options, valgrind, failure);
     finish(writer);

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "cli/measure.h"
+#include "cli/record_options.h"
 #include "sampling/valgrind.h"
 
 /* Into an empty file. */
-void lp_record_simulation_alone(const lp_session *session, const lp_valgrind *valgrind,
-                                uint64_t start_ns);
+void lp_record_simulation_alone(const lp_session *session, const lp_record_options *asked,
+                                const lp_valgrind *valgrind, uint64_t start_ns);
 
 /* After the native run. */
-void lp_add_simulation(const lp_session *session, const lp_valgrind *valgrind,
-                       const char *scratch_dir, gboolean was_in_place);
+void lp_add_simulation(const lp_session *session, const lp_record_options *asked,
+                       const lp_valgrind *valgrind, const char *scratch_dir);

@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { CLOCK_SKEW_S = 1 }; /* allowed between this machine and a file server */
+
 typedef struct {
     const char *object; /* interned */
     uint64_t address, rank_from_1;
@@ -209,6 +211,7 @@ static uint64_t thread_for(const lp_simulation_options *options, uint64_t first,
 static void put_samples(const lp_simulation_options *options, const GPtrArray *instructions)
 {
     g_autoptr(lp_modules) modules = lp_modules_new(options->writer, options->files_dir);
+    lp_modules_set_keeping(modules, &(lp_keeping){.max_bytes = options->max_kept_bytes});
     lp_modules_skip_ids(modules, next_id(options->native, LP_MODULE, 1));
     g_autoptr(GHashTable) objects = g_hash_table_new_full(NULL, NULL, NULL, free_object);
     uint64_t first_event = next_id(options->native, LP_EVENT, 0),
@@ -235,13 +238,46 @@ static void put_samples(const lp_simulation_options *options, const GPtrArray *i
     }
 }
 
-gboolean lp_simulation_write(const lp_simulation_options *options, const lp_valgrind *valgrind)
+/* Counts are by address, and would land on other code. Where the program's own writes are real, it
+ * may have built the binary itself. */
+static const char *find_rebuilt(const GPtrArray *instructions, const lp_valgrind *valgrind)
+{
+    if (!valgrind->options.is_disposable)
+        return NULL;
+
+    const char *previous = NULL;
+    for (unsigned i = 0; i < instructions->len; i++) {
+        const char *path = ((const instruction *)instructions->pdata[i])->object;
+        struct stat status;
+        gboolean is_newer = path != previous && *path == '/' && stat(path, &status) == 0 &&
+                            status.st_mtime > valgrind->start_s + CLOCK_SKEW_S &&
+                            status.st_mtime <= time(NULL) + CLOCK_SKEW_S;
+        if (is_newer)
+            return path;
+        previous = path;
+    }
+    return NULL;
+}
+
+gboolean lp_simulation_write(const lp_simulation_options *options, const lp_valgrind *valgrind,
+                             GError **error)
 {
     g_autoptr(GHashTable) instructions = g_hash_table_new(hash_instruction, same_instruction);
     g_autoptr(GPtrArray) in_order = g_ptr_array_new_with_free_func(g_free);
     unsigned killed = lp_valgrind_killed(valgrind);
-    if (!read_all(&(adder){.instructions = instructions, .in_order = in_order}, valgrind))
+    if (!read_all(&(adder){.instructions = instructions, .in_order = in_order}, valgrind)) {
+        g_set_error(error, LP_PROGRAM_ERROR, LP_PROGRAM_FAILED,
+                    "Callgrind's files are missing or cut; is the disk full?");
         return FALSE;
+    }
+
+    const char *rebuilt = find_rebuilt(in_order, valgrind);
+    if (rebuilt) {
+        g_set_error(error, LP_PROGRAM_ERROR, LP_PROGRAM_FAILED,
+                    "%s has changed since the simulation began", rebuilt);
+        return FALSE;
+    }
+
     uint64_t totals[LP_SIMULATED_EVENTS] = {0};
     for (unsigned i = 0; i < in_order->len; i++)
         for (unsigned event = 0; event < LP_SIMULATED_EVENTS; event++)

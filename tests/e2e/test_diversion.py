@@ -181,6 +181,12 @@ def test_a_failed_simulation_leaves_the_native_run_and_its_status(end, word):
     assert text("log") == "run\n"
 
 
+def test_counts_of_a_binary_that_was_rebuilt_meanwhile_are_dropped():
+    shutil.copy(shutil.which("true"), "app")
+    done = simulate(f"./app; {UNDER_VALGRIND} || {{ sleep 2; cp {CHECKPOINT} app; }}")
+    assert_only_native(done, "app has changed")
+
+
 def test_a_change_that_finds_no_room_fails_the_simulation():
     Path("large").write_bytes(b"x" * (40 << 20))
     done = simulate("printf y 1<>large", under=("prlimit", f"--fsize={32 << 20}"))
@@ -274,6 +280,13 @@ def test_the_ranks_of_a_simulated_launcher_write_once():
     done = record("./mpirun", "sh", "-c", "echo out; echo run >>log", flags=SIMULATE)
     assert_simulated(done)
     assert (done.stdout, text("log")) == ("out\nout\n", "run\nrun\n")
+
+
+@pytest.mark.parametrize("words, rest", [("./mpirun -n 1 other : -n 1", ()),
+                                         ("./mpirun -n 1", (":", "-n", "1", "other"))])
+def test_a_launch_with_programs_beyond_reach_is_refused(words, rest):
+    done = record("true", *rest, flags=(*SIMULATE, "--launcher", words), status=125)
+    assert_says(done.stderr, "further programs", "--simulate-in-place")
 
 
 def test_ranks_that_are_not_recorded_write_once_too():
