@@ -183,11 +183,11 @@ static int measure_here(lp_session *session, GError **error)
     if (status >= 0)
         return status;
 
-    gboolean options_are_refused = is_planned && !is_prepared;
+    gboolean cannot_rerun = is_planned && !is_prepared && (*error)->domain == LP_PROGRAM_ERROR;
     if (must_run_despite(session, *error)) {
         if (!is_alone(launch->job))
             run_rank_unrecorded(session, error);
-        else if (!options_are_refused)
+        else if (!cannot_rerun)
             run_alone_unrecorded(session, error);
     }
     abandon(session);
@@ -215,12 +215,15 @@ static void conclude(const lp_session *session, gboolean is_large)
     const lp_folder *folder = session->folder;
     if (job->launched)
         return;
-    if (m->keep && folder && !lp_folder_exists(folder)) {
+
+    if (!folder) {
+        m->conclude(session, m->data);
+    } else if (m->keep && !lp_folder_exists(folder)) {
         if (lp_job_speaks(job))
             lp_say("warning: the recording is lost: %s was removed during the run",
                    folder->job_dir);
     } else if (!m->conclude) {
-        if (folder && lp_job_speaks(job) && g_strcmp0(m->folder, folder->dir) != 0)
+        if (lp_job_speaks(job) && g_strcmp0(m->folder, folder->dir) != 0)
             lp_say("recorded in %s", folder->dir);
     } else if (is_large || !lp_job_can_meet(job) ||
                ((job->rank || job->launcher) && is_per_host(session))) {
@@ -229,7 +232,7 @@ static void conclude(const lp_session *session, gboolean is_large)
             lp_say("when the job has ended, run: lastprof %s %s", m->later_command, quoted);
     } else if (lp_job_is_last(job, folder)) {
         m->conclude(session, m->data);
-        if (folder && !m->keep)
+        if (!m->keep)
             lp_folder_remove(folder);
     } else if (lp_job_speaks(job) && lp_job_absent_rank(job, folder) >= 0) {
         lp_say("rank %d has no file in %s; if no summary follows, give all ranks the same folder, "
