@@ -191,8 +191,8 @@ def test_script_submitted_from_an_interactive_shell_is_a_batch_job_and_no_rank(c
 
 @pytest.mark.parametrize("nodes", [1, 2])
 def test_mpich_as_the_program_has_its_ranks_recorded(cluster, uneven, nodes):
-    command = recorder("mpirun.mpich", "-genv", "CC", "true", "-prepend-rank", "-n", 2,
-                       uneven[MPICH], 50, verb="run")
+    command = recorder("mpirun.mpich", "-genv", "CC", "true", "-prepend-rank", "-n", 1,
+                       uneven[MPICH], 50, ":", "-n", 1, uneven[MPICH], 50, verb="run")
     output = cluster.wait(cluster.submit(command, options=[f"-N{nodes}", "-n2"]))
     assert work_by_rank() == known_work(50, 2)
     assert output.count("Report:") == 1 and "missing" not in output
