@@ -31,7 +31,7 @@ static gboolean holds_recording(const char *dir)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(lp_folder) folder = lp_folder_open(dir, &error);
-    return !g_error_matches(error, LP_RECORDING_ERROR, ENOENT);
+    return folder || !g_error_matches(error, LP_RECORDING_ERROR, ENOENT);
 }
 
 static int merge(const lp_merge_options *options, const lp_team *team)

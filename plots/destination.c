@@ -14,9 +14,8 @@ enum { MOST_OWN_FOLDERS = 10 };
 
 struct lp_destination {
     char *dir, *set;
-    char *wanted_dir;  /* if `dir` stands in for it; else NULL */
+    char *own_dir;     /* as given to lp_destination_open_own; else NULL */
     gboolean made_dir; /* it was not there before */
-    gboolean is_own;
     lp_draft *draft;
     lp_checksums *earlier; /* the set's files from before */
     GHashTable *names;     /* as wanted -> as given */
@@ -109,8 +108,7 @@ lp_destination *lp_destination_open_own(const char *dir, const char *set, GError
         lp_destination *to = lp_destination_open(path, set, first_failure ? NULL : &first_failure);
         if (!to)
             continue;
-        to->is_own = TRUE;
-        to->wanted_dir = attempt ? g_strdup(dir) : NULL;
+        to->own_dir = g_strdup(dir);
         return to;
     }
 
@@ -132,7 +130,7 @@ void lp_destination_close(lp_destination *to)
     g_hash_table_unref(to->kept);
     g_free(to->dir);
     g_free(to->set);
-    g_free(to->wanted_dir);
+    g_free(to->own_dir);
     g_free(to);
 }
 
@@ -238,7 +236,7 @@ static gboolean holds_nothing_else(const lp_destination *to)
 /* Each file has a mode of its own, so a folder that is also the user's can stay as it is. */
 static void restrict_folder(const lp_destination *to, lp_audience audience)
 {
-    if (!(to->made_dir || to->is_own) || !holds_nothing_else(to))
+    if (!(to->made_dir || to->own_dir) || !holds_nothing_else(to))
         return;
 
     int fd = open(to->dir, O_RDONLY | O_CLOEXEC | O_DIRECTORY | O_NOFOLLOW);
@@ -284,10 +282,10 @@ static char *join_sorted(GList *names)
 
 static void tell_of_others(const lp_destination *to, lp_checksums *files, GPtrArray *warnings)
 {
-    if (to->wanted_dir)
+    if (to->own_dir && !g_str_equal(to->own_dir, to->dir))
         g_ptr_array_add(warnings, g_strdup_printf("%s is no folder that lastprof can use, and "
                                                   "stays as it is.",
-                                                  to->wanted_dir));
+                                                  to->own_dir));
     if (g_hash_table_size(to->kept) == 0)
         return;
 
@@ -305,6 +303,32 @@ static void tell_of_others(const lp_destination *to, lp_checksums *files, GPtrAr
                                     "this command: %s.%s%s%s",
                                     to->dir, kept, *instead ? " Written instead: " : "", instead,
                                     *instead ? "." : ""));
+}
+
+static void remove_set(const char *dir, const char *set)
+{
+    gboolean is_listed = FALSE;
+    g_autoptr(lp_checksums) files = find_earlier(dir, set, NULL, &is_listed);
+    g_autofree char *list = lp_manifest_name(set);
+    lp_draft_sweep(dir);
+    if (!remove_files(dir, files, NULL, NULL))
+        return;
+
+    if (is_listed)
+        remove_file(dir, list);
+    if (is_listed || g_hash_table_size(files) > 0)
+        rmdir(dir);
+}
+
+/* `except` is one of the folders, or NULL. */
+static void remove_own_sets(const char *dir, const char *set, const char *except)
+{
+    for (unsigned attempt = 0; attempt < MOST_OWN_FOLDERS; attempt++) {
+        g_autofree char *path = candidate(dir, attempt);
+        struct stat status;
+        if (g_strcmp0(path, except) != 0 && lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
+            remove_set(path, set);
+    }
 }
 
 gboolean lp_destination_publish(lp_destination *to, lp_audience audience, GPtrArray *warnings,
@@ -326,31 +350,13 @@ gboolean lp_destination_publish(lp_destination *to, lp_audience audience, GPtrAr
         if (!lp_draft_move_up(to->draft, name->data, audience))
             return cannot("write", to->dir, name->data, error);
 
+    if (to->own_dir)
+        remove_own_sets(to->own_dir, to->set, to->dir);
     tell_of_others(to, files, warnings);
     return put_list(to, files, NULL, audience, error);
 }
 
-static void remove_set(const char *dir, const char *set)
-{
-    gboolean is_listed = FALSE;
-    g_autoptr(lp_checksums) files = find_earlier(dir, set, NULL, &is_listed);
-    g_autofree char *list = lp_manifest_name(set);
-    lp_draft_sweep(dir);
-    if (!remove_files(dir, files, NULL, NULL))
-        return;
-
-    if (is_listed)
-        remove_file(dir, list);
-    if (is_listed || g_hash_table_size(files) > 0)
-        rmdir(dir);
-}
-
 void lp_destination_remove_own(const char *dir, const char *set)
 {
-    for (unsigned attempt = 0; attempt < MOST_OWN_FOLDERS; attempt++) {
-        g_autofree char *path = candidate(dir, attempt);
-        struct stat status;
-        if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
-            remove_set(path, set);
-    }
+    remove_own_sets(dir, set, NULL);
 }

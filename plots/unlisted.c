@@ -21,8 +21,8 @@ typedef struct {
 } figure;
 
 static const figure figures[] = {
-    {"report", "functions", "e41e676c28fa63bd", "function,file,module,*percent,*cycles,*"},
-    {"report", "lines", "b45e37f24237f841", "file,line,function,module,*percent,*cycles,*"},
+    {"report", "functions", "e41e676c28fa63bd", "function,file,*module,percent,*cycles,*"},
+    {"report", "lines", "b45e37f24237f841", "file,line,function,*module,percent,*cycles,*"},
     {"report", "misses", "0f83d02bd70cdbbb", NULL},
     {"report", "source", "8faf10abce4c2f84", NULL},
     {"report", "loops", "c37bbcda4b7915c5", "loop,function,depth,*percent,*cycles,*"},

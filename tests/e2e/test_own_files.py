@@ -165,6 +165,15 @@ def test_run_finds_another_place_if_report_is_no_folder(kind):
     assert os.listdir("www") == ["a"]
 
 
+def test_report_returns_to_its_place_and_leaves_no_older_one():
+    put_mine("rec", ["report"])
+    lastprof("plot", "rec")
+    assert Path("rec/report-lastprof/index.html").exists()
+    os.unlink("rec/report")
+    lastprof("plot", "rec")
+    assert Path("rec/report/index.html").exists() and not Path("rec/report-lastprof").exists()
+
+
 def test_merge_with_force_keeps_the_users_files():
     shutil.copytree("rec", "old")
     lastprof("plot", "old")
@@ -286,6 +295,16 @@ def test_export_replaces_the_file_that_is_named():
     with open("log", "a") as log:
         export("/dev/stdout", stdout=log)
     assert Path("log").read_text() == "earlier\n" + wanted
+
+
+def test_export_to_a_writable_file_in_a_closed_folder():
+    wanted = lastprof("export", "rec", "--format", "callgrind").stdout
+    put_mine("out", [])
+    Path("out/file").write_text("longer than the export " * 9999)
+    Path("out").chmod(0o555)
+    export("out/file", under=() if os.geteuid() else ("setpriv", "--bounding-set=-dac_override"))
+    Path("out").chmod(0o755)
+    assert Path("out/file").read_text() == wanted
 
 
 def test_export_never_replaces_its_input():
