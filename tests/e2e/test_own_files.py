@@ -217,7 +217,7 @@ def test_time_series_keeps_the_users_picture(stem):
 def test_killed_command_leaves_the_old_report_and_its_draft_goes_next_time():
     lastprof("plot", "rec", "-o", "out")
     before = contents("out")
-    lastprof("plot", "rec", "-o", "out", "--to", "20ms", env=with_gnuplot("kill -9 $PPID"),
+    lastprof("plot", "rec", "-o", "out", "--interval", "5ms", env=with_gnuplot("kill -9 $PPID"),
              status=-signal.SIGKILL)
     assert contents("out").items() > before.items()
     lastprof("plot", "rec", "-o", "out")
@@ -272,7 +272,7 @@ def test_tables_and_exports_that_the_user_saved_are_no_report():
     Path("paper/functions.csv").write_text(lastprof("report", "rec", "--format", "csv").stdout)
     lastprof("export", "rec", "--format", "flamegraph", "-o", "paper/flamegraph.svg")
     mine = {path: path.read_bytes() for path in Path("paper").iterdir()}
-    lastprof("plot", "rec", "-o", "paper", "--to", "50ms")
+    lastprof("plot", "rec", "-o", "paper")
     assert_intact(mine)
 
 
