@@ -211,6 +211,11 @@ static void find_hot_lines(lp_summary *summary)
         const char *module = lp_table_get(lines, row, "module").text;
         summary->hot_sources[summary->hot_line_count] =
             lp_source_line(summary->profile, module, file, (unsigned)line).text;
+        if (!summary->hot_sources[summary->hot_line_count]) {
+            /* The terminal shows the notes of the lines, and `plot` those of the functions. */
+            lp_add_source_note(lines->notes, summary->profile, module, file);
+            lp_add_source_note(summary->functions->notes, summary->profile, module, file);
+        }
         summary->hot_lines[summary->hot_line_count++] = row;
     }
 }
