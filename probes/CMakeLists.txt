@@ -28,6 +28,7 @@ endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS preload/*.c)
 lp_private_library(preload ${sources} seat.c)
+target_include_directories(lastprof_preload SYSTEM PRIVATE ${DW_INCLUDE_DIRS}) # only for dwarf.h
 target_compile_options(lastprof_preload PRIVATE -O2 -fno-plt -U_FORTIFY_SOURCE)
 target_link_options(lastprof_preload PRIVATE -static-libgcc LINKER:-z,now)
 

@@ -1,10 +1,15 @@
 #include "probes/preload/accounts.h"
 
+#include "probes/preload/trails.h"
+
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 enum { PLACES = 2 * LP_MAX_ACCOUNTS, TEXTS = 1 << 18, RECENT = 8 };
+
+/* Only one walk in so many leaves a trail, which keeps the room for the stacks that recur. */
+enum { WALKS_PER_TRAIL = 17 };
 
 /* Both tables hold indexes from 1, and are never more than half full. */
 static struct LP_PER_PROCESS {
@@ -14,13 +19,13 @@ static struct LP_PER_PROCESS {
 
 static LP_PER_THREAD struct {
     const lp_ledger *ledger; /* a child never maps its own where its parent's still is */
-    uint32_t tid, number;
+    uint32_t tid, number, walks;
     lp_account *recent[RECENT]; /* of calls that needed no walk */
 } thread;
 
 bool lp_start_accounts(void)
 {
-    return lp_wipe_on_fork(&own, sizeof own) && lp_start_frames();
+    return lp_wipe_on_fork(&own, sizeof own) && lp_start_frames() && lp_start_trails();
 }
 
 static uint64_t mix(uint64_t hash, uint64_t word)
@@ -123,28 +128,60 @@ lp_account *lp_account_of(uint32_t probe, const lp_frames *frames, uint64_t subj
                         &(place){probe, frames->depth, frames->ending, subject, frames->addresses});
 }
 
-static __attribute__((noinline)) lp_account *walk_to_account(uint32_t probe, uint64_t caller,
-                                                             uint64_t subject)
+static __attribute__((noinline)) lp_account *walk_to_account(const lp_origin *origin,
+                                                             lp_trail_key key)
 {
+    unsigned most = lp_probes & LP_PROBE_STACKS ? LP_MAX_PROBE_DEPTH : 1;
     lp_frames frames;
-    lp_walk_frames(caller, lp_probes & LP_PROBE_STACKS ? LP_MAX_PROBE_DEPTH : 1, &frames);
-    return lp_account_of(probe, &frames, subject);
+    lp_stack_reads counted = {0};
+    lp_walk_frames(origin, key.caller, most, &frames, &counted);
+
+    lp_account *account = lp_account_of(key.probe, &frames, key.subject);
+    if (!account || !counted.count || ++thread.walks % WALKS_PER_TRAIL)
+        return account;
+
+    lp_trail *trail = lp_trail_new(&key, account, counted.count);
+    if (!trail)
+        return account;
+
+    lp_stack_reads kept = {trail->words, trail->word_count, 0};
+    lp_walk_frames(origin, key.caller, most, &frames, &kept);
+    if (kept.count == counted.count)
+        lp_trail_publish(trail);
+    return account;
+}
+
+static __attribute__((noinline)) lp_account *account_of_stack(uint32_t probe, uint64_t caller,
+                                                              uint64_t subject)
+{
+    lp_trail_key key = {
+        __builtin_frame_address(0), caller, subject, lp_code_epoch, probe, thread.number};
+    lp_account *account = lp_follow_trail(&key);
+
+    return LP_LIKELY(account) ? account : walk_to_account(LP_THIS_FRAME, key);
 }
 
 static __attribute__((noinline)) lp_account *look_up(uint32_t probe, uint64_t caller,
                                                      uint64_t subject, lp_account **recent)
 {
     lp_ledger *ledger = lp_own_ledger();
-    if (ledger && (lp_probes & LP_PROBE_STACKS || lp_is_in_runtime(caller)))
-        return walk_to_account(probe, caller, subject);
+    if (!LP_LIKELY(ledger && thread.ledger == ledger) && !enrol_thread(ledger))
+        return NULL;
+
+    if (lp_probes & LP_PROBE_STACKS || lp_is_in_runtime(caller))
+        return account_of_stack(probe, caller, subject);
     return *recent = find_or_open(ledger, &(place){probe, 1, LP_FRAMES_CUT, subject, &caller});
 }
 
 lp_account *lp_account_at(uint32_t probe, uint64_t caller, uint64_t subject)
 {
     const lp_ledger *ledger = lp_taken_ledger();
+    bool is_enrolled = ledger && thread.ledger == ledger;
+    if (is_enrolled && lp_probes & LP_PROBE_STACKS)
+        return account_of_stack(probe, caller, subject);
+
     lp_account **recent = &thread.recent[(mix(subject, caller) >> 56) % RECENT];
-    lp_account *account = ledger && thread.ledger == ledger ? *recent : NULL;
+    lp_account *account = is_enrolled ? *recent : NULL;
     return LP_LIKELY(account && account->subject == subject && account->probe == probe &&
                      ledger->words[account->frames] == caller)
                ? account

@@ -84,7 +84,7 @@ static __attribute__((noinline)) lp_account *open_account(uintptr_t function, ui
 {
     lp_frames frames = {.depth = 1, .addresses = {site}};
     if (lp_probes & LP_PROBE_STACKS) {
-        lp_walk_frames(hook, LP_MAX_PROBE_DEPTH, &frames);
+        lp_walk_frames(LP_THIS_FRAME, hook, LP_MAX_PROBE_DEPTH, &frames, &(lp_stack_reads){0});
         if (site != hook && frames.depth > 1)
             __builtin_memmove(frames.addresses, frames.addresses + 1, --frames.depth * sizeof site);
         frames.addresses[0] = site;

@@ -6,9 +6,9 @@
 #include <sys/uio.h>
 
 #define READS(name, parameters, arguments)                                                         \
-    LP_TRANSFER(ssize_t, name, parameters, arguments, fd, LP_READ_VALUE, result)
+    LP_TRANSFER(ssize_t, name, parameters, arguments, fd, LP_READ_VALUE, result, false)
 #define WRITES(name, parameters, arguments)                                                        \
-    LP_TRANSFER(ssize_t, name, parameters, arguments, fd, LP_WRITTEN_VALUE, result)
+    LP_TRANSFER(ssize_t, name, parameters, arguments, fd, LP_WRITTEN_VALUE, result, false)
 
 /* Programs built with large-file support call the second name even where it is the same. */
 #define AND_64(define, stem, suffix, ...)                                                          \

@@ -6,22 +6,18 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { KNOWN_FILES = 1 << 15 };
-
-static struct LP_PER_PROCESS {
-    _Atomic uint32_t names[KNOWN_FILES]; /* by descriptor; 0 if unknown */
-} own;
+struct lp_files lp_files;
 
 bool lp_start_paths(void)
 {
-    return lp_wipe_on_fork(&own, sizeof own);
+    return lp_wipe_on_fork(&lp_files, sizeof lp_files);
 }
 
 void lp_forget_files(unsigned first, unsigned last)
 {
-    for (unsigned fd = first; fd <= last && fd < KNOWN_FILES; fd++)
-        if (own.names[fd])
-            own.names[fd] = 0;
+    for (unsigned fd = first; fd <= last && fd < LP_KNOWN_FILES; fd++)
+        if (lp_files.names[fd])
+            lp_files.names[fd] = 0;
 }
 
 /* For a descriptor that is not open, or a name that found no room. */
@@ -50,18 +46,15 @@ static __attribute__((noinline)) uint32_t read_name(int fd)
     return lp_intern(name, length + 2);
 }
 
-lp_account *lp_account_of_file(int fd, uint64_t caller)
+uint32_t lp_learn_file(int fd)
 {
-    if (!lp_is_on(LP_PROBE_IO) || fd < 0) /* a stream in memory has no descriptor */
-        return NULL;
-    uint32_t name = fd < KNOWN_FILES ? own.names[fd] : 0;
-    if (!name && lp_own_ledger()) {
-        name = read_name(fd);
-        if (fd < KNOWN_FILES && !lp_is_in_vfork())
-            own.names[fd] = name;
-        name = name ? name : unnamed();
-    }
-    return lp_account_at(LP_PROBE_IO, caller, name);
+    if (!lp_own_ledger())
+        return 0;
+
+    uint32_t name = read_name(fd);
+    if (fd < LP_KNOWN_FILES && !lp_is_in_vfork())
+        lp_files.names[fd] = name;
+    return name ? name : unnamed();
 }
 
 void lp_book_open(int fd, uint64_t began_ns, uint64_t caller)

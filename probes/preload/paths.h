@@ -3,8 +3,23 @@
 
 #include "probes/preload/accounts.h"
 
+enum { LP_KNOWN_FILES = 1 << 15 };
+
+extern struct LP_PER_PROCESS lp_files {
+    _Atomic uint32_t names[LP_KNOWN_FILES]; /* by descriptor, as lp_intern gives them; or 0 */
+} lp_files;
+
+uint32_t lp_learn_file(int fd);
+
 /* NULL if I/O is not measured, or the event is dropped. */
-lp_account *lp_account_of_file(int fd, uint64_t caller);
+static inline lp_account *lp_account_of_file(int fd, uint64_t caller)
+{
+    if (!lp_is_on(LP_PROBE_IO) || fd < 0) /* a stream in memory has no descriptor */
+        return NULL;
+
+    uint32_t name = fd < LP_KNOWN_FILES ? lp_files.names[fd] : 0;
+    return lp_account_at(LP_PROBE_IO, caller, LP_LIKELY(name) ? name : lp_learn_file(fd));
+}
 
 /* For a call that has opened the descriptor, or failed to. */
 void lp_book_open(int fd, uint64_t began_ns, uint64_t caller);
@@ -30,12 +45,12 @@ static inline void lp_book_transfer(lp_account *account, unsigned value, int64_t
 
 #define LP_NEXT(name) ((__typeof__(&own_##name))lp_real_address(&real_##name))
 
-/* `bytes` may use `result`. */
-#define LP_TRANSFER(type, name, parameters, arguments, fd, value, bytes)                           \
+/* `bytes` may use `result`. A call that `is_instant` is counted, but not timed. */
+#define LP_TRANSFER(type, name, parameters, arguments, fd, value, bytes, is_instant)               \
     LP_REPLACE(type, name, parameters)                                                             \
     {                                                                                              \
         lp_account *account = lp_account_of_file(fd, LP_CALLER);                                   \
-        LP_TIME_THIS_SCOPE(account);                                                               \
+        LP_TIME_THIS_SCOPE(account && !(is_instant) ? account : NULL);                             \
         type result = LP_NEXT(name) arguments;                                                     \
         lp_book_transfer(account, value, account ? (int64_t)(bytes) : 0);                          \
         return result;                                                                             \

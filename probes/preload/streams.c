@@ -7,49 +7,65 @@
 #include <stdio.h>
 #include <string.h>
 
-/* -1 for a stream in memory, whose field _fileno may never have been set. */
-static int descriptor_of(FILE *stream)
+/* glibc's _IO_IS_FILEBUF. It left the public headers in 2.28, but is part of the ABI. */
+enum { IS_FILE = 0x2000 };
+
+/* Negative for a stream in memory, whose field _fileno may never have been set. This is fileno,
+ * without a call whose samples would pass for the program's. */
+static inline int descriptor_of(const FILE *stream)
 {
-    if (!stream || !lp_is_on(LP_PROBE_IO))
-        return -1;
-    int saved = errno, fd = fileno_unlocked(stream);
-    errno = saved;
-    return fd;
+    return stream && stream->_flags & IS_FILE ? stream->_fileno : -1;
 }
 
-#define READS(type, name, parameters, arguments, stream, bytes)                                    \
-    LP_TRANSFER(type, name, parameters, arguments, descriptor_of(stream), LP_READ_VALUE, bytes)
-#define WRITES(type, name, parameters, arguments, stream, bytes)                                   \
-    LP_TRANSFER(type, name, parameters, arguments, descriptor_of(stream), LP_WRITTEN_VALUE, bytes)
+/* A call that only copies a few bytes to or from the buffer takes less time than reading the clock
+ * does, so timing it would measure the clock. */
+enum { FEW_BYTES = 64 };
+
+#define ANY_SIZE SIZE_MAX
+
+static inline bool is_instant(size_t bytes, const char *next, const char *end)
+{
+    return bytes <= FEW_BYTES && end - next >= (ptrdiff_t)bytes;
+}
+
+/* `asked` are the bytes that the call will move at most. */
+#define READS(type, name, parameters, arguments, stream, asked, bytes)                             \
+    LP_TRANSFER(type, name, parameters, arguments, descriptor_of(stream), LP_READ_VALUE, bytes,    \
+                is_instant(asked, (stream)->_IO_read_ptr, (stream)->_IO_read_end))
+#define WRITES(type, name, parameters, arguments, stream, asked, bytes)                            \
+    LP_TRANSFER(type, name, parameters, arguments, descriptor_of(stream), LP_WRITTEN_VALUE, bytes, \
+                is_instant(asked, (stream)->_IO_write_ptr, (stream)->_IO_write_end))
 
 #define AND_UNLOCKED(define, type, stem, suffix, ...)                                              \
     define(type, stem##suffix, __VA_ARGS__) define(type, stem##_unlocked##suffix, __VA_ARGS__)
 
 AND_UNLOCKED(READS, size_t, fread, , (void *to, size_t size, size_t count, FILE *f),
-             (to, size, count, f), f, (result * size))
+             (to, size, count, f), f, (count * size), (result * size))
 AND_UNLOCKED(READS, size_t, __fread, _chk,
              (void *to, size_t room, size_t size, size_t count, FILE *f),
-             (to, room, size, count, f), f, (result * size))
-AND_UNLOCKED(READS, char *, fgets, , (char *to, int size, FILE *f), (to, size, f), f,
+             (to, room, size, count, f), f, (count * size), (result * size))
+AND_UNLOCKED(READS, char *, fgets, , (char *to, int size, FILE *f), (to, size, f), f, ANY_SIZE,
              result ? strlen(result) : 0)
 AND_UNLOCKED(READS, char *, __fgets, _chk, (char *to, size_t room, int size, FILE *f),
-             (to, room, size, f), f, result ? strlen(result) : 0)
-AND_UNLOCKED(READS, int, fgetc, , (FILE * f), (f), f, result != EOF)
-AND_UNLOCKED(READS, int, getc, , (FILE * f), (f), f, result != EOF)
-AND_UNLOCKED(READS, int, getchar, , (void), (), stdin, result != EOF)
-READS(ssize_t, getline, (char **to, size_t *room, FILE *f), (to, room, f), f, result)
-READS(ssize_t, getdelim, (char **to, size_t *room, int end, FILE *f), (to, room, end, f), f, result)
+             (to, room, size, f), f, ANY_SIZE, result ? strlen(result) : 0)
+AND_UNLOCKED(READS, int, fgetc, , (FILE * f), (f), f, 1, result != EOF)
+AND_UNLOCKED(READS, int, getc, , (FILE * f), (f), f, 1, result != EOF)
+AND_UNLOCKED(READS, int, getchar, , (void), (), stdin, 1, result != EOF)
+READS(ssize_t, getline, (char **to, size_t *room, FILE *f), (to, room, f), f, ANY_SIZE, result)
+READS(ssize_t, getdelim, (char **to, size_t *room, int end, FILE *f), (to, room, end, f), f,
+      ANY_SIZE, result)
 READS(ssize_t, __getdelim, (char **to, size_t *room, int end, FILE *f), (to, room, end, f), f,
-      result)
+      ANY_SIZE, result)
 
 AND_UNLOCKED(WRITES, size_t, fwrite, , (const void *from, size_t size, size_t count, FILE *f),
-             (from, size, count, f), f, (result * size))
+             (from, size, count, f), f, (count * size), (result * size))
 AND_UNLOCKED(WRITES, int, fputs, , (const char *text, FILE *f), (text, f), f,
-             result >= 0 ? strlen(text) : 0)
-AND_UNLOCKED(WRITES, int, fputc, , (int c, FILE *f), (c, f), f, result != EOF)
-AND_UNLOCKED(WRITES, int, putc, , (int c, FILE *f), (c, f), f, result != EOF)
-AND_UNLOCKED(WRITES, int, putchar, , (int c), (c), stdout, result != EOF)
-WRITES(int, puts, (const char *text), (text), stdout, result >= 0 ? strlen(text) + 1 : 0)
+             strnlen(text, FEW_BYTES + 1), result >= 0 ? strlen(text) : 0)
+AND_UNLOCKED(WRITES, int, fputc, , (int c, FILE *f), (c, f), f, 1, result != EOF)
+AND_UNLOCKED(WRITES, int, putc, , (int c, FILE *f), (c, f), f, 1, result != EOF)
+AND_UNLOCKED(WRITES, int, putchar, , (int c), (c), stdout, 1, result != EOF)
+WRITES(int, puts, (const char *text), (text), stdout, strnlen(text, FEW_BYTES) + 1,
+       result >= 0 ? strlen(text) + 1 : 0)
 
 LP_OPERATION(fflush, (FILE * f), (f), descriptor_of(f), false)
 LP_OPERATION(fclose, (FILE * f), (f), descriptor_of(f), true)
