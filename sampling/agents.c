@@ -1,11 +1,13 @@
 #include "sampling/agents.h"
 
 #include "probes/agents/messages.h"
+#include "probes/agents/perf_map.h"
+#include "sampling/preload.h"
 #include "sampling/private.h"
 #include "sampling/variables.h"
-#include "topology/process.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,43 +18,46 @@ typedef struct {
 
 struct lp_agents {
     lp_probe_set *events;
-    const lp_runtime *lacking; /* its agent, until that has been noted */
+    const lp_runtime *runtime;
+    gboolean is_built, is_loaded;
     int fd, agent_fd;
     off_t taken_bytes;
     GArray *collections;
-    enum { REMOVE_NO_MAP, REMOVE_CLAIMED_MAPS, REMOVE_ALL_MAPS } removal;
-    GHashTable *claimed; /* pids */
-    time_t start_s;
+    GHashTable *claimed; /* the pids whose maps were asked for by an agent alone */
 };
+
+static gboolean switch_on(lp_agents *agents, char ***environment)
+{
+    const lp_runtime *runtime = agents->runtime;
+    if (!runtime->variable)
+        return lp_preload(runtime->agent, environment, &agents->agent_fd, NULL);
+
+    g_autofree char *path = lp_private_path(runtime->agent);
+    if (!path)
+        return FALSE;
+
+    g_autofree char *word = lp_path_as_word(path, &agents->agent_fd);
+    g_autofree char *item = g_strconcat(runtime->before_agent, word, runtime->after_agent, NULL);
+    lp_variable_prepend(environment, runtime->variable, item, runtime->separator);
+    return TRUE;
+}
 
 lp_agents *lp_agents_open(lp_probe_set *events, const lp_runtime *runtime, char ***environment)
 {
     lp_agents *agents = g_new(lp_agents, 1);
-    /* It ends with the program's. */
-    g_auto(GStrv) own_command = lp_process_strings(getpid(), "cmdline");
     *agents = (lp_agents){
         .events = events,
+        .runtime = runtime,
         .fd = -1,
         .agent_fd = -1,
         .collections = g_array_new(FALSE, FALSE, sizeof(collection)),
-        .removal = lp_runtime_asks_for_map(runtime, own_command) ||
-                           lp_runtime_asks_for_map(runtime, *environment)
-                       ? REMOVE_NO_MAP
-                   : runtime->agent ? REMOVE_CLAIMED_MAPS
-                                    : REMOVE_ALL_MAPS,
         .claimed = g_hash_table_new(NULL, NULL),
-        .start_s = time(NULL) - 1, /* file times come from a coarser clock */
     };
-    g_autofree char *path = runtime->agent ? lp_private_path(runtime->agent) : NULL;
-    if (runtime->agent && !path) {
-        agents->lacking = runtime;
+
+    agents->is_built = switch_on(agents, environment);
+    if (!agents->is_built || (agents->fd = memfd_create(LP_MESSAGES_NAME, MFD_CLOEXEC)) < 0)
         return agents;
-    }
-    g_autofree char *word = path ? lp_path_as_word(path, &agents->agent_fd) : g_strdup("");
-    g_autofree char *item = g_strconcat(runtime->before_agent, word, runtime->after_agent, NULL);
-    lp_variable_prepend(environment, runtime->variable, item, runtime->separator);
-    if (!runtime->agent || (agents->fd = memfd_create(LP_MESSAGES_NAME, MFD_CLOEXEC)) < 0)
-        return agents;
+
     events->probes |= runtime->tells_pauses ? LP_PROBE_GC : 0;
     g_autofree char *value =
         g_strdup_printf("%s:/proc/%d/fd/%d", events->probes & LP_PROBE_STACKS ? "stacks" : "flat",
@@ -61,20 +66,42 @@ lp_agents *lp_agents_open(lp_probe_set *events, const lp_runtime *runtime, char 
     return agents;
 }
 
+/* Whether it has the agents' mark, and nothing that the program has added. */
+static gboolean is_all_ours(FILE *map, const char *name_prefix)
+{
+    g_autofree char *line = NULL;
+    size_t room = 0;
+    if (getline(&line, &room, map) < 0 || !g_str_equal(line, LP_PERF_MAP_MARK))
+        return FALSE;
+
+    while (name_prefix && getline(&line, &room, map) > 0)
+        if (!strstr(line, name_prefix) && g_str_has_suffix(line, "\n"))
+            return FALSE;
+    return TRUE;
+}
+
 static void remove_map(void *pid, void *unused G_GNUC_UNUSED, void *data)
 {
     const lp_agents *agents = data;
-    g_autofree char *path = g_strdup_printf("/tmp/perf-%u.map", GPOINTER_TO_UINT(pid));
+    g_autofree char *path = g_strdup_printf(LP_PERF_MAP_PATH, GPOINTER_TO_INT(pid));
     struct stat file;
-    if (agents->removal != REMOVE_NO_MAP && lstat(path, &file) == 0 && file.st_uid == geteuid() &&
-        file.st_mtime >= agents->start_s)
+    gboolean is_own_file =
+        lstat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_uid == geteuid();
+    FILE *map = is_own_file ? fopen(path, "re") : NULL;
+    if (!map)
+        return;
+
+    if (is_all_ours(map, agents->runtime->name_prefix))
         unlink(path);
+    fclose(map);
 }
 
 void lp_agents_end_process(lp_agents *agents, uint32_t pid)
 {
-    if (g_hash_table_remove(agents->claimed, GUINT_TO_POINTER(pid)) ||
-        agents->removal == REMOVE_ALL_MAPS)
+    /* Its last lines may say that the map is to stay. */
+    if (g_hash_table_contains(agents->claimed, GUINT_TO_POINTER(pid)))
+        lp_agents_refresh(agents);
+    if (g_hash_table_remove(agents->claimed, GUINT_TO_POINTER(pid)))
         remove_map(GUINT_TO_POINTER(pid), NULL, agents);
 }
 
@@ -104,19 +131,17 @@ static void take_line(lp_agents *agents, char *line)
     } else if (g_str_has_prefix(line, "map ")) {
         g_hash_table_add(agents->claimed,
                          GUINT_TO_POINTER(g_ascii_strtoull(line + strlen("map "), NULL, 10)));
+    } else if (g_str_has_prefix(line, "keep ")) {
+        g_hash_table_remove(agents->claimed,
+                            GUINT_TO_POINTER(g_ascii_strtoull(line + strlen("keep "), NULL, 10)));
     } else if (g_str_equal(line, "hello")) {
-        lp_probe_events_confirm(agents->events, LP_PROBE_GC);
+        agents->is_loaded = TRUE;
+        lp_probe_events_confirm(agents->events, agents->events->probes & LP_PROBE_GC);
     }
 }
 
 void lp_agents_refresh(lp_agents *agents)
 {
-    if (agents->lacking)
-        lp_writer_note(agents->events->places.writer,
-                       "This lastprof was built without its agent for %s, whose functions "
-                       "therefore have no names.",
-                       agents->lacking->name);
-    agents->lacking = NULL;
     char bytes[8 << 10], *last;
     off_t before = agents->taken_bytes;
     for (ssize_t count; agents->fd >= 0 &&
@@ -129,6 +154,24 @@ void lp_agents_refresh(lp_agents *agents)
     }
     if (agents->taken_bytes > before)
         fallocate(agents->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, agents->taken_bytes);
+}
+
+void lp_agents_finish(lp_agents *agents)
+{
+    lp_writer *writer = agents->events->places.writer;
+    const lp_runtime *runtime = agents->runtime;
+
+    /* Where there are pauses, the cause of their empty columns says that it did not load. */
+    if (!agents->is_built)
+        lp_writer_note(writer,
+                       "This lastprof was built without its agent for %s, whose functions "
+                       "therefore have no names.",
+                       runtime->name);
+    else if (!agents->is_loaded && !runtime->tells_pauses)
+        lp_writer_note(writer,
+                       "%s did not load lastprof's agent, so its functions have no names: a static "
+                       "program, or one started without LD_PRELOAD, cannot.",
+                       runtime->name);
 }
 
 static void write_one(const lp_agents *agents, const collection *c)

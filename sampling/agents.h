@@ -1,7 +1,8 @@
 /* Switches a runtime's agent on, and reads what it appends to a file of ours, a line at a time:
  *
- *     hello                              pauses are being counted
+ *     hello                              the agent has loaded, and counts any pauses
  *     map PID                            that perf map is written only for lastprof
+ *     keep PID                           the program wants it after all
  *     gc PID TID END_NS COUNT LENGTH_NS
  *     note SENTENCE
  */
@@ -18,6 +19,9 @@ void lp_agents_close(lp_agents *agents);
 
 /* Reads the new lines. */
 void lp_agents_refresh(lp_agents *agents);
+
+/* Notes it if the agent was missing, or never loaded. */
+void lp_agents_finish(lp_agents *agents);
 
 /* Removes its perf map, if that was written only for lastprof. So does closing. */
 void lp_agents_end_process(lp_agents *agents, uint32_t pid);

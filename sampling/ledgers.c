@@ -1,9 +1,7 @@
 #include "sampling/ledgers.h"
 
 #include "sampling/channel.h"
-#include "sampling/private.h"
-#include "sampling/program.h"
-#include "sampling/variables.h"
+#include "sampling/preload.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -46,22 +44,12 @@ static unsigned asked(const lp_ledgers *ledgers)
 
 static gboolean preload(lp_ledgers *ledgers, char ***environment, GError **error)
 {
-    g_autofree char *path = lp_private_path(LIBRARY);
-    if (!path) {
-        g_set_error(error, LP_PROGRAM_ERROR, LP_PROGRAM_FAILED,
-                    "cannot find " LIBRARY ", which probes need; install all of lastprof");
-        return FALSE;
-    }
     g_autofree char *channel = lp_channel_path(ledgers->channel);
     g_autofree char *value =
         g_strdup_printf("%" PRIu64 ":%s", lp_channel_board(ledgers->channel)->start_ns, channel);
     *environment = g_environ_setenv(*environment, LP_LEDGERS_VARIABLE, value, TRUE);
-    /* First, so that it sees the calls that an allocator among the others will serve. */
-    g_autofree char *word = lp_path_as_word(path, &ledgers->library_fd);
-    lp_variable_prepend(environment, "LD_PRELOAD", word, ":");
-    /* Or a program built with AddressSanitizer would refuse to start. */
-    lp_variable_prepend(environment, "ASAN_OPTIONS", "verify_asan_link_order=0", ":");
-    return TRUE;
+
+    return lp_preload(LIBRARY, environment, &ledgers->library_fd, error);
 }
 
 static gboolean clock_is_tsc(void)

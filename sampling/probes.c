@@ -126,6 +126,9 @@ void lp_probes_write(lp_probes *probes, uint64_t now_ns)
 void lp_probes_finish(lp_probes *probes, uint64_t now_ns, void (*warn)(const char *message))
 {
     lp_probes_write(probes, now_ns);
+    if (probes->agents)
+        lp_agents_finish(probes->agents);
+
     g_autofree char *warning = probes->ledgers ? lp_ledgers_tell(probes->ledgers) : NULL;
     if (warning) {
         lp_writer_note(probes->events.places.writer, "Warning: %s.", warning);

@@ -14,7 +14,7 @@ static const lp_runtime runtimes[] = {
      .separator = ":",
      .before_agent = "",
      .tells_pauses = TRUE,
-     .in_stacks = "python3\\.(1[2-9]|[2-9][0-9]).*"},
+     .name_prefix = "py::"},
     {.name = "Java",
      .program = "java",
      .agent = "liblastprof-jvm.so",
@@ -22,15 +22,8 @@ static const lp_runtime runtimes[] = {
      .separator = " ",
      .before_agent = "-agentpath:",
      .after_agent = " -XX:+PreserveFramePointer",
-     .tells_pauses = TRUE,
-     .own_map = "-XX:\\+DumpPerfMapAtExit|libperfmap"},
-    {.name = "Node.js",
-     .program = "node(js)?",
-     .variable = "NODE_OPTIONS",
-     .separator = " ",
-     /* With --perf-basic-prof it would leave a log in the working folder. */
-     .before_agent = "--perf-basic-prof-only-functions --interpreted-frames-native-stack",
-     .own_map = "--perf[-_]basic[-_]prof"},
+     .tells_pauses = TRUE},
+    {.name = "Node.js", .program = "node(js)?", .agent = "liblastprof-node.so"},
 };
 
 static gboolean is_named(const char *pattern, const char *path)
@@ -82,20 +75,4 @@ const lp_runtime *lp_runtime_of(char *const *command)
             return &runtimes[i];
     }
     return NULL;
-}
-
-gboolean lp_runtime_needs_stacks(const lp_runtime *runtime, char *const *command)
-{
-    g_autofree char *path =
-        runtime->in_stacks ? find_program(runtime->program, command, TRUE) : NULL;
-    g_autofree char *real = path ? realpath(path, NULL) : NULL;
-    return real && is_named(runtime->in_stacks, real);
-}
-
-gboolean lp_runtime_asks_for_map(const lp_runtime *runtime, char *const *words)
-{
-    for (; runtime->own_map && words && *words; words++)
-        if (g_regex_match_simple(runtime->own_map, *words, G_REGEX_RAW, 0))
-            return TRUE;
-    return FALSE;
 }

@@ -1,5 +1,6 @@
 /* lastprof's agent for the JVM: writes a perf map of compiled methods, and tells of pauses. */
 #include "probes/agents/messages.h"
+#include "probes/agents/perf_map.h"
 #include "probes/seat.h"
 
 #include <inttypes.h>
@@ -92,15 +93,6 @@ static void JNICALL load_stub(jvmtiEnv *jvmti __attribute__((unused)), const cha
     fflush(map);
 }
 
-/* Appending leaves no hole if the JVM writes the file anew, for -XX:+DumpPerfMapAtExit. */
-static FILE *create_map(void)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
-    unlink(path);
-    return fopen(path, "axe");
-}
-
 /* Anything but JNI_OK would end the JVM. */
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options __attribute__((unused)),
                                     void *reserved __attribute__((unused)))
@@ -123,13 +115,10 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options __attribute__((unu
     const jvmtiEvent events[] = {
         JVMTI_EVENT_GARBAGE_COLLECTION_START, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH,
         JVMTI_EVENT_COMPILED_METHOD_LOAD, JVMTI_EVENT_DYNAMIC_CODE_GENERATED};
-    map = create_map();
+    /* Appending leaves no hole if the JVM writes the file anew, for -XX:+DumpPerfMapAtExit. */
+    int fd = lp_agent_create_map("Java");
+    map = fd >= 0 ? fdopen(fd, "a") : NULL;
     for (int i = 0; i < (map ? 4 : 2); i++)
         (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, events[i], NULL);
-    if (map)
-        lp_agent_say("map %d", getpid());
-    else
-        lp_agent_say(
-            "note Java methods have no names, since no perf map could be written in /tmp.");
     return JNI_OK;
 }

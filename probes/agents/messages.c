@@ -11,8 +11,8 @@
 
 static char *path;
 
-/* The program may change its environment later, in any thread. */
-__attribute__((constructor)) static void find_recorder(void)
+/* The program may change its environment later, in any thread. Agents' constructors follow. */
+__attribute__((constructor(101))) static void find_recorder(void)
 {
     const char *value = getenv(LP_MESSAGES_VARIABLE), *colon = value ? strchr(value, ':') : NULL;
     path = colon ? strdup(colon + 1) : NULL;
