@@ -1,6 +1,7 @@
 """The cost of the probes with -g, on loops of nothing but the calls that they measure."""
 import statistics
 import sys
+from pathlib import Path
 from typing import NamedTuple, Optional
 
 from common import BENCH, benchmark, cost, output, print_table
@@ -22,6 +23,7 @@ CASES = [
     Case("the same, 30 frames deeper", "./prints fprintf 5000000 30", "--io", calls=5_000_000),
     Case("`fwrite` of 8 bytes", "./prints fwrite 20000000 0", "--io", calls=20_000_000),
     Case("`putc`", "./prints putc 50000000 0", "--io", calls=50_000_000),
+    Case("`fscanf`", "./prints fscanf 3000000 0", "--io", calls=3_000_000),
     Case("`std::cout <<`", "./cxx 4000000", "--io", calls=8_000_000),
     Case("Fortran's `write`", "./fortran 1000000", "--io --heap --locks"),
     Case("`malloc`, `free`", "./probe_cost heap 30000000 0", "--heap"),
@@ -36,8 +38,8 @@ int main(int argc, char **argv) { for (long i = atol(argv[1]); i > 0; i--) empty
 """
 
 with benchmark(__doc__) as tools:
-    with open("calls.c", "w") as source:
-        source.write(CALLS)
+    Path("numbers").write_text("123456\n" * 3_000_000)
+    Path("calls.c").write_text(CALLS)
     output(["cc", "-O2", "-finstrument-functions", "calls.c", "-o", "calls"])
     for compiler, name, program in (("cc", "prints.c", "prints"), ("c++", "prints.cpp", "cxx"),
                                     ("gfortran", "prints.f90", "fortran"),

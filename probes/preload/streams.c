@@ -123,11 +123,44 @@ FORMATTED(__fprintf_chk, __vfprintf_chk, (FILE * f, int level, const char *forma
 FORMATTED(__dprintf_chk, __vdprintf_chk, (int fd, int level, const char *format),
           (fd, level, format), TO_DESCRIPTOR)
 
-/* Only the position tells how many bytes scanf has taken. */
-static off_t position_in(FILE *stream, const lp_account *account)
+static bool is_blank(char c)
 {
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+/* Whether scanf is sure to stop within the buffer. Unless the format has %c or %[, each of its
+ * conversions and other characters takes blanks and at most one word. */
+static bool scans_within_buffer(const FILE *stream, const char *format)
+{
+    enum { FARTHEST_BYTES = 1024 };
+    unsigned words = 1;
+    for (const char *at = format; *at; at++) {
+        if (*at == 'c' || *at == 'C' || *at == '[')
+            return false;
+        words += !is_blank(*at);
+    }
+
+    const char *next = stream->_IO_read_ptr, *end = stream->_IO_read_end;
+    bool has_pushed_back = stream->_IO_save_base != NULL, may_begin_word = true;
+    for (const char *at = next; !has_pushed_back && at < end && at - next < FARTHEST_BYTES; at++) {
+        if (may_begin_word && *at > ' ' && *at <= '~') {
+            may_begin_word = false;
+            if (--words == 0)
+                return true;
+        }
+        may_begin_word |= is_blank(*at);
+    }
+    return false;
+}
+
+/* Only the position tells how many bytes scanf has taken. That in the file costs a system call. */
+static off_t position_in(FILE *stream, const lp_account *account, bool within_buffer)
+{
+    if (!account || within_buffer)
+        return account ? stream->_IO_read_ptr - stream->_IO_read_base : 0;
+
     int saved = errno;
-    off_t position = account ? ftello(stream) : 0;
+    off_t position = ftello(stream);
     errno = saved;
     if (position < 0)
         lp_the_board->problems |= LP_PROBLEM_SCANNED_PIPE;
@@ -136,10 +169,12 @@ static off_t position_in(FILE *stream, const lp_account *account)
 
 #define SCAN(stream, call)                                                                         \
     lp_account *account = lp_account_of_file(descriptor_of(stream), caller);                       \
-    off_t before = position_in(stream, account);                                                   \
+    bool within_buffer = account && scans_within_buffer(stream, format);                           \
+    off_t before = position_in(stream, account, within_buffer);                                    \
     LP_TIME_THIS_SCOPE(account);                                                                   \
     int result = call;                                                                             \
-    lp_book_transfer(account, LP_READ_VALUE, position_in(stream, account) - before);               \
+    lp_book_transfer(account, LP_READ_VALUE,                                                       \
+                     position_in(stream, account, within_buffer) - before);                        \
     return result
 #define FROM_STDIN(call) SCAN(stdin, call)
 #define FROM_STREAM(call) SCAN(f, call)

@@ -1,6 +1,7 @@
 """Probes charge hot calls to the right stacks, also when they recognise those without a walk."""
 import collections
 import re
+from pathlib import Path
 
 import pytest
 
@@ -51,6 +52,14 @@ def test_hot_calls_are_exact(call, size):
     stack = "descend;" * 4 + "dump"
     assert (below_main("io_calls"), below_main("write_bytes")) == ({stack: TURNS}, {stack: size})
     assert below_main("io_ns")[stack] > 0
+
+
+def test_scanned_bytes_are_exact_across_buffers():
+    gaps = " ", "\n", "\r\n\t", " " * 700, " " * 5000
+    text = "".join(f"{gaps[i % 5 if i % 100 < 5 else 0]}{i}" for i in range(TURNS))
+    Path("numbers").write_text(text)
+    record(PROGRAMS / "prints", "fscanf", TURNS, 0, flags=("--io", "-g"))
+    assert below_main("read_bytes") == {"descend;dump": len(text)}
 
 
 @pytest.mark.parametrize("flags", [(), ("-g",)], ids=["flat", "stacks"])
