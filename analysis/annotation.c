@@ -125,6 +125,9 @@ static GArray *find_subjects(const annotator *a, const lp_table *lines)
 {
     GArray *subjects = g_array_new(FALSE, FALSE, sizeof(subject));
     for (unsigned i = 0; i < lines->rows->len; i++) {
+        if (!a->request->name && lp_row_is_own(lines, i))
+            continue;
+
         subject found = {.file = lp_table_get(lines, i, "file").text};
         if (!a->of_files) {
             found.function = lp_table_get(lines, i, "function").text;

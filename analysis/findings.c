@@ -35,7 +35,7 @@ static int top_line(const lp_case *c, const lp_table *lines, const char *const *
     double most = 0;
     for (unsigned row = 0; lines && row < lines->rows->len; row++) {
         double value = lp_table_get(lines, row, c->column ? c->column : "percent").number;
-        gboolean belongs = value > most;
+        gboolean belongs = value > most && !lp_row_is_own(lines, row);
         for (const char *const *key = keys; belongs && *key; key++)
             belongs = agree(c, lines, row, *key);
         top = belongs ? (int)row : top;
@@ -128,7 +128,7 @@ static void judge_code(GPtrArray *findings, const lp_profile *profile, const lp_
                                     : lp_table_get(places, row, "percent").number};
         if (!(c.percent >= LEAST_PERCENT) || lp_case_samples(&c, event) < LP_LEAST_SAMPLES ||
             (event->source == LP_EXACT && count < LEAST_INSTRUCTIONS) ||
-            lp_row_activity(places, row) != LP_COMPUTE)
+            lp_row_activity(places, row) != LP_COMPUTE || lp_row_is_own(places, row))
             continue;
         g_autoptr(GString) figures = c.figures = g_string_new(NULL);
         g_string_printf(figures, "%.0f%% of %s, ", c.percent, event->column);

@@ -27,7 +27,7 @@ lp_frames *lp_frames_new(lp_codes *codes)
     lp_frames *frames = g_new0(lp_frames, 1);
     frames->codes = codes;
     for (unsigned i = 0; i < LP_FIRST_FRAME; i++)
-        frames->roots[i].ending = i;
+        frames->roots[i] = (lp_frame){.ending = i, .shown = &frames->roots[i]};
     frames->all = g_hash_table_new_full(hash_frame, same_frame, g_free, NULL);
     return frames;
 }
@@ -54,11 +54,20 @@ static const lp_frame *add(lp_frames *frames, const lp_frame *caller, lp_code *c
         caller = &frames->roots[ending_in_libc(code, offset)];
     if (caller->depth == LP_MAX_STACK_DEPTH)
         caller = &frames->roots[LP_STACK_TOO_DEEP];
-    lp_frame wanted = {caller, code, offset, caller->ending, caller->mpi_entry, caller->depth + 1};
+
+    lp_owner owner = lp_owner_at(code, offset, caller->owner);
+    if (owner == LP_OWNER_PROGRAM)
+        caller = caller->shown;
+
+    lp_frame wanted = {
+        caller, code,         offset, caller->ending, caller->mpi_entry, caller->depth + 1,
+        owner,  caller->shown};
     lp_frame *frame = g_hash_table_lookup(frames->all, &wanted);
     if (frame)
         return frame;
     *(frame = g_new(lp_frame, 1)) = wanted;
+    if (owner == LP_OWNER_PROGRAM)
+        frame->shown = frame;
     if (!frame->mpi_entry && lp_is_mpi_code(code, offset))
         frame->mpi_entry = frame;
     g_hash_table_add(frames->all, frame);

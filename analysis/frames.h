@@ -1,7 +1,7 @@
 /* The callers of samples, as one tree for all of a recording's files. */
 #pragma once
 
-#include "analysis/code.h"
+#include "analysis/own_code.h"
 #include "recording/part.h"
 
 /* A call instruction, reached in one way. A root has no code, and says how the stack ended. */
@@ -12,6 +12,10 @@ typedef struct lp_frame {
     uint64_t ending;                  /* the root's LP_STACK_ number */
     const struct lp_frame *mpi_entry; /* the outermost frame in MPI, from here up; or NULL */
     unsigned depth;                   /* 0 for a root; at most LP_MAX_STACK_DEPTH */
+    lp_owner owner;
+    /* Itself, or, if it is lastprof's, the nearest caller that is not. No frame of the program's
+     * has one of lastprof's as its caller. */
+    const struct lp_frame *shown;
 } lp_frame;
 
 typedef struct lp_frames lp_frames;

@@ -32,6 +32,7 @@ typedef struct {
     gboolean *unseen; /* per event, in the part at hand */
     GHashTable
         *frame_groups; /* lp_frame -> GPtrArray of lp_group, if the code alone decides them */
+    lp_code *own_code; /* once a site has needed it */
     uint64_t sites;
     GError *error;
 } grouper;
@@ -251,6 +252,27 @@ static void find_unseen(grouper *g, const lp_sums *sums, const lp_thread_record 
              thread->unprobed & ((const lp_profile_event *)g->profile->events->pdata[i])->probe);
 }
 
+/* lastprof's own work is no part of the program's calls, and its frames are in no stack. */
+static void add_apart(grouper *g, const module *m, lp_site site, const lp_tally *tallies)
+{
+    lp_owner caller = site.stack ? site.stack->owner : LP_OWNER_PROGRAM;
+    if (!site.code || lp_owner_at(site.code, site.offset, caller) == LP_OWNER_PROGRAM) {
+        site.stack = site.stack ? site.stack->shown : NULL;
+        add_site(g, m, &site, tallies);
+        return;
+    }
+
+    if (!g->own_code)
+        g->own_code = lp_own_code(g->profile->codes);
+    site.code = g->own_code;
+    site.offset = 0;
+    if (site.stack)
+        site.stack = lp_frames_at(g->profile->frames, NULL, LP_STACK_WHOLE);
+    if (g->first)
+        g->result->own_weight += tallies[g->first->index].weight;
+    add_site(g, NULL, &site, tallies);
+}
+
 static void add_sites(grouper *g, const lp_part *part, const lp_sums *sums)
 {
     g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
@@ -284,7 +306,7 @@ static void add_sites(grouper *g, const lp_part *part, const lp_sums *sums)
         site.repeat = at->repeat;
         site.slot_ns = at->time_us * 1000;
         site.stack = lp_frames_at(g->profile->frames, frames, at->stack);
-        add_site(g, m, &site, sum->tallies);
+        add_apart(g, m, site, sum->tallies);
         before = at;
     }
 }
@@ -292,7 +314,12 @@ static void add_sites(grouper *g, const lp_part *part, const lp_sums *sums)
 static void *sum_part(unsigned index, void *data)
 {
     const grouper *g = data;
-    return lp_sums_of(g->profile, g->parts->pdata[index], g->result->needs, g->result->interval_ns);
+    lp_needs needs = g->result->needs;
+
+    /* In the C library it takes the function to tell whose work a sample is. */
+    if (needs & LP_NEEDS_STACK)
+        needs |= LP_NEEDS_OFFSET;
+    return lp_sums_of(g->profile, g->parts->pdata[index], needs, g->result->interval_ns);
 }
 
 /* Loops cannot do without objdump; lines can. */

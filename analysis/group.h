@@ -33,6 +33,7 @@ typedef struct {
     GPtrArray *groups; /* of lp_group */
     lp_tally *totals;  /* per event, of all samples, also those that the filter dropped */
     double merged;     /* the samples that thinning folded into others */
+    double own_weight; /* the first event's in lastprof's own code, if the keys needed code */
     lp_needs needs;
     uint64_t interval_ns; /* of the `time` key */
     GHashTable *coverage; /* lp_code -> lp_coverage, where the keys needed symbols */

@@ -87,6 +87,8 @@ static const lp_spot *script_of(const lp_site *site)
 
 static lp_cell script_function_of(const lp_site *site)
 {
+    if (lp_code_is_own(site->code))
+        return site->code->path;
     return script_of(site) ? script_of(site)->function : lp_text(NULL);
 }
 

@@ -10,6 +10,8 @@
 #include "counters/spec.h"
 #include "counters/suggest.h"
 
+#define LEAST_STATED_PERCENT 0.05
+
 gboolean lp_query_check(const lp_query *query, GError **error)
 {
     g_autoptr(GPtrArray) keys = lp_keys_expand(query->by ? query->by : "function", error);
@@ -73,6 +75,39 @@ static void add_skid_notes(lp_table *table, const lp_profile *profile, const lp_
         g_ptr_array_add(table->notes, g_strdup("Sampled instructions are pooled per basic block."));
 }
 
+static void add_own_code_note(lp_table *table, const lp_profile *profile,
+                              const lp_grouping *grouping)
+{
+    const lp_profile_event *first = lp_profile_first(profile);
+    if (!first || !(grouping->own_weight > 0))
+        return;
+
+    double percent = 100 * grouping->own_weight / grouping->totals[first->index].weight;
+    if (percent >= LEAST_STATED_PERCENT)
+        g_ptr_array_add(table->notes,
+                        g_strdup_printf("lastprof's own code in the program took %.1f%% of %s; it "
+                                        "is kept apart as " LP_OWN_NAME ".",
+                                        percent, first->column));
+}
+
+/* Of the keys that users can name, only those of scripts need stacks. */
+static void add_script_note(lp_table *table, const lp_profile *profile, lp_needs asked)
+{
+    if (!(asked & LP_NEEDS_STACK) || profile->has_stacks)
+        return;
+
+    /* Java's and JavaScript's functions have samples of their own. */
+    for (unsigned row = 0; row < table->rows->len; row++)
+        if (lp_table_get(table, row, "script_file").text ||
+            (lp_table_get(table, row, "script_function").text && !lp_row_is_own(table, row)))
+            return;
+    gboolean filter_has_matched = table->rows->len > 0 && lp_table_find(table, "script_file") < 0;
+    if (!filter_has_matched)
+        g_ptr_array_insert(table->notes, 0,
+                           g_strdup("Warning: script_function and script_file are empty, as Python "
+                                    "functions are named only in call stacks; record with -g."));
+}
+
 void lp_query_add_notes(lp_table *table, const lp_profile *profile, const lp_grouping *grouping)
 {
     lp_add_recording_notes(table->notes, profile);
@@ -92,6 +127,7 @@ void lp_query_add_notes(lp_table *table, const lp_profile *profile, const lp_gro
                          : "There are no samples: no thread ran long enough for this rate."));
     lp_add_counter_notes(table->notes, profile);
     lp_add_sampling_notes(table->notes, profile, grouping);
+    add_own_code_note(table, profile, grouping);
     lp_add_data_notes(table);
     lp_add_blocked_note(table);
     lp_add_heap_note(table->notes, profile);
@@ -230,6 +266,8 @@ lp_table *lp_query_run(const lp_profile *profile, const lp_query *query, GError 
     }
     if (!table)
         return NULL;
+    add_script_note(table, profile, lp_keys_needs(keys) | lp_filter_needs(filter));
+
     for (unsigned i = shown->len; i-- > 0;)
         lp_table_sort(table, i, FALSE);
     if (counted && lp_table_find(table, "process") >= 0)
@@ -238,6 +276,7 @@ lp_table *lp_query_run(const lp_profile *profile, const lp_query *query, GError 
         lp_sort_data_rows(table);
     if (!counted)
         lp_table_sort(table, lp_table_find(table, "percent"), TRUE);
+    lp_put_own_rows_last(table);
     if (lp_keys_needs(keys) & LP_NEEDS_TIME)
         lp_table_sort(table, lp_table_find(table, "time"), FALSE);
     return !query->sort || lp_sort_by(table, query->sort, error) ? g_steal_pointer(&table) : NULL;

@@ -50,7 +50,8 @@ static void keep_rows(lp_table *table, const lp_topic_kind *kind)
         gboolean has_any = FALSE;
         for (unsigned i = 0; i < LP_MOST_TOPIC_VALUES && kind->values[i].column; i++)
             has_any |= lp_table_get(table, row, kind->values[i].column).number > 0;
-        if (has_any && (!by_name || lp_table_get(table, row, kind->by).text)) {
+        if (has_any && !lp_row_is_own(table, row) &&
+            (!by_name || lp_table_get(table, row, kind->by).text)) {
             void *cells = table->rows->pdata[row];
             table->rows->pdata[row] = table->rows->pdata[kept];
             table->rows->pdata[kept++] = cells;

@@ -1,0 +1,11 @@
+/* Does nothing but begin and end a region. */
+#include <lastprof.h>
+
+int main(void)
+{
+    for (int i = 0; i < 300000; i++) {
+        lastprof_region_begin("empty");
+        lastprof_region_end("empty");
+    }
+    return 0;
+}
