@@ -48,7 +48,7 @@ static int record(const lp_session *session, void *data, GError **error)
         return lp_sample_periods(session, s->options, error);
     if (s->options->repeats > 1 && !session->launch->job->launched)
         return lp_sample_repeats(session, s->options, error);
-    return lp_sample_once(session, s->options, 1, TRUE, error);
+    return lp_sample_once(session, s->options, error);
 }
 
 static int launch_twice(const lp_session *session, void *data, GError **error)

@@ -165,15 +165,13 @@ static int sample(const lp_session *session, const lp_record_options *s,
     return lp_recorder_follow(recorder, launch->program);
 }
 
-int lp_sample_once(const lp_session *session, const lp_record_options *s, unsigned passes,
-                   gboolean is_last_run, GError **error)
+int lp_sample_once(const lp_session *session, const lp_record_options *s, GError **error)
 {
     lp_recorder_options options = options_of(session, s);
-    options.setup.passes = passes;
     if ((options.fd = lp_session_file(session)) < 0)
         g_set_error(error, LP_PROGRAM_ERROR, LP_PROGRAM_FAILED, "cannot open the recording: %s",
                     g_strerror(errno));
-    return sample(session, s, options, is_last_run, error);
+    return sample(session, s, options, TRUE, error);
 }
 
 int lp_sample_periods(const lp_session *session, const lp_record_options *s, GError **error)

@@ -5,9 +5,8 @@
 #include "cli/measure.h"
 #include "cli/record_options.h"
 
-/* Into the session's file. `passes` counts the launches that make up the recording. */
-int lp_sample_once(const lp_session *session, const lp_record_options *options, unsigned passes,
-                   gboolean is_last_run, GError **error);
+/* Into the session's file. */
+int lp_sample_once(const lp_session *session, const lp_record_options *options, GError **error);
 
 /* For --rotate. */
 int lp_sample_periods(const lp_session *session, const lp_record_options *options, GError **error);

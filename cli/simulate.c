@@ -177,7 +177,7 @@ static void end_simulation(const lp_session *session, lp_scratch *scratch)
 
 static int run_natively(const lp_session *session, const lp_simulate_plan *plan, GError **error)
 {
-    return lp_sample_once(session, plan->options, 1, TRUE, error);
+    return lp_sample_once(session, plan->options, error);
 }
 
 static int run_only_valgrind(const lp_session *session, const lp_simulate_plan *plan,

@@ -54,6 +54,7 @@ foreach(module IN LISTS modules)
 endforeach()
 
 # Their time goes to other programs: Valgrind, MPI, compilers, runtimes, a browser, page faults.
-set_tests_properties(symbols.places e2e.diff e2e.export e2e.findings e2e.html e2e.import e2e.mpi
+set_tests_properties(symbols.places e2e.diff e2e.diversion
+  e2e.export e2e.findings e2e.html e2e.import e2e.mpi
   e2e.options e2e.probe_plots e2e.probe_safety e2e.probes e2e.regions e2e.runtimes e2e.simulate
   e2e.slurm e2e.stat PROPERTIES LABELS long)

@@ -22,7 +22,8 @@ def pytest_configure():
     os.environ["LC_ALL"] = "C.UTF-8"
     # The tests are not ranks of the job that they may have been started in.
     for name in list(os.environ):
-        if name.startswith(("SLURM_", "PMI_", "PMIX_", "OMPI_", "DEBUGINFOD_")):
+        if name.startswith(("SLURM_", "PMI_", "PMIX_", "OMPI_", "PBS_", "LSB_", "FLUX_",
+                            "ENVIRONMENT", "DEBUGINFOD_")):
             del os.environ[name]
     # A shell ignores these in its background jobs, and programs would inherit that.
     for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP:
