@@ -130,7 +130,8 @@ def test_full_disk_does_not_stop_the_job(fill):
 @pytest.mark.parametrize("arguments", ["stat", "record --off-cpu", "record --data-addresses",
                                        "record --kernel"])
 def test_counting_that_is_denied_does_not_stop_the_job(arguments):
-    done = lastprof(*arguments.split(), "--", *RUNS, under=(*SLURM, PROGRAMS / "without_perf"), status=3)
+    denied = *SLURM, PROGRAMS / "without_perf"
+    done = lastprof(*arguments.split(), "--", *RUNS, under=denied, status=3)
     assert done.stdout == "ran\n"
 
 
