@@ -22,6 +22,7 @@ static const char no_code[] = {' ', LP_IN_COMMENT, '\0'};
 
 typedef struct {
     const lp_source_facts *facts;
+    lp_dialect dialect;
     lp_syntax_kind syntax;
     GPtrArray *lines;  /* masked */
     GHashTable *plain; /* the set of words that are no macros */
@@ -34,18 +35,27 @@ static gboolean is_fortran(const judge *j)
 
 static gboolean is_known_compiler(const judge *j)
 {
-    return j->facts->dialect == LP_C_DIALECT || j->facts->dialect == LP_GFORTRAN_DIALECT;
+    return j->dialect == LP_C_DIALECT || j->dialect == LP_GFORTRAN_DIALECT;
 }
 
-static lp_syntax_kind syntax_of(const char *path, const lp_source_facts *facts)
+/* Where a unit mixes languages, a ".h" or ".inc" may be of either. */
+static lp_dialect dialect_of(const lp_source_facts *facts, const char *extension)
+{
+    if (facts->dialect != LP_LINKED_GCC_DIALECT)
+        return facts->dialect;
+    if (g_str_has_prefix(extension, ".f"))
+        return LP_GFORTRAN_DIALECT;
+
+    static const char *const of_c[] = {".c", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx", NULL};
+    return g_strv_contains(of_c, extension) ? LP_C_DIALECT : LP_ANY_DIALECT;
+}
+
+static lp_syntax_kind syntax_of(lp_dialect dialect, const char *extension)
 {
     static const char *const fixed[] = {".f", ".for", ".ftn", ".fpp", ".f77", NULL};
-    const char *dot = strrchr(path, '.');
-    g_autofree char *extension = g_ascii_strdown(dot ? dot : "", -1);
-
-    if (facts->dialect == LP_ANY_DIALECT)
+    if (dialect == LP_ANY_DIALECT)
         return LP_NO_SYNTAX;
-    if (facts->dialect == LP_C_DIALECT)
+    if (dialect == LP_C_DIALECT)
         return LP_C_SYNTAX;
     return g_strv_contains(fixed, extension) ? LP_FIXED_FORTRAN : LP_FREE_FORTRAN;
 }
@@ -323,7 +333,10 @@ char *lp_source_misfit(GBytes *text, const char *path, const lp_source_facts *fa
     if (!facts->landmarks)
         return NULL;
 
-    judge j = {.facts = facts, .syntax = syntax_of(path, facts)};
+    const char *dot = strrchr(path, '.');
+    g_autofree char *extension = g_ascii_strdown(dot ? dot : "", -1);
+    judge j = {.facts = facts, .dialect = dialect_of(facts, extension)};
+    j.syntax = syntax_of(j.dialect, extension);
     g_autoptr(GPtrArray) lines = j.lines = lp_mask_source(text, j.syntax);
     g_autoptr(GHashTable) plain = j.plain = find_plain_words(&j);
 

@@ -19,6 +19,7 @@ typedef enum {
     LP_C_DIALECT,   /* C or C++, by GCC or Clang: a column is the start of a token */
     LP_GFORTRAN_DIALECT,
     LP_FORTRAN_DIALECT,
+    LP_LINKED_GCC_DIALECT, /* of -flto, which joins languages in one unit */
 } lp_dialect;
 
 /* On one source. All of it belongs to the binary. */

@@ -105,11 +105,14 @@ lp_dialect lp_unit_dialect(Dwarf_Die *root)
     const char *producer = lp_die_string(root, DW_AT_producer);
     const char *name = lp_die_string(root, DW_AT_name);
     gboolean is_gnu = producer && g_str_has_prefix(producer, "GNU ");
-    gboolean is_clang = producer && strstr(producer, "clang");
+    gboolean is_clang = producer && strstr(producer, "clang version");
 
     /* nvcc hands the compiler a text with the same lines, but a layout of its own. */
     if (name && strstr(name, ".cudafe"))
         return LP_ANY_DIALECT;
+
+    if (is_gnu && g_str_has_prefix(producer, "GNU GIMPLE"))
+        return LP_LINKED_GCC_DIALECT;
 
     switch (dwarf_srclang(root)) {
     case DW_LANG_Fortran77:
@@ -125,7 +128,6 @@ lp_dialect lp_unit_dialect(Dwarf_Die *root)
         break;
     }
 
-    gboolean is_gcc =
-        is_gnu && (g_str_has_prefix(producer, "GNU C") || strstr(producer, "GNU GIMPLE"));
+    gboolean is_gcc = is_gnu && g_str_has_prefix(producer, "GNU C");
     return is_gcc || is_clang ? LP_C_DIALECT : LP_ANY_DIALECT;
 }

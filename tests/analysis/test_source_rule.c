@@ -15,9 +15,10 @@ static const char *made(const char *name)
 
 static void only_names_of_sources_pass(void)
 {
-    static const char *const sources[] = {"a.c", "A.F90", "b.x.hpp", "config.h.in",
-                                          "include/vector"};
-    static const char *const others[] = {"id_rsa", ".netrc", ".c", "a.", "a.pem", "include/a.json"};
+    static const char *const sources[] = {"a.c",      "A.F90",      "b.x.hpp",    "config.h.in",
+                                          "loop.h90", "blocks.cmn", "a.F90.fypp", "include/vector"};
+    static const char *const others[] = {"id_rsa", ".netrc",  ".c",         "a.",
+                                         "a.pem",  "a.c.key", "secrets.in", "include/a.json"};
     for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
         CHECK(!lp_source_refusal(made(sources[i]), geteuid()), "%s is refused", sources[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
