@@ -35,8 +35,9 @@ static GBytes *read_from_disk(const lp_source_places *places, const char *path, 
     *found = lp_source_locate(places->map, path);
     const char *shown = lp_text(*found).text;
     if (**found != '/' || stat(*found, status) < 0 || !S_ISREG(status->st_mode)) {
-        REFUSE(error, "The source %s is not found; if it has moved, use --source-map OLD=NEW.",
-               shown);
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOENT,
+                    "The source %s is not found; if it has moved, use --source-map OLD=NEW.",
+                    shown);
         return NULL;
     }
 

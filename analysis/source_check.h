@@ -12,7 +12,8 @@ typedef struct {
     uid_t owner;      /* of the recording */
 } lp_source_places;
 
-/* `path` is a value of the code's `sources`. The error is a sentence on why there is no text.
- * Sets `is_kept` to whether it comes from the recording. */
+/* `path` is a value of the code's `sources`. The error is a sentence on why there is no text, and
+ * G_FILE_ERROR_NOENT if there is no such file. Sets `is_kept` to whether it comes from the
+ * recording. */
 GBytes *lp_source_as_built(const lp_source_places *places, const lp_code *code, const char *path,
                            gboolean *is_kept, GError **error);

@@ -150,6 +150,14 @@ void lp_add_source_note(GPtrArray *notes, const lp_profile *profile, const char 
 
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) lines = lp_source_read(profile, module, file, &error);
-    if (!lines && !g_ptr_array_find_with_equal_func(notes, error->message, g_str_equal, NULL))
-        g_ptr_array_add(notes, g_strdup(error->message));
+    if (lines)
+        return;
+
+    /* Sources go missing by the folder, so one sentence does for all. */
+    const char *note = error->message;
+    if (g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT))
+        note = "The sources of some lines are not found; if they have moved, use --source-map "
+               "OLD=NEW.";
+    if (!g_ptr_array_find_with_equal_func(notes, note, g_str_equal, NULL))
+        g_ptr_array_add(notes, g_strdup(note));
 }

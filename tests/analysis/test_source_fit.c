@@ -106,7 +106,7 @@ static void each_kind_of_edit_is_found(void)
         {ONE TWO, TWO ONE, TRUE},
         {STEP, "", TRUE},
         {STEP, "        if (i % 2)\n    " STEP, TRUE},
-        {STEP, "        if (i) sum += i;\n", TRUE},
+        {STEP, "        do sum += i; while (0);\n", TRUE},
         {STEP, "        // sum += i;\n", TRUE},
         {C_TEXT, "x\nx\nx\nx\nx\nx\nx\nx\nx\nx\n", TRUE},
         {STEP, "        sum += i; // all of them\n", FALSE},
