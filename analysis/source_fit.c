@@ -337,8 +337,11 @@ char *lp_source_misfit(GBytes *text, const char *path, const lp_source_facts *fa
     g_autofree char *extension = g_ascii_strdown(dot ? dot : "", -1);
     judge j = {.facts = facts, .dialect = dialect_of(facts, extension)};
     j.syntax = syntax_of(j.dialect, extension);
-    g_autoptr(GPtrArray) lines = j.lines = lp_mask_source(text, j.syntax);
-    g_autoptr(GHashTable) plain = j.plain = find_plain_words(&j);
+
+    g_autoptr(GPtrArray) lines = lp_mask_source(text, j.syntax);
+    j.lines = lines;
+    g_autoptr(GHashTable) plain = find_plain_words(&j);
+    j.plain = plain;
 
     char *misfit = find_misfit(&j);
     if (misfit || j.syntax == LP_NO_SYNTAX)

@@ -27,8 +27,9 @@ def kept_bytes(recording="rec"):
 
 
 def answers():
-    return [*(report(by=key).rows for key in ("symbol", "line", "loop")),
-            lastprof("annotate", "rec", "sixty", "--asm").stdout]
+    tables = [report("rec", key, "--where=module=program") for key in ("symbol", "line", "loop")]
+    assert all(table.rows for table in tables)
+    return [table.rows for table in tables], lastprof("annotate", "rec", "sixty", "--asm").stdout
 
 
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
