@@ -175,6 +175,16 @@ static gboolean column_fits(const judge *j, const lp_landmark *landmark)
     return is_fortran(j) ? ends_token(line, index) : starts_token(line, index);
 }
 
+/* Whether the line holds only a part of a Fortran statement. */
+static gboolean is_continued(const judge *j, const lp_landmark *landmark)
+{
+    unsigned before = landmark->line - 1;
+    while (before > 0 && is_empty(j->lines->pdata[before - 1]))
+        before--;
+    return strchr(line_of(j, landmark), '&') ||
+           (before > 0 && strchr(j->lines->pdata[before - 1], '&'));
+}
+
 static gboolean misses_column(const judge *j, const lp_landmark *landmark)
 {
     if (!has_checked_column(j, landmark) || column_fits(j, landmark))
@@ -182,7 +192,7 @@ static gboolean misses_column(const judge *j, const lp_landmark *landmark)
 
     const char *line = line_of(j, landmark);
     if (is_fortran(j))
-        return !landmark->name && first_unknown(j, line) == SIZE_MAX && !strchr(line, '&');
+        return !landmark->name && first_unknown(j, line) == SIZE_MAX && !is_continued(j, landmark);
     /* GCC's preprocessor moves a system header's macro one column to the left. */
     return (size_t)landmark->column + 1 <= plain_length(j, line);
 }
@@ -196,6 +206,14 @@ static const char *after_word(const char *line, const char *word)
     return NULL;
 }
 
+static gboolean occurs(const judge *j, const char *word)
+{
+    for (unsigned i = 0; i < j->lines->len; i++)
+        if (after_word(j->lines->pdata[i], word))
+            return TRUE;
+    return FALSE;
+}
+
 static gboolean misses_name(const judge *j, const lp_landmark *landmark, const char *word)
 {
     const char *line = line_of(j, landmark);
@@ -204,8 +222,10 @@ static gboolean misses_name(const judge *j, const lp_landmark *landmark, const c
 
     /* Fortran's names stand anywhere in a statement, which may have several lines. */
     if (is_fortran(j))
-        return landmark->is_function && !strchr(line, '&') && j->syntax == LP_FREE_FORTRAN;
-    return !strchr(line, '\\');
+        return landmark->is_function && !is_continued(j, landmark) && j->syntax == LP_FREE_FORTRAN;
+
+    /* GCC makes up variables for a coroutine, and does not mark them as such. */
+    return !strchr(line, '\\') && (landmark->is_function || occurs(j, word));
 }
 
 static gboolean stands_at(const char *line, size_t index, const char *word)
