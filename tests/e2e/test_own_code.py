@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, PROGRAMS, SOURCE, assert_says, compile_program, lastprof, record, report
+from harness import BUILD, PROGRAMS, assert_says, compile_program, lastprof, record, report
 
 OWN = "[lastprof]"
 # Nearly all that putc costs here is the probe.
@@ -60,8 +60,7 @@ def test_what_a_probe_calls_for_itself_is_its_own():
 
 def test_the_region_library_and_what_it_calls_are_its_own():
     library = BUILD / "probes"
-    program = compile_program("gcc", "libraries/empty_regions.c", "-I", SOURCE / "probes",
-                              "-Wl,--no-as-needed", f"-L{library}", f"-Wl,-rpath,{library}",
-                              "-llastprof")
+    program = compile_program("gcc", "libraries/empty_regions.c", "-Wl,--no-as-needed",
+                              f"-L{library}", f"-Wl,-rpath,{library}", "-llastprof")
     record(program, flags=["-g"])
     assert report(by="module").row(module=OWN)["percent"] > 70

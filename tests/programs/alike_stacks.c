@@ -125,7 +125,7 @@ int main(int argc, char **argv)
                                                   small_frame, realigned, interrupted};
     sink = fopen("/dev/null", "w");
     low_mark = (uintptr_t)__builtin_frame_address(0) - 4096;
-    signal(SIGUSR1, on_signal);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
 
     /* Each way ten times in a row, from one call instruction. */
     for (int turn = 0; turn < 6 * TURNS; turn++)

@@ -1,5 +1,5 @@
 /* Does nothing but begin and end a region. */
-#include <lastprof.h>
+#include "../../../probes/lastprof.h"
 
 int main(void)
 {
