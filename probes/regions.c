@@ -1,3 +1,4 @@
+#include "probes/clock.h"
 #include "probes/counters.h"
 #include "probes/lastprof.h"
 #include "probes/pause.h"
@@ -25,6 +26,8 @@ typedef struct {
     lp_board *board;
     lp_slot *slot;
     lp_thread_counters *counters; /* or NULL */
+    lp_clock clock;
+    uint64_t last_ns; /* its latest reading */
     unsigned event_count;
     bool marking, mark_dropped;
     uint16_t *stack; /* of the open regions' indexes */
@@ -70,6 +73,7 @@ static void after_fork(void)
 
 static void watch_threads(void)
 {
+    lp_start_clock(lp_find_board());
     pthread_key_create(&thread_key, end_thread);
     pthread_atfork(NULL, NULL, after_fork);
 }
@@ -98,6 +102,25 @@ static thread *new_thread(void)
     return t;
 }
 
+/* Marks must be in order. */
+static uint64_t read_clock(thread *t)
+{
+    uint64_t now_ns = lp_read_clock(&t->clock);
+
+    if (now_ns > t->last_ns)
+        t->last_ns = now_ns;
+    return t->last_ns;
+}
+
+/* Not memcmp, whose samples would pass for the program's. */
+static bool is_named(const char *known, const char *name, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        if (known[i] != name[i])
+            return false;
+    return !known[length];
+}
+
 /* The index of a region, which is added if it is new; or -1. */
 static int find_region(thread *t, const char *name, size_t length)
 {
@@ -111,7 +134,7 @@ static int find_region(thread *t, const char *name, size_t length)
     uint32_t at = hash * 2654435761U / (UINT32_MAX / BUCKETS + 1);
     for (; t->buckets[at]; at = (at + 1) % BUCKETS) {
         const char *known = t->slot->regions[t->buckets[at] - 1].name;
-        if (!known[length] && memcmp(known, name, length) == 0)
+        if (is_named(known, name, length))
             return t->buckets[at] - 1;
     }
     uint32_t index = GET(t->slot->region_count);
@@ -169,7 +192,7 @@ static void begin(thread *t, int index)
     lp_region_sums *sums = &t->slot->regions[index];
     t->stack[t->depth++] = index;
     ADD(sums->open, 1);
-    uint64_t now_ns = lp_probe_now_ns();
+    uint64_t now_ns = read_clock(t);
     if (t->marking)
         mark_innermost(t, now_ns);
     if (!GET(sums->first_ns))
@@ -204,7 +227,7 @@ static void end(thread *t, int index)
     reading *start = &t->begins[index];
     long long counts[LP_MAX_REGION_EVENTS];
     bool counted = start->has_counts && lp_thread_counters_read(t->counters, counts);
-    uint64_t now_ns = lp_probe_now_ns();
+    uint64_t now_ns = read_clock(t);
     pop(t, index);
     if (t->marking)
         mark_innermost(t, now_ns);

@@ -1,5 +1,6 @@
 #include "sampling/channel.h"
 
+#include "probes/ledger.h"
 #include "sampling/clock.h"
 #include "sampling/program.h"
 
@@ -48,7 +49,7 @@ static const struct {
     {LP_PROBLEM_OWN_NEW, "Warning: the program has its own operator new; what that does not take "
                          "from malloc is not measured."},
     {LP_PROBLEM_SCANNED_PIPE,
-     "The bytes that scanf took from a pipe or a terminal are not in read_bytes."},
+     "read_bytes lacks some of the bytes that scanf took from a pipe or a terminal."},
     {LP_PROBLEM_LOST_BLOCKS,
      "Large blocks came too fast for all to be named; --by data shows the rest by mapping."},
 };
@@ -58,6 +59,14 @@ static void *map(const lp_channel *channel, size_t bytes, uint64_t offset)
     void *memory =
         mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, channel->fd, (off_t)offset);
     return memory == MAP_FAILED ? NULL : memory;
+}
+
+static gboolean clock_is_tsc(void)
+{
+    g_autofree char *name = NULL;
+    return g_file_get_contents("/sys/devices/system/clocksource/clocksource0/current_clocksource",
+                               &name, NULL, NULL) &&
+           g_str_equal(name, "tsc\n");
 }
 
 lp_channel *lp_channel_open(const char *name, size_t slot_bytes, GError **error)
@@ -85,6 +94,7 @@ lp_channel *lp_channel_open(const char *name, size_t slot_bytes, GError **error)
     channel->board->seat_count = channel->seat_count;
     channel->board->slot_bytes = slot_bytes;
     channel->board->start_ns = lp_now_ns();
+    channel->board->probes = clock_is_tsc() ? LP_PROBE_TSC : 0;
     return channel;
 }
 

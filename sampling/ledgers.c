@@ -52,21 +52,12 @@ static gboolean preload(lp_ledgers *ledgers, char ***environment, GError **error
     return lp_preload(LIBRARY, environment, &ledgers->library_fd, error);
 }
 
-static gboolean clock_is_tsc(void)
-{
-    g_autofree char *name = NULL;
-    return g_file_get_contents("/sys/devices/system/clocksource/clocksource0/current_clocksource",
-                               &name, NULL, NULL) &&
-           g_str_equal(name, "tsc\n");
-}
-
 lp_ledgers *lp_ledgers_open(lp_probe_set *events, char ***environment, GError **error)
 {
     lp_channel *channel = lp_channel_open(LP_LEDGERS_NAME, sizeof(lp_ledger), error);
     if (!channel)
         return NULL;
-    lp_channel_board(channel)->probes =
-        (events->probes & ~LP_PROBE_GC) | (clock_is_tsc() ? LP_PROBE_TSC : 0);
+    lp_channel_board(channel)->probes |= events->probes & ~LP_PROBE_GC;
     lp_ledgers *ledgers = g_new(lp_ledgers, 1);
     *ledgers = (lp_ledgers){events,
                             channel,

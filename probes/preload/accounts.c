@@ -23,8 +23,11 @@ static LP_PER_THREAD struct {
     lp_account *recent[RECENT]; /* of calls that needed no walk */
 } thread;
 
+LP_PER_THREAD lp_clock lp_thread_clock;
+
 bool lp_start_accounts(void)
 {
+    lp_start_clock(lp_the_board);
     return lp_wipe_on_fork(&own, sizeof own) && lp_start_frames() && lp_start_trails();
 }
 

@@ -3,8 +3,10 @@
  */
 #pragma once
 
-#include "probes/preload/clock.h"
+#include "probes/clock.h"
 #include "probes/preload/frames.h"
+
+extern LP_PER_THREAD lp_clock lp_thread_clock;
 
 /* `caller` is LP_CALLER. */
 lp_account *lp_account_at(uint32_t probe, uint64_t caller, uint64_t subject);
@@ -29,7 +31,7 @@ static inline lp_account *lp_clock_start(lp_account *account)
 {
     if (!account || account->values[LP_TIME_VALUE] & 1)
         return NULL;
-    lp_add(account, LP_TIME_VALUE, 1 - 2 * lp_quick_now_ns());
+    lp_add(account, LP_TIME_VALUE, 1 - 2 * lp_read_clock(&lp_thread_clock));
     return account;
 }
 
@@ -37,7 +39,7 @@ static inline lp_account *lp_clock_start(lp_account *account)
 static inline void lp_clock_stop(lp_account *const *account)
 {
     if (*account)
-        lp_add(*account, LP_TIME_VALUE, 2 * lp_quick_now_ns() - 1);
+        lp_add(*account, LP_TIME_VALUE, 2 * lp_read_clock(&lp_thread_clock) - 1);
 }
 
 #define LP_TIME_THIS_SCOPE(account)                                                                \

@@ -128,7 +128,7 @@ static bool join(void)
     return (lp_the_board = lp_map_board(path, start_ns)) &&
            lp_the_board->slot_bytes == sizeof(lp_ledger) && lp_wipe_on_fork(&own, sizeof own) &&
            lp_wipe_on_fork(&lp_process, sizeof lp_process) && lp_start_accounts() &&
-           lp_start_blocks() && lp_start_clock() && lp_start_paths() && lp_start_calls() &&
+           lp_start_blocks() && lp_start_paths() && lp_start_calls() &&
            pthread_atfork(NULL, NULL, note_pid) == 0;
 }
 

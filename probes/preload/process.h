@@ -96,6 +96,5 @@ static inline void *lp_real_address(lp_real *real)
 /* Each is called once, and returns false if its probe cannot work. */
 bool lp_start_accounts(void);
 bool lp_start_blocks(void);
-bool lp_start_clock(void);
 bool lp_start_paths(void);
 bool lp_start_calls(void);

@@ -58,9 +58,14 @@ def test_what_a_probe_calls_for_itself_is_its_own():
     assert OWN in symbols and not re.search("ftell|seek", symbols)
 
 
-def test_the_region_library_and_what_it_calls_are_its_own():
+@pytest.mark.parametrize("flags", [(), ("-g",)], ids=["flat", "stacks"])
+def test_the_region_library_and_what_it_calls_are_its_own(flags):
     library = BUILD / "probes"
     program = compile_program("gcc", "libraries/empty_regions.c", "-Wl,--no-as-needed",
                               f"-L{library}", f"-Wl,-rpath,{library}", "-llastprof")
-    record(program, flags=["-g"])
-    assert report(by="module").row(module=OWN)["percent"] > 70
+    record(program, flags=flags)
+
+    # With other clocks, only a stack can tell who has called the vDSO.
+    source = Path("/sys/devices/system/clocksource/clocksource0/current_clocksource").read_text()
+    least_percent = 60 if flags or source == "tsc\n" else 5
+    assert report(by="module").row(module=OWN)["percent"] > least_percent

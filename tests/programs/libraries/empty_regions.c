@@ -3,7 +3,7 @@
 
 int main(void)
 {
-    for (int i = 0; i < 300000; i++) {
+    for (int i = 0; i < 2000000; i++) {
         lastprof_region_begin("empty");
         lastprof_region_end("empty");
     }

@@ -1,10 +1,11 @@
-#include "probes/preload/clock.h"
+#include "probes/clock.h"
+
+#include "probes/ledger.h"
 
 #ifdef __x86_64__
 enum { CALIBRATION_NS = 5000000, LONGEST_READING_TICKS = 1000 };
 
 _Atomic uint64_t lp_tick_scale;
-LP_PER_THREAD struct lp_clock lp_clock;
 
 typedef struct {
     uint64_t ns, tick; /* a tick of 0 if the reading was interrupted */
@@ -19,14 +20,13 @@ static moment read_both(void)
     return (moment){ns, length <= LONGEST_READING_TICKS ? before + length / 2 : 0};
 }
 
-bool lp_start_clock(void)
+void lp_start_clock(const lp_board *board)
 {
-    for (int i = 0; i < 3 && !first.tick && lp_the_board->probes & LP_PROBE_TSC; i++)
+    for (int i = 0; i < 3 && !first.tick && board->probes & LP_PROBE_TSC; i++)
         first = read_both();
-    return true;
 }
 
-uint64_t lp_set_clock(void)
+uint64_t lp_set_clock(lp_clock *clock)
 {
     if (!first.tick)
         return lp_probe_now_ns();
@@ -37,13 +37,12 @@ uint64_t lp_set_clock(void)
     if (!lp_tick_scale)
         atomic_compare_exchange_strong(&lp_tick_scale, &(uint64_t){0},
                                        ((wide)(now.ns - first.ns) << 32) / (now.tick - first.tick));
-    lp_clock.offset_ns = now.ns - lp_ticks_as_ns(now.tick);
-    lp_clock.due_tick = now.tick + LP_TRUSTED_TICKS;
+    clock->offset_ns = now.ns - lp_ticks_as_ns(now.tick);
+    clock->due_tick = now.tick + LP_TRUSTED_TICKS;
     return now.ns;
 }
 #else
-bool lp_start_clock(void)
+void lp_start_clock(const lp_board *board __attribute__((unused)))
 {
-    return true;
 }
 #endif
