@@ -187,7 +187,7 @@ double lp_percent_with_lines(const lp_table *lines)
     double percent = 0, waiting = 0;
     for (unsigned row = 0; row < lines->rows->len; row++) {
         double share = fmax(lp_table_get(lines, row, "percent").number, 0);
-        if (lp_activities[lp_row_activity(lines, row)].label)
+        if (lp_activities[lp_row_activity(lines, row)].label || lp_row_is_own(lines, row))
             waiting += share;
         else if (!lp_cell_is_empty(lp_table_get(lines, row, "line")))
             percent += share;

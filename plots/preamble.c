@@ -49,6 +49,8 @@ static GArray *top_rows(const lp_table *table, const char *name, double *total)
         if (!(entry.value > 0))
             continue;
         *total += entry.value;
+        if (lp_row_is_own(table, row))
+            continue;
         unsigned place = top->len;
         while (place > 0 && g_array_index(top, ranked, place - 1).value < entry.value)
             place--;
@@ -284,9 +286,10 @@ static void set_heat_labels(GString *script, const lp_table *table, unsigned row
     const char *file = lp_table_get(table, row, "file").text;
     lp_activity activity = lp_row_activity(table, row);
     g_autofree char *name = function ? lp_shorten_function(function, NAME_WIDTH)
-                            : lp_activities[activity].row
-                                ? g_strdup(lp_activities[activity].row)
-                                : g_strdup(activity == LP_COMPUTE ? "[other compute]" : "[kernel]");
+                            : lp_activities[activity].row ? g_strdup(lp_activities[activity].row)
+                            : activity == LP_COMPUTE
+                                ? g_strdup("[other compute]")
+                                : g_strdup_printf("[%s]", lp_activities[activity].name);
     g_autofree char *detail =
         function
             ? lp_shorten_path(file ? file : lp_table_get(table, row, "module").text, NAME_WIDTH)
