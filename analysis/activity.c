@@ -6,6 +6,7 @@ const lp_activity_kind lp_activities[LP_ACTIVITIES] = {
     [LP_OPENMP] = {"openmp", "OpenMP", "[waiting in OpenMP]"},
     [LP_GPU_WAIT] = {"gpu_wait", "GPU", "[waiting in GPU]"},
     [LP_KERNEL] = {"kernel", NULL, NULL},
+    [LP_OWN_WORK] = {"lastprof", NULL, NULL},
 };
 
 /* Code whose activity depends on who runs it. */
@@ -201,6 +202,8 @@ static int kind_by_stack(const lp_site *site, int kind)
 
 lp_activity lp_activity_at(const lp_site *site, gboolean in_rank)
 {
+    if (lp_code_is_own(site->code))
+        return LP_OWN_WORK;
     if (site->code->in_kernel && !(site->stack && site->stack->mpi_entry))
         return LP_KERNEL;
     int kind = kind_at(site->code, site->offset);

@@ -10,6 +10,7 @@ typedef enum {
     LP_OPENMP,
     LP_GPU_WAIT,
     LP_KERNEL,
+    LP_OWN_WORK, /* see analysis/own_code.h; it is the last, as few tables have a column for it */
     LP_ACTIVITIES,
 } lp_activity;
 

@@ -17,13 +17,14 @@ static void add_seconds(lp_table *table, const char *name)
 
 lp_table *lp_tabulate_ranks(const lp_profile *profile, const lp_balance *balance)
 {
-    enum { RANK, HOST, BINDING, SECONDS, COPIED = SECONDS + LP_ACTIVITIES };
+    enum { RANK, HOST, BINDING, SECONDS };
+    lp_activity activities = balance->spent[LP_OWN_WORK] > 0 ? LP_ACTIVITIES : LP_OWN_WORK;
     const lp_table *rows = balance->rows;
     lp_table *table = lp_table_new();
     add_key(table, "rank", LP_INTEGER);
     add_key(table, "host", LP_TEXT);
     add_key(table, "binding", LP_TEXT);
-    for (lp_activity activity = 0; activity < LP_ACTIVITIES; activity++) {
+    for (lp_activity activity = 0; activity < activities; activity++) {
         g_autofree char *name = g_strconcat(lp_activities[activity].name, "_seconds_est", NULL);
         add_seconds(table, name);
     }
@@ -37,7 +38,7 @@ lp_table *lp_tabulate_ranks(const lp_profile *profile, const lp_balance *balance
         cells[RANK] = lp_number((unsigned)member->record->rank);
         cells[HOST] = lp_text(lp_rank_host(member));
         cells[BINDING] = lp_text(member->record->binding);
-        for (lp_activity activity = 0; activity < LP_ACTIVITIES; activity++)
+        for (lp_activity activity = 0; activity < activities; activity++)
             if (!isnan(balance->seconds_each) && (activity != LP_KERNEL || sees_kernel))
                 cells[SECONDS + activity] = lp_number(0);
     }
@@ -47,9 +48,10 @@ lp_table *lp_tabulate_ranks(const lp_profile *profile, const lp_balance *balance
             continue;
         lp_cell *cells = table->rows->pdata[index];
         lp_activity activity = lp_row_activity(rows, row);
-        cells[SECONDS + activity] = lp_table_get(rows, row, "seconds_est");
+        if (activity < activities)
+            cells[SECONDS + activity] = lp_table_get(rows, row, "seconds_est");
         if (activity == LP_COMPUTE)
-            memcpy(cells + COPIED, (const lp_cell *)rows->rows->pdata[row] + from,
+            memcpy(cells + SECONDS + activities, (const lp_cell *)rows->rows->pdata[row] + from,
                    (rows->columns->len - from) * sizeof *cells);
     }
     return table;
