@@ -87,7 +87,7 @@ add_subdirectory(examples)
 add_subdirectory(bench)
 
 install(TARGETS lastprof)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 include(cmake/Packaging.cmake)
 
