@@ -54,8 +54,8 @@ endfunction()
 
 # One static library per folder; the further arguments are what it stands on.
 function(lp_folder name)
-  file(GLOB sources CONFIGURE_DEPENDS "${name}/*.c")
-  list(REMOVE_ITEM sources "${PROJECT_SOURCE_DIR}/cli/main.c")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${name}/*.c")
+  list(FILTER sources EXCLUDE REGEX "/main\\.c$")
   add_library(lp_${name} STATIC ${sources})
   target_link_libraries(lp_${name} PUBLIC lp_settings ${ARGN})
   lp_reuse_headers(lp_${name})
@@ -71,7 +71,7 @@ lp_folder(plots lp_analysis PkgConfig::JANSSON PkgConfig::ZLIB)
 lp_folder(cli lp_sampling lp_plots ${CMAKE_DL_LIBS})
 include(cmake/Embed.cmake)
 file(RELATIVE_PATH lib_from_bin "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
-set_source_files_properties(sampling/private.c PROPERTIES
+set_source_files_properties(sampling/probes/install_paths.c PROPERTIES
   COMPILE_DEFINITIONS LP_LIB_FROM_BIN="${lib_from_bin}")
 
 add_executable(lastprof cli/main.c)

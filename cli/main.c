@@ -1,9 +1,9 @@
-#include "cli/commands.h"
-#include "cli/man.h"
-#include "cli/messages.h"
-#include "cli/progress.h"
-#include "cli/version.h"
-#include "counters/suggest.h"
+#include "cli/common/commands.h"
+#include "cli/common/man.h"
+#include "cli/common/messages.h"
+#include "cli/common/progress.h"
+#include "cli/common/version.h"
+#include "counters/catalog/suggest.h"
 
 #include <stdio.h>
 

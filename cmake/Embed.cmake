@@ -8,7 +8,7 @@ if(CMAKE_SCRIPT_MODE_FILE)
     string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
     string(APPEND entries "    {\"${name}\", \"${bytes}\"},\n")
   endforeach()
-  file(WRITE "${OUTPUT}" "#include \"plots/assets.h\"\n\n"
+  file(WRITE "${OUTPUT}" "#include \"plots/base/assets.h\"\n\n"
                          "const lp_asset ${SYMBOL}[] = {\n${entries}    {NULL, NULL},\n};\n")
   return()
 endif()
@@ -16,7 +16,7 @@ endif()
 set(LP_EMBED_SCRIPT "${CMAKE_CURRENT_LIST_FILE}")
 
 function(lp_embed target)
-  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${ARGN})
   set(output "${CMAKE_CURRENT_BINARY_DIR}/${target}_assets.c")
   add_custom_command(OUTPUT "${output}"
     COMMAND "${CMAKE_COMMAND}" "-DFILES=${files}" "-DOUTPUT=${output}" "-DSYMBOL=${target}_assets"

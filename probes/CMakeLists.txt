@@ -13,7 +13,7 @@ target_link_libraries(lastprof_regions PRIVATE Threads::Threads ${CMAKE_DL_LIBS}
 target_link_options(lastprof_regions PRIVATE LINKER:-z,nodelete
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/lastprof.map")
 
-# What only lastprof itself has the program load. sampling/private.c finds it.
+# What only lastprof itself has the program load. sampling/probes/install_paths.c finds it.
 set(private_build_dir "${CMAKE_CURRENT_BINARY_DIR}/private")
 set(private_dir "${CMAKE_INSTALL_LIBDIR}/lastprof")
 function(lp_private_library name)

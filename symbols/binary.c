@@ -1,13 +1,13 @@
 #include "symbols/binary.h"
 
-#include "symbols/dwarf_file.h"
-#include "symbols/loop_lines.h"
-#include "symbols/routines.h"
-#include "symbols/search.h"
-#include "symbols/symtab.h"
-#include "symbols/trim.h"
-#include "symbols/units.h"
-#include "symbols/variables.h"
+#include "symbols/code/loop_lines.h"
+#include "symbols/code/routines.h"
+#include "symbols/dwarf/debug_files.h"
+#include "symbols/dwarf/dwarf_file.h"
+#include "symbols/dwarf/trim.h"
+#include "symbols/dwarf/units.h"
+#include "symbols/elf/symtab.h"
+#include "symbols/elf/variables.h"
 
 struct lp_binary {
     Elf *elf;

@@ -1,7 +1,7 @@
 /* An ELF file of any architecture, asked what lies at a file offset. Not thread-safe. */
 #pragma once
 
-#include "symbols/landmarks.h"
+#include "symbols/base/landmarks.h"
 
 typedef struct lp_binary lp_binary;
 
@@ -58,8 +58,8 @@ void lp_binary_each_source(lp_binary *binary, lp_source_visitor *visit, void *da
 /* Whether there is a full symbol table, in the file itself or in its debug file. */
 gboolean lp_binary_has_symbols(lp_binary *binary);
 
-/* The LP_PART_ bits of symbols/trim.h for what this copy has given up, or that of its debug file
- * if the answers so far have needed one. */
+/* The LP_PART_ bits of symbols/dwarf/trim.h for what this copy has given up, or that of its debug
+ * file if the answers so far have needed one. */
 unsigned lp_binary_lacks(lp_binary *binary);
 
 typedef struct {

@@ -15,11 +15,11 @@ add_library(lp_unit STATIC unit.c)
 target_link_libraries(lp_unit PUBLIC lp_settings PkgConfig::CUNIT)
 target_compile_definitions(lp_unit PUBLIC LP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-# tests/FOLDER/test_NAME.c is a CUnit program against that folder's library.
-file(GLOB units CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "*/test_*.c")
+# tests/FOLDER/SUBFOLDER/test_NAME.c is a CUnit program against that folder's library.
+file(GLOB_RECURSE units CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "test_*.c")
 foreach(source IN LISTS units)
   string(REGEX REPLACE "/.*" "" folder "${source}")
-  string(REGEX REPLACE "/test_(.*)\\.c" ".\\1" name "${source}")
+  string(REGEX REPLACE "(/.*)?/test_(.*)\\.c" ".\\2" name "${source}")
   add_executable(${name} "${source}")
   target_link_libraries(${name} lp_unit lp_${folder})
   lp_reuse_headers(${name})

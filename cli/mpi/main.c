@@ -1,6 +1,6 @@
 /* What `lastprof merge` becomes under a launcher. Only this links MPI, whose errors are fatal. */
-#include "cli/merge.h"
-#include "cli/messages.h"
+#include "cli/commands/merge.h"
+#include "cli/common/messages.h"
 #include "topology/rank.h"
 
 #include <mpi.h>

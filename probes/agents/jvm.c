@@ -41,7 +41,7 @@ static void put_method(jvmtiEnv *jvmti, jmethodID method)
     (*jvmti)->Deallocate(jvmti, (unsigned char *)signature);
 }
 
-/* The innermost method first, as symbols/jit_name.c reads them. */
+/* The innermost method first, as symbols/base/jit_name.c reads them. */
 static void put_code(jvmtiEnv *jvmti, const char *start, const char *end, const jmethodID *methods,
                      int count)
 {

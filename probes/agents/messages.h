@@ -1,4 +1,4 @@
-/* Where agents write to the recorder; sampling/agents.h has the lines. */
+/* Where agents write to the recorder; sampling/probes/agents.h has the lines. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 /* Made-up recordings of parallel jobs, in which a sample is a millisecond. */
 #pragma once
 
-#include "analysis/summary.h"
+#include "analysis/summary/summary.h"
 #include "tests/analysis/recordings.h"
 
 enum { MPI_MODULE = OWN_MODULE + 1, OPENMP_MODULE };

@@ -1,7 +1,7 @@
 /* Made-up recordings of cycles and instructions in four functions of the test program itself. */
 #pragma once
 
-#include "analysis/query.h"
+#include "analysis/query/query.h"
 #include "tests/recording/parts.h"
 
 #include <link.h>

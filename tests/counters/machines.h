@@ -1,7 +1,7 @@
 /* Made-up machines, and plans on them, for the tests of counters/. */
 #pragma once
 
-#include "counters/plan.h"
+#include "counters/plan/plan.h"
 #include "tests/unit.h"
 
 #include <linux/perf_event.h>

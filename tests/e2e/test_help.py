@@ -56,7 +56,7 @@ def test_every_command_is_listed():
 
 
 def test_every_option_in_the_source_is_in_some_help():
-    source = "".join(path.read_text() for path in (SOURCE / "cli").glob("*.[ch]"))
+    source = "".join(path.read_text() for path in (SOURCE / "cli").rglob("*.[ch]"))
     declared = {f"--{name}" for name in re.findall(r'LP_(?:FLAG|VALUES?)\(\s*"([^"]+)"', source)}
     shown = set().union(*map(options_in_help, COMMANDS))
     assert declared == {name for name in shown if name.startswith("--")}

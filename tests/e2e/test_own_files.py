@@ -13,7 +13,7 @@ from harness import (SHARES, SOURCE, SOURCES, assert_says, compile_program, cont
 from test_plots import labels
 
 # Written by lastprof 0.1.0, which left no list of its files.
-UNLISTED = SOURCE / "tests/plots/unlisted"
+UNLISTED = SOURCE / "tests/plots/files/unlisted"
 
 REPORT_NAMES = ["index.html", "flamegraph.svg", "functions.csv", "lines.gp", "lines.svg",
                 "cores.svg", "timeline.csv"]

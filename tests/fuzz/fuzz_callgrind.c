@@ -1,5 +1,5 @@
 /* The input is a file of Callgrind's. */
-#include "sampling/callgrind.h"
+#include "sampling/simulate/callgrind.h"
 #include "tests/fuzz/support.h"
 
 static void take(const char *object, G_GNUC_UNUSED uint64_t address,

@@ -1,8 +1,8 @@
 /* The input is what follows -e, a newline, and what follows -m. Nothing is opened. */
-#include "counters/formula.h"
-#include "counters/metrics.h"
-#include "counters/period.h"
-#include "counters/schedule.h"
+#include "counters/catalog/formula.h"
+#include "counters/plan/metrics.h"
+#include "counters/plan/period.h"
+#include "counters/plan/schedule.h"
 #include "tests/fuzz/support.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* The input is a file of `perf record`, whose program is /app. What is imported must open. */
-#include "cli/commands.h"
+#include "cli/common/commands.h"
 #include "recording/folder.h"
-#include "sampling/import.h"
+#include "sampling/import/import.h"
 #include "tests/fuzz/support.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

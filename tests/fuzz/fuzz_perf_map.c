@@ -1,6 +1,6 @@
 /* The input is a perf map. Read whole or in pieces, it must name the same code. */
-#include "sampling/perf_map.h"
-#include "symbols/jit_name.h"
+#include "sampling/process/perf_map.h"
+#include "symbols/base/jit_name.h"
 #include "tests/fuzz/support.h"
 
 static void parse_name(const char *name)

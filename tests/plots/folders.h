@@ -1,7 +1,7 @@
 /* A report's figures, written as the commands write them. */
 #pragma once
 
-#include "plots/figures.h"
+#include "plots/figures/figures.h"
 
 static inline gboolean write_figures(const lp_figures *figures, const char *dir,
                                      GPtrArray *warnings, GError **error)

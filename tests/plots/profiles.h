@@ -1,7 +1,7 @@
 /* Made-up tables, shaped like those of a report. */
 #pragma once
 
-#include "plots/figures.h"
+#include "plots/figures/figures.h"
 
 enum { SAMPLES = 48000 };
 

@@ -1,0 +1,98 @@
+#include "analysis/annotate/listing.h"
+#include "analysis/sources/sources.h"
+
+typedef struct {
+    const lp_listing_input *input;
+    lp_listing *listing;
+    GHashTable *texts;  /* file -> its lines, of which a missing source has none */
+    GHashTable *headed; /* of lp_loop */
+} lister;
+
+static void add_source_row(const lister *l, const char *file, unsigned line, unsigned depth)
+{
+    GPtrArray *text = g_hash_table_lookup(l->texts, file);
+    if (!text) {
+        g_autoptr(GError) error = NULL;
+        text = lp_source_read(l->input->profile, l->listing->module, file, &error);
+        text = text ? text : g_ptr_array_new();
+        lp_listing_note(l->input, error);
+        g_hash_table_insert(l->texts, (void *)file, text);
+    }
+    g_autofree char *base = g_path_get_basename(file);
+    const char *words = line <= text->len ? g_strchug(text->pdata[line - 1]) : "";
+    char *shown = file == l->listing->file && *words ? g_strdup(words)
+                                                     : g_strdup_printf("[%s] %s", base, words);
+    lp_listing_add(l->listing, (lp_listing_row){.kind = LP_ROW_SOURCE,
+                                                .line = line,
+                                                .text = g_strchomp(shown),
+                                                .depth = depth});
+}
+
+static gboolean add_loop_heads(const lister *l, const lp_loop *loop)
+{
+    if (!loop || !g_hash_table_add(l->headed, (void *)loop))
+        return FALSE;
+    add_loop_heads(l, loop->parent);
+    g_autofree char *width = lp_loop_width_text(loop->vector_bits);
+    char *text = g_strdup_printf("loop to 0x%" G_GINT64_MODIFIER "x, %s", loop->last, width);
+    lp_listing_add(l->listing,
+                   (lp_listing_row){.kind = LP_ROW_LOOP, .text = text, .depth = loop->depth});
+    return TRUE;
+}
+
+static GHashTable *find_counts(const lp_table *table, const char *module)
+{
+    GHashTable *counts = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < table->rows->len; i++) {
+        lp_cell address = lp_table_get(table, i, "address");
+        if (address.text && lp_table_get(table, i, "module").text == module)
+            g_hash_table_insert(counts, GSIZE_TO_POINTER(lp_whole(address.number)),
+                                table->rows->pdata[i]);
+    }
+    return counts;
+}
+
+/* So that lp_source_read() knows the file. */
+static lp_place place_of(lp_code *code, uint64_t address)
+{
+    lp_place place = lp_binary_place(code->binary, address);
+    const char *shown = lp_text(place.file).text;
+    if (shown)
+        g_hash_table_insert(code->sources, (void *)shown, (void *)place.file);
+    place.file = shown;
+    return place;
+}
+
+lp_listing *lp_list_instructions(const lp_listing_input *input, lp_sampled_routine sampled)
+{
+    const lp_instruction *all = sampled.routine->instructions;
+    lp_listing *listing = lp_listing_new(input->table);
+    listing->function =
+        lp_text(lp_binary_symbol(sampled.code->binary, all[sampled.routine->count - 1].address))
+            .text;
+    listing->file = place_of(sampled.code, all[0].address).file;
+    listing->module = sampled.code->path.text;
+    g_autoptr(GHashTable) counts = find_counts(input->table, listing->module);
+    g_autoptr(GHashTable) headed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) texts =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    lister l = {input, listing, texts, headed};
+    lp_place before = {0};
+    for (const lp_instruction *at = all; at < all + sampled.routine->count; at++) {
+        lp_place place = place_of(sampled.code, at->address);
+        unsigned depth = at->loop ? at->loop->depth : 0;
+        gboolean opens = add_loop_heads(&l, at->loop);
+        if (place.file && place.line &&
+            (opens || place.file != before.file || place.line != before.line))
+            add_source_row(&l, place.file, place.line, depth);
+        before = place;
+        lp_listing_add(listing, (lp_listing_row){.kind = LP_ROW_INSTRUCTION,
+                                                 .address = at->address,
+                                                 .text = g_strdup(lp_text(at->text).text),
+                                                 .cells = g_hash_table_lookup(
+                                                     counts, GSIZE_TO_POINTER(at->address)),
+                                                 .depth = depth});
+    }
+    lp_listing_finish(listing);
+    return listing;
+}

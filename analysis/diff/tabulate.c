@@ -1,0 +1,173 @@
+#include "analysis/diff/tabulate.h"
+
+#include "analysis/query/notes.h"
+
+#define NOTE(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
+
+static void add_column(lp_table *table, const char *name, const char *suffix, lp_column_type type)
+{
+    g_autofree char *whole = g_strconcat(name, suffix, NULL);
+    lp_table_add_column(table, (lp_column){.name = whole, .type = type, .decimals = 2});
+}
+
+lp_table *lp_tabulate_diff(const lp_diff *diff)
+{
+    static const char *const suffixes[] = {"_base", "_new", "_change", "_change_low",
+                                           "_change_high"};
+    const GPtrArray *keys = diff->matched->keys;
+    lp_table *table = lp_table_new();
+    for (unsigned i = 0; i < keys->len; i++)
+        lp_table_add_column(table, lp_key_column(keys->pdata[i]));
+    add_column(table, "verdict", "", LP_TEXT);
+    for (unsigned i = 0; i < diff->measures->len; i++) {
+        const lp_diff_measure *measure = lp_diff_measure_at(diff, i);
+        for (size_t j = 0; j < G_N_ELEMENTS(suffixes); j++)
+            add_column(table, measure->column, suffixes[j], LP_REAL);
+        add_column(table, measure->column, "_verdict", LP_TEXT);
+    }
+    for (unsigned r = 0; r < diff->rows->len; r++) {
+        const lp_diff_row *row = diff->rows->pdata[r];
+        lp_cell *cell =
+            mempcpy(lp_table_add_row(table), row->matched->cells, keys->len * sizeof *cell);
+        *cell++ = lp_text(lp_verdict_names[row->verdict]);
+        for (unsigned i = 0; i < diff->measures->len; i++) {
+            const lp_change *c = &row->changes[i];
+            double figures[] = {c->contrast.base, c->contrast.new, c->percent, c->low, c->high};
+            for (size_t j = 0; j < G_N_ELEMENTS(figures); j++)
+                *cell++ = lp_number(figures[j]);
+            *cell++ = lp_text(lp_verdict_names[c->verdict]);
+        }
+    }
+    return table;
+}
+
+static void add_noise_note(GPtrArray *notes, const lp_diff *diff)
+{
+    gboolean drifts = FALSE;
+    g_autoptr(GString) elapsed = g_string_new(NULL);
+    for (unsigned i = 0; i < diff->measures->len; i++) {
+        const lp_diff_measure *measure = lp_diff_measure_at(diff, i);
+        drifts |= measure->drifts;
+        if (measure->is_elapsed)
+            g_string_append_printf(elapsed, "%s%s", elapsed->len ? ", " : "", measure->column);
+    }
+    if (lp_diff_has_repeats(diff))
+        NOTE(notes, "Figures are means of %u base and %u new runs; run-to-run noise decides%s.",
+             diff->runs[LP_BASE], diff->runs[LP_NEW],
+             MIN(diff->runs[LP_BASE], diff->runs[LP_NEW]) > 1
+                 ? ""
+                 : ", and the lone run is taken to be as noisy as the others");
+    else if (drifts)
+        NOTE(notes,
+             "With one run a side only sampling noise is known, and intervals cover no more. "
+             "Verdicts on times and cycles allow for a machine that drifts by up to %.0f%%; to see "
+             "smaller changes, record with --repeat 10.",
+             100 * (LP_ASSUMED_DRIFT - 1));
+    else
+        NOTE(notes, "With one run a side only sampling noise is known.");
+    if (elapsed->len && !lp_diff_has_repeats(diff))
+        NOTE(notes, "Only repeats give an interval and a verdict for %s.", elapsed->str);
+}
+
+static void add_warnings_of(GPtrArray *notes, const lp_profile *profile)
+{
+    g_autoptr(GPtrArray) own = g_ptr_array_new_with_free_func(g_free);
+    lp_add_recording_notes(own, profile);
+    lp_add_counter_notes(own, profile);
+    const char *dir = profile->name;
+    for (unsigned i = 0; i < own->len; i++)
+        if (g_str_has_prefix(own->pdata[i], "Warning") || strstr(own->pdata[i], "throttled") ||
+            strstr(own->pdata[i], "multiplexed"))
+            NOTE(notes, "%s: %s", dir, (const char *)own->pdata[i]);
+    if (profile->lost > 0)
+        NOTE(notes, "%s: %.0f samples were lost, so its rows are a lower bound.", dir,
+             profile->lost);
+}
+
+void lp_add_side_warnings(GPtrArray *notes, const lp_sides *sides)
+{
+    for (unsigned i = 0; i < sides->profiles->len; i++)
+        add_warnings_of(notes, sides->profiles->pdata[i]);
+}
+
+void lp_add_diff_notes(GPtrArray *notes, const lp_diff *diff)
+{
+    const lp_sides *sides = diff->matched->sides;
+    lp_add_side_warnings(notes, sides);
+    if (diff->rows->len == 0)
+        NOTE(notes, "There are no samples to compare.");
+    add_noise_note(notes, diff);
+    if (lp_sides_are_mixed(sides))
+        NOTE(notes, "Some recordings hold only counts, so the counters' totals are compared.");
+    if (diff->matched->lacked_text)
+        NOTE(notes, "Where a recording lacks its source, lines match by their distance from the "
+                    "function's first line; 'run', 'plot' and 'merge' keep sources.");
+}
+
+char *lp_measure_text(const lp_diff_measure *measure, double amount)
+{
+    if (isnan(amount) || !(measure->is_time || measure->is_ipc))
+        return lp_count_text(amount);
+    if (measure->is_ipc)
+        return g_strdup_printf("%.2f", amount);
+    return amount >= 1e9
+               ? g_strdup_printf("%.3f s", amount / 1e9)
+               : g_strdup_printf("%.*f ms", amount > 0 && amount < 1e6 ? 3 : 1, amount / 1e6);
+}
+
+char *lp_percent_text(double percent)
+{
+    if (!isfinite(percent))
+        return g_strdup(isnan(percent) ? "-" : "new");
+    return g_strdup_printf("%+.*f%%", fabs(percent) < 99.95 ? 1 : 0,
+                           fabs(percent) < 0.05 ? 0 : percent);
+}
+
+char *lp_interval_text(const lp_change *change)
+{
+    g_autofree char *low = lp_percent_text(change->low), *high = lp_percent_text(change->high);
+    return !isfinite(change->percent) || isnan(change->low) ||
+                   (change->low <= -100 && isinf(change->high))
+               ? NULL
+           : isfinite(change->high) ? g_strdup_printf("%s to %s", low, high)
+                                    : g_strdup_printf("%s or more", low);
+}
+
+char *lp_change_text(const lp_diff_measure *measure, const lp_change *change)
+{
+    g_autofree char *base = lp_measure_text(measure, change->contrast.base);
+    g_autofree char *new = lp_measure_text(measure, change->contrast.new);
+    g_autofree char *percent = lp_percent_text(change->percent);
+    return g_strdup_printf("%s to %s (%s)", base, new, percent);
+}
+
+static void append_word(GString *text, const char *word)
+{
+    g_string_append_printf(text, "%s%s", text->len ? " " : "", word);
+}
+
+char *lp_diff_row_name(const lp_diff *diff, const lp_diff_row *row, char **place)
+{
+    const GPtrArray *keys = diff->matched->keys;
+    GString *name = g_string_new(NULL), *where = g_string_new(NULL);
+    for (unsigned i = 0; i < keys->len; i++) {
+        const lp_key *key = keys->pdata[i];
+        lp_cell cell = row->matched->cells[i];
+        if (lp_cell_is_empty(cell) || (g_str_equal(key->name, "module") && where->len))
+            continue;
+        g_autofree char *text = !cell.text ? g_strdup_printf("%s %.10g", key->name, cell.number)
+                                : key->type == LP_KEY_PATH && keys->len > 1
+                                    ? g_path_get_basename(cell.text)
+                                    : g_strdup(cell.text);
+        if (g_str_equal(key->name, "line"))
+            g_string_append_printf(where, ":%.0f", cell.number);
+        else
+            append_word(key->type == LP_KEY_PATH && keys->len > 1 ? where : name, text);
+    }
+    if (name->len == 0)
+        g_string_assign(name, where->len ? where->str : keys->len ? "[none]" : "total");
+    if (g_str_equal(name->str, where->str))
+        g_string_truncate(where, 0);
+    *place = g_string_free(where, FALSE);
+    return g_string_free(name, FALSE);
+}

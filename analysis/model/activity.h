@@ -1,0 +1,44 @@
+/* Whether a sample is the program's own work, or time in a library that waits for others.
+ * docs/balance.md has the rule. */
+#pragma once
+
+#include "analysis/query/keys.h"
+
+typedef enum {
+    LP_COMPUTE,
+    LP_MPI,
+    LP_OPENMP,
+    LP_GPU_WAIT,
+    LP_KERNEL,
+    LP_OWN_WORK, /* see analysis/model/own_code.h; it is the last, as few tables have a column for
+                    it */
+    LP_ACTIVITIES,
+} lp_activity;
+
+typedef struct {
+    const char *name;  /* its value of the key */
+    const char *label; /* of one that counts as waiting; else NULL */
+    const char *row;   /* of such a one: stands for all its functions, where a name would */
+} lp_activity_kind;
+
+extern const lp_activity_kind lp_activities[LP_ACTIVITIES];
+
+/* Needs the site's thread, code and offset. `in_rank` says whether its process is a rank's. */
+lp_activity lp_activity_at(const lp_site *site, gboolean in_rank);
+
+/* LP_COMPUTE for NULL and for names that are none. */
+lp_activity lp_activity_named(const char *name);
+
+/* The bit of a waiting activity, if the module is one of its libraries; else 0. */
+unsigned lp_module_runtime(const char *path);
+
+/* Those bits for all the modules that have samples in the part. */
+unsigned lp_part_runtimes(const lp_part *part);
+
+gboolean lp_is_mpi_code(lp_code *code, uint64_t offset);
+
+/* The symbol there as programs call it: MPI_Send for PMPI_Send. */
+lp_cell lp_mpi_call_name(lp_code *code, uint64_t offset);
+
+/* The standard's name for a symbol such as PMPI_Send or mpi_send_f08_; or NULL. */
+char *lp_mpi_name_of(const char *symbol);

@@ -1,0 +1,115 @@
+/* A recording, opened for questions: its parts, and what their counters say taken together. */
+#pragma once
+
+#include "analysis/model/frames.h"
+#include "counters/catalog/formula.h"
+#include "recording/folder.h"
+#include "recording/part.h"
+
+#define LP_ANALYSIS_ERROR g_quark_from_static_string("lp-analysis")
+
+enum { LP_ANALYSIS_ERROR_USAGE, LP_ANALYSIS_ERROR_FAILED };
+
+/* Of events, and of metrics: far more than a recorder writes. Each costs memory in every row. */
+#define LP_MOST_COLUMNS 512
+
+/* A share of an event's time from which the time counts as whole. */
+#define LP_WHOLE_SHARE 0.99
+
+typedef struct {
+    unsigned index;
+    const char *name, *column, *unit;
+    const char *native, *level;
+    const char *missing; /* why it has no figures; NULL if it has */
+    lp_formula *formula; /* of an event that is derived from others */
+    uint64_t period, modes, source, lacks, probe, traits;
+    uint64_t group;      /* as in lp_event_record, like `twin_of` */
+    const char *twin_of; /* such an event has no column in tables */
+    gboolean hardware, precise;
+    gboolean is_peak;    /* a row has the largest of its weights, not their sum */
+    gboolean of_regions; /* it belongs to a region and a thread, but to no code, CPU or time */
+    double total;        /* from the counters, scaled for multiplexing */
+    double running_ns, task_ns, throttled_ns;
+} lp_profile_event;
+
+typedef struct {
+    const char *column, *missing;
+    lp_formula *formula; /* NULL if it is missing */
+    int decimals;
+} lp_profile_metric;
+
+typedef struct {
+    const lp_rank_record *record;
+    const lp_part *part; /* its first, if the job was launched several times */
+} lp_profile_rank;
+
+/* For another thread to watch. Each query reads all the files once more. */
+typedef struct {
+    int files, done;
+} lp_meter;
+
+typedef struct {
+    lp_folder *folder;
+    const char *name;    /* as the user gave it, with any periods */
+    GPtrArray *parts;    /* of lp_part; never empty */
+    GPtrArray *events;   /* of lp_profile_event, joined across the parts by column */
+    GPtrArray *metrics;  /* of lp_profile_metric */
+    GPtrArray *problems; /* sentences on the files that cannot be read */
+    GArray *ranks;       /* of lp_profile_rank: each recorded rank once, rising */
+    uint64_t job_size;   /* in ranks, recorded or not; 0 if no launcher said */
+    lp_codes *codes;
+    char *const *source_map;    /* OLD=NEW entries that the caller owns; or NULL */
+    gboolean withholds_sources; /* no question gets any text of a source */
+    GHashTable *sources_read;   /* a source's path -> the interned SHA-256 of the text given out */
+    lp_meter *meter;            /* the caller's; or NULL */
+    lp_frames *frames;
+    gboolean has_stacks;
+    gboolean has_pauses;
+    gboolean has_callees;  /* samples with their caller, even without stacks */
+    gboolean has_unprobed; /* threads in which a probe did not work */
+    gboolean
+        has_window; /* the caller wants only the samples between these times after the start: */
+    double from_ns, to_ns;
+    uint64_t step_ns;                 /* that the caller wants of timelines; 0 to have one chosen */
+    double task_ns, watched_ns, lost; /* as in lp_progress_record */
+    double user_ns, system_ns;        /* of the parts that ended, with any delay */
+    const char *counted_by;           /* as in lp_run_record */
+    gboolean is_imported;             /* from perf, so without counter readings */
+    unsigned repeats;                 /* the whole runs: counts are their mean, samples their sum */
+} lp_profile;
+
+/* The name of a folder, perhaps with periods as in analysis/model/periods.h. */
+lp_profile *lp_profile_open(const char *name, GError **error);
+/* From one recorder's file, in no folder. */
+lp_profile *lp_profile_open_file(const char *path, GError **error);
+void lp_profile_close(lp_profile *profile);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_profile, lp_profile_close)
+
+/* NULL if there is none. */
+const lp_profile_event *lp_profile_column(const lp_profile *profile, const char *column);
+
+/* The first event that has figures, or NULL. */
+const lp_profile_event *lp_profile_first(const lp_profile *profile);
+
+/* The measured event that stands for a portable one, under whatever name; or NULL. */
+const lp_profile_event *lp_profile_role(const lp_profile *profile, const char *portable_name);
+
+/* An event's figure from those of the sampled events, which `values` holds by index. */
+double lp_profile_value(const lp_profile *profile, const lp_profile_event *event,
+                        const double *values);
+
+/* The same for any formula. */
+double lp_profile_evaluate(const lp_profile *profile, const lp_formula *formula,
+                           const double *values, double seconds);
+
+/* Replaces the events by twins where that makes them all of one group. */
+void lp_profile_prefer_group(const lp_profile *profile, const lp_profile_event **events,
+                             unsigned count);
+
+gboolean lp_profile_multiplexed(const lp_profile_event *event);
+
+/* What a reading, and a sample's weight, is multiplied by to make up for multiplexing. */
+double lp_count_scale(const lp_count_record *count);
+
+/* Whether the part's counters give figures for one of its events. */
+gboolean lp_part_measures(const lp_part *part, const lp_event_record *event);

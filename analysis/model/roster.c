@@ -1,0 +1,115 @@
+#include "analysis/model/roster.h"
+
+#include "topology/rank.h"
+
+#include <stdlib.h>
+
+enum { LIST_WIDTH = 40 };
+
+static int compare_to_rank(const void *wanted, const void *rank)
+{
+    double a = *(const double *)wanted, b = (double)((const lp_profile_rank *)rank)->record->rank;
+    return (a > b) - (a < b);
+}
+
+int lp_rank_index(const lp_profile *profile, double rank)
+{
+    if (isnan(rank) || profile->ranks->len == 0)
+        return -1;
+    const lp_profile_rank *found =
+        bsearch(&rank, profile->ranks->data, profile->ranks->len, sizeof *found, compare_to_rank);
+    return found ? (int)(found - lp_rank_at(profile, 0)) : -1;
+}
+
+const char *lp_rank_host(const lp_profile_rank *rank)
+{
+    return lp_text(rank->part->run->host ? rank->part->run->host : "?").text;
+}
+
+unsigned lp_rank_hosts(const lp_profile *profile)
+{
+    g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < profile->ranks->len; i++)
+        g_hash_table_add(hosts, (void *)lp_rank_host(lp_rank_at(profile, i)));
+    return g_hash_table_size(hosts);
+}
+
+void lp_add_ranks_of(lp_rank_set *ranks, const lp_part *part)
+{
+    const GPtrArray *records = lp_records_all(part->records, LP_RANK);
+    for (unsigned i = 0; i < records->len; i++)
+        if (((const lp_rank_record *)records->pdata[i])->rank < LP_MAX_RANKS)
+            hwloc_bitmap_set(ranks, ((const lp_rank_record *)records->pdata[i])->rank);
+}
+
+char *lp_ranks_text(const lp_rank_set *ranks)
+{
+    g_autofree char *list = lp_cpuset_text(ranks);
+    int count = hwloc_bitmap_weight(ranks);
+    if (strlen(list) <= LIST_WIDTH)
+        return g_strdup_printf("rank%s %s", count == 1 ? "" : "s", list);
+    *g_strrstr_len(list, LIST_WIDTH, ",") = '\0';
+    g_autofree char *all = lp_count_text(count);
+    return g_strdup_printf("ranks %s,… (%s in all)", list, all);
+}
+
+static const lp_run_record *first_run(const lp_profile *profile)
+{
+    return ((const lp_part *)profile->parts->pdata[0])->run;
+}
+
+/* Those of --ranks, or else all; without a size, up to the last that was seen. */
+static lp_rank_set *expected_ranks(const lp_profile *profile)
+{
+    lp_rank_set *expected = hwloc_bitmap_alloc();
+    const char *chosen = first_run(profile)->chosen_ranks;
+    if (!chosen || hwloc_bitmap_list_sscanf(expected, chosen) < 0)
+        hwloc_bitmap_fill(expected);
+    uint64_t last = lp_rank_at(profile, profile->ranks->len - 1)->record->rank;
+    hwloc_bitmap_clr_range(expected, MIN(MAX(profile->job_size, last + 1), LP_MAX_RANKS), -1);
+    return expected;
+}
+
+static gboolean is_of_launcher(const lp_run_record *run)
+{
+    g_auto(GStrv) command = NULL;
+    return !run->rank_from_1 && !run->counted_by && !run->imported_from && run->command &&
+           g_shell_parse_argv(run->command, NULL, &command, NULL) &&
+           lp_launcher_kind_of(command) != LP_NO_LAUNCHER;
+}
+
+#define OTHER_NODES                                                                                \
+    "In front of a launcher, lastprof sees only its own node; for all nodes use: lastprof run "    \
+    "--launcher \"mpirun -n %s\" -- PROGRAM"
+
+char *lp_missing_ranks_note(const lp_profile *profile)
+{
+    if (profile->ranks->len == 0)
+        return is_of_launcher(first_run(profile))
+                   ? g_strdup_printf("Warning: all ranks are missing. " OTHER_NODES, "N")
+                   : NULL;
+    g_autoptr(lp_rank_set) missing = expected_ranks(profile);
+    for (unsigned i = 0; i < profile->ranks->len; i++)
+        hwloc_bitmap_clr(missing, (unsigned)lp_rank_at(profile, i)->record->rank);
+    if (hwloc_bitmap_iszero(missing))
+        return NULL;
+    g_autofree char *ranks = lp_ranks_text(missing), *count = lp_count_text(profile->ranks->len);
+    g_autofree char *size = (unsigned)profile->job_size
+                                ? g_strdup_printf("%u", (unsigned)profile->job_size)
+                                : g_strdup("N");
+    g_autofree char *advice =
+        first_run(profile)->rank_from_1 ? g_strdup("") : g_strdup_printf(" " OTHER_NODES, size);
+    return g_strdup_printf("Warning: %s %s missing; the figures cover the %s recorded.%s", ranks,
+                           hwloc_bitmap_weight(missing) == 1 ? "is" : "are", count, advice);
+}
+
+char *lp_chosen_ranks_note(const lp_profile *profile)
+{
+    if (!first_run(profile)->chosen_ranks || profile->ranks->len == 0)
+        return NULL;
+    g_autoptr(lp_rank_set) chosen = expected_ranks(profile);
+    if (hwloc_bitmap_weight(chosen) == (int)profile->job_size)
+        return NULL;
+    g_autofree char *ranks = lp_ranks_text(chosen);
+    return g_strdup_printf("--ranks chose %s; the figures leave out the others.", ranks);
+}

@@ -1,0 +1,14 @@
+/* How much of a program's run a recording covers. */
+#pragma once
+
+#include "analysis/model/profile.h"
+
+/* The elapsed time that a file covers. */
+double lp_part_seconds(const lp_part *part);
+
+/* That of one run. Ranks run side by side, and the files of a rank one after the other. */
+double lp_run_seconds(const lp_profile *profile);
+
+/* How long it was measured, if attaching, --duration or a choice of periods has cut that out of a
+ * longer run; else 0. */
+double lp_stretch_seconds(const lp_profile *profile);

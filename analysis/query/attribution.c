@@ -1,0 +1,59 @@
+#include "analysis/query/attribution.h"
+
+#include "analysis/model/activity.h"
+
+static gboolean is_system_header(const char *file)
+{
+    return file && (strstr(file, "/usr/include/") || strstr(file, "/include/c++/"));
+}
+
+static lp_site at_frame(lp_site site, const lp_frame *frame)
+{
+    site.code = frame->code;
+    site.offset = frame->offset;
+    site.stack = frame->caller;
+    return site;
+}
+
+/* Such as std::vector's, or the wrappers of _FORTIFY_SOURCE. */
+static lp_site outside_headers(const lp_site site)
+{
+    for (lp_site at = site;;) {
+        const lp_spot *spot = lp_code_place(at.code, at.offset);
+        if (!is_system_header(spot->file.text))
+            return at;
+        if (spot->is_inlined)
+            at.offset += LP_INLINE_STEP;
+        else if (at.stack && at.stack->code)
+            at = at_frame(at, at.stack);
+        else
+            return at;
+    }
+}
+
+lp_site lp_charged_site(lp_site site, lp_needs needs)
+{
+    if (site.kind == LP_SITE_CALLEE && site.stack && site.stack->code) {
+        if (needs & LP_NEEDS_LOOP)
+            return at_frame(site, site.stack);
+        site.shown_caller = site.stack;
+        return site;
+    }
+    if (site.stack && site.stack->mpi_entry)
+        site = at_frame(site, site.stack->mpi_entry);
+    if (site.stack && site.stack->code && lp_is_mpi_code(site.code, site.offset))
+        site.shown_caller = site.stack;
+    return site.kind == LP_SITE_PROBE && !site.shown_caller ? outside_headers(site) : site;
+}
+
+lp_cell lp_charged_place_name(lp_code *code, uint64_t offset)
+{
+    lp_site site = outside_headers((lp_site){.code = code, .offset = offset});
+    const lp_spot *spot = lp_code_place(code, site.offset);
+    g_autofree char *base =
+        g_path_get_basename(spot->file.text ? spot->file.text : code->path.text);
+    g_autofree char *text = spot->file.text && !isnan(spot->line.number)
+                                ? g_strdup_printf("%s:%.0f", base, spot->line.number)
+                                : g_strdup_printf("%s in %s", spot->function.text, base);
+    return lp_text(text);
+}

@@ -1,0 +1,37 @@
+/* The value columns of a report: events, shares, ratios and metrics. */
+#pragma once
+
+#include "analysis/query/group.h"
+
+typedef struct {
+    const char *column, *label;
+    const char *above, *below; /* portable events */
+    double factor;
+    double least_above; /* samples; a miss rate of 0 is a finding, an IPC of 0 is noise */
+    int decimals;
+} lp_ratio_rule;
+
+/* IPC first. Ends with a row whose column is NULL. */
+extern const lp_ratio_rule lp_ratio_rules[];
+
+/* The events above and below the line; FALSE if the profile cannot give the ratio. */
+gboolean lp_ratio_operands(const lp_profile *profile, const lp_ratio_rule *rule,
+                           const lp_profile_event *both[2]);
+
+#define LP_DEFAULT_COLUMNS 4
+
+/* The names of the events' columns: the four defaults, measured or not, and then the others. */
+GPtrArray *lp_event_columns(const lp_profile *profile);
+
+/* The ratio of the counters' totals, which has no sampling noise; or NAN. */
+double lp_ratio_overall(const lp_profile *profile, const lp_ratio_rule *rule);
+
+/* The same for a metric of a sampled profile, whose `seconds` are CPU time. */
+double lp_metric_overall(const lp_profile *profile, const lp_profile_metric *metric);
+
+/* A row per group, with the keys' columns first. */
+lp_table *lp_tabulate(const lp_profile *profile, const GPtrArray *keys,
+                      const lp_grouping *grouping);
+
+/* Whether an event's column by this name would clash with one that reports make. */
+gboolean lp_column_is_reserved(const char *name);

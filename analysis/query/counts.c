@@ -1,0 +1,266 @@
+#include "analysis/query/counts.h"
+
+#include "analysis/base/statistics.h"
+#include "analysis/query/columns.h"
+
+/* One column of values, before repeats are averaged. */
+typedef struct {
+    enum { SECONDS, PERCENT, VALUE, RUNNING, RATIO, METRIC } kind;
+    const void *of;          /* its event, rule or metric */
+    gboolean has_interval;   /* two columns follow it */
+    gboolean zero_if_absent; /* a repeat without this row counted nothing there */
+    gboolean is_asked;       /* a terminal shows it even if it is empty */
+} figure;
+
+typedef struct {
+    const lp_profile *profile;
+    const lp_grouping *grouping;
+    lp_table *table;
+    unsigned width; /* of the keys */
+    int time_key, region_key;
+    GArray *figures;
+    lp_records *spans; /* LP_SPAN by repeat and time, with the passes averaged */
+    GHashTable *rows;  /* key cells -> lp_moments per figure */
+    double first_total;
+} counts;
+
+static void add_figure(counts *c, figure f, const char *name, int decimals, gboolean quiet)
+{
+    static const char *const ends[] = {"", "_low", "_high"};
+    gboolean repeated = c->profile->repeats > 1;
+    f.has_interval = f.kind == RATIO || (repeated && f.kind != RUNNING && f.kind != PERCENT);
+    g_array_append_val(c->figures, f);
+    for (unsigned i = 0; i < (f.has_interval ? 3 : 1); i++) {
+        g_autofree char *whole = g_strconcat(name, f.kind == RUNNING ? "_running" : ends[i], NULL);
+        lp_table_add_column(c->table, (lp_column){.name = whole,
+                                                  .type = decimals < 0 ? LP_INTEGER : LP_REAL,
+                                                  .decimals = MAX(decimals, 0),
+                                                  .detail = i > 0 || !f.is_asked,
+                                                  .quiet = quiet});
+    }
+}
+
+static void add_figures(counts *c)
+{
+    const lp_profile *profile = c->profile;
+    add_figure(c, (figure){.kind = SECONDS}, "seconds", 3,
+               c->width && c->time_key < 0 && c->region_key < 0);
+    add_figure(c, (figure){.kind = PERCENT, .zero_if_absent = TRUE}, "percent", 1, !c->width);
+    g_autoptr(GPtrArray) columns = lp_event_columns(profile);
+    for (unsigned i = 0; i < columns->len; i++) {
+        const lp_profile_event *event = lp_profile_column(profile, columns->pdata[i]);
+        add_figure(c,
+                   (figure){.kind = VALUE,
+                            .of = event,
+                            .zero_if_absent = TRUE,
+                            .is_asked = event && (!event->missing || i >= LP_DEFAULT_COLUMNS)},
+                   columns->pdata[i],
+                   event && event->formula                                      ? 0
+                   : event && event->source == LP_EXACT && profile->repeats > 1 ? 1
+                                                                                : -1,
+                   FALSE);
+        if (!event || event->source != LP_EXACT)
+            add_figure(c, (figure){.kind = RUNNING, .of = event}, columns->pdata[i], 2,
+                       !event || !lp_profile_multiplexed(event));
+    }
+    for (const lp_ratio_rule *rule = lp_ratio_rules; rule->column; rule++)
+        add_figure(c, (figure){.kind = RATIO, .of = rule}, rule->column, 3, FALSE);
+    for (unsigned i = 0; i < profile->metrics->len; i++) {
+        const lp_profile_metric *metric = profile->metrics->pdata[i];
+        add_figure(c, (figure){.kind = METRIC, .of = metric, .is_asked = TRUE}, metric->column,
+                   metric->decimals, FALSE);
+    }
+}
+
+/* A pass is one run of the program; ranks run side by side, so the slowest gives the time. */
+static void add_spans(counts *c, const lp_part *part)
+{
+    g_autoptr(lp_records) sums = lp_records_new();
+    const GPtrArray *spans = lp_records_all(part->records, LP_SPAN);
+    uint64_t first_pass = G_MAXUINT64, last_pass = 0;
+    for (unsigned i = 0; i < spans->len; i++) {
+        const lp_span_record *span = spans->pdata[i];
+        double start_ns = (double)lp_slot_start_ns(part, span->time_us, 0);
+        if (c->profile->has_window &&
+            (start_ns < c->profile->from_ns || start_ns >= c->profile->to_ns))
+            continue;
+        lp_span_record sum = {.repeat = span->repeat};
+        if (c->time_key >= 0)
+            sum.time_us = lp_slot_start_ns(part, span->time_us, c->grouping->interval_ns) / 1000;
+        const lp_span_record *before = lp_records_find(sums, LP_SPAN, &sum);
+        sum.length_ns = span->length_ns + (before ? before->length_ns : 0);
+        lp_records_put(sums, LP_SPAN, &sum);
+        first_pass = MIN(first_pass, span->pass);
+        last_pass = MAX(last_pass, span->pass);
+    }
+    for (unsigned i = 0; i < lp_records_all(sums, LP_SPAN)->len; i++) {
+        lp_span_record sum = *(const lp_span_record *)lp_records_all(sums, LP_SPAN)->pdata[i];
+        const lp_span_record *other = lp_records_find(c->spans, LP_SPAN, &sum);
+        sum.length_ns =
+            MAX(sum.length_ns / MAX(last_pass - first_pass + 1, 1), other ? other->length_ns : 0);
+        lp_records_put(c->spans, LP_SPAN, &sum);
+    }
+}
+
+static double seconds_of(const counts *c, const lp_group *group, const double *values)
+{
+    if (c->region_key >= 0)
+        return lp_profile_value(c->profile, lp_profile_column(c->profile, "region_ns"), values) /
+               1e9;
+    lp_span_record key = {.repeat = lp_whole(group->cells[c->width].number)};
+    if (c->time_key >= 0)
+        key.time_us = lp_whole(round(group->cells[c->time_key].number * 1e6));
+    const lp_span_record *span = lp_records_find(c->spans, LP_SPAN, &key);
+    return span ? (double)span->length_ns / 1e9 : NAN;
+}
+
+static double running_share(const lp_tally *tally)
+{
+    return tally->running_ns > LP_WHOLE_SHARE * tally->task_ns ? 1
+                                                               : tally->running_ns / tally->task_ns;
+}
+
+static double scaled(const lp_profile_event *event, const lp_tally *tally)
+{
+    if (event->source != LP_COUNTED || !(tally->task_ns > 0))
+        return event->is_peak ? tally->peak : tally->weight;
+    /* Readings of a running program are not simultaneous; that alone is no multiplexing. */
+    return lp_profile_multiplexed(event) ? rint(tally->weight / running_share(tally))
+                                         : tally->weight;
+}
+
+static double ratio_of(const lp_profile *profile, const lp_ratio_rule *rule, const double *values)
+{
+    const lp_profile_event *both[2];
+    if (!lp_ratio_operands(profile, rule, both))
+        return NAN;
+    lp_profile_prefer_group(profile, both, 2);
+    return rule->factor * values[both[0]->index] / values[both[1]->index];
+}
+
+static double figure_of(const counts *c, const figure *f, const lp_group *group,
+                        const double *values)
+{
+    const lp_profile_event *event = f->of;
+    switch (f->kind) {
+    case SECONDS:
+        return seconds_of(c, group, values);
+    case PERCENT:
+        if (c->region_key >= 0) /* nested regions overlap */
+            return NAN;
+        return 100 * lp_profile_value(c->profile, lp_profile_first(c->profile), values) /
+               c->first_total;
+    case VALUE:
+        return lp_profile_value(c->profile, event, values);
+    case RUNNING:
+        if (!event || event->missing || event->formula)
+            return NAN;
+        return lp_profile_multiplexed(event) ? running_share(&group->tallies[event->index]) : 1;
+    case RATIO:
+        return ratio_of(c->profile, f->of, values);
+    default:
+        return lp_profile_evaluate(c->profile, ((const lp_profile_metric *)f->of)->formula, values,
+                                   seconds_of(c, group, values));
+    }
+}
+
+double lp_counted_value(const lp_profile_event *event, const lp_tally *tally, gboolean by_region)
+{
+    /* PAPI can fail in one thread, and a region can be absent from one pass. */
+    if (by_region && event->source == LP_COUNTED && !(tally->running_ns > 0))
+        return NAN;
+    return lp_number(scaled(event, tally)).number;
+}
+
+static double *values_of(const counts *c, const lp_group *group)
+{
+    double *values = g_new(double, c->profile->events->len);
+    for (unsigned i = 0; i < c->profile->events->len; i++)
+        values[i] = group->unseen[i] ? NAN
+                                     : lp_counted_value(c->profile->events->pdata[i],
+                                                        &group->tallies[i], c->region_key >= 0);
+    return values;
+}
+
+/* A run that was cut short would drag the mean down. */
+static gboolean is_whole(const counts *c, const lp_group *group)
+{
+    return group->cells[c->width].number < c->profile->repeats;
+}
+
+static void add_group(counts *c, const lp_group *group)
+{
+    g_autoptr(GBytes) key = g_bytes_new(group->cells, c->width * sizeof(lp_cell));
+    lp_moments *moments = g_hash_table_lookup(c->rows, key);
+    if (!moments)
+        g_hash_table_insert(c->rows, g_bytes_ref(key),
+                            moments = g_new0(lp_moments, c->figures->len));
+    g_autofree double *values = values_of(c, group);
+    for (unsigned i = 0; i < c->figures->len; i++) {
+        const figure *f = &g_array_index(c->figures, figure, i);
+        double value = figure_of(c, f, group, values);
+        if (isfinite(value) || f->zero_if_absent)
+            lp_moments_add(&moments[i], value);
+    }
+}
+
+static void add_row(void *key, void *all_moments, void *data)
+{
+    const counts *c = data;
+    lp_cell *cell = lp_table_add_row(c->table);
+    if (c->width)
+        cell = mempcpy(cell, g_bytes_get_data(key, NULL), c->width * sizeof(lp_cell));
+    for (unsigned i = 0; i < c->figures->len; i++) {
+        const figure *f = &g_array_index(c->figures, figure, i);
+        lp_moments *moments = (lp_moments *)all_moments + i;
+        while (f->zero_if_absent && moments->n < c->profile->repeats)
+            lp_moments_add(moments, 0);
+        *cell++ = lp_number(moments->n ? moments->mean : NAN);
+        if (!f->has_interval)
+            continue;
+        double low = moments->mean - lp_moments_margin(moments);
+        *cell++ = lp_number(low < 0 && f->kind != METRIC ? 0 : low);
+        *cell++ = lp_number(moments->mean + lp_moments_margin(moments));
+    }
+}
+
+static int position_of(const lp_table *table, const char *key)
+{
+    int column = lp_table_find(table, key);
+    return column >= 0 && lp_table_column(table, column)->key ? column : -1;
+}
+
+lp_table *lp_tabulate_counts(const lp_profile *profile, const GPtrArray *keys,
+                             const lp_grouping *grouping)
+{
+    g_autoptr(GArray) figures = g_array_new(FALSE, FALSE, sizeof(figure));
+    g_autoptr(lp_records) spans = lp_records_new();
+    g_autoptr(GHashTable) rows =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
+    counts c = {.profile = profile,
+                .grouping = grouping,
+                .table = lp_table_new(),
+                .width = keys->len - 1,
+                .figures = figures,
+                .spans = spans,
+                .rows = rows};
+    for (unsigned i = 0; i < c.width; i++)
+        lp_table_add_column(c.table, lp_key_column(keys->pdata[i]));
+    c.table->is_list = c.width == 0;
+    c.time_key = position_of(c.table, "time");
+    c.region_key = position_of(c.table, "region");
+    add_figures(&c);
+    for (unsigned i = 0; i < profile->parts->len; i++)
+        add_spans(&c, profile->parts->pdata[i]);
+    for (unsigned i = 0; i < grouping->groups->len; i++) {
+        g_autofree double *values = values_of(&c, grouping->groups->pdata[i]);
+        double first = lp_profile_value(profile, lp_profile_first(profile), values);
+        if (is_whole(&c, grouping->groups->pdata[i]) && !isnan(first))
+            c.first_total += first / profile->repeats;
+    }
+    for (unsigned i = 0; i < grouping->groups->len; i++)
+        if (is_whole(&c, grouping->groups->pdata[i]))
+            add_group(&c, grouping->groups->pdata[i]);
+    g_hash_table_foreach(rows, add_row, &c);
+    return c.table;
+}

@@ -1,0 +1,71 @@
+#include "analysis/query/data_keys.h"
+
+#include "analysis/query/attribution.h"
+
+static lp_cell label_of(const lp_site *site, uint64_t id)
+{
+    const lp_label_record *label = id ? lp_records_find(site->part->records, LP_LABEL, &id) : NULL;
+    return lp_text(label ? label->text : NULL);
+}
+
+lp_cell lp_data_of(const lp_site *site)
+{
+    lp_code *image = site->data_code;
+    if (!image)
+        return label_of(site, site->data);
+    if (site->data) {
+        g_autofree char *text =
+            g_strdup_printf("[heap %s]", lp_charged_place_name(image, site->data_address).text);
+        return lp_text(text);
+    }
+    const char *name = image->binary ? lp_binary_variable(image->binary, site->data_address) : NULL;
+    return name ? lp_text(name) : image->path;
+}
+
+lp_cell lp_level_of(const lp_site *site)
+{
+    return label_of(site, site->level);
+}
+
+lp_cell lp_path_of(const lp_site *site)
+{
+    return label_of(site, site->path);
+}
+
+void lp_sort_data_rows(lp_table *table)
+{
+    static const char *const rising_importance[] = {"alloc_bytes", "lock_wait_ns", "io_ns",
+                                                    "page_faults", "load_latency", "l1d_misses",
+                                                    "cache_misses"};
+    for (size_t i = 0; i < G_N_ELEMENTS(rising_importance); i++) {
+        int column = lp_table_find(table, rising_importance[i]);
+        if (column >= 0)
+            lp_table_sort(table, column, TRUE);
+    }
+}
+
+void lp_add_data_notes(lp_table *table)
+{
+    static const char *const notes[][2] = {
+        {"data", "No sample here has a data address; --data-addresses records them."},
+        {"path", "No sample here has a path; --io records them."},
+        {"level", "No sample here has a level; on Intel CPUs -e load-latency with --data-addresses "
+                  "records them."},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(notes); i++) {
+        int column = lp_table_find(table, notes[i][0]);
+        gboolean is_empty = column >= 0 && table->rows->len > 0;
+        for (unsigned row = 0; is_empty && row < table->rows->len; row++)
+            is_empty = lp_cell_is_empty(((const lp_cell *)table->rows->pdata[row])[column]);
+        if (is_empty)
+            g_ptr_array_add(table->notes, g_strdup(notes[i][1]));
+    }
+}
+
+double lp_mean_latency(const lp_profile *profile, const lp_tally *tallies)
+{
+    lp_tally all = {0};
+    for (unsigned i = 0; i < profile->events->len; i++)
+        lp_tally_join(&all, &tallies[i]);
+    return all.timed > 0 ? all.latency / all.timed : NAN;
+}

@@ -1,0 +1,95 @@
+#include "analysis/model/activity.h"
+#include "analysis/query/notes.h"
+#include "analysis/sources/debug_copies.h"
+#include "recording/files.h"
+#include "symbols/dwarf/trim.h"
+
+/* Less than this share of the run is not worth a sentence. */
+#define NOTABLE 0.02
+
+enum { MOST_MODULE_NOTES = 3 };
+
+static double gap_of(const lp_coverage *coverage)
+{
+    return fmax(coverage->nameless, coverage->lineless);
+}
+
+static int compare_gaps(const void *left, const void *right)
+{
+    const lp_coverage *a = left, *b = right;
+    if (gap_of(a) != gap_of(b))
+        return gap_of(a) < gap_of(b) ? 1 : -1;
+    return (a->weight < b->weight) - (a->weight > b->weight);
+}
+
+static const char *what_is_lost(unsigned lacks)
+{
+    if (lacks & LP_PART_SYMBOLS)
+        return "names";
+    if (lacks & LP_PART_CODE && lacks & LP_PART_DWARF)
+        return "lines or loops";
+    return lacks & LP_PART_CODE ? "loops or instructions" : "lines";
+}
+
+/* On what --max-size has kept out of the recording; or NULL. */
+static char *limit_note(const lp_profile *profile, const lp_code *code, double percent)
+{
+    const char *path = code->path.text;
+    unsigned lost = code->binary ? lp_binary_lacks(code->binary) : code->copy_lacks;
+    if (lost)
+        return g_strdup_printf("%s (%.0f%%) has no %s: --max-size left no room for %s, and the "
+                               "original has changed or gone.",
+                               path, percent, what_is_lost(lost), lp_trim_parts_text(lost));
+    if (!code->binary || lp_is_system_file(path))
+        return NULL;
+
+    unsigned unkept = code->copy_lacks;
+    if (!lp_debug_files_fit(code, profile->folder->files_dir))
+        unkept |= LP_PART_DWARF;
+    if (!unkept)
+        return NULL;
+    return g_strdup_printf("--max-size leaves no room for %s of %s, so reports need the original "
+                           "as it is.",
+                           lp_trim_parts_text(unkept), path);
+}
+
+/* On names or lines that are missing for another reason; or NULL. */
+static char *gap_note(const lp_profile *profile, const lp_coverage *coverage, double percent)
+{
+    const lp_code *code = coverage->code;
+    const char *fault = NULL;
+    if (!code->binary && profile->is_imported)
+        fault = "has no names: it was not found; import again with --symfs DIR";
+    else if (!code->binary)
+        fault = "has no names: it is not in the recording, and the file has changed or gone";
+    else if (!lp_binary_has_symbols(code->binary))
+        fault = "is stripped; for names and lines install its debug package, or build it with -g "
+                "and do not strip it";
+    else if (coverage->lineless > coverage->weight / 2)
+        fault = "has no line information; build it with -g";
+    return fault ? g_strdup_printf("%s (%.0f%%) %s.", code->path.text, percent, fault) : NULL;
+}
+
+void lp_add_module_notes(GPtrArray *notes, const lp_profile *profile, const lp_grouping *grouping)
+{
+    g_autoptr(GList) all = g_list_sort(g_hash_table_get_values(grouping->coverage), compare_gaps);
+    unsigned told = 0;
+    for (const GList *at = all; at && told < MOST_MODULE_NOTES; at = at->next) {
+        const lp_coverage *coverage = at->data;
+        const lp_code *code = coverage->code;
+        double total = grouping->totals[lp_profile_first(profile)->index].weight;
+        double share = coverage->weight / total, gap = gap_of(coverage) / total;
+
+        /* Nobody rebuilds their MPI library to see where it spins, or lastprof. */
+        if (!(share >= NOTABLE) || !code->is_file || lp_module_runtime(code->path.text) ||
+            strstr(code->path.text, "/liblastprof"))
+            continue;
+
+        char *note = limit_note(profile, code, 100 * share);
+        if (!note && gap >= NOTABLE)
+            note = gap_note(profile, coverage, 100 * gap);
+        if (note)
+            g_ptr_array_add(notes, note);
+        told += note != NULL;
+    }
+}

@@ -1,0 +1,362 @@
+#include "analysis/query/notes.h"
+
+#include "analysis/model/activity.h"
+#include "analysis/model/roster.h"
+#include "analysis/model/time_range.h"
+#include "analysis/query/simulated.h"
+
+#include <inttypes.h>
+
+#define NOTE(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
+
+/* Less than this share of the run is not worth a sentence. */
+#define NOTABLE 0.02
+
+enum { MOST_FILE_NOTES = 5 };
+
+static void add_once(GPtrArray *notes, const char *text)
+{
+    if (text && !g_ptr_array_find_with_equal_func(notes, text, g_str_equal, NULL))
+        NOTE(notes, "%s", text);
+}
+
+#define WHY_INCOMPLETE "because the job was killed or still runs, or the disk was full."
+
+static void add_incomplete_ranks(GPtrArray *notes, const lp_profile *profile)
+{
+    g_autoptr(lp_rank_set) incomplete = hwloc_bitmap_alloc();
+    double earliest = INFINITY;
+    for (unsigned i = 0; i < profile->parts->len; i++) {
+        const lp_part *part = profile->parts->pdata[i];
+        if (!part->end) {
+            lp_add_ranks_of(incomplete, part);
+            earliest = fmin(earliest, lp_part_seconds(part));
+        }
+    }
+    g_autofree char *ranks = lp_ranks_text(incomplete);
+    gboolean one = hwloc_bitmap_weight(incomplete) == 1;
+    if (!hwloc_bitmap_iszero(incomplete))
+        NOTE(notes, "Warning: %s %s incomplete: %s ends after %.1f s, " WHY_INCOMPLETE, ranks,
+             one ? "is" : "are", one ? "it" : "the shortest", earliest);
+}
+
+static void add_file_warnings(GPtrArray *notes, const lp_profile *profile)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
+    for (unsigned i = 0; i < profile->problems->len; i++)
+        NOTE(all, "Warning: left out: %s.", (char *)profile->problems->pdata[i]);
+    for (unsigned i = 0; i < profile->parts->len; i++) {
+        const lp_part *part = profile->parts->pdata[i];
+        g_autofree char *bytes = lp_count_text((double)part->damaged_bytes);
+        if (part->damaged_bytes || part->missing_chunks)
+            NOTE(all,
+                 "Warning: %s is cut or damaged (%s bytes unreadable); only its intact chunks "
+                 "are reported.",
+                 part->path, bytes);
+        if (part->missing_periods)
+            NOTE(all, "Warning: after %s, %u of the periods are missing or cut short.", part->path,
+                 (unsigned)part->missing_periods);
+        g_autofree char *period = g_strdup_printf("period %" PRIu64, part->last_period);
+        if (!part->end && lp_records_all(part->records, LP_RANK)->len == 0)
+            NOTE(all, "Warning: %s is incomplete: %s ends after %.1f s, " WHY_INCOMPLETE,
+                 part->run->period ? period : part->path,
+                 part->run->period ? "the recording" : "it", lp_part_seconds(part));
+    }
+    for (unsigned i = 0; i < MIN(all->len, MOST_FILE_NOTES); i++)
+        add_once(notes, lp_text(all->pdata[i]).text);
+    if (all->len > MOST_FILE_NOTES)
+        NOTE(notes, "There are %u more such warnings.", all->len - MOST_FILE_NOTES);
+}
+
+/* Each once, with its ranks unless all have it. Those with figures differ from rank to rank. */
+static void add_recorders_notes(GPtrArray *notes, const lp_profile *profile)
+{
+    g_autoptr(GHashTable) ranks_of =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hwloc_bitmap_free);
+    g_autoptr(GPtrArray) texts = g_ptr_array_new();
+    unsigned untold = 0;
+    for (unsigned i = 0; i < profile->parts->len; i++) {
+        const lp_part *part = profile->parts->pdata[i];
+        const GPtrArray *own = lp_records_all(part->records, LP_NOTE);
+        for (unsigned j = 0; j < own->len; j++) {
+            void *text = (void *)lp_text(((const lp_note_record *)own->pdata[j])->text).text;
+            lp_rank_set *ranks = g_hash_table_lookup(ranks_of, text);
+            if (!ranks && text && (i == 0 || texts->len < MOST_FILE_NOTES)) {
+                ranks = hwloc_bitmap_alloc();
+                g_hash_table_insert(ranks_of, text, ranks);
+                g_ptr_array_add(texts, text);
+            }
+            if (ranks)
+                lp_add_ranks_of(ranks, part);
+            else
+                untold++;
+        }
+    }
+    for (unsigned i = 0; i < texts->len; i++) {
+        const lp_rank_set *ranks = g_hash_table_lookup(ranks_of, texts->pdata[i]);
+        g_autofree char *list = lp_ranks_text(ranks);
+        if (hwloc_bitmap_iszero(ranks) || hwloc_bitmap_weight(ranks) == (int)profile->ranks->len)
+            add_once(notes, texts->pdata[i]);
+        else
+            NOTE(notes, "On %s: %s", list, (char *)texts->pdata[i]);
+    }
+    if (untold)
+        NOTE(notes, "Other ranks have %u more notes.", untold);
+}
+
+void lp_add_recording_notes(GPtrArray *notes, const lp_profile *profile)
+{
+    g_autofree char *missing = lp_missing_ranks_note(profile);
+    g_autofree char *chosen = lp_chosen_ranks_note(profile);
+    add_once(notes, missing);
+    add_file_warnings(notes, profile);
+    add_incomplete_ranks(notes, profile);
+    add_once(notes, chosen);
+    if (!profile->counted_by && profile->repeats > 1)
+        NOTE(notes, "Figures are sums over %u runs.", profile->repeats);
+    if (profile->has_pauses)
+        NOTE(notes, "What ran between lastprof_pause and lastprof_resume is left out.");
+    add_recorders_notes(notes, profile);
+}
+
+static void append_item(GString *list, const char *item)
+{
+    g_string_append_printf(list, "%s%s", list->len ? ", " : "", item);
+}
+
+/* A label says more than the name that several events may share. */
+static const char *title_of(const lp_profile *profile, const lp_profile_event *event)
+{
+    for (unsigned i = 0; i < profile->events->len; i++) {
+        const lp_profile_event *other = profile->events->pdata[i];
+        if (other != event && !other->twin_of && other->name == event->name)
+            return event->column;
+    }
+    return event->name;
+}
+
+static void add_missing(GPtrArray *notes, const lp_profile *profile)
+{
+    g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < profile->events->len; i++) {
+        const char *cause = ((const lp_profile_event *)profile->events->pdata[i])->missing;
+        if (!cause || ((const lp_profile_event *)profile->events->pdata[i])->twin_of ||
+            !g_hash_table_add(told, (void *)cause))
+            continue;
+        g_autoptr(GString) names = g_string_new(NULL);
+        for (unsigned j = i; j < profile->events->len; j++) {
+            const lp_profile_event *event = profile->events->pdata[j];
+            if (g_strcmp0(event->missing, cause) == 0 && !event->twin_of)
+                append_item(names, title_of(profile, event));
+        }
+        gboolean lacks_ipc = !lp_profile_role(profile, "instructions") &&
+                             g_str_has_prefix(names->str, "cycles, instructions");
+        gboolean hint = lacks_ipc && !profile->counted_by && !lp_profile_is_simulated(profile);
+        NOTE(notes, "%s not counted: %s.%s", names->str, lp_text(cause).text,
+             hint ? " For IPC and misses without counters, add --simulate." : "");
+    }
+}
+
+static void add_missing_metrics(GPtrArray *notes, const lp_profile *profile)
+{
+    g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < profile->metrics->len; i++) {
+        const char *cause = ((const lp_profile_metric *)profile->metrics->pdata[i])->missing;
+        if (!cause || !g_hash_table_add(told, (void *)cause))
+            continue;
+        g_autoptr(GString) names = g_string_new(NULL);
+        for (unsigned j = i; j < profile->metrics->len; j++) {
+            const lp_profile_metric *metric = profile->metrics->pdata[j];
+            if (g_strcmp0(metric->missing, cause) == 0)
+                append_item(names, metric->column);
+        }
+        NOTE(notes, "No figure for %s: %s.", names->str, cause);
+    }
+}
+
+void lp_add_counter_notes(GPtrArray *notes, const lp_profile *profile)
+{
+    add_missing(notes, profile);
+    add_missing_metrics(notes, profile);
+    g_autoptr(GString) shares = g_string_new(NULL);
+    for (unsigned i = 0; i < profile->events->len; i++) {
+        const lp_profile_event *event = profile->events->pdata[i];
+        g_autofree char *share = g_strdup_printf("%s %.0f%%", title_of(profile, event),
+                                                 100 * event->running_ns / event->task_ns);
+        if (lp_profile_multiplexed(event) && !event->twin_of)
+            append_item(shares, share);
+        if (event->throttled_ns > 0)
+            NOTE(notes,
+                 "The kernel throttled %s for about %.1f%% of the time, so its figures are a "
+                 "lower bound; lower the rate with -F.",
+                 title_of(profile, event),
+                 fmin(100 * event->throttled_ns / event->running_ns, 100));
+    }
+    if (shares->len)
+        NOTE(notes, "Events were multiplexed, and are scaled up from their running share: %s.",
+             shares->str);
+}
+
+gboolean lp_profile_skids(const lp_profile *profile)
+{
+    /* A fault is charged to the very instruction; a timer or a plain counter interrupts later. */
+    for (unsigned i = 0; i < profile->events->len; i++) {
+        const lp_profile_event *event = profile->events->pdata[i];
+        if (!event->missing && !event->precise && event->source != LP_EXACT &&
+            (event->hardware || g_strcmp0(event->unit, "ns") == 0))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void add_headline(GPtrArray *notes, const lp_profile *profile, const lp_grouping *grouping)
+{
+    double samples = 0, heaviest = 1;
+    gboolean hardware = FALSE, multiplexed = FALSE;
+    for (unsigned i = 0; i < profile->events->len; i++) {
+        const lp_profile_event *event = profile->events->pdata[i];
+        samples += event->source == LP_EXACT ? 0 : grouping->totals[i].samples;
+        if (event->period && event->running_ns > 0) /* without the scaling for multiplexing */
+            heaviest = fmax(heaviest, grouping->totals[i].peak / (double)event->period *
+                                          fmin(event->running_ns / event->task_ns, 1));
+        hardware |= event->hardware && !event->missing;
+        multiplexed |= lp_profile_multiplexed(event);
+    }
+    GString *text = g_string_new(!hardware                   ? "Software events"
+                                 : lp_profile_skids(profile) ? "Hardware counters"
+                                                             : "Precise hardware counters");
+    const lp_profile_event *cache = lp_profile_role(profile, "cache-misses");
+    if (cache && cache->native)
+        g_string_append_printf(text, " (cache: %s, %s)",
+                               cache->level ? cache->level : "level unknown", cache->native);
+    g_autofree char *count = lp_count_text(samples), *lost = lp_count_text(profile->lost);
+    g_string_append_printf(text, ", %s sample%s, ", count, samples == 1 ? "" : "s");
+    if (profile->lost > 0)
+        g_string_append_printf(text, "%s lost (%.1f%%, so rows are a lower bound)", lost,
+                               100 * profile->lost / (profile->lost + samples + grouping->merged));
+    else
+        g_string_append(text, "none lost");
+    g_string_append(text, !hardware || multiplexed ? "."
+                          : profile->is_imported   ? "; perf does not record multiplexing."
+                                                   : ", no multiplexing.");
+    g_ptr_array_add(notes, g_string_free(text, FALSE));
+    if (grouping->merged > 0)
+        NOTE(notes,
+             "To stay within --max-size the samples were thinned to 1 in %.1f, at a higher "
+             "weight; at worst to 1 in %.0f.",
+             (samples + grouping->merged) / samples, ceil(heaviest));
+}
+
+static void add_blind_spots(GPtrArray *notes, const lp_profile *profile,
+                            const lp_grouping *grouping)
+{
+    const lp_profile_event *first = lp_profile_first(profile);
+    if (!first)
+        return;
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (profile->has_window)
+        g_string_assign(text, "Shares are of the samples within --from and --to. ");
+    else if (!first->formula && first->total > 0 && !profile->is_imported)
+        g_string_printf(text, "The samples explain %.0f%% of the counted %s. ",
+                        fmin(100 * grouping->totals[first->index].weight / first->total, 100),
+                        title_of(profile, first));
+    if (first->modes == LP_MODE_USER && profile->user_ns + profile->system_ns > 0)
+        g_string_append_printf(text, "System time (%.2f s) is not sampled.",
+                               profile->system_ns / 1e9);
+    if (text->len)
+        NOTE(notes, "%s", g_strchomp(text->str));
+}
+
+static void add_escaped_time(GPtrArray *notes, const lp_profile *profile)
+{
+    const lp_run_record *run = ((const lp_part *)profile->parts->pdata[0])->run;
+    double escaped_ns = profile->task_ns - profile->watched_ns;
+    if (escaped_ns > NOTABLE * profile->task_ns && escaped_ns > 1e7)
+        NOTE(notes,
+             "%.0f%% of the CPU time is missing: the program widened its binding, and only "
+             "the CPUs that it started on are measured.",
+             100 * escaped_ns / profile->task_ns);
+    double used_ns = profile->user_ns + profile->system_ns;
+    /* A pause's CPU time is booked at its end, which may be in another period. */
+    gboolean is_on_request = run->duration_ns || (run->period && profile->has_pauses);
+    if (run->delay_ns)
+        NOTE(notes, "The first %.3g s were skipped by --delay.", (double)run->delay_ns / 1e9);
+    else if (!is_on_request && used_ns > 1.5 * profile->task_ns + 1e8)
+        NOTE(notes,
+             "%.0f%% of the CPU time is missing: the kernel stops counting in set-user-ID "
+             "programs and in those that cannot be read.",
+             100 * (1 - profile->task_ns / used_ns));
+}
+
+static void add_time_base(GPtrArray *notes, const lp_profile *profile)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (unsigned i = 0; i < profile->metrics->len; i++) {
+        const lp_profile_metric *metric = profile->metrics->pdata[i];
+        if (metric->formula &&
+            g_ptr_array_find_with_equal_func((GPtrArray *)lp_formula_names(metric->formula),
+                                             "seconds", g_str_equal, NULL))
+            append_item(names, metric->column);
+    }
+    if (names->len)
+        NOTE(notes,
+             "In %s, seconds are CPU time added up over threads, by the first event if that is "
+             "cycles or a clock.",
+             names->str);
+}
+
+void lp_add_sampling_notes(GPtrArray *notes, const lp_profile *profile, const lp_grouping *grouping)
+{
+    const lp_profile_event *first = lp_profile_first(profile);
+    if (!first || !lp_column_is_simulated(first->column)) {
+        add_headline(notes, profile, grouping);
+        add_blind_spots(notes, profile, grouping);
+        lp_add_stack_notes(notes, profile, grouping);
+    }
+    add_time_base(notes, profile);
+    add_escaped_time(notes, profile);
+    lp_add_module_notes(notes, profile, grouping);
+}
+
+static void add_counted_modes(GPtrArray *notes, const lp_profile *profile)
+{
+    g_autoptr(GString) others = g_string_new(NULL);
+    gboolean any = FALSE;
+    for (unsigned i = 0; i < profile->events->len; i++) {
+        const lp_profile_event *event = profile->events->pdata[i];
+        if (event->missing || event->twin_of)
+            continue;
+        any |= event->modes == LP_MODE_USER;
+        if (event->modes & LP_MODE_KERNEL)
+            g_string_append_printf(others, " %s counts %s.", event->column,
+                                   event->modes & LP_MODE_USER ? "both modes" : "kernel mode only");
+    }
+    if (any && profile->user_ns + profile->system_ns > 0)
+        NOTE(notes, "Events count user mode only, clocks also system time (%.2f s in all).%s",
+             profile->system_ns / 1e9, others->str);
+}
+
+void lp_add_counting_notes(GPtrArray *notes, const lp_profile *profile)
+{
+    const lp_part *part = profile->parts->pdata[0];
+    g_autoptr(GPtrArray) keys = lp_keys_expand(profile->counted_by, NULL);
+    if (!part->end && keys && lp_keys_needs(keys) & LP_NEEDS_THREAD)
+        NOTE(notes,
+             "Warning: threads that still ran may be missing, as they are counted when they end.");
+    if (profile->repeats > 1)
+        NOTE(notes, "Figures are means of %u runs, with their 95%% intervals.", profile->repeats);
+    const lp_profile_event *cache = lp_profile_role(profile, "cache-misses");
+    if (cache && cache->native)
+        NOTE(notes, "%s is %s (%s).", cache->column, cache->native,
+             cache->level ? cache->level : "level unknown");
+    add_counted_modes(notes, profile);
+    add_escaped_time(notes, profile);
+}
+
+void lp_add_heap_note(GPtrArray *notes, const lp_profile *profile)
+{
+    const lp_profile_event *bytes = lp_profile_column(profile, "alloc_bytes");
+    if (bytes && !bytes->missing && bytes->traits & LP_ESTIMATED)
+        NOTE(notes, "The heap's figures are estimates where small blocks were sampled; "
+                    "--heap-exact records all.");
+}

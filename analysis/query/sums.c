@@ -1,0 +1,149 @@
+#include "analysis/query/sums.h"
+
+typedef struct {
+    const lp_profile *profile;
+    const lp_part *part;
+    lp_needs needs;
+    uint64_t interval_ns;
+    GArray *events; /* the part's event IDs -> index in the profile, or -1 */
+    gboolean is_scaled;
+    lp_sums *sums;
+} adder;
+
+static lp_sample site_of(const adder *a, const lp_sample *sample, const lp_profile_event *event)
+{
+    lp_needs needs = a->needs;
+    return (lp_sample){
+        .event = event->traits & LP_OF_CALLEE ? LP_SITE_CALLEE
+                 : event->probe               ? LP_SITE_PROBE
+                                              : LP_SITE_SAMPLED,
+        .path = needs & LP_NEEDS_PATH ? sample->path : 0,
+        .thread = needs & (LP_NEEDS_THREAD | LP_NEEDS_RANK) ? sample->thread : 0,
+        .cpu = needs & LP_NEEDS_CPU ? sample->cpu : 0,
+        .module = needs & LP_NEEDS_MODULE ? sample->module : 0,
+        .offset = needs & LP_NEEDS_OFFSET ? sample->offset : 0,
+        .region = needs & LP_NEEDS_REGION ? sample->region : 0,
+        .stack = needs & LP_NEEDS_STACK ? sample->stack : 0,
+        .repeat = needs & LP_NEEDS_REPEAT ? sample->repeat : 0,
+        .data = needs & LP_NEEDS_DATA ? sample->data : 0,
+        .data_module = needs & LP_NEEDS_DATA ? sample->data_module : 0,
+        .data_address = needs & LP_NEEDS_DATA ? sample->data_address : 0,
+        .level = needs & LP_NEEDS_LEVEL ? sample->level : 0,
+        .time_us = needs & LP_NEEDS_TIME
+                       ? lp_slot_start_ns(a->part, sample->time_us, a->interval_ns) / 1000
+                       : 0,
+    };
+}
+
+static gboolean is_scaled(const lp_part *part)
+{
+    const GPtrArray *counts = lp_records_all(part->records, LP_COUNT);
+    for (unsigned i = 0; i < counts->len; i++)
+        if (lp_count_scale(counts->pdata[i]) != 1)
+            return !part->run->counted_by; /* counts are scaled row by row */
+    return FALSE;
+}
+
+static double scale_of(const lp_part *part, const lp_sample *sample)
+{
+    const lp_cpu_record *cpu = lp_records_find(part->records, LP_CPU, &sample->cpu);
+    const lp_count_record *count =
+        lp_records_find(part->records, LP_COUNT,
+                        &(lp_count_record){.event = sample->event,
+                                           .core_kind = cpu ? (uint64_t)cpu->core_kind : 0});
+    return count ? lp_count_scale(count) : 1;
+}
+
+static gboolean is_in_window(const adder *a, const lp_sample *sample)
+{
+    if (!a->profile->has_window)
+        return TRUE;
+    double time_ns = (double)lp_slot_start_ns(a->part, sample->time_us, 0);
+    return time_ns >= a->profile->from_ns && time_ns < a->profile->to_ns;
+}
+
+static void add_samples(const lp_sample *samples, size_t count, void *data)
+{
+    const adder *a = data;
+    double scale = 1;
+    for (const lp_sample *sample = samples; sample < samples + count; sample++) {
+        if (a->is_scaled && (sample == samples || sample->event != sample[-1].event ||
+                             sample->cpu != sample[-1].cpu))
+            scale = scale_of(a->part, sample);
+        int event =
+            sample->event < a->events->len ? g_array_index(a->events, int, sample->event) : -1;
+        if (event < 0 || !is_in_window(a, sample))
+            continue;
+        /* Whole weights make rows add up to exactly the same total under every key. */
+        const lp_profile_event *kind = a->profile->events->pdata[event];
+        double unscaled =
+            kind->traits & LP_SIGNED ? (double)(int64_t)sample->weight : (double)sample->weight;
+        double weight = rint(unscaled * scale), merged = (double)(int64_t)sample->merged;
+        double n = 1 + (double)sample->copies;
+        lp_sample site = site_of(a, sample, kind);
+        lp_site_sum *sum = lp_distinct_add(a->sums->sites, &site);
+        lp_tally_join(&sum->tallies[event],
+                      &(lp_tally){.samples = n,
+                                  .weight = n * weight,
+                                  .squares = n * weight * weight,
+                                  .unscaled = n * unscaled,
+                                  .peak = weight,
+                                  .behind = n * merged,
+                                  .timed = sample->latency ? n * weight : 0,
+                                  .latency = n * weight * (double)sample->latency,
+                                  .running_ns = n * (double)sample->running_ns,
+                                  .task_ns = n * (double)sample->task_ns});
+        a->sums->merged += kind->probe ? 0 : n * merged;
+    }
+}
+
+static gboolean fits_keys(const lp_profile_event *event, lp_needs needs)
+{
+    uint64_t asked =
+        (needs & LP_NEEDS_THREAD ? LP_LACKS_THREAD : 0) |
+        (needs & LP_NEEDS_CPU ? LP_LACKS_CPU : 0) | (needs & LP_NEEDS_TIME ? LP_LACKS_TIME : 0) |
+        (needs & (LP_NEEDS_MODULE | LP_NEEDS_DATA | LP_NEEDS_PATH | LP_NEEDS_LEVEL) ? LP_LACKS_CODE
+                                                                                    : 0) |
+        (needs & LP_NEEDS_REGION ? LP_LACKS_REGION : 0);
+    if (event->lacks & asked)
+        return FALSE;
+    return !event->of_regions ||
+           (needs & LP_NEEDS_REGION && !(needs & (LP_NEEDS_MODULE | LP_NEEDS_CPU | LP_NEEDS_TIME |
+                                                  LP_NEEDS_DATA | LP_NEEDS_LEVEL)));
+}
+
+lp_sums *lp_sums_of(const lp_profile *profile, const lp_part *part, lp_needs needs,
+                    uint64_t interval_ns)
+{
+    lp_sums *sums = g_new0(lp_sums, 1);
+    sums->sites = lp_distinct_new(sizeof(lp_site_sum) + profile->events->len * sizeof(lp_tally));
+    sums->frames = needs & LP_NEEDS_STACK ? lp_part_frames(part) : NULL;
+    sums->measured = g_new0(gboolean, profile->events->len);
+    g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(int));
+    const lp_event_record *record;
+    for (uint64_t id = 0; (record = lp_records_find(part->records, LP_EVENT, &id)); id++) {
+        const lp_profile_event *event = lp_profile_column(profile, lp_text(record->column).text);
+        int index = event && !event->missing && lp_part_measures(part, record) &&
+                            fits_keys(event, needs | (profile->has_window ? LP_NEEDS_TIME : 0))
+                        ? (int)event->index
+                        : -1;
+        g_array_append_val(events, index);
+        /* Under --launcher each pass of --no-multiplex has a file of its own. */
+        if (index >= 0 ||
+            (event && part->run->counted_by && part->run->passes > 1 && part->run->rank_from_1))
+            sums->measured[event->index] = TRUE;
+    }
+    lp_part_visit(part, add_samples,
+                  &(adder){profile, part, needs, interval_ns, events, is_scaled(part), sums},
+                  &sums->error);
+    return sums;
+}
+
+void lp_sums_free(lp_sums *sums)
+{
+    lp_distinct_free(sums->sites);
+    g_clear_pointer(&sums->frames, g_array_unref);
+    g_free(sums->measured);
+    g_clear_error(&sums->error);
+    g_free(sums);
+}

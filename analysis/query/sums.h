@@ -1,0 +1,24 @@
+/* One part's samples added up by site. This looks up no symbol, so any thread may do it. */
+#pragma once
+
+#include "analysis/base/ratio.h"
+#include "analysis/base/sample_set.h"
+#include "analysis/query/keys.h"
+
+typedef struct {
+    lp_sample at; /* the needed columns; event is an lp_site_kind, time_us an lp_slot_start_ns */
+    lp_tally tallies[]; /* by the event's index in the profile */
+} lp_site_sum;
+
+typedef struct {
+    lp_distinct *sites; /* of lp_site_sum */
+    GArray *frames;     /* from lp_part_frames, if stacks are needed */
+    gboolean *measured; /* by the event's index in the profile */
+    double merged;      /* the samples that thinning folded into others */
+    GError *error;      /* if the file can no longer be read */
+} lp_sums;
+
+lp_sums *lp_sums_of(const lp_profile *profile, const lp_part *part, lp_needs needs,
+                    uint64_t interval_ns);
+void lp_sums_free(lp_sums *sums);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_sums, lp_sums_free)

@@ -1,0 +1,11 @@
+/* The copies of separate debug files in a recording. */
+#pragma once
+
+#include "analysis/model/code.h"
+
+/* Copies what the places so far have needed of them, as far as the copies of binaries leave room
+ * within the recording's limit. */
+gboolean lp_keep_debug_files(const lp_codes *codes, const char *files_dir, GError **error);
+
+/* Whether there is room for those of a readable binary that are not in the recording yet. */
+gboolean lp_debug_files_fit(const lp_code *code, const char *files_dir);

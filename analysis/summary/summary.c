@@ -1,0 +1,331 @@
+#include "analysis/summary/summary.h"
+
+#include "analysis/model/time_range.h"
+#include "analysis/query/columns.h"
+#include "analysis/query/notes.h"
+#include "analysis/query/query.h"
+#include "analysis/query/simulated.h"
+#include "analysis/ranks/placement.h"
+#include "analysis/sources/sources.h"
+#include "analysis/views/timeline.h"
+
+#include <signal.h>
+
+#define PHRASE(phrases, ...) g_ptr_array_add(phrases, g_strdup_printf(__VA_ARGS__))
+
+/* A share from which waiting is named, and kept out of the ratios. */
+#define NOTABLE_WAITING 0.005
+
+static char *seconds_text(double seconds)
+{
+    return g_strdup_printf("%.*f s", seconds < 1 ? 3 : seconds < 10 ? 2 : 1, seconds);
+}
+
+static void add_place(GPtrArray *facts, const lp_profile *profile)
+{
+    const lp_run_record *run = ((const lp_part *)profile->parts->pdata[0])->run;
+    unsigned ranks = profile->ranks->len;
+    g_autofree char *count = lp_count_text(ranks),
+                    *size = lp_count_text((unsigned)profile->job_size),
+                    *hosts = lp_count_text(lp_rank_hosts(profile));
+    gboolean some = (unsigned)profile->job_size > ranks;
+    if (ranks)
+        PHRASE(facts, "%s%s%s rank%s on %s host%s", count, some ? " of " : "", some ? size : "",
+               some || ranks > 1 ? "s" : "", hosts, lp_rank_hosts(profile) > 1 ? "s" : "");
+    else if (run->host && run->binding)
+        PHRASE(facts, "%s, CPU%s %s", lp_text(run->host).text,
+               strpbrk(run->binding, ",-") ? "s" : "", lp_text(run->binding).text);
+}
+
+/* When one rank fails, the launcher ends the others with these signals. */
+static int gravity_of(const lp_end_record *end)
+{
+    if (end->signal)
+        return end->signal == SIGTERM || end->signal == SIGKILL ? 1 : 3;
+    return end->status ? 2 : 0;
+}
+
+static void add_end(GPtrArray *facts, const lp_profile *profile)
+{
+    const lp_end_record *worst = NULL;
+    gboolean incomplete = FALSE;
+    for (unsigned i = 0; i < profile->parts->len; i++) {
+        const lp_end_record *end = ((const lp_part *)profile->parts->pdata[i])->end;
+        incomplete |= !end;
+        worst = end && (!worst || gravity_of(end) > gravity_of(worst)) ? end : worst;
+    }
+    if (incomplete)
+        PHRASE(facts, "incomplete");
+    if (!worst || worst->lacks_status || (incomplete && !gravity_of(worst)))
+        return;
+    g_autoptr(lp_rank_set) ranks = hwloc_bitmap_alloc();
+    for (unsigned i = 0; i < profile->parts->len; i++) {
+        const lp_part *part = profile->parts->pdata[i];
+        if (part->end && part->end->signal == worst->signal && part->end->status == worst->status)
+            lp_add_ranks_of(ranks, part);
+    }
+    g_autofree char *list = lp_ranks_text(ranks);
+    gboolean some = hwloc_bitmap_weight(ranks) < (int)profile->ranks->len;
+    if (worst->signal)
+        PHRASE(facts, "signal %d (%s)%s%s", (int)worst->signal, g_strsignal((int)worst->signal),
+               some ? " on " : "", some ? list : "");
+    else
+        PHRASE(facts, "exit %d%s%s", (int)worst->status, some ? " on " : "", some ? list : "");
+}
+
+static void add_facts(GPtrArray *facts, const lp_profile *profile)
+{
+    double seconds = 0;
+    for (unsigned i = 0; i < profile->parts->len; i++)
+        seconds = fmax(seconds, lp_part_seconds(profile->parts->pdata[i]));
+    add_place(facts, profile);
+    g_autofree char *each = seconds_text(lp_run_seconds(profile));
+    if (profile->repeats > 1 && !profile->counted_by)
+        PHRASE(facts, "%u runs of %s", profile->repeats, each);
+    else
+        g_ptr_array_add(facts, seconds_text(seconds));
+    const lp_part *part = profile->parts->pdata[0];
+    if (part->last_period > part->run->period)
+        PHRASE(facts, "periods %u-%u", (unsigned)part->run->period, (unsigned)part->last_period);
+    else if (part->run->period)
+        PHRASE(facts, "period %u", (unsigned)part->run->period);
+    lp_stretch window = lp_profile_stretch(profile);
+    if (profile->has_window && window.to > window.from)
+        PHRASE(facts, "from %.3g to %.3g s", window.from, window.to);
+    if (part->run->attached)
+        PHRASE(facts, "attached to %s", lp_text(part->run->attached).text);
+    if (profile->is_imported)
+        PHRASE(facts, "imported");
+    else
+        add_end(facts, profile);
+}
+
+/* From the samples, since the counters cannot tell compute from waiting; or NAN. */
+static double compute_ratio(const lp_summary *summary, const lp_ratio_rule *rule)
+{
+    const lp_profile_event *both[2];
+    if (!lp_ratio_operands(summary->profile, rule, both))
+        return NAN;
+    for (unsigned i = 0; i < 2; i++) {
+        g_autofree char *samples = g_strconcat(both[i]->column, "_samples", NULL);
+        if (lp_balance_compute(summary->balance, samples) <
+            (i ? LP_LEAST_SAMPLES : rule->least_above))
+            return NAN;
+    }
+    return rule->factor * lp_balance_compute(summary->balance, both[0]->column) /
+           lp_balance_compute(summary->balance, both[1]->column);
+}
+
+static void add_balance(GPtrArray *totals, const lp_balance *balance, const lp_profile *profile)
+{
+    gboolean of_ranks = g_str_equal(balance->across, "rank");
+    for (lp_activity activity = 0; activity < LP_ACTIVITIES; activity++) {
+        double share = balance->spent[activity] / balance->total;
+        if (lp_activities[activity].label && !isnan(balance->seconds_each) &&
+            (share >= NOTABLE_WAITING || (of_ranks && activity == LP_MPI)))
+            PHRASE(totals, "%s %.0f%%", lp_activities[activity].label, 100 * share);
+    }
+    if (of_ranks && balance->imbalance >= LP_NOTABLE_IMBALANCE &&
+        !lp_balance_is_beyond_noise(balance, profile))
+        PHRASE(totals, "imbalance within noise");
+    else if (of_ranks ? !isnan(balance->imbalance) : !isnan(balance->elapsed_each))
+        PHRASE(totals, "imbalance %.0f%% (%s %u)", 100 * balance->imbalance, balance->across,
+               balance->slowest);
+}
+
+static void add_simulated_totals(GPtrArray *totals, const lp_profile *profile, gboolean waits)
+{
+    /* A library spins for another number of turns under Callgrind, so these would mean nothing. */
+    if (!lp_profile_is_simulated(profile) || waits)
+        return;
+    if (lp_ipc_is_estimated(profile))
+        PHRASE(totals, "estimated IPC %.2f", lp_estimated_ipc(profile));
+    for (unsigned i = 0; i < LP_SIMULATED_MISSES; i++)
+        PHRASE(totals, "%s%s %.2f", i ? "" : "simulated MPKI: ", lp_simulated_misses[i].label,
+               lp_overall(profile, lp_simulated_misses[i].mpki));
+}
+
+static void add_totals(GPtrArray *totals, const lp_summary *summary)
+{
+    const lp_profile *profile = summary->profile;
+    if (profile->has_window) { /* the counters' totals are of the whole run */
+        if (summary->balance)
+            add_balance(totals, summary->balance, profile);
+        return;
+    }
+    gboolean waits = summary->balance && lp_balance_waiting(summary->balance) >= NOTABLE_WAITING;
+    for (const lp_ratio_rule *rule = lp_ratio_rules; rule->column; rule++) {
+        double ratio = waits ? compute_ratio(summary, rule) : lp_ratio_overall(profile, rule);
+        if (!isnan(ratio))
+            PHRASE(totals, "%s%s %.*f", waits && totals->len == 0 ? "compute: " : "", rule->label,
+                   rule->decimals, ratio);
+    }
+    add_simulated_totals(totals, profile, waits);
+    if (summary->balance)
+        add_balance(totals, summary->balance, profile);
+    for (unsigned i = 0; i < profile->metrics->len; i++) {
+        const lp_profile_metric *metric = profile->metrics->pdata[i];
+        double value = lp_metric_overall(profile, metric);
+        if (!isnan(value) && profile->task_ns > 0 && !lp_column_is_simulated(metric->column))
+            PHRASE(totals, "%s %.*f", metric->column, metric->decimals, value);
+    }
+    for (unsigned i = 0; i < profile->events->len; i++) {
+        const lp_profile_event *event = profile->events->pdata[i];
+        g_autofree char *amount = lp_amount_text(event->total, event->unit);
+        /* A clock's counter runs in both modes, whichever of them is sampled. */
+        gboolean is_whole = g_strcmp0(event->unit, "ns") != 0 || event->modes & LP_MODE_USER;
+        if (!event->missing && is_whole &&
+            (event->source == LP_EXACT ? event == lp_profile_first(profile) : profile->task_ns > 0))
+            PHRASE(totals, "%s %s%s", event->column, event->throttled_ns > 0 ? "at least " : "",
+                   amount);
+    }
+    lp_add_probe_totals(totals, profile);
+}
+
+double lp_percent_with_lines(const lp_table *lines)
+{
+    double percent = 0, waiting = 0;
+    for (unsigned row = 0; row < lines->rows->len; row++) {
+        double share = fmax(lp_table_get(lines, row, "percent").number, 0);
+        if (lp_activities[lp_row_activity(lines, row)].label || lp_row_is_own(lines, row))
+            waiting += share;
+        else if (!lp_cell_is_empty(lp_table_get(lines, row, "line")))
+            percent += share;
+    }
+    return percent > 0 ? 100 * percent / (100 - waiting) : 0;
+}
+
+static void find_hot_lines(lp_summary *summary)
+{
+    const lp_table *lines = summary->lines;
+    if (lp_percent_with_lines(lines) < LP_LEAST_LINE_PERCENT)
+        return;
+    for (unsigned row = 0; row < lines->rows->len && summary->hot_line_count < LP_SUMMARY_ROWS;
+         row++) {
+        double line = lp_table_get(lines, row, "line").number;
+        const char *file = lp_table_get(lines, row, "file").text;
+        if (isnan(line) || !file ||
+            !(lp_table_get(lines, row, "percent").number >= LP_LEAST_ROW_PERCENT) ||
+            lp_activities[lp_row_activity(lines, row)].label)
+            continue;
+        const char *module = lp_table_get(lines, row, "module").text;
+        summary->hot_sources[summary->hot_line_count] =
+            lp_source_line(summary->profile, module, file, (unsigned)line).text;
+        if (!summary->hot_sources[summary->hot_line_count]) {
+            /* The terminal shows the notes of the lines, and `plot` those of the functions. */
+            lp_add_source_note(lines->notes, summary->profile, module, file);
+            lp_add_source_note(summary->functions->notes, summary->profile, module, file);
+        }
+        summary->hot_lines[summary->hot_line_count++] = row;
+    }
+}
+
+static void add_cause(GPtrArray *sentences, const lp_summary *summary, const lp_cause *cause)
+{
+    g_autofree char *saving = seconds_text(cause->excess * summary->balance->elapsed_each);
+    gboolean has_line = cause->file && !isnan(cause->line);
+    g_autofree char *base = g_path_get_basename(has_line ? cause->file : cause->module);
+    const char *source = has_line ? lp_source_line(summary->profile, cause->module, cause->file,
+                                                   (unsigned)cause->line)
+                                        .text
+                                  : NULL;
+    if (has_line)
+        PHRASE(sentences, "%9s   %s:%.0f   %s   %s", saving, base, cause->line, cause->function,
+               source ? source : "");
+    else
+        PHRASE(sentences, "%9s   %s   %s", saving, cause->function, base);
+}
+
+static void describe_balance(GPtrArray *sentences, const lp_summary *summary)
+{
+    const lp_balance *b = summary->balance;
+    if (isnan(b->elapsed_each))
+        return;
+    g_autofree char *max = seconds_text(b->max * b->seconds_each),
+                    *mean = seconds_text(b->mean * b->seconds_each),
+                    *host_mean = seconds_text(b->host_mean * b->seconds_each),
+                    *saving = seconds_text((b->max - b->mean) * b->elapsed_each);
+    PHRASE(sentences, "Load balance %.0f%%: %s %u%s%s computes for %s, the mean %s for %s.",
+           100 * b->mean / b->max, b->across, b->slowest, b->host ? " on " : "",
+           b->host ? b->host : "", max, b->across, mean);
+    if (b->slowest_host)
+        PHRASE(sentences, "The slowest host is %s, with %s a rank.", b->slowest_host, host_mean);
+    if (b->cause_count)
+        PHRASE(sentences,
+               "Perfect balance would save about %s. Where %s %u exceeds the mean:", saving,
+               b->across, b->slowest);
+    else
+        PHRASE(sentences, "Perfect balance would save about %s, spread over many lines.", saving);
+    for (unsigned i = 0; i < b->cause_count; i++)
+        add_cause(sentences, summary, &b->causes[i]);
+}
+
+static gboolean weigh(lp_summary *summary, GError **error)
+{
+    const lp_profile *profile = summary->profile;
+    if (!lp_profile_is_parallel(profile))
+        return TRUE;
+    if (!(summary->balance = lp_balance_new(profile, error)))
+        return FALSE;
+    describe_balance(summary->on_balance, summary);
+    /* Other programs' threads have roles, and are left to the scheduler on purpose. */
+    if (profile->ranks->len > 0 || summary->balance->spent[LP_OPENMP] > 0)
+        lp_add_placement_warnings(summary->warnings, profile);
+    return TRUE;
+}
+
+static lp_table *rows_by(const lp_summary *summary, const char *key, GError **error)
+{
+    gboolean split = summary->balance &&
+                     (summary->profile->ranks->len > 0 || lp_balance_waiting(summary->balance) > 0);
+    g_autofree char *by = g_strconcat(key, split ? ",activity" : "", NULL);
+    return lp_query_run(summary->profile, &(lp_query){.by = by}, error);
+}
+
+static void find_loops(lp_summary *summary)
+{
+    g_autoptr(GError) error = NULL;
+    if (!(summary->loops = rows_by(summary, "loop", &error)))
+        summary->without_loops = g_strdup_printf("Loops are left out: %s.", error->message);
+}
+
+lp_summary *lp_summarize(const lp_profile *profile, GError **error)
+{
+    g_autoptr(lp_summary) summary = g_new0(lp_summary, 1);
+    const char *command = ((const lp_part *)profile->parts->pdata[0])->run->command;
+    summary->profile = profile;
+    summary->command = lp_text(command ? command : "").text;
+    summary->facts = g_ptr_array_new_with_free_func(g_free);
+    summary->totals = g_ptr_array_new_with_free_func(g_free);
+    summary->on_balance = g_ptr_array_new_with_free_func(g_free);
+    summary->warnings = g_ptr_array_new_with_free_func(g_free);
+    summary->alert = lp_missing_ranks_note(profile);
+    if (!weigh(summary, error) || !(summary->functions = rows_by(summary, "function", error)) ||
+        !(summary->lines = rows_by(summary, "line", error)) ||
+        !(summary->topics = lp_topics_of(profile, error)))
+        return NULL;
+    add_facts(summary->facts, profile);
+    add_totals(summary->totals, summary);
+    find_hot_lines(summary);
+    find_loops(summary);
+    summary->findings = lp_find(profile, summary->loops ? summary->loops : summary->functions,
+                                lp_topic_table(summary->topics, "io"));
+    return g_steal_pointer(&summary);
+}
+
+void lp_summary_free(lp_summary *summary)
+{
+    g_clear_pointer(&summary->balance, lp_balance_free);
+    g_clear_pointer(&summary->topics, g_array_unref);
+    g_free(summary->alert);
+    g_free(summary->without_loops);
+    g_clear_pointer(&summary->findings, g_ptr_array_unref);
+    g_clear_pointer(&summary->loops, lp_table_free);
+    g_ptr_array_unref(summary->on_balance);
+    g_ptr_array_unref(summary->warnings);
+    g_ptr_array_unref(summary->facts);
+    g_ptr_array_unref(summary->totals);
+    g_clear_pointer(&summary->functions, lp_table_free);
+    g_clear_pointer(&summary->lines, lp_table_free);
+    g_free(summary);
+}

@@ -1,0 +1,41 @@
+/* The answer on one screen: the run, its totals, and its hottest functions and lines. */
+#pragma once
+
+#include "analysis/ranks/balance.h"
+#include "analysis/summary/findings.h"
+#include "analysis/views/probe_tables.h"
+
+#define LP_SUMMARY_ROWS 5
+
+/* Less would be shown as 0.0%. */
+#define LP_LEAST_ROW_PERCENT 0.05
+
+/* If less of the first event has a source line, the hottest lines are beside the point. */
+#define LP_LEAST_LINE_PERCENT 5
+
+typedef struct {
+    const lp_profile *profile;
+    const char *command;
+    lp_balance *balance;         /* NULL for a serial program */
+    char *alert;                 /* the one of the notes that must be read first, or NULL */
+    GPtrArray *on_balance;       /* sentences; those on its causes are indented */
+    GPtrArray *findings;         /* of lp_finding, the hottest place first */
+    GPtrArray *warnings;         /* sentences on the placement */
+    GPtrArray *facts;            /* phrases on the run: its threads, time and end */
+    GPtrArray *totals;           /* phrases on the counters and their ratios */
+    lp_table *functions, *lines; /* also by activity, if there are ranks or waiting */
+    lp_table *loops;             /* likewise; NULL if they cannot be found */
+    char *without_loops;         /* then a sentence on why */
+    GArray *topics;              /* of lp_topic */
+    /* The hottest compute rows of `lines` that have a line, and their source text or NULL. */
+    unsigned hot_line_count, hot_lines[LP_SUMMARY_ROWS];
+    const char *hot_sources[LP_SUMMARY_ROWS];
+} lp_summary;
+
+/* The profile must outlive it. */
+lp_summary *lp_summarize(const lp_profile *profile, GError **error);
+void lp_summary_free(lp_summary *summary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_summary, lp_summary_free)
+
+/* The share of a table by line that has a source line, without waiting. */
+double lp_percent_with_lines(const lp_table *lines);

@@ -1,0 +1,20 @@
+/* A run in steps of time, by rank or else thread. plots/figures/figures.h describes the table. */
+#pragma once
+
+#include "analysis/base/table.h"
+#include "analysis/model/profile.h"
+
+#define LP_MOST_LANES 32
+#define LP_MOST_STEPS 2000
+
+/* Whether the samples have times. */
+gboolean lp_profile_has_steps(const lp_profile *profile);
+
+lp_table *lp_tabulate_steps(const lp_profile *profile, GError **error);
+
+typedef struct {
+    double from, to; /* seconds after the start */
+} lp_stretch;
+
+/* The run, or what --from and --to leave of it. */
+lp_stretch lp_profile_stretch(const lp_profile *profile);

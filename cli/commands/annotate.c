@@ -1,0 +1,51 @@
+#include "analysis/query/query.h"
+#include "analysis/sources/sources.h"
+#include "cli/common/commands.h"
+#include "cli/common/messages.h"
+#include "cli/common/options.h"
+#include "cli/common/progress.h"
+#include "cli/common/time_window.h"
+#include "plots/console/annotation.h"
+
+#include <unistd.h>
+
+static gboolean wants_colour(void)
+{
+    const char *refusal = g_getenv("NO_COLOR");
+    return isatty(STDOUT_FILENO) && !(refusal && *refusal) &&
+           g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+int lp_annotate_command(char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) where = NULL, source_map = NULL;
+    gboolean with_instructions = FALSE;
+    g_auto(lp_window_options) window;
+    lp_window_options_init(&window);
+    const GOptionEntry entries[] = {
+        LP_FLAG("asm", 0, &with_instructions, "Instructions, with their source lines between them"),
+        LP_VALUES("where", 0, &where, "KEY=VALUE", "Only these samples; takes globs and ranges"),
+        LP_SOURCE_MAP_OPTION(&source_map),
+        {0},
+    };
+    lp_syntax syntax = {
+        "DIR [FUNCTION|FILE]",
+        "Prints source beside its counts; by default that of the hottest functions.",
+        {entries, window.entries}};
+    g_auto(GStrv) operands = lp_parse_operands(&syntax, argv, 1, 2, &error);
+    if (!operands || !lp_query_check(&(lp_query){.where = where}, &error) ||
+        !lp_source_map_check(source_map, &error))
+        return lp_fail(error);
+    g_autoptr(lp_profile) profile = lp_open_window(operands[0], &window, &error);
+    if (!profile)
+        return lp_fail(error);
+    profile->source_map = source_map;
+    lp_annotation_request request = {operands[1], where, with_instructions};
+    g_autoptr(lp_annotation) annotation = lp_annotate(profile, &request, &error);
+    if (!annotation)
+        return lp_fail(error);
+    lp_progress_end();
+    lp_annotation_print(annotation, wants_colour(), stdout);
+    return 0;
+}

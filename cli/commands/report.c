@@ -1,0 +1,155 @@
+#include "analysis/query/query.h"
+#include "analysis/sources/sources.h"
+#include "analysis/views/source_links.h"
+#include "analysis/views/tree.h"
+#include "cli/common/commands.h"
+#include "cli/common/messages.h"
+#include "cli/common/options.h"
+#include "cli/common/progress.h"
+#include "cli/common/time_window.h"
+#include "plots/console/call_tree.h"
+#include "plots/console/summary.h"
+
+enum { ROWS_FOR_PEOPLE = 25 };
+
+#define LEAST_TREE_PERCENT 0.5
+
+static int print_summary(const lp_profile *profile)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(lp_summary) summary = lp_summarize(profile, &error);
+    if (!summary)
+        return lp_fail(error);
+    lp_progress_end();
+    lp_summary_print(summary, stdout);
+    return 0;
+}
+
+/* `top` is NAN for the format's default. */
+static int print_table(const lp_profile *profile, const lp_query *query, const lp_format *format,
+                       double top)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(lp_table) table = lp_query_run(profile, query, &error);
+    if (!table || (format->of_places && !lp_place_rows(profile, query, table, &error)))
+        return lp_fail(error);
+    if (isnan(top) && format->for_people && !profile->counted_by &&
+        lp_table_find(table, "time") < 0 && table->rows->len > ROWS_FOR_PEOPLE) {
+        top = ROWS_FOR_PEOPLE;
+        g_ptr_array_insert(table->notes, 0,
+                           g_strdup_printf("These are the first %d of %u rows; --top N shows more.",
+                                           ROWS_FOR_PEOPLE, table->rows->len));
+    }
+    if (top < table->rows->len)
+        lp_table_keep_top(table, (unsigned)top);
+    lp_progress_end();
+    format->write(table, stdout);
+    fflush(stdout);
+    if (!format->holds_notes)
+        lp_say_all(table->notes);
+    return 0;
+}
+
+static int print_tree(const lp_profile *profile, lp_tree_query query, const lp_format *format,
+                      double top)
+{
+    g_autoptr(GError) error = NULL;
+    query.least_percent = format->for_people ? LEAST_TREE_PERCENT : 0;
+    g_autoptr(lp_table) tree =
+        lp_check_stacks(profile, &error) ? lp_tree_run(profile, &query, &error) : NULL;
+    if (!tree)
+        return lp_fail(error);
+    if (top < tree->rows->len)
+        lp_table_keep_top(tree, (unsigned)top);
+    if (format->for_people)
+        g_ptr_array_insert(
+            tree->notes, 0,
+            g_strdup_printf(
+                "+ marks a branch. Calls below %g%% are left out; CSV and JSON have all.",
+                LEAST_TREE_PERCENT));
+    lp_progress_end();
+    (format->for_people ? lp_outline_write : format->write)(tree, stdout);
+    fflush(stdout);
+    if (!format->holds_notes)
+        lp_say_all(tree->notes);
+    return 0;
+}
+
+/* --interval asks for the key that it belongs to. */
+static char *keys_of(char **values, gboolean has_interval)
+{
+    g_autofree char *by = lp_join_values(values);
+    g_autoptr(GPtrArray) keys = by ? lp_keys_expand(by, NULL) : NULL;
+    return has_interval && !(keys && lp_keys_needs(keys) & LP_NEEDS_TIME)
+               ? g_strconcat("time", by ? "," : "", by, NULL)
+               : g_steal_pointer(&by);
+}
+
+static const lp_format *parse_format(const char *name, GError **error)
+{
+    g_autoptr(GError) unknown = NULL;
+    const lp_format *format = lp_format_find_for_code(name ? name : "table", &unknown);
+    if (!format)
+        LP_USAGE_ERROR(error, "%s", unknown->message);
+    return format;
+}
+
+int lp_report_command(char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) by_values = NULL, where = NULL, source_map = NULL;
+    g_autofree char *across = NULL, *sort = NULL, *top_text = NULL, *format_name = NULL;
+    g_autofree char *interval = NULL, *callers = NULL;
+    gboolean tree = FALSE;
+    g_auto(lp_window_options) window;
+    lp_window_options_init(&window);
+    const GOptionEntry entries[] = {
+        LP_VALUES(
+            "by", 0, &by_values, "KEY,...",
+            "function, symbol, line, loop, file, module, address, data, level, thread, "
+            "process, rank, host, "
+            "cpu, core, l3, numa, package, region, activity, time, command, path, script_function"),
+        LP_VALUE("interval", 0, &interval, "TIME", "The length of the `time` key's steps (1s)"),
+        LP_FLAG("tree", 0, &tree, "The call tree, from the top down"),
+        LP_VALUE("callers", 0, &callers, "FUNCTION", "The tree of a function's callers"),
+        LP_VALUE("across", 0, &across, "rank|thread", "How evenly each row is spread over them"),
+        LP_VALUES("where", 0, &where, "KEY=VALUE", "Only these samples; takes globs and ranges"),
+        LP_VALUE("sort", 0, &sort, "COLUMN", "Values fall and keys rise, unless + or - leads"),
+        LP_VALUE("top", 0, &top_text, "N", "Only the first N rows"),
+        LP_VALUE("format", 0, &format_name, "FORMAT", "table, csv, json, markdown or quickfix"),
+        LP_SOURCE_MAP_OPTION(&source_map),
+        {0},
+    };
+    lp_syntax syntax = {"DIR",
+                        "Prints a recording's summary, or with options one table.",
+                        {entries, window.entries}};
+    g_auto(GStrv) operands = lp_parse_operands(&syntax, argv, 1, 1, &error);
+    const lp_format *format = operands ? parse_format(format_name, &error) : NULL;
+    g_autofree char *by = keys_of(by_values, interval != NULL);
+    lp_query query = {.by = by, .where = where, .sort = sort, .across = across};
+    double top = NAN, interval_ns = 0;
+    if (format && (tree || callers) && (by || across || format->of_places))
+        LP_USAGE_ERROR(&error, "a call tree has its own rows; choose its samples with --where");
+    if (error || !format ||
+        !lp_parse_quantity("--interval", interval, LP_TIME, 1e5, &interval_ns, &error) ||
+        !lp_parse_quantity("--top", top_text, LP_NUMBER, 1, &top, &error) ||
+        !lp_query_check(&query, &error) || !lp_source_map_check(source_map, &error))
+        return lp_fail(error);
+    query.interval_ns = (uint64_t)interval_ns;
+    if (format->of_places && !by)
+        query.by = "line";
+    g_autoptr(lp_profile) profile = lp_open_window(operands[0], &window, &error);
+    if (!profile)
+        return lp_fail(error);
+    profile->source_map = source_map;
+    int status =
+        tree || callers
+            ? print_tree(profile, (lp_tree_query){.query = query, .callers_of = callers}, format,
+                         top)
+        : profile->counted_by || by || across || where || sort || top_text || !format->for_people
+            ? print_table(profile, &query, format, top)
+            : print_summary(profile);
+    if (source_map && !lp_keep_files(profile, TRUE, &error))
+        lp_say("warning: %s", error->message);
+    return status;
+}

@@ -1,0 +1,11 @@
+/* Manual pages in roff, on stdout. cli/common/help.h describes their source. */
+#pragma once
+
+#include "cli/common/commands.h"
+#include "cli/common/options.h"
+
+/* `options` holds GOptionEntry. */
+void lp_man_print_command(const char *command, const lp_syntax *syntax, const GPtrArray *options);
+
+/* lastprof(1). */
+void lp_man_print_overview(const char *purpose, const lp_command *commands, size_t count);

@@ -1,0 +1,68 @@
+#include "cli/common/version.h"
+
+#include <dlfcn.h>
+#include <elfutils/libdwfl.h>
+#include <glib.h>
+#include <hwloc.h>
+#include <jansson.h>
+#include <papi.h>
+#include <perfmon/pfmlib.h>
+#include <stdio.h>
+#include <zlib.h>
+#include <zstd.h>
+#ifdef LP_HAS_LIBDEFLATE
+#include <libdeflate.h>
+#endif
+
+/* The file's own name often tells more than the library does, as libpfm.so.4.13.0. */
+static char *file_of(const char *function)
+{
+    Dl_info info;
+    void *address = dlsym(RTLD_NEXT, function);
+    return address && dladdr(address, &info) ? realpath(info.dli_fname, NULL) : NULL;
+}
+
+static void G_GNUC_PRINTF(3, 4)
+    print_library(const char *name, const char *function, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *version = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *file = file_of(function);
+    printf("  %-12s%-32s%s\n", name, version, file ?: "linked statically");
+}
+
+/* It tells its version only once it has started. */
+static void print_papi(void)
+{
+    gboolean started = PAPI_library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT;
+    int version = started ? PAPI_get_opt(PAPI_LIB_VERSION, NULL) : PAPI_VERSION;
+    print_library("PAPI", "PAPI_library_init", "%s%d.%d.%d", started ? "" : "built with ",
+                  PAPI_VERSION_MAJOR(version), PAPI_VERSION_MINOR(version),
+                  PAPI_VERSION_REVISION(version));
+}
+
+void lp_version_print(void)
+{
+    puts("lastprof " LP_VERSION);
+    print_papi();
+    print_library("libpfm4", "pfm_get_version", "API %d.%d", PFM_MAJ_VERSION(pfm_get_version()),
+                  PFM_MIN_VERSION(pfm_get_version()));
+    print_library("hwloc", "hwloc_get_api_version", "API %u.%u, built with " HWLOC_VERSION,
+                  hwloc_get_api_version() >> 16, hwloc_get_api_version() >> 8 & 0xff);
+    print_library("elfutils", "dwfl_version", "%s", dwfl_version(NULL));
+    print_library("GLib", "g_strdup", "%u.%u.%u", glib_major_version, glib_minor_version,
+                  glib_micro_version);
+    print_library("zstd", "ZSTD_versionString", "%s", ZSTD_versionString());
+    print_library("zlib", "zlibVersion", "%s", zlibVersion());
+#ifdef LP_HAS_LIBDEFLATE
+    print_library("libdeflate", "libdeflate_zlib_decompress",
+                  "built with " LIBDEFLATE_VERSION_STRING);
+#endif
+#if JANSSON_VERSION_HEX >= 0x020d00
+    print_library("jansson", "json_object", "%s", jansson_version_str());
+#else
+    print_library("jansson", "json_object", "built with " JANSSON_VERSION);
+#endif
+}

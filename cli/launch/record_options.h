@@ -1,0 +1,25 @@
+/* The options of `record` and `run`. */
+#pragma once
+
+#include "cli/commands/record.h"
+#include "cli/launch/launch.h"
+
+typedef struct {
+    char *dir, *topology;
+    char *simulate_into, *simulated_in; /* the scratch folder, in the two launches of --launcher */
+    gboolean force, simulate, simulate_in_place, data_addresses, off_cpu, no_agents, pprof;
+    gboolean no_source;
+    gboolean has_summary; /* one follows the run, and says what is missing */
+    unsigned probes;      /* LP_PROBE_ bits */
+    lp_unwinding unwinding;
+    double stack_bytes, max_bytes, flush_ns, delay_ns, rate_hz, period;
+    double repeats, rotate_ns, keep, most_overhead_percent;
+} lp_record_options;
+
+void lp_record_options_clear(lp_record_options *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lp_record_options, lp_record_options_clear)
+
+/* As lp_parse_up_to_program. */
+size_t lp_parse_record_options(char **argv, const lp_record_variant *variant,
+                               lp_launch_options *shared, lp_record_options *options,
+                               GError **error);

@@ -1,0 +1,71 @@
+/* From the events that a user names to what could be opened on each kind of core. Makes no
+ * system call, so it plans for any machine; counters/plan/trial.h then asks the kernel. */
+#pragma once
+
+#include "counters/catalog/spec.h"
+#include "counters/pmu/encoding.h"
+#include "counters/pmu/machine.h"
+
+#define LP_MAX_EVENTS 64
+
+typedef struct {
+    lp_spec *spec;
+    char *column;
+    const char *unit;        /* "ns", "cycles", or NULL for a plain count */
+    uint64_t default_period; /* at 1,000 Hz; or LP_PERIOD_PER_CYCLE */
+    uint64_t period;         /* 0 until chosen */
+    GArray *encodings;       /* of lp_encoding, best first; after probing, one per core kind */
+    char *formula;           /* over other events' columns; such an event has no encodings */
+    GError *missing;         /* why it cannot be counted here */
+    gboolean optional;       /* a default, not named by the user */
+    gboolean needs_slots;    /* counts only in a group that LP_SLOTS_EVENT leads */
+    /* Set by lp_schedule: */
+    unsigned group;      /* from 1; its first event leads. 0 if it is opened on its own */
+    unsigned pass;       /* the run of the program that counts it */
+    const char *twin_of; /* the column of the event that it repeats in another group */
+} lp_event;
+
+typedef struct {
+    char *column;
+    char *formula; /* over events' columns and `seconds` */
+    int decimals;
+    const char *set; /* NULL if it is the user's own */
+    GError *missing; /* why this machine cannot give it */
+} lp_metric;
+
+typedef struct {
+    const lp_machine *machine;
+    gboolean sampling;  /* else only counting */
+    gboolean kernel;    /* count kernel mode too */
+    GPtrArray *events;  /* of lp_event */
+    GPtrArray *metrics; /* of lp_metric */
+    gboolean data_addresses;
+    gboolean uses_timers; /* perf events are denied, so its only counted event is their clock */
+} lp_plan;
+
+/* The machine must outlive the plan. */
+lp_plan *lp_plan_new(const lp_machine *machine, gboolean sampling, gboolean kernel);
+void lp_plan_free(lp_plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_plan, lp_plan_free)
+
+/* Adds a comma-separated list of events. Fails, adding nothing, for wrong usage only: an event
+ * that this machine lacks is added with `missing` set. */
+gboolean lp_plan_add(lp_plan *plan, const char *list, gboolean optional, GError **error);
+
+/* The plan's event that counts the same as `name` without modifiers would; or NULL. */
+lp_event *lp_plan_find_plain(const lp_plan *plan, const char *name);
+
+/* That event, added as an optional one if there is none. NULL for wrong usage. */
+lp_event *lp_plan_need(lp_plan *plan, const char *name, GError **error);
+
+/* Appends a copy of a counted event, under a column of its own. */
+lp_event *lp_plan_add_twin(lp_plan *plan, const lp_event *event);
+
+/* The event with this column, or NULL. */
+lp_event *lp_plan_find(const lp_plan *plan, const char *column);
+
+/* Whether it is opened: it is neither missing nor a formula. */
+gboolean lp_event_is_counted(const lp_event *event);
+
+/* The best encoding for a core kind, or NULL. */
+const lp_encoding *lp_event_encoding(const lp_event *event, unsigned kind);

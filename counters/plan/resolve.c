@@ -1,0 +1,147 @@
+#include "counters/plan/resolve.h"
+
+#include <linux/perf_event.h>
+
+/* Beyond 2, events compete for the single counter that offers it. */
+enum { USUAL_PRECISE = 2, MISS_PERIOD = 50000 };
+
+static gboolean is_generic(const lp_encoding *encoding)
+{
+    return encoding->type == PERF_TYPE_HARDWARE || encoding->type == PERF_TYPE_HW_CACHE;
+}
+
+static void add_for_kind(const lp_plan *plan, lp_event *event, lp_encoding encoding, unsigned index)
+{
+    const lp_core_kind *kind = lp_machine_kind(plan->machine, index);
+    const lp_spec *spec = event->spec;
+    encoding.kind = index;
+    if (spec->user || spec->kernel) {
+        encoding.user = spec->user;
+        encoding.kernel = spec->kernel;
+    }
+    encoding.precise = MIN(spec->precise ? spec->precise : encoding.precise, kind->max_precise);
+    if (!plan->sampling || encoding.type == PERF_TYPE_SOFTWARE)
+        encoding.precise = 0;
+    if (plan->machine->hybrid && encoding.type == PERF_TYPE_RAW)
+        encoding.type = kind->type;
+    if (plan->machine->hybrid && is_generic(&encoding)) {
+        /* The PMU goes in the upper half of config. Arm before Linux 6.6 refuses that, and finds
+         * the PMU from the CPU, so the plain form follows. */
+        lp_encoding extended = encoding;
+        extended.config |= (uint64_t)kind->type << 32;
+        g_array_append_val(event->encodings, extended);
+    }
+    g_array_append_val(event->encodings, encoding);
+}
+
+static void add_for_all_kinds(const lp_plan *plan, lp_event *event, lp_encoding encoding)
+{
+    for (unsigned i = 0; i < plan->machine->kinds->len; i++)
+        add_for_kind(plan, event, encoding, i);
+}
+
+static void add_catalog_rows(const lp_plan *plan, lp_event *event,
+                             const lp_portable_event *portable, const char *pmu)
+{
+    for (const lp_native_event *row = NULL; (row = lp_catalog_next_native(portable, pmu, row));) {
+        gboolean precise = plan->sampling && lp_machine_kind(plan->machine, 0)->max_precise;
+        g_autofree char *string = lp_is_raw_code(row->string)
+                                      ? g_strdup(row->string)
+                                      : g_strconcat(pmu, "::", row->string, NULL);
+        lp_encoding encoding;
+        if ((row->use == LP_USE_SAMPLING && !precise) ||
+            !lp_encode(string, plan->kernel, &encoding, NULL))
+            continue;
+        event->needs_slots = row->use == LP_USE_IN_SLOTS_GROUP;
+        encoding.native = row->string;
+        encoding.level = row->level;
+        encoding.precise = row->precise;
+        add_for_all_kinds(plan, event, encoding);
+    }
+}
+
+void lp_resolve_portable(const lp_plan *plan, lp_event *event, const lp_portable_event *portable)
+{
+    if (lp_machine_pmu(plan->machine))
+        add_catalog_rows(plan, event, portable, lp_machine_pmu(plan->machine));
+    if (portable->generic_name)
+        add_for_all_kinds(plan, event,
+                          (lp_encoding){.native = portable->generic_name,
+                                        .type = portable->generic_type,
+                                        .config = portable->generic_config,
+                                        .user = TRUE,
+                                        .kernel = plan->kernel,
+                                        .precise = USUAL_PRECISE});
+}
+
+/* On a hybrid CPU each kind needs the name looked up in its own libpfm4 table. */
+static void add_per_table(const lp_plan *plan, lp_event *event, const char *string,
+                          unsigned precise)
+{
+    const lp_machine *machine = plan->machine;
+    for (unsigned i = 0; i < machine->pmus->len; i++) {
+        g_autofree char *qualified = strstr(string, "::")
+                                         ? g_strdup(string)
+                                         : g_strconcat(machine->pmus->pdata[i], "::", string, NULL);
+        lp_encoding encoding;
+        if (!lp_encode(qualified, plan->kernel, &encoding, NULL))
+            continue;
+        encoding.precise = precise;
+        for (unsigned kind = 0; kind < machine->kinds->len; kind++)
+            if (lp_machine_kind(machine, kind)->type == encoding.type &&
+                !lp_event_encoding(event, kind))
+                add_for_kind(plan, event, encoding, kind);
+    }
+}
+
+gboolean lp_is_raw_code(const char *name)
+{
+    if (g_ascii_tolower(*name) != 'r')
+        return FALSE;
+    const char *code = name + (g_ascii_strncasecmp(name, "r0x", 3) == 0 ? 3 : 1);
+    size_t digits = strspn(code, "0123456789abcdefABCDEF");
+    return digits > 0 && digits <= 16 && (!code[digits] || code[digits] == ':');
+}
+
+/* Nothing says how often a native event occurs. Assume that it may every cycle, so that it does
+ * not throttle, unless its name speaks of a miss. */
+static void guess_period(lp_event *event, const lp_encoding *encoding)
+{
+    static const char *const rare[] = {"MIS", "FILL", "WALK"};
+    g_autofree char *name = g_ascii_strup(encoding->native, -1);
+    for (size_t i = 0; i < G_N_ELEMENTS(rare); i++)
+        if (strstr(name, rare[i]))
+            event->default_period = MISS_PERIOD;
+    if (encoding->type == PERF_TYPE_SOFTWARE)
+        event->default_period = lp_catalog_find("page-faults")->period;
+    for (const lp_portable_event *row = lp_portable_events; row->name; row++)
+        if (row->generic_name && row->generic_type == encoding->type &&
+            row->generic_config == encoding->config) {
+            event->default_period = row->period;
+            event->unit = row->unit;
+        }
+}
+
+gboolean lp_resolve_native(const lp_plan *plan, lp_event *event, const char *string, GError **error)
+{
+    gboolean raw = lp_is_raw_code(string);
+    g_autofree char *lower = g_ascii_strdown(string, -1);
+    lp_encoding encoding;
+    if (!lp_encode(raw ? lower : string, plan->kernel, &encoding, error))
+        return FALSE;
+    if (!encoding.user && !encoding.kernel && !event->spec->user && !event->spec->kernel) {
+        g_set_error(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE,
+                    "its modifiers leave neither user nor kernel mode to count");
+        return FALSE;
+    }
+    guess_period(event, &encoding);
+    if (!event->period)
+        event->period = encoding.period;
+    if (!strstr(lower, "precise="))
+        encoding.precise = USUAL_PRECISE;
+    if (plan->machine->hybrid && !raw && encoding.type >= PERF_TYPE_RAW)
+        add_per_table(plan, event, string, encoding.precise);
+    else
+        add_for_all_kinds(plan, event, encoding);
+    return TRUE;
+}

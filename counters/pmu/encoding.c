@@ -1,0 +1,102 @@
+/* The only file that sees libpfm4's own, older copy of perf_event.h. */
+#include "counters/pmu/encoding.h"
+
+#include <errno.h>
+#include <perfmon/pfmlib_perf_event.h>
+
+/* Where the kernel lacks such a PMU, libpfm4 hands its codes to the core's as raw events. */
+static gboolean is_uncore(int index)
+{
+    pfm_event_info_t event = {.size = sizeof event};
+    pfm_pmu_info_t pmu = {.size = sizeof pmu};
+    return pfm_get_event_info(index, PFM_OS_NONE, &event) == PFM_SUCCESS &&
+           pfm_get_pmu_info(event.pmu, &pmu) == PFM_SUCCESS && pmu.type == PFM_PMU_TYPE_UNCORE;
+}
+
+/* libpfm4 4.13 drops the event code of this one on Ice Lake and Sapphire Rapids. */
+static uint64_t corrected_config(const char *string, uint64_t config)
+{
+    gboolean lost = (config & 0xffff) == 0x200 && strcasestr(string, "BACKEND_BOUND_SLOTS");
+    return lost ? config | 0xa4 : config;
+}
+
+gboolean lp_encode(const char *string, gboolean kernel, lp_encoding *encoding, GError **error)
+{
+    struct perf_event_attr attr = {0};
+    pfm_perf_encode_arg_t argument = {.attr = &attr, .size = sizeof argument};
+    int status = pfm_initialize();
+    errno = 0; /* libpfm4 refuses raw codes after anyone's ERANGE */
+    if (status == PFM_SUCCESS)
+        status = pfm_get_os_event_encoding(string, PFM_PLM3 | (kernel ? PFM_PLM0 : 0),
+                                           PFM_OS_PERF_EVENT_EXT, &argument);
+    if (status != PFM_SUCCESS || attr.freq) {
+        g_set_error_literal(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE,
+                            attr.freq ? "sampling is by fixed period; use -F in place of freq="
+                                      : pfm_strerror(status));
+        return FALSE;
+    }
+    if (attr.pinned || attr.exclusive) {
+        g_set_error_literal(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE,
+                            "events share the counters; leave out pinned and excl");
+        return FALSE;
+    }
+    if (is_uncore(argument.idx)) {
+        g_set_error_literal(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_ABSENT,
+                            "it is an uncore event, which belongs to no one program");
+        return FALSE;
+    }
+    *encoding = (lp_encoding){
+        .native = g_intern_string(string),
+        .type = attr.type,
+        .config = corrected_config(string, attr.config),
+        .config1 = attr.config1,
+        .config2 = attr.config2,
+        .user = !attr.exclude_user,
+        .kernel = !attr.exclude_kernel,
+        .precise = attr.precise_ip,
+        .period = attr.sample_period,
+    };
+    return TRUE;
+}
+
+static gboolean is_present(int pmu, pfm_pmu_info_t *info)
+{
+    *info = (pfm_pmu_info_t){.size = sizeof *info};
+    return pfm_initialize() == PFM_SUCCESS && pfm_get_pmu_info(pmu, info) == PFM_SUCCESS &&
+           info->is_present;
+}
+
+GPtrArray *lp_encoding_core_pmus(void)
+{
+    GPtrArray *names = g_ptr_array_new();
+    pfm_pmu_info_t info;
+    /* The architectural PMU is present beside every Intel model, and on unknown ones. */
+    for (int pmu = PFM_PMU_NONE; pmu < PFM_PMU_MAX; pmu++)
+        if (is_present(pmu, &info) && info.type == PFM_PMU_TYPE_CORE &&
+            pmu != PFM_PMU_INTEL_X86_ARCH)
+            g_ptr_array_add(names, (char *)info.name);
+    return names;
+}
+
+static void add_event_names(int index, GPtrArray *names)
+{
+    pfm_event_info_t event = {.size = sizeof event};
+    if (pfm_get_event_info(index, PFM_OS_NONE, &event) != PFM_SUCCESS)
+        return;
+    g_ptr_array_add(names, g_strdup(event.name));
+    for (int i = 0; i < event.nattrs; i++) {
+        pfm_event_attr_info_t mask = {.size = sizeof mask};
+        if (pfm_get_event_attr_info(index, i, PFM_OS_NONE, &mask) == PFM_SUCCESS &&
+            mask.type == PFM_ATTR_UMASK)
+            g_ptr_array_add(names, g_strconcat(event.name, ":", mask.name, NULL));
+    }
+}
+
+void lp_encoding_add_names(GPtrArray *names)
+{
+    pfm_pmu_info_t info;
+    for (int pmu = PFM_PMU_NONE; pmu < PFM_PMU_MAX; pmu++)
+        if (is_present(pmu, &info) && (info.type == PFM_PMU_TYPE_CORE || pmu == PFM_PMU_PERF_EVENT))
+            for (int index = info.first_event; index != -1; index = pfm_get_event_next(index))
+                add_event_names(index, names);
+}

@@ -1,0 +1,184 @@
+#include "plots/console/annotation.h"
+
+#include "plots/base/text.h"
+#include "plots/tables/terminal.h"
+
+/* A fold takes a row itself. */
+enum { SHORTEST_FOLD = 3 };
+
+#define BOLD "\033[1m"
+#define FAINT "\033[2m"
+#define PLAIN "\033[0m"
+
+/* By a row's part of its listing. */
+static const struct {
+    double least;
+    const char *style;
+} heats[] = {{0.2, "\033[1;31m"}, {0.05, "\033[31m"}, {0.01, "\033[33m"}};
+
+typedef struct {
+    const lp_listing *listing;
+    gboolean in_colour;
+    FILE *out;
+    int *widths; /* of the margin's columns */
+    int label_width;
+    unsigned most_depth;
+} printer;
+
+static unsigned margin_at(const printer *p, unsigned index)
+{
+    return g_array_index(p->listing->margin, unsigned, index);
+}
+
+static const lp_column *column_at(const printer *p, unsigned index)
+{
+    return lp_table_column(p->listing->table, margin_at(p, index));
+}
+
+static char *figure_of(const printer *p, const lp_listing_row *row, unsigned index)
+{
+    return row->cells ? lp_cell_text(column_at(p, index), row->cells[margin_at(p, index)])
+                      : g_strdup("");
+}
+
+static double percent_of(const printer *p, const lp_listing_row *row)
+{
+    return row->cells ? fmax(row->cells[margin_at(p, 0)].number, 0) : 0;
+}
+
+static char *label_of(const lp_listing_row *row)
+{
+    return row->kind == LP_ROW_INSTRUCTION
+               ? g_strdup_printf("0x%" G_GINT64_MODIFIER "x", row->address)
+           : row->kind == LP_ROW_LOOP ? g_strdup("")
+           : row->line                ? g_strdup_printf("%u", row->line)
+                                      : g_strdup("-");
+}
+
+static void measure(printer *p)
+{
+    for (unsigned j = 0; j < p->listing->margin->len; j++)
+        p->widths[j] = (int)strlen(column_at(p, j)->name);
+    p->label_width = (int)strlen("line");
+    for (unsigned i = 0; i < p->listing->rows->len; i++) {
+        const lp_listing_row *row = lp_listing_at(p->listing, i);
+        for (unsigned j = 0; row->cells && j < p->listing->margin->len; j++) {
+            g_autofree char *figure = figure_of(p, row, j);
+            p->widths[j] = MAX(p->widths[j], (int)strlen(figure));
+        }
+        g_autofree char *label = label_of(row);
+        p->label_width = MAX(p->label_width, (int)strlen(label));
+        p->most_depth = MAX(p->most_depth, row->is_cold ? 0 : row->depth);
+    }
+}
+
+static void put(const printer *p, const char *style, GString *line)
+{
+    gboolean styled = p->in_colour && style;
+    fprintf(p->out, "%s%s%s\n", styled ? style : "", g_strchomp(line->str), styled ? PLAIN : "");
+}
+
+static void append_text(const printer *p, GString *line, const char *label,
+                        const lp_listing_row *row)
+{
+    g_string_append_printf(line, "%*s ", p->label_width, label);
+    for (unsigned depth = 1; depth <= p->most_depth; depth++)
+        g_string_append(line, depth > row->depth                                ? " "
+                              : depth == row->depth && row->kind == LP_ROW_LOOP ? "┌"
+                                                                                : "│");
+    g_string_append(line, row->kind == LP_ROW_INSTRUCTION ? "     " : " ");
+    g_string_append(line, row->text ? row->text : row->line ? "" : "(no line information)");
+}
+
+static const char *style_of(const printer *p, const lp_listing_row *row)
+{
+    double percent = percent_of(p, row);
+    for (size_t i = 0; percent > 0 && i < G_N_ELEMENTS(heats); i++)
+        if (percent >= heats[i].least * p->listing->percent)
+            return heats[i].style;
+    return row->kind == LP_ROW_LOOP ? FAINT : NULL;
+}
+
+static void print_row(const printer *p, const lp_listing_row *row)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (unsigned i = 0; i < p->listing->margin->len; i++) {
+        g_autofree char *figure = figure_of(p, row, i);
+        g_string_append_printf(line, "%*s  ", p->widths[i], figure);
+    }
+    g_autofree char *label = label_of(row);
+    append_text(p, line, label, row);
+    put(p, style_of(p, row), line);
+}
+
+static void print_fold(const printer *p, unsigned first, unsigned end)
+{
+    unsigned lines = 0, instructions = 0, depth = G_MAXUINT;
+    double percent = 0;
+    for (unsigned i = first; i < end; i++) {
+        const lp_listing_row *row = lp_listing_at(p->listing, i);
+        lines += row->kind == LP_ROW_SOURCE;
+        instructions += row->kind == LP_ROW_INSTRUCTION;
+        percent += percent_of(p, row);
+        depth = MIN(depth, row->depth - (row->kind == LP_ROW_LOOP));
+    }
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (unsigned i = 0; i < p->listing->margin->len; i++) {
+        g_autofree char *figure =
+            i == 0 && percent > 0 ? lp_cell_text(column_at(p, 0), lp_number(percent)) : NULL;
+        g_string_append_printf(line, "%*s  ", p->widths[i], figure ? figure : "");
+    }
+    unsigned count = instructions ? instructions : lines;
+    g_autofree char *text = g_strdup_printf(
+        "… %u cold %s%s", count, instructions ? "instruction" : "line", count == 1 ? "" : "s");
+    append_text(p, line, "",
+                &(lp_listing_row){.kind = LP_ROW_SOURCE, .text = text, .depth = depth});
+    put(p, FAINT, line);
+}
+
+static void print_heading(const printer *p)
+{
+    const lp_listing *listing = p->listing;
+    g_autoptr(GString) line = g_string_new(NULL);
+    lp_append_fixed(line, listing->percent, 1);
+    g_string_append_c(line, '%');
+    const char *names[] = {listing->function, listing->file ? listing->file : listing->module};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (names[i])
+            g_string_append_printf(line, "  %s", names[i]);
+    put(p, BOLD, line);
+    g_string_truncate(line, 0);
+    for (unsigned i = 0; i < listing->margin->len; i++)
+        g_string_append_printf(line, "%*s  ", p->widths[i], column_at(p, i)->name);
+    g_string_append_printf(line, "%*s", p->label_width, "line");
+    put(p, FAINT, line);
+}
+
+static void print_listing(const lp_listing *listing, gboolean in_colour, FILE *out)
+{
+    g_autofree int *widths = g_new0(int, listing->margin->len);
+    printer p = {.listing = listing, .in_colour = in_colour, .out = out, .widths = widths};
+    measure(&p);
+    print_heading(&p);
+    for (unsigned i = 0, end; i < listing->rows->len && !ferror(out); i = end) {
+        for (end = i; end < listing->rows->len && lp_listing_at(listing, end)->is_cold;)
+            end++;
+        if (end - i >= SHORTEST_FOLD) {
+            print_fold(&p, i, end);
+        } else {
+            print_row(&p, lp_listing_at(listing, i));
+            end = i + 1;
+        }
+    }
+}
+
+void lp_annotation_print(const lp_annotation *annotation, gboolean in_colour, FILE *out)
+{
+    for (unsigned i = 0; i < annotation->listings->len; i++) {
+        print_listing(annotation->listings->pdata[i], in_colour, out);
+        if (i + 1 < annotation->listings->len || annotation->notes->len > 0)
+            fputc('\n', out);
+    }
+    for (unsigned i = 0; i < annotation->notes->len; i++)
+        lp_print_wrapped(out, annotation->notes->pdata[i]);
+}

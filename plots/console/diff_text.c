@@ -1,0 +1,109 @@
+#include "plots/console/diff_text.h"
+
+#include "analysis/diff/tabulate.h"
+#include "plots/base/label.h"
+#include "plots/base/text.h"
+#include "plots/tables/markdown.h"
+
+enum { MOST_OTHER_ROWS = 5, NAME_WIDTH = 60 };
+
+/* Of the leading event's total; smaller rows that are within noise only fill the screen. */
+#define LEAST_SHOWN_SHARE 0.005
+
+static lp_table *new_section(const char *subject)
+{
+    static const char *const figures[] = {"base", "new", "change", "95% interval"};
+    lp_table *table = lp_table_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
+        lp_table_add_column(table, (lp_column){.name = figures[i], .type = LP_REAL});
+    lp_table_add_column(table, (lp_column){.name = "verdict", .type = LP_TEXT});
+    lp_table_add_column(table, (lp_column){.name = subject, .type = LP_TEXT, .key = TRUE});
+    return table;
+}
+
+static void add_line(lp_table *table, const lp_diff_measure *measure, const lp_change *change,
+                     const char *subject)
+{
+    char *texts[] = {lp_measure_text(measure, change->contrast.base),
+                     lp_measure_text(measure, change->contrast.new),
+                     lp_percent_text(change->percent),
+                     lp_interval_text(change),
+                     g_strdup(lp_verdict_names[change->verdict]),
+                     g_strdup(subject)};
+    lp_cell *cells = lp_table_add_row(table);
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        cells[i] = lp_text(texts[i]);
+        g_free(texts[i]);
+    }
+}
+
+static gboolean is_shown(const lp_diff *diff, const lp_diff_row *row, unsigned index)
+{
+    const lp_change *own = &row->changes[index], *all = &diff->total->changes[index];
+    return own->verdict > LP_WITHIN_NOISE ||
+           (index == 0 && own->contrast.base + own->contrast.new > 0 &&
+            !(own->contrast.base + own->contrast.new <=
+              LEAST_SHOWN_SHARE *(all->contrast.base + all->contrast.new)));
+}
+
+/* The others have the order of the leading measures. */
+static lp_table *section_of(const lp_diff *diff, unsigned index, unsigned top)
+{
+    lp_table *table = new_section("where");
+    for (unsigned i = 0; i < diff->rows->len && table->rows->len < top; i++) {
+        const lp_diff_row *row = diff->rows->pdata[i];
+        if (!is_shown(diff, row, index))
+            continue;
+        g_autofree char *place = NULL, *name = lp_diff_row_name(diff, row, &place);
+        g_autofree char *shorter = lp_shorten_function(name, NAME_WIDTH);
+        g_autofree char *subject = g_strconcat(shorter, *place ? "  " : "", place, NULL);
+        add_line(table, lp_diff_measure_at(diff, index), &row->changes[index], subject);
+    }
+    return table;
+}
+
+char *lp_diff_headline(const lp_diff *diff, unsigned measure)
+{
+    const lp_diff_measure *own = lp_diff_measure_at(diff, measure);
+    const lp_change *total = &diff->total->changes[measure];
+    g_autofree char *change = lp_change_text(own, total);
+    return total->verdict == LP_UNMEASURED ? g_strdup(own->column)
+           : total->verdict == LP_NOISE_UNKNOWN
+               ? g_strdup_printf("%s: from %s in all", own->column, change)
+               : g_strdup_printf("%s: from %s in all, %s", own->column, change,
+                                 lp_verdict_names[total->verdict]);
+}
+
+static void print_sentence(const lp_format *format, const char *text, FILE *out)
+{
+    if (format->write == lp_markdown_write) {
+        lp_markdown_paragraph(out, text);
+        fputc('\n', out);
+    } else {
+        lp_print_wrapped(out, text);
+    }
+}
+
+void lp_diff_print(const lp_diff *diff, const lp_format *format, unsigned top,
+                   const GPtrArray *notes, FILE *out)
+{
+    g_autoptr(lp_table) totals = new_section("total of");
+    for (unsigned i = 0; i < diff->measures->len; i++) {
+        const lp_diff_measure *measure = lp_diff_measure_at(diff, i);
+        if (diff->total->changes[i].verdict != LP_UNMEASURED)
+            add_line(totals, measure, &diff->total->changes[i], measure->column);
+        g_autoptr(lp_table) rows = section_of(diff, i, i == 0 ? top : MIN(top, MOST_OTHER_ROWS));
+        if (rows->rows->len == 0 || diff->matched->keys->len == 0)
+            continue;
+        g_autofree char *headline = lp_diff_headline(diff, i);
+        print_sentence(format, headline, out);
+        format->write(rows, out);
+        fputc('\n', out);
+    }
+    if (totals->rows->len > 0) {
+        format->write(totals, out);
+        fputc('\n', out);
+    }
+    for (unsigned i = 0; i < notes->len; i++)
+        print_sentence(format, notes->pdata[i], out);
+}

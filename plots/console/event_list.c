@@ -1,0 +1,75 @@
+#include "plots/console/event_list.h"
+
+#include "counters/doctor/listing.h"
+#include "plots/base/text.h"
+
+enum { DESCRIPTION_WIDTH = 58, NAMES_IN_A_NOTE = 3 };
+
+static const lp_column columns[] = {
+    {"name", LP_TEXT, .key = TRUE},        {"kind", LP_TEXT, .key = FALSE},
+    {"counts", LP_TEXT, .key = FALSE},     {"native", LP_TEXT, .quiet = TRUE},
+    {"description", LP_TEXT, .key = TRUE}, {"reason", LP_TEXT, .quiet = TRUE},
+};
+
+static void add_row(lp_table *table, const lp_listed *event, gboolean shorten)
+{
+    static const char *const answers[] = {
+        [LP_COUNTS_NO] = "no", [LP_COUNTS_PARTLY] = "partly", [LP_COUNTS_YES] = "yes"};
+    g_autofree char *shortened =
+        shorten && event->description ? lp_shorten(event->description, DESCRIPTION_WIDTH) : NULL;
+    const char *texts[] = {event->name,
+                           event->kind,
+                           answers[event->counts],
+                           event->native,
+                           shortened ?: event->description,
+                           event->reason};
+    lp_cell *row = lp_table_add_row(table);
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        row[i] = lp_text(texts[i]);
+}
+
+/* One note for the reason of events[first], which names the events that share it. */
+static void note_reason(lp_table *table, const GPtrArray *events, unsigned first)
+{
+    const char *reason = ((const lp_listed *)events->pdata[first])->reason;
+    GString *note = g_string_new(NULL);
+    unsigned sharing = 0;
+    for (unsigned i = first; i < events->len; i++) {
+        const lp_listed *event = events->pdata[i];
+        if (g_strcmp0(event->reason, reason) == 0 && sharing++ < NAMES_IN_A_NOTE)
+            g_string_append_printf(note, "%s%s", note->len ? ", " : "", event->name);
+    }
+    if (sharing > NAMES_IN_A_NOTE)
+        g_string_append_printf(note, " and %u more", sharing - NAMES_IN_A_NOTE);
+    g_string_append_printf(note, ": %s.", reason);
+    g_ptr_array_add(table->notes, g_string_free(note, FALSE));
+}
+
+lp_table *lp_event_list_table(const GPtrArray *events, lp_event_list_style style)
+{
+    lp_table *table = lp_table_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
+        lp_table_add_column(table, columns[i]);
+    g_autoptr(GPtrArray) shown = g_ptr_array_new();
+    for (unsigned i = 0; i < events->len; i++) {
+        lp_listed *event = events->pdata[i];
+        if (!style.brief || event->curated || event->counts != LP_COUNTS_NO)
+            g_ptr_array_add(shown, event);
+    }
+    g_autoptr(GHashTable) noted = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < shown->len; i++) {
+        const lp_listed *event = shown->pdata[i];
+        add_row(table, event, style.for_people);
+        if (style.for_people && event->reason && g_hash_table_add(noted, event->reason))
+            note_reason(table, shown, i);
+    }
+    if (shown->len < events->len)
+        g_ptr_array_add(table->notes,
+                        g_strdup_printf("%u presets and native events do not count here; "
+                                        "\"lastprof events '*'\" lists them too.",
+                                        events->len - shown->len));
+    g_ptr_array_add(table->notes,
+                    g_strdup("'yes' means that the kernel opens it. 'lastprof doctor -e EVENT' "
+                             "finds an event that opens and stays at zero."));
+    return table;
+}

@@ -1,0 +1,12 @@
+/* The table of `lastprof events`. */
+#pragma once
+
+#include "analysis/base/table.h"
+
+typedef struct {
+    gboolean for_people; /* shortens descriptions, and gathers the reasons in notes */
+    gboolean brief;      /* leaves out the presets and native events that do not count */
+} lp_event_list_style;
+
+/* From an array of lp_listed. */
+lp_table *lp_event_list_table(const GPtrArray *events, lp_event_list_style style);

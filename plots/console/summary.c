@@ -1,0 +1,375 @@
+#include "plots/console/summary.h"
+
+#include "analysis/query/columns.h"
+#include "analysis/query/notes.h"
+#include "analysis/query/simulated.h"
+#include "plots/base/label.h"
+#include "plots/base/text.h"
+
+enum { MOST_VALUES = 4, MOST_SIMULATED_VALUES = 2 + LP_SIMULATED_MISSES, GAP = 3, NAME_WIDTH = 24 };
+
+typedef struct {
+    const char *title, *column;
+    enum { SHARE, RATIO, RATIO_WITH_ERROR, COUNT, AMOUNT } style;
+    unsigned width;
+    int decimals;     /* of a RATIO */
+    const char *unit; /* of an AMOUNT */
+} value;
+
+typedef struct {
+    value values[MOST_SIMULATED_VALUES];
+    unsigned count;
+    const char *banner; /* over the last titles */
+} layout;
+
+static void add_value(layout *l, value v)
+{
+    v.width = MAX(v.width, lp_text_width(v.title));
+    unsigned used = v.width;
+    for (unsigned i = 0; i < l->count; i++)
+        used += l->values[i].width + GAP;
+    if (l->count == 0 || (l->count < MOST_VALUES && used < LP_SCREEN_WIDTH / 2))
+        l->values[l->count++] = v;
+}
+
+static void add_metrics(layout *l, const lp_profile *profile)
+{
+    for (unsigned i = 0; i < profile->metrics->len; i++) {
+        const lp_profile_metric *metric = profile->metrics->pdata[i];
+        double overall = lp_metric_overall(profile, metric);
+        /* A hot row may well have a hundred times the run's figure. */
+        g_autofree char *widest = g_strdup_printf("%.*f", metric->decimals, 100 * overall);
+        if (!isnan(overall) && !lp_column_is_simulated(metric->column))
+            add_value(l, (value){metric->column, metric->column, RATIO, strlen(widest),
+                                 metric->decimals, NULL});
+    }
+}
+
+static void add_simulated(layout *l, const lp_profile *profile)
+{
+    if (lp_ipc_is_estimated(profile))
+        add_value(l, (value){"IPC (est.)", "ipc_est", RATIO_WITH_ERROR, 10, 2, NULL});
+    else if (!isnan(lp_ratio_overall(profile, lp_ratio_rules)))
+        add_value(l, (value){"IPC", "ipc", RATIO_WITH_ERROR, 10, 2, NULL});
+    for (unsigned i = 0; i < LP_SIMULATED_MISSES; i++) {
+        const lp_simulated_miss *miss = &lp_simulated_misses[i];
+        l->values[l->count++] =
+            (value){miss->label, miss->mpki, RATIO, MAX(strlen(miss->label), 5), 1, NULL};
+    }
+    l->banner = "─── simulated MPKI ───";
+}
+
+/* The first event's share, the metrics that were asked for, the ratios that there are, and then the
+ * events that those leave out. */
+static layout lay_out(const lp_profile *profile)
+{
+    const lp_profile_event *first = lp_profile_first(profile);
+    layout l = {0};
+    add_value(&l, (value){first->column, "percent", SHARE, 6, 1, NULL});
+    if (lp_profile_is_simulated(profile)) {
+        add_simulated(&l, profile);
+        return l;
+    }
+    add_metrics(&l, profile);
+    g_autoptr(GPtrArray) shown = g_ptr_array_new();
+    g_ptr_array_add(shown, (void *)first);
+    for (const lp_ratio_rule *rule = lp_ratio_rules; rule->column; rule++) {
+        if (isnan(lp_ratio_overall(profile, rule)))
+            continue;
+        add_value(&l, rule == lp_ratio_rules
+                          ? (value){rule->label, rule->column, RATIO_WITH_ERROR, 10, 2, NULL}
+                          : (value){rule->label, rule->column, RATIO, 0, 1, NULL});
+        g_ptr_array_add(shown, (void *)lp_profile_role(profile, rule->above));
+        g_ptr_array_add(shown, (void *)lp_profile_role(profile, rule->below));
+    }
+    for (unsigned i = 0; i < profile->events->len; i++) {
+        const lp_profile_event *event = profile->events->pdata[i];
+        g_autofree char *widest = lp_count_text(event->total);
+        if (!event->missing && event->source != LP_EXACT && !g_ptr_array_find(shown, event, NULL))
+            add_value(&l, (value){event->column, event->column, COUNT, strlen(widest), 0, NULL});
+    }
+    return l;
+}
+
+static char *value_text(const value *v, const lp_table *table, unsigned row)
+{
+    double number = lp_table_get(table, row, v->column).number;
+    if (isnan(number) || v->style == COUNT)
+        return lp_count_text(number);
+    if (v->style == AMOUNT)
+        return lp_amount_text(number, v->unit);
+    if (v->style != RATIO_WITH_ERROR)
+        return g_strdup_printf(v->style == SHARE ? "%.*f%%" : "%.*f", v->decimals, number);
+    /* The interval is lopsided: show its longer side, rounded up. */
+    g_autofree char *low = g_strconcat(v->column, "_low", NULL),
+                    *high = g_strconcat(v->column, "_high", NULL);
+    double error = fmax(lp_table_get(table, row, high).number - number,
+                        number - lp_table_get(table, row, low).number);
+    return g_strdup_printf("%.2f ±%.2f", number, ceil(100 * error) / 100);
+}
+
+static void append_padded(GString *line, const char *text, unsigned width, gboolean right)
+{
+    int padding = MAX((int)width - (int)lp_text_width(text), 0);
+    g_string_append_printf(line, "%*s%s%*s", right ? padding : 0, "", text,
+                           (right ? 0 : padding) + GAP, "");
+}
+
+static void print_line(FILE *out, GString *line)
+{
+    g_autofree char *fitting = lp_shorten(g_strchomp(line->str), LP_SCREEN_WIDTH);
+    fprintf(out, "%s\n", fitting);
+    g_string_truncate(line, 0);
+}
+
+enum { TEXTS = 3 };
+
+typedef struct {
+    unsigned index;
+    char *texts[TEXTS];
+    double
+        waiting_percent; /* if above 0, the row stands for all of an activity, and has no index */
+} shown_row;
+
+/* Frees the rows' texts. */
+static void print_rows(FILE *out, const layout *l, const char *title, const lp_table *table,
+                       shown_row *rows, unsigned count)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    unsigned widths[TEXTS] = {0};
+    for (unsigned row = 0; row < count; row++)
+        for (unsigned i = 0; i < TEXTS; i++)
+            widths[i] = MAX(widths[i], lp_text_width(rows[row].texts[i]));
+    for (unsigned i = 0; i < l->count; i++)
+        append_padded(line, l->values[i].title, l->values[i].width, TRUE);
+    if (count) {
+        const char *banner = l->banner ? l->banner : "";
+        unsigned indent = l->banner ? lp_text_width(line->str) - GAP - lp_text_width(banner) : 0;
+        fprintf(out, "%s%*s%s\n", l->banner ? "\n" : "", (int)indent, "", banner);
+        print_line(out, g_string_append(line, title));
+    }
+    for (unsigned row = 0; row < count; row++) {
+        for (unsigned i = 0; i < l->count; i++) {
+            double waiting = rows[row].waiting_percent;
+            g_autofree char *text = waiting == 0 ? value_text(&l->values[i], table, rows[row].index)
+                                    : i == 0     ? g_strdup_printf("%.1f%%", waiting)
+                                                 : g_strdup("");
+            append_padded(line, text, l->values[i].width, TRUE);
+        }
+        for (unsigned i = 0; i < TEXTS; i++) {
+            append_padded(line, rows[row].texts[i], widths[i], FALSE);
+            g_free(rows[row].texts[i]);
+        }
+        print_line(out, line);
+    }
+}
+
+static char *short_base_name(const char *path)
+{
+    g_autofree char *base = path ? g_path_get_basename(path) : NULL;
+    return lp_shorten(base, NAME_WIDTH);
+}
+
+static double percent_in(const lp_table *table, unsigned row)
+{
+    return lp_table_get(table, row, "percent").number;
+}
+
+static shown_row function_row(const lp_table *table, unsigned row, unsigned room)
+{
+    const char *file = lp_table_get(table, row, "file").text;
+    return (shown_row){row,
+                       {lp_shorten(lp_table_get(table, row, "function").text, room),
+                        short_base_name(file ? file : lp_table_get(table, row, "module").text),
+                        g_strdup("")},
+                       0};
+}
+
+/* The functions of a library that waits are one row, without the ratios of their spinning. */
+static void print_functions(FILE *out, const layout *l, const lp_table *table)
+{
+    unsigned room = LP_SCREEN_WIDTH - NAME_WIDTH / 2 - GAP, count = 0;
+    for (unsigned i = 0; i < l->count; i++)
+        room -= MIN(l->values[i].width + GAP, room - NAME_WIDTH);
+    double waiting[LP_ACTIVITIES] = {0};
+    for (unsigned row = 0; row < table->rows->len; row++)
+        if (lp_activities[lp_row_activity(table, row)].label)
+            waiting[lp_row_activity(table, row)] += fmax(percent_in(table, row), 0);
+    shown_row rows[LP_SUMMARY_ROWS];
+    for (unsigned row = 0; count < LP_SUMMARY_ROWS; count++) {
+        while (row < table->rows->len && lp_activities[lp_row_activity(table, row)].label)
+            row++;
+        lp_activity most = 0;
+        for (lp_activity activity = 0; activity < LP_ACTIVITIES; activity++)
+            most = waiting[activity] > waiting[most] ? activity : most;
+        double percent = row < table->rows->len ? fmax(percent_in(table, row), 0) : 0;
+        if (waiting[most] > percent) {
+            rows[count] = (shown_row){
+                0, {g_strdup(lp_activities[most].row), g_strdup(""), g_strdup("")}, waiting[most]};
+            waiting[most] = 0;
+        } else if (percent >= LP_LEAST_ROW_PERCENT) {
+            rows[count] = function_row(table, row++, room);
+        } else {
+            break;
+        }
+    }
+    print_rows(out, l, "function", table, rows, count);
+}
+
+static void print_lines(FILE *out, const layout *l, const lp_summary *summary)
+{
+    shown_row rows[LP_SUMMARY_ROWS];
+    for (unsigned i = 0; i < summary->hot_line_count; i++) {
+        unsigned row = summary->hot_lines[i];
+        g_autofree char *file = short_base_name(lp_table_get(summary->lines, row, "file").text);
+        rows[i] = (shown_row){
+            row,
+            {g_strdup_printf("%s:%.0f", file, lp_table_get(summary->lines, row, "line").number),
+             lp_shorten(lp_table_get(summary->lines, row, "function").text, NAME_WIDTH),
+             g_strdup(summary->hot_sources[i] ? summary->hot_sources[i] : "")},
+            0};
+    }
+    print_rows(out, l, "line", summary->lines, rows, summary->hot_line_count);
+}
+
+static shown_row topic_row(const lp_table *table, unsigned row)
+{
+    const char *path = lp_table_get(table, row, "path").text,
+               *data = lp_table_get(table, row, "data").text;
+    const char *script = lp_table_get(table, row, "script_function").text;
+    const char *script_file = lp_table_get(table, row, "script_file").text;
+    if (path || script)
+        return (shown_row){row,
+                           {path && lp_text_width(path) > 2 * NAME_WIDTH
+                                ? lp_shorten_path(path, 2 * NAME_WIDTH)
+                                : lp_shorten(path ? path : script, 2 * NAME_WIDTH),
+                            script_file ? short_base_name(script_file) : g_strdup(""),
+                            g_strdup("")},
+                           0};
+    shown_row shown = function_row(table, row, NAME_WIDTH);
+    double line = lp_table_get(table, row, "line").number;
+    char *function = shown.texts[0];
+    g_autofree char *file = shown.texts[1], *unused G_GNUC_UNUSED = shown.texts[2];
+    return isnan(line)
+               ? (shown_row){row, {function, g_steal_pointer(&file), g_strdup(data ? data : "")}, 0}
+               : (shown_row){
+                     row,
+                     {g_strdup_printf("%s:%.0f", file, line), function, g_strdup(data ? data : "")},
+                     0};
+}
+
+static void print_topic(FILE *out, const lp_profile *profile, const lp_topic *topic)
+{
+    enum { AMOUNT_WIDTH = 9, TOPIC_ROWS = 3 };
+    layout l = {0};
+    for (; l.count < LP_MOST_TOPIC_VALUES && topic->kind->values[l.count].column; l.count++) {
+        const char *column = topic->kind->values[l.count].column,
+                   *label = topic->kind->values[l.count].label;
+        const lp_profile_event *event = lp_profile_column(profile, column);
+        l.values[l.count] = (value){label,
+                                    column,
+                                    event ? AMOUNT : SHARE,
+                                    MAX(strlen(label), AMOUNT_WIDTH),
+                                    1,
+                                    event ? event->unit : NULL};
+    }
+    shown_row rows[LP_SUMMARY_ROWS];
+    unsigned count = MIN(topic->table->rows->len, l.count > 1 ? TOPIC_ROWS : LP_SUMMARY_ROWS);
+    for (unsigned i = 0; i < count; i++)
+        rows[i] = topic_row(topic->table, i);
+    g_autofree char *title =
+        g_strdelimit(g_strndup(topic->kind->by, strcspn(topic->kind->by, ",")), "_", ' ');
+    print_rows(out, &l, title, topic->table, rows, count);
+}
+
+static void print_phrases(FILE *out, const GPtrArray *phrases)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (unsigned i = 0; i < phrases->len; i++) {
+        if (line->len &&
+            lp_text_width(line->str) + lp_text_width(phrases->pdata[i]) > LP_SCREEN_WIDTH)
+            print_line(out, line);
+        append_padded(line, phrases->pdata[i], 0, FALSE);
+    }
+    if (line->len)
+        print_line(out, line);
+}
+
+static void print_heading(FILE *out, const lp_summary *summary)
+{
+    int room = LP_SCREEN_WIDTH;
+    for (unsigned i = 0; i < summary->facts->len; i++)
+        room -= (int)lp_text_width(summary->facts->pdata[i]) + GAP;
+    /* The program's folder goes before its name and arguments do. */
+    const char *whole = summary->command, *slash = memrchr(whole, '/', strcspn(whole, " '"));
+    gboolean fits = (int)lp_text_width(whole) <= room;
+    g_autofree char *command =
+        lp_shorten(slash && !fits ? slash + 1 : whole, MAX(room, NAME_WIDTH));
+    g_autoptr(GPtrArray) phrases = g_ptr_array_new();
+    g_ptr_array_add(phrases, command);
+    for (unsigned i = 0; i < summary->facts->len; i++)
+        g_ptr_array_add(phrases, summary->facts->pdata[i]);
+    print_phrases(out, phrases);
+    print_phrases(out, summary->totals);
+}
+
+static void print_balance(FILE *out, const lp_summary *summary)
+{
+    if (summary->on_balance->len + summary->warnings->len > 0)
+        fputc('\n', out);
+    for (unsigned i = 0; i < summary->on_balance->len; i++) {
+        g_autoptr(GString) line = g_string_new(summary->on_balance->pdata[i]);
+        if (*line->str == ' ')
+            print_line(out, line);
+        else
+            lp_print_wrapped(out, line->str);
+    }
+    for (unsigned i = 0; i < summary->warnings->len; i++) {
+        g_autofree char *text = g_strconcat("Warning: ", summary->warnings->pdata[i], NULL);
+        lp_print_wrapped(out, text);
+    }
+}
+
+static void print_findings(FILE *out, const GPtrArray *findings)
+{
+    if (findings->len)
+        fputs("\nFindings\n", out);
+    for (unsigned i = 0; i < findings->len; i++) {
+        const lp_finding *finding = findings->pdata[i];
+        g_autofree char *function = lp_shorten_function(finding->function, 2 * NAME_WIDTH);
+        g_autofree char *text = g_strdup_printf("  %s in %s%s: %s.", finding->title, function,
+                                                finding->place, finding->figures);
+        g_autofree char *advice = g_strdup_printf("    Try: %s.", finding->advice);
+        lp_print_wrapped(out, text);
+        lp_print_wrapped(out, advice);
+    }
+}
+
+void lp_summary_print(const lp_summary *summary, FILE *out)
+{
+    if (summary->alert) {
+        lp_print_wrapped(out, summary->alert);
+        fputc('\n', out);
+    }
+    print_heading(out, summary);
+    print_balance(out, summary);
+    print_findings(out, summary->findings);
+    if (lp_profile_first(summary->profile)) {
+        layout l = lay_out(summary->profile);
+        gboolean skids = lp_profile_skids(summary->profile);
+        if (!skids)
+            print_lines(out, &l, summary);
+        print_functions(out, &l, summary->functions);
+        if (skids)
+            print_lines(out, &l, summary);
+        for (unsigned i = 0; i < summary->topics->len; i++)
+            print_topic(out, summary->profile, &g_array_index(summary->topics, lp_topic, i));
+    }
+    fputc('\n', out);
+    const GPtrArray *notes = (summary->hot_line_count ? summary->lines : summary->functions)->notes;
+    for (unsigned i = 0; i < notes->len; i++)
+        if (g_strcmp0(notes->pdata[i], summary->alert) != 0)
+            lp_print_wrapped(out, notes->pdata[i]);
+    if (summary->without_loops)
+        lp_print_wrapped(out, summary->without_loops);
+}

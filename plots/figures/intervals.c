@@ -1,0 +1,121 @@
+/* The variables of intervals.gp. */
+#include "plots/figures/script.h"
+#include "plots/figures/variables.h"
+
+enum { MOST_PANELS = 8, MOST_NAMED_SERIES = 7 };
+
+static void set_item(GString *script, const char *name, unsigned index, lp_cell value)
+{
+    g_autofree char *variable = g_strdup_printf("%s_%u", name, index);
+    if (value.text)
+        lp_script_set_text(script, variable, value.text);
+    else
+        lp_script_set_number(script, variable, value.number);
+}
+
+static gboolean has_suffixed(const lp_table *table, const char *name, const char *suffix)
+{
+    g_autofree char *whole = g_strconcat(name, suffix, NULL);
+    return lp_table_find(table, whole) >= 0;
+}
+
+/* A count is drawn as a rate, since intervals differ in length; a clock's rate is busy CPUs. */
+static gboolean add_panel(GString *script, unsigned panel, const lp_table *table, const char *name)
+{
+    gboolean is_count = has_suffixed(table, name, "_running");
+    gboolean is_clock = g_str_equal(name, "cpu_clock") || g_str_equal(name, "task_clock");
+    double factor = is_clock ? 1e-9 : 1, top = 0;
+    for (unsigned row = 0; row < table->rows->len; row++)
+        top = fmax(top, lp_number(factor * lp_table_get(table, row, name).number /
+                                  (is_count ? lp_table_get(table, row, "seconds").number : 1))
+                            .number);
+    if (top == 0)
+        return FALSE;
+    g_autofree char *words = g_strdelimit(g_strdup(name), g_ascii_islower(*name) ? "_" : "", ' ');
+    g_autofree char *label = g_strconcat(words, is_count ? " per second" : "", NULL);
+    set_item(script, "measure", panel, lp_text(name));
+    set_item(script, "label", panel, lp_text(is_clock ? "busy CPUs" : label));
+    set_item(script, "factor", panel, lp_number(factor));
+    set_item(script, "rate", panel, lp_number(is_count));
+    set_item(script, "top", panel, lp_number(top));
+    return TRUE;
+}
+
+static gboolean is_measure(const lp_column *column)
+{
+    return !column->key && !g_str_equal(column->name, "seconds") &&
+           !g_str_equal(column->name, "percent") && !lp_column_qualifies(column);
+}
+
+/* Ratios and metrics say most, so they come first. */
+static unsigned add_panels(GString *script, const lp_table *table)
+{
+    unsigned panels = 0;
+    for (gboolean counts = FALSE; counts <= TRUE; counts++)
+        for (unsigned i = 0; i < table->columns->len && panels < MOST_PANELS; i++) {
+            const lp_column *column = lp_table_column(table, i);
+            if (is_measure(column) && has_suffixed(table, column->name, "_running") == counts)
+                panels += add_panel(script, panels + 1, table, column->name);
+        }
+    return panels;
+}
+
+static gboolean varies(const lp_table *table, unsigned column)
+{
+    const lp_cell *first = table->rows->pdata[0];
+    for (unsigned row = 1; row < table->rows->len; row++) {
+        lp_cell cell = ((const lp_cell *)table->rows->pdata[row])[column];
+        if (cell.text != first[column].text ||
+            fmax(cell.number, -1) != fmax(first[column].number, -1))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* A series is a combination of the keys that vary, other than time. */
+static void add_series(GString *script, const lp_table *table)
+{
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    for (unsigned i = 0; i < table->columns->len; i++) {
+        const lp_column *column = lp_table_column(table, i);
+        if (column->key && !g_str_equal(column->name, "time") && varies(table, i))
+            g_ptr_array_add(keys, (void *)column->name);
+    }
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (unsigned row = 0; row < table->rows->len; row++) {
+        g_autoptr(GString) name = g_string_new(NULL);
+        for (unsigned i = 0; i < keys->len; i++) {
+            lp_cell cell = lp_table_get(table, row, keys->pdata[i]);
+            g_autofree char *number = g_strdup_printf("%.0f", cell.number);
+            g_string_append_printf(name, "%s%s", i ? " " : "",
+                                   cell.text            ? cell.text
+                                   : isnan(cell.number) ? ""
+                                                        : number);
+        }
+        lp_cell text = lp_text(name->str);
+        if (g_hash_table_add(seen, (void *)text.text) &&
+            g_hash_table_size(seen) <= MOST_NAMED_SERIES)
+            set_item(script, "series", g_hash_table_size(seen), text);
+    }
+    g_ptr_array_add(keys, NULL);
+    g_autofree char *list = g_strjoinv(" ", (char **)keys->pdata);
+    lp_script_set_text(script, "keys", list);
+    lp_script_set_number(script, "series", g_hash_table_size(seen));
+}
+
+gboolean lp_preamble_intervals(GString *script, G_GNUC_UNUSED const lp_figures *figures,
+                               const lp_table *table)
+{
+    double duration = 0;
+    for (unsigned row = 0; row < table->rows->len; row++)
+        duration = fmax(duration, lp_table_get(table, row, "time").number +
+                                      lp_table_get(table, row, "seconds").number);
+    if (duration == 0)
+        return FALSE;
+    unsigned panels = add_panels(script, table);
+    add_series(script, table);
+    lp_script_set_number(script, "panels", panels);
+    lp_script_set_number(script, "duration", duration);
+    lp_script_set_number(script, "count", table->rows->len);
+    return panels > 0;
+}

@@ -1,0 +1,44 @@
+/* The variables of topic.gp. */
+#include "plots/figures/script.h"
+#include "plots/figures/variables.h"
+
+const char *lp_topic_unit(const char *column)
+{
+    return g_str_has_suffix(column, "_ns")      ? "ns"
+           : g_str_has_suffix(column, "_bytes") ? "bytes"
+           : g_str_equal(column, "percent")     ? "percent"
+                                                : "count";
+}
+
+static void set_item(GString *script, const char *name, unsigned index, const char *text)
+{
+    g_autofree char *variable = g_strdup_printf("%s_%u", name, index + 1);
+    lp_script_set_text(script, variable, text);
+}
+
+static gboolean is_estimated(const lp_table *table, const char *column)
+{
+    g_autofree char *samples = g_strconcat(column, "_samples", NULL);
+    return lp_table_find(table, samples) >= 0;
+}
+
+gboolean lp_preamble_topic(GString *script, const lp_topic *topic)
+{
+    const lp_topic_kind *kind = topic->kind;
+    unsigned count = 0;
+    do {
+        set_item(script, "measure", count, kind->values[count].column);
+        set_item(script, "label", count, kind->values[count].label);
+        set_item(script, "unit", count, lp_topic_unit(kind->values[count].column));
+    } while (++count < LP_MOST_TOPIC_VALUES && kind->values[count].column);
+    lp_script_set_number(script, "values", count);
+    lp_script_set_text(script, "heading", kind->title);
+    lp_script_set_text(script, "keys", kind->by);
+    /* The caption is about the samples of the first event. */
+    if (!g_str_equal(kind->values[0].column, "percent"))
+        lp_script_set_text(script, "caption",
+                           is_estimated(topic->table, kind->values[0].column)
+                               ? "Small blocks are sampled, so these figures are estimates."
+                               : "");
+    return lp_set_top_rows(script, topic->table, kind->values[0].column);
+}

@@ -1,0 +1,14 @@
+/* One file that the user has named, and so wants replaced, whoever wrote it. */
+#pragma once
+
+#include "analysis/model/profile.h"
+
+/* Fails if `path` is something that questions about the profile have read: a file of the
+ * recording, a binary or a source. */
+gboolean lp_check_not_input(const char *path, const lp_profile *profile, GError **error);
+
+/* The file is as before if this fails. It is no more readable than before, nor than
+ * plots/files/disclosure.h allows. A link is followed; a pipe, a device or /dev/stdout is written
+ * to. */
+gboolean lp_replace_named_file(const char *path, GBytes *content, const lp_profile *profile,
+                               GError **error);

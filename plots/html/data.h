@@ -1,0 +1,47 @@
+/* The parts of the page's data. Each has a bounded size and says what it left out. */
+#pragma once
+
+#include "analysis/summary/summary.h"
+#include "plots/figures/figures.h"
+
+#include <jansson.h>
+
+/* Any bytes, shortened if they would swell the page; null for NULL. */
+json_t *lp_html_text(const char *bytes);
+
+/* An array of whole sentences, from one of char *. */
+json_t *lp_html_sentences(const GPtrArray *sentences);
+
+json_t *lp_html_cell(lp_cell cell);
+
+/* {columns: [{name, text, decimals, key, qualifies}], rows: [[cell]], total}, with the first
+ * `most_rows` of `total` rows; null if there are none. */
+json_t *lp_html_table(const lp_table *table, unsigned most_rows);
+
+/* The same with only some columns. Rows that have no figure above zero in those are left out,
+ * unless all columns are kept. */
+json_t *lp_html_columns(const lp_table *table, unsigned most_rows,
+                        gboolean (*keeps)(const lp_column *column, const void *data),
+                        const void *data);
+
+/* Without the probes' columns, which the topics show. */
+json_t *lp_html_code_table(const lp_profile *profile, const lp_table *table, unsigned most_rows);
+
+/* [{name, title, values: {column: {label, unit, place}}, table}] from an array of lp_topic. */
+json_t *lp_html_topics(const GArray *topics);
+
+/* {table, from, to}; null without readings. */
+json_t *lp_html_heap_size(const lp_figures *figures);
+
+/* [{function, file, module, percent, margin, notes, omitted, rows}] for the functions that have
+ * the hottest lines, and the first lines of each topic. NULL on error. */
+json_t *lp_html_listings(const lp_summary *summary, GError **error);
+
+/* {labels, places: [{first, last, seconds, ranks}]} from a table of rank functions: for each group
+ * of neighbouring ranks and each label, the largest time and whose it is. Null for NULL. */
+json_t *lp_html_heat_map(const lp_table *rank_functions);
+
+/* {lanes: {number: label}, activities, steps: [{from, to, bars: [[lane, amounts, IPC, GC
+ * seconds]]}], …}. The amounts are by activity, for the mean member of a lane: seconds if
+ * `inSeconds`, else percent of the first event. Null without a timeline. */
+json_t *lp_html_timeline(const lp_figures *figures);

@@ -1,0 +1,107 @@
+#include "plots/html/html.h"
+
+#include "plots/base/assets.h"
+#include "plots/export/flame.h"
+#include "plots/html/data.h"
+
+enum { MOST_CODE_ROWS = 1000, MOST_RANKS = 4096, MOST_CPUS = 4096, SIGNIFICANT_DIGITS = 6 };
+
+static json_t *findings_of(const GPtrArray *findings)
+{
+    json_t *array = json_array();
+    for (unsigned i = 0; i < findings->len; i++) {
+        const lp_finding *f = findings->pdata[i];
+        json_array_append_new(
+            array,
+            json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:i}", "title", f->title, "advice",
+                      f->advice, "figures", lp_html_text(f->figures), "place",
+                      lp_html_text(f->place), "function", lp_html_text(f->function), "module",
+                      lp_html_text(f->module), "file", lp_html_text(f->file), "line", f->line));
+    }
+    return array;
+}
+
+static json_t *notes_of(const lp_summary *summary)
+{
+    json_t *notes =
+        lp_html_sentences((summary->hot_line_count ? summary->lines : summary->functions)->notes);
+    if (summary->without_loops)
+        json_array_append_new(notes, json_string(lp_text(summary->without_loops).text));
+    return notes;
+}
+
+static json_t *data_of(const lp_summary *summary, const lp_figures *figures, GError **error)
+{
+    const lp_profile *profile = summary->profile;
+    const lp_profile_event *event = lp_tree_event(profile, NULL, NULL);
+    g_autoptr(lp_table) tree = NULL;
+    if (profile->has_stacks && event && !(tree = lp_tree_run(profile, &(lp_tree_query){0}, error)))
+        return NULL;
+    json_t *listings = profile->withholds_sources ? json_null() : lp_html_listings(summary, error);
+    if (!listings)
+        return NULL;
+    const struct {
+        const char *name;
+        json_t *value;
+    } parts[] = {
+        {"command", lp_html_text(summary->command)},
+        {"caption", lp_html_text(figures->caption)},
+        {"event", lp_html_text(figures->first.label)},
+        {"column", lp_html_text(figures->first.column)},
+        {"skid", json_boolean(figures->skid)},
+        {"alert", json_string(summary->alert ? lp_text(summary->alert).text : "")},
+        {"facts", lp_html_sentences(summary->facts)},
+        {"totals", lp_html_sentences(summary->totals)},
+        {"balance", lp_html_sentences(summary->on_balance)},
+        {"warnings", lp_html_sentences(summary->warnings)},
+        {"findings", findings_of(summary->findings)},
+        {"notes", notes_of(summary)},
+        {"functions", lp_html_code_table(profile, figures->functions, MOST_CODE_ROWS)},
+        {"loops", lp_html_code_table(profile, figures->loops, MOST_CODE_ROWS)},
+        {"lines", lp_html_code_table(profile, figures->lines, MOST_CODE_ROWS)},
+        {"topics", lp_html_topics(summary->topics)},
+        {"heapSize", lp_html_heap_size(figures)},
+        {"listings", listings},
+        {"flame", tree && tree->rows->len ? lp_flame_data(tree, event) : json_null()},
+        {"timeline", lp_html_timeline(figures)},
+        {"ranks", lp_html_table(figures->ranks, MOST_RANKS)},
+        {"heat", lp_html_heat_map(figures->rank_functions)},
+        {"cores", lp_html_table(figures->cores, MOST_CPUS)},
+    };
+    json_t *data = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        json_object_set_new(data, parts[i].name, parts[i].value);
+    return data;
+}
+
+/* Only a '<' can end a script element or change how it is read, and JSON has it only in strings. */
+static int append_json(const char *bytes, size_t size, void *page)
+{
+    for (size_t i = 0; i < size; i++) {
+        if (bytes[i] == '<')
+            g_string_append(page, "\\u003c");
+        else
+            g_string_append_c((GString *)page, bytes[i]);
+    }
+    return 0;
+}
+
+gboolean lp_html_write(const lp_summary *summary, const lp_figures *figures, lp_destination *to,
+                       GError **error)
+{
+    json_t *data = data_of(summary, figures, error);
+    if (!data)
+        return FALSE;
+    g_autoptr(GString) page = g_string_new(NULL);
+    g_auto(GStrv) lines = g_strsplit(lp_asset_text("report.html"), "\n", -1);
+    for (char **line = lines; line[0] && line[1]; line++) {
+        if (g_str_equal(*line, "@data"))
+            json_dump_callback(data, append_json, page,
+                               JSON_COMPACT | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS));
+        else
+            g_string_append(page, **line == '@' ? lp_asset_text(*line + 1) : *line);
+        g_string_append_c(page, '\n');
+    }
+    json_decref(data);
+    return lp_destination_put(to, "index", "html", page->str, page->len, error);
+}

@@ -1,9 +1,0 @@
-/* A call tree on a terminal. */
-#pragma once
-
-#include "analysis/table.h"
-
-#include <stdio.h>
-
-/* Takes a table of lp_tree_run. */
-void lp_outline_write(const lp_table *tree, FILE *out);

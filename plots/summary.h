@@ -1,8 +1,0 @@
-/* The summary, for a terminal of 100 columns. */
-#pragma once
-
-#include "analysis/summary.h"
-
-#include <stdio.h>
-
-void lp_summary_print(const lp_summary *summary, FILE *out);

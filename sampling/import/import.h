@@ -1,0 +1,15 @@
+/* Turns a `perf record` file into one file of a recording. */
+#pragma once
+
+#include "sampling/import/perf_file.h"
+
+typedef struct {
+    lp_perf_bytes bytes;
+    const char *name;  /* of the file, for notes */
+    const char *symfs; /* where its binaries are; NULL for this machine's own folders */
+    const char *job, *files_dir;
+    int fd; /* of the file to write; taken */
+} lp_import_options;
+
+/* A cut or damaged file gives what is readable, and a note. */
+gboolean lp_import(const lp_import_options *options, GError **error);

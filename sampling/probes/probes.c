@@ -1,0 +1,139 @@
+#include "sampling/probes/probes.h"
+
+#include "sampling/base/clock.h"
+#include "sampling/probes/agents.h"
+#include "sampling/probes/ledgers.h"
+
+/* The heap's size is never thinned, so it is read ever more rarely. */
+#define SHORTEST_HEAP_STEP_NS (5 * LP_MS)
+enum { HEAP_STEPS = 400 };
+
+struct lp_probes {
+    lp_probe_set events;
+    char **environment;
+    lp_ledgers *ledgers; /* or NULL, like `agents` */
+    lp_agents *agents;
+    uint64_t start_ns, heap_due_ns;
+};
+
+lp_probes *lp_probes_open(const lp_probes_options *options, GError **error)
+{
+    g_autoptr(lp_probes) probes = g_new0(lp_probes, 1);
+    probes->events.probes = options->probes;
+    probes->environment = g_strdupv(options->environment);
+    if (options->probes & LP_PRELOADED_PROBES &&
+        !(probes->ledgers = lp_ledgers_open(&probes->events, &probes->environment, error)))
+        return NULL;
+    if (options->runtime)
+        probes->agents = lp_agents_open(&probes->events, options->runtime, &probes->environment);
+    return g_steal_pointer(&probes);
+}
+
+void lp_probes_close(lp_probes *probes)
+{
+    g_clear_pointer(&probes->ledgers, lp_ledgers_close);
+    g_clear_pointer(&probes->agents, lp_agents_close);
+    g_strfreev(probes->environment);
+    g_free(probes);
+}
+
+char **lp_probes_environment(const lp_probes *probes)
+{
+    return probes->environment;
+}
+
+unsigned lp_probes_attach(lp_probes *probes, lp_places places, unsigned first_event,
+                          gboolean in_gap)
+{
+    probes->events.places = places;
+    probes->events.in_gap = in_gap;
+    probes->start_ns = lp_now_ns();
+    return lp_probe_events_start(&probes->events, first_event);
+}
+
+void lp_probes_refresh(lp_probes *probes)
+{
+    if (probes->ledgers)
+        lp_ledgers_refresh(probes->ledgers);
+    if (probes->agents)
+        lp_agents_refresh(probes->agents);
+}
+
+void lp_probes_settle(lp_probes *probes, uint64_t now_ns, gboolean in_gap)
+{
+    gboolean reads_heap = probes->events.probes & LP_PROBE_HEAP && now_ns >= probes->heap_due_ns;
+    if (probes->agents)
+        lp_agents_write(probes->agents, 0, now_ns);
+    if (probes->ledgers)
+        lp_ledgers_visit(probes->ledgers, now_ns, reads_heap ? lp_accounts_write_heap : NULL);
+    if (reads_heap)
+        probes->heap_due_ns =
+            now_ns + MAX((now_ns - probes->start_ns) / HEAP_STEPS, SHORTEST_HEAP_STEP_NS);
+    if (in_gap != probes->events.in_gap)
+        lp_probes_write(probes, now_ns);
+    probes->events.in_gap = in_gap;
+}
+
+static lp_accounts *accounts_of(lp_probes *probes, uint32_t pid, uint64_t time_ns,
+                                gboolean resolved)
+{
+    return probes->ledgers ? lp_ledgers_find(probes->ledgers, pid, time_ns, resolved) : NULL;
+}
+
+void lp_probes_catch_up(lp_probes *probes, lp_stamp stamp)
+{
+    accounts_of(probes, stamp.pid, stamp.time_ns, TRUE);
+}
+
+void lp_probes_end_thread(lp_probes *probes, lp_stamp stamp)
+{
+    lp_accounts *accounts = accounts_of(probes, stamp.pid, stamp.time_ns, TRUE);
+    if (accounts)
+        lp_accounts_end_thread(accounts, stamp.tid, stamp.time_ns);
+    if (probes->agents)
+        lp_agents_write(probes->agents, stamp.tid, stamp.time_ns);
+}
+
+void lp_probes_end_process(lp_probes *probes, lp_stamp stamp, const char *next)
+{
+    if (probes->ledgers)
+        lp_ledgers_end_process(probes->ledgers, stamp.pid, stamp.time_ns, next);
+    if (probes->agents && !next)
+        lp_agents_end_process(probes->agents, stamp.pid);
+}
+
+void lp_probes_name_block(lp_probes *probes, const lp_raw_sample *raw, lp_sample *sample)
+{
+    lp_accounts *accounts = accounts_of(probes, raw->pid, raw->time_ns, FALSE);
+    if (accounts)
+        lp_accounts_name_block(accounts, raw->time_ns, raw->address, sample);
+}
+
+uint64_t lp_probes_pause_ns(const lp_probes *probes, uint64_t now_ns)
+{
+    return probes->events.probes & LP_PROBE_HEAP
+               ? probes->heap_due_ns - MIN(now_ns, probes->heap_due_ns)
+               : G_MAXUINT64;
+}
+
+void lp_probes_write(lp_probes *probes, uint64_t now_ns)
+{
+    if (probes->ledgers)
+        lp_ledgers_visit(probes->ledgers, now_ns, lp_accounts_write);
+    lp_probe_events_put_totals(&probes->events);
+}
+
+void lp_probes_finish(lp_probes *probes, uint64_t now_ns, void (*warn)(const char *message))
+{
+    lp_probes_write(probes, now_ns);
+    if (probes->agents)
+        lp_agents_finish(probes->agents);
+
+    g_autofree char *warning = probes->ledgers ? lp_ledgers_tell(probes->ledgers) : NULL;
+    if (warning) {
+        lp_writer_note(probes->events.places.writer, "Warning: %s.", warning);
+        warn(warning);
+    } else if (probes->events.probes & ~probes->events.working & LP_PROBE_CALLS) {
+        warn("--calls saw no call; build the program with -finstrument-functions");
+    }
+}

@@ -1,0 +1,103 @@
+#include "symbols/base/spans.h"
+
+typedef struct {
+    lp_span span;
+    size_t order;
+} layer;
+
+struct lp_spans {
+    GArray *layers;
+    gboolean flat; /* sorted and disjoint */
+};
+
+lp_spans *lp_spans_new(void)
+{
+    lp_spans *spans = g_new0(lp_spans, 1);
+    spans->layers = g_array_new(FALSE, FALSE, sizeof(layer));
+    return spans;
+}
+
+void lp_spans_free(lp_spans *spans)
+{
+    if (!spans)
+        return;
+    g_array_unref(spans->layers);
+    g_free(spans);
+}
+
+static void append(GArray *layers, lp_span span)
+{
+    layer added = {span, layers->len};
+    g_array_append_val(layers, added);
+}
+
+void lp_spans_add(lp_spans *spans, uint64_t start, uint64_t end, size_t value)
+{
+    if (start >= end)
+        return;
+    append(spans->layers, (lp_span){start, end, value});
+    spans->flat = FALSE;
+}
+
+static int by_start(const void *a, const void *b)
+{
+    const layer *left = a, *right = b;
+    return (left->span.start > right->span.start) - (left->span.start < right->span.start);
+}
+
+/* One sweep over the addresses. `open` holds the layers begun so far, the winner on top. */
+static GArray *flatten(GArray *layers)
+{
+    g_array_sort(layers, by_start);
+    GArray *flat = g_array_new(FALSE, FALSE, sizeof(layer));
+    g_autofree const layer **open = g_new(const layer *, layers->len);
+    size_t depth = 0;
+    uint64_t at = 0;
+    for (size_t i = 0; i <= layers->len; i++) {
+        const layer *next = i < layers->len ? &g_array_index(layers, layer, i) : NULL;
+        uint64_t stop = next ? next->span.start : UINT64_MAX;
+        while (depth && at < stop) {
+            const lp_span *top = &open[depth - 1]->span;
+            if (top->end <= at) {
+                depth--;
+                continue;
+            }
+            append(flat, (lp_span){at, MIN(top->end, stop), top->value});
+            at = MIN(top->end, stop);
+        }
+        if (!next)
+            break;
+        at = stop;
+        while (depth && open[depth - 1]->span.end <= at)
+            depth--;
+        size_t slot = depth++;
+        for (; slot && open[slot - 1]->order > next->order; slot--)
+            open[slot] = open[slot - 1];
+        open[slot] = next;
+    }
+    return flat;
+}
+
+const lp_span *lp_spans_from(lp_spans *spans, uint64_t address)
+{
+    if (!spans->flat) {
+        g_autoptr(GArray) layers = spans->layers;
+        spans->layers = flatten(layers);
+        spans->flat = TRUE;
+    }
+    size_t low = 0, high = spans->layers->len;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (g_array_index(spans->layers, layer, middle).span.end <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < spans->layers->len ? &g_array_index(spans->layers, layer, low).span : NULL;
+}
+
+const lp_span *lp_spans_find(lp_spans *spans, uint64_t address)
+{
+    const lp_span *span = lp_spans_from(spans, address);
+    return span && span->start <= address ? span : NULL;
+}

@@ -1,0 +1,65 @@
+#include "symbols/dwarf/die.h"
+
+const char *lp_die_string(Dwarf_Die *die, unsigned attribute)
+{
+    Dwarf_Attribute found;
+    return dwarf_formstring(dwarf_attr_integrate(die, attribute, &found));
+}
+
+uint64_t lp_die_number(Dwarf_Die *die, unsigned attribute)
+{
+    Dwarf_Attribute found;
+    Dwarf_Word value = 0;
+    return dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &value) == 0 ? value : 0;
+}
+
+gboolean lp_die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target)
+{
+    Dwarf_Attribute found;
+    return dwarf_formref_die(dwarf_attr_integrate(die, attribute, &found), target) != NULL;
+}
+
+Dwarf_Die lp_die_declaration(Dwarf_Die *die)
+{
+    Dwarf_Die current = *die, next;
+    Dwarf_Attribute link;
+    for (int hops = 0; hops < 16; hops++) {
+        if (!dwarf_attr(&current, DW_AT_abstract_origin, &link) &&
+            !dwarf_attr(&current, DW_AT_specification, &link))
+            break;
+        if (!dwarf_formref_die(&link, &next))
+            break;
+        current = next;
+    }
+    return current;
+}
+
+/* Entries lie in preorder: the last child that starts at or before `die` is it or holds it. */
+static gboolean step_towards(Dwarf_Die *current, const Dwarf_Die *die)
+{
+    Dwarf_Die parent = *current, child;
+    LP_EACH_CHILD(&parent, child)
+    {
+        if (child.addr > die->addr)
+            break;
+        *current = child;
+    }
+    return current->addr != parent.addr;
+}
+
+gboolean lp_die_parent(Dwarf_Die *die, Dwarf_Die *parent)
+{
+    Dwarf_Die current;
+    gboolean nested = FALSE;
+    if (!dwarf_diecu(die, &current, NULL, NULL))
+        return FALSE;
+    while (step_towards(&current, die)) {
+        if (current.addr == die->addr)
+            return nested;
+        if (dwarf_tag(&current) != DW_TAG_lexical_block) {
+            *parent = current;
+            nested = TRUE;
+        }
+    }
+    return FALSE;
+}

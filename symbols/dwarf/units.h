@@ -1,0 +1,27 @@
+/* A binary's compilation units by address, each read when an address first falls into it. */
+#pragma once
+
+#include "symbols/dwarf/debug_files.h"
+
+typedef struct lp_units lp_units;
+
+/* Never NULL: without readable DWARF there are no units. `search` must outlive the result. */
+lp_units *lp_units_open(lp_search *search);
+void lp_units_close(lp_units *units);
+
+/* What DWARF knows of an address, as in lp_binary_outer_place; `function` too may be NULL. */
+lp_place lp_units_place(lp_units *units, uint64_t address, unsigned steps);
+
+/* See lp_binary_source_facts() and lp_binary_each_source(). */
+GArray *lp_units_source_facts(lp_units *units, const char *path);
+void lp_units_each_source(lp_units *units, lp_source_visitor *visit, void *data);
+
+typedef struct {
+    const void *scope; /* the same within one copy of a function, inlined or not */
+    const char *function, *file;
+    unsigned line; /* of the code itself in the last frame, of the call in the others */
+} lp_source_frame;
+
+/* Sets an array of lp_source_frame to the functions at an address, from the outermost one inwards.
+ */
+void lp_units_frames(lp_units *units, uint64_t address, GArray *frames);

@@ -1,0 +1,27 @@
+/* Which symbol holds an address. */
+#pragma once
+
+#include "symbols/base/spans.h"
+#include "symbols/elf/elf_file.h"
+
+typedef struct lp_symtab lp_symtab;
+
+/* Names come from `named`, which is `elf` itself or its debug file: from .symtab if it has one,
+ * else from .dynsym. Both files must outlive the table. */
+lp_symtab *lp_symtab_read(Elf *elf, Elf *named);
+void lp_symtab_free(lp_symtab *symtab);
+
+typedef struct {
+    const char *symbol;   /* as lp_binary_symbol() gives it */
+    const char *function; /* the same without the compiler's suffixes */
+} lp_symbol_names;
+
+/* The strings are never NULL, and live as long as the table. */
+lp_symbol_names lp_symtab_find(lp_symtab *symtab, uint64_t address);
+
+typedef struct {
+    lp_span hot, cold; /* all zero where there is none */
+} lp_extent;
+
+/* The code of the function at an address, by its symbols or else by .eh_frame. */
+lp_extent lp_symtab_extent(lp_symtab *symtab, uint64_t address);

@@ -1,8 +1,0 @@
-/* The extents of functions according to .eh_frame, which survives `strip`. */
-#pragma once
-
-#include "symbols/elf_file.h"
-#include "symbols/spans.h"
-
-/* One span per frame description entry; its value is unused. The caller frees them. */
-lp_spans *lp_frames_read(Elf *elf);

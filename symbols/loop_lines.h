@@ -1,8 +1,0 @@
-/* Where a loop of machine code stands in the source. */
-#pragma once
-
-#include "symbols/routine.h"
-#include "symbols/units.h"
-
-/* Sets the loop's file and lines, and its function if DWARF names it. */
-void lp_loop_find_lines(lp_loop *loop, const lp_routine *routine, lp_units *units);

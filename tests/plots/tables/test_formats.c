@@ -1,0 +1,140 @@
+#include "plots/tables/format.h"
+#include "tests/unit.h"
+
+#include <jansson.h>
+
+static char *written(const char *format, const lp_table *table)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    lp_format_find(format, NULL)->write(table, out);
+    fclose(out);
+    return text;
+}
+
+static void add_row(lp_table *table, const char *function, double line, double cycles, double ipc)
+{
+    lp_cell *row = lp_table_add_row(table);
+    row[0] = lp_text(function);
+    row[1] = lp_number(line);
+    row[2] = lp_number(cycles);
+    row[3] = lp_number(ipc);
+}
+
+static lp_table *example(void)
+{
+    lp_table *table = lp_table_new();
+    lp_table_add_column(table, (lp_column){"function", LP_TEXT, .key = TRUE});
+    lp_table_add_column(table, (lp_column){"line", LP_INTEGER, .key = TRUE});
+    lp_table_add_column(table, (lp_column){"cycles", .type = LP_INTEGER});
+    lp_table_add_column(table, (lp_column){"ipc", LP_REAL, .decimals = 2});
+    lp_table_add_column(table, (lp_column){"ipc_low", LP_REAL, .detail = TRUE});
+    add_row(table, "f<a, \"b\">", 1200, 12e9, 0.1 + 0.2);
+    add_row(table, "計算é", NAN, 0, NAN);
+    g_ptr_array_add(table->notes, g_strdup("Skid blurs lines."));
+    return table;
+}
+
+static void formats_are_found_by_name(void)
+{
+    g_autoptr(GError) error = NULL;
+    CHECK_TEXT(lp_format_find("CSV", NULL)->name, "csv");
+    CHECK(!lp_format_find("xml", &error), "xml is no format");
+    CHECK_TEXT(MESSAGE(error), "unknown format 'xml'; use table, csv, json or markdown");
+}
+
+static void csv_has_a_header_and_no_notes(void)
+{
+    g_autoptr(lp_table) table = example();
+    g_autofree char *text = written("csv", table);
+    CHECK_TEXT(text, "function,line,cycles,ipc,ipc_low\n"
+                     "\"f<a, \"\"b\"\">\",1200,12000000000,0.3,\n"
+                     "計算é,,0,,\n");
+}
+
+static void csv_cells_are_plain(void)
+{
+    static const struct {
+        lp_column_type type;
+        lp_cell cell;
+        const char *text;
+    } cases[] = {
+        {LP_REAL, {NULL, 2.0 / 3}, "0.666667"},
+        {LP_REAL, {NULL, 100}, "100"},
+        {LP_REAL, {NULL, 99.9999999}, "100"},
+        {LP_REAL, {NULL, 12345678.9}, "12345679"},
+        {LP_REAL, {NULL, -0.0000123456789}, "-0.0000123457"},
+        {LP_REAL, {NULL, -0.0}, "0"},
+        {LP_REAL, {NULL, 1.5e-30}, "1.5e-30"},
+        {LP_REAL, {NULL, NAN}, "\"\""},
+        {LP_INTEGER, {NULL, 1e19}, "10000000000000000000"},
+        {LP_INTEGER, {NULL, -41.6}, "-42"},
+        {LP_TEXT, {"=A1", NAN}, "'=A1"},
+        {LP_TEXT, {"+x", NAN}, "'+x"},
+        {LP_TEXT, {"@x", NAN}, "'@x"},
+        {LP_TEXT, {"-[a, b]", NAN}, "\"'-[a, b]\""},
+        {LP_TEXT, {"memcpy@plt", 3}, "memcpy@plt"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(lp_table) table = lp_table_new();
+        lp_table_add_column(table, (lp_column){"x", .type = cases[i].type});
+        *lp_table_add_row(table) = cases[i].cell;
+        g_autofree char *text = written("csv", table);
+        CHECK_TEXT(g_strchomp(text) + strlen("x\n"), cases[i].text);
+    }
+}
+
+static void json_has_nulls_and_short_reals(void)
+{
+    g_autoptr(lp_table) table = example();
+    g_autofree char *text = written("json", table);
+    CHECK_TEXT(text,
+               "{\"columns\": [\"function\", \"line\", \"cycles\", \"ipc\", \"ipc_low\"],\n"
+               " \"rows\": [\n"
+               "  {\"function\": \"f<a, \\\"b\\\">\", \"line\": 1200, \"cycles\": 12000000000, "
+               "\"ipc\": 0.3, \"ipc_low\": null},\n"
+               "  {\"function\": \"計算é\", \"line\": null, \"cycles\": 0, \"ipc\": null, "
+               "\"ipc_low\": null}],\n"
+               " \"notes\": [\"Skid blurs lines.\"]}\n");
+}
+
+static void json_is_valid_without_rows_and_with_stray_bytes(void)
+{
+    g_autoptr(lp_table) table = example();
+    lp_table_keep_top(table, 0);
+    g_ptr_array_add(table->notes, g_strdup("caf\xe9"));
+    g_autofree char *text = written("json", table);
+    json_t *parsed = json_loads(text, 0, NULL);
+    REQUIRE(parsed);
+    CHECK_EQUAL(json_array_size(json_object_get(parsed, "rows")), 0);
+    CHECK_TEXT(json_string_value(json_array_get(json_object_get(parsed, "notes"), 1)), "caf\ufffd");
+    json_decref(parsed);
+}
+
+static void terminal_puts_values_before_keys(void)
+{
+    g_autoptr(lp_table) table = example();
+    g_autofree char *text = written("table", table);
+    CHECK_TEXT(text, "        cycles   ipc  function   line\n"
+                     "12,000,000,000  0.30  f<a, \"b\">  1200\n"
+                     "             0     -  計算é         -\n"
+                     "\n"
+                     "Skid blurs lines.\n");
+}
+
+static void a_long_name_widens_only_its_row(void)
+{
+    g_autoptr(lp_table) table = example();
+    g_autofree char *name = g_strnfill(500, 'n');
+    g_autofree char *ending = g_strdup_printf("  1.00  %s  7\n", name);
+    add_row(table, name, 7, 1, 1);
+    g_autofree char *text = written("table", table);
+    CHECK_CONTAINS(text, "f<a, \"b\">  1200\n");
+    CHECK_CONTAINS(text, ending);
+}
+
+TEST_MAIN(TEST(formats_are_found_by_name), TEST(csv_has_a_header_and_no_notes),
+          TEST(csv_cells_are_plain), TEST(json_has_nulls_and_short_reals),
+          TEST(json_is_valid_without_rows_and_with_stray_bytes),
+          TEST(terminal_puts_values_before_keys), TEST(a_long_name_widens_only_its_row))
