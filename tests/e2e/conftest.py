@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "probed")
+pytest.register_assert_rewrite("call_trees", "harness", "page", "probed")
 
 import pmu_machine  # noqa: E402
 from harness import PATIENCE_S, SHARES, need, record  # noqa: E402

@@ -31,6 +31,8 @@ PATIENCE_S = 120
 BROKE_DOWN = "lastprof has broken down"
 # Several times, since a binary whose copy runs out of room gives that room back.
 FILL_DISK = "for i in 1 2 3 4 5; do cat /dev/zero >>disk/ballast 2>&-; sleep 0.1; done"
+# In a shell: whether this is the simulated run.
+UNDER_VALGRIND = '[ "${LD_PRELOAD#*vgpreload}" != "$LD_PRELOAD" ]'
 
 
 def sanitized():

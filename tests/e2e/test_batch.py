@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from fake_ranks import launcher, recorded_ranks
 from harness import (LASTPROF, PROGRAMS, SHARES, TIMER, assert_says, contents, lastprof,
                      on_small_disk, parse_csv, record, recorder, report, run)
 from mpi import isolated
 from slurm import at_terminal
-from test_ranks import launcher, recorded_ranks
 
 SLURM = "env", "SLURM_JOB_ID=77"
 RUNS = "sh", "-c", "echo ran; exit 3"

@@ -12,17 +12,16 @@ from pathlib import Path
 
 import pytest
 
-from harness import (LASTPROF, PROGRAMS, SOURCES, TIMER, assert_says, compile_program, need,
-                     on_small_disk, record, recorder, report, run, started, wait_until)
+from fake_ranks import launcher
+from harness import (LASTPROF, PROGRAMS, SOURCES, TIMER, UNDER_VALGRIND, assert_says,
+                     compile_program, need, on_small_disk, record, recorder, report, run, started,
+                     wait_until)
 from mpi import BOTH, isolated, job_command
-from test_ranks import launcher
 
 CHECKPOINT = PROGRAMS / "checkpoint"
 ADDITIONS = 10_000_000
 SIMULATE = ("--simulate",)
 BATCH = dict(SLURM_JOB_ID="77", SLURM_JOB_NAME="job", ENVIRONMENT="BATCH")
-# In a shell: whether this is the simulated run.
-UNDER_VALGRIND = '[ "${LD_PRELOAD#*vgpreload}" != "$LD_PRELOAD" ]'
 
 
 @pytest.fixture(autouse=True)

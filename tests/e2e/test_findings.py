@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from fake_ranks import launcher
 from harness import (PROGRAMS, SOURCES, assert_says, compile_program, lastprof, line_of, need,
                      parse_csv, record, report)
-from test_plots import labels
-from test_ranks import launcher
+from report_folder import labels
 
 OFTEN = ("-F", 10000)
 

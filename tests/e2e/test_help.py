@@ -1,19 +1,16 @@
 """--help, the manual pages and the completion agree with the parser; output suits a pipe."""
 import contextlib
-import fcntl
 import os
-import pty
 import re
 import shlex
 import signal
-import struct
 import subprocess
-import termios
 from pathlib import Path
 
 import pytest
 
 from harness import BUILD, LASTPROF, SHARES, SOURCE, assert_says, lastprof, need, recorder, run
+from terminal import on_terminal
 
 COMMANDS = re.findall(r'{"(\w+)", lp_\w+_command', (SOURCE / "cli/main.c").read_text())
 PAGES = BUILD / "man/man1"
@@ -145,21 +142,6 @@ def closed_pipe():
     os.close(reader)
     with open(writer, "w") as pipe:
         yield pipe
-
-
-def on_terminal(command, columns=0, **variables):
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 0, columns, 0, 0))
-    environment = {**os.environ, "TERM": "xterm", "NO_COLOR": "", **variables}
-    text = b""
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=theirs, stderr=theirs,
-                          env=environment):
-        os.close(theirs)
-        with contextlib.suppress(OSError):
-            while chunk := os.read(ours, 65536):
-                text += chunk
-    os.close(ours)
-    return text
 
 
 @pytest.mark.parametrize("printer", PRINTERS)

@@ -8,12 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import (SHARES, SOURCE, SOURCES, assert_says, compile_program, contents, lastprof,
-                     need, record, run, sample_file)
-from test_plots import labels
-
-# Written by lastprof 0.1.0, which left no list of its files.
-UNLISTED = SOURCE / "tests/plots/files/unlisted"
+from harness import (SHARES, SOURCES, assert_says, compile_program, contents, lastprof, need,
+                     record, run, sample_file)
+from report_folder import UNLISTED, copy_unlisted, labels, with_gnuplot
 
 REPORT_NAMES = ["index.html", "flamegraph.svg", "functions.csv", "lines.gp", "lines.svg",
                 "cores.svg", "timeline.csv"]
@@ -55,14 +52,6 @@ def edit(path, old, new):
 
 def stand_ins(folder):
     return sorted(path.name for path in Path(folder).glob("*-lastprof*"))
-
-
-def with_gnuplot(script):
-    """An environment in which this shell script stands in for gnuplot."""
-    Path("bin").mkdir()
-    Path("bin/gnuplot").write_text(f"#!/bin/sh\n{script}\n")
-    Path("bin/gnuplot").chmod(0o755)
-    return {**os.environ, "PATH": f"{Path.cwd()}/bin:{os.environ['PATH']}"}
 
 
 def test_plot_writes_around_the_users_files():
@@ -229,11 +218,6 @@ def test_file_that_appears_meanwhile_stays():
                     env=with_gnuplot("echo mine >../lines.csv"))
     assert_says(done.stderr, "lines.csv")
     assert Path("out/lines.csv").read_text() == "mine\n"
-
-
-def copy_unlisted(kind, to):
-    shutil.copytree(UNLISTED / kind, to, copy_function=shutil.copyfile, dirs_exist_ok=True)
-    os.chmod(to, 0o755)
 
 
 @pytest.mark.parametrize("kind, command", [

@@ -2,12 +2,12 @@
 import os
 import shutil
 from pathlib import Path
-from xml.etree import ElementTree
 
 import pytest
 
 from harness import (BUILD, SHARES, SOURCES, assert_known_shares, assert_says, compile_program,
                      contents, lastprof, line_of, need, parse_csv, record, report, run)
+from report_folder import labels, read_csv
 
 TABLES = ["functions", "lines", "cores"]
 PLOTS = ["functions", "lines", "misses", "cores"]
@@ -16,15 +16,6 @@ PLOTS = ["functions", "lines", "misses", "cores"]
 @pytest.fixture(autouse=True)
 def gnuplot():
     need("gnuplot")
-
-
-def labels(svg):
-    texts = ElementTree.parse(svg).iter("{http://www.w3.org/2000/svg}text")
-    return "\n".join("".join(text.itertext()).strip() for text in texts)
-
-
-def read_csv(path):
-    return parse_csv(Path(path).read_text(encoding="utf-8"))
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from call_trees import assert_two_paths, stacks_of, tree
 from harness import SOURCES, about, about_percent, assert_says, lastprof, line_of, parse_csv, report
-from test_stacks import assert_two_paths, stacks_of, tree
 
 on_pmu = pytest.mark.on_pmu
 

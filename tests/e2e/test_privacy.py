@@ -13,7 +13,7 @@ import pytest
 
 import mpi
 from harness import SOURCES, TIMER, assert_says, compile_program, lastprof, need, record, run
-from test_own_files import copy_unlisted, with_gnuplot
+from report_folder import copy_unlisted, with_gnuplot
 
 MARKER = "Zq7xKv"
 PRIVATE, GROUP, EVERYONE = 0, 0o040, 0o044

@@ -6,8 +6,8 @@ import pytest
 
 from harness import PROGRAMS, lastprof, line_of, need, record, recorder, run
 from mpi import OPEN_MPI
-from test_html import Page
-from test_plots import labels, read_csv
+from page import Page
+from report_folder import labels, read_csv
 
 PROBED = PROGRAMS / "probed"
 MIB = 1 << 20

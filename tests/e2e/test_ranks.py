@@ -5,24 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from fake_ranks import launcher, recorded_ranks
 from harness import (CPUS, FAULTS, LASTPROF, PROGRAMS, SHARES, TIMER, assert_says, contents,
                      lastprof, parse_csv, report, run)
-
-# launch N COMMAND...: N ranks at once, as step STEP of job 77; fails if one does.
-LAUNCH = """
-size=$1; shift
-for rank in $(seq 0 $((size - 1))); do
-  SLURM_JOB_ID=77 SLURM_STEP_ID=${STEP:-0} SLURM_STEP_NUM_TASKS=$size SLURM_PROCID=$rank \\
-    SLURM_LOCALID=$rank SLURM_NODEID=0 SLURM_STEP_TASKS_PER_NODE=$size "$@" &
-  ranks="$ranks $!"
-done
-for pid in $ranks; do wait "$pid" || status=$?; done
-exit ${status:-0}
-"""
-
-
-def launcher(size):
-    return "sh", "-c", LAUNCH, "launch", str(size)
 
 
 def ranks(size, *arguments, step=0, interactive=False, **options):
@@ -33,10 +18,6 @@ def ranks(size, *arguments, step=0, interactive=False, **options):
 
 def one_rank(variables, *arguments, **options):
     return lastprof(*arguments, under=("env", *variables.split()), **options)
-
-
-def recorded_ranks(folder):
-    return sorted(report(folder, "rank").values("rank"))
 
 
 def test_ranks_agree_on_a_folder_and_one_reports():

@@ -9,11 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import (LASTPROF, PROGRAMS, SOURCE, TIMER, assert_says, lastprof, line_of, need,
-                     record, report, run)
-from test_diversion import UNDER_VALGRIND
-from test_help import on_terminal
-from test_ranks import launcher
+from fake_ranks import launcher
+from harness import (LASTPROF, PROGRAMS, SOURCE, TIMER, UNDER_VALGRIND, assert_says, lastprof,
+                     line_of, need, record, report, run)
+from terminal import on_terminal
 
 MATRIX = PROGRAMS / "matrix"
 N = 1024

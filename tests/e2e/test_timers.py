@@ -8,11 +8,10 @@ from pathlib import Path
 import pytest
 
 import mpi
-from harness import (CPUS, MS, PROGRAMS, SHARES, Noisy, about, assert_says,
-                     compile_program, lastprof, line_of, need, record, recorder, report, run,
-                     started, wait_until)
+from call_trees import assert_two_paths, stacks_of, tree
+from harness import (CPUS, MS, PROGRAMS, SHARES, Noisy, about, assert_says, compile_program,
+                     lastprof, line_of, need, record, recorder, report, run, started, wait_until)
 from probed import EVERY_PROBE, PROBED, assert_known_values
-from test_stacks import assert_two_paths, stacks_of, tree
 
 DENIED = (PROGRAMS / "without_perf",)
 CLOCK_MONOTONIC_COARSE = 6
