@@ -45,8 +45,8 @@ if(NOT LASTPROF_PYTHON)
                       "Install them, or set LASTPROF_PYTHON.")
 endif()
 
-# tests/e2e/test_NAME.py runs the built program. Those named test_pmu* need hardware counters.
-file(GLOB modules CONFIGURE_DEPENDS e2e/test_*.py)
+# tests/e2e/SUBJECT/test_NAME.py runs the built program. test_pmu* need hardware counters.
+file(GLOB_RECURSE modules CONFIGURE_DEPENDS e2e/test_*.py)
 foreach(module IN LISTS modules)
   string(REGEX REPLACE ".*/test_(.*)\\.py" "e2e.\\1" name "${module}")
   lp_add_test(${name} "${LASTPROF_PYTHON}" -B -m pytest "${module}")
