@@ -2,6 +2,7 @@
 
 #include "recording/scan.h"
 #include "recording/totals.h"
+#include "recording/upgrade.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -81,6 +82,7 @@ static lp_part *open_range(const char *file, const char *path, uint64_t start_by
                     "%s is cut or damaged: no intact chunk describes the run", path);
         return NULL;
     }
+    lp_upgrade_records(part->records);
     part->end = lp_records_find(part->records, LP_END, NULL);
     part->size_bytes = s.size_bytes;
     part->last_period = part->run->period;

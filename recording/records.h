@@ -69,6 +69,14 @@ typedef struct {
     const char *binding; /* as in lp_run_record */
 } lp_rank_record;
 
+/* How a figure came about. */
+typedef enum {
+    LP_BY_COUNTING = 1,
+    LP_BY_SAMPLING,
+    LP_BY_SIMULATION, /* in another run, on a simulated machine */
+    LP_BY_MODEL,      /* from other figures, under assumptions */
+} lp_provenance;
+
 /* What an event's samples are. */
 enum {
     LP_SAMPLED, /* one in `period` occurrences */
@@ -89,6 +97,7 @@ enum {
     LP_ESTIMATED = 2,   /* `merged` is the number of sampled occurrences behind a weight */
     LP_OF_CALLEE = 4,   /* its place is a function's start, and its stack begins with the call */
     LP_OVERLAPPING = 8, /* a weight includes those of the calls made meanwhile */
+    LP_OF_REGIONS = 16, /* it belongs to a region and a thread, but to no code, CPU or time */
 };
 
 typedef struct {
@@ -105,6 +114,9 @@ typedef struct {
     uint64_t lacks;      /* what its samples do not say */
     uint64_t probe;      /* the bit of the probe that measures it within the program, or 0 */
     uint64_t traits;
+    uint64_t provenance; /* 0 if it was measured in the run, as `source` says */
+    const char *role;    /* the portable event that one of another provenance stands in for */
+    uint64_t first_cache_bytes, last_cache_bytes; /* of the simulated caches behind it; or 0 */
 } lp_event_record;
 
 /* A column that is computed for each row. */
@@ -114,6 +126,8 @@ typedef struct {
     const char *formula; /* over events' columns and `seconds` */
     const char *missing; /* why this machine cannot give it */
     uint64_t decimals;
+    uint64_t provenance; /* 0 for that of the measured events in it */
+    const char *role;    /* the figure that it stands in for, such as "ipc"; or NULL */
 } lp_metric_record;
 
 /* A name that samples refer to, such as a region's. */
@@ -192,9 +206,35 @@ typedef struct {
     uint64_t lacks_status; /* the program goes on, or is not lastprof's child */
 } lp_end_record;
 
+/* What a note is about. */
+typedef enum {
+    LP_ON_ANYTHING = 1,    /* its recorder did not say */
+    LP_ON_FILES,           /* the recording's, which are cut, damaged or unreadable */
+    LP_ON_MISSING_RANKS,   /* those that should have been recorded */
+    LP_ON_RUN,             /* how it ended, and which part of it the figures cover */
+    LP_ON_EVENTS,          /* what was counted, and how well */
+    LP_ON_SAMPLES,         /* how they were taken, and what they miss */
+    LP_ON_NAMES,           /* code without names, lines or loops */
+    LP_ON_UNNAMED_SCRIPTS, /* a script's functions lack their names for some of the run */
+    LP_ON_STACKS,
+    LP_ON_SOURCES,
+    LP_ON_PROBES,
+    LP_ON_REGIONS,
+    LP_ON_SIMULATION,
+    LP_ON_TABLE, /* its rows and columns */
+    LP_ON_COMPARISON,
+} lp_note_kind;
+
+typedef enum {
+    LP_REMARK,  /* it helps to read the figures */
+    LP_CAUTION, /* they are scaled up, or only a bound */
+    LP_WARNING, /* they may mislead */
+} lp_severity;
+
 typedef struct {
     uint64_t id;
     const char *text;
+    uint64_t kind, severity;
 } lp_note_record;
 
 /* In a merged file's index: what has become of one recorder's file. */

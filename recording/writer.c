@@ -138,7 +138,8 @@ uint64_t lp_writer_label(lp_writer *writer, const char *text)
     return id;
 }
 
-void lp_writer_note(lp_writer *writer, const char *format, ...)
+void lp_writer_note(lp_writer *writer, lp_note_kind kind, lp_severity severity, const char *format,
+                    ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -149,7 +150,7 @@ void lp_writer_note(lp_writer *writer, const char *format, ...)
         if (g_strcmp0(((const lp_note_record *)notes->pdata[i])->text, text) == 0)
             return;
     if (notes->len < MAX_NOTES)
-        lp_writer_put(writer, LP_NOTE, &(lp_note_record){notes->len, text});
+        lp_writer_put(writer, LP_NOTE, &(lp_note_record){notes->len, text, kind, severity});
 }
 
 void lp_writer_sample(lp_writer *writer, const lp_sample *sample)

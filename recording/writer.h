@@ -31,7 +31,8 @@ const void *lp_writer_put(lp_writer *writer, lp_record_kind kind, const void *re
 uint64_t lp_writer_label(lp_writer *writer, const char *text);
 
 /* A sentence that every report of the recording will show, once. */
-void lp_writer_note(lp_writer *writer, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void lp_writer_note(lp_writer *writer, lp_note_kind kind, lp_severity severity, const char *format,
+                    ...) G_GNUC_PRINTF(4, 5);
 
 /* Its thread, module and label must have been put. */
 void lp_writer_sample(lp_writer *writer, const lp_sample *sample);

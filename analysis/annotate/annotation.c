@@ -24,7 +24,7 @@ typedef struct {
 void lp_annotation_free(lp_annotation *annotation)
 {
     g_ptr_array_unref(annotation->listings);
-    g_ptr_array_unref(annotation->notes);
+    lp_notes_free(annotation->notes);
     g_ptr_array_unref(annotation->tables);
     g_free(annotation);
 }
@@ -178,7 +178,7 @@ static gboolean add_listings(annotator *a, GError **error)
     const lp_table *lines = find_lines(a, error);
     if (!lines)
         return FALSE;
-    GPtrArray *notes = a->result->notes;
+    lp_notes *notes = a->result->notes;
     lp_listing_input source = {a->profile, a->of_files ? tabulate_file_lines(a, error) : lines,
                                notes};
     lp_listing_input code = source;
@@ -198,8 +198,7 @@ static gboolean add_listings(annotator *a, GError **error)
                             lp_list_source(&source, s->function, s->file, s->module));
     }
     g_ptr_array_sort(a->result->listings, compare_listings);
-    for (unsigned i = 0; i < lines->notes->len; i++)
-        g_ptr_array_add(notes, g_strdup(lines->notes->pdata[i]));
+    lp_notes_copy(notes, lines->notes, LP_REMARK, NULL);
     return TRUE;
 }
 
@@ -208,7 +207,7 @@ lp_annotation *lp_annotate(const lp_profile *profile, const lp_annotation_reques
 {
     g_autoptr(lp_annotation) result = g_new(lp_annotation, 1);
     *result = (lp_annotation){g_ptr_array_new_with_free_func((GDestroyNotify)lp_listing_free),
-                              g_ptr_array_new_with_free_func(g_free),
+                              lp_notes_new(),
                               g_ptr_array_new_with_free_func((GDestroyNotify)lp_table_free)};
     annotator a = {.profile = profile, .request = request, .result = result};
     gboolean done = add_listings(&a, error);

@@ -11,8 +11,8 @@ typedef struct {
 
 typedef struct {
     GPtrArray *listings; /* of lp_listing, the hottest first */
-    GPtrArray *notes;    /* of char * */
-    GPtrArray *tables;   /* which the listings borrow */
+    lp_notes *notes;
+    GPtrArray *tables; /* which the listings borrow */
 } lp_annotation;
 
 /* For a name without samples, the error gives the nearest. */

@@ -112,12 +112,6 @@ void lp_listing_finish(lp_listing *listing)
     unfold_heads(listing);
 }
 
-void lp_listing_note(const lp_listing_input *input, const GError *error)
-{
-    if (error && !g_ptr_array_find_with_equal_func(input->notes, error->message, g_str_equal, NULL))
-        g_ptr_array_add(input->notes, g_strdup(error->message));
-}
-
 char *lp_loop_width_text(unsigned vector_bits)
 {
     return vector_bits ? g_strdup_printf("%u-bit vector", vector_bits) : g_strdup("scalar");
@@ -154,8 +148,8 @@ static void add_routines(GArray *routines, const lp_listing_input *input, lp_cod
             g_array_append_val(routines, found);
     }
     if (error)
-        g_prefix_error(&error, "Loops and instructions are left out: ");
-    lp_listing_note(input, error);
+        lp_note_add(input->notes, LP_ON_NAMES, LP_REMARK, "Loops and instructions are left out: %s",
+                    error->message);
 }
 
 GArray *lp_sampled_routines(const lp_listing_input *input, const char *function, const char *file,

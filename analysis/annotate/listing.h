@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     const lp_profile *profile;
     const lp_table *table;
-    GPtrArray *notes; /* gets a sentence for each source or tool that is missing */
+    lp_notes *notes; /* gets one for each source or tool that is missing */
 } lp_listing_input;
 
 /* Rows that are shown on either side of one that counts. */
@@ -46,9 +46,6 @@ void lp_listing_add(lp_listing *listing, lp_listing_row row);
 
 /* Once all rows are there: sets `percent` and `is_cold`. */
 void lp_listing_finish(lp_listing *listing);
-
-/* Adds the error's message to the notes, unless it is there. */
-void lp_listing_note(const lp_listing_input *input, const GError *error);
 
 /* "scalar" or "256-bit vector" */
 char *lp_loop_width_text(unsigned vector_bits);

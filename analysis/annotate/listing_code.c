@@ -15,7 +15,7 @@ static void add_source_row(const lister *l, const char *file, unsigned line, uns
         g_autoptr(GError) error = NULL;
         text = lp_source_read(l->input->profile, l->listing->module, file, &error);
         text = text ? text : g_ptr_array_new();
-        lp_listing_note(l->input, error);
+        lp_add_source_error(l->input->notes, error);
         g_hash_table_insert(l->texts, (void *)file, text);
     }
     g_autofree char *base = g_path_get_basename(file);

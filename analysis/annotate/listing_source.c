@@ -123,7 +123,7 @@ lp_listing *lp_list_source(const lp_listing_input *input, const char *function, 
     listing->module = module;
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) text = file ? lp_source_read(input->profile, module, file, &error) : NULL;
-    lp_listing_note(input, error);
+    lp_add_source_error(input->notes, error);
     g_autoptr(GHashTable) counts = find_counts(listing);
     g_autoptr(GArray) spans =
         file ? find_spans(input, listing) : g_array_new(FALSE, FALSE, sizeof(span));

@@ -8,7 +8,7 @@ lp_table *lp_table_new(void)
     table->columns = g_array_new(FALSE, FALSE, sizeof(lp_column));
     table->indexes = g_hash_table_new(g_str_hash, g_str_equal);
     table->rows = g_ptr_array_new_with_free_func(g_free);
-    table->notes = g_ptr_array_new_with_free_func(g_free);
+    table->notes = lp_notes_new();
     return table;
 }
 
@@ -17,7 +17,7 @@ void lp_table_free(lp_table *table)
     g_array_unref(table->columns);
     g_hash_table_unref(table->indexes);
     g_ptr_array_unref(table->rows);
-    g_ptr_array_unref(table->notes);
+    lp_notes_free(table->notes);
     g_free(table);
 }
 

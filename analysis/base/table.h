@@ -1,7 +1,8 @@
 /* What every analysis gives and every renderer takes: named columns, rows and notes. */
 #pragma once
 
-#include <glib.h>
+#include "analysis/base/note.h"
+
 #include <math.h>
 #include <stdint.h>
 
@@ -27,8 +28,8 @@ typedef struct {
     GArray *columns;     /* of lp_column */
     GHashTable *indexes; /* a column's name -> its index, from 1 */
     GPtrArray *rows;     /* of lp_cell[columns->len] */
-    GPtrArray *notes;    /* of char *: whole sentences on how far to trust the figures */
-    gboolean is_list;    /* its one row holds totals, which a terminal shows one below the other */
+    lp_notes *notes;
+    gboolean is_list; /* its one row holds totals, which a terminal shows one below the other */
 } lp_table;
 
 lp_table *lp_table_new(void);

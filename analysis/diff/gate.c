@@ -3,7 +3,6 @@
 #include "analysis/diff/tabulate.h"
 #include "analysis/model/metrics.h"
 #include "analysis/model/roster.h"
-#include "analysis/query/notes.h"
 #include "analysis/query/simulated.h"
 
 /* A function matters from this share of the leading measures, on the new side. */
@@ -27,8 +26,10 @@ G_GNUC_PRINTF(2, 3) static gboolean cannot(GError **error, const char *format, .
 
 static gboolean is_whole(const lp_profile *profile)
 {
-    g_autofree char *missing = lp_missing_ranks_note(profile);
-    gboolean whole = !missing && profile->problems->len == 0;
+    g_autoptr(lp_notes) missing = lp_notes_new();
+    lp_add_missing_ranks_note(missing, profile);
+
+    gboolean whole = lp_notes_count(missing) == 0 && profile->problems->len == 0;
     for (unsigned i = 0; i < profile->parts->len; i++) {
         const lp_part *part = profile->parts->pdata[i];
         whole &= part->end && !part->damaged_bytes && !part->missing_chunks &&
@@ -239,11 +240,14 @@ static gboolean names_scripts_throughout(const lp_profile *profile)
 {
     if (!profile->has_stacks || !lp_codes_have_trampolines(profile->codes))
         return FALSE;
-    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-    lp_add_recording_notes(notes, profile);
-    for (unsigned i = 0; i < notes->len; i++)
-        if (strstr(notes->pdata[i], "functions are not named"))
-            return FALSE;
+
+    for (unsigned i = 0; i < profile->parts->len; i++) {
+        const lp_part *part = profile->parts->pdata[i];
+        const GPtrArray *notes = lp_records_all(part->records, LP_NOTE);
+        for (unsigned j = 0; j < notes->len; j++)
+            if (((const lp_note_record *)notes->pdata[j])->kind == LP_ON_UNNAMED_SCRIPTS)
+                return FALSE;
+    }
     return TRUE;
 }
 

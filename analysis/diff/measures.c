@@ -5,8 +5,6 @@
 #include "analysis/query/simulated.h"
 #include "counters/catalog/spec.h"
 
-#define NOTE(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
-
 #define STRETCH_TOLERANCE 0.02
 
 /* Rough prices in instructions, only to tell which kinds of miss matter to a program. */
@@ -29,16 +27,12 @@ static const lp_part *first_part(const lp_profile *profile)
     return profile->parts->pdata[0];
 }
 
-/* The recorder's note is the only record of the sizes. */
-static const char *simulated_caches(const lp_profile *profile)
+/* To a tenth of their unit, as lastprof 0.1.0 recorded no more. */
+static gboolean same_size(uint64_t first_bytes, uint64_t second_bytes)
 {
-    const GPtrArray *notes = lp_records_all(first_part(profile)->records, LP_NOTE);
-    for (unsigned i = 0; i < notes->len; i++) {
-        const char *text = ((const lp_note_record *)notes->pdata[i])->text;
-        if (text && g_str_has_prefix(text, "_sim columns"))
-            return text;
-    }
-    return NULL;
+    g_autofree char *first = g_format_size_full(first_bytes, G_FORMAT_SIZE_IEC_UNITS);
+    g_autofree char *second = g_format_size_full(second_bytes, G_FORMAT_SIZE_IEC_UNITS);
+    return g_str_equal(first, second);
 }
 
 /* Why an event's figures in two profiles cannot be set side by side, or NULL. */
@@ -53,9 +47,8 @@ static const char *why_unlike(const lp_profile *first, const lp_profile *second,
         return "only some recordings count kernel mode";
     if (a->native != b->native && a->name != b->name && a->native && b->native)
         return "the name stands for different events";
-    if ((g_str_equal(column, lp_simulated_misses[LP_SIMULATED_L1D].column) ||
-         g_str_equal(column, lp_simulated_misses[LP_SIMULATED_LLC].column)) &&
-        g_strcmp0(simulated_caches(first), simulated_caches(second)) != 0)
+    if (!same_size(a->first_cache_bytes, b->first_cache_bytes) ||
+        !same_size(a->last_cache_bytes, b->last_cache_bytes))
         return "the simulated caches differ; record with the same --topology";
     return NULL;
 }
@@ -81,7 +74,16 @@ static lp_diff_measure measure_of(const lp_profile *profile, const lp_profile_ev
                              .is_simulated = lp_column_is_simulated(event->column)};
 }
 
-static void add_events(GArray *measures, const lp_sides *sides, GPtrArray *notes)
+/* Of the events that are left out for one cause. Empties their list. */
+static void warn_of_events(lp_notes *notes, GString *names, const char *cause)
+{
+    if (names->len)
+        lp_note_add(notes, LP_ON_COMPARISON, LP_WARNING, "the events differ. %s left out: %s.",
+                    names->str, cause);
+    g_string_truncate(names, 0);
+}
+
+static void add_events(GArray *measures, const lp_sides *sides, lp_notes *notes)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GString) names = g_string_new(NULL);
@@ -98,15 +100,13 @@ static void add_events(GArray *measures, const lp_sides *sides, GPtrArray *notes
                 g_array_append_val(measures, measure);
                 continue;
             }
-            if (cause == pending)
-                g_ptr_array_remove_index(notes, notes->len - 1);
-            else
-                g_string_truncate(names, 0);
+            if (cause != pending)
+                warn_of_events(notes, names, pending);
             g_string_append_printf(names, "%s%s", names->len ? ", " : "", event->column);
-            NOTE(notes, "Warning: the events differ. %s left out: %s.", names->str, cause);
             pending = cause;
         }
     }
+    warn_of_events(notes, names, pending);
 }
 
 static int index_of(const GArray *measures, const char *column)
@@ -196,27 +196,27 @@ gboolean lp_sides_are_mixed(const lp_sides *sides)
     return counted > 0 && counted < sides->profiles->len;
 }
 
-void lp_warn_of_cpus(const lp_sides *sides, GPtrArray *notes)
+void lp_warn_of_cpus(const lp_sides *sides, lp_notes *notes)
 {
     const lp_profile *first = sides->profiles->pdata[0], *other = on_other_cpu(sides);
     if (other)
-        NOTE(notes,
-             "Warning: the CPUs differ (%s and %s), so a change in time, cycles or misses "
-             "need not be the code's.",
-             cpu_of(first), cpu_of(other));
+        lp_note_add(notes, LP_ON_COMPARISON, LP_WARNING,
+                    "the CPUs differ (%s and %s), so a change in time, cycles or misses "
+                    "need not be the code's.",
+                    cpu_of(first), cpu_of(other));
 }
 
-static void warn_of_ranks(const lp_sides *sides, GPtrArray *notes)
+static void warn_of_ranks(const lp_sides *sides, lp_notes *notes)
 {
     const lp_profile *first = sides->profiles->pdata[0];
     for (unsigned i = 1; i < sides->profiles->len; i++) {
         const lp_profile *other = sides->profiles->pdata[i];
         if (other->ranks->len == first->ranks->len)
             continue;
-        NOTE(notes,
-             "Warning: the rank counts differ (%u and %u), and figures are sums over the "
-             "ranks; --scaling gives speed-ups.",
-             first->ranks->len, other->ranks->len);
+        lp_note_add(notes, LP_ON_COMPARISON, LP_WARNING,
+                    "the rank counts differ (%u and %u), and figures are sums over the "
+                    "ranks; --scaling gives speed-ups.",
+                    first->ranks->len, other->ranks->len);
         break;
     }
 }
@@ -254,7 +254,7 @@ static void refuse(const lp_sides *sides, const char *column, GError **error)
                 column ? " " : "", cause);
 }
 
-GArray *lp_shared_measures(const lp_sides *sides, const char *event, GPtrArray *notes,
+GArray *lp_shared_measures(const lp_sides *sides, const char *event, lp_notes *notes,
                            GError **error)
 {
     g_autoptr(GArray) measures = g_array_new(FALSE, FALSE, sizeof(lp_diff_measure));
@@ -263,7 +263,8 @@ GArray *lp_shared_measures(const lp_sides *sides, const char *event, GPtrArray *
     warn_of_ranks(sides, notes);
     g_autofree char *unlike = lp_unlike_stretches(sides);
     if (unlike)
-        NOTE(notes, "Warning: %s, and figures are sums over that time.", unlike);
+        lp_note_add(notes, LP_ON_COMPARISON, LP_WARNING, "%s, and figures are sums over that time.",
+                    unlike);
     add_events(measures, sides, notes);
     if (measures->len == 0 || (column && !lead_with(measures, column, 1))) {
         refuse(sides, column, error);

@@ -34,7 +34,7 @@ typedef struct {
 /* Of lp_diff_measure, those that lead first: `event`, or else the simulated instructions and
  * misses, cycles, the clock or the first. Adds a warning to `notes` for each way in which the
  * sides are unlike. */
-GArray *lp_shared_measures(const lp_sides *sides, const char *event, GPtrArray *notes,
+GArray *lp_shared_measures(const lp_sides *sides, const char *event, lp_notes *notes,
                            GError **error);
 
 /* From the figures of a profile's events, by index. */
@@ -42,7 +42,7 @@ double lp_measure_value(const lp_profile *profile, const lp_diff_measure *measur
                         const double *values);
 
 /* Warns if the CPUs differ. */
-void lp_warn_of_cpus(const lp_sides *sides, GPtrArray *notes);
+void lp_warn_of_cpus(const lp_sides *sides, lp_notes *notes);
 
 /* A clause on how the times that they cover differ, as in lp_stretch_seconds; or NULL. */
 char *lp_unlike_stretches(const lp_sides *sides);

@@ -2,8 +2,6 @@
 
 #include "analysis/query/notes.h"
 
-#define NOTE(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
-
 static void add_column(lp_table *table, const char *name, const char *suffix, lp_column_type type)
 {
     g_autofree char *whole = g_strconcat(name, suffix, NULL);
@@ -41,7 +39,7 @@ lp_table *lp_tabulate_diff(const lp_diff *diff)
     return table;
 }
 
-static void add_noise_note(GPtrArray *notes, const lp_diff *diff)
+static void add_noise_note(lp_notes *notes, const lp_diff *diff)
 {
     gboolean drifts = FALSE;
     g_autoptr(GString) elapsed = g_string_new(NULL);
@@ -52,55 +50,59 @@ static void add_noise_note(GPtrArray *notes, const lp_diff *diff)
             g_string_append_printf(elapsed, "%s%s", elapsed->len ? ", " : "", measure->column);
     }
     if (lp_diff_has_repeats(diff))
-        NOTE(notes, "Figures are means of %u base and %u new runs; run-to-run noise decides%s.",
-             diff->runs[LP_BASE], diff->runs[LP_NEW],
-             MIN(diff->runs[LP_BASE], diff->runs[LP_NEW]) > 1
-                 ? ""
-                 : ", and the lone run is taken to be as noisy as the others");
+        lp_note_add(notes, LP_ON_COMPARISON, LP_REMARK,
+                    "Figures are means of %u base and %u new runs; run-to-run noise decides%s.",
+                    diff->runs[LP_BASE], diff->runs[LP_NEW],
+                    MIN(diff->runs[LP_BASE], diff->runs[LP_NEW]) > 1
+                        ? ""
+                        : ", and the lone run is taken to be as noisy as the others");
     else if (drifts)
-        NOTE(notes,
-             "With one run a side only sampling noise is known, and intervals cover no more. "
-             "Verdicts on times and cycles allow for a machine that drifts by up to %.0f%%; to see "
-             "smaller changes, record with --repeat 10.",
-             100 * (LP_ASSUMED_DRIFT - 1));
+        lp_note_add(
+            notes, LP_ON_COMPARISON, LP_REMARK,
+            "With one run a side only sampling noise is known, and intervals cover no more. "
+            "Verdicts on times and cycles allow for a machine that drifts by up to %.0f%%; to see "
+            "smaller changes, record with --repeat 10.",
+            100 * (LP_ASSUMED_DRIFT - 1));
     else
-        NOTE(notes, "With one run a side only sampling noise is known.");
+        lp_note_add(notes, LP_ON_COMPARISON, LP_REMARK,
+                    "With one run a side only sampling noise is known.");
     if (elapsed->len && !lp_diff_has_repeats(diff))
-        NOTE(notes, "Only repeats give an interval and a verdict for %s.", elapsed->str);
+        lp_note_add(notes, LP_ON_COMPARISON, LP_REMARK,
+                    "Only repeats give an interval and a verdict for %s.", elapsed->str);
 }
 
-static void add_warnings_of(GPtrArray *notes, const lp_profile *profile)
+static void add_warnings_of(lp_notes *notes, const lp_profile *profile)
 {
-    g_autoptr(GPtrArray) own = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(lp_notes) own = lp_notes_new();
     lp_add_recording_notes(own, profile);
     lp_add_counter_notes(own, profile);
     const char *dir = profile->name;
-    for (unsigned i = 0; i < own->len; i++)
-        if (g_str_has_prefix(own->pdata[i], "Warning") || strstr(own->pdata[i], "throttled") ||
-            strstr(own->pdata[i], "multiplexed"))
-            NOTE(notes, "%s: %s", dir, (const char *)own->pdata[i]);
+    lp_notes_copy(notes, own, LP_CAUTION, dir);
     if (profile->lost > 0)
-        NOTE(notes, "%s: %.0f samples were lost, so its rows are a lower bound.", dir,
-             profile->lost);
+        lp_note_add(notes, LP_ON_SAMPLES, LP_CAUTION,
+                    "%s: %.0f samples were lost, so its rows are a lower bound.", dir,
+                    profile->lost);
 }
 
-void lp_add_side_warnings(GPtrArray *notes, const lp_sides *sides)
+void lp_add_side_warnings(lp_notes *notes, const lp_sides *sides)
 {
     for (unsigned i = 0; i < sides->profiles->len; i++)
         add_warnings_of(notes, sides->profiles->pdata[i]);
 }
 
-void lp_add_diff_notes(GPtrArray *notes, const lp_diff *diff)
+void lp_add_diff_notes(lp_notes *notes, const lp_diff *diff)
 {
     const lp_sides *sides = diff->matched->sides;
     lp_add_side_warnings(notes, sides);
     if (diff->rows->len == 0)
-        NOTE(notes, "There are no samples to compare.");
+        lp_note_add(notes, LP_ON_COMPARISON, LP_REMARK, "There are no samples to compare.");
     add_noise_note(notes, diff);
     if (lp_sides_are_mixed(sides))
-        NOTE(notes, "Some recordings hold only counts, so the counters' totals are compared.");
+        lp_note_add(notes, LP_ON_COMPARISON, LP_REMARK,
+                    "Some recordings hold only counts, so the counters' totals are compared.");
     if (diff->matched->lacked_text)
-        NOTE(notes, "Where a recording lacks its source, lines match by their distance from the "
+        lp_note_add(notes, LP_ON_COMPARISON, LP_REMARK,
+                    "Where a recording lacks its source, lines match by their distance from the "
                     "function's first line; 'run', 'plot' and 'merge' keep sources.");
 }
 

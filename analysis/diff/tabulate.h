@@ -7,11 +7,11 @@
  * X_change_high and X_verdict. Its rows are those of the diff; it has no notes. */
 lp_table *lp_tabulate_diff(const lp_diff *diff);
 
-/* Appends, to an array of char *, what is amiss with each recording. */
-void lp_add_side_warnings(GPtrArray *notes, const lp_sides *sides);
+/* Appends what is amiss with each recording. */
+void lp_add_side_warnings(lp_notes *notes, const lp_sides *sides);
 
 /* The same, and what noise is known. */
-void lp_add_diff_notes(GPtrArray *notes, const lp_diff *diff);
+void lp_add_diff_notes(lp_notes *notes, const lp_diff *diff);
 
 /* "1.25 s", "48,112" or "0.61". */
 char *lp_measure_text(const lp_diff_measure *measure, double amount);

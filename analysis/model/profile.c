@@ -213,7 +213,9 @@ static lp_profile_event *add_event(lp_profile *profile, const lp_part *part,
     event->group = record->group;
     event->twin_of = lp_text(record->twin_of).text;
     event->is_peak = g_strcmp0(record->aggregation, "max") == 0;
-    event->of_regions = record->source == LP_EXACT && g_str_has_prefix(event->column, "region_");
+    event->of_regions = (record->traits & LP_OF_REGIONS) != 0;
+    event->first_cache_bytes = record->first_cache_bytes;
+    event->last_cache_bytes = record->last_cache_bytes;
     event->missing = why_missing(part, record);
     if (record->formula && !(event->formula = lp_formula_parse(record->formula, NULL)))
         event->missing = "this version cannot read its formula";

@@ -8,7 +8,11 @@
 
 #define LP_ANALYSIS_ERROR g_quark_from_static_string("lp-analysis")
 
-enum { LP_ANALYSIS_ERROR_USAGE, LP_ANALYSIS_ERROR_FAILED };
+enum {
+    LP_ANALYSIS_ERROR_USAGE,
+    LP_ANALYSIS_ERROR_FAILED,
+    LP_ANALYSIS_ERROR_OTHER_VERSION, /* of a source than the one that was built */
+};
 
 /* Of events, and of metrics: far more than a recorder writes. Each costs memory in every row. */
 #define LP_MOST_COLUMNS 512
@@ -28,7 +32,8 @@ typedef struct {
     gboolean hardware, precise;
     gboolean is_peak;    /* a row has the largest of its weights, not their sum */
     gboolean of_regions; /* it belongs to a region and a thread, but to no code, CPU or time */
-    double total;        /* from the counters, scaled for multiplexing */
+    uint64_t first_cache_bytes, last_cache_bytes; /* as in lp_event_record */
+    double total;                                 /* from the counters, scaled for multiplexing */
     double running_ns, task_ns, throttled_ns;
 } lp_profile_event;
 

@@ -82,34 +82,39 @@ static gboolean is_of_launcher(const lp_run_record *run)
     "In front of a launcher, lastprof sees only its own node; for all nodes use: lastprof run "    \
     "--launcher \"mpirun -n %s\" -- PROGRAM"
 
-char *lp_missing_ranks_note(const lp_profile *profile)
+void lp_add_missing_ranks_note(lp_notes *notes, const lp_profile *profile)
 {
-    if (profile->ranks->len == 0)
-        return is_of_launcher(first_run(profile))
-                   ? g_strdup_printf("Warning: all ranks are missing. " OTHER_NODES, "N")
-                   : NULL;
+    if (profile->ranks->len == 0) {
+        if (is_of_launcher(first_run(profile)))
+            lp_note_add(notes, LP_ON_MISSING_RANKS, LP_WARNING,
+                        "all ranks are missing. " OTHER_NODES, "N");
+        return;
+    }
+
     g_autoptr(lp_rank_set) missing = expected_ranks(profile);
     for (unsigned i = 0; i < profile->ranks->len; i++)
         hwloc_bitmap_clr(missing, (unsigned)lp_rank_at(profile, i)->record->rank);
     if (hwloc_bitmap_iszero(missing))
-        return NULL;
+        return;
     g_autofree char *ranks = lp_ranks_text(missing), *count = lp_count_text(profile->ranks->len);
     g_autofree char *size = (unsigned)profile->job_size
                                 ? g_strdup_printf("%u", (unsigned)profile->job_size)
                                 : g_strdup("N");
     g_autofree char *advice =
         first_run(profile)->rank_from_1 ? g_strdup("") : g_strdup_printf(" " OTHER_NODES, size);
-    return g_strdup_printf("Warning: %s %s missing; the figures cover the %s recorded.%s", ranks,
-                           hwloc_bitmap_weight(missing) == 1 ? "is" : "are", count, advice);
+    lp_note_add(notes, LP_ON_MISSING_RANKS, LP_WARNING,
+                "%s %s missing; the figures cover the %s recorded.%s", ranks,
+                hwloc_bitmap_weight(missing) == 1 ? "is" : "are", count, advice);
 }
 
-char *lp_chosen_ranks_note(const lp_profile *profile)
+void lp_add_chosen_ranks_note(lp_notes *notes, const lp_profile *profile)
 {
     if (!first_run(profile)->chosen_ranks || profile->ranks->len == 0)
-        return NULL;
+        return;
     g_autoptr(lp_rank_set) chosen = expected_ranks(profile);
     if (hwloc_bitmap_weight(chosen) == (int)profile->job_size)
-        return NULL;
+        return;
     g_autofree char *ranks = lp_ranks_text(chosen);
-    return g_strdup_printf("--ranks chose %s; the figures leave out the others.", ranks);
+    lp_note_add(notes, LP_ON_RUN, LP_REMARK, "--ranks chose %s; the figures leave out the others.",
+                ranks);
 }

@@ -25,8 +25,8 @@ void lp_add_ranks_of(lp_rank_set *ranks, const lp_part *part);
 /* "rank 3" or "ranks 0-2,7"; of a long list, its start and its count. */
 char *lp_ranks_text(const lp_rank_set *ranks);
 
-/* The warning of ranks that should have been recorded and were not, or NULL. */
-char *lp_missing_ranks_note(const lp_profile *profile);
+/* Warns of any ranks that should have been recorded and were not. */
+void lp_add_missing_ranks_note(lp_notes *notes, const lp_profile *profile);
 
-/* What --ranks left out, or NULL. */
-char *lp_chosen_ranks_note(const lp_profile *profile);
+/* Says what --ranks left out, if anything. */
+void lp_add_chosen_ranks_note(lp_notes *notes, const lp_profile *profile);

@@ -58,7 +58,7 @@ void lp_add_data_notes(lp_table *table)
         for (unsigned row = 0; is_empty && row < table->rows->len; row++)
             is_empty = lp_cell_is_empty(((const lp_cell *)table->rows->pdata[row])[column]);
         if (is_empty)
-            g_ptr_array_add(table->notes, g_strdup(notes[i][1]));
+            lp_note_add(table->notes, LP_ON_TABLE, LP_REMARK, "%s", notes[i][1]);
     }
 }
 

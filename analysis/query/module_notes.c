@@ -70,7 +70,7 @@ static char *gap_note(const lp_profile *profile, const lp_coverage *coverage, do
     return fault ? g_strdup_printf("%s (%.0f%%) %s.", code->path.text, percent, fault) : NULL;
 }
 
-void lp_add_module_notes(GPtrArray *notes, const lp_profile *profile, const lp_grouping *grouping)
+void lp_add_module_notes(lp_notes *notes, const lp_profile *profile, const lp_grouping *grouping)
 {
     g_autoptr(GList) all = g_list_sort(g_hash_table_get_values(grouping->coverage), compare_gaps);
     unsigned told = 0;
@@ -85,11 +85,11 @@ void lp_add_module_notes(GPtrArray *notes, const lp_profile *profile, const lp_g
             strstr(code->path.text, "/liblastprof"))
             continue;
 
-        char *note = limit_note(profile, code, 100 * share);
+        g_autofree char *note = limit_note(profile, code, 100 * share);
         if (!note && gap >= NOTABLE)
             note = gap_note(profile, coverage, 100 * gap);
         if (note)
-            g_ptr_array_add(notes, note);
+            lp_note_add(notes, LP_ON_NAMES, LP_REMARK, "%s", note);
         told += note != NULL;
     }
 }

@@ -7,22 +7,14 @@
 
 #include <inttypes.h>
 
-#define NOTE(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
-
 /* Less than this share of the run is not worth a sentence. */
 #define NOTABLE 0.02
 
 enum { MOST_FILE_NOTES = 5 };
 
-static void add_once(GPtrArray *notes, const char *text)
-{
-    if (text && !g_ptr_array_find_with_equal_func(notes, text, g_str_equal, NULL))
-        NOTE(notes, "%s", text);
-}
-
 #define WHY_INCOMPLETE "because the job was killed or still runs, or the disk was full."
 
-static void add_incomplete_ranks(GPtrArray *notes, const lp_profile *profile)
+static void add_incomplete_ranks(lp_notes *notes, const lp_profile *profile)
 {
     g_autoptr(lp_rank_set) incomplete = hwloc_bitmap_alloc();
     double earliest = INFINITY;
@@ -36,44 +28,61 @@ static void add_incomplete_ranks(GPtrArray *notes, const lp_profile *profile)
     g_autofree char *ranks = lp_ranks_text(incomplete);
     gboolean one = hwloc_bitmap_weight(incomplete) == 1;
     if (!hwloc_bitmap_iszero(incomplete))
-        NOTE(notes, "Warning: %s %s incomplete: %s ends after %.1f s, " WHY_INCOMPLETE, ranks,
-             one ? "is" : "are", one ? "it" : "the shortest", earliest);
+        lp_note_add(notes, LP_ON_FILES, LP_WARNING,
+                    "%s %s incomplete: %s ends after %.1f s, " WHY_INCOMPLETE, ranks,
+                    one ? "is" : "are", one ? "it" : "the shortest", earliest);
 }
 
-static void add_file_warnings(GPtrArray *notes, const lp_profile *profile)
+static void add_file_warnings(lp_notes *notes, const lp_profile *profile)
 {
-    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(lp_notes) all = lp_notes_new();
     for (unsigned i = 0; i < profile->problems->len; i++)
-        NOTE(all, "Warning: left out: %s.", (char *)profile->problems->pdata[i]);
+        lp_note_add(all, LP_ON_FILES, LP_WARNING, "left out: %s.",
+                    lp_text(profile->problems->pdata[i]).text);
     for (unsigned i = 0; i < profile->parts->len; i++) {
         const lp_part *part = profile->parts->pdata[i];
+        const char *path = lp_text(part->path).text;
         g_autofree char *bytes = lp_count_text((double)part->damaged_bytes);
         if (part->damaged_bytes || part->missing_chunks)
-            NOTE(all,
-                 "Warning: %s is cut or damaged (%s bytes unreadable); only its intact chunks "
-                 "are reported.",
-                 part->path, bytes);
+            lp_note_add(all, LP_ON_FILES, LP_WARNING,
+                        "%s is cut or damaged (%s bytes unreadable); only its intact chunks "
+                        "are reported.",
+                        path, bytes);
         if (part->missing_periods)
-            NOTE(all, "Warning: after %s, %u of the periods are missing or cut short.", part->path,
-                 (unsigned)part->missing_periods);
+            lp_note_add(all, LP_ON_FILES, LP_WARNING,
+                        "after %s, %u of the periods are missing or cut short.", path,
+                        (unsigned)part->missing_periods);
         g_autofree char *period = g_strdup_printf("period %" PRIu64, part->last_period);
         if (!part->end && lp_records_all(part->records, LP_RANK)->len == 0)
-            NOTE(all, "Warning: %s is incomplete: %s ends after %.1f s, " WHY_INCOMPLETE,
-                 part->run->period ? period : part->path,
-                 part->run->period ? "the recording" : "it", lp_part_seconds(part));
+            lp_note_add(all, LP_ON_FILES, LP_WARNING,
+                        "%s is incomplete: %s ends after %.1f s, " WHY_INCOMPLETE,
+                        part->run->period ? period : path,
+                        part->run->period ? "the recording" : "it", lp_part_seconds(part));
     }
-    for (unsigned i = 0; i < MIN(all->len, MOST_FILE_NOTES); i++)
-        add_once(notes, lp_text(all->pdata[i]).text);
-    if (all->len > MOST_FILE_NOTES)
-        NOTE(notes, "There are %u more such warnings.", all->len - MOST_FILE_NOTES);
+
+    unsigned count = lp_notes_count(all);
+    for (unsigned i = 0; i < MIN(count, MOST_FILE_NOTES); i++)
+        lp_note_copy(notes, lp_notes_at(all, i), NULL);
+    if (count > MOST_FILE_NOTES)
+        lp_note_add(notes, LP_ON_FILES, LP_REMARK, "There are %u more such warnings.",
+                    count - MOST_FILE_NOTES);
+}
+
+static void add_recorded_note(lp_notes *notes, const lp_note_record *record, const char *subject)
+{
+    g_autoptr(lp_notes) one = lp_notes_new();
+
+    lp_note_add(one, record->kind, MIN(record->severity, LP_WARNING), "%s",
+                lp_text(record->text).text);
+    lp_notes_copy(notes, one, LP_REMARK, subject);
 }
 
 /* Each once, with its ranks unless all have it. Those with figures differ from rank to rank. */
-static void add_recorders_notes(GPtrArray *notes, const lp_profile *profile)
+static void add_recorders_notes(lp_notes *notes, const lp_profile *profile)
 {
     g_autoptr(GHashTable) ranks_of =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hwloc_bitmap_free);
-    g_autoptr(GPtrArray) texts = g_ptr_array_new();
+    g_autoptr(GPtrArray) told = g_ptr_array_new(); /* of lp_note_record */
     unsigned untold = 0;
     for (unsigned i = 0; i < profile->parts->len; i++) {
         const lp_part *part = profile->parts->pdata[i];
@@ -81,10 +90,10 @@ static void add_recorders_notes(GPtrArray *notes, const lp_profile *profile)
         for (unsigned j = 0; j < own->len; j++) {
             void *text = (void *)lp_text(((const lp_note_record *)own->pdata[j])->text).text;
             lp_rank_set *ranks = g_hash_table_lookup(ranks_of, text);
-            if (!ranks && text && (i == 0 || texts->len < MOST_FILE_NOTES)) {
+            if (!ranks && text && (i == 0 || told->len < MOST_FILE_NOTES)) {
                 ranks = hwloc_bitmap_alloc();
                 g_hash_table_insert(ranks_of, text, ranks);
-                g_ptr_array_add(texts, text);
+                g_ptr_array_add(told, own->pdata[j]);
             }
             if (ranks)
                 lp_add_ranks_of(ranks, part);
@@ -92,30 +101,31 @@ static void add_recorders_notes(GPtrArray *notes, const lp_profile *profile)
                 untold++;
         }
     }
-    for (unsigned i = 0; i < texts->len; i++) {
-        const lp_rank_set *ranks = g_hash_table_lookup(ranks_of, texts->pdata[i]);
+    for (unsigned i = 0; i < told->len; i++) {
+        const lp_note_record *record = told->pdata[i];
+        const lp_rank_set *ranks = g_hash_table_lookup(ranks_of, lp_text(record->text).text);
+        gboolean is_of_all =
+            hwloc_bitmap_iszero(ranks) || hwloc_bitmap_weight(ranks) == (int)profile->ranks->len;
         g_autofree char *list = lp_ranks_text(ranks);
-        if (hwloc_bitmap_iszero(ranks) || hwloc_bitmap_weight(ranks) == (int)profile->ranks->len)
-            add_once(notes, texts->pdata[i]);
-        else
-            NOTE(notes, "On %s: %s", list, (char *)texts->pdata[i]);
+        g_autofree char *subject = is_of_all ? NULL : g_strconcat("On ", list, NULL);
+        add_recorded_note(notes, record, subject);
     }
     if (untold)
-        NOTE(notes, "Other ranks have %u more notes.", untold);
+        lp_note_add(notes, LP_ON_ANYTHING, LP_REMARK, "Other ranks have %u more notes.", untold);
 }
 
-void lp_add_recording_notes(GPtrArray *notes, const lp_profile *profile)
+void lp_add_recording_notes(lp_notes *notes, const lp_profile *profile)
 {
-    g_autofree char *missing = lp_missing_ranks_note(profile);
-    g_autofree char *chosen = lp_chosen_ranks_note(profile);
-    add_once(notes, missing);
+    lp_add_missing_ranks_note(notes, profile);
     add_file_warnings(notes, profile);
     add_incomplete_ranks(notes, profile);
-    add_once(notes, chosen);
+    lp_add_chosen_ranks_note(notes, profile);
     if (!profile->counted_by && profile->repeats > 1)
-        NOTE(notes, "Figures are sums over %u runs.", profile->repeats);
+        lp_note_add(notes, LP_ON_RUN, LP_REMARK, "Figures are sums over %u runs.",
+                    profile->repeats);
     if (profile->has_pauses)
-        NOTE(notes, "What ran between lastprof_pause and lastprof_resume is left out.");
+        lp_note_add(notes, LP_ON_RUN, LP_REMARK,
+                    "What ran between lastprof_pause and lastprof_resume is left out.");
     add_recorders_notes(notes, profile);
 }
 
@@ -135,7 +145,7 @@ static const char *title_of(const lp_profile *profile, const lp_profile_event *e
     return event->name;
 }
 
-static void add_missing(GPtrArray *notes, const lp_profile *profile)
+static void add_missing(lp_notes *notes, const lp_profile *profile)
 {
     g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
     for (unsigned i = 0; i < profile->events->len; i++) {
@@ -152,12 +162,13 @@ static void add_missing(GPtrArray *notes, const lp_profile *profile)
         gboolean lacks_ipc = !lp_profile_role(profile, "instructions") &&
                              g_str_has_prefix(names->str, "cycles, instructions");
         gboolean hint = lacks_ipc && !profile->counted_by && !lp_profile_is_simulated(profile);
-        NOTE(notes, "%s not counted: %s.%s", names->str, lp_text(cause).text,
-             hint ? " For IPC and misses without counters, add --simulate." : "");
+        lp_note_add(notes, LP_ON_EVENTS, LP_REMARK, "%s not counted: %s.%s", names->str,
+                    lp_text(cause).text,
+                    hint ? " For IPC and misses without counters, add --simulate." : "");
     }
 }
 
-static void add_missing_metrics(GPtrArray *notes, const lp_profile *profile)
+static void add_missing_metrics(lp_notes *notes, const lp_profile *profile)
 {
     g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
     for (unsigned i = 0; i < profile->metrics->len; i++) {
@@ -170,11 +181,11 @@ static void add_missing_metrics(GPtrArray *notes, const lp_profile *profile)
             if (g_strcmp0(metric->missing, cause) == 0)
                 append_item(names, metric->column);
         }
-        NOTE(notes, "No figure for %s: %s.", names->str, cause);
+        lp_note_add(notes, LP_ON_EVENTS, LP_REMARK, "No figure for %s: %s.", names->str, cause);
     }
 }
 
-void lp_add_counter_notes(GPtrArray *notes, const lp_profile *profile)
+void lp_add_counter_notes(lp_notes *notes, const lp_profile *profile)
 {
     add_missing(notes, profile);
     add_missing_metrics(notes, profile);
@@ -186,15 +197,16 @@ void lp_add_counter_notes(GPtrArray *notes, const lp_profile *profile)
         if (lp_profile_multiplexed(event) && !event->twin_of)
             append_item(shares, share);
         if (event->throttled_ns > 0)
-            NOTE(notes,
-                 "The kernel throttled %s for about %.1f%% of the time, so its figures are a "
-                 "lower bound; lower the rate with -F.",
-                 title_of(profile, event),
-                 fmin(100 * event->throttled_ns / event->running_ns, 100));
+            lp_note_add(
+                notes, LP_ON_EVENTS, LP_CAUTION,
+                "The kernel throttled %s for about %.1f%% of the time, so its figures are a "
+                "lower bound; lower the rate with -F.",
+                title_of(profile, event), fmin(100 * event->throttled_ns / event->running_ns, 100));
     }
     if (shares->len)
-        NOTE(notes, "Events were multiplexed, and are scaled up from their running share: %s.",
-             shares->str);
+        lp_note_add(notes, LP_ON_EVENTS, LP_CAUTION,
+                    "Events were multiplexed, and are scaled up from their running share: %s.",
+                    shares->str);
 }
 
 gboolean lp_profile_skids(const lp_profile *profile)
@@ -209,7 +221,7 @@ gboolean lp_profile_skids(const lp_profile *profile)
     return FALSE;
 }
 
-static void add_headline(GPtrArray *notes, const lp_profile *profile, const lp_grouping *grouping)
+static void add_headline(lp_notes *notes, const lp_profile *profile, const lp_grouping *grouping)
 {
     double samples = 0, heaviest = 1;
     gboolean hardware = FALSE, multiplexed = FALSE;
@@ -222,9 +234,10 @@ static void add_headline(GPtrArray *notes, const lp_profile *profile, const lp_g
         hardware |= event->hardware && !event->missing;
         multiplexed |= lp_profile_multiplexed(event);
     }
-    GString *text = g_string_new(!hardware                   ? "Software events"
-                                 : lp_profile_skids(profile) ? "Hardware counters"
-                                                             : "Precise hardware counters");
+    g_autoptr(GString) text =
+        g_string_new(!hardware                   ? "Software events"
+                     : lp_profile_skids(profile) ? "Hardware counters"
+                                                 : "Precise hardware counters");
     const lp_profile_event *cache = lp_profile_role(profile, "cache-misses");
     if (cache && cache->native)
         g_string_append_printf(text, " (cache: %s, %s)",
@@ -239,16 +252,15 @@ static void add_headline(GPtrArray *notes, const lp_profile *profile, const lp_g
     g_string_append(text, !hardware || multiplexed ? "."
                           : profile->is_imported   ? "; perf does not record multiplexing."
                                                    : ", no multiplexing.");
-    g_ptr_array_add(notes, g_string_free(text, FALSE));
+    lp_note_add(notes, LP_ON_SAMPLES, LP_REMARK, "%s", text->str);
     if (grouping->merged > 0)
-        NOTE(notes,
-             "To stay within --max-size the samples were thinned to 1 in %.1f, at a higher "
-             "weight; at worst to 1 in %.0f.",
-             (samples + grouping->merged) / samples, ceil(heaviest));
+        lp_note_add(notes, LP_ON_SAMPLES, LP_REMARK,
+                    "To stay within --max-size the samples were thinned to 1 in %.1f, at a higher "
+                    "weight; at worst to 1 in %.0f.",
+                    (samples + grouping->merged) / samples, ceil(heaviest));
 }
 
-static void add_blind_spots(GPtrArray *notes, const lp_profile *profile,
-                            const lp_grouping *grouping)
+static void add_blind_spots(lp_notes *notes, const lp_profile *profile, const lp_grouping *grouping)
 {
     const lp_profile_event *first = lp_profile_first(profile);
     if (!first)
@@ -264,31 +276,32 @@ static void add_blind_spots(GPtrArray *notes, const lp_profile *profile,
         g_string_append_printf(text, "System time (%.2f s) is not sampled.",
                                profile->system_ns / 1e9);
     if (text->len)
-        NOTE(notes, "%s", g_strchomp(text->str));
+        lp_note_add(notes, LP_ON_SAMPLES, LP_REMARK, "%s", g_strchomp(text->str));
 }
 
-static void add_escaped_time(GPtrArray *notes, const lp_profile *profile)
+static void add_escaped_time(lp_notes *notes, const lp_profile *profile)
 {
     const lp_run_record *run = ((const lp_part *)profile->parts->pdata[0])->run;
     double escaped_ns = profile->task_ns - profile->watched_ns;
     if (escaped_ns > NOTABLE * profile->task_ns && escaped_ns > 1e7)
-        NOTE(notes,
-             "%.0f%% of the CPU time is missing: the program widened its binding, and only "
-             "the CPUs that it started on are measured.",
-             100 * escaped_ns / profile->task_ns);
+        lp_note_add(notes, LP_ON_RUN, LP_REMARK,
+                    "%.0f%% of the CPU time is missing: the program widened its binding, and only "
+                    "the CPUs that it started on are measured.",
+                    100 * escaped_ns / profile->task_ns);
     double used_ns = profile->user_ns + profile->system_ns;
     /* A pause's CPU time is booked at its end, which may be in another period. */
     gboolean is_on_request = run->duration_ns || (run->period && profile->has_pauses);
     if (run->delay_ns)
-        NOTE(notes, "The first %.3g s were skipped by --delay.", (double)run->delay_ns / 1e9);
+        lp_note_add(notes, LP_ON_RUN, LP_REMARK, "The first %.3g s were skipped by --delay.",
+                    (double)run->delay_ns / 1e9);
     else if (!is_on_request && used_ns > 1.5 * profile->task_ns + 1e8)
-        NOTE(notes,
-             "%.0f%% of the CPU time is missing: the kernel stops counting in set-user-ID "
-             "programs and in those that cannot be read.",
-             100 * (1 - profile->task_ns / used_ns));
+        lp_note_add(notes, LP_ON_RUN, LP_REMARK,
+                    "%.0f%% of the CPU time is missing: the kernel stops counting in set-user-ID "
+                    "programs and in those that cannot be read.",
+                    100 * (1 - profile->task_ns / used_ns));
 }
 
-static void add_time_base(GPtrArray *notes, const lp_profile *profile)
+static void add_time_base(lp_notes *notes, const lp_profile *profile)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     for (unsigned i = 0; i < profile->metrics->len; i++) {
@@ -299,13 +312,14 @@ static void add_time_base(GPtrArray *notes, const lp_profile *profile)
             append_item(names, metric->column);
     }
     if (names->len)
-        NOTE(notes,
-             "In %s, seconds are CPU time added up over threads, by the first event if that is "
-             "cycles or a clock.",
-             names->str);
+        lp_note_add(
+            notes, LP_ON_EVENTS, LP_REMARK,
+            "In %s, seconds are CPU time added up over threads, by the first event if that is "
+            "cycles or a clock.",
+            names->str);
 }
 
-void lp_add_sampling_notes(GPtrArray *notes, const lp_profile *profile, const lp_grouping *grouping)
+void lp_add_sampling_notes(lp_notes *notes, const lp_profile *profile, const lp_grouping *grouping)
 {
     const lp_profile_event *first = lp_profile_first(profile);
     if (!first || !lp_column_is_simulated(first->column)) {
@@ -318,7 +332,7 @@ void lp_add_sampling_notes(GPtrArray *notes, const lp_profile *profile, const lp
     lp_add_module_notes(notes, profile, grouping);
 }
 
-static void add_counted_modes(GPtrArray *notes, const lp_profile *profile)
+static void add_counted_modes(lp_notes *notes, const lp_profile *profile)
 {
     g_autoptr(GString) others = g_string_new(NULL);
     gboolean any = FALSE;
@@ -332,31 +346,34 @@ static void add_counted_modes(GPtrArray *notes, const lp_profile *profile)
                                    event->modes & LP_MODE_USER ? "both modes" : "kernel mode only");
     }
     if (any && profile->user_ns + profile->system_ns > 0)
-        NOTE(notes, "Events count user mode only, clocks also system time (%.2f s in all).%s",
-             profile->system_ns / 1e9, others->str);
+        lp_note_add(notes, LP_ON_EVENTS, LP_REMARK,
+                    "Events count user mode only, clocks also system time (%.2f s in all).%s",
+                    profile->system_ns / 1e9, others->str);
 }
 
-void lp_add_counting_notes(GPtrArray *notes, const lp_profile *profile)
+void lp_add_counting_notes(lp_notes *notes, const lp_profile *profile)
 {
     const lp_part *part = profile->parts->pdata[0];
     g_autoptr(GPtrArray) keys = lp_keys_expand(profile->counted_by, NULL);
     if (!part->end && keys && lp_keys_needs(keys) & LP_NEEDS_THREAD)
-        NOTE(notes,
-             "Warning: threads that still ran may be missing, as they are counted when they end.");
+        lp_note_add(notes, LP_ON_RUN, LP_WARNING,
+                    "threads that still ran may be missing, as they are counted when they end.");
     if (profile->repeats > 1)
-        NOTE(notes, "Figures are means of %u runs, with their 95%% intervals.", profile->repeats);
+        lp_note_add(notes, LP_ON_RUN, LP_REMARK,
+                    "Figures are means of %u runs, with their 95%% intervals.", profile->repeats);
     const lp_profile_event *cache = lp_profile_role(profile, "cache-misses");
     if (cache && cache->native)
-        NOTE(notes, "%s is %s (%s).", cache->column, cache->native,
-             cache->level ? cache->level : "level unknown");
+        lp_note_add(notes, LP_ON_EVENTS, LP_REMARK, "%s is %s (%s).", cache->column, cache->native,
+                    cache->level ? cache->level : "level unknown");
     add_counted_modes(notes, profile);
     add_escaped_time(notes, profile);
 }
 
-void lp_add_heap_note(GPtrArray *notes, const lp_profile *profile)
+void lp_add_heap_note(lp_notes *notes, const lp_profile *profile)
 {
     const lp_profile_event *bytes = lp_profile_column(profile, "alloc_bytes");
     if (bytes && !bytes->missing && bytes->traits & LP_ESTIMATED)
-        NOTE(notes, "The heap's figures are estimates where small blocks were sampled; "
+        lp_note_add(notes, LP_ON_PROBES, LP_REMARK,
+                    "The heap's figures are estimates where small blocks were sampled; "
                     "--heap-exact records all.");
 }

@@ -11,10 +11,9 @@ void lp_add_blocked_note(lp_table *table)
         unseen += g_strcmp0(lp_table_get(table, row, "module").text, "[unseen block]") ? 0 : ns;
     }
     if (all > 0)
-        g_ptr_array_add(table->notes,
-                        g_strdup_printf("%.0f%% of the blocked time has a place%s.",
-                                        floor(100 * (all - unseen) / all),
-                                        unseen > 0 ? "; [unseen block] is the rest, which was too "
-                                                     "short to be seen or could not be read"
-                                                   : ""));
+        lp_note_add(table->notes, LP_ON_SAMPLES, LP_REMARK,
+                    "%.0f%% of the blocked time has a place%s.", floor(100 * (all - unseen) / all),
+                    unseen > 0 ? "; [unseen block] is the rest, which was too "
+                                 "short to be seen or could not be read"
+                               : "");
 }

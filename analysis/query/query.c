@@ -60,19 +60,20 @@ static void add_skid_notes(lp_table *table, const lp_profile *profile, const lp_
 {
     gboolean fine = lp_table_find(table, "line") >= 0 || lp_table_find(table, "address") >= 0;
     if (fine && lp_profile_skids(profile))
-        g_ptr_array_add(table->notes,
-                        g_strdup("Skid blurs single lines: a sample may land a few instructions "
-                                 "after its cause. --by loop is sound."));
+        lp_note_add(table->notes, LP_ON_SAMPLES, LP_REMARK,
+                    "Skid blurs single lines: a sample may land a few instructions "
+                    "after its cause. --by loop is sound.");
     else if (lp_table_find(table, "loop") >= 0 && lp_profile_skids(profile))
-        g_ptr_array_add(table->notes,
-                        g_strdup("Skid blurs single lines but seldom leaves a loop, so a loop's "
-                                 "share and IPC are sound."));
+        lp_note_add(table->notes, LP_ON_SAMPLES, LP_REMARK,
+                    "Skid blurs single lines but seldom leaves a loop, so a loop's "
+                    "share and IPC are sound.");
     if (grouping->unpooled)
-        g_ptr_array_add(table->notes,
-                        g_strdup_printf("Instructions are not pooled per basic block: %s.",
-                                        grouping->unpooled->message));
+        lp_note_add(table->notes, LP_ON_SAMPLES, LP_REMARK,
+                    "Instructions are not pooled per basic block: %s.",
+                    grouping->unpooled->message);
     else if (grouping->needs & LP_NEEDS_BLOCK && lp_profile_pools(profile))
-        g_ptr_array_add(table->notes, g_strdup("Sampled instructions are pooled per basic block."));
+        lp_note_add(table->notes, LP_ON_SAMPLES, LP_REMARK,
+                    "Sampled instructions are pooled per basic block.");
 }
 
 static void add_own_code_note(lp_table *table, const lp_profile *profile,
@@ -84,10 +85,10 @@ static void add_own_code_note(lp_table *table, const lp_profile *profile,
 
     double percent = 100 * grouping->own_weight / grouping->totals[first->index].weight;
     if (percent >= LEAST_STATED_PERCENT)
-        g_ptr_array_add(table->notes,
-                        g_strdup_printf("lastprof's own code in the program took %.1f%% of %s; it "
-                                        "is kept apart as " LP_OWN_NAME ".",
-                                        percent, first->column));
+        lp_note_add(table->notes, LP_ON_PROBES, LP_REMARK,
+                    "lastprof's own code in the program took %.1f%% of %s; it "
+                    "is kept apart as " LP_OWN_NAME ".",
+                    percent, first->column);
 }
 
 /* Of the keys that users can name, only those of scripts need stacks. */
@@ -103,9 +104,9 @@ static void add_script_note(lp_table *table, const lp_profile *profile, lp_needs
             return;
     gboolean filter_has_matched = table->rows->len > 0 && lp_table_find(table, "script_file") < 0;
     if (!filter_has_matched)
-        g_ptr_array_insert(table->notes, 0,
-                           g_strdup("Warning: script_function and script_file are empty, as Python "
-                                    "functions are named only in call stacks; record with -g."));
+        lp_note_prepend(table->notes, LP_ON_TABLE, LP_WARNING,
+                        "script_function and script_file are empty, as Python "
+                        "functions are named only in call stacks; record with -g.");
 }
 
 void lp_query_add_notes(lp_table *table, const lp_profile *profile, const lp_grouping *grouping)
@@ -118,13 +119,12 @@ void lp_query_add_notes(lp_table *table, const lp_profile *profile, const lp_gro
     }
     const lp_part *part = profile->parts->pdata[0];
     if (table->rows->len == 0)
-        g_ptr_array_add(
-            table->notes,
-            g_strdup(has_samples(profile, grouping) ? "No sample matches --where."
-                     : profile->has_window          ? "There are no samples within --from and --to."
-                     : !part->end || part->run->delay_ns || !lp_profile_first(profile)
-                         ? "There are no samples."
-                         : "There are no samples: no thread ran long enough for this rate."));
+        lp_note_add(table->notes, LP_ON_TABLE, LP_REMARK, "%s",
+                    has_samples(profile, grouping) ? "No sample matches --where."
+                    : profile->has_window          ? "There are no samples within --from and --to."
+                    : !part->end || part->run->delay_ns || !lp_profile_first(profile)
+                        ? "There are no samples."
+                        : "There are no samples: no thread ran long enough for this rate.");
     lp_add_counter_notes(table->notes, profile);
     lp_add_sampling_notes(table->notes, profile, grouping);
     add_own_code_note(table, profile, grouping);

@@ -1,6 +1,6 @@
 #include "analysis/query/notes.h"
 
-void lp_add_stack_notes(GPtrArray *notes, const lp_profile *profile, const lp_grouping *grouping)
+void lp_add_stack_notes(lp_notes *notes, const lp_profile *profile, const lp_grouping *grouping)
 {
     const char *method = ((const lp_part *)profile->parts->pdata[0])->run->unwinding;
     const char *const causes[LP_FIRST_FRAME] = {
@@ -25,9 +25,10 @@ void lp_add_stack_notes(GPtrArray *notes, const lp_profile *profile, const lp_gr
     }
     all += truncated;
     if (truncated)
-        g_ptr_array_add(notes, g_strdup_printf("%.1f%% of the stacks are truncated, so outer "
-                                               "functions' inclusive values are a lower bound: %s.",
-                                               100 * truncated / all, list->str));
+        lp_note_add(notes, LP_ON_STACKS, LP_CAUTION,
+                    "%.1f%% of the stacks are truncated, so outer "
+                    "functions' inclusive values are a lower bound: %s.",
+                    100 * truncated / all, list->str);
     else if (all)
-        g_ptr_array_add(notes, g_strdup("All stacks are whole."));
+        lp_note_add(notes, LP_ON_STACKS, LP_REMARK, "All stacks are whole.");
 }

@@ -128,19 +128,19 @@ static GBytes *from_disk(wanted_source *wanted, GError **error)
     gboolean is_newer = lp_mtime_ns(&status) > latest_ns;
     g_autofree char *evidence = contradiction(wanted, text);
     if (evidence)
-        REFUSE(error,
-               "Warning: %s %s: %s. So its text is left out; build and record again, or lead "
-               "--source-map to the version that was built.",
-               shown,
-               is_newer ? "is newer than its binary, and has changed"
-                        : "has changed since its binary was built",
-               lp_text(evidence).text);
+        g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_OTHER_VERSION,
+                    "%s %s: %s. So its text is left out; build and record again, or lead "
+                    "--source-map to the version that was built.",
+                    shown,
+                    is_newer ? "is newer than its binary, and has changed"
+                             : "has changed since its binary was built",
+                    lp_text(evidence).text);
     else if (is_newer)
-        REFUSE(error,
-               "Warning: %s is newer than its binary, so its text is left out. Build and record "
-               "again; or, if it was only copied, date it back with 'touch -d "
-               "@%" G_GUINT64_FORMAT "'.",
-               shown, latest_ns / 1000000000);
+        g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_OTHER_VERSION,
+                    "%s is newer than its binary, so its text is left out. Build and record "
+                    "again; or, if it was only copied, date it back with 'touch -d "
+                    "@%" G_GUINT64_FORMAT "'.",
+                    shown, latest_ns / 1000000000);
     else
         return g_steal_pointer(&text);
     return NULL;

@@ -91,8 +91,8 @@ static GBytes *common_text(const lp_profile *profile, const GPtrArray *users, co
             return NULL;
 
         if (common && !g_bytes_equal(common, text)) {
-            g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
-                        "Warning: the binaries were built from different versions of %s, so its "
+            g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_OTHER_VERSION,
+                        "the binaries were built from different versions of %s, so its "
                         "text is left out.",
                         file);
             return NULL;
@@ -141,7 +141,16 @@ lp_cell lp_source_line(const lp_profile *profile, const char *module, const char
                                                            : NULL);
 }
 
-void lp_add_source_note(GPtrArray *notes, const lp_profile *profile, const char *module,
+void lp_add_source_error(lp_notes *notes, const GError *error)
+{
+    if (!error)
+        return;
+
+    gboolean is_stale = g_error_matches(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_OTHER_VERSION);
+    lp_note_add(notes, LP_ON_SOURCES, is_stale ? LP_WARNING : LP_REMARK, "%s", error->message);
+}
+
+void lp_add_source_note(lp_notes *notes, const lp_profile *profile, const char *module,
                         const char *file)
 {
     /* Nobody expects the sources of the C library. */
@@ -154,10 +163,10 @@ void lp_add_source_note(GPtrArray *notes, const lp_profile *profile, const char 
         return;
 
     /* Sources go missing by the folder, so one sentence does for all. */
-    const char *note = error->message;
     if (g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT))
-        note = "The sources of some lines are not found; if they have moved, use --source-map "
-               "OLD=NEW.";
-    if (!g_ptr_array_find_with_equal_func(notes, note, g_str_equal, NULL))
-        g_ptr_array_add(notes, g_strdup(note));
+        lp_note_add(notes, LP_ON_SOURCES, LP_REMARK,
+                    "The sources of some lines are not found; if they have moved, use --source-map "
+                    "OLD=NEW.");
+    else
+        lp_add_source_error(notes, error);
 }

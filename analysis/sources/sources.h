@@ -20,6 +20,9 @@ GPtrArray *lp_source_read(const lp_profile *profile, const char *module, const c
 lp_cell lp_source_line(const lp_profile *profile, const char *module, const char *file,
                        unsigned line);
 
-/* Appends, once, to an array of char *, why a source has no text, unless that is no surprise. */
-void lp_add_source_note(GPtrArray *notes, const lp_profile *profile, const char *module,
+/* Appends the error of lp_source_read, which may be NULL. */
+void lp_add_source_error(lp_notes *notes, const GError *error);
+
+/* Appends why a source has no text, unless that is no surprise. */
+void lp_add_source_note(lp_notes *notes, const lp_profile *profile, const char *module,
                         const char *file);

@@ -299,7 +299,6 @@ lp_summary *lp_summarize(const lp_profile *profile, GError **error)
     summary->totals = g_ptr_array_new_with_free_func(g_free);
     summary->on_balance = g_ptr_array_new_with_free_func(g_free);
     summary->warnings = g_ptr_array_new_with_free_func(g_free);
-    summary->alert = lp_missing_ranks_note(profile);
     if (!weigh(summary, error) || !(summary->functions = rows_by(summary, "function", error)) ||
         !(summary->lines = rows_by(summary, "line", error)) ||
         !(summary->topics = lp_topics_of(profile, error)))
@@ -307,17 +306,22 @@ lp_summary *lp_summarize(const lp_profile *profile, GError **error)
     add_facts(summary->facts, profile);
     add_totals(summary->totals, summary);
     find_hot_lines(summary);
+    summary->alert = lp_notes_find(lp_summary_notes(summary), LP_ON_MISSING_RANKS);
     find_loops(summary);
     summary->findings = lp_find(profile, summary->loops ? summary->loops : summary->functions,
                                 lp_topic_table(summary->topics, "io"));
     return g_steal_pointer(&summary);
 }
 
+const lp_notes *lp_summary_notes(const lp_summary *summary)
+{
+    return summary->hot_line_count ? summary->lines->notes : summary->functions->notes;
+}
+
 void lp_summary_free(lp_summary *summary)
 {
     g_clear_pointer(&summary->balance, lp_balance_free);
     g_clear_pointer(&summary->topics, g_array_unref);
-    g_free(summary->alert);
     g_free(summary->without_loops);
     g_clear_pointer(&summary->findings, g_ptr_array_unref);
     g_clear_pointer(&summary->loops, lp_table_free);

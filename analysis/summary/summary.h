@@ -17,7 +17,7 @@ typedef struct {
     const lp_profile *profile;
     const char *command;
     lp_balance *balance;         /* NULL for a serial program */
-    char *alert;                 /* the one of the notes that must be read first, or NULL */
+    const lp_note *alert;        /* the one of the notes that must be read first, or NULL */
     GPtrArray *on_balance;       /* sentences; those on its causes are indented */
     GPtrArray *findings;         /* of lp_finding, the hottest place first */
     GPtrArray *warnings;         /* sentences on the placement */
@@ -36,6 +36,9 @@ typedef struct {
 lp_summary *lp_summarize(const lp_profile *profile, GError **error);
 void lp_summary_free(lp_summary *summary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_summary, lp_summary_free)
+
+/* Those of the finest table that it shows. */
+const lp_notes *lp_summary_notes(const lp_summary *summary);
 
 /* The share of a table by line that has a source line, without waiting. */
 double lp_percent_with_lines(const lp_table *lines);

@@ -65,8 +65,8 @@ gboolean lp_place_rows(const lp_profile *profile, const lp_query *query, lp_tabl
         row[file] = lp_text(found);
     }
     if (placeless)
-        g_ptr_array_add(table->notes,
-                        g_strdup_printf("Rows without a source line are left out: %u of %u.",
-                                        placeless, table->rows->len));
+        lp_note_add(table->notes, LP_ON_TABLE, LP_REMARK,
+                    "Rows without a source line are left out: %u of %u.", placeless,
+                    table->rows->len);
     return TRUE;
 }

@@ -132,22 +132,22 @@ static gboolean open_sides(const request *r, lp_sides *sides, GError **error)
     return open_all(sides->profiles, r->news ? r->news : r->operands + !r->bases, error);
 }
 
-static void add_copies(GPtrArray *notes, const GPtrArray *more)
+static void add_sentences(lp_notes *notes, const GPtrArray *sentences)
 {
-    for (unsigned i = 0; i < more->len; i++)
-        g_ptr_array_add(notes, g_strdup(more->pdata[i]));
+    for (unsigned i = 0; i < sentences->len; i++)
+        lp_note_add(notes, LP_ON_COMPARISON, LP_REMARK, "%s", (const char *)sentences->pdata[i]);
 }
 
-static void print_table(const request *r, lp_table *table, const GPtrArray *notes)
+static void print_table(const request *r, lp_table *table, const lp_notes *notes)
 {
-    add_copies(table->notes, notes);
+    lp_notes_copy(table->notes, notes, LP_REMARK, NULL);
     r->format->write(table, stdout);
     fflush(stdout);
     if (!r->format->holds_notes)
-        lp_say_all(table->notes);
+        lp_say_notes(table->notes);
 }
 
-static void print_diff(const request *r, const lp_diff *diff, const GPtrArray *notes)
+static void print_diff(const request *r, const lp_diff *diff, const lp_notes *notes)
 {
     if (r->format->for_people) {
         lp_diff_print(diff, r->format,
@@ -205,7 +205,7 @@ static gboolean write_plots(const request *r, const lp_diff *diff, GError **erro
     return TRUE;
 }
 
-static int compare(const request *r, const lp_sides *sides, GPtrArray *notes)
+static int compare(const request *r, const lp_sides *sides, lp_notes *notes)
 {
     g_autoptr(GError) error = NULL, undecided = NULL;
     g_autofree char *by = lp_join_values(r->by);
@@ -222,7 +222,7 @@ static int compare(const request *r, const lp_sides *sides, GPtrArray *notes)
         g_ptr_array_add(said, g_strdup(undecided->message));
     /* These formats tend to go to a file, whose reader never sees stderr. */
     if (r->format->holds_notes && r->format != lp_parse_format(NULL, NULL))
-        add_copies(notes, said);
+        add_sentences(notes, said);
     print_diff(r, diff, notes);
     int status = r->output && !write_plots(r, diff, &error) ? lp_fail(error) : 0;
     lp_say_all(said);
@@ -250,7 +250,7 @@ static gboolean plot_scaling(const request *r, const lp_sides *sides, const lp_s
            publish(to, sides, warnings, error);
 }
 
-static int study_scaling(const request *r, const lp_sides *sides, GPtrArray *notes)
+static int study_scaling(const request *r, const lp_sides *sides, lp_notes *notes)
 {
     g_autoptr(GError) error = NULL;
     lp_scaling_query query = {r->where, r->workers_text ? (double *)r->workers->data : NULL,
@@ -259,7 +259,7 @@ static int study_scaling(const request *r, const lp_sides *sides, GPtrArray *not
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     if (!scaling || (r->output && !plot_scaling(r, sides, scaling, warnings, &error)))
         return lp_fail(error);
-    add_copies(notes, scaling->findings);
+    add_sentences(notes, scaling->findings);
     lp_warn_of_cpus(sides, notes);
     lp_add_side_warnings(notes, sides);
     keep_functions(r, scaling);
@@ -277,7 +277,7 @@ int lp_diff_command(char **argv)
         .top = NAN, .gate = NAN, .workers = g_array_new(FALSE, FALSE, sizeof(double))};
     g_autoptr(GPtrArray) profiles =
         g_ptr_array_new_with_free_func((GDestroyNotify)lp_profile_close);
-    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(lp_notes) notes = lp_notes_new();
     lp_sides sides = {profiles, 0};
     if (!parse(&r, argv, &error) || !open_sides(&r, &sides, &error))
         return lp_fail(error);

@@ -34,6 +34,6 @@ int lp_events_command(char **argv)
     format->write(table, stdout);
     fflush(stdout);
     if (!format->holds_notes)
-        lp_say_all(table->notes);
+        lp_say_notes(table->notes);
     return 0;
 }

@@ -66,6 +66,6 @@ int lp_export_command(char **argv)
     if (!tree || !(path ? write_file(format, &export, path, tells_checksum, &error)
                         : format->write(&export, stdout, &error)))
         return lp_fail(error);
-    lp_say_all(tree->notes);
+    lp_say_notes(tree->notes);
     return 0;
 }

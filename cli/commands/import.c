@@ -45,10 +45,10 @@ static gboolean import(const char *path, const char *symfs, const char *dir, gbo
     if (force && lp_folder_remove_others(folder))
         lp_figures_remove(old_report);
     g_autoptr(lp_profile) profile = lp_profile_open(folder->job_dir, error);
-    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(lp_notes) notes = lp_notes_new();
     if (profile)
-        lp_add_recording_notes(warnings, profile);
-    lp_say_all(warnings);
+        lp_add_recording_notes(notes, profile);
+    lp_say_notes(notes);
     return profile != NULL;
 }
 

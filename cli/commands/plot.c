@@ -307,7 +307,7 @@ int lp_plot_command(char **argv)
     g_autoptr(lp_summary) summary = profile ? lp_summarize(profile, &error) : NULL;
     if (!summary)
         return lp_fail(error);
-    lp_say_all(summary->functions->notes);
+    lp_say_notes(summary->functions->notes);
     if (summary->without_loops)
         lp_say("%s", summary->without_loops);
     return lp_write_report(summary, out, &error) ? 0 : lp_fail(error);

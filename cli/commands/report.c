@@ -36,9 +36,9 @@ static int print_table(const lp_profile *profile, const lp_query *query, const l
     if (isnan(top) && format->for_people && !profile->counted_by &&
         lp_table_find(table, "time") < 0 && table->rows->len > ROWS_FOR_PEOPLE) {
         top = ROWS_FOR_PEOPLE;
-        g_ptr_array_insert(table->notes, 0,
-                           g_strdup_printf("These are the first %d of %u rows; --top N shows more.",
-                                           ROWS_FOR_PEOPLE, table->rows->len));
+        lp_note_prepend(table->notes, LP_ON_TABLE, LP_REMARK,
+                        "These are the first %d of %u rows; --top N shows more.", ROWS_FOR_PEOPLE,
+                        table->rows->len);
     }
     if (top < table->rows->len)
         lp_table_keep_top(table, (unsigned)top);
@@ -46,7 +46,7 @@ static int print_table(const lp_profile *profile, const lp_query *query, const l
     format->write(table, stdout);
     fflush(stdout);
     if (!format->holds_notes)
-        lp_say_all(table->notes);
+        lp_say_notes(table->notes);
     return 0;
 }
 
@@ -62,16 +62,14 @@ static int print_tree(const lp_profile *profile, lp_tree_query query, const lp_f
     if (top < tree->rows->len)
         lp_table_keep_top(tree, (unsigned)top);
     if (format->for_people)
-        g_ptr_array_insert(
-            tree->notes, 0,
-            g_strdup_printf(
-                "+ marks a branch. Calls below %g%% are left out; CSV and JSON have all.",
-                LEAST_TREE_PERCENT));
+        lp_note_prepend(tree->notes, LP_ON_TABLE, LP_REMARK,
+                        "+ marks a branch. Calls below %g%% are left out; CSV and JSON have all.",
+                        LEAST_TREE_PERCENT);
     lp_progress_end();
     (format->for_people ? lp_outline_write : format->write)(tree, stdout);
     fflush(stdout);
     if (!format->holds_notes)
-        lp_say_all(tree->notes);
+        lp_say_notes(tree->notes);
     return 0;
 }
 

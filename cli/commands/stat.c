@@ -1,5 +1,4 @@
 #include "analysis/query/keys.h"
-#include "analysis/query/notes.h"
 #include "analysis/query/query.h"
 #include "cli/commands/plot.h"
 #include "cli/common/commands.h"
@@ -147,12 +146,10 @@ static void print(const lp_session *session, void *data)
         folder ? lp_profile_open(folder->job_dir, &error) : lp_profile_open_file(path, &error);
     g_autoptr(lp_table) table = profile ? lp_query_run(profile, &(lp_query){0}, &error) : NULL;
     /* Beside CSV in the same stream, only warnings are worth spoiling it. */
-    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(lp_notes) warnings = lp_notes_new();
     if (table && !s->output_path && !s->format->holds_notes)
-        lp_add_recording_notes(warnings, profile);
-    for (unsigned i = 0; i < warnings->len; i++)
-        if (g_str_has_prefix(warnings->pdata[i], "Warning"))
-            lp_say("%s", (char *)warnings->pdata[i]);
+        lp_notes_copy(warnings, table->notes, LP_WARNING, NULL);
+    lp_say_notes(warnings);
     if (table && !s->output && !open_output(s, session->launch, &unwritable)) {
         lp_warn(unwritable->message);
         s->output = lp_output_open(NULL, NULL, FALSE, NULL);

@@ -29,6 +29,12 @@ void lp_say_all(const GPtrArray *sentences)
         lp_say("%s", (const char *)sentences->pdata[i]);
 }
 
+void lp_say_notes(const lp_notes *notes)
+{
+    for (unsigned i = 0; i < lp_notes_count(notes); i++)
+        lp_say("%s", lp_notes_at(notes, i)->sentence);
+}
+
 int lp_fail(const GError *error)
 {
     lp_say("%s", error->message);

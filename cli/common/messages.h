@@ -1,7 +1,7 @@
 /* What lastprof says on stderr, and the exit statuses that go with it. */
 #pragma once
 
-#include <glib.h>
+#include "analysis/base/note.h"
 
 enum { LP_EXIT_FAILURE = 1, LP_EXIT_USAGE = 2 };
 
@@ -11,6 +11,8 @@ void lp_warn(const char *message);
 
 /* Says each of an array of char *. */
 void lp_say_all(const GPtrArray *sentences);
+
+void lp_say_notes(const lp_notes *notes);
 
 /* Says the error. Returns 2 if it is wrong usage, else 1. */
 int lp_fail(const GError *error);

@@ -168,7 +168,7 @@ void lp_output_write(lp_output *output, const lp_table *table, const lp_format *
     output->is_written = output->path && write_file(output, table, format);
     if (output->is_written) {
         if (!format->holds_notes)
-            lp_say_all(table->notes);
+            lp_say_notes(table->notes);
         return;
     }
 

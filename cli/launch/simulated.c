@@ -8,7 +8,7 @@
 
 static void note_failure(lp_writer *writer, const char *cause)
 {
-    lp_writer_note(writer, "Warning: the simulation failed: %s.", cause);
+    lp_writer_note(writer, LP_ON_SIMULATION, LP_WARNING, "the simulation failed: %s.", cause);
 }
 
 static void write_counts(const lp_simulation_options *options, const lp_valgrind *valgrind,
@@ -68,11 +68,13 @@ static void note_doubts(lp_writer *writer, const lp_valgrind *valgrind, const lp
 {
     uint64_t native_ns = native->end->user_ns;
     if (native_ns > LP_SECOND / 10 && valgrind->user_ns < 2 * native_ns)
-        lp_writer_note(writer, "Warning: the simulated run was so quick that it may have done less "
-                               "work; then ipc_est is wrong.");
+        lp_writer_note(writer, LP_ON_SIMULATION, LP_WARNING,
+                       "the simulated run was so quick that it may have done less "
+                       "work; then ipc_est is wrong.");
     if (was_in_place)
-        lp_writer_note(writer, "Simulated in place: the native run started from the files that "
-                               "the simulation had left.");
+        lp_writer_note(writer, LP_ON_SIMULATION, LP_REMARK,
+                       "Simulated in place: the native run started from the files that "
+                       "the simulation had left.");
 }
 
 void lp_add_simulation(const lp_session *session, const lp_record_options *asked,

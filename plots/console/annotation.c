@@ -176,9 +176,9 @@ void lp_annotation_print(const lp_annotation *annotation, gboolean in_colour, FI
 {
     for (unsigned i = 0; i < annotation->listings->len; i++) {
         print_listing(annotation->listings->pdata[i], in_colour, out);
-        if (i + 1 < annotation->listings->len || annotation->notes->len > 0)
+        if (i + 1 < annotation->listings->len || lp_notes_count(annotation->notes) > 0)
             fputc('\n', out);
     }
-    for (unsigned i = 0; i < annotation->notes->len; i++)
-        lp_print_wrapped(out, annotation->notes->pdata[i]);
+    for (unsigned i = 0; i < lp_notes_count(annotation->notes); i++)
+        lp_print_wrapped(out, lp_notes_at(annotation->notes, i)->sentence);
 }

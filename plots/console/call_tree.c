@@ -66,6 +66,6 @@ void lp_outline_write(const lp_table *tree, FILE *out)
         fprintf(out, "%s%s\n", line->str, name);
     }
     fputc('\n', out);
-    for (unsigned i = 0; i < tree->notes->len; i++)
-        lp_print_wrapped(out, tree->notes->pdata[i]);
+    for (unsigned i = 0; i < lp_notes_count(tree->notes); i++)
+        lp_print_wrapped(out, lp_notes_at(tree->notes, i)->sentence);
 }

@@ -85,7 +85,7 @@ static void print_sentence(const lp_format *format, const char *text, FILE *out)
 }
 
 void lp_diff_print(const lp_diff *diff, const lp_format *format, unsigned top,
-                   const GPtrArray *notes, FILE *out)
+                   const lp_notes *notes, FILE *out)
 {
     g_autoptr(lp_table) totals = new_section("total of");
     for (unsigned i = 0; i < diff->measures->len; i++) {
@@ -104,6 +104,6 @@ void lp_diff_print(const lp_diff *diff, const lp_format *format, unsigned top,
         format->write(totals, out);
         fputc('\n', out);
     }
-    for (unsigned i = 0; i < notes->len; i++)
-        print_sentence(format, notes->pdata[i], out);
+    for (unsigned i = 0; i < lp_notes_count(notes); i++)
+        print_sentence(format, lp_notes_at(notes, i)->sentence, out);
 }

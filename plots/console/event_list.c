@@ -32,7 +32,7 @@ static void add_row(lp_table *table, const lp_listed *event, gboolean shorten)
 static void note_reason(lp_table *table, const GPtrArray *events, unsigned first)
 {
     const char *reason = ((const lp_listed *)events->pdata[first])->reason;
-    GString *note = g_string_new(NULL);
+    g_autoptr(GString) note = g_string_new(NULL);
     unsigned sharing = 0;
     for (unsigned i = first; i < events->len; i++) {
         const lp_listed *event = events->pdata[i];
@@ -41,8 +41,7 @@ static void note_reason(lp_table *table, const GPtrArray *events, unsigned first
     }
     if (sharing > NAMES_IN_A_NOTE)
         g_string_append_printf(note, " and %u more", sharing - NAMES_IN_A_NOTE);
-    g_string_append_printf(note, ": %s.", reason);
-    g_ptr_array_add(table->notes, g_string_free(note, FALSE));
+    lp_note_add(table->notes, LP_ON_EVENTS, LP_REMARK, "%s: %s.", note->str, reason);
 }
 
 lp_table *lp_event_list_table(const GPtrArray *events, lp_event_list_style style)
@@ -64,12 +63,12 @@ lp_table *lp_event_list_table(const GPtrArray *events, lp_event_list_style style
             note_reason(table, shown, i);
     }
     if (shown->len < events->len)
-        g_ptr_array_add(table->notes,
-                        g_strdup_printf("%u presets and native events do not count here; "
-                                        "\"lastprof events '*'\" lists them too.",
-                                        events->len - shown->len));
-    g_ptr_array_add(table->notes,
-                    g_strdup("'yes' means that the kernel opens it. 'lastprof doctor -e EVENT' "
-                             "finds an event that opens and stays at zero."));
+        lp_note_add(table->notes, LP_ON_TABLE, LP_REMARK,
+                    "%u presets and native events do not count here; "
+                    "\"lastprof events '*'\" lists them too.",
+                    events->len - shown->len);
+    lp_note_add(table->notes, LP_ON_TABLE, LP_REMARK,
+                "'yes' means that the kernel opens it. 'lastprof doctor -e EVENT' "
+                "finds an event that opens and stays at zero.");
     return table;
 }

@@ -348,7 +348,7 @@ static void print_findings(FILE *out, const GPtrArray *findings)
 void lp_summary_print(const lp_summary *summary, FILE *out)
 {
     if (summary->alert) {
-        lp_print_wrapped(out, summary->alert);
+        lp_print_wrapped(out, summary->alert->sentence);
         fputc('\n', out);
     }
     print_heading(out, summary);
@@ -366,10 +366,10 @@ void lp_summary_print(const lp_summary *summary, FILE *out)
             print_topic(out, summary->profile, &g_array_index(summary->topics, lp_topic, i));
     }
     fputc('\n', out);
-    const GPtrArray *notes = (summary->hot_line_count ? summary->lines : summary->functions)->notes;
-    for (unsigned i = 0; i < notes->len; i++)
-        if (g_strcmp0(notes->pdata[i], summary->alert) != 0)
-            lp_print_wrapped(out, notes->pdata[i]);
+    const lp_notes *notes = lp_summary_notes(summary);
+    for (unsigned i = 0; i < lp_notes_count(notes); i++)
+        if (lp_notes_at(notes, i) != summary->alert)
+            lp_print_wrapped(out, lp_notes_at(notes, i)->sentence);
     if (summary->without_loops)
         lp_print_wrapped(out, summary->without_loops);
 }

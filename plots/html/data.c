@@ -33,6 +33,14 @@ json_t *lp_html_sentences(const GPtrArray *sentences)
     return array;
 }
 
+json_t *lp_html_notes(const lp_notes *notes)
+{
+    g_autoptr(GPtrArray) sentences = g_ptr_array_new();
+    for (unsigned i = 0; i < lp_notes_count(notes); i++)
+        g_ptr_array_add(sentences, lp_notes_at(notes, i)->sentence);
+    return lp_html_sentences(sentences);
+}
+
 json_t *lp_html_cell(lp_cell cell)
 {
     if (cell.text || !isfinite(cell.number))
@@ -115,7 +123,7 @@ static json_t *listing_row_of(const lp_listing *listing, const lp_listing_row *r
 }
 
 /* A listing that is too long loses its cold rows first, and then its end. */
-static json_t *listing_of(const lp_listing *listing, const GPtrArray *notes)
+static json_t *listing_of(const lp_listing *listing, const lp_notes *notes)
 {
     json_t *margin = json_array(), *rows = json_array();
     for (unsigned i = 0; i < listing->margin->len; i++)
@@ -129,8 +137,8 @@ static json_t *listing_of(const lp_listing *listing, const GPtrArray *notes)
     return json_pack("{s:o, s:o, s:o, s:f, s:o, s:o, s:i, s:o}", "function",
                      lp_html_text(listing->function), "file", lp_html_text(listing->file), "module",
                      lp_html_text(listing->module), "percent", listing->percent, "margin", margin,
-                     "notes", lp_html_sentences(notes), "omitted",
-                     (int)(count - json_array_size(rows)), "rows", rows);
+                     "notes", lp_html_notes(notes), "omitted", (int)(count - json_array_size(rows)),
+                     "rows", rows);
 }
 
 /* Shows the column beside the source, with every line that has some of it, if one has. */
@@ -169,7 +177,7 @@ static void add_listing(const library *all, const lp_table *table, unsigned row)
     if (!file || !g_hash_table_add(all->listed, g_strdup_printf("%p %p %p", (void *)function,
                                                                 (void *)file, (void *)module)))
         return;
-    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(lp_notes) notes = lp_notes_new();
     lp_listing *listing = lp_list_source(
         &(lp_listing_input){all->summary->profile, all->lines, notes}, function, file, module);
     int inclusive = lp_table_find(all->lines, "percent_inclusive");

@@ -11,6 +11,7 @@ json_t *lp_html_text(const char *bytes);
 
 /* An array of whole sentences, from one of char *. */
 json_t *lp_html_sentences(const GPtrArray *sentences);
+json_t *lp_html_notes(const lp_notes *notes);
 
 json_t *lp_html_cell(lp_cell cell);
 

@@ -23,8 +23,7 @@ static json_t *findings_of(const GPtrArray *findings)
 
 static json_t *notes_of(const lp_summary *summary)
 {
-    json_t *notes =
-        lp_html_sentences((summary->hot_line_count ? summary->lines : summary->functions)->notes);
+    json_t *notes = lp_html_notes(lp_summary_notes(summary));
     if (summary->without_loops)
         json_array_append_new(notes, json_string(lp_text(summary->without_loops).text));
     return notes;
@@ -49,7 +48,7 @@ static json_t *data_of(const lp_summary *summary, const lp_figures *figures, GEr
         {"event", lp_html_text(figures->first.label)},
         {"column", lp_html_text(figures->first.column)},
         {"skid", json_boolean(figures->skid)},
-        {"alert", json_string(summary->alert ? lp_text(summary->alert).text : "")},
+        {"alert", json_string(summary->alert ? lp_text(summary->alert->sentence).text : "")},
         {"facts", lp_html_sentences(summary->facts)},
         {"totals", lp_html_sentences(summary->totals)},
         {"balance", lp_html_sentences(summary->on_balance)},

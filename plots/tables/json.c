@@ -46,8 +46,8 @@ void lp_json_write(const lp_table *table, FILE *out)
     json_t *names = json_array(), *notes = json_array();
     for (unsigned i = 0; i < table->columns->len; i++)
         json_array_append_new(names, string_of(lp_table_column(table, i)->name));
-    for (unsigned i = 0; i < table->notes->len; i++)
-        json_array_append_new(notes, string_of(table->notes->pdata[i]));
+    for (unsigned i = 0; i < lp_notes_count(table->notes); i++)
+        json_array_append_new(notes, string_of(lp_notes_at(table->notes, i)->sentence));
 
     write_value("{\"columns\": ", json_incref(names), out);
     fputs(",\n \"rows\": [", out);

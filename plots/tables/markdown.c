@@ -55,8 +55,8 @@ void lp_markdown_write(const lp_table *table, FILE *out)
         }
         fputs("|\n", out);
     }
-    for (unsigned i = 0; i < table->notes->len; i++) {
+    for (unsigned i = 0; i < lp_notes_count(table->notes); i++) {
         fputc('\n', out);
-        lp_markdown_paragraph(out, table->notes->pdata[i]);
+        lp_markdown_paragraph(out, lp_notes_at(table->notes, i)->sentence);
     }
 }

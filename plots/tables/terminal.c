@@ -191,8 +191,8 @@ static void write_grid(const lp_table *table, FILE *out)
 void lp_terminal_write(const lp_table *table, FILE *out)
 {
     (table->rows->len == 1 && table->is_list ? write_list : write_grid)(table, out);
-    if (table->notes->len > 0)
+    if (lp_notes_count(table->notes) > 0)
         fputc('\n', out);
-    for (unsigned i = 0; i < table->notes->len; i++)
-        lp_print_wrapped(out, table->notes->pdata[i]);
+    for (unsigned i = 0; i < lp_notes_count(table->notes); i++)
+        lp_print_wrapped(out, lp_notes_at(table->notes, i)->sentence);
 }

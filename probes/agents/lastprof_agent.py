@@ -69,7 +69,7 @@ class Names:
         try:
             self.activate("perf")
         except (OSError, RuntimeError, ValueError) as error:
-            say(f"note This {VERSION} cannot name its functions: {error}.")
+            say(f"note names remark This {VERSION} cannot name its functions: {error}.")
         else:
             self.library.lastprof_guard_names()
 
@@ -77,7 +77,7 @@ class Names:
         if wants_map:
             say(f"keep {os.getpid()}")
         else:
-            say("note Warning: Python functions are not named after the program has called "
+            say("note unnamed warning Python functions are not named after the program has called "
                 "sys.deactivate_stack_trampoline().")
 
         if self.are_ours:
@@ -88,15 +88,16 @@ class Names:
 
 def name_functions(library: "PyDLL") -> None:
     if not hasattr(sys, "activate_stack_trampoline"):
-        say(f"note {VERSION} shows only its C functions; from 3.12 on, -g shows Python functions "
-            "too.")
+        say(f"note names remark {VERSION} shows only its C functions; from 3.12 on, -g shows "
+            "Python functions too.")
     elif MODE != "stacks":
-        say("note For the names of Python functions, record with -g; it slows Python's calls.")
+        say("note names remark For the names of Python functions, record with -g; it slows "
+            "Python's calls.")
     elif getattr(sys, "is_stack_trampoline_active")():
         say(f"keep {os.getpid()}")
     elif sys.version_info < (3, 12, 3):
-        say("note Python functions are not named, since before 3.12.3 names let a recursion of "
-            "750 calls fail. PYTHONPERFSUPPORT=1 names them all the same.")
+        say("note unnamed remark Python functions are not named, since before 3.12.3 names let a "
+            "recursion of 750 calls fail. PYTHONPERFSUPPORT=1 names them all the same.")
     else:
         names = Names(library)
         names.begin()
@@ -123,7 +124,8 @@ def start() -> None:
         import ctypes
         library = ctypes.PyDLL(os.path.dirname(__file__) + "/../liblastprof-python.so")
     except (ImportError, OSError) as error:
-        say(f"note This {VERSION} shows neither its functions nor its collections: {error}.")
+        say(f"note names remark This {VERSION} shows neither its functions nor its collections: "
+            f"{error}.")
         return
 
     library.lastprof_collection_callback.restype = ctypes.py_object

@@ -51,7 +51,8 @@ int lp_agent_create_map(const char *runtime)
 
     int fd = create_marked(path);
     if (fd < 0)
-        lp_agent_say("note Warning: %s functions are not named, since %s could not be made: %s.",
-                     runtime, path, strerror(errno));
+        lp_agent_say(
+            "note unnamed warning %s functions are not named, since %s could not be made: %s.",
+            runtime, path, strerror(errno));
     return fd;
 }

@@ -55,12 +55,12 @@ static __attribute__((noinline)) lp_py_object *evaluate_plainly(void *thread, vo
     void *interpreter = lp_py_interpreter();
     bool is_in_charge = lp_py_evaluator_of(interpreter) == evaluate;
 
-    /* analysis/diff/gate.c looks for these words. */
     if (!atomic_exchange(&has_warned, true))
-        lp_agent_say("note Warning: Python functions are not named while a thread uses more than "
-                     "%zu KiB of its stack, since names could overflow it; their time is in the "
-                     "last caller that has a name.",
-                     (size_t)(room.high - room.low) >> 10);
+        lp_agent_say(
+            "note unnamed warning Python functions are not named while a thread uses more than "
+            "%zu KiB of its stack, since names could overflow it; their time is in the "
+            "last caller that has a name.",
+            (size_t)(room.high - room.low) >> 10);
 
     if (is_in_charge)
         lp_py_set_evaluator(interpreter, lp_py_evaluate);

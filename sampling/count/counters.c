@@ -201,10 +201,11 @@ static gboolean attach(lp_counters *counters, GError **error)
     if (!lp_running_attach(options->running, add_running, drop_running, counters, &is_whole, error))
         return FALSE;
     if (!is_whole)
-        lp_writer_note(options->writer, LP_UNSTEADY_NOTE);
+        lp_writer_note(options->writer, LP_ON_RUN, LP_REMARK, LP_UNSTEADY_NOTE);
     if (options->by_thread)
-        lp_writer_note(options->writer, "Threads and children that began after lastprof attached "
-                                        "count in the row of the thread that started them.");
+        lp_writer_note(options->writer, LP_ON_RUN, LP_REMARK,
+                       "Threads and children that began after lastprof attached "
+                       "count in the row of the thread that started them.");
     return TRUE;
 }
 
@@ -335,7 +336,7 @@ static lp_thread *owner_of_rest(const lp_counters *counters)
         reporting += counter_at(counters, i)->event != TRACKER;
     if (counters->farewells == counters->forks * reporting || counters->options.pass == LP_NO_PASS)
         return lp_tasks_thread(counters->options.tasks, counters->pid, counters->pid);
-    lp_writer_note(counters->options.writer,
+    lp_writer_note(counters->options.writer, LP_ON_RUN, LP_REMARK,
                    "The row without a thread is the main thread, together with those that "
                    "outlived it or whose own counts the kernel dropped.");
     return NULL;
@@ -351,7 +352,7 @@ static lp_progress_record read_threads(const lp_counters *counters, const lp_sam
     uint64_t task_ns =
         counters->options.running ? counted_ns : lp_perf_read(counters->task_clock).value;
     if (last && counters->forks && stamp->repeat == 0 && counters->options.pass == 0)
-        lp_writer_note(counters->options.writer,
+        lp_writer_note(counters->options.writer, LP_ON_RUN, LP_CAUTION,
                        "This kernel does not report the counts of ended threads, so each new one "
                        "was counted from when lastprof saw it: %.2f%% of the CPU time is left out.",
                        100 * (double)(task_ns - MIN(counted_ns, task_ns)) /

@@ -143,7 +143,8 @@ static void stop(lp_counting *counting)
     counting->stop_ns = lp_now_ns();
     counting->has_stopped = TRUE;
     if (!counting->options.setup.running)
-        lp_writer_note(counting->writer, "What ran after the --duration is left out.");
+        lp_writer_note(counting->writer, LP_ON_RUN, LP_REMARK,
+                       "What ran after the --duration is left out.");
 }
 
 /* The threads that began before `now_ns` must have been drained. */

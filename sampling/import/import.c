@@ -188,8 +188,8 @@ static gboolean finish(importer *im, const char *problem, GError **error)
         return FALSE;
     }
     if (problem)
-        lp_writer_note(im->writer, "Warning: only a part of %s could be imported: %s.",
-                       im->options->name, problem);
+        lp_writer_note(im->writer, LP_ON_FILES, LP_WARNING,
+                       "only a part of %s could be imported: %s.", im->options->name, problem);
     describe_run(im);
     put_totals(im);
     lp_writer_put(im->writer, LP_END, &(lp_end_record){.time_ns = im->last_ns});

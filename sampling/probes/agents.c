@@ -117,10 +117,21 @@ void lp_agents_close(lp_agents *agents)
     g_free(agents);
 }
 
+static void take_note(lp_writer *writer, const char *line)
+{
+    g_auto(GStrv) words = g_strsplit(line, " ", 3);
+    if (g_strv_length(words) < 3)
+        return;
+
+    lp_note_kind kind = g_str_equal(words[0], "unnamed") ? LP_ON_UNNAMED_SCRIPTS : LP_ON_NAMES;
+    lp_severity severity = g_str_equal(words[1], "warning") ? LP_WARNING : LP_REMARK;
+    lp_writer_note(writer, kind, severity, "%s", words[2]);
+}
+
 static void take_line(lp_agents *agents, char *line)
 {
     if (g_str_has_prefix(line, "note ")) {
-        lp_writer_note(agents->events->places.writer, "%s", line + strlen("note "));
+        take_note(agents->events->places.writer, line + strlen("note "));
     } else if (g_str_has_prefix(line, "gc ")) {
         uint64_t numbers[sizeof(collection) / sizeof(uint64_t)];
         char *at = line + strlen("gc ");
@@ -163,12 +174,12 @@ void lp_agents_finish(lp_agents *agents)
 
     /* Where there are pauses, the cause of their empty columns says that it did not load. */
     if (!agents->is_built)
-        lp_writer_note(writer,
+        lp_writer_note(writer, LP_ON_NAMES, LP_REMARK,
                        "This lastprof was built without its agent for %s, whose functions "
                        "therefore have no names.",
                        runtime->name);
     else if (!agents->is_loaded && !runtime->tells_pauses)
-        lp_writer_note(writer,
+        lp_writer_note(writer, LP_ON_NAMES, LP_REMARK,
                        "%s did not load lastprof's agent, so its functions have no names: a static "
                        "program, or one started without LD_PRELOAD, cannot.",
                        runtime->name);

@@ -4,7 +4,8 @@
  *     map PID                            that perf map is written only for lastprof
  *     keep PID                           the program wants it after all
  *     gc PID TID END_NS COUNT LENGTH_NS
- *     note SENTENCE
+ *     note KIND SEVERITY SENTENCE        KIND is `unnamed` if some functions lack the names that
+ *                                        others have, else `names`; SEVERITY `remark` or `warning`
  */
 #pragma once
 

@@ -24,33 +24,38 @@ struct lp_channel {
 
 static const struct {
     unsigned bit;
+    lp_note_kind kind;
+    lp_severity severity;
     const char *text;
 } problems[] = {
-    {LP_PROBLEM_VERSION, "Warning: the program's liblastprof does not fit this lastprof, so its "
-                         "regions and pauses were ignored; use both from one installation."},
-    {LP_PROBLEM_NO_SEAT,
-     "Warning: some threads' regions or some processes' probes are missing: over "
+    {LP_PROBLEM_VERSION, LP_ON_REGIONS, LP_WARNING,
+     "the program's liblastprof does not fit this lastprof, so its "
+     "regions and pauses were ignored; use both from one installation."},
+    {LP_PROBLEM_NO_SEAT, LP_ON_PROBES, LP_WARNING,
+     "some threads' regions or some processes' probes are missing: over "
      "4,096 ran at once, or memory, descriptors or 'ulimit -f' ran out."},
-    {LP_PROBLEM_BAD_NAME,
-     "Warning: regions whose name is empty or longer than 255 bytes were ignored."},
-    {LP_PROBLEM_MANY_NAMES,
-     "Warning: a thread used more than 1,000 region names; the later ones were ignored."},
-    {LP_PROBLEM_OWN_PAPI,
-     "Warning: the program uses PAPI itself. To leave that undisturbed, its "
+    {LP_PROBLEM_BAD_NAME, LP_ON_REGIONS, LP_WARNING,
+     "regions whose name is empty or longer than 255 bytes were ignored."},
+    {LP_PROBLEM_MANY_NAMES, LP_ON_REGIONS, LP_WARNING,
+     "a thread used more than 1,000 region names; the later ones were ignored."},
+    {LP_PROBLEM_OWN_PAPI, LP_ON_REGIONS, LP_WARNING,
+     "the program uses PAPI itself. To leave that undisturbed, its "
      "regions have only calls and time; 'lastprof record' gives their events."},
-    {LP_PROBLEM_SHARED_PAPI,
-     "Warning: the program loaded PAPI after its first region, and found it in use; its own "
+    {LP_PROBLEM_SHARED_PAPI, LP_ON_REGIONS, LP_WARNING,
+     "the program loaded PAPI after its first region, and found it in use; its own "
      "counting may have failed. 'lastprof record' needs no PAPI."},
-    {LP_PROBLEM_PAPI_FAILED,
-     "Warning: regions could not be counted in some threads; were the counters "
+    {LP_PROBLEM_PAPI_FAILED, LP_ON_REGIONS, LP_WARNING,
+     "regions could not be counted in some threads; were the counters "
      "taken, or the descriptors used up ('ulimit -n')?"},
-    {LP_PROBLEM_NO_ANSWER, "Warning: lastprof was too late for a pause or resume, so the wrong "
-                           "part of the run may have been left out."},
-    {LP_PROBLEM_OWN_NEW, "Warning: the program has its own operator new; what that does not take "
-                         "from malloc is not measured."},
-    {LP_PROBLEM_SCANNED_PIPE,
+    {LP_PROBLEM_NO_ANSWER, LP_ON_REGIONS, LP_WARNING,
+     "lastprof was too late for a pause or resume, so the wrong "
+     "part of the run may have been left out."},
+    {LP_PROBLEM_OWN_NEW, LP_ON_PROBES, LP_WARNING,
+     "the program has its own operator new; what that does not take "
+     "from malloc is not measured."},
+    {LP_PROBLEM_SCANNED_PIPE, LP_ON_PROBES, LP_CAUTION,
      "read_bytes lacks some of the bytes that scanf took from a pipe or a terminal."},
-    {LP_PROBLEM_LOST_BLOCKS,
+    {LP_PROBLEM_LOST_BLOCKS, LP_ON_REGIONS, LP_CAUTION,
      "Large blocks came too fast for all to be named; --by data shows the rest by mapping."},
 };
 
@@ -188,5 +193,5 @@ void lp_channel_tell(const lp_channel *channel, lp_writer *writer)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(problems); i++)
         if (channel->board->problems & problems[i].bit)
-            lp_writer_note(writer, "%s", problems[i].text);
+            lp_writer_note(writer, problems[i].kind, problems[i].severity, "%s", problems[i].text);
 }

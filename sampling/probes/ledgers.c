@@ -185,8 +185,8 @@ char *lp_ledgers_tell(lp_ledgers *ledgers)
     lp_channel_tell(ledgers->channel, writer);
     if (dropped)
         lp_writer_note(
-            writer,
-            "Warning: the probes dropped %" PRIu64
+            writer, LP_ON_PROBES, LP_WARNING,
+            "the probes dropped %" PRIu64
             " events rather than hold the program up, so their columns are a lower bound.",
             dropped);
     g_hash_table_foreach(ledgers->unproven, give_up_on, ledgers->unprobed);

@@ -131,7 +131,7 @@ void lp_probes_finish(lp_probes *probes, uint64_t now_ns, void (*warn)(const cha
 
     g_autofree char *warning = probes->ledgers ? lp_ledgers_tell(probes->ledgers) : NULL;
     if (warning) {
-        lp_writer_note(probes->events.places.writer, "Warning: %s.", warning);
+        lp_writer_note(probes->events.places.writer, LP_ON_PROBES, LP_WARNING, "%s.", warning);
         warn(warning);
     } else if (probes->events.probes & ~probes->events.working & LP_PROBE_CALLS) {
         warn("--calls saw no call; build the program with -finstrument-functions");

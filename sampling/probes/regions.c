@@ -99,6 +99,7 @@ static void describe_events(lp_regions *regions)
         events[i].id = plan->events->len + regions->options.other_events + i;
         events[i].name = events[i].column;
         events[i].source = LP_EXACT;
+        events[i].traits = LP_OF_REGIONS;
         lp_writer_put(regions->options.writer, LP_EVENT, &events[i]);
     }
     regions->described = TRUE;
@@ -165,7 +166,7 @@ uint64_t lp_regions_label(lp_regions *regions, uint32_t tid, uint64_t time_ns)
     unsigned found = m ? advance(regions, m, time_ns) : 0;
     if (found <= LP_MAX_REGIONS)
         return found ? region_of(regions, m, found - 1)->label : 0;
-    lp_writer_note(regions->options.writer,
+    lp_writer_note(regions->options.writer, LP_ON_REGIONS, LP_REMARK,
                    "Regions changed faster than lastprof could follow, so some samples have "
                    "the region [unknown]; region_calls is still exact.");
     return lp_writer_label(regions->options.writer, "[unknown]");
@@ -231,9 +232,11 @@ static void tell_mistake(lp_regions *regions, member *m, unsigned index, unsigne
         return;
     g_autofree char *name = name_of(m, index);
     if (g_hash_table_size(regions->mistakes) > MOST_NAMED_MISTAKES)
-        lp_writer_note(regions->options.writer, "Warning: more regions are unbalanced.");
+        lp_writer_note(regions->options.writer, LP_ON_REGIONS, LP_WARNING,
+                       "more regions are unbalanced.");
     else
-        lp_writer_note(regions->options.writer, "Warning: region '%s' is unbalanced: %s.", name,
+        lp_writer_note(regions->options.writer, LP_ON_REGIONS, LP_WARNING,
+                       "region '%s' is unbalanced: %s.", name,
                        kind == LP_NEVER_BEGUN
                            ? "it was ended where it was not open, which was ignored"
                            : "a call was still open when its thread or the region around it "
@@ -331,7 +334,7 @@ void lp_regions_end_run(lp_regions *regions)
     if (regions->options.plan->sampling)
         return;
     write_stints(regions);
-    lp_writer_note(regions->options.writer, "%s",
+    lp_writer_note(regions->options.writer, LP_ON_REGIONS, LP_REMARK, "%s",
                    regions->described
                        ? "A region includes those within it; of threads side by side, the slowest "
                          "gives its seconds."

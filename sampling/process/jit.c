@@ -208,7 +208,7 @@ void lp_jit_finish(lp_jit *jit)
 {
     g_hash_table_foreach_remove(jit->processes, end_one, jit);
     if (jit->malformed)
-        lp_writer_note(jit->writer, "%u malformed line%s of the perf maps %s skipped.",
-                       jit->malformed, jit->malformed == 1 ? "" : "s",
-                       jit->malformed == 1 ? "was" : "were");
+        lp_writer_note(jit->writer, LP_ON_NAMES, LP_REMARK,
+                       "%u malformed line%s of the perf maps %s skipped.", jit->malformed,
+                       jit->malformed == 1 ? "" : "s", jit->malformed == 1 ? "was" : "were");
 }

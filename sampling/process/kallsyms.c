@@ -41,7 +41,7 @@ lp_kernel *lp_kernel_open(lp_writer *writer)
     g_array_sort(kernel->symbols, compare_symbols);
     if (kernel->symbols->len == 0)
         lp_writer_note(
-            writer,
+            writer, LP_ON_NAMES, LP_REMARK,
             "Kernel code has no names: /proc/kallsyms shows addresses only with CAP_SYSLOG, or if "
             "kernel.kptr_restrict is 0 (it is %d) and kernel.perf_event_paranoid at most 1.",
             (int)lp_read_number("/proc/sys/kernel/kptr_restrict", 0));

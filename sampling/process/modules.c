@@ -323,7 +323,7 @@ void lp_modules_collect(lp_modules *modules, gboolean wait)
     for (const lp_keepsake *file; (file = lp_keeper_take(modules->keeper));) {
         describe(modules, file->owner, file->kept);
         if (file->failure)
-            lp_writer_note(modules->writer,
+            lp_writer_note(modules->writer, LP_ON_NAMES, LP_REMARK,
                            "The recording has no copy of %s (%s), so its names are lost if it is "
                            "rebuilt or moved.",
                            file->path, file->failure->message);

@@ -71,11 +71,11 @@ unsigned lp_govern(lp_governor *governor, lp_spending now)
 void lp_governor_tell(const lp_governor *governor, lp_writer *writer)
 {
     if (governor->highest_gear)
-        lp_writer_note(writer,
+        lp_writer_note(writer, LP_ON_SAMPLES, LP_REMARK,
                        "To stay within --max-overhead, samples were taken up to %.0f times as "
                        "rarely, at a higher weight.",
                        pow(LP_GEAR_RATIO, governor->highest_gear));
     if (governor->was_beyond)
-        lp_writer_note(
-            writer, "Warning: at times the cost was above --max-overhead even at the lowest rate.");
+        lp_writer_note(writer, LP_ON_SAMPLES, LP_WARNING,
+                       "at times the cost was above --max-overhead even at the lowest rate.");
 }

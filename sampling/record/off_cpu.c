@@ -54,7 +54,7 @@ lp_off_cpu *lp_off_cpu_new(const lp_off_cpu_options *options)
                                      .unit = "ns",
                                      .aggregation = "sum",
                                      .source = LP_EXACT});
-    lp_writer_note(options->writer,
+    lp_writer_note(options->writer, LP_ON_SAMPLES, LP_REMARK,
                    "Blocked time comes from context switches. Its place is read from the stack of "
                    "a thread that is found asleep, and is the call into the C library.");
     return off;
@@ -168,7 +168,7 @@ static void forget_blocks(lp_off_cpu *off)
     for (void *s; g_hash_table_iter_next(&all, NULL, &s);)
         ((sleeper *)s)->since_ns = 0;
     if (!off->has_lost)
-        lp_writer_note(off->options.writer,
+        lp_writer_note(off->options.writer, LP_ON_SAMPLES, LP_CAUTION,
                        "Records of context switches were lost, so off_cpu_ns is a lower bound.");
     off->has_lost = TRUE;
 }

@@ -83,9 +83,9 @@ static void describe_running(lp_recorder *recorder)
         lp_off_cpu_adopt(recorder->off_cpu, thread.pid, thread.tid);
     }
     if (!recorder->sampler->is_whole)
-        lp_writer_note(recorder->writer, LP_UNSTEADY_NOTE);
+        lp_writer_note(recorder->writer, LP_ON_RUN, LP_REMARK, LP_UNSTEADY_NOTE);
     if (lp_is_everything(setup->running) && samples_a_clock(setup->plan))
-        lp_writer_note(recorder->writer,
+        lp_writer_note(recorder->writer, LP_ON_SAMPLES, LP_REMARK,
                        "A timer takes no samples of an idle CPU, though it counts that time.");
 }
 
@@ -273,12 +273,14 @@ static void finish(lp_recorder *recorder, const lp_program_state *state, gboolea
     put_totals(recorder, end_ns, TRUE);
     lp_governor_tell(&recorder->governor, recorder->writer);
     if (recorder->is_over && !recorder->options.setup.running)
-        lp_writer_note(recorder->writer, "What ran after the --duration is left out.");
+        lp_writer_note(recorder->writer, LP_ON_RUN, LP_REMARK,
+                       "What ran after the --duration is left out.");
     if (recorder->delayed)
-        lp_writer_note(recorder->writer, "The program ended before the --delay did.");
+        lp_writer_note(recorder->writer, LP_ON_RUN, LP_REMARK,
+                       "The program ended before the --delay did.");
     unsigned left = lp_decoder_processes(recorder->decoder);
     if (left && !recorder->options.setup.running)
-        lp_writer_note(recorder->writer,
+        lp_writer_note(recorder->writer, LP_ON_RUN, LP_REMARK,
                        "%u child process%s outlived the program; the later work is not included.",
                        left, left == 1 ? "" : "es");
     if (recorder->options.probes)

@@ -113,14 +113,14 @@ static void end(lp_sampler *sampler, const struct rusage *usage, lp_decoder *dec
     gboolean misses_much =
         user_ns > 2 * timers->sampled_ns + MAX(NOTABLE_NS, 10 * timers->period_ns);
     if (!timers->has_heard || (sampled_all_along && misses_much))
-        lp_writer_note(writer,
-                       "Warning: %s of the program has samples: without perf events, programs "
+        lp_writer_note(writer, LP_ON_SAMPLES, LP_WARNING,
+                       "%s of the program has samples: without perf events, programs "
                        "that are statically linked, set-user-ID or started without LD_PRELOAD "
                        "cannot be sampled.",
                        timers->sampled_ns ? "only a part" : "none");
     if (queue->untimed_threads)
-        lp_writer_note(writer,
-                       "Warning: %" PRIu64 " threads got no timer, and have no samples; raise "
+        lp_writer_note(writer, LP_ON_SAMPLES, LP_WARNING,
+                       "%" PRIu64 " threads got no timer, and have no samples; raise "
                        "'ulimit -i' or 'ulimit -v'.",
                        (uint64_t)queue->untimed_threads);
 }

@@ -3,9 +3,12 @@
 #include <stdlib.h>
 
 const lp_simulated_event lp_simulated_events[LP_SIMULATED_EVENTS] = {
-    {"instructions_sim", " Ir "},      {"l1d_misses_sim", " D1mr D1mw "},
-    {"llc_misses_sim", " DLmr DLmw "}, {"branch_misses_sim", " Bcm Bim "},
-    {"accesses_sim", " Dr Dw "},       {"branches_sim", " Bc Bi "},
+    {"instructions_sim", "instructions", " Ir ", FALSE},
+    {"l1d_misses_sim", "l1d-misses", " D1mr D1mw ", TRUE},
+    {"llc_misses_sim", "cache-misses", " DLmr DLmw ", TRUE},
+    {"branch_misses_sim", "branch-misses", " Bcm Bim ", FALSE},
+    {"accesses_sim", "l1d-loads", " Dr Dw ", FALSE},
+    {"branches_sim", "branches", " Bc Bi ", FALSE},
 };
 
 enum { MOST_COSTS = 32 };

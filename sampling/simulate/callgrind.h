@@ -10,8 +10,9 @@
     "--dump-instr=yes", "--dump-line=no", "--compress-strings=no", "--compress-pos=no"
 
 typedef struct {
-    const char *column;
-    const char *terms; /* Callgrind's events that add up to it, each between spaces */
+    const char *column, *role; /* as in lp_event_record */
+    const char *terms;         /* Callgrind's events that add up to it, each between spaces */
+    gboolean depends_on_caches;
 } lp_simulated_event;
 
 #define LP_SIMULATED_EVENTS 6

@@ -116,51 +116,68 @@ static void describe_metrics(const lp_simulation_options *options, gboolean is_w
                          : is_whole ? missing
                                     : "some instructions were not simulated";
     lp_metric_record metrics[] = {
-        {0, "cycles_est", cycles, missing, 0},
-        {0, "ipc_est", ipc, no_ipc, 2},
-        {0, "l1d_mpki_sim", "1000 * l1d_misses_sim / instructions_sim", NULL, 2},
-        {0, "llc_mpki_sim", "1000 * llc_misses_sim / instructions_sim", NULL, 2},
-        {0, "branch_mpki_sim", "1000 * branch_misses_sim / instructions_sim", NULL, 2},
+        {0, "cycles_est", cycles, missing, 0, LP_BY_MODEL, "cycles"},
+        {0, "ipc_est", ipc, no_ipc, 2, LP_BY_MODEL, "ipc"},
+        {0, "l1d_mpki_sim", "1000 * l1d_misses_sim / instructions_sim", NULL, 2, LP_BY_SIMULATION,
+         "l1d-mpki"},
+        {0, "llc_mpki_sim", "1000 * llc_misses_sim / instructions_sim", NULL, 2, LP_BY_SIMULATION,
+         "cache-mpki"},
+        {0, "branch_mpki_sim", "1000 * branch_misses_sim / instructions_sim", NULL, 2,
+         LP_BY_SIMULATION, "branch-mpki"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++) {
         metrics[i].id = next_id(options->native, LP_METRIC, 0) + i;
         lp_writer_put(options->writer, LP_METRIC, &metrics[i]);
     }
     if (cycles)
-        lp_writer_note(options->writer, "_est columns take their cycles from %s.", how);
+        lp_writer_note(options->writer, LP_ON_SIMULATION, LP_REMARK,
+                       "_est columns take their cycles from %s.", how);
     if (pauses)
-        lp_writer_note(options->writer,
-                       "Warning: unlike the others, the _sim columns include what ran in pauses.");
+        lp_writer_note(options->writer, LP_ON_SIMULATION, LP_WARNING,
+                       "unlike the others, the _sim columns include what ran in pauses.");
+}
+
+/* 0 where Valgrind chooses. */
+static uint64_t simulated_bytes(lp_cache cache)
+{
+    return cache.size_bytes ? lp_cache_simulable(cache).size_bytes : 0;
 }
 
 static char *size_text(lp_cache cache)
 {
-    return cache.size_bytes
-               ? g_format_size_full(lp_cache_simulable(cache).size_bytes, G_FORMAT_SIZE_IEC_UNITS)
-               : g_strdup("Valgrind's default");
+    return cache.size_bytes ? g_format_size_full(simulated_bytes(cache), G_FORMAT_SIZE_IEC_UNITS)
+                            : g_strdup("Valgrind's default");
 }
 
 static void describe(const lp_simulation_options *options, const lp_valgrind *valgrind,
                      const uint64_t totals[LP_SIMULATED_EVENTS])
 {
     for (unsigned i = 0; i < LP_SIMULATED_EVENTS; i++) {
-        const char *column = lp_simulated_events[i].column;
+        const lp_simulated_event *kind = &lp_simulated_events[i];
         uint64_t id = next_id(options->native, LP_EVENT, 0) + i;
-        lp_writer_put(options->writer, LP_EVENT,
-                      &(lp_event_record){.id = id,
-                                         .name = column,
-                                         .column = column,
-                                         .aggregation = "sum",
-                                         .source = LP_EXACT,
-                                         .lacks = LP_LACKS_THREAD | LP_LACKS_CPU | LP_LACKS_TIME |
-                                                  LP_LACKS_REGION});
+        lp_event_record event = {
+            .id = id,
+            .name = kind->column,
+            .column = kind->column,
+            .aggregation = "sum",
+            .source = LP_EXACT,
+            .lacks = LP_LACKS_THREAD | LP_LACKS_CPU | LP_LACKS_TIME | LP_LACKS_REGION,
+            .provenance = LP_BY_SIMULATION,
+            .role = kind->role,
+        };
+        if (kind->depends_on_caches) {
+            event.first_cache_bytes = simulated_bytes(valgrind->options.caches.data);
+            event.last_cache_bytes = simulated_bytes(valgrind->options.caches.last);
+        }
+
+        lp_writer_put(options->writer, LP_EVENT, &event);
         lp_writer_put(options->writer, LP_COUNT,
                       &(lp_count_record){.event = id, .value = totals[i]});
     }
     g_autofree char *first = size_text(valgrind->options.caches.data);
     g_autofree char *last = size_text(valgrind->options.caches.last);
     lp_writer_note(
-        options->writer,
+        options->writer, LP_ON_SIMULATION, LP_REMARK,
         "_sim columns are simulated by Callgrind (L1D %s, last level %s; no prefetching, a "
         "simple branch predictor).",
         first, last);
@@ -285,8 +302,8 @@ gboolean lp_simulation_write(const lp_simulation_options *options, const lp_valg
     describe(options, valgrind, totals);
     put_samples(options, in_order);
     if (killed)
-        lp_writer_note(options->writer,
-                       "Warning: the simulation lacks %u process%s that did not end by itself.",
-                       killed, killed == 1 ? "" : "es");
+        lp_writer_note(options->writer, LP_ON_SIMULATION, LP_WARNING,
+                       "the simulation lacks %u process%s that did not end by itself.", killed,
+                       killed == 1 ? "" : "es");
     return TRUE;
 }

@@ -114,7 +114,7 @@ void lp_describe(lp_writer *writer, const lp_setup *setup, uint64_t start_ns)
         lp_writer_put(writer, LP_METRIC,
                       &(lp_metric_record){i, metric->column, metric->formula,
                                           metric->missing ? metric->missing->message : NULL,
-                                          metric->decimals});
+                                          metric->decimals, 0, NULL});
     }
     describe_machine(writer, setup);
 }
@@ -128,10 +128,12 @@ void lp_describe_end(lp_writer *writer, const lp_setup *setup, int status,
     status = lacks_status ? 0 : status;
     /* Its file is whole, but the work that it is compared by is not. */
     if (setup->rank && WIFSIGNALED(status))
-        lp_writer_note(writer, "Warning: the run is incomplete: signal %d (%s) ended the program.",
-                       WTERMSIG(status), g_strsignal(WTERMSIG(status)));
+        lp_writer_note(writer, LP_ON_RUN, LP_WARNING,
+                       "the run is incomplete: signal %d (%s) ended the program.", WTERMSIG(status),
+                       g_strsignal(WTERMSIG(status)));
     else if (status != 0 && lp_launcher_kind_of(setup->command))
-        lp_writer_note(writer, "Warning: the launcher failed, so the run may be incomplete.");
+        lp_writer_note(writer, LP_ON_RUN, LP_WARNING,
+                       "the launcher failed, so the run may be incomplete.");
     lp_writer_put(writer, LP_END,
                   &(lp_end_record){
                       .time_ns = end_ns,

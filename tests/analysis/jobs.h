@@ -103,6 +103,14 @@ static inline char *joined(const GPtrArray *texts)
     return g_string_free(all, FALSE);
 }
 
+static inline char *joined_notes(const lp_notes *notes)
+{
+    g_autoptr(GPtrArray) sentences = g_ptr_array_new();
+    for (unsigned i = 0; i < lp_notes_count(notes); i++)
+        g_ptr_array_add(sentences, lp_notes_at(notes, i)->sentence);
+    return joined(sentences);
+}
+
 static inline told *tell(const char *job)
 {
     g_autoptr(GError) error = NULL;
@@ -117,7 +125,7 @@ static inline told *tell(const char *job)
                 joined(s->totals),
                 joined(s->on_balance),
                 joined(s->warnings),
-                joined(s->functions->notes)};
+                joined_notes(s->functions->notes)};
     return t;
 }
 

@@ -104,7 +104,7 @@ static void unknown_kinds_are_skipped(void)
     g_autoptr(GByteArray) plain = g_byte_array_new();
     const uint8_t unknown[] = {0, 0, LP_RECORD_KINDS, 1, 0xff, 0xe8, 0x07, 3, 'n', 'e', 'w'};
     g_byte_array_append(plain, unknown, sizeof unknown);
-    lp_encode_record(plain, LP_NOTE, &(lp_note_record){0, "after them"});
+    lp_encode_record(plain, LP_NOTE, &(lp_note_record){.text = "after them"});
     uint8_t packed[256];
     ZSTD_CCtx *zstd = ZSTD_createCCtx();
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_checksumFlag, 1);

@@ -35,7 +35,7 @@ static void describe_example(lp_writer *writer)
     lp_writer_put(writer, LP_MODULE,
                   &(lp_module_record){.id = 1, "/example/solver", "abcd", "abcd-8", 7});
     lp_writer_put(writer, LP_TOPOLOGY, &(lp_topology_record){XML});
-    lp_writer_note(writer, "This recording is made up.");
+    lp_writer_note(writer, LP_ON_RUN, LP_REMARK, "This recording is made up.");
 }
 
 /* Three seconds, each with 100 samples of cycles, and 100 of instructions that stand for two. */

@@ -54,14 +54,16 @@ static outcome compare(run base, run new, unsigned repeats)
     for (unsigned i = 0; i < 2 * repeats; i++)
         g_ptr_array_add(profiles, make(i < repeats ? base : new));
     lp_sides sides = {profiles, repeats};
-    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(lp_notes) notes = lp_notes_new();
+    g_autoptr(GPtrArray) said = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) measures = lp_shared_measures(&sides, NULL, notes, NULL);
     g_autoptr(lp_diff) diff = lp_diff_new(&sides, measures, &(lp_diff_query){0}, NULL);
     g_autoptr(GError) error = NULL;
     gboolean passed = FALSE;
-    if (!lp_gate_judge(&(lp_gate){.percent = 5}, &sides, measures, &passed, notes, &error))
-        g_ptr_array_add(notes, g_strdup(error->message));
-    return (outcome){lp_tabulate_diff(diff), joined(notes), error ? 1 : passed ? 0 : 3};
+    if (!lp_gate_judge(&(lp_gate){.percent = 5}, &sides, measures, &passed, said, &error))
+        g_ptr_array_add(said, g_strdup(error->message));
+    g_ptr_array_insert(said, 0, joined_notes(notes));
+    return (outcome){lp_tabulate_diff(diff), joined(said), error ? 1 : passed ? 0 : 3};
 }
 
 static void the_gate_follows_its_rules(void)

@@ -49,7 +49,7 @@ static void check_same(const char *before, const char *after, lp_query query)
         CHECK(memcmp(a->rows->pdata[row], b->rows->pdata[row], a->columns->len * sizeof(lp_cell)) ==
                   0,
               "row %u by %s differs", row, query.by);
-    g_autofree char *notes = joined(a->notes), *merged_notes = joined(b->notes);
+    g_autofree char *notes = joined_notes(a->notes), *merged_notes = joined_notes(b->notes);
     CHECK_TEXT(merged_notes, notes);
 }
 
@@ -88,7 +88,7 @@ static void damage_to_a_merged_file_is_never_silent(void)
         bytes[at] ^= 0x24;
         g_autoptr(GError) error = NULL;
         g_autoptr(lp_table) table = ask("hurt", query, &error);
-        g_autofree char *said = table ? joined(table->notes) : g_strdup(error->message);
+        g_autofree char *said = table ? joined_notes(table->notes) : g_strdup(error->message);
         CHECK(strstr(said, path) ||
                   (table && number_at(table, 0, "cycles") == number_at(whole, 0, "cycles")),
               "byte %zu: %s", at, said);

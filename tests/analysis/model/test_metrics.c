@@ -19,7 +19,7 @@ static void write_run(unsigned samples[FUNCTIONS][EVENTS])
                   &(lp_event_record){.id = CALLS, .column = "calls", .source = LP_EXACT});
     for (unsigned i = 0; i < G_N_ELEMENTS(metrics); i++)
         lp_writer_put(writer, LP_METRIC,
-                      &(lp_metric_record){i, metrics[i][0], metrics[i][1], NULL, 3});
+                      &(lp_metric_record){i, metrics[i][0], metrics[i][1], NULL, 3, 0, NULL});
     for (unsigned event = 0; event <= CALLS; event++) {
         uint64_t total = 0;
         for (unsigned at = 0; at < FUNCTIONS; at++)
@@ -51,8 +51,7 @@ static void a_divisor_needs_enough_samples(void)
 
     CHECK_EQUAL(lp_table_find(table, "calls_samples"), -1);
     CHECK_EQUAL(number_at(table, 0, "calls"), PERIOD);
-    g_ptr_array_add(table->notes, NULL);
-    g_autofree char *notes = g_strjoinv("\n", (char **)table->notes->pdata);
+    const char *notes = lp_notes_find(table->notes, LP_ON_SAMPLES)->sentence;
     CHECK_CONTAINS(notes, " 2,000 samples");
     g_autoptr(lp_profile) profile = lp_profile_open(lp_test_scratch("run"), NULL);
     CHECK_EQUAL(lp_metric_overall(profile, profile->metrics->pdata[0]), 1);

@@ -60,7 +60,8 @@ static void only_loops_fail_without_objdump(void)
     REQUIRE(!loops && error && lines && lines->rows->len == 1);
     CHECK_CONTAINS(error->message, "objdump is not on PATH; install GNU binutils");
     CHECK_EQUAL(number_at(lines, 0, "instructions"), SAMPLES * WEIGHT);
-    CHECK_CONTAINS(lines->notes->pdata[lines->notes->len - 1], "not pooled");
+    CHECK_CONTAINS(lp_notes_at(lines->notes, lp_notes_count(lines->notes) - 1)->sentence,
+                   "not pooled");
 }
 
 TEST_MAIN(TEST(instructions_are_spread_and_cycles_stay), TEST(only_loops_fail_without_objdump))

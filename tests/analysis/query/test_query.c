@@ -215,9 +215,9 @@ static void a_cut_file_is_reported_with_a_warning(void)
 
         g_autoptr(lp_table) table = ask("eight", (lp_query){.by = "host"}, NULL);
         remove(path);
-        REQUIRE(table && table->notes->len);
+        REQUIRE(table && lp_notes_count(table->notes));
         CHECK_EQUAL(column_sum(table, "cycles"), cuts[i].keep_first ? 0x1ff : 0xff);
-        CHECK_CONTAINS(table->notes->pdata[0], cuts[i].warning);
+        CHECK_CONTAINS(lp_notes_at(table->notes, 0)->sentence, cuts[i].warning);
     }
 }
 

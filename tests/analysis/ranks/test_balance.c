@@ -72,8 +72,8 @@ static void a_launcher_is_no_rank_and_sees_one_node(void)
     CHECK_CONTAINS(t->facts, "3 of 6 ranks on 1 host|");
     CHECK_CONTAINS(t->totals, "|MPI 0%|imbalance 100% (rank 1)|");
     CHECK_CONTAINS(t->findings, "0.100 s   recordings.h:");
-    CHECK_CONTAINS(t->summary->alert, "ranks 3-5 are missing");
-    CHECK_CONTAINS(t->summary->alert, "--launcher \"mpirun -n 6\"");
+    CHECK_CONTAINS(t->summary->alert->sentence, "ranks 3-5 are missing");
+    CHECK_CONTAINS(t->summary->alert->sentence, "--launcher \"mpirun -n 6\"");
 }
 
 static void threads_share_what_a_rank_would_save(void)
@@ -122,10 +122,10 @@ static void notes_name_ranks_as_ranges(void)
     for (int i = 0; i < 60; i++) {
         made_rank r = {"killed", i, 100, .chosen = "0-63"};
         start_rank(&r);
-        lp_writer_note(r.writer, "Said by all.");
+        lp_writer_note(r.writer, LP_ON_RUN, LP_REMARK, "Said by all.");
         if (i % 2)
-            lp_writer_note(r.writer, "Said by odd ones.");
-        lp_writer_note(r.writer, "Said by %d.", i);
+            lp_writer_note(r.writer, LP_ON_RUN, LP_REMARK, "Said by odd ones.");
+        lp_writer_note(r.writer, LP_ON_RUN, LP_REMARK, "Said by %d.", i);
         end_rank(&r, (lp_end_record){.time_ns = i < 10 ? 3 * SECOND : 0,
                                      .signal = i == 7 ? SIGSEGV : SIGTERM});
     }

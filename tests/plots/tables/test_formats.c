@@ -32,7 +32,7 @@ static lp_table *example(void)
     lp_table_add_column(table, (lp_column){"ipc_low", LP_REAL, .detail = TRUE});
     add_row(table, "f<a, \"b\">", 1200, 12e9, 0.1 + 0.2);
     add_row(table, "計算é", NAN, 0, NAN);
-    g_ptr_array_add(table->notes, g_strdup("Skid blurs lines."));
+    lp_note_add(table->notes, LP_ON_TABLE, LP_REMARK, "Skid blurs lines.");
     return table;
 }
 
@@ -103,7 +103,7 @@ static void json_is_valid_without_rows_and_with_stray_bytes(void)
 {
     g_autoptr(lp_table) table = example();
     lp_table_keep_top(table, 0);
-    g_ptr_array_add(table->notes, g_strdup("caf\xe9"));
+    lp_note_add(table->notes, LP_ON_TABLE, LP_REMARK, "caf\xe9");
     g_autofree char *text = written("json", table);
     json_t *parsed = json_loads(text, 0, NULL);
     REQUIRE(parsed);
