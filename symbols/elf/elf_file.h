@@ -1,7 +1,7 @@
 /* Small questions to libelf. Every answer is empty where the file is cut or corrupt. */
 #pragma once
 
-#include "symbols/base/cursor.h"
+#include "base/cursor.h"
 
 #include <gelf.h>
 
