@@ -4,6 +4,7 @@
 
 #include <glib.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef struct {
     const uint8_t *at;
@@ -32,6 +33,16 @@ static inline lp_cursor lp_cursor_take(lp_cursor *cursor, uint64_t size)
         cursor->left -= size;
     }
     return part;
+}
+
+/* Steps over `size` bytes and copies them, unless `into` is NULL. FALSE if there are fewer. */
+static inline gboolean lp_cursor_copy(lp_cursor *cursor, void *into, uint64_t size)
+{
+    gboolean fits = size <= cursor->left;
+    lp_cursor part = lp_cursor_take(cursor, size);
+    if (into && part.left)
+        memcpy(into, part.at, part.left);
+    return fits;
 }
 
 /* A cursor on what follows the first `offset` bytes. */

@@ -1,4 +1,5 @@
 #include "symbols/base/spans.h"
+#include "base/search.h"
 
 typedef struct {
     lp_span span;
@@ -78,6 +79,11 @@ static GArray *flatten(GArray *layers)
     return flat;
 }
 
+static gboolean ends_by(const void *item, uint64_t address)
+{
+    return ((const layer *)item)->span.end <= address;
+}
+
 const lp_span *lp_spans_from(lp_spans *spans, uint64_t address)
 {
     if (!spans->flat) {
@@ -85,15 +91,9 @@ const lp_span *lp_spans_from(lp_spans *spans, uint64_t address)
         spans->layers = flatten(layers);
         spans->flat = TRUE;
     }
-    size_t low = 0, high = spans->layers->len;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (g_array_index(spans->layers, layer, middle).span.end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < spans->layers->len ? &g_array_index(spans->layers, layer, low).span : NULL;
+
+    size_t index = LP_ARRAY_COUNT_BEFORE(spans->layers, layer, ends_by, address);
+    return index < spans->layers->len ? &g_array_index(spans->layers, layer, index).span : NULL;
 }
 
 const lp_span *lp_spans_find(lp_spans *spans, uint64_t address)

@@ -18,21 +18,6 @@ typedef struct {
     GPtrArray *postorder;
 } graph;
 
-const lp_instruction *lp_routine_at(const lp_routine *routine, uint64_t address)
-{
-    unsigned low = 0, high = routine->count;
-    while (low < high) {
-        unsigned middle = low + (high - low) / 2;
-        if (routine->instructions[middle].address == address)
-            return &routine->instructions[middle];
-        if (routine->instructions[middle].address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NULL;
-}
-
 gboolean lp_loop_holds(const lp_loop *outer, const lp_loop *inner)
 {
     while (inner && inner != outer)

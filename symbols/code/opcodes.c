@@ -1,5 +1,6 @@
 #include "symbols/code/opcodes.h"
 
+#include "base/wildcard.h"
 #include <elf.h>
 #include <string.h>
 
@@ -7,12 +8,11 @@
 static gboolean is_one_of(const char *text, const char *words)
 {
     size_t length = strcspn(text, " @");
-    while (*words) {
-        size_t size = strcspn(words, " ");
-        gboolean is_open = words[size - 1] == '*';
-        if (*text == *words && (is_open || size == length) && !strncmp(text, words, size - is_open))
+    for (const char *word = words; word; word = strchr(word, ' ')) {
+        if (*word == ' ')
+            word++;
+        if (lp_wildcard_matches(word, text, length))
             return TRUE;
-        words += size + (words[size] == ' ');
     }
     return FALSE;
 }

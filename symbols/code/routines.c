@@ -1,5 +1,6 @@
 #include "symbols/code/routines.h"
 
+#include "base/search.h"
 #include "symbols/code/flow.h"
 #include "symbols/code/objdump.h"
 #include "symbols/code/opcodes.h"
@@ -68,17 +69,14 @@ void lp_routines_expect(lp_routines *routines, uint64_t address)
     function_at(routines, address);
 }
 
+static gboolean is_below(const void *instruction, uint64_t address)
+{
+    return ((const lp_instruction *)instruction)->address < address;
+}
+
 static unsigned first_from(const GArray *listing, uint64_t address)
 {
-    unsigned low = 0, high = listing->len;
-    while (low < high) {
-        unsigned middle = low + (high - low) / 2;
-        if (g_array_index(listing, lp_instruction, middle).address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return LP_ARRAY_COUNT_BEFORE(listing, lp_instruction, is_below, address);
 }
 
 static void copy_range(GArray *to, const GArray *listing, lp_span range)

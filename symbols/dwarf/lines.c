@@ -1,5 +1,6 @@
 #include "symbols/dwarf/lines.h"
 
+#include "base/search.h"
 #include "symbols/base/landmarks.h"
 #include "symbols/base/paths.h"
 #include "symbols/base/spans.h"
@@ -309,6 +310,11 @@ void lp_lines_each_row(lp_lines *lines, lp_row_visitor *visit, void *data)
     run((machine){.lines = lines, .visit = visit, .data = data});
 }
 
+static gboolean starts_by(const void *item, uint64_t address)
+{
+    return ((const row *)item)->address <= address;
+}
+
 unsigned lp_lines_find(lp_lines *lines, uint64_t address, const char **file)
 {
     if (!lines->code) {
@@ -320,15 +326,12 @@ unsigned lp_lines_find(lp_lines *lines, uint64_t address, const char **file)
     const lp_span *span = lp_spans_find(lines->code, address);
     if (!span)
         return 0;
+
+    /* A sequence with a span has a row, and its first starts by the address. */
     sequence within = g_array_index(lines->sequences, sequence, span->value);
-    while (within.end - within.first > 1) {
-        size_t middle = within.first + (within.end - within.first) / 2;
-        if (g_array_index(lines->rows, row, middle).address <= address)
-            within.first = middle;
-        else
-            within.end = middle;
-    }
     const row *found = &g_array_index(lines->rows, row, within.first);
+    size_t later_rows = within.end - within.first - 1;
+    found += lp_count_before(found + 1, later_rows, sizeof(row), starts_by, address);
     if (found->line)
         *file = lp_lines_file(lines, found->file);
     return *file ? found->line : 0;
