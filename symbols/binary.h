@@ -2,14 +2,11 @@
 #pragma once
 
 #include "symbols/base/landmarks.h"
+#include "symbols/base/locations.h"
+#include "symbols/base/place.h"
+#include "symbols/code/routine.h"
 
 typedef struct lp_binary lp_binary;
-
-typedef struct {
-    const char *path;          /* the file to read: usually the recording's copy */
-    const char *original_path; /* where it was mapped from; debug links are followed from there */
-    const char *kept_dir;      /* searched first for debug files, by their kept names; or NULL */
-} lp_binary_options;
 
 /* Cheap: symbol tables and debug information are read when a question first needs them. */
 lp_binary *lp_binary_open(const lp_binary_options *options, GError **error);
@@ -30,15 +27,6 @@ const char *lp_binary_symbol(lp_binary *binary, uint64_t address);
 /* The global or static variable that holds an address, demangled; or NULL. */
 const char *lp_binary_variable(lp_binary *binary, uint64_t address);
 
-typedef struct {
-    const char *function;      /* innermost source function; without DWARF, from the symbol */
-    const char *function_file; /* the file that defines it, or NULL */
-    const char *file;          /* the file of `line`, or NULL */
-    unsigned line;             /* 0 if unknown */
-    gboolean is_inlined;
-    unsigned function_line; /* where its definition begins; 0 if unknown */
-} lp_place;
-
 /* Reads only the compilation unit that holds the address, and each unit once. */
 lp_place lp_binary_place(lp_binary *binary, uint64_t address);
 
@@ -52,7 +40,6 @@ GArray *lp_binary_source_facts(lp_binary *binary, const char *path);
 /* Visits the sources of every unit, and so a header many times. The facts are only `md5` and
  * `directory`, and last only for the call. This is for use beside a running job, so it visits none
  * if that would unpack more than 256 MiB. */
-typedef void lp_source_visitor(const char *path, const lp_source_facts *facts, void *data);
 void lp_binary_each_source(lp_binary *binary, lp_source_visitor *visit, void *data);
 
 /* Whether there is a full symbol table, in the file itself or in its debug file. */
@@ -62,17 +49,16 @@ gboolean lp_binary_has_symbols(lp_binary *binary);
  * file if the answers so far have needed one. */
 unsigned lp_binary_lacks(lp_binary *binary);
 
-typedef struct {
-    char *path;      /* where it was found */
-    char *kept_name; /* relative, never with "..": copied to kept_dir/kept_name it is found again */
-    gboolean must_stay_whole; /* it is known only by the checksum of all its bytes */
-    gboolean has_short_copy;  /* kept_dir has it, but without its DWARF */
-} lp_debug_file;
-
 /* The separate files (debug file, dwz file, .dwo) that the answers so far have needed, and that
  * are not in kept_dir yet. An array of lp_debug_file *, owned by the binary. */
 const GPtrArray *lp_binary_debug_files(lp_binary *binary);
 
-/* The build ID of an open ELF file in lower-case hex, or NULL. Reads only headers and notes,
- * leaves the descriptor open and may be called from any thread. */
-char *lp_elf_build_id(int fd);
+/* Notes an address that lp_binary_routine() will be asked for, so that one objdump decodes all. */
+void lp_binary_expect(lp_binary *binary, uint64_t address);
+
+/* The function around an address, owned by the binary. NULL with an error if objdump is missing or
+ * fails; NULL without one if neither a symbol nor .eh_frame bounds the code. Reads no DWARF. */
+const lp_routine *lp_binary_routine(lp_binary *binary, uint64_t address, GError **error);
+
+/* Fills in where in the source the routine's loops are, once. */
+void lp_binary_place_loops(lp_binary *binary, const lp_routine *routine);

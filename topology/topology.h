@@ -1,10 +1,9 @@
 /* The shape of a machine: which core, cache, NUMA node and package each CPU belongs to. */
 #pragma once
 
+#include "topology/error.h"
 #include <glib.h>
 #include <hwloc.h>
-
-#define LP_TOPOLOGY_ERROR g_quark_from_static_string("lp-topology")
 
 typedef struct hwloc_bitmap_s lp_cpuset; /* of the kernel's CPU numbers */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_cpuset, hwloc_bitmap_free)

@@ -1,8 +1,9 @@
 #include "topology/xml.h"
 
-#include "topology/topology.h"
+#include "topology/error.h"
 
 #include <errno.h>
+#include <hwloc.h>
 #include <stdio.h>
 
 #define REFUSE(error, ...) g_set_error(error, LP_TOPOLOGY_ERROR, 0, __VA_ARGS__)

@@ -4,17 +4,6 @@
 #include "counters/plan/resolve.h"
 #include "counters/pmu/preset.h"
 
-static void free_event(void *data)
-{
-    lp_event *event = data;
-    lp_spec_free(event->spec);
-    g_free(event->column);
-    g_array_unref(event->encodings);
-    g_free(event->formula);
-    g_clear_error(&event->missing);
-    g_free(event);
-}
-
 static void free_metric(void *data)
 {
     lp_metric *metric = data;
@@ -30,7 +19,7 @@ lp_plan *lp_plan_new(const lp_machine *machine, gboolean sampling, gboolean kern
     *plan = (lp_plan){.machine = machine,
                       .sampling = sampling,
                       .kernel = kernel,
-                      .events = g_ptr_array_new_with_free_func(free_event),
+                      .events = g_ptr_array_new_with_free_func((GDestroyNotify)lp_event_free),
                       .metrics = g_ptr_array_new_with_free_func(free_metric)};
     return plan;
 }
@@ -49,19 +38,6 @@ lp_event *lp_plan_find(const lp_plan *plan, const char *column)
         if (g_str_equal(event->column, column))
             return event;
     }
-    return NULL;
-}
-
-gboolean lp_event_is_counted(const lp_event *event)
-{
-    return !event->missing && !event->formula;
-}
-
-const lp_encoding *lp_event_encoding(const lp_event *event, unsigned kind)
-{
-    for (unsigned i = 0; i < event->encodings->len; i++)
-        if (g_array_index(event->encodings, lp_encoding, i).kind == kind)
-            return &g_array_index(event->encodings, lp_encoding, i);
     return NULL;
 }
 
@@ -94,12 +70,7 @@ static gboolean shares_short_name(const GPtrArray *specs, const lp_spec *spec)
 /* Takes the spec and the column. */
 static lp_event *append_event(lp_plan *plan, lp_spec *spec, char *column, gboolean optional)
 {
-    lp_event *event = g_new0(lp_event, 1);
-    event->spec = spec;
-    event->column = column;
-    event->period = spec->period;
-    event->optional = optional;
-    event->encodings = g_array_new(FALSE, FALSE, sizeof(lp_encoding));
+    lp_event *event = lp_event_new(spec, column, optional);
     g_ptr_array_add(plan->events, event);
     return event;
 }
@@ -127,6 +98,18 @@ static char *free_column(const lp_plan *plan, const lp_spec *spec)
     return column;
 }
 
+static lp_resolver resolver_of(const lp_plan *plan)
+{
+    return (lp_resolver){plan->machine, plan->sampling, plan->kernel};
+}
+
+static gboolean resolve_native(const lp_plan *plan, lp_event *event, const char *string,
+                               GError **error)
+{
+    lp_resolver resolver = resolver_of(plan);
+    return lp_resolve_native(&resolver, event, string, error);
+}
+
 /* A native event that a preset's formula needs, shared with any event that is the same. */
 static lp_event *add_term(lp_plan *plan, const lp_event *preset, const char *native, GError **error)
 {
@@ -142,7 +125,7 @@ static lp_event *add_term(lp_plan *plan, const lp_event *preset, const char *nat
         return term;
     }
     term = append_event(plan, spec, free_column(plan, spec), TRUE);
-    if (!lp_resolve_native(plan, term, spec->selector, &term->missing))
+    if (!resolve_native(plan, term, spec->selector, &term->missing))
         term->missing->code = LP_COUNTER_ERROR_ABSENT;
     return term;
 }
@@ -156,7 +139,7 @@ static gboolean resolve_preset(lp_plan *plan, lp_event *event, const char *name,
     if (!preset->postfix) {
         const char *modifiers = event->spec->selector + strlen(event->spec->base);
         g_autofree char *string = g_strconcat(preset->natives->pdata[0], modifiers, NULL);
-        return lp_resolve_native(plan, event, string, error);
+        return resolve_native(plan, event, string, error);
     }
     g_autoptr(GPtrArray) columns = g_ptr_array_new();
     for (unsigned i = 0; i < preset->natives->len; i++) {
@@ -201,9 +184,10 @@ static gboolean resolve(lp_plan *plan, lp_event *event, GError **error)
     if (is_preset(spec->base) && (!portable || papi_defines(portable->preset))) {
         resolved = resolve_preset(plan, event, spec->base, error);
     } else if (!portable) {
-        resolved = lp_resolve_native(plan, event, spec->selector, error);
+        resolved = resolve_native(plan, event, spec->selector, error);
     } else if (g_str_equal(spec->base, spec->selector)) {
-        lp_resolve_portable(plan, event, portable);
+        lp_resolver resolver = resolver_of(plan);
+        lp_resolve_portable(&resolver, event, portable);
         resolved = !event->needs_slots || join_slots(plan, event, error);
     } else {
         g_set_error(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE,

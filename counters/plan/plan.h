@@ -2,28 +2,8 @@
  * system call, so it plans for any machine; counters/plan/trial.h then asks the kernel. */
 #pragma once
 
-#include "counters/catalog/spec.h"
-#include "counters/pmu/encoding.h"
+#include "counters/plan/event.h"
 #include "counters/pmu/machine.h"
-
-#define LP_MAX_EVENTS 64
-
-typedef struct {
-    lp_spec *spec;
-    char *column;
-    const char *unit;        /* "ns", "cycles", or NULL for a plain count */
-    uint64_t default_period; /* at 1,000 Hz; or LP_PERIOD_PER_CYCLE */
-    uint64_t period;         /* 0 until chosen */
-    GArray *encodings;       /* of lp_encoding, best first; after probing, one per core kind */
-    char *formula;           /* over other events' columns; such an event has no encodings */
-    GError *missing;         /* why it cannot be counted here */
-    gboolean optional;       /* a default, not named by the user */
-    gboolean needs_slots;    /* counts only in a group that LP_SLOTS_EVENT leads */
-    /* Set by lp_schedule: */
-    unsigned group;      /* from 1; its first event leads. 0 if it is opened on its own */
-    unsigned pass;       /* the run of the program that counts it */
-    const char *twin_of; /* the column of the event that it repeats in another group */
-} lp_event;
 
 typedef struct {
     char *column;
@@ -63,9 +43,3 @@ lp_event *lp_plan_add_twin(lp_plan *plan, const lp_event *event);
 
 /* The event with this column, or NULL. */
 lp_event *lp_plan_find(const lp_plan *plan, const char *column);
-
-/* Whether it is opened: it is neither missing nor a formula. */
-gboolean lp_event_is_counted(const lp_event *event);
-
-/* The best encoding for a core kind, or NULL. */
-const lp_encoding *lp_event_encoding(const lp_event *event, unsigned kind);

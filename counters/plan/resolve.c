@@ -10,9 +10,10 @@ static gboolean is_generic(const lp_encoding *encoding)
     return encoding->type == PERF_TYPE_HARDWARE || encoding->type == PERF_TYPE_HW_CACHE;
 }
 
-static void add_for_kind(const lp_plan *plan, lp_event *event, lp_encoding encoding, unsigned index)
+static void add_for_kind(const lp_resolver *resolver, lp_event *event, lp_encoding encoding,
+                         unsigned index)
 {
-    const lp_core_kind *kind = lp_machine_kind(plan->machine, index);
+    const lp_core_kind *kind = lp_machine_kind(resolver->machine, index);
     const lp_spec *spec = event->spec;
     encoding.kind = index;
     if (spec->user || spec->kernel) {
@@ -20,11 +21,11 @@ static void add_for_kind(const lp_plan *plan, lp_event *event, lp_encoding encod
         encoding.kernel = spec->kernel;
     }
     encoding.precise = MIN(spec->precise ? spec->precise : encoding.precise, kind->max_precise);
-    if (!plan->sampling || encoding.type == PERF_TYPE_SOFTWARE)
+    if (!resolver->sampling || encoding.type == PERF_TYPE_SOFTWARE)
         encoding.precise = 0;
-    if (plan->machine->hybrid && encoding.type == PERF_TYPE_RAW)
+    if (resolver->machine->hybrid && encoding.type == PERF_TYPE_RAW)
         encoding.type = kind->type;
-    if (plan->machine->hybrid && is_generic(&encoding)) {
+    if (resolver->machine->hybrid && is_generic(&encoding)) {
         /* The PMU goes in the upper half of config. Arm before Linux 6.6 refuses that, and finds
          * the PMU from the CPU, so the plain form follows. */
         lp_encoding extended = encoding;
@@ -34,63 +35,64 @@ static void add_for_kind(const lp_plan *plan, lp_event *event, lp_encoding encod
     g_array_append_val(event->encodings, encoding);
 }
 
-static void add_for_all_kinds(const lp_plan *plan, lp_event *event, lp_encoding encoding)
+static void add_for_all_kinds(const lp_resolver *resolver, lp_event *event, lp_encoding encoding)
 {
-    for (unsigned i = 0; i < plan->machine->kinds->len; i++)
-        add_for_kind(plan, event, encoding, i);
+    for (unsigned i = 0; i < resolver->machine->kinds->len; i++)
+        add_for_kind(resolver, event, encoding, i);
 }
 
-static void add_catalog_rows(const lp_plan *plan, lp_event *event,
+static void add_catalog_rows(const lp_resolver *resolver, lp_event *event,
                              const lp_portable_event *portable, const char *pmu)
 {
     for (const lp_native_event *row = NULL; (row = lp_catalog_next_native(portable, pmu, row));) {
-        gboolean precise = plan->sampling && lp_machine_kind(plan->machine, 0)->max_precise;
+        gboolean precise = resolver->sampling && lp_machine_kind(resolver->machine, 0)->max_precise;
         g_autofree char *string = lp_is_raw_code(row->string)
                                       ? g_strdup(row->string)
                                       : g_strconcat(pmu, "::", row->string, NULL);
         lp_encoding encoding;
         if ((row->use == LP_USE_SAMPLING && !precise) ||
-            !lp_encode(string, plan->kernel, &encoding, NULL))
+            !lp_encode(string, resolver->kernel, &encoding, NULL))
             continue;
         event->needs_slots = row->use == LP_USE_IN_SLOTS_GROUP;
         encoding.native = row->string;
         encoding.level = row->level;
         encoding.precise = row->precise;
-        add_for_all_kinds(plan, event, encoding);
+        add_for_all_kinds(resolver, event, encoding);
     }
 }
 
-void lp_resolve_portable(const lp_plan *plan, lp_event *event, const lp_portable_event *portable)
+void lp_resolve_portable(const lp_resolver *resolver, lp_event *event,
+                         const lp_portable_event *portable)
 {
-    if (lp_machine_pmu(plan->machine))
-        add_catalog_rows(plan, event, portable, lp_machine_pmu(plan->machine));
+    if (lp_machine_pmu(resolver->machine))
+        add_catalog_rows(resolver, event, portable, lp_machine_pmu(resolver->machine));
     if (portable->generic_name)
-        add_for_all_kinds(plan, event,
+        add_for_all_kinds(resolver, event,
                           (lp_encoding){.native = portable->generic_name,
                                         .type = portable->generic_type,
                                         .config = portable->generic_config,
                                         .user = TRUE,
-                                        .kernel = plan->kernel,
+                                        .kernel = resolver->kernel,
                                         .precise = USUAL_PRECISE});
 }
 
 /* On a hybrid CPU each kind needs the name looked up in its own libpfm4 table. */
-static void add_per_table(const lp_plan *plan, lp_event *event, const char *string,
+static void add_per_table(const lp_resolver *resolver, lp_event *event, const char *string,
                           unsigned precise)
 {
-    const lp_machine *machine = plan->machine;
+    const lp_machine *machine = resolver->machine;
     for (unsigned i = 0; i < machine->pmus->len; i++) {
         g_autofree char *qualified = strstr(string, "::")
                                          ? g_strdup(string)
                                          : g_strconcat(machine->pmus->pdata[i], "::", string, NULL);
         lp_encoding encoding;
-        if (!lp_encode(qualified, plan->kernel, &encoding, NULL))
+        if (!lp_encode(qualified, resolver->kernel, &encoding, NULL))
             continue;
         encoding.precise = precise;
         for (unsigned kind = 0; kind < machine->kinds->len; kind++)
             if (lp_machine_kind(machine, kind)->type == encoding.type &&
                 !lp_event_encoding(event, kind))
-                add_for_kind(plan, event, encoding, kind);
+                add_for_kind(resolver, event, encoding, kind);
     }
 }
 
@@ -122,12 +124,13 @@ static void guess_period(lp_event *event, const lp_encoding *encoding)
         }
 }
 
-gboolean lp_resolve_native(const lp_plan *plan, lp_event *event, const char *string, GError **error)
+gboolean lp_resolve_native(const lp_resolver *resolver, lp_event *event, const char *string,
+                           GError **error)
 {
     gboolean raw = lp_is_raw_code(string);
     g_autofree char *lower = g_ascii_strdown(string, -1);
     lp_encoding encoding;
-    if (!lp_encode(raw ? lower : string, plan->kernel, &encoding, error))
+    if (!lp_encode(raw ? lower : string, resolver->kernel, &encoding, error))
         return FALSE;
     if (!encoding.user && !encoding.kernel && !event->spec->user && !event->spec->kernel) {
         g_set_error(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE,
@@ -139,9 +142,9 @@ gboolean lp_resolve_native(const lp_plan *plan, lp_event *event, const char *str
         event->period = encoding.period;
     if (!strstr(lower, "precise="))
         encoding.precise = USUAL_PRECISE;
-    if (plan->machine->hybrid && !raw && encoding.type >= PERF_TYPE_RAW)
-        add_per_table(plan, event, string, encoding.precise);
+    if (resolver->machine->hybrid && !raw && encoding.type >= PERF_TYPE_RAW)
+        add_per_table(resolver, event, string, encoding.precise);
     else
-        add_for_all_kinds(plan, event, encoding);
+        add_for_all_kinds(resolver, event, encoding);
     return TRUE;
 }

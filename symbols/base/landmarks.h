@@ -30,3 +30,5 @@ typedef struct {
     const char *main_file; /* that the compiler was given; or NULL */
     const char *directory; /* that it ran in; or NULL */
 } lp_source_facts;
+
+typedef void lp_source_visitor(const char *path, const lp_source_facts *facts, void *data);

@@ -1,7 +1,8 @@
 /* The machine code of one function: its instructions, basic blocks and natural loops. */
 #pragma once
 
-#include "symbols/binary.h"
+#include <glib.h>
+#include <stdint.h>
 
 typedef struct lp_loop lp_loop;
 
@@ -42,16 +43,6 @@ typedef struct {
     unsigned count;
     GPtrArray *loops; /* of lp_loop, each after its parent */
 } lp_routine;
-
-/* Notes an address that lp_binary_routine() will be asked for, so that one objdump decodes all. */
-void lp_binary_expect(lp_binary *binary, uint64_t address);
-
-/* The function around an address, owned by the binary. NULL with an error if objdump is missing or
- * fails; NULL without one if neither a symbol nor .eh_frame bounds the code. Reads no DWARF. */
-const lp_routine *lp_binary_routine(lp_binary *binary, uint64_t address, GError **error);
-
-/* Fills in where in the source the routine's loops are, once. */
-void lp_binary_place_loops(lp_binary *binary, const lp_routine *routine);
 
 /* The instruction that starts at an address, or NULL. */
 const lp_instruction *lp_routine_at(const lp_routine *routine, uint64_t address);

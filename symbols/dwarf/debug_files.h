@@ -2,7 +2,7 @@
  * Each is checked against the identity that the binary states, so a stale one is never used. */
 #pragma once
 
-#include "symbols/binary.h"
+#include "symbols/base/locations.h"
 #include "symbols/elf/elf_file.h"
 
 typedef struct lp_search lp_search;

@@ -1,6 +1,8 @@
 /* A binary's compilation units by address, each read when an address first falls into it. */
 #pragma once
 
+#include "symbols/base/landmarks.h"
+#include "symbols/base/place.h"
 #include "symbols/dwarf/debug_files.h"
 
 typedef struct lp_units lp_units;

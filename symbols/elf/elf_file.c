@@ -1,7 +1,5 @@
 #include "symbols/elf/elf_file.h"
 
-#include "symbols/binary.h"
-
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>

@@ -41,6 +41,10 @@ unsigned lp_elf_machine(Elf *elf);
 /* The build ID in lower-case hex, or NULL. The caller frees it. */
 char *lp_elf_id(Elf *elf);
 
+/* The build ID of an open ELF file in lower-case hex, or NULL. Reads only headers and notes,
+ * leaves the descriptor open and may be called from any thread. */
+char *lp_elf_build_id(int fd);
+
 /* Bytes in lower-case hex, or NULL for none. The caller frees it. */
 char *lp_hex(const uint8_t *bytes, size_t size);
 

@@ -4,15 +4,6 @@
 
 enum { DEPTH = 16 };
 
-gboolean lp_stack_word(const lp_frame_state *state, uint64_t address, uint64_t *word)
-{
-    uint64_t at = address - state->stack_start;
-    if (at >= state->stack_bytes || state->stack_bytes - at < sizeof *word)
-        return FALSE;
-    memcpy(word, state->stack + at, sizeof *word);
-    return TRUE;
-}
-
 /* Those that compilers and linkers use, as for a PLT or a realigned stack. */
 static gboolean combine(unsigned atom, uint64_t *left, uint64_t right)
 {

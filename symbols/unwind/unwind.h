@@ -1,37 +1,7 @@
 /* One step from a frame to its caller, by a binary's call frame information. Not thread-safe. */
 #pragma once
 
-#include <glib.h>
-#include <stdint.h>
-
-#define LP_MAX_REGISTERS 33
-
-/* By DWARF's register numbers. */
-typedef struct {
-    unsigned machine; /* an EM_ number */
-    unsigned count, sp, fp, pc;
-    unsigned perf_numbers[LP_MAX_REGISTERS]; /* those of the kernel's asm/perf_regs.h */
-} lp_architecture;
-
-/* NULL for others than x86-64 and AArch64. */
-const lp_architecture *lp_architecture_of(unsigned machine);
-const lp_architecture *lp_own_architecture(void);
-
-typedef struct {
-    const lp_architecture *architecture;
-    uint64_t registers[LP_MAX_REGISTERS];
-    uint64_t known;       /* a bit for each of them */
-    gboolean is_exact;    /* the program counter is where it was stopped, not a return address */
-    const uint8_t *stack; /* a copy of its memory from `stack_start` */
-    uint64_t stack_start, stack_bytes;
-} lp_frame_state;
-
-typedef enum {
-    LP_STEP_TAKEN,
-    LP_STEP_OUTERMOST,   /* the tables say that there is no caller */
-    LP_STEP_NO_RULE,     /* they are absent or broken here */
-    LP_STEP_OUT_OF_COPY, /* the caller lies beyond the copied stack */
-} lp_step;
+#include "symbols/unwind/frame_state.h"
 
 typedef struct lp_unwinder lp_unwinder;
 

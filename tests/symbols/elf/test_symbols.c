@@ -1,6 +1,7 @@
 /* Symbol tables, stubs and code without a name. */
 #include "tests/symbols/toolchain.h"
 
+#include "symbols/elf/elf_file.h"
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
