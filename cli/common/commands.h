@@ -1,12 +1,6 @@
 /* Each takes main's arguments, with the command's name in argv[1], and gives the exit status. */
 #pragma once
 
-typedef struct {
-    const char *name;
-    int (*run)(char **argv);
-    const char *purpose;
-} lp_command;
-
 int lp_run_command(char **argv);
 int lp_record_command(char **argv);
 int lp_stat_command(char **argv);

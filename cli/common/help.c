@@ -1,28 +1,10 @@
 #include "cli/common/help.h"
 
 #include "cli/common/man.h"
-#include "plots/base/assets.h"
 #include "plots/base/text.h"
+#include <stdio.h>
 
 enum { HELP_COLUMN = 28 };
-
-extern const lp_asset lp_cli_assets[];
-
-const char *lp_manual_text(const char *name)
-{
-    g_autofree char *file = g_strconcat(name, ".txt", NULL);
-    for (const lp_asset *asset = lp_cli_assets; asset->name; asset++)
-        if (g_str_equal(asset->name, file))
-            return asset->text;
-    return "";
-}
-
-char *lp_option_heading(const GOptionEntry *entry)
-{
-    const char letter[] = {'-', entry->short_name, ',', ' ', '\0'};
-    return g_strconcat(entry->short_name ? letter : "", "--", entry->long_name,
-                       entry->arg_description ? " " : NULL, entry->arg_description, NULL);
-}
 
 static void print_option(const GOptionEntry *entry)
 {

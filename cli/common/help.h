@@ -4,16 +4,10 @@
  * lines are kept as they are, and `this` is a literal. */
 #pragma once
 
-#include "cli/common/options.h"
+#include "cli/common/syntax.h"
 
 /* Prints on stdout what the word asks for, or returns FALSE if it is none of these:
  *   -h, --help      for a terminal
  *   --help=man      the manual page, which the build writes
  *   --help=words    for the shell's completion, a line per option: "NAMES|VALUE|CHOICES" */
 gboolean lp_help_print(const char *word, const char *command, const lp_syntax *syntax);
-
-/* The text for a command, or for "lastprof" itself. Empty if there is none. */
-const char *lp_manual_text(const char *name);
-
-/* Such as "-o, --output DIR". */
-char *lp_option_heading(const GOptionEntry *entry);

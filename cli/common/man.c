@@ -1,6 +1,19 @@
 #include "cli/common/man.h"
 
-#include "cli/common/help.h"
+#include "plots/base/assets.h"
+
+#include <stdio.h>
+
+extern const lp_asset lp_cli_assets[];
+
+const char *lp_manual_text(const char *name)
+{
+    g_autofree char *file = g_strconcat(name, ".txt", NULL);
+    for (const lp_asset *asset = lp_cli_assets; asset->name; asset++)
+        if (g_str_equal(asset->name, file))
+            return asset->text;
+    return "";
+}
 
 /* roff would take a leading '.' as a request, and print '-' and '\'' as what no shell reads. */
 static void print_line(const char *text)

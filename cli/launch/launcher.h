@@ -1,7 +1,7 @@
 /* --launcher: starts the job with a lastprof of the same options in each rank. */
 #pragma once
 
-#include "cli/launch/measure.h"
+#include "cli/launch/session.h"
 
 /* Launches as often as the measurement needs. Returns the last wait status, or -1 if the launcher
  * never started. */

@@ -2,60 +2,13 @@
 
 #include "cli/common/messages.h"
 #include "cli/common/options.h"
-#include "cli/common/output_names.h"
 #include "cli/launch/folder_choice.h"
 #include "cli/launch/launcher.h"
-#include "plots/figures/figures.h"
 #include "topology/pin.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-static void clear_session(lp_session *session)
-{
-    if (session->fd >= 0)
-        close(session->fd);
-    g_clear_pointer(&session->folder, lp_folder_close);
-    g_clear_pointer(&session->launch, lp_launch_close);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lp_session, clear_session)
-
-int lp_session_file(const lp_session *session)
-{
-    return fcntl(session->fd, F_DUPFD_CLOEXEC, 0);
-}
-
-static gboolean is_per_host(const lp_session *session)
-{
-    return lp_name_uses(session->measurement->folder, 'h');
-}
-
-char *lp_session_folder_pattern(const lp_session *session)
-{
-    lp_name_values values = lp_launch_name_values(session->launch);
-    values.keeps_host = TRUE;
-    g_autofree char *pattern = is_per_host(session)
-                                   ? lp_name_from(session->measurement->folder, &values)
-                                   : lp_name_escape(session->folder->dir);
-    if (g_path_is_absolute(pattern))
-        return g_steal_pointer(&pattern);
-
-    g_autofree char *current = g_get_current_dir();
-    g_autofree char *escaped = lp_name_escape(current);
-    return g_build_filename(escaped, pattern, NULL);
-}
-
-void lp_session_started(const lp_session *session)
-{
-    if (!session->folder || !session->measurement->force ||
-        !(lp_job_speaks(session->launch->job) || is_per_host(session)))
-        return;
-    g_autofree char *old_report = g_build_filename(session->folder->dir, "report", NULL);
-    if (lp_folder_remove_others(session->folder))
-        lp_figures_remove(old_report);
-}
 
 static lp_folder_choice choice_of(const lp_session *session)
 {
@@ -109,7 +62,7 @@ static gboolean is_wrong_usage(const lp_session *session, const GError *error)
     return error->domain == G_OPTION_ERROR ||
            g_error_matches(error, LP_TOPOLOGY_ERROR, LP_PIN_MALFORMED) ||
            g_error_matches(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE) ||
-           (is_occupied && !session->launch->job->is_batch && !is_per_host(session)) ||
+           (is_occupied && !session->launch->job->is_batch && !lp_session_is_per_host(session)) ||
            (error->domain == LP_PROGRAM_ERROR && error->code != LP_PROGRAM_FAILED);
 }
 
@@ -226,7 +179,7 @@ static void conclude(const lp_session *session, gboolean is_large)
         if (lp_job_speaks(job) && g_strcmp0(m->folder, folder->dir) != 0)
             lp_say("recorded in %s", folder->dir);
     } else if (is_large || !lp_job_can_meet(job) ||
-               ((job->rank || job->launcher) && is_per_host(session))) {
+               ((job->rank || job->launcher) && lp_session_is_per_host(session))) {
         g_autofree char *quoted = lp_command_text((char *[]){folder->dir, NULL});
         if (lp_job_speaks(job))
             lp_say("when the job has ended, run: lastprof %s %s", m->later_command, quoted);

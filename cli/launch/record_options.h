@@ -1,8 +1,18 @@
 /* The options of `record` and `run`. */
 #pragma once
 
-#include "cli/commands/record.h"
 #include "cli/launch/launch.h"
+#include "recording/folder.h"
+
+/* What sets the two commands apart. */
+typedef struct {
+    const char *purpose;
+    const GOptionEntry *more_options; /* or NULL */
+    /* Called once for the whole job, when it has ended; or NULL. */
+    void (*then)(const lp_folder *folder, void *data);
+    void *data;
+    const gboolean *no_source; /* where one of `more_options` puts --no-source */
+} lp_record_variant;
 
 typedef struct {
     char *dir, *topology;

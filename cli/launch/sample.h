@@ -2,8 +2,8 @@
  * -1 if the program never started. */
 #pragma once
 
-#include "cli/launch/measure.h"
 #include "cli/launch/record_options.h"
+#include "cli/launch/session.h"
 
 /* Into the session's file. */
 int lp_sample_once(const lp_session *session, const lp_record_options *options, GError **error);

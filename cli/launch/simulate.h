@@ -4,8 +4,8 @@
  * If the job is asked to end while it is simulated, these functions end it by that signal. */
 #pragma once
 
-#include "cli/launch/measure.h"
 #include "cli/launch/record_options.h"
+#include "cli/launch/session.h"
 #include "topology/caches.h"
 
 typedef struct {
