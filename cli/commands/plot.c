@@ -13,7 +13,7 @@
 #include "cli/common/time_window.h"
 #include "plots/export/flame.h"
 #include "plots/figures/figures.h"
-#include "plots/figures/heap_size.h"
+#include "plots/figures/variables/heap_size.h"
 #include "plots/files/disclosure.h"
 #include "plots/html/html.h"
 #include "recording/plain.h"

@@ -4,8 +4,8 @@
 #include "plots/base/label.h"
 #include "plots/base/text.h"
 #include "plots/console/diff_text.h"
+#include "plots/figures/drawing/script.h"
 #include "plots/figures/figures.h"
-#include "plots/figures/script.h"
 
 enum { LISTED_ROWS = 30, NAME_WIDTH = 40, LINE_WIDTH = 130, MOST_CURVES = 6 };
 

@@ -1,8 +1,8 @@
 #include "plots/figures/figures.h"
 
-#include "plots/figures/gnuplot.h"
-#include "plots/figures/script.h"
-#include "plots/figures/variables.h"
+#include "plots/figures/drawing/gnuplot.h"
+#include "plots/figures/drawing/script.h"
+#include "plots/figures/variables/common.h"
 #include "plots/tables/csv.h"
 
 #define TABLE(member) offsetof(lp_figures, member)

@@ -42,7 +42,7 @@ typedef struct {
     double delay_seconds;      /* nothing was measured before this */
     gboolean paused;           /* nor at some other times, which are not known */
     const GArray *topics;      /* of lp_topic; or NULL */
-    const lp_table *heap_size; /* as in plots/figures/heap_size.h; or NULL */
+    const lp_table *heap_size; /* as in plots/figures/variables/heap_size.h; or NULL */
     gboolean heap_is_sampled;
 } lp_figures;
 

@@ -1,4 +1,4 @@
-#include "plots/figures/variables.h"
+#include "plots/figures/variables/common.h"
 #include "plots/html/data.h"
 
 enum { MOST_TOPIC_ROWS = 500, MOST_HEAP_ROWS = 8000 };

@@ -1,5 +1,5 @@
 /* What the real gnuplot draws. */
-#include "plots/figures/gnuplot.h"
+#include "plots/figures/drawing/gnuplot.h"
 #include "tests/plots/drawing.h"
 #include "tests/plots/folders.h"
 #include "tests/plots/profiles.h"

@@ -1,7 +1,7 @@
 /* What gnuplot and the terminal show of a job. */
 #include "analysis/ranks/rank_tables.h"
 #include "plots/console/summary.h"
-#include "plots/figures/gnuplot.h"
+#include "plots/figures/drawing/gnuplot.h"
 #include "tests/analysis/jobs.h"
 #include "tests/plots/drawing.h"
 #include "tests/plots/folders.h"

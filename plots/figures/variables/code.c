@@ -1,10 +1,10 @@
-#include "plots/figures/variables.h"
+#include "plots/figures/variables/common.h"
 
 #include "analysis/query/simulated.h"
 #include "analysis/summary/summary.h"
 #include "plots/base/label.h"
 #include "plots/base/text.h"
-#include "plots/figures/script.h"
+#include "plots/figures/drawing/script.h"
 
 /* A script lists more rows than it draws, so that its reader can ask for more. */
 enum { LISTED_ROWS = 30, COMMAND_WIDTH = 110, CAPTION_WIDTH = 140, AXIS_WIDTH = 100 };

@@ -1,6 +1,6 @@
 /* The variables of topic.gp. */
-#include "plots/figures/script.h"
-#include "plots/figures/variables.h"
+#include "plots/figures/drawing/script.h"
+#include "plots/figures/variables/common.h"
 
 const char *lp_topic_unit(const char *column)
 {

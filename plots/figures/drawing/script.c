@@ -1,4 +1,4 @@
-#include "plots/figures/script.h"
+#include "plots/figures/drawing/script.h"
 
 #include "plots/base/assets.h"
 #include "plots/base/label.h"

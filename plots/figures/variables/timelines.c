@@ -1,6 +1,6 @@
 #include "analysis/query/off_cpu.h"
-#include "plots/figures/script.h"
-#include "plots/figures/variables.h"
+#include "plots/figures/drawing/script.h"
+#include "plots/figures/variables/common.h"
 
 /* FALSE unless the column has a value above zero. */
 static gboolean set_lanes(GString *script, const lp_figures *figures, const lp_table *table,

@@ -1,4 +1,4 @@
-#include "plots/figures/gnuplot.h"
+#include "plots/figures/drawing/gnuplot.h"
 
 #include "plots/base/text.h"
 #include "plots/tables/format.h"

@@ -1,6 +1,6 @@
 /* The variables of intervals.gp. */
-#include "plots/figures/script.h"
-#include "plots/figures/variables.h"
+#include "plots/figures/drawing/script.h"
+#include "plots/figures/variables/common.h"
 
 enum { MOST_PANELS = 8, MOST_NAMED_SERIES = 7 };
 

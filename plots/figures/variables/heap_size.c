@@ -1,8 +1,8 @@
-#include "plots/figures/heap_size.h"
+#include "plots/figures/variables/heap_size.h"
 
 #include "analysis/query/query.h"
-#include "plots/figures/script.h"
-#include "plots/figures/variables.h"
+#include "plots/figures/drawing/script.h"
+#include "plots/figures/variables/common.h"
 
 /* The recorder reads the heap at least twice as often. */
 enum { MOST_STEPS = 200, SHORTEST_STEP_NS = 10000000 };
