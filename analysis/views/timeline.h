@@ -1,4 +1,5 @@
-/* A run in steps of time, by rank or else thread. plots/figures/figures.h describes the table. */
+/* A run in steps of time, by rank or else thread. analysis/summary/report_tables.h describes the
+ * table. */
 #pragma once
 
 #include "analysis/base/table.h"

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/summary/summary.h"
-#include "plots/files/audience.h"
 
 #define LP_NO_SOURCE_FLAG(target)                                                                  \
     LP_FLAG("no-source", 0, target, "Show no source text, and copy none into the recording")
@@ -15,6 +14,3 @@ gboolean lp_write_report(const lp_summary *summary, const char *out, GError **er
  * just its plot beside that. */
 gboolean lp_write_counts(const lp_profile *profile, const lp_table *counts, const char *out,
                          const char *csv_path, GError **error);
-
-/* Adds a sentence on why not everyone may read what was written outside a recording, if so. */
-void lp_explain_audience(lp_audience audience, GPtrArray *sentences);

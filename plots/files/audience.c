@@ -67,3 +67,12 @@ gboolean lp_audience_impose(lp_audience audience, int fd)
     mode_t barred = admits_group ? S_IRWXO : S_IRWXG | S_IRWXO;
     return !(status.st_mode & barred) || fchmod(fd, status.st_mode & ALLPERMS & ~barred) == 0;
 }
+
+void lp_explain_audience(lp_audience audience, GPtrArray *sentences)
+{
+    if (audience.reach == LP_EVERYONE)
+        return;
+    g_ptr_array_add(sentences,
+                    g_strdup("These files are as private as the sources or arguments that they "
+                             "show; to share them, use chmod."));
+}

@@ -22,3 +22,6 @@ lp_audience lp_audience_of(const char *path, const char *seen_from);
 /* Takes from an open file or folder the rights of all others, and gives it the audience's group
  * if it may. Grants nothing to a class of users that its mode leaves out. Sets errno. */
 gboolean lp_audience_impose(lp_audience audience, int fd);
+
+/* Adds a sentence on why not everyone may read what was written outside a recording, if so. */
+void lp_explain_audience(lp_audience audience, GPtrArray *sentences);

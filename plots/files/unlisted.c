@@ -13,7 +13,7 @@
 /* A file that is this much younger than its report has been saved again by someone. */
 enum { WRITING_S = 30 };
 
-/* NAME.gp with NAME.svg, and NAME.csv. */
+/* NAME.gp with NAME.svg, and NAME.csv. A newer figure needs no row here: the manifest lists it. */
 typedef struct {
     const char *set, *name;
     const char *script; /* as above, of the part after its variables; or NULL */

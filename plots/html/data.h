@@ -1,8 +1,7 @@
 /* The parts of the page's data. Each has a bounded size and says what it left out. */
 #pragma once
 
-#include "analysis/summary/summary.h"
-#include "plots/figures/figures.h"
+#include "analysis/summary/report.h"
 
 #include <jansson.h>
 
@@ -32,7 +31,7 @@ json_t *lp_html_code_table(const lp_profile *profile, const lp_table *table, uns
 json_t *lp_html_topics(const GArray *topics);
 
 /* {table, from, to}; null without readings. */
-json_t *lp_html_heap_size(const lp_figures *figures);
+json_t *lp_html_heap_size(const lp_report *report);
 
 /* [{function, file, module, percent, margin, notes, omitted, rows}] for the functions that have
  * the hottest lines, and the first lines of each topic. NULL on error. */
@@ -45,4 +44,4 @@ json_t *lp_html_heat_map(const lp_table *rank_functions);
 /* {lanes: {number: label}, activities, steps: [{from, to, bars: [[lane, amounts, IPC, GC
  * seconds]]}], …}. The amounts are by activity, for the mean member of a lane: seconds if
  * `inSeconds`, else percent of the first event. Null without a timeline. */
-json_t *lp_html_timeline(const lp_figures *figures);
+json_t *lp_html_timeline(const lp_report *report);

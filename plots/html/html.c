@@ -3,6 +3,7 @@
 #include "plots/base/assets.h"
 #include "plots/export/flame.h"
 #include "plots/html/data.h"
+#include "plots/html/sections.h"
 
 enum { MOST_CODE_ROWS = 1000, MOST_RANKS = 4096, MOST_CPUS = 4096, SIGNIFICANT_DIGITS = 6 };
 
@@ -29,8 +30,9 @@ static json_t *notes_of(const lp_summary *summary)
     return notes;
 }
 
-static json_t *data_of(const lp_summary *summary, const lp_figures *figures, GError **error)
+static json_t *data_of(const lp_report *report, GError **error)
 {
+    const lp_summary *summary = report->summary;
     const lp_profile *profile = summary->profile;
     const lp_profile_event *event = lp_tree_event(profile, NULL, NULL);
     g_autoptr(lp_table) tree = NULL;
@@ -44,10 +46,10 @@ static json_t *data_of(const lp_summary *summary, const lp_figures *figures, GEr
         json_t *value;
     } parts[] = {
         {"command", lp_html_text(summary->command)},
-        {"caption", lp_html_text(figures->caption)},
-        {"event", lp_html_text(figures->first.label)},
-        {"column", lp_html_text(figures->first.column)},
-        {"skid", json_boolean(figures->skid)},
+        {"caption", lp_html_text(report->caption)},
+        {"event", lp_html_text(report->first.label)},
+        {"column", lp_html_text(report->first.column)},
+        {"skid", json_boolean(report->skid)},
         {"alert", json_string(summary->alert ? lp_text(summary->alert->sentence).text : "")},
         {"facts", lp_html_sentences(summary->facts)},
         {"totals", lp_html_sentences(summary->totals)},
@@ -55,17 +57,18 @@ static json_t *data_of(const lp_summary *summary, const lp_figures *figures, GEr
         {"warnings", lp_html_sentences(summary->warnings)},
         {"findings", findings_of(summary->findings)},
         {"notes", notes_of(summary)},
-        {"functions", lp_html_code_table(profile, figures->functions, MOST_CODE_ROWS)},
-        {"loops", lp_html_code_table(profile, figures->loops, MOST_CODE_ROWS)},
-        {"lines", lp_html_code_table(profile, figures->lines, MOST_CODE_ROWS)},
+        {"functions",
+         lp_html_code_table(profile, lp_report_table(report, "functions"), MOST_CODE_ROWS)},
+        {"loops", lp_html_code_table(profile, lp_report_table(report, "loops"), MOST_CODE_ROWS)},
+        {"lines", lp_html_code_table(profile, lp_report_table(report, "lines"), MOST_CODE_ROWS)},
         {"topics", lp_html_topics(summary->topics)},
-        {"heapSize", lp_html_heap_size(figures)},
+        {"heapSize", lp_html_heap_size(report)},
         {"listings", listings},
         {"flame", tree && tree->rows->len ? lp_flame_data(tree, event) : json_null()},
-        {"timeline", lp_html_timeline(figures)},
-        {"ranks", lp_html_table(figures->ranks, MOST_RANKS)},
-        {"heat", lp_html_heat_map(figures->rank_functions)},
-        {"cores", lp_html_table(figures->cores, MOST_CPUS)},
+        {"timeline", lp_html_timeline(report)},
+        {"ranks", lp_html_table(lp_report_table(report, "ranks"), MOST_RANKS)},
+        {"heat", lp_html_heat_map(lp_report_table(report, "rank_functions"))},
+        {"cores", lp_html_table(lp_report_table(report, "cores"), MOST_CPUS)},
     };
     json_t *data = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
@@ -85,15 +88,21 @@ static int append_json(const char *bytes, size_t size, void *page)
     return 0;
 }
 
-gboolean lp_html_write(const lp_summary *summary, const lp_figures *figures, lp_destination *to,
+gboolean lp_html_write(const lp_figure *catalog, const lp_report *report, lp_destination *to,
                        GError **error)
 {
-    json_t *data = data_of(summary, figures, error);
+    json_t *data = data_of(report, error);
     if (!data)
         return FALSE;
+    json_t *figures = lp_html_figures(catalog, report, to);
+    if (figures)
+        json_object_set_new(data, "figures", figures);
+
     g_autoptr(GString) page = g_string_new(NULL);
     g_auto(GStrv) lines = g_strsplit(lp_asset_text("report.html"), "\n", -1);
     for (char **line = lines; line[0] && line[1]; line++) {
+        if (!figures && g_str_equal(*line, "@report_figures.js"))
+            continue;
         if (g_str_equal(*line, "@data"))
             json_dump_callback(data, append_json, page,
                                JSON_COMPACT | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS));

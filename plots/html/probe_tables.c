@@ -1,4 +1,4 @@
-#include "plots/figures/variables/common.h"
+#include "plots/figures/variables/topics.h"
 #include "plots/html/data.h"
 
 enum { MOST_TOPIC_ROWS = 500, MOST_HEAP_ROWS = 8000 };
@@ -38,12 +38,13 @@ json_t *lp_html_topics(const GArray *topics)
     return list;
 }
 
-json_t *lp_html_heap_size(const lp_figures *figures)
+json_t *lp_html_heap_size(const lp_report *report)
 {
-    if (!figures->heap_size || figures->heap_size->rows->len == 0)
+    const lp_table *table = lp_report_table(report, "heap_size");
+    if (!table || table->rows->len == 0)
         return json_null();
-    return json_pack("{s:o, s:f, s:f}", "table", lp_html_table(figures->heap_size, MOST_HEAP_ROWS),
-                     "from", figures->stretch.from, "to", figures->stretch.to);
+    return json_pack("{s:o, s:f, s:f}", "table", lp_html_table(table, MOST_HEAP_ROWS), "from",
+                     report->stretch.from, "to", report->stretch.to);
 }
 
 static gboolean is_of_no_probe(const lp_column *column, const void *data)

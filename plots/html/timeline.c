@@ -47,9 +47,9 @@ static json_t *step_of(const lp_table *table, unsigned first, unsigned end, cons
                      last + number_at(table, end - 1, "seconds"), "bars", list);
 }
 
-json_t *lp_html_timeline(const lp_figures *figures)
+json_t *lp_html_timeline(const lp_report *report)
 {
-    const lp_table *table = figures->timeline;
+    const lp_table *table = lp_report_table(report, "timeline");
     if (!table || table->rows->len == 0)
         return json_null();
     json_t *lanes = json_object(), *activities = json_array(), *steps = json_array();
@@ -63,7 +63,7 @@ json_t *lp_html_timeline(const lp_figures *figures)
             json_object_set_new(lanes, lane, lp_html_cell(lp_table_get(table, row, "label")));
         in_seconds |= !isnan(number_at(table, row, "seconds_est"));
     }
-    double least_seconds = fmax(figures->stretch.to - figures->stretch.from, 0) / MOST_BARS;
+    double least_seconds = fmax(report->stretch.to - report->stretch.from, 0) / MOST_BARS;
     for (unsigned first = 0, end = 0; first < table->rows->len; first = end) {
         double from = number_at(table, first, "time");
         while (end < table->rows->len && number_at(table, end, "time") <= from + least_seconds)
@@ -73,7 +73,7 @@ json_t *lp_html_timeline(const lp_figures *figures)
                               step_of(table, first, end, in_seconds ? "seconds_est" : "percent"));
     }
     return json_pack("{s:o, s:o, s:o, s:f, s:f, s:f, s:b, s:b, s:b}", "lanes", lanes, "activities",
-                     activities, "steps", steps, "from", figures->stretch.from, "to",
-                     figures->stretch.to, "delay", figures->delay_seconds, "paused",
-                     figures->paused, "inSeconds", in_seconds, "joined", joined);
+                     activities, "steps", steps, "from", report->stretch.from, "to",
+                     report->stretch.to, "delay", report->delay_seconds, "paused", report->paused,
+                     "inSeconds", in_seconds, "joined", joined);
 }

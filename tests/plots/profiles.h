@@ -78,7 +78,7 @@ static inline void add_host(lp_table *table, const char *host, int cpus, double 
 
 typedef struct {
     lp_table *functions, *lines, *cores;
-    lp_figures figures;
+    lp_report report;
 } profile;
 
 static inline profile *profile_new(void)
@@ -87,16 +87,16 @@ static inline profile *profile_new(void)
     made->functions = table_of("function file module");
     made->lines = table_of("file #line function module");
     made->cores = table_of("#package #numa #l3 #core #cpu host");
-    made->figures = (lp_figures){
+    made->report = (lp_report){
         .title = "./stencil 4096",
         .caption = "48,000 samples of cycles on Intel Xeon Gold 6148",
         .first = {"cycles", "cycles", NULL},
         .misses = {{"cache_misses", "cache misses (L3)", "MEM_LOAD_RETIRED:L3_MISS"},
                    {"branch_misses", "branch misses", NULL}},
-        .functions = made->functions,
-        .lines = made->lines,
-        .cores = made->cores,
     };
+    lp_report_borrow(&made->report, "functions", made->functions);
+    lp_report_borrow(&made->report, "lines", made->lines);
+    lp_report_borrow(&made->report, "cores", made->cores);
     return made;
 }
 
@@ -108,6 +108,7 @@ static inline void profile_add(profile *made, place at)
 
 static inline void profile_free(profile *made)
 {
+    lp_report_clear(&made->report);
     lp_table_free(made->functions);
     lp_table_free(made->lines);
     lp_table_free(made->cores);

@@ -42,23 +42,14 @@ static char *last_line(char *output)
     return lp_shorten(lp_text(line ? line + 1 : output).text, 2 * LP_SCREEN_WIDTH);
 }
 
-gboolean lp_gnuplot_run(const char *gnuplot, const char *dir, char *const *scripts, GError **error)
+gboolean lp_gnuplot_run(const char *gnuplot, const char *dir, const char *script, GError **error)
 {
-    g_autoptr(GPtrArray) arguments = g_ptr_array_new();
-    g_ptr_array_add(arguments, (char *)gnuplot);
-    g_ptr_array_add(arguments, "--default-settings");
-    for (; *scripts; scripts++) {
-        g_ptr_array_add(arguments, *scripts);
-        g_ptr_array_add(arguments, "-e");
-        g_ptr_array_add(arguments, "reset; undefine cell_*");
-    }
-    g_ptr_array_add(arguments, NULL);
-
+    const char *arguments[] = {gnuplot, "--default-settings", script, NULL};
     g_auto(GStrv) environment = plain_environment();
     g_autofree char *output = NULL;
     int status = 0;
-    if (!g_spawn_sync(dir, (char **)arguments->pdata, environment, G_SPAWN_STDOUT_TO_DEV_NULL, NULL,
-                      NULL, NULL, &output, &status, error))
+    if (!g_spawn_sync(dir, (char **)arguments, environment, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL,
+                      NULL, &output, &status, error))
         return FALSE;
     g_autoptr(GError) ending = NULL;
     if (g_spawn_check_exit_status(status, &ending))

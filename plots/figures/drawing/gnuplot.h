@@ -6,6 +6,6 @@
 /* gnuplot's path, or NULL if it is not on PATH. */
 char *lp_gnuplot_find(void);
 
-/* Runs the NULL-terminated `scripts` in `dir`, in one process that forgets each before the next.
- * The error quotes gnuplot. */
-gboolean lp_gnuplot_run(const char *gnuplot, const char *dir, char *const *scripts, GError **error);
+/* Runs one script in `dir`. Scripts never share a process, where the variables of one would change
+ * what the next draws. The error quotes gnuplot. */
+gboolean lp_gnuplot_run(const char *gnuplot, const char *dir, const char *script, GError **error);

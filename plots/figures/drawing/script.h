@@ -1,4 +1,4 @@
-/* The text of a gnuplot script: assignments, then a .gp file of this folder. */
+/* The text of a gnuplot script: assignments, then a file of plots/figures/gp. */
 #pragma once
 
 #include "analysis/base/table.h"

@@ -1,42 +1,18 @@
-#include "plots/figures/variables/common.h"
+#include "plots/figures/variables/code.h"
 
 #include "analysis/query/simulated.h"
-#include "analysis/summary/summary.h"
 #include "plots/base/label.h"
 #include "plots/base/text.h"
 #include "plots/figures/drawing/script.h"
 
 /* A script lists more rows than it draws, so that its reader can ask for more. */
-enum { LISTED_ROWS = 30, COMMAND_WIDTH = 110, CAPTION_WIDTH = 140, AXIS_WIDTH = 100 };
-enum { NAME_WIDTH = 40, MOST_CPUS = 1024, MOST_SOURCE_ROWS = 400 };
+enum { LISTED_ROWS = 30 };
+enum { MOST_SOURCE_ROWS = 400 };
 
 typedef struct {
     unsigned row;
     double value;
 } ranked;
-
-static void set_shortened(GString *script, const char *variable, const char *text, unsigned width)
-{
-    g_autofree char *shorter = lp_shorten(text ? text : "", width);
-    lp_script_set_text(script, variable, shorter);
-}
-
-static const char *label_of(const lp_measure *measure)
-{
-    return measure->label ? measure->label : measure->column;
-}
-
-void lp_preamble_common(GString *script, const lp_figures *figures)
-{
-    set_shortened(script, "command", figures->title, COMMAND_WIDTH);
-    set_shortened(script, "caption", figures->caption, CAPTION_WIDTH);
-    set_shortened(script, "caveat", figures->caveat, CAPTION_WIDTH);
-    set_shortened(script, "event", label_of(&figures->first), AXIS_WIDTH / 2);
-    lp_script_set_number(script, "skid", figures->skid);
-    lp_script_set_number(script, "simulated", figures->simulated);
-    lp_script_set_text(script, "ipc", figures->estimated ? "ipc_est" : "ipc");
-    lp_script_set_text(script, "restated", " ");
-}
 
 /* The rows with the largest values above zero, largest first, and the total of all rows. */
 static GArray *top_rows(const lp_table *table, const char *name, double *total)
@@ -79,7 +55,7 @@ gboolean lp_set_top_rows(GString *script, const lp_table *table, const char *col
     return top->len > 0;
 }
 
-gboolean lp_preamble_functions(GString *script, G_GNUC_UNUSED const lp_figures *figures,
+gboolean lp_preamble_functions(GString *script, G_GNUC_UNUSED const lp_report *report,
                                const lp_table *table)
 {
     double total;
@@ -94,10 +70,10 @@ gboolean lp_preamble_functions(GString *script, G_GNUC_UNUSED const lp_figures *
     return top->len > 0;
 }
 
-gboolean lp_preamble_lines(GString *script, const lp_figures *figures, const lp_table *table)
+gboolean lp_preamble_lines(GString *script, const lp_report *report, const lp_table *table)
 {
     return lp_percent_with_lines(table) >= LP_LEAST_LINE_PERCENT &&
-           lp_preamble_functions(script, figures, table);
+           lp_preamble_functions(script, report, table);
 }
 
 static gboolean add_panel(GString *script, unsigned panel, const lp_measure *measure,
@@ -118,38 +94,38 @@ static gboolean add_panel(GString *script, unsigned panel, const lp_measure *mea
     g_autofree char *rows = g_strdup_printf("rows_%u", panel);
     lp_script_set_text(script, column,
                        lp_table_column(table, lp_table_find(table, measure->column))->name);
-    set_shortened(script, label, label_of(measure), AXIS_WIDTH / 2);
-    set_shortened(script, native, measure->native, AXIS_WIDTH / 2);
+    lp_set_shortened(script, label, lp_measure_label(measure), LP_EVENT_WIDTH);
+    lp_set_shortened(script, native, measure->native, LP_EVENT_WIDTH);
     lp_script_set_number(script, sum, total);
     if (with_rows)
         set_rows(script, rows, table, top);
     return TRUE;
 }
 
-static unsigned add_panels(GString *script, const lp_figures *figures, const lp_table *table,
+static unsigned add_panels(GString *script, const lp_report *report, const lp_table *table,
                            gboolean with_rows)
 {
     unsigned panels = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(figures->misses) && figures->misses[i].column; i++)
-        panels += add_panel(script, panels + 1, &figures->misses[i], table, with_rows);
+    for (size_t i = 0; i < G_N_ELEMENTS(report->misses) && report->misses[i].column; i++)
+        panels += add_panel(script, panels + 1, &report->misses[i], table, with_rows);
     return panels;
 }
 
-gboolean lp_preamble_misses(GString *script, const lp_figures *figures, const lp_table *table)
+gboolean lp_preamble_misses(GString *script, const lp_report *report, const lp_table *table)
 {
-    unsigned panels = add_panels(script, figures, table, TRUE);
+    unsigned panels = add_panels(script, report, table, TRUE);
     lp_script_set_number(script, "panels", panels);
     g_autoptr(GString) caption = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(figures->misses) && figures->misses[i].column; i++) {
-        double samples = lp_table_samples(table, figures->misses[i].column);
+    for (size_t i = 0; i < G_N_ELEMENTS(report->misses) && report->misses[i].column; i++) {
+        double samples = lp_table_samples(table, report->misses[i].column);
         g_autofree char *count = lp_count_text(samples);
         if (samples > 0)
             g_string_append_printf(caption, "%s%s of %s", caption->len ? ", " : "Samples: ", count,
-                                   label_of(&figures->misses[i]));
+                                   lp_measure_label(&report->misses[i]));
     }
-    set_shortened(script, "caption", caption->str, CAPTION_WIDTH);
+    lp_set_shortened(script, "caption", caption->str, LP_CAPTION_WIDTH);
     /* Faults and simulated misses have exact addresses. */
-    if (!figures->misses[0].native)
+    if (!report->misses[0].native)
         lp_script_set_number(script, "skid", 0);
     return panels > 0;
 }
@@ -179,7 +155,7 @@ static const char *hottest_file(const lp_table *lines)
     return most >= LEAST_FILE_PERCENT ? hottest : NULL;
 }
 
-gboolean lp_preamble_source(GString *script, const lp_figures *figures, const lp_table *table)
+gboolean lp_preamble_source(GString *script, const lp_report *report, const lp_table *table)
 {
     const char *file = hottest_file(table);
     if (!file || lp_percent_with_lines(table) < LP_LEAST_LINE_PERCENT)
@@ -189,7 +165,7 @@ gboolean lp_preamble_source(GString *script, const lp_figures *figures, const lp
         if (lp_table_get(table, row, "file").text == file && is_compute(table, row) &&
             !isnan(lp_table_get(table, row, "line").number))
             g_array_append_vals(rows, &(ranked){.row = row}, 1);
-    g_autofree char *name = lp_shorten_path(file, NAME_WIDTH);
+    g_autofree char *name = lp_shorten_path(file, LP_NAME_WIDTH);
     lp_script_set_text(script, "file", name);
     set_rows(script, "rows", table, rows);
     /* For each of the rows, the first of them that has its line, from 1. */
@@ -204,109 +180,22 @@ gboolean lp_preamble_source(GString *script, const lp_figures *figures, const lp
                                GPOINTER_TO_UINT(g_hash_table_lookup(firsts, line)));
     }
     lp_script_set_text(script, "owners", owners->str);
-    lp_script_set_number(script, "panels", add_panels(script, figures, table, FALSE));
+    lp_script_set_number(script, "panels", add_panels(script, report, table, FALSE));
     return TRUE;
 }
 
-gboolean lp_preamble_loops(GString *script, const lp_figures *figures, const lp_table *table)
+gboolean lp_preamble_loops(GString *script, const lp_report *report, const lp_table *table)
 {
-    if (!figures->mpki.column)
+    if (!report->mpki.column)
         return FALSE;
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(ranked));
     for (unsigned row = 0; row < table->rows->len && rows->len < LISTED_ROWS; row++)
         if (lp_table_get(table, row, "loop").text && is_compute(table, row) &&
-            lp_table_get(table, row, figures->estimated ? "ipc_est" : "ipc").number > 0 &&
-            !isnan(lp_table_get(table, row, figures->mpki.column).number))
+            lp_table_get(table, row, report->estimated ? "ipc_est" : "ipc").number > 0 &&
+            !isnan(lp_table_get(table, row, report->mpki.column).number))
             g_array_append_vals(rows, &(ranked){.row = row}, 1);
-    lp_script_set_text(script, "mpki", figures->mpki.column);
-    set_shortened(script, "misses", figures->mpki.label, AXIS_WIDTH / 2);
+    lp_script_set_text(script, "mpki", report->mpki.column);
+    lp_set_shortened(script, "misses", report->mpki.label, LP_EVENT_WIDTH);
     set_rows(script, "rows", table, rows);
     return rows->len > 0;
-}
-
-/* The row after the last one of a row's host. */
-static unsigned host_end(const lp_table *table, unsigned row)
-{
-    const char *host = lp_table_get(table, row, "host").text;
-    while (row < table->rows->len && lp_table_get(table, row, "host").text == host)
-        row++;
-    return row;
-}
-
-gboolean lp_preamble_cores(GString *script, const lp_figures *figures, const lp_table *table)
-{
-    unsigned first = 0, end = table->rows->len, hosts = 0;
-    double most = 0;
-    for (unsigned start = 0, next; start < table->rows->len; start = next, hosts++) {
-        double share = 0;
-        next = host_end(table, start);
-        for (unsigned row = start; row < next; row++)
-            share += fmax(lp_table_get(table, row, "percent").number, 0);
-        if (share > most && table->rows->len > MOST_CPUS) {
-            first = start;
-            end = next;
-        }
-        most = fmax(most, share);
-    }
-    lp_script_set_number(script, "spins", figures->spins);
-    lp_script_set_number(script, "first_row", first);
-    lp_script_set_number(script, "count", end - first);
-    lp_script_set_number(script, "hosts_left_out", end - first < table->rows->len ? hosts - 1 : 0);
-    for (unsigned row = first; row < end; row++)
-        lp_script_restate_row(script, table, row);
-    return most > 0;
-}
-
-/* FALSE if there is nothing to compare. */
-static gboolean set_ranks(GString *script, const lp_table *table, const char *column)
-{
-    gboolean measured = FALSE;
-    for (unsigned row = 0; row < table->rows->len; row++) {
-        lp_script_restate_row(script, table, row);
-        measured |= lp_table_get(table, row, column).number > 0;
-    }
-    lp_script_set_number(script, "ranks", table->rows->len);
-    return measured && table->rows->len > 1;
-}
-
-gboolean lp_preamble_ranks(GString *script, G_GNUC_UNUSED const lp_figures *figures,
-                           const lp_table *table)
-{
-    return set_ranks(script, table, "compute_seconds_est");
-}
-
-gboolean lp_preamble_rank_ipc(GString *script, const lp_figures *figures, const lp_table *table)
-{
-    return set_ranks(script, table, figures->estimated ? "ipc_est" : "ipc");
-}
-
-static void set_heat_labels(GString *script, const lp_table *table, unsigned row)
-{
-    const char *function = lp_table_get(table, row, "function").text;
-    const char *file = lp_table_get(table, row, "file").text;
-    lp_activity activity = lp_row_activity(table, row);
-    g_autofree char *name = function ? lp_shorten_function(function, NAME_WIDTH)
-                            : lp_activities[activity].row ? g_strdup(lp_activities[activity].row)
-                            : activity == LP_COMPUTE
-                                ? g_strdup("[other compute]")
-                                : g_strdup_printf("[%s]", lp_activities[activity].name);
-    g_autofree char *detail =
-        function
-            ? lp_shorten_path(file ? file : lp_table_get(table, row, "module").text, NAME_WIDTH)
-            : NULL;
-    g_autofree char *name_variable = g_strdup_printf("name_%u", row + 1);
-    g_autofree char *detail_variable = g_strdup_printf("detail_%u", row + 1);
-    lp_script_set_text(script, name_variable, name);
-    lp_script_set_text(script, detail_variable, detail);
-}
-
-gboolean lp_preamble_rank_functions(GString *script, const lp_figures *figures,
-                                    const lp_table *table)
-{
-    unsigned ranks = figures->ranks->rows->len, count = table->rows->len / ranks;
-    lp_script_set_number(script, "ranks", ranks);
-    lp_script_set_number(script, "count", count);
-    for (unsigned row = 0; row < count; row++)
-        set_heat_labels(script, table, row);
-    return ranks > 1;
 }

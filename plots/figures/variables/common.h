@@ -1,23 +1,17 @@
-/* The variables that the .gp files expect. */
+/* The variables that every figure's script begins with, and the form of those that add more. */
 #pragma once
 
-#include "plots/figures/figures.h"
+#include "analysis/summary/report.h"
+
+enum { LP_CAPTION_WIDTH = 140, LP_EVENT_WIDTH = 50, LP_NAME_WIDTH = 40 };
 
 /* Appends the variables of one figure of `table`. FALSE if it would have nothing to show. */
-typedef gboolean lp_preamble(GString *script, const lp_figures *figures, const lp_table *table);
+typedef gboolean lp_preamble(GString *script, const lp_report *report, const lp_table *table);
 
-lp_preamble lp_preamble_functions, lp_preamble_lines, lp_preamble_misses, lp_preamble_source,
-    lp_preamble_loops, lp_preamble_cores, lp_preamble_ranks, lp_preamble_rank_ipc,
-    lp_preamble_rank_functions, lp_preamble_intervals, lp_preamble_timeline,
-    lp_preamble_timeline_ipc, lp_preamble_timeline_misses, lp_preamble_heap_size;
+/* The command, the caption and the first event. */
+void lp_preamble_common(GString *script, const lp_report *report);
 
-gboolean lp_preamble_topic(GString *script, const lp_topic *topic);
+/* Assigns as much of a text as fits that width. NULL is the empty string. */
+void lp_set_shortened(GString *script, const char *variable, const char *text, unsigned width);
 
-/* Of a topic's value: "ns", "bytes", "percent" or "count". */
-const char *lp_topic_unit(const char *column);
-
-/* Sets `rows` to those with the most of a column. FALSE if none has any. */
-gboolean lp_set_top_rows(GString *script, const lp_table *table, const char *column);
-
-/* What every figure has: the command, the caption and the first event. */
-void lp_preamble_common(GString *script, const lp_figures *figures);
+const char *lp_measure_label(const lp_measure *measure);

@@ -1,63 +1,8 @@
 #include "plots/figures/variables/heap_size.h"
 
-#include "analysis/query/query.h"
 #include "plots/figures/drawing/script.h"
-#include "plots/figures/variables/common.h"
 
-/* The recorder reads the heap at least twice as often. */
-enum { MOST_STEPS = 200, SHORTEST_STEP_NS = 10000000 };
-
-gboolean lp_profile_has_heap_size(const lp_profile *profile)
-{
-    const lp_profile_event *event = lp_profile_column(profile, "heap_bytes");
-    return event && !event->missing && lp_profile_has_steps(profile);
-}
-
-static uint64_t choose_step_ns(lp_stretch stretch)
-{
-    double least_ns = fmax(1e9 * (stretch.to - stretch.from) / MOST_STEPS, SHORTEST_STEP_NS);
-    double decade = pow(10, floor(log10(least_ns))), digit = least_ns / decade;
-    return (uint64_t)(decade * (digit <= 1 ? 1 : digit <= 2 ? 2 : digit <= 5 ? 5 : 10));
-}
-
-lp_table *lp_tabulate_heap_size(const lp_profile *profile, GError **error)
-{
-    lp_stretch stretch = lp_profile_stretch(profile);
-    const char *by =
-        profile->ranks->len > 1 && profile->ranks->len <= LP_MOST_LANES ? "rank,time" : "time";
-    lp_query query = {.by = by,
-                      .sort = by,
-                      .interval_ns = profile->step_ns ? profile->step_ns : choose_step_ns(stretch)};
-    g_autoptr(lp_table) all = lp_query_run(profile, &query, error);
-    if (!all)
-        return NULL;
-    static const lp_column columns[] = {
-        {.name = "time", .type = LP_REAL, .decimals = 3, .key = TRUE},
-        {.name = "seconds", .type = LP_REAL, .decimals = 3},
-        {.name = "rank", .type = LP_INTEGER, .key = TRUE},
-        {.name = "heap_bytes", .type = LP_INTEGER},
-    };
-    lp_table *table = lp_table_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-        lp_table_add_column(table, columns[i]);
-    for (unsigned row = 0; row < all->rows->len; row++) {
-        double start = lp_table_get(all, row, "time").number;
-        double end = fmin(start + (double)query.interval_ns / 1e9, stretch.to);
-        lp_cell rank = lp_table_get(all, row, "rank");
-        /* A launcher's own process is of no rank. */
-        if (isnan(start) || (lp_table_find(all, "rank") >= 0 && lp_cell_is_empty(rank)))
-            continue;
-        start = fmax(start, stretch.from);
-        lp_cell *cells = lp_table_add_row(table);
-        cells[0] = lp_number(start);
-        cells[1] = lp_number(fmax(end - start, 0));
-        cells[2] = rank;
-        cells[3] = lp_table_get(all, row, "heap_bytes");
-    }
-    return table;
-}
-
-gboolean lp_preamble_heap_size(GString *script, const lp_figures *figures, const lp_table *table)
+gboolean lp_preamble_heap_size(GString *script, const lp_report *report, const lp_table *table)
 {
     g_autoptr(GString) ranks = g_string_new(NULL);
     double largest = 0, step = 0, last_rank = -1;
@@ -75,8 +20,8 @@ gboolean lp_preamble_heap_size(GString *script, const lp_figures *figures, const
     lp_script_set_number(script, "series", MAX(series, 1));
     lp_script_set_number(script, "largest", largest);
     lp_script_set_number(script, "interval", step);
-    lp_script_set_number(script, "begin", figures->stretch.from);
-    lp_script_set_number(script, "end", figures->stretch.to);
-    lp_script_set_number(script, "estimated", figures->heap_is_sampled);
-    return largest > 0 && figures->stretch.to - figures->stretch.from > 1.5 * step;
+    lp_script_set_number(script, "begin", report->stretch.from);
+    lp_script_set_number(script, "end", report->stretch.to);
+    lp_script_set_number(script, "estimated", report->heap_is_sampled);
+    return largest > 0 && report->stretch.to - report->stretch.from > 1.5 * step;
 }

@@ -1,11 +1,6 @@
-/* The size of the heap over time. */
+/* The variables of heap_size.gp. */
 #pragma once
 
-#include "analysis/views/timeline.h"
+#include "plots/figures/variables/common.h"
 
-gboolean lp_profile_has_heap_size(const lp_profile *profile);
-
-/* The columns `time` and `seconds`, a step's start and length; `rank`, which is empty unless there
- * are 2 to LP_MOST_LANES; and `heap_bytes`, the most that one process held, which is empty in a
- * step without a reading. Sorted by rank and time. */
-lp_table *lp_tabulate_heap_size(const lp_profile *profile, GError **error);
+lp_preamble lp_preamble_heap_size;

@@ -1,6 +1,6 @@
-/* The variables of intervals.gp. */
+#include "plots/figures/variables/intervals.h"
+
 #include "plots/figures/drawing/script.h"
-#include "plots/figures/variables/common.h"
 
 enum { MOST_PANELS = 8, MOST_NAMED_SERIES = 7 };
 
@@ -103,7 +103,7 @@ static void add_series(GString *script, const lp_table *table)
     lp_script_set_number(script, "series", g_hash_table_size(seen));
 }
 
-gboolean lp_preamble_intervals(GString *script, G_GNUC_UNUSED const lp_figures *figures,
+gboolean lp_preamble_intervals(GString *script, G_GNUC_UNUSED const lp_report *report,
                                const lp_table *table)
 {
     double duration = 0;

@@ -1,9 +1,10 @@
+#include "plots/figures/variables/timelines.h"
+
 #include "analysis/query/off_cpu.h"
 #include "plots/figures/drawing/script.h"
-#include "plots/figures/variables/common.h"
 
 /* FALSE unless the column has a value above zero. */
-static gboolean set_lanes(GString *script, const lp_figures *figures, const lp_table *table,
+static gboolean set_lanes(GString *script, const lp_report *report, const lp_table *table,
                           const char *column)
 {
     const char *labels[LP_MOST_LANES] = {0};
@@ -25,33 +26,33 @@ static gboolean set_lanes(GString *script, const lp_figures *figures, const lp_t
     lp_script_set_number(script, "lanes", lanes);
     lp_script_set_number(script, "each", members);
     lp_script_set_number(script, "interval", step);
-    lp_script_set_number(script, "begin", figures->stretch.from);
-    lp_script_set_number(script, "end", figures->stretch.to);
-    lp_script_set_number(script, "delay", figures->delay_seconds);
-    lp_script_set_number(script, "paused", figures->paused);
+    lp_script_set_number(script, "begin", report->stretch.from);
+    lp_script_set_number(script, "end", report->stretch.to);
+    lp_script_set_number(script, "delay", report->delay_seconds);
+    lp_script_set_number(script, "paused", report->paused);
     lp_script_set_number(script, "off_cpu", lp_table_find(table, LP_OFF_CPU_COLUMN) >= 0);
     lp_script_set_number(script, "has_gc", lp_table_find(table, "gc_ns") >= 0);
-    return measured && figures->stretch.to - figures->stretch.from > 1.5 * step;
+    return measured && report->stretch.to - report->stretch.from > 1.5 * step;
 }
 
-gboolean lp_preamble_timeline(GString *script, const lp_figures *figures, const lp_table *table)
+gboolean lp_preamble_timeline(GString *script, const lp_report *report, const lp_table *table)
 {
-    return set_lanes(script, figures, table, "seconds_est");
+    return set_lanes(script, report, table, "seconds_est");
 }
 
-gboolean lp_preamble_timeline_ipc(GString *script, const lp_figures *figures, const lp_table *table)
+gboolean lp_preamble_timeline_ipc(GString *script, const lp_report *report, const lp_table *table)
 {
-    return set_lanes(script, figures, table, "ipc");
+    return set_lanes(script, report, table, "ipc");
 }
 
-gboolean lp_preamble_timeline_misses(GString *script, const lp_figures *figures,
+gboolean lp_preamble_timeline_misses(GString *script, const lp_report *report,
                                      const lp_table *table)
 {
-    const lp_measure *measure = figures->mpki.column ? &figures->mpki : figures->misses;
+    const lp_measure *measure = report->mpki.column ? &report->mpki : report->misses;
     if (!measure->column)
         return FALSE;
     lp_script_set_text(script, "measure", measure->column);
     lp_script_set_text(script, "misses", measure->label);
-    lp_script_set_number(script, "is_rate", measure != &figures->mpki);
-    return set_lanes(script, figures, table, measure->column);
+    lp_script_set_number(script, "is_rate", measure != &report->mpki);
+    return set_lanes(script, report, table, measure->column);
 }

@@ -1,6 +1,7 @@
-/* The variables of topic.gp. */
+#include "plots/figures/variables/topics.h"
+
 #include "plots/figures/drawing/script.h"
-#include "plots/figures/variables/common.h"
+#include "plots/figures/variables/code.h"
 
 const char *lp_topic_unit(const char *column)
 {

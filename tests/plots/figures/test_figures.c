@@ -16,7 +16,7 @@ static const char *draw(const profile *made, const char *name)
     }
     const char *dir = lp_test_scratch(name);
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    CHECK(write_figures(&made->figures, dir, warnings, NULL), "cannot write %s", dir);
+    CHECK(write_figures(&made->report, dir, warnings, NULL), "cannot write %s", dir);
     CHECK_TEXT(warnings->len > 0 ? warnings->pdata[0] : "", "");
     return dir;
 }
@@ -38,7 +38,7 @@ static profile *stencil(void)
 static void bars_and_points_show_the_table(void)
 {
     g_autoptr(profile) made = stencil();
-    made->figures.skid = TRUE;
+    made->report.skid = TRUE;
     const char *dir = draw(made, "stencil");
     if (!dir)
         return;
@@ -79,8 +79,8 @@ static void unmeasured_values_are_not_drawn(void)
     profile_add(made, (place){"spin", "/spin.c", 3, 100, NAN, NAN, NAN});
     put(made->lines, "page_faults", lp_number(12));
     add_host(made->cores, "node", 2, 100, NAN);
-    made->figures.first = (lp_measure){"cpu_clock", "CPU time", NULL};
-    made->figures.misses[1] = (lp_measure){"page_faults", "page faults", NULL};
+    made->report.first = (lp_measure){"cpu_clock", "CPU time", NULL};
+    made->report.misses[1] = (lp_measure){"page_faults", "page faults", NULL};
     const char *dir = draw(made, "timer");
     static const char *const names[] = {"functions.svg", "lines.svg", "cores.svg", "misses.svg"};
     for (size_t i = 0; dir && i < G_N_ELEMENTS(names); i++) {
@@ -160,7 +160,7 @@ static void text_stays_text(void)
         profile_add(made, (place){text, path, 7, 70, 1.25, 30, 0});
         profile_add(made, (place){"g", plain_path, 8, 30, 2.5, 10, 0});
         add_host(made->cores, text, 1, 100, 1);
-        made->figures.title = made->figures.caption = made->figures.misses[0].native = text;
+        made->report.title = made->report.caption = made->report.misses[0].native = text;
         const char *dir = draw(made, "odd 'folder' `x`");
         if (!dir)
             return;
@@ -186,7 +186,7 @@ static void long_and_broken_text_is_made_to_fit(void)
     g_autofree char *function = g_strdup_printf("std::map<%s>::find(%s)", filler, filler);
     g_autofree char *title = g_strconcat("sh -c a\nb\xff\xef\xbf\xbf", filler, NULL);
     profile_add(made, (place){function, filler, 1, 100, 1, 0, 0});
-    made->figures.title = title;
+    made->report.title = title;
     const char *dir = draw(made, "long");
     if (!dir)
         return;
@@ -208,7 +208,7 @@ static void a_moved_script_reads_its_csv_by_column_name(void)
                         "80,,,,m,,first\n15,,,,m,,second\n5,,,,m,,third\n",
                         -1, NULL);
     g_autofree char *gnuplot = lp_gnuplot_find();
-    REQUIRE(lp_gnuplot_run(gnuplot, moved, (char *[]){"functions.gp", NULL}, NULL));
+    REQUIRE(lp_gnuplot_run(gnuplot, moved, "functions.gp", NULL));
     g_autoptr(drawing) functions = drawing_read(moved, "functions.svg");
     CHECK_CONTAINS(functions->text->str, "|first|m|80.0%|second|m|15.0%|third|m|5.0%|");
 }

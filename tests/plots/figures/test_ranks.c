@@ -1,5 +1,4 @@
 /* What gnuplot and the terminal show of a job. */
-#include "analysis/ranks/rank_tables.h"
 #include "plots/console/summary.h"
 #include "plots/figures/drawing/gnuplot.h"
 #include "tests/analysis/jobs.h"
@@ -21,7 +20,7 @@ static told *uneven(const char *job, int ranks, int size)
 }
 
 /* FALSE after a skip. */
-static gboolean draw(const lp_figures *figures, const char *dir)
+static gboolean draw(const lp_report *report, const char *dir)
 {
     g_autofree char *gnuplot = lp_gnuplot_find();
     if (!gnuplot) {
@@ -29,7 +28,7 @@ static gboolean draw(const lp_figures *figures, const char *dir)
         return FALSE;
     }
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    CHECK(write_figures(figures, dir, warnings, NULL), "cannot write %s", dir);
+    CHECK(write_figures(report, dir, warnings, NULL), "cannot write %s", dir);
     CHECK_TEXT(warnings->len > 0 ? warnings->pdata[0] : "", "");
     return TRUE;
 }
@@ -56,16 +55,10 @@ static void one_slow_rank_shows_among_few_and_many(void)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(told) t = uneven(i ? "many" : "few", cases[i].ranks, cases[i].ranks);
-        const lp_summary *s = t->summary;
-        g_autoptr(lp_table) ranks = lp_tabulate_ranks(t->profile, s->balance);
-        g_autoptr(lp_table) heat =
-            lp_tabulate_rank_functions(t->profile, s->balance, s->functions, NULL);
-        lp_figures figures = {.first = {"cycles", NULL, NULL},
-                              .functions = s->functions,
-                              .ranks = ranks,
-                              .rank_functions = heat};
+        g_auto(lp_report) report = lp_report_of_summary(t->summary);
+        REQUIRE(lp_figures_ask(lp_figure_catalog, &report, NULL));
         const char *dir = lp_test_scratch("report");
-        if (!draw(&figures, dir))
+        if (!draw(&report, dir))
             return;
         g_autoptr(drawing) bars = drawing_read(dir, "ranks.svg");
         CHECK_CONTAINS(bars->text->str, cases[i].bars);
@@ -91,7 +84,7 @@ static void many_hosts_are_drawn_as_the_busiest(void)
         add_host(made->cores, name, 16, host == 61 ? 2 : 1, 1.5);
     }
     const char *dir = lp_test_scratch("hosts");
-    if (!draw(&made->figures, dir))
+    if (!draw(&made->report, dir))
         return;
     g_autoptr(drawing) cores = drawing_read(dir, "cores.svg");
     CHECK_CONTAINS(cores->text->str, "|Host|n61|");

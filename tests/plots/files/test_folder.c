@@ -32,7 +32,7 @@ static char *write_with(const char *gnuplot, const profile *made, const char *di
     chmod(program, gnuplot ? 0700 : 0600);
     g_setenv("PATH", lp_test_scratch(gnuplot ? "" : "nowhere"), TRUE);
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    CHECK(write_figures(&made->figures, dir, warnings, NULL), "cannot write %s", dir);
+    CHECK(write_figures(&made->report, dir, warnings, NULL), "cannot write %s", dir);
     g_ptr_array_add(warnings, NULL);
     return g_strjoinv("\n", (char **)warnings->pdata);
 }
@@ -111,7 +111,7 @@ static void an_unwritable_folder_is_an_error(void)
 {
     g_autoptr(profile) made = full_profile();
     g_autoptr(GError) error = NULL;
-    CHECK(!write_figures(&made->figures, "/dev/null/report", NULL, &error), "written");
+    CHECK(!write_figures(&made->report, "/dev/null/report", NULL, &error), "written");
     CHECK_TEXT(MESSAGE(error), "cannot create /dev/null/report: Not a directory");
 }
 

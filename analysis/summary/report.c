@@ -1,0 +1,161 @@
+#include "analysis/summary/report.h"
+
+#include "analysis/query/notes.h"
+#include "analysis/query/simulated.h"
+
+static lp_measure measure_of(const lp_profile_event *event)
+{
+    if (g_str_equal(event->column, "cpu_clock"))
+        return (lp_measure){event->column, "CPU time", NULL};
+    if (g_str_equal(event->column, "instructions_sim"))
+        return (lp_measure){event->column, "simulated instructions", NULL};
+    g_autofree char *words =
+        g_strdelimit(g_strdup(event->column), g_ascii_islower(*event->column) ? "_" : "", ' ');
+    g_autofree char *label = event->level ? g_strdup_printf("%s (%s)", words, event->level) : NULL;
+    return (lp_measure){event->column, g_intern_string(label ? label : words),
+                        event->hardware ? event->native : NULL};
+}
+
+static void list_simulated_misses(lp_report *report)
+{
+    for (unsigned i = 0; i < LP_SIMULATED_MISSES; i++) {
+        g_autofree char *label =
+            g_strdup_printf("simulated %s misses", lp_simulated_misses[i].label);
+        report->misses[i] =
+            (lp_measure){lp_simulated_misses[i].column, g_intern_string(label), NULL};
+    }
+    report->mpki = (lp_measure){lp_simulated_misses[LP_SIMULATED_L1D].mpki,
+                                report->misses[LP_SIMULATED_L1D].label, NULL};
+}
+
+/* Every measured event that is neither time nor work. */
+static void list_misses(const lp_profile *profile, lp_report *report)
+{
+    unsigned count = 0;
+    for (unsigned i = 0; i < profile->events->len && count + 1 < G_N_ELEMENTS(report->misses);
+         i++) {
+        const lp_profile_event *event = profile->events->pdata[i];
+        if (!event->missing && !event->unit && !event->probe &&
+            event != lp_profile_role(profile, "instructions") &&
+            event != lp_profile_role(profile, "branches"))
+            report->misses[count++] = measure_of(event);
+    }
+    const lp_profile_event *cache = lp_profile_role(profile, "cache-misses");
+    if (cache)
+        report->mpki = (lp_measure){"cache_mpki", measure_of(cache).label, NULL};
+}
+
+static char *caption_of(const lp_profile *profile, const lp_table *rows)
+{
+    const lp_profile_event *first = lp_profile_first(profile);
+    const lp_run_record *run = ((const lp_part *)profile->parts->pdata[0])->run;
+    const char *model = lp_text(run->cpu_model ? run->cpu_model : run->system).text;
+    if (first && lp_column_is_simulated(first->column))
+        return g_strdup("Shares of the instructions that Callgrind counted; no time was measured");
+    gboolean hardware = first && (first->hardware || first->formula);
+    double samples = lp_table_samples(rows, first ? first->column : "");
+    g_autofree char *count = lp_count_text(samples);
+    return g_strdup_printf("Shares from %s samples of a %s%s%s", count,
+                           hardware ? "hardware counter" : "software event", model ? " on " : "",
+                           model ? model : "");
+}
+
+/* What makes the figures less than they seem; empty if nothing does. */
+static char *caveat_of(const lp_profile *profile)
+{
+    gboolean multiplexed = FALSE, throttled = FALSE;
+    for (unsigned i = 0; i < profile->events->len; i++) {
+        const lp_profile_event *event = profile->events->pdata[i];
+        multiplexed |= lp_profile_multiplexed(event);
+        throttled |= event->throttled_ns > 0;
+    }
+    g_autofree char *count = lp_count_text(profile->lost);
+    g_autofree char *lost = g_strconcat(count, " samples were lost. ", NULL);
+    return g_strchomp(g_strconcat(
+        profile->lost > 0 ? lost : "", throttled ? "The kernel throttled the sampling. " : "",
+        multiplexed ? "Events were multiplexed, and are scaled up." : "", NULL));
+}
+
+static const lp_run_record *first_run(const lp_profile *profile)
+{
+    return ((const lp_part *)profile->parts->pdata[0])->run;
+}
+
+lp_report lp_report_of_summary(const lp_summary *summary)
+{
+    const lp_profile *profile = summary->profile;
+    const lp_profile_event *first = lp_profile_first(profile);
+    const lp_profile_event *allocated = lp_profile_column(profile, "alloc_bytes");
+    g_autofree char *caption = caption_of(profile, summary->functions);
+    g_autofree char *caveat = caveat_of(profile);
+
+    lp_report report = {
+        .profile = profile,
+        .summary = summary,
+        .topics = summary->topics,
+        .title = summary->command,
+        .caption = g_intern_string(caption),
+        .caveat = g_intern_string(caveat),
+        .first = first ? measure_of(first) : (lp_measure){"cycles", "cycles", NULL},
+        .skid = lp_profile_skids(profile),
+        .spins = summary->balance && lp_balance_waiting(summary->balance) > 0,
+        .simulated = lp_profile_is_simulated(profile),
+        .estimated = lp_ipc_is_estimated(profile),
+        .heap_is_sampled = allocated && allocated->traits & LP_ESTIMATED,
+        .stretch = lp_profile_stretch(profile),
+        .delay_seconds = (double)first_run(profile)->delay_ns / 1e9,
+        .paused = profile->has_pauses,
+    };
+    if (report.simulated)
+        list_simulated_misses(&report);
+    else
+        list_misses(profile, &report);
+
+    lp_report_borrow(&report, "functions", summary->functions);
+    lp_report_borrow(&report, "lines", summary->lines);
+    lp_report_borrow(&report, "loops", summary->loops);
+    return report;
+}
+
+lp_report lp_report_of_counts(const lp_profile *profile, const lp_table *counts)
+{
+    const lp_run_record *run = first_run(profile);
+    const char *machine = run->cpu_model ? run->cpu_model : run->system;
+    g_autofree char *caption = g_strdup_printf("Counted events on %s", machine ? machine : "Linux");
+    g_autofree char *caveat = caveat_of(profile);
+
+    lp_report report = {
+        .profile = profile,
+        .title = run->command,
+        .caption = g_intern_string(caption),
+        .caveat = g_intern_string(caveat),
+    };
+    lp_report_borrow(&report, "counts", counts);
+    return report;
+}
+
+void lp_report_clear(lp_report *report)
+{
+    g_datalist_clear(&report->tables);
+}
+
+const lp_table *lp_report_table(const lp_report *report, const char *name)
+{
+    /* GLib locks the list by a bit of the pointer, so even reading needs it writable. */
+    return g_datalist_get_data((GData **)&report->tables, name);
+}
+
+static void free_table(void *table)
+{
+    lp_table_free(table);
+}
+
+void lp_report_take(lp_report *report, const char *name, lp_table *table)
+{
+    g_datalist_set_data_full(&report->tables, name, table, free_table);
+}
+
+void lp_report_borrow(lp_report *report, const char *name, const lp_table *table)
+{
+    g_datalist_set_data(&report->tables, name, (void *)table);
+}

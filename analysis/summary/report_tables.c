@@ -1,0 +1,46 @@
+#include "analysis/summary/report_tables.h"
+
+#include "analysis/ranks/rank_tables.h"
+#include "analysis/views/heap_size.h"
+#include "analysis/views/timeline.h"
+
+gboolean lp_has_ranks(const lp_summary *summary)
+{
+    return summary->profile->ranks->len > 0 && summary->balance;
+}
+
+lp_table *lp_ask_ranks(const lp_summary *summary, G_GNUC_UNUSED GError **error)
+{
+    return lp_tabulate_ranks(summary->profile, summary->balance);
+}
+
+gboolean lp_has_timed_ranks(const lp_summary *summary)
+{
+    return lp_has_ranks(summary) && !isnan(summary->balance->seconds_each);
+}
+
+lp_table *lp_ask_rank_functions(const lp_summary *summary, GError **error)
+{
+    return lp_tabulate_rank_functions(summary->profile, summary->balance, summary->functions,
+                                      error);
+}
+
+gboolean lp_has_timeline(const lp_summary *summary)
+{
+    return lp_profile_has_steps(summary->profile);
+}
+
+lp_table *lp_ask_timeline(const lp_summary *summary, GError **error)
+{
+    return lp_tabulate_steps(summary->profile, error);
+}
+
+gboolean lp_has_heap_size(const lp_summary *summary)
+{
+    return lp_profile_has_heap_size(summary->profile);
+}
+
+lp_table *lp_ask_heap_size(const lp_summary *summary, GError **error)
+{
+    return lp_tabulate_heap_size(summary->profile, error);
+}

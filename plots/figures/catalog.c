@@ -1,0 +1,44 @@
+#include "plots/figures/catalog.h"
+
+#include "plots/figures/variables/code.h"
+#include "plots/figures/variables/cores.h"
+#include "plots/figures/variables/heap_size.h"
+#include "plots/figures/variables/intervals.h"
+#include "plots/figures/variables/ranks.h"
+#include "plots/figures/variables/timelines.h"
+
+const lp_figure lp_figure_catalog[] = {
+    {.name = "functions", .variables = lp_preamble_functions},
+    {.name = "lines", .variables = lp_preamble_lines},
+    {.name = "misses", .reads = "lines", .variables = lp_preamble_misses},
+    {.name = "source", .reads = "lines", .variables = lp_preamble_source},
+    {.name = "loops", .variables = lp_preamble_loops},
+    {.name = "cores",
+     .query = {.by = "package,numa,l3,core,cpu", .sort = "host,package,numa,l3,core,cpu"},
+     .variables = lp_preamble_cores},
+
+    {.name = "ranks",
+     .question = lp_ask_ranks,
+     .applies = lp_has_ranks,
+     .variables = lp_preamble_ranks},
+    {.name = "rank_ipc", .reads = "ranks", .variables = lp_preamble_rank_ipc},
+    {.name = "rank_functions",
+     .question = lp_ask_rank_functions,
+     .applies = lp_has_timed_ranks,
+     .variables = lp_preamble_rank_functions},
+
+    {.name = "counts"},
+    {.name = "intervals", .reads = "counts", .variables = lp_preamble_intervals},
+
+    {.name = "timeline",
+     .question = lp_ask_timeline,
+     .applies = lp_has_timeline,
+     .variables = lp_preamble_timeline},
+    {.name = "timeline_ipc", .reads = "timeline", .variables = lp_preamble_timeline_ipc},
+    {.name = "timeline_misses", .reads = "timeline", .variables = lp_preamble_timeline_misses},
+    {.name = "heap_size",
+     .question = lp_ask_heap_size,
+     .applies = lp_has_heap_size,
+     .variables = lp_preamble_heap_size},
+    {0},
+};
