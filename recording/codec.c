@@ -2,30 +2,6 @@
 
 const uint8_t lp_format_header[] = {'L', 'A', 'S', 'T', 'P', 'R', 'O', 'F', LP_FORMAT_VERSION};
 
-typedef struct {
-    uint64_t tag;
-    size_t offset;
-    gboolean delta; /* stored as the difference from the sample before */
-} sample_column;
-
-static const sample_column columns[] = {
-    {1, offsetof(lp_sample, event), FALSE},        {2, offsetof(lp_sample, thread), FALSE},
-    {3, offsetof(lp_sample, cpu), FALSE},          {4, offsetof(lp_sample, time_us), TRUE},
-    {5, offsetof(lp_sample, module), FALSE},       {6, offsetof(lp_sample, offset), FALSE},
-    {7, offsetof(lp_sample, weight), TRUE},        {8, offsetof(lp_sample, merged), FALSE},
-    {9, offsetof(lp_sample, region), FALSE},       {10, offsetof(lp_sample, repeat), FALSE},
-    {11, offsetof(lp_sample, running_ns), FALSE},  {12, offsetof(lp_sample, task_ns), FALSE},
-    {13, offsetof(lp_sample, copies), FALSE},      {14, offsetof(lp_sample, data), FALSE},
-    {15, offsetof(lp_sample, data_module), FALSE}, {16, offsetof(lp_sample, data_address), FALSE},
-    {17, offsetof(lp_sample, level), FALSE},       {18, offsetof(lp_sample, latency), FALSE},
-    {19, offsetof(lp_sample, stack), FALSE},       {20, offsetof(lp_sample, path), FALSE},
-};
-
-static uint64_t *cell_of(const lp_sample *sample, const sample_column *column)
-{
-    return (uint64_t *)((char *)sample + column->offset);
-}
-
 static uint64_t zigzag(uint64_t number)
 {
     return (number << 1) ^ (0 - (number >> 63));
@@ -128,19 +104,19 @@ gboolean lp_decode_record(lp_bytes body, const lp_record_layout *layout, lp_fiel
     return TRUE;
 }
 
-static void encode_column(GByteArray *out, const sample_column *column, const lp_sample *samples,
-                          size_t count)
+static void encode_column(GByteArray *out, size_t field, const lp_sample *samples, size_t count)
 {
+    gboolean is_series = lp_sample_fields[field].content == LP_HOLDS_SERIES;
     g_autoptr(GByteArray) values = g_byte_array_new();
     uint64_t previous = 0, any = 0;
     for (size_t i = 0; i < count; i++) {
-        uint64_t value = *cell_of(&samples[i], column);
-        lp_put_varint(values, column->delta ? zigzag(value - previous) : value);
+        uint64_t value = *lp_sample_cell(&samples[i], field);
+        lp_put_varint(values, is_series ? zigzag(value - previous) : value);
         previous = value;
         any |= value;
     }
-    if (any || column->offset == offsetof(lp_sample, weight))
-        lp_put_tagged(out, column->tag, values);
+    if (any || field == LP_SAMPLE_FIELD_INDEX(weight))
+        lp_put_tagged(out, lp_sample_fields[field].tag, values);
 }
 
 void lp_encode_samples(GByteArray *out, const lp_sample *samples, size_t count)
@@ -149,8 +125,8 @@ void lp_encode_samples(GByteArray *out, const lp_sample *samples, size_t count)
         size_t taken = MIN(count - first, LP_BLOCK_MAX_SAMPLES);
         g_autoptr(GByteArray) body = g_byte_array_new();
         lp_put_varint(body, taken);
-        for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-            encode_column(body, &columns[i], samples + first, taken);
+        for (size_t i = 0; i < LP_SAMPLE_FIELD_COUNT; i++)
+            encode_column(body, i, samples + first, taken);
         lp_put_tagged(out, LP_SAMPLES, body);
     }
 }
@@ -164,17 +140,17 @@ void lp_compress_chunk(GByteArray *out, const GByteArray *plain, ZSTD_CCtx *zstd
     g_byte_array_set_size(out, start + (ZSTD_isError(size) ? 0 : size));
 }
 
-static gboolean decode_column(lp_bytes values, const sample_column *column, GArray *samples)
+static gboolean decode_column(lp_bytes values, size_t field, GArray *samples)
 {
     /* Copies, which the compiler need not read again after each store. */
-    const sample_column own = *column;
+    gboolean is_series = lp_sample_fields[field].content == LP_HOLDS_SERIES;
     lp_sample *sample = (lp_sample *)samples->data, *end = sample + samples->len;
     for (uint64_t previous = 0; sample < end; sample++) {
         uint64_t value;
         if (!take_varint(&values, &value))
             return FALSE;
-        previous = own.delta ? previous + unzigzag(value) : value;
-        *cell_of(sample, &own) = previous;
+        previous = is_series ? previous + unzigzag(value) : value;
+        *lp_sample_cell(sample, field) = previous;
     }
     return TRUE;
 }
@@ -191,8 +167,8 @@ gboolean lp_decode_samples(lp_bytes body, GArray *samples)
     for (lp_bytes values; body.at < body.end;) {
         if (!lp_decode_next(&body, &tag, &values))
             return FALSE;
-        for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-            if (columns[i].tag == tag && !decode_column(values, &columns[i], samples))
+        for (size_t i = 0; i < LP_SAMPLE_FIELD_COUNT; i++)
+            if (lp_sample_fields[i].tag == tag && !decode_column(values, i, samples))
                 return FALSE;
     }
     return TRUE;

@@ -4,6 +4,8 @@
  * moves or changes its meaning. New ones go at the end, where an older file reads as 0 or NULL. */
 #pragma once
 
+#include "recording/sample.h"
+
 #include <glib.h>
 #include <stdint.h>
 
@@ -276,26 +278,6 @@ typedef struct {
 
 #define LP_MAX_REPEATS 10000
 #define LP_ANY_CPU UINT64_MAX
-
-/* A weight of an event at a place. Stored by column, so a new field costs old sources nothing. */
-typedef struct {
-    uint64_t event, thread, cpu;
-    uint64_t time_us;
-    uint64_t module, offset; /* in the module's file */
-    uint64_t weight;
-    uint64_t merged; /* how many more samples thinning has folded into this one */
-    uint64_t region; /* a label, or 0 */
-    uint64_t stack;  /* the frame that called it, or an LP_STACK_ number; 0 if there is no stack */
-    uint64_t repeat;
-    uint64_t running_ns, task_ns; /* of a counted event, as in lp_count_record */
-    uint64_t copies;              /* how many more samples were the same in all but their time */
-    uint64_t data;                /* a label for the memory that was touched; or else */
-    /* a binary, and the ELF address in it; with both, the offset of the call that allocated it */
-    uint64_t data_module, data_address;
-    uint64_t level;   /* a label for what served the access, or 0 */
-    uint64_t latency; /* in cycles, or 0 */
-    uint64_t path;    /* a label for the file that was read or written, or 0 */
-} lp_sample;
 
 typedef struct {
     const char *fields; /* 'n' for each number, 's' for each string */

@@ -181,30 +181,35 @@ static void add_frames(const lp_writer *writer, GHashTable *used, uint64_t id)
         add_used(writer, used, LP_MODULE, frame->module);
 }
 
+static void add_used_by_field(const lp_writer *writer, GHashTable *used, size_t field)
+{
+    lp_field_content content = lp_sample_fields[field].content;
+    if (content == LP_HOLDS_NUMBER || content == LP_HOLDS_SERIES)
+        return;
+
+    const lp_sample *samples = (const lp_sample *)writer->samples->data;
+    for (unsigned i = 0; i < writer->samples->len; i++) {
+        uint64_t id = *lp_sample_cell(&samples[i], field);
+        if (i > 0 && id == *lp_sample_cell(&samples[i - 1], field))
+            continue;
+
+        if (content == LP_HOLDS_THREAD)
+            add_used(writer, used, LP_THREAD, id);
+        else if (content == LP_HOLDS_MODULE && (id || field == LP_SAMPLE_FIELD_INDEX(module)))
+            add_used(writer, used, LP_MODULE, id);
+        else if (content == LP_HOLDS_LABEL && id)
+            add_used(writer, used, LP_LABEL, id);
+        else if (content == LP_HOLDS_FRAME && id)
+            add_frames(writer, used, id);
+    }
+}
+
 /* The threads, modules, labels and new frames of the waiting samples, as record -> kind. */
 static GHashTable *used_records(const lp_writer *writer)
 {
     GHashTable *used = g_hash_table_new(NULL, NULL);
-    const lp_sample *samples = (const lp_sample *)writer->samples->data;
-    for (unsigned i = 0; i < writer->samples->len; i++) {
-        if (i == 0 || samples[i].thread != samples[i - 1].thread)
-            add_used(writer, used, LP_THREAD, samples[i].thread);
-        if (i == 0 || samples[i].module != samples[i - 1].module)
-            add_used(writer, used, LP_MODULE, samples[i].module);
-        if (i == 0 || samples[i].region != samples[i - 1].region)
-            add_used(writer, used, LP_LABEL, samples[i].region);
-        if (samples[i].data && (i == 0 || samples[i].data != samples[i - 1].data))
-            add_used(writer, used, LP_LABEL, samples[i].data);
-        if (samples[i].data_module &&
-            (i == 0 || samples[i].data_module != samples[i - 1].data_module))
-            add_used(writer, used, LP_MODULE, samples[i].data_module);
-        if (samples[i].level && (i == 0 || samples[i].level != samples[i - 1].level))
-            add_used(writer, used, LP_LABEL, samples[i].level);
-        if (samples[i].path && (i == 0 || samples[i].path != samples[i - 1].path))
-            add_used(writer, used, LP_LABEL, samples[i].path);
-        if (samples[i].stack)
-            add_frames(writer, used, samples[i].stack);
-    }
+    for (size_t field = 0; field < LP_SAMPLE_FIELD_COUNT; field++)
+        add_used_by_field(writer, used, field);
     return used;
 }
 

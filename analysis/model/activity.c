@@ -9,8 +9,8 @@ const lp_activity_kind lp_activities[LP_ACTIVITIES] = {
     [LP_OWN_WORK] = {"lastprof", NULL, NULL},
 };
 
-/* Code whose activity depends on who runs it. */
-enum { SYSTEM = LP_ACTIVITIES, YIELDS, POLLS, NAMED_LIKE_MPI };
+/* The C library, where only the function tells. */
+enum { SYSTEM = LP_NAMED_LIKE_MPI + 1 };
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -59,7 +59,7 @@ static const struct {
      NAMES("GOMP_*", "gomp_*", "__kmp_*", "__kmpc_*")},
     {SYSTEM, NAMES("libc", "libc-2", "libpthread", "libpthread-2", "librt", "librt-2", "ld-musl-*"),
      NULL},
-    {POLLS, NAMES("[vdso]", "libevent_core-2", "libevent_pthreads-2"), NULL},
+    {LP_POLLS, NAMES("[vdso]", "libevent_core-2", "libevent_pthreads-2"), NULL},
 };
 
 /* Within the C library: what a loop that waits is made of, without leading underscores. */
@@ -67,10 +67,11 @@ static const struct {
     int kind;
     const char *const *symbols;
 } system_calls[] = {
-    {YIELDS, NAMES("sched_yield", "poll", "ppoll", "select", "pselect", "epoll_wait", "epoll_pwait",
-                   "process_vm_readv", "process_vm_writev")},
-    {POLLS, NAMES("clock_gettime", "gettimeofday", "nanosleep", "clock_nanosleep", "usleep",
-                  "pthread_spin_*", "pthread_mutex_*", "pthread_cond_*", "lll_lock_*", "futex_*")},
+    {LP_YIELDS, NAMES("sched_yield", "poll", "ppoll", "select", "pselect", "epoll_wait",
+                      "epoll_pwait", "process_vm_readv", "process_vm_writev")},
+    {LP_POLLS,
+     NAMES("clock_gettime", "gettimeofday", "nanosleep", "clock_nanosleep", "usleep",
+           "pthread_spin_*", "pthread_mutex_*", "pthread_cond_*", "lll_lock_*", "futex_*")},
 };
 
 static gboolean is_among(const char *const *patterns, const char *name, size_t length)
@@ -108,7 +109,7 @@ static int kind_of(const char *module, const char *symbol)
             return system_calls[i].kind;
     for (size_t i = 0; kind == LP_COMPUTE && i < G_N_ELEMENTS(rules); i++)
         if (is_among(rules[i].symbols, symbol, length))
-            return rules[i].kind == LP_MPI ? NAMED_LIKE_MPI : rules[i].kind;
+            return rules[i].kind == LP_MPI ? LP_NAMED_LIKE_MPI : rules[i].kind;
     return kind == SYSTEM ? LP_COMPUTE : kind;
 }
 
@@ -127,23 +128,7 @@ unsigned lp_part_runtimes(const lp_part *part)
     return runtimes;
 }
 
-static lp_activity likely_caller(const lp_site *site, gboolean in_rank)
-{
-    static const lp_activity in_main[] = {LP_MPI, LP_GPU_WAIT, LP_OPENMP},
-                             in_others[] = {LP_OPENMP, LP_GPU_WAIT, LP_MPI};
-    lp_code *code = site->code;
-    if (code->runtimes_of != site->part) {
-        code->runtimes_of = site->part;
-        code->runtimes = lp_part_runtimes(site->part);
-    }
-    const lp_activity *order = site->thread && site->thread->index > 0 ? in_others : in_main;
-    for (size_t i = 0; i < G_N_ELEMENTS(in_main); i++)
-        if (code->runtimes & 1U << order[i] && (in_rank || order[i] != LP_MPI))
-            return order[i];
-    return LP_COMPUTE;
-}
-
-static int kind_at(lp_code *code, uint64_t offset)
+int lp_activity_of_code(lp_code *code, uint64_t offset)
 {
     lp_spot *spot = (lp_spot *)lp_code_symbol(code, offset);
     if (!spot->kind_from_1)
@@ -154,8 +139,8 @@ static int kind_at(lp_code *code, uint64_t offset)
 /* In a program that has MPI linked in, only the standard's own names are certain. */
 gboolean lp_is_mpi_code(lp_code *code, uint64_t offset)
 {
-    int kind = kind_at(code, offset);
-    return kind == LP_MPI || (kind == NAMED_LIKE_MPI &&
+    int kind = lp_activity_of_code(code, offset);
+    return kind == LP_MPI || (kind == LP_NAMED_LIKE_MPI &&
                               g_str_has_prefix(lp_mpi_call_name(code, offset).text, "MPI_"));
 }
 
@@ -187,34 +172,6 @@ lp_cell lp_mpi_call_name(lp_code *code, uint64_t offset)
     lp_cell symbol = lp_code_symbol(code, offset)->symbol;
     g_autofree char *name = lp_mpi_name_of(symbol.text);
     return name ? lp_text(name) : symbol;
-}
-
-/* A wait in the C library belongs to the nearest caller that is something else. */
-static int kind_by_stack(const lp_site *site, int kind)
-{
-    if (site->stack->mpi_entry)
-        return LP_MPI;
-    for (const lp_frame *frame = site->stack; frame->code && (kind == YIELDS || kind == POLLS);
-         frame = frame->caller)
-        kind = kind_at(frame->code, frame->offset);
-    return kind;
-}
-
-lp_activity lp_activity_at(const lp_site *site, gboolean in_rank)
-{
-    if (lp_code_is_own(site->code))
-        return LP_OWN_WORK;
-    if (site->code->in_kernel && !(site->stack && site->stack->mpi_entry))
-        return LP_KERNEL;
-    int kind = kind_at(site->code, site->offset);
-    kind = site->stack ? kind_by_stack(site, kind) : kind;
-    if (kind < LP_ACTIVITIES)
-        return kind;
-    if (kind == NAMED_LIKE_MPI)
-        return in_rank ? LP_MPI : LP_COMPUTE;
-    lp_activity caller = likely_caller(site, in_rank);
-    /* An MPI library that is linked statically, or that hardly runs between yields, is not seen. */
-    return caller == LP_COMPUTE && kind == YIELDS && in_rank ? LP_MPI : caller;
 }
 
 lp_activity lp_activity_named(const char *name)

@@ -2,7 +2,8 @@
  * docs/balance.md has the rule. */
 #pragma once
 
-#include "analysis/query/keys.h"
+#include "analysis/model/code.h"
+#include "recording/part.h"
 
 typedef enum {
     LP_COMPUTE,
@@ -10,8 +11,7 @@ typedef enum {
     LP_OPENMP,
     LP_GPU_WAIT,
     LP_KERNEL,
-    LP_OWN_WORK, /* see analysis/model/own_code.h; it is the last, as few tables have a column for
-                    it */
+    LP_OWN_WORK, /* lastprof's; it is the last, as few tables have a column for it */
     LP_ACTIVITIES,
 } lp_activity;
 
@@ -23,8 +23,11 @@ typedef struct {
 
 extern const lp_activity_kind lp_activities[LP_ACTIVITIES];
 
-/* Needs the site's thread, code and offset. `in_rank` says whether its process is a rank's. */
-lp_activity lp_activity_at(const lp_site *site, gboolean in_rank);
+/* Code whose activity depends on who runs it. */
+enum { LP_YIELDS = LP_ACTIVITIES, LP_POLLS, LP_NAMED_LIKE_MPI };
+
+/* An lp_activity, or one of those. */
+int lp_activity_of_code(lp_code *code, uint64_t offset);
 
 /* LP_COMPUTE for NULL and for names that are none. */
 lp_activity lp_activity_named(const char *name);

@@ -10,6 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* A damaged binary or perf map may nest without end. */
+enum { MOST_INLINE_DEPTH = 1023 };
+
 struct lp_codes {
     char *files_dir;
     GHashTable *by_identity;
@@ -17,6 +20,18 @@ struct lp_codes {
     GHashTable *names;
     gboolean has_trampolines;
 };
+
+static guint hash_spot(const void *data)
+{
+    const lp_spot *spot = data;
+    return (guint)(spot->offset ^ spot->offset >> 32) + 1000003 * spot->inline_depth;
+}
+
+static gboolean same_spot(const void *left, const void *right)
+{
+    const lp_spot *a = left, *b = right;
+    return a->offset == b->offset && a->inline_depth == b->inline_depth;
+}
 
 static void free_code(void *data)
 {
@@ -143,7 +158,7 @@ lp_code *lp_codes_get(lp_codes *codes, const lp_module_record *module)
             g_str_equal(module->path, LP_JIT_MODULE) || g_str_equal(module->path, LP_KERNEL_MODULE)
                 ? codes->names
                 : NULL,
-        .spots = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .spots = g_hash_table_new_full(hash_spot, same_spot, g_free, NULL),
         .loops = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .sources = g_hash_table_new(NULL, NULL),
     };
@@ -165,21 +180,22 @@ lp_code *lp_codes_of_id(lp_codes *codes, const lp_records *records, uint64_t id,
 
 static const char *generated_name(const lp_code *code, uint64_t offset)
 {
-    return code->names ? g_hash_table_lookup(code->names, GSIZE_TO_POINTER(offset % LP_INLINE_STEP))
-                       : NULL;
+    return code->names ? g_hash_table_lookup(code->names, GSIZE_TO_POINTER(offset)) : NULL;
 }
 
-static lp_spot *find_spot(lp_code *code, uint64_t offset)
+static lp_spot *find_spot(lp_code *code, uint64_t offset, unsigned inline_depth)
 {
-    lp_spot *spot = g_hash_table_lookup(code->spots, GSIZE_TO_POINTER(offset));
+    lp_spot wanted = {.offset = offset, .inline_depth = inline_depth};
+    lp_spot *spot = g_hash_table_lookup(code->spots, &wanted);
     if (spot)
         return spot;
-    lp_cell empty = lp_text(NULL);
+
     spot = g_new(lp_spot, 1);
-    *spot = (lp_spot){empty, empty, empty, empty, empty, empty, FALSE, FALSE, 0, 0};
+    *spot = wanted;
+    spot->address = spot->function = spot->function_file = spot->file = spot->line = lp_text(NULL);
     const char *symbol = "[unknown]";
     uint64_t address;
-    if (code->binary && lp_binary_address(code->binary, offset % LP_INLINE_STEP, &address)) {
+    if (code->binary && lp_binary_address(code->binary, offset, &address)) {
         g_autofree char *hex = g_strdup_printf("0x%" PRIx64, address);
         spot->address = (lp_cell){lp_text(hex).text, (double)address};
         symbol = lp_binary_symbol(code->binary, address);
@@ -188,35 +204,35 @@ static lp_spot *find_spot(lp_code *code, uint64_t offset)
     symbol = generated ? lp_jit_symbol(generated) : symbol;
     spot->symbol = lp_text(symbol);
     spot->is_named = !g_str_has_prefix(symbol, "[unknown");
-    g_hash_table_insert(code->spots, GSIZE_TO_POINTER(offset), spot);
+    g_hash_table_add(code->spots, spot);
     return spot;
 }
 
 const lp_spot *lp_code_symbol(lp_code *code, uint64_t offset)
 {
-    return find_spot(code, offset);
+    return find_spot(code, offset, 0);
 }
 
-const lp_spot *lp_code_place(lp_code *code, uint64_t offset)
+const lp_spot *lp_code_outer_place(lp_code *code, uint64_t offset, unsigned inline_depth)
 {
-    lp_spot *spot = find_spot(code, offset);
+    lp_spot *spot = find_spot(code, offset, inline_depth);
     uint64_t address;
     if (spot->function.text)
         return spot;
     spot->function = spot->symbol;
     const char *generated = generated_name(code, offset);
     if (generated) {
-        lp_jit_name name = lp_parse_jit_name(generated, offset / LP_INLINE_STEP);
+        lp_jit_name name = lp_parse_jit_name(generated, inline_depth);
         spot->function = lp_text(name.function);
         spot->function_file = spot->file = lp_text(name.file);
-        spot->is_inlined = name.is_inlined && offset < UINT64_MAX - LP_INLINE_STEP;
+        spot->is_inlined = name.is_inlined && inline_depth < MOST_INLINE_DEPTH;
         g_free(name.function);
         g_free(name.file);
     }
-    if (!code->binary || !lp_binary_address(code->binary, offset % LP_INLINE_STEP, &address))
+    if (!code->binary || !lp_binary_address(code->binary, offset, &address))
         return spot;
-    lp_place place = lp_binary_outer_place(code->binary, address, offset / LP_INLINE_STEP);
-    spot->is_inlined = place.is_inlined && offset < UINT64_MAX - LP_INLINE_STEP;
+    lp_place place = lp_binary_outer_place(code->binary, address, inline_depth);
+    spot->is_inlined = place.is_inlined && inline_depth < MOST_INLINE_DEPTH;
     spot->function = lp_text(place.function);
     spot->function_file = lp_text(place.function_file);
     spot->function_line = place.function_line;

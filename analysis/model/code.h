@@ -14,11 +14,12 @@ typedef struct {
     unsigned copy_lacks;     /* the LP_PART_ bits that this limit has kept out of the recording */
     gboolean is_file;        /* not the kernel or generated code */
     gboolean in_kernel;
-    lp_binary *binary;         /* NULL if it cannot be read */
-    GHashTable *names;         /* of generated code or the kernel, by offset; else NULL */
-    GHashTable *spots, *loops; /* by offset; the latter is loops.c's */
-    GHashTable *sources;       /* the files of the places so far: as shown -> as on disk */
-    const void *runtimes_of;   /* the lp_part for which activity.c last found `runtimes` */
+    lp_binary *binary;       /* NULL if it cannot be read */
+    GHashTable *names;       /* of generated code or the kernel, by offset; else NULL */
+    GHashTable *spots;       /* a set of lp_spot */
+    GHashTable *loops;       /* by offset; loops.c's */
+    GHashTable *sources;     /* the files of the places so far: as shown -> as on disk */
+    const void *runtimes_of; /* the lp_part for which activity.c last found `runtimes` */
     unsigned runtimes;
 } lp_code;
 
@@ -45,10 +46,9 @@ lp_code *lp_codes_of_id(lp_codes *codes, const lp_records *records, uint64_t id,
 /* Those that have been asked for. */
 const GPtrArray *lp_codes_all(const lp_codes *codes);
 
-/* Added to an offset, this gives the place that the function there is inlined into. */
-#define LP_INLINE_STEP (UINT64_C(1) << 54)
-
 typedef struct {
+    uint64_t offset;
+    unsigned inline_depth;
     lp_cell address, symbol;
     lp_cell function, function_file, file, line; /* set by lp_code_place */
     gboolean is_named;
@@ -60,4 +60,10 @@ typedef struct {
 /* Reads no debug information. */
 const lp_spot *lp_code_symbol(lp_code *code, uint64_t offset);
 
-const lp_spot *lp_code_place(lp_code *code, uint64_t offset);
+/* The place that the function at an offset is inlined into, so many levels up. */
+const lp_spot *lp_code_outer_place(lp_code *code, uint64_t offset, unsigned inline_depth);
+
+static inline const lp_spot *lp_code_place(lp_code *code, uint64_t offset)
+{
+    return lp_code_outer_place(code, offset, 0);
+}

@@ -1,6 +1,6 @@
 #include "analysis/model/periods.h"
 
-#include "analysis/model/profile.h"
+#include "analysis/base/error.h"
 
 #include <inttypes.h>
 #include <unistd.h>

@@ -1,18 +1,11 @@
 /* A recording, opened for questions: its parts, and what their counters say taken together. */
 #pragma once
 
+#include "analysis/base/error.h"
 #include "analysis/model/frames.h"
 #include "counters/catalog/formula.h"
 #include "recording/folder.h"
 #include "recording/part.h"
-
-#define LP_ANALYSIS_ERROR g_quark_from_static_string("lp-analysis")
-
-enum {
-    LP_ANALYSIS_ERROR_USAGE,
-    LP_ANALYSIS_ERROR_FAILED,
-    LP_ANALYSIS_ERROR_OTHER_VERSION, /* of a source than the one that was built */
-};
 
 /* Of events, and of metrics: far more than a recorder writes. Each costs memory in every row. */
 #define LP_MOST_COLUMNS 512

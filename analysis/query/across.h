@@ -2,7 +2,10 @@
  * A member's figures are held only while its files are read. */
 #pragma once
 
+#include "analysis/query/filter.h"
 #include "analysis/query/group.h"
+
+typedef struct lp_across lp_across;
 
 /* What the samples must tell to be spread over "rank" or "thread"; 0 for another name. */
 lp_needs lp_across_needs(const char *name, GError **error);

@@ -1,7 +1,5 @@
 #include "analysis/query/attribution.h"
 
-#include "analysis/model/activity.h"
-
 static gboolean is_system_header(const char *file)
 {
     return file && (strstr(file, "/usr/include/") || strstr(file, "/include/c++/"));
@@ -11,6 +9,7 @@ static lp_site at_frame(lp_site site, const lp_frame *frame)
 {
     site.code = frame->code;
     site.offset = frame->offset;
+    site.inline_depth = 0;
     site.stack = frame->caller;
     return site;
 }
@@ -19,11 +18,11 @@ static lp_site at_frame(lp_site site, const lp_frame *frame)
 static lp_site outside_headers(const lp_site site)
 {
     for (lp_site at = site;;) {
-        const lp_spot *spot = lp_code_place(at.code, at.offset);
+        const lp_spot *spot = lp_site_place(&at);
         if (!is_system_header(spot->file.text))
             return at;
         if (spot->is_inlined)
-            at.offset += LP_INLINE_STEP;
+            at.inline_depth++;
         else if (at.stack && at.stack->code)
             at = at_frame(at, at.stack);
         else
@@ -49,7 +48,7 @@ lp_site lp_charged_site(lp_site site, lp_needs needs)
 lp_cell lp_charged_place_name(lp_code *code, uint64_t offset)
 {
     lp_site site = outside_headers((lp_site){.code = code, .offset = offset});
-    const lp_spot *spot = lp_code_place(code, site.offset);
+    const lp_spot *spot = lp_site_place(&site);
     g_autofree char *base =
         g_path_get_basename(spot->file.text ? spot->file.text : code->path.text);
     g_autofree char *text = spot->file.text && !isnan(spot->line.number)

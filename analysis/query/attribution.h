@@ -1,7 +1,7 @@
 /* Moves a site to the line that a user can do something about. */
 #pragma once
 
-#include "analysis/query/keys.h"
+#include "analysis/model/site.h"
 
 /* As tables by function and line show it: a call into MPI, or one counted by --calls, under the
  * callee's name on the caller's line; a probe's site outside the system's headers. */

@@ -56,11 +56,11 @@ const lp_call *lp_calls_add(lp_calls *calls, const lp_call *caller, const lp_cal
 
 /* Adds the function at an offset, after those that it is inlined into. */
 static const lp_call *descend(lp_calls *calls, const lp_call *caller, lp_code *code,
-                              uint64_t offset)
+                              uint64_t offset, unsigned inline_depth)
 {
-    const lp_spot *spot = lp_code_place(code, offset);
+    const lp_spot *spot = lp_code_outer_place(code, offset, inline_depth);
     if (spot->is_inlined)
-        caller = descend(calls, caller, code, offset + LP_INLINE_STEP);
+        caller = descend(calls, caller, code, offset, inline_depth + 1);
     lp_call like = {.function = spot->function.text,
                     .file = spot->function_file.text,
                     .module = code->path.text};
@@ -79,7 +79,7 @@ static const lp_call *call_of(lp_calls *calls, const lp_frame *frame)
     if (call)
         return call;
     call = frame->code
-               ? descend(calls, call_of(calls, frame->caller), frame->code, frame->offset)
+               ? descend(calls, call_of(calls, frame->caller), frame->code, frame->offset, 0)
                : lp_calls_add(calls, NULL, &(lp_call){.function = lp_text(LP_TRUNCATED).text});
     g_hash_table_insert(calls->of_frames, (void *)frame, (void *)call);
     return call;
@@ -87,7 +87,7 @@ static const lp_call *call_of(lp_calls *calls, const lp_frame *frame)
 
 const lp_call *lp_calls_at(lp_calls *calls, const lp_site *site)
 {
-    return descend(calls, call_of(calls, site->stack), site->code, site->offset);
+    return descend(calls, call_of(calls, site->stack), site->code, site->offset, 0);
 }
 
 static lp_cell call_index_of(const lp_site *site)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/query/group.h"
+#include "analysis/query/keys.h"
 
 typedef struct {
     const char *column, *label;

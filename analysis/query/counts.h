@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/query/group.h"
+#include "analysis/query/keys.h"
 
 /* The last of `keys` is lp_repeat_key. Repeats become a mean with its 95% interval. */
 lp_table *lp_tabulate_counts(const lp_profile *profile, const GPtrArray *keys,

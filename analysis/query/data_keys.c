@@ -2,34 +2,19 @@
 
 #include "analysis/query/attribution.h"
 
-static lp_cell label_of(const lp_site *site, uint64_t id)
-{
-    const lp_label_record *label = id ? lp_records_find(site->part->records, LP_LABEL, &id) : NULL;
-    return lp_text(label ? label->text : NULL);
-}
-
 lp_cell lp_data_of(const lp_site *site)
 {
     lp_code *image = site->data_code;
     if (!image)
-        return label_of(site, site->data);
-    if (site->data) {
-        g_autofree char *text =
-            g_strdup_printf("[heap %s]", lp_charged_place_name(image, site->data_address).text);
+        return lp_site_label(site, site->fields->data);
+    if (site->fields->data) {
+        g_autofree char *text = g_strdup_printf(
+            "[heap %s]", lp_charged_place_name(image, site->fields->data_address).text);
         return lp_text(text);
     }
-    const char *name = image->binary ? lp_binary_variable(image->binary, site->data_address) : NULL;
+    const char *name =
+        image->binary ? lp_binary_variable(image->binary, site->fields->data_address) : NULL;
     return name ? lp_text(name) : image->path;
-}
-
-lp_cell lp_level_of(const lp_site *site)
-{
-    return label_of(site, site->level);
-}
-
-lp_cell lp_path_of(const lp_site *site)
-{
-    return label_of(site, site->path);
 }
 
 void lp_sort_data_rows(lp_table *table)

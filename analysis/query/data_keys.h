@@ -1,13 +1,13 @@
 /* The keys and the column on the data that samples touched. */
 #pragma once
 
-#include "analysis/query/group.h"
+#include "analysis/base/ratio.h"
+#include "analysis/model/profile.h"
+#include "analysis/model/site.h"
 
 /* An allocation site, a variable, or its binary where no symbol covers the address, or else the
  * recorder's label. */
 lp_cell lp_data_of(const lp_site *site);
-lp_cell lp_level_of(const lp_site *site);
-lp_cell lp_path_of(const lp_site *site);
 
 /* By misses, and then by faults: the first event, which ranks other tables, seldom has addresses.
  */

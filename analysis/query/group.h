@@ -1,8 +1,8 @@
-/* Adds up a profile's samples by key. Memory grows with the distinct sites, not the samples. */
+/* Samples that have been added up by key. */
 #pragma once
 
 #include "analysis/base/ratio.h"
-#include "analysis/query/filter.h"
+#include "analysis/model/site.h"
 
 typedef struct lp_group {
     unsigned width;
@@ -43,21 +43,5 @@ typedef struct {
     double endings[LP_FIRST_FRAME]; /* the samples whose stacks end in each way */
 } lp_grouping;
 
-typedef struct lp_across lp_across;
-
-typedef struct {
-    const GPtrArray *keys; /* of lp_key */
-    const lp_filter *filter;
-    uint64_t interval_ns;
-    lp_across *across; /* or NULL; it is told of every sample, and drops those of no member */
-    lp_needs across_needs;
-    gboolean self_only;     /* as in lp_query */
-    struct lp_calls *calls; /* for the sites of a call tree */
-    const void *context;    /* for keys of the caller's own */
-} lp_group_options;
-
-/* Reads the parts on all allowed cores. */
-lp_grouping *lp_group_samples(const lp_profile *profile, const lp_group_options *options,
-                              GError **error);
 void lp_grouping_free(lp_grouping *grouping);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_grouping, lp_grouping_free)

@@ -1,6 +1,5 @@
 #include "analysis/query/keys.h"
 
-#include "analysis/model/activity.h"
 #include "analysis/model/loops.h"
 #include "analysis/query/data_keys.h"
 #include "counters/catalog/suggest.h"
@@ -25,6 +24,12 @@
                              : NAN);                                                               \
     }
 
+#define LABEL_KEY(name)                                                                            \
+    static lp_cell name##_of(const lp_site *site)                                                  \
+    {                                                                                              \
+        return lp_site_label(site, site->fields->name);                                            \
+    }
+
 SPOT_KEY(address, lp_code_symbol)
 SPOT_KEY(symbol, lp_code_symbol)
 LOOP_KEY(loop, loop)
@@ -32,6 +37,9 @@ LOOP_KEY(loop_function, function)
 LOOP_KEY(depth, depth)
 LOOP_KEY(vector_bits, vector_bits)
 LOOP_KEY(arithmetic, arithmetic)
+LABEL_KEY(region)
+LABEL_KEY(level)
+LABEL_KEY(path)
 NUMBER_KEY(thread, thread, index)
 NUMBER_KEY(tid, thread, tid)
 NUMBER_KEY(process, thread, pid)
@@ -44,7 +52,7 @@ NUMBER_KEY(package, cpu, package)
 static const lp_spot *place_of(const lp_site *site)
 {
     return site->shown_caller ? lp_code_place(site->shown_caller->code, site->shown_caller->offset)
-                              : lp_code_place(site->code, site->offset);
+                              : lp_site_place(site);
 }
 
 static gboolean is_mpi_call(const lp_site *site)
@@ -55,13 +63,12 @@ static gboolean is_mpi_call(const lp_site *site)
 static lp_cell function_of(const lp_site *site)
 {
     return is_mpi_call(site) ? lp_mpi_call_name(site->code, site->offset)
-                             : lp_code_place(site->code, site->offset)->function;
+                             : lp_site_place(site)->function;
 }
 
 static lp_cell function_file_of(const lp_site *site)
 {
-    return is_mpi_call(site) ? lp_text(NULL)
-                             : lp_code_place(site->code, site->offset)->function_file;
+    return is_mpi_call(site) ? lp_text(NULL) : lp_site_place(site)->function_file;
 }
 
 static lp_cell file_of(const lp_site *site)
@@ -125,19 +132,14 @@ static lp_cell activity_of(const lp_site *site)
     return lp_text(lp_activities[activity].name);
 }
 
-static lp_cell region_of(const lp_site *site)
-{
-    return lp_text(site->region ? site->region->text : NULL);
-}
-
 static lp_cell time_of(const lp_site *site)
 {
-    return lp_number((double)site->slot_ns / 1e9);
+    return lp_number((double)(site->fields->time_us * 1000) / 1e9);
 }
 
 static lp_cell repeat_of(const lp_site *site)
 {
-    return lp_number((double)site->repeat);
+    return lp_number((double)site->fields->repeat);
 }
 
 const lp_key lp_repeat_key = {"repeat", LP_KEY_NUMBER, LP_NEEDS_REPEAT, repeat_of, NULL};
@@ -171,8 +173,8 @@ static const lp_key keys[] = {
     {"activity", LP_KEY_NAME, SYMBOL | LP_NEEDS_RANK, activity_of, NULL},
     {"region", LP_KEY_NAME, LP_NEEDS_REGION, region_of, NULL},
     {"data", LP_KEY_NAME, LP_NEEDS_DATA, lp_data_of, NULL},
-    {"level", LP_KEY_NAME, LP_NEEDS_LEVEL, lp_level_of, NULL},
-    {"path", LP_KEY_PATH, LP_NEEDS_PATH, lp_path_of, NULL},
+    {"level", LP_KEY_NAME, LP_NEEDS_FIELD(level), level_of, NULL},
+    {"path", LP_KEY_PATH, LP_NEEDS_FIELD(path), path_of, NULL},
     {"script_function", LP_KEY_NAME, SYMBOL | LP_NEEDS_STACK, script_function_of,
      "script_function,script_file"},
     {"script_file", LP_KEY_PATH, SYMBOL | LP_NEEDS_STACK, script_file_of, NULL},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/query/group.h"
+#include "analysis/query/keys.h"
 
 /* Appends which ranks are missing, what is wrong with the files, and what
  * the recorders noted. */

@@ -1,6 +1,5 @@
 #include "analysis/query/query.h"
 
-#include "analysis/query/across.h"
 #include "analysis/query/basic_blocks.h"
 #include "analysis/query/columns.h"
 #include "analysis/query/counts.h"
@@ -272,7 +271,7 @@ lp_table *lp_query_run(const lp_profile *profile, const lp_query *query, GError 
         lp_table_sort(table, i, FALSE);
     if (counted && lp_table_find(table, "process") >= 0)
         lp_table_sort(table, lp_table_find(table, "process"), FALSE);
-    if (lp_keys_needs(keys) & (LP_NEEDS_DATA | LP_NEEDS_LEVEL | LP_NEEDS_PATH))
+    if (lp_keys_needs(keys) & LP_NEEDS_DETAIL)
         lp_sort_data_rows(table);
     if (!counted)
         lp_table_sort(table, lp_table_find(table, "percent"), TRUE);

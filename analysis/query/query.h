@@ -1,7 +1,7 @@
 /* One question to a profile, answered as a table with its notes. */
 #pragma once
 
-#include "analysis/query/group.h"
+#include "analysis/query/grouper.h"
 
 typedef struct {
     const char *by;     /* comma-separated keys; NULL for `function`, or for those of `stat` */

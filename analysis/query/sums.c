@@ -3,36 +3,43 @@
 typedef struct {
     const lp_profile *profile;
     const lp_part *part;
-    lp_needs needs;
+    lp_sample mask;
     uint64_t interval_ns;
     GArray *events; /* the part's event IDs -> index in the profile, or -1 */
     gboolean is_scaled;
     lp_sums *sums;
 } adder;
 
+/* All ones in the fields that are needed. */
+static lp_sample mask_of(lp_needs needs)
+{
+    if (needs & LP_NEEDS_RANK)
+        needs |= LP_NEEDS_THREAD;
+
+    lp_sample mask;
+    for (size_t field = 0; field < LP_SAMPLE_FIELD_COUNT; field++)
+        *lp_sample_cell(&mask, field) = needs >> field & 1 ? UINT64_MAX : 0;
+    return mask;
+}
+
+static lp_site_kind kind_of(const lp_profile_event *event)
+{
+    if (event->traits & LP_OF_CALLEE)
+        return LP_SITE_CALLEE;
+    return event->probe ? LP_SITE_PROBE : LP_SITE_SAMPLED;
+}
+
 static lp_sample site_of(const adder *a, const lp_sample *sample, const lp_profile_event *event)
 {
-    lp_needs needs = a->needs;
-    return (lp_sample){
-        .event = event->traits & LP_OF_CALLEE ? LP_SITE_CALLEE
-                 : event->probe               ? LP_SITE_PROBE
-                                              : LP_SITE_SAMPLED,
-        .path = needs & LP_NEEDS_PATH ? sample->path : 0,
-        .thread = needs & (LP_NEEDS_THREAD | LP_NEEDS_RANK) ? sample->thread : 0,
-        .cpu = needs & LP_NEEDS_CPU ? sample->cpu : 0,
-        .module = needs & LP_NEEDS_MODULE ? sample->module : 0,
-        .offset = needs & LP_NEEDS_OFFSET ? sample->offset : 0,
-        .region = needs & LP_NEEDS_REGION ? sample->region : 0,
-        .stack = needs & LP_NEEDS_STACK ? sample->stack : 0,
-        .repeat = needs & LP_NEEDS_REPEAT ? sample->repeat : 0,
-        .data = needs & LP_NEEDS_DATA ? sample->data : 0,
-        .data_module = needs & LP_NEEDS_DATA ? sample->data_module : 0,
-        .data_address = needs & LP_NEEDS_DATA ? sample->data_address : 0,
-        .level = needs & LP_NEEDS_LEVEL ? sample->level : 0,
-        .time_us = needs & LP_NEEDS_TIME
-                       ? lp_slot_start_ns(a->part, sample->time_us, a->interval_ns) / 1000
-                       : 0,
-    };
+    lp_sample site;
+    for (size_t field = 0; field < LP_SAMPLE_FIELD_COUNT; field++)
+        *lp_sample_cell(&site, field) =
+            *lp_sample_cell(sample, field) & *lp_sample_cell(&a->mask, field);
+
+    site.event = kind_of(event);
+    if (a->mask.time_us)
+        site.time_us = lp_slot_start_ns(a->part, sample->time_us, a->interval_ns) / 1000;
+    return site;
 }
 
 static gboolean is_scaled(const lp_part *part)
@@ -99,17 +106,16 @@ static void add_samples(const lp_sample *samples, size_t count, void *data)
 
 static gboolean fits_keys(const lp_profile_event *event, lp_needs needs)
 {
-    uint64_t asked =
-        (needs & LP_NEEDS_THREAD ? LP_LACKS_THREAD : 0) |
-        (needs & LP_NEEDS_CPU ? LP_LACKS_CPU : 0) | (needs & LP_NEEDS_TIME ? LP_LACKS_TIME : 0) |
-        (needs & (LP_NEEDS_MODULE | LP_NEEDS_DATA | LP_NEEDS_PATH | LP_NEEDS_LEVEL) ? LP_LACKS_CODE
-                                                                                    : 0) |
-        (needs & LP_NEEDS_REGION ? LP_LACKS_REGION : 0);
+    uint64_t asked = (needs & LP_NEEDS_THREAD ? LP_LACKS_THREAD : 0) |
+                     (needs & LP_NEEDS_CPU ? LP_LACKS_CPU : 0) |
+                     (needs & LP_NEEDS_TIME ? LP_LACKS_TIME : 0) |
+                     (needs & (LP_NEEDS_MODULE | LP_NEEDS_DETAIL) ? LP_LACKS_CODE : 0) |
+                     (needs & LP_NEEDS_REGION ? LP_LACKS_REGION : 0);
     if (event->lacks & asked)
         return FALSE;
     return !event->of_regions ||
-           (needs & LP_NEEDS_REGION && !(needs & (LP_NEEDS_MODULE | LP_NEEDS_CPU | LP_NEEDS_TIME |
-                                                  LP_NEEDS_DATA | LP_NEEDS_LEVEL)));
+           (needs & LP_NEEDS_REGION &&
+            !(needs & (LP_NEEDS_MODULE | LP_NEEDS_CPU | LP_NEEDS_TIME | LP_NEEDS_DETAIL)));
 }
 
 lp_sums *lp_sums_of(const lp_profile *profile, const lp_part *part, lp_needs needs,
@@ -133,9 +139,10 @@ lp_sums *lp_sums_of(const lp_profile *profile, const lp_part *part, lp_needs nee
             (event && part->run->counted_by && part->run->passes > 1 && part->run->rank_from_1))
             sums->measured[event->index] = TRUE;
     }
-    lp_part_visit(part, add_samples,
-                  &(adder){profile, part, needs, interval_ns, events, is_scaled(part), sums},
-                  &sums->error);
+    lp_part_visit(
+        part, add_samples,
+        &(adder){profile, part, mask_of(needs), interval_ns, events, is_scaled(part), sums},
+        &sums->error);
     return sums;
 }
 

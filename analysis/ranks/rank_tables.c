@@ -1,6 +1,6 @@
 #include "analysis/ranks/rank_tables.h"
 
-#include "analysis/query/group.h"
+#include "analysis/query/grouper.h"
 
 /* Files that are grouped at once: all ranks' functions together would not fit in memory. */
 enum { BATCH_PARTS = 64 };

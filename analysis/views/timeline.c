@@ -1,6 +1,7 @@
 #include "analysis/views/timeline.h"
 
 #include "analysis/query/columns.h"
+#include "analysis/query/grouper.h"
 
 enum { USUAL_STEPS = 200, SAMPLES_PER_STEP = 10 };
 

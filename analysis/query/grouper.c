@@ -1,0 +1,390 @@
+#include "analysis/query/grouper.h"
+
+#include "analysis/base/parallel.h"
+#include "analysis/query/attribution.h"
+#include "analysis/query/basic_blocks.h"
+#include "analysis/query/prefetch.h"
+#include "analysis/query/sums.h"
+
+/* What is known of an address. Most come again in every rank. */
+typedef struct {
+    lp_group *group; /* if the code alone decides it */
+    lp_coverage *coverage;
+    gboolean nameless, lineless;
+} address;
+
+typedef struct {
+    lp_code *code;
+    GHashTable *addresses; /* by offset */
+} module;
+
+typedef struct {
+    const lp_profile *profile;
+    const lp_group_options *options;
+    const lp_profile_event *first;
+    GPtrArray *parts; /* by rank */
+    lp_grouping *result;
+    GHashTable *groups;
+    GHashTable *modules; /* by lp_code */
+    gboolean by_code_alone;
+    lp_cell *cells;   /* room for one per key */
+    gboolean *unseen; /* per event, in the part at hand */
+    GHashTable
+        *frame_groups; /* lp_frame -> GPtrArray of lp_group, if the code alone decides them */
+    lp_code *own_code; /* once a site has needed it */
+    uint64_t sites;
+    GError *error;
+} grouper;
+
+/* Texts are interned, so their addresses stand for them. */
+static guint hash_group(const void *data)
+{
+    const lp_group *group = data;
+    guint hash = 0;
+    for (unsigned i = 0; i < group->width; i++) {
+        lp_cell cell = group->cells[i];
+        hash = hash * 1000003 + g_direct_hash(cell.text) +
+               (guint)fmod(1024 * fmax(cell.number, 0), 4294967291.0);
+    }
+    return hash;
+}
+
+static gboolean same_group(const void *left, const void *right)
+{
+    const lp_group *a = left, *b = right;
+    for (unsigned i = 0; i < a->width; i++)
+        if (a->cells[i].text != b->cells[i].text ||
+            fmax(a->cells[i].number, -1) != fmax(b->cells[i].number, -1))
+            return FALSE;
+    return TRUE;
+}
+
+static lp_group *group_of(grouper *g, const lp_site *site)
+{
+    const GPtrArray *keys = g->options->keys;
+    for (unsigned i = 0; i < keys->len; i++)
+        g->cells[i] = ((const lp_key *)keys->pdata[i])->of(site);
+    lp_group *group =
+        g_hash_table_lookup(g->groups, &(lp_group){.width = keys->len, .cells = g->cells});
+    if (group)
+        return group;
+    group = lp_group_new(keys->len, g->cells, g->profile->events->len);
+    g->cells = g_new(lp_cell, keys->len);
+    g_hash_table_add(g->groups, group);
+    g_ptr_array_add(g->result->groups, group);
+    return group;
+}
+
+static void find_coverage(const grouper *g, const lp_site *site, address *a)
+{
+    a->coverage = g_hash_table_lookup(g->result->coverage, site->code);
+    if (!a->coverage) {
+        a->coverage = g_new0(lp_coverage, 1);
+        a->coverage->code = site->code;
+        g_hash_table_insert(g->result->coverage, site->code, a->coverage);
+    }
+    a->nameless = !lp_code_symbol(site->code, site->offset)->is_named;
+    a->lineless =
+        g->result->needs & LP_NEEDS_PLACE && !lp_code_place(site->code, site->offset)->file.text;
+}
+
+static address *address_of(grouper *g, const module *m, const lp_site *site)
+{
+    address *a = g_hash_table_lookup(m->addresses, GSIZE_TO_POINTER(site->offset));
+    if (!a) {
+        a = g_new0(address, 1);
+        a->group = g->by_code_alone ? group_of(g, site) : NULL;
+        find_coverage(g, site, a);
+        g_hash_table_insert(m->addresses, GSIZE_TO_POINTER(site->offset), a);
+    }
+    return a;
+}
+
+/* Of a site's own place and of those that it is inlined into. */
+static void list_groups(grouper *g, lp_site site, GPtrArray *groups)
+{
+    for (;; site.inline_depth++) {
+        g_ptr_array_add(groups, group_of(g, &site));
+        if (!(g->result->needs & LP_NEEDS_PLACE) || site.shown_caller ||
+            !lp_site_place(&site)->is_inlined)
+            return;
+    }
+}
+
+static void include_in(grouper *g, const GPtrArray *groups, const lp_tally *tallies)
+{
+    unsigned events = g->profile->events->len;
+    for (unsigned i = 0; i < groups->len; i++) {
+        lp_group *group = groups->pdata[i];
+        if (group->visit == g->sites)
+            continue;
+        group->visit = g->sites;
+        lp_group_add(group, NULL, g->unseen, events);
+        lp_group_add(lp_group_inclusive(group, events), tallies, g->unseen, events);
+    }
+}
+
+static void add_inclusive(grouper *g, const lp_site *site, const lp_tally *tallies)
+{
+    g->sites++;
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    list_groups(g, *site, own);
+    include_in(g, own, tallies);
+    lp_site outer = *site;
+    outer.shown_caller = NULL;
+    for (const lp_frame *frame = site->stack; frame && frame->code; frame = frame->caller) {
+        GPtrArray *groups = g->by_code_alone ? g_hash_table_lookup(g->frame_groups, frame) : NULL;
+        if (!groups) {
+            outer.code = frame->code;
+            outer.offset = frame->offset;
+            outer.inline_depth = 0;
+            groups = g->by_code_alone ? g_ptr_array_new() : own;
+            g_ptr_array_set_size(groups, 0);
+            list_groups(g, outer, groups);
+            if (groups != own)
+                g_hash_table_insert(g->frame_groups, (void *)frame, groups);
+        }
+        include_in(g, groups, tallies);
+    }
+}
+
+static void add_totals(lp_grouping *result, const lp_site *site, const lp_tally *tallies,
+                       const GPtrArray *events)
+{
+    for (unsigned i = 0; i < events->len; i++) {
+        lp_tally_join(&result->totals[i], &tallies[i]);
+        const lp_profile_event *event = events->pdata[i];
+        result->stackless[i] |=
+            (!site->stack && tallies[i].samples) || event->traits & LP_OVERLAPPING;
+        if (event->source != LP_EXACT)
+            result->endings[site->stack ? site->stack->ending : 0] += tallies[i].samples;
+    }
+}
+
+static void add_site(grouper *g, const module *m, const lp_site *sampled, const lp_tally *tallies)
+{
+    unsigned events = g->profile->events->len;
+    add_totals(g->result, sampled, tallies, g->profile->events);
+    gboolean moves = g->result->needs & LP_NEEDS_PLACE && !g->options->calls;
+    const lp_site shown = moves ? lp_charged_site(*sampled, g->result->needs) : *sampled,
+                  *site = &shown;
+
+    gboolean has_moved = site->shown_caller || site->stack != sampled->stack || site->inline_depth;
+    if (has_moved)
+        m = NULL;
+
+    lp_across *across = g->options->across;
+    lp_member *member = across ? lp_across_member(across, site) : NULL;
+    if ((across && !member) || !lp_filter_passes(g->options->filter, sampled, site))
+        return;
+    const address *a = m && g->result->needs & LP_NEEDS_OFFSET ? address_of(g, m, site) : NULL;
+    lp_group *group = a && a->group ? a->group : group_of(g, site);
+    lp_group_add(group, tallies, g->unseen, events);
+    if (g->result->has_inclusive)
+        add_inclusive(g, site, tallies);
+    if (member)
+        lp_across_add(across, member, group, tallies);
+    if (a && g->first) {
+        double weight = tallies[g->first->index].weight;
+        a->coverage->weight += weight;
+        a->coverage->nameless += a->nameless ? weight : 0;
+        a->coverage->lineless += a->lineless ? weight : 0;
+    }
+}
+
+static void free_module(void *data)
+{
+    g_hash_table_unref(((module *)data)->addresses);
+    g_free(data);
+}
+
+/* `by_id` remembers the answers for the part. */
+static const module *module_of(const grouper *g, const lp_part *part, GHashTable *by_id,
+                               uint64_t id)
+{
+    module *m = g_hash_table_lookup(by_id, GSIZE_TO_POINTER(id));
+    if (m)
+        return m;
+    lp_code *code = lp_codes_get(g->profile->codes, lp_records_find(part->records, LP_MODULE, &id));
+    if (!(m = g_hash_table_lookup(g->modules, code))) {
+        m = g_new(module, 1);
+        *m = (module){code, g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+        g_hash_table_insert(g->modules, code, m);
+    }
+    g_hash_table_insert(by_id, GSIZE_TO_POINTER(id), m);
+    return m;
+}
+
+static void find_unseen(grouper *g, const lp_sums *sums, const lp_thread_record *thread)
+{
+    for (unsigned i = 0; i < g->profile->events->len; i++)
+        g->unseen[i] =
+            !sums->measured[i] ||
+            (thread &&
+             thread->unprobed & ((const lp_profile_event *)g->profile->events->pdata[i])->probe);
+}
+
+/* lastprof's own work is no part of the program's calls, and its frames are in no stack. */
+static void add_apart(grouper *g, const module *m, lp_site site, const lp_tally *tallies)
+{
+    lp_owner caller = site.stack ? site.stack->owner : LP_OWNER_PROGRAM;
+    if (!site.code || lp_owner_at(site.code, site.offset, caller) == LP_OWNER_PROGRAM) {
+        site.stack = site.stack ? site.stack->shown : NULL;
+        add_site(g, m, &site, tallies);
+        return;
+    }
+
+    if (!g->own_code)
+        g->own_code = lp_own_code(g->profile->codes);
+    site.code = g->own_code;
+    site.offset = 0;
+    if (site.stack)
+        site.stack = lp_frames_at(g->profile->frames, NULL, LP_STACK_WHOLE);
+    if (g->first)
+        g->result->own_weight += tallies[g->first->index].weight;
+    add_site(g, NULL, &site, tallies);
+}
+
+static void add_sites(grouper *g, const lp_part *part, const lp_sums *sums)
+{
+    g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
+    const module *m = NULL;
+    g_autoptr(GHashTable) frames =
+        sums->frames ? lp_frames_join(g->profile->frames, part, sums->frames) : NULL;
+    lp_site site = {.part = part, .calls = g->options->calls, .context = g->options->context};
+    const lp_sample *before = NULL;
+    for (unsigned i = 0; i < lp_distinct_count(sums->sites); i++) {
+        const lp_site_sum *sum = lp_distinct_at(sums->sites, i);
+        const lp_sample *at = &sum->at;
+        if (!before || at->thread != before->thread) {
+            site.thread = lp_records_find(part->records, LP_THREAD, &at->thread);
+            find_unseen(g, sums, site.thread);
+        }
+        if (!before || at->cpu != before->cpu)
+            site.cpu = lp_records_find(part->records, LP_CPU, &at->cpu);
+        if (g->result->needs & LP_NEEDS_MODULE && (!before || at->module != before->module)) {
+            m = module_of(g, part, by_id, at->module);
+            site.code = m->code;
+        }
+        site.data_code = at->data_module ? module_of(g, part, by_id, at->data_module)->code : NULL;
+        site.fields = at;
+        site.kind = at->event;
+        site.offset = at->offset;
+        site.stack = lp_frames_at(g->profile->frames, frames, at->stack);
+        add_apart(g, m, site, sum->tallies);
+        before = at;
+    }
+}
+
+static void *sum_part(unsigned index, void *data)
+{
+    const grouper *g = data;
+    lp_needs needs = g->result->needs;
+
+    /* In the C library it takes the function to tell whose work a sample is. */
+    if (needs & LP_NEEDS_STACK)
+        needs |= LP_NEEDS_OFFSET;
+    return lp_sums_of(g->profile, g->parts->pdata[index], needs, g->result->interval_ns);
+}
+
+/* Loops cannot do without objdump; lines can. */
+static void use_machine_code(grouper *g, const lp_part *part, lp_sums *sums)
+{
+    lp_grouping *result = g->result;
+    gboolean pools = result->needs & LP_NEEDS_BLOCK && lp_profile_pools(g->profile);
+    if (g->error || !(pools || result->needs & LP_NEEDS_LOOP))
+        return;
+    lp_decode_sites(g->profile, part, sums,
+                    result->needs & LP_NEEDS_LOOP ? &g->error
+                    : result->unpooled            ? NULL
+                                                  : &result->unpooled);
+    if (pools)
+        lp_pool_blocks(g->profile, part, sums);
+}
+
+static void add_part(unsigned index, void *result, void *data)
+{
+    grouper *g = data;
+    g_autoptr(lp_sums) sums = result;
+    const lp_part *part = g->parts->pdata[index];
+    if (!g->error)
+        g->error = g_steal_pointer(&sums->error);
+    if (g->profile->meter)
+        g_atomic_int_inc(&g->profile->meter->done);
+    /* Later ranks have few new addresses, and a filter may spare whole binaries. */
+    if (index == 0 && g->result->needs & LP_NEEDS_PLACE && !lp_filter_needs(g->options->filter))
+        lp_place_ahead(g->profile, part, sums);
+    use_machine_code(g, part, sums);
+    g->result->merged += sums->merged;
+    if (g->options->across)
+        lp_across_begin_part(g->options->across, part);
+    add_sites(g, part, sums);
+    if (g->options->across)
+        lp_across_end_part(g->options->across, part);
+}
+
+static int compare_ranks(const void *left, const void *right)
+{
+    uint64_t a = (*(lp_part *const *)left)->run->rank_from_1;
+    uint64_t b = (*(lp_part *const *)right)->run->rank_from_1;
+    return (a > b) - (a < b);
+}
+
+static unsigned count_of_code(const GPtrArray *keys)
+{
+    unsigned count = 0;
+    for (unsigned i = 0; i < keys->len; i++) {
+        lp_needs needs = ((const lp_key *)keys->pdata[i])->needs;
+        count += (needs & ~(LP_NEEDS_OFFSET | LP_NEEDS_PLACE | LP_NEEDS_LOOP | LP_NEEDS_BLOCK)) ==
+                 LP_NEEDS_MODULE;
+    }
+    return count;
+}
+
+lp_grouping *lp_group_samples(const lp_profile *profile, const lp_group_options *options,
+                              GError **error)
+{
+    g_autoptr(lp_grouping) result = g_new0(lp_grouping, 1);
+    result->groups = g_ptr_array_new_with_free_func(lp_group_free);
+    result->totals = g_new0(lp_tally, profile->events->len);
+    result->coverage = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    result->interval_ns = options->interval_ns;
+    result->needs =
+        lp_filter_needs(options->filter) | lp_keys_needs(options->keys) | options->across_needs;
+    if ((profile->has_stacks || profile->has_callees) && result->needs & LP_NEEDS_MODULE)
+        result->needs |= LP_NEEDS_STACK;
+    result->needs |= profile->has_unprobed ? LP_NEEDS_RANK : 0;
+    result->has_inclusive = profile->has_stacks && !options->across && !options->self_only &&
+                            !(result->needs & LP_NEEDS_LOOP) && count_of_code(options->keys);
+    result->stackless = g_new0(gboolean, profile->events->len);
+    g_autofree gboolean *unseen = g_new(gboolean, profile->events->len);
+    g_autoptr(GHashTable) frame_groups =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) groups = g_hash_table_new(hash_group, same_group);
+    g_autoptr(GHashTable) modules = g_hash_table_new_full(NULL, NULL, NULL, free_module);
+    g_autoptr(GPtrArray) parts = g_ptr_array_new();
+    for (unsigned i = 0; i < profile->parts->len; i++)
+        g_ptr_array_add(parts, profile->parts->pdata[i]);
+    g_ptr_array_sort(parts, compare_ranks);
+    grouper g = {.profile = profile,
+                 .options = options,
+                 .first = lp_profile_first(profile),
+                 .parts = parts,
+                 .result = result,
+                 .groups = groups,
+                 .modules = modules,
+                 .by_code_alone = count_of_code(options->keys) == options->keys->len,
+                 .unseen = unseen,
+                 .frame_groups = frame_groups,
+                 .cells = g_new(lp_cell, options->keys->len)};
+    lp_work_in_order(&(lp_work){sum_part, add_part, &g}, parts->len);
+    g_free(g.cells);
+    if (g.error) {
+        g_propagate_error(error, g.error);
+        return NULL;
+    }
+    for (unsigned i = 0; i < profile->events->len; i++)
+        if (((const lp_profile_event *)profile->events->pdata[i])->source == LP_EXACT)
+            result->totals[i].samples = 0;
+    return g_steal_pointer(&result);
+}

@@ -1,0 +1,19 @@
+/* Adds up a profile's samples by key. Memory grows with the distinct sites, not the samples. */
+#pragma once
+
+#include "analysis/query/across.h"
+
+typedef struct {
+    const GPtrArray *keys; /* of lp_key */
+    const lp_filter *filter;
+    uint64_t interval_ns;
+    lp_across *across; /* or NULL; it is told of every sample, and drops those of no member */
+    lp_needs across_needs;
+    gboolean self_only;     /* as in lp_query */
+    struct lp_calls *calls; /* for the sites of a call tree */
+    const void *context;    /* for keys of the caller's own */
+} lp_group_options;
+
+/* Reads the parts on all allowed cores. */
+lp_grouping *lp_group_samples(const lp_profile *profile, const lp_group_options *options,
+                              GError **error);
