@@ -5,10 +5,10 @@
 #include "cli/launch/sample.h"
 #include "cli/launch/simulated.h"
 #include "sampling/base/clock.h"
-#include "sampling/simulate/diversion.h"
-#include "sampling/simulate/overlay.h"
-#include "sampling/simulate/scratch.h"
-#include "sampling/simulate/tracer.h"
+#include "sampling/divert/diversion.h"
+#include "sampling/divert/overlay.h"
+#include "sampling/divert/scratch.h"
+#include "sampling/divert/tracer.h"
 
 #include <stdlib.h>
 #include <sys/wait.h>

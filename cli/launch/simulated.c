@@ -3,7 +3,7 @@
 #include "cli/common/messages.h"
 #include "counters/pmu/clock_rate.h"
 #include "sampling/base/clock.h"
-#include "sampling/simulate/scratch.h"
+#include "sampling/divert/scratch.h"
 #include "sampling/simulate/simulation.h"
 
 static void note_failure(lp_writer *writer, const char *cause)

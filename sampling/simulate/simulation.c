@@ -2,9 +2,9 @@
 
 #include "recording/intern.h"
 #include "sampling/base/clock.h"
+#include "sampling/divert/overlay.h"
 #include "sampling/process/modules.h"
 #include "sampling/simulate/callgrind.h"
-#include "sampling/simulate/overlay.h"
 #include "sampling/target/describe.h"
 #include "symbols/binary.h"
 

@@ -5,7 +5,7 @@
  * that came after Linux 5.0, such as io_uring's; programs do without them as on older kernels. */
 #pragma once
 
-#include "sampling/simulate/tracee.h"
+#include "sampling/divert/tracee.h"
 
 typedef struct {
     int number;

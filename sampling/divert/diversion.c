@@ -1,7 +1,7 @@
-#include "sampling/simulate/diversion.h"
+#include "sampling/divert/diversion.h"
 
-#include "sampling/simulate/file_calls.h"
-#include "sampling/simulate/stand_ins.h"
+#include "sampling/divert/file_calls.h"
+#include "sampling/divert/stand_ins.h"
 #include "sampling/target/program.h"
 #include "topology/process.h"
 #include "topology/rank.h"

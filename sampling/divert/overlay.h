@@ -5,7 +5,7 @@
  * Nothing here opens a real file for writing.
  *
  * Functions that return an int give 0, or the errno that the program is to get. Where the layer
- * itself fails, they also fail the simulation, as in sampling/simulate/scratch.h. */
+ * itself fails, they also fail the simulation, as in sampling/divert/scratch.h. */
 #pragma once
 
 #include <glib.h>

@@ -1,6 +1,6 @@
-#include "sampling/simulate/stand_ins.h"
+#include "sampling/divert/stand_ins.h"
 
-#include "sampling/simulate/overlay_changes.h"
+#include "sampling/divert/overlay_changes.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
-#include "sampling/simulate/file_calls.h"
+#include "sampling/divert/file_calls.h"
 
-#include "sampling/simulate/folder_calls.h"
-#include "sampling/simulate/overlay_changes.h"
+#include "sampling/divert/folder_calls.h"
+#include "sampling/divert/overlay_changes.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
-#include "sampling/simulate/overlay.h"
+#include "sampling/divert/overlay.h"
 
-#include "sampling/simulate/scratch.h"
+#include "sampling/divert/scratch.h"
 
 #include <dirent.h>
 #include <errno.h>

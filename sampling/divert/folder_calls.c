@@ -1,4 +1,4 @@
-#include "sampling/simulate/folder_calls.h"
+#include "sampling/divert/folder_calls.h"
 
 #include <dirent.h>
 #include <errno.h>

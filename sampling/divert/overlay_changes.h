@@ -1,7 +1,7 @@
-/* Changes to an overlay's files. Results are as in sampling/simulate/overlay.h. */
+/* Changes to an overlay's files. Results are as in sampling/divert/overlay.h. */
 #pragma once
 
-#include "sampling/simulate/overlay.h"
+#include "sampling/divert/overlay.h"
 
 /* The only path under which a location may be changed, after one of the next two functions. */
 const char *lp_location_target(const lp_location *location);

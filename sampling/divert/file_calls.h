@@ -4,8 +4,8 @@
  * not at all. What is then written through the descriptor, or mapped from it, needs no stop. */
 #pragma once
 
-#include "sampling/simulate/overlay.h"
-#include "sampling/simulate/tracer.h"
+#include "sampling/divert/overlay.h"
+#include "sampling/divert/tracer.h"
 
 /* Of lp_traced_call. */
 GArray *lp_file_calls(void);

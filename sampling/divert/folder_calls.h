@@ -2,8 +2,8 @@
  * has answered the call or leaves it to the kernel, and else the errno to answer with. */
 #pragma once
 
-#include "sampling/simulate/overlay.h"
-#include "sampling/simulate/tracee.h"
+#include "sampling/divert/overlay.h"
+#include "sampling/divert/tracee.h"
 
 /* `folder` is where the call's descriptor leads. */
 int lp_answer_getdents(const lp_overlay *overlay, const lp_location *folder, lp_syscall *call);

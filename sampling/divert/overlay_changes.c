@@ -1,4 +1,4 @@
-#include "sampling/simulate/overlay_changes.h"
+#include "sampling/divert/overlay_changes.h"
 
 #include <errno.h>
 #include <fcntl.h>

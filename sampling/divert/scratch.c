@@ -1,4 +1,4 @@
-#include "sampling/simulate/scratch.h"
+#include "sampling/divert/scratch.h"
 
 #include "sampling/target/program.h"
 

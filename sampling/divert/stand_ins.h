@@ -5,7 +5,7 @@
  * to /dev/null. Input that cannot be read twice is withheld, and an empty file stands in for it. */
 #pragma once
 
-#include "sampling/simulate/overlay.h"
+#include "sampling/divert/overlay.h"
 
 typedef struct {
     gboolean standard_input, any;

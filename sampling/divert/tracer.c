@@ -1,4 +1,4 @@
-#include "sampling/simulate/tracer.h"
+#include "sampling/divert/tracer.h"
 
 #include "sampling/target/program.h"
 

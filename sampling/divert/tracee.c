@@ -1,4 +1,4 @@
-#include "sampling/simulate/tracee.h"
+#include "sampling/divert/tracee.h"
 
 #include <elf.h>
 #include <errno.h>
