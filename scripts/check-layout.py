@@ -29,7 +29,8 @@ LAYERS = {
                  "simulate"],
     "analysis": ["base", "model", "sources", "query", "views", "loops", "ranks", "annotate",
                  "summary", "diff", "merge"],
-    "plots": ["base", "tables", "files", "console", "export", "figures", "html"],
+    "plots": ["base", "tables", "files", "console", "export", "figures/drawing",
+              "figures/variables", "figures", "html", "report"],
     "cli": ["common", "launch", "commands", ".", "mpi"],
 }
 ORDER = [Path(top, subfolder) for top, subfolders in LAYERS.items() for subfolder in subfolders]
