@@ -6,6 +6,7 @@
 #include "cli/common/options.h"
 #include "cli/common/output.h"
 #include "cli/launch/measure.h"
+#include "cli/launch/series.h"
 #include "counters/plan/schedule.h"
 #include "sampling/base/clock.h"
 #include "sampling/count/counting.h"
@@ -89,30 +90,26 @@ static size_t parse(char **argv, lp_launch_options *shared, settings *s, GError 
     return valid ? first : 0;
 }
 
-static gboolean start(const lp_launch *launch, lp_counting *counting, GError **error)
-{
-    pid_t pid = lp_launch_fork(launch, error);
-    return pid > 0 && lp_counting_attach(counting, pid, error) &&
-           lp_program_start(launch->program, error);
-}
+typedef struct {
+    const lp_session *session;
+    lp_counting *counting;
+} counted_runs;
 
-/* The first run has started. Returns the wait status of the last. */
-static int follow_runs(const lp_launch *launch, lp_counting *counting, unsigned runs)
+static gboolean count_run(lp_series *series, lp_program_state *end, void *data, GError **error)
 {
-    int first_status = 0;
-    for (unsigned run = 1;; run++) {
-        if (run == runs)
-            lp_program_release_streams();
-        lp_program_state state = lp_counting_follow(counting, launch->program);
-        first_status = run == 1 ? state.status : first_status;
-        g_autoptr(GError) error = NULL;
-        if (!lp_may_run_again(&state, first_status, run, runs) ||
-            !start(launch, counting, &error)) {
-            if (error)
-                lp_say("stopped after run %u of %u: %s", run, runs, error->message);
-            return state.status;
-        }
-    }
+    const counted_runs *runs = data;
+    const lp_launch *launch = runs->session->launch;
+    pid_t pid = lp_launch_fork(launch, error);
+    if (pid <= 0 || !lp_counting_attach(runs->counting, pid, error) ||
+        !lp_program_start(launch->program, error))
+        return FALSE;
+
+    if (series->done == 0)
+        lp_session_started(runs->session);
+    if (lp_series_is_last(series))
+        lp_program_release_streams();
+    *end = lp_counting_follow(runs->counting, launch->program);
+    return TRUE;
 }
 
 static gboolean plot(const settings *s, const lp_folder *folder, const lp_profile *profile,
@@ -225,12 +222,11 @@ static int count(const lp_session *session, void *data, GError **error)
     options.setup.interval_ns = (uint64_t)s->interval_ns;
     options.setup.passes = s->passes;
     g_autoptr(lp_counting) counting = lp_counting_open(&options);
-    if (!start(launch, counting, error))
-        return -1;
-    lp_session_started(session);
-    int status =
-        follow_runs(launch, counting, launch->job->launched ? 1 : s->passes * (unsigned)s->repeats);
-    lp_counting_finish(counting, status);
+
+    lp_series series = {.runs = launch->job->launched ? 1 : s->passes * (unsigned)s->repeats};
+    int status = lp_series_run(&series, count_run, &(counted_runs){session, counting}, error);
+    if (status >= 0)
+        lp_counting_finish(counting, status);
     return status;
 }
 

@@ -320,14 +320,3 @@ pid_t lp_launch_fork(const lp_launch *launch, GError **error)
     pid_t pid = lp_program_fork(launch->program, error);
     return pid > 0 && !lp_launch_bind(launch, pid, error) ? -1 : pid;
 }
-
-gboolean lp_may_run_again(const lp_program_state *state, int first_status, unsigned run,
-                          unsigned runs)
-{
-    gboolean failed =
-        state->asked_to_end || WIFSIGNALED(state->status) || state->status != first_status;
-    if (failed && run < runs)
-        lp_say("stopped after run %u of %u: it was signalled, or did not end as the first did", run,
-               runs);
-    return !failed && run < runs;
-}

@@ -62,7 +62,3 @@ gboolean lp_launch_bind(const lp_launch *launch, pid_t pid, GError **error);
 
 /* As lp_program_fork, and binds the process. */
 pid_t lp_launch_fork(const lp_launch *launch, GError **error);
-
-/* After run number `run`, from 1. Says why not, if that is before the last. */
-gboolean lp_may_run_again(const lp_program_state *state, int first_status, unsigned run,
-                          unsigned runs);

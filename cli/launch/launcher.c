@@ -1,6 +1,6 @@
 #include "cli/launch/launcher.h"
 
-#include "cli/common/messages.h"
+#include "cli/launch/series.h"
 #include "recording/part.h"
 
 static void add_words(GPtrArray *words, char *const *first, char *const *end)
@@ -57,18 +57,6 @@ lp_program_state lp_launcher_wait(const lp_session *session)
     return end;
 }
 
-static gboolean launch_once(const lp_session *session, unsigned run, lp_program_state *end,
-                            GError **error)
-{
-    if (!lp_launcher_start(session, run, NULL, error))
-        return FALSE;
-
-    if (!session->measurement->rerun_option)
-        lp_program_release_streams();
-    *end = lp_launcher_wait(session);
-    return TRUE;
-}
-
 /* Only the ranks know how many counters their nodes have. */
 static unsigned passes_needed(const lp_folder *folder)
 {
@@ -77,22 +65,30 @@ static unsigned passes_needed(const lp_folder *folder)
     return part ? (unsigned)CLAMP(part->run->passes, 1, LP_MAX_EVENTS) : 0;
 }
 
+static gboolean launch_once(lp_series *series, lp_program_state *end, void *data, GError **error)
+{
+    const lp_session *session = data;
+    const lp_measurement *m = session->measurement;
+    if (!lp_launcher_start(session, series->done, NULL, error))
+        return FALSE;
+
+    if (!m->rerun_option)
+        lp_program_release_streams();
+    *end = lp_launcher_wait(session);
+
+    if (m->rerun_option && series->done == 0)
+        series->runs = m->repeats * passes_needed(session->folder);
+    return TRUE;
+}
+
 int lp_run_launcher(const lp_session *session, GError **error)
 {
     const lp_measurement *m = session->measurement;
     if (m->launch)
         return m->launch(session, m->data, error);
 
-    lp_program_state state;
-    if ((m->rerun_option &&
-         !lp_program_allow_reruns(session->launch->program, m->rerun_option, error)) ||
-        !launch_once(session, 0, &state, error))
+    if (m->rerun_option &&
+        !lp_program_allow_reruns(session->launch->program, m->rerun_option, error))
         return -1;
-    unsigned runs = m->rerun_option ? m->repeats * passes_needed(session->folder) : 1;
-    int first_status = state.status;
-    g_autoptr(GError) later = NULL;
-    for (unsigned run = 1; !later && lp_may_run_again(&state, first_status, run, runs); run++)
-        if (!launch_once(session, run, &state, &later))
-            lp_say("stopped after run %u of %u: %s", run, runs, later->message);
-    return state.status;
+    return lp_series_run(&(lp_series){.runs = 1}, launch_once, (void *)session, error);
 }

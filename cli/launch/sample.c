@@ -9,6 +9,7 @@
 #include "sampling/process/data_addresses.h"
 #include "sampling/record/recorder.h"
 
+#include "cli/launch/series.h"
 #include <errno.h>
 #include <unistd.h>
 
@@ -193,32 +194,41 @@ int lp_sample_periods(const lp_session *session, const lp_record_options *s, GEr
     return status;
 }
 
+typedef struct {
+    const lp_session *session;
+    const lp_record_options *settings;
+    lp_recorder_options options;
+} repetition;
+
+/* Each run has a file of its own. */
+static gboolean sample_again(lp_series *series, lp_program_state *end, void *data, GError **error)
+{
+    const repetition *r = data;
+    unsigned number = series->done + 1;
+    lp_recorder_options options = r->options;
+    options.fd = lp_folder_add_numbered(r->session->folder, 0, number, error);
+    options.repeat = series->done;
+
+    int status = sample(r->session, r->settings, options, lp_series_is_last(series), error);
+    if (status < 0) {
+        g_autofree char *path = lp_folder_numbered_path(r->session->folder, 0, number);
+        unlink(path);
+        return FALSE;
+    }
+
+    const lp_program *program = r->session->launch->program;
+    *end =
+        (lp_program_state){.status = status, .asked_to_end = lp_program_was_asked_to_end(program)};
+    return TRUE;
+}
+
 int lp_sample_repeats(const lp_session *session, const lp_record_options *s, GError **error)
 {
-    lp_recorder_options options = options_of(session, s);
-    unsigned runs = (unsigned)s->repeats, run = 0;
-    options.max_bytes = MAX(options.max_bytes / runs, LP_LEAST_MAX_BYTES);
-    lp_program_state last = {.status = -1};
-    int first_status = 0;
-    do {
-        g_autoptr(GError) failure = NULL;
-        options.fd = lp_folder_add_numbered(session->folder, 0, run + 1, &failure);
-        options.repeat = run;
-        int status = sample(session, s, options, run + 1 == runs, &failure);
-        if (status < 0) {
-            g_autofree char *path = lp_folder_numbered_path(session->folder, 0, run + 1);
-            unlink(path);
-            if (run)
-                lp_say("stopped after run %u of %u: %s", run, runs, failure->message);
-            else
-                g_propagate_error(error, g_steal_pointer(&failure));
-            break;
-        }
-        last = (lp_program_state){.status = status,
-                                  .asked_to_end =
-                                      lp_program_was_asked_to_end(session->launch->program)};
-        first_status = run++ ? first_status : status;
-    } while (lp_may_run_again(&last, first_status, run, runs));
-    lp_folder_end_series(session->folder, 0, run);
-    return last.status;
+    lp_series series = {.runs = (unsigned)s->repeats};
+    repetition r = {session, s, options_of(session, s)};
+    r.options.max_bytes = MAX(r.options.max_bytes / series.runs, LP_LEAST_MAX_BYTES);
+
+    int status = lp_series_run(&series, sample_again, &r, error);
+    lp_folder_end_series(session->folder, 0, series.done);
+    return status;
 }

@@ -1,8 +1,8 @@
 /* Puts a finished simulation into the session's file, or else a note on why it is of no use. */
 #pragma once
 
-#include "cli/launch/measure.h"
 #include "cli/launch/record_options.h"
+#include "cli/launch/session.h"
 #include "sampling/simulate/valgrind.h"
 
 /* Into an empty file. */
