@@ -40,8 +40,8 @@ static inline gboolean lp_cursor_copy(lp_cursor *cursor, void *into, uint64_t si
 {
     gboolean fits = size <= cursor->left;
     lp_cursor part = lp_cursor_take(cursor, size);
-    if (into && part.left)
-        memcpy(into, part.at, part.left);
+    if (fits && into && size)
+        memcpy(into, part.at, size);
     return fits;
 }
 

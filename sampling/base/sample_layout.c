@@ -2,6 +2,7 @@
 
 #include "counters/pmu/perf.h"
 
+#include "base/cursor.h"
 #include <time.h>
 
 struct perf_event_attr lp_following(struct perf_event_attr attr)
@@ -28,26 +29,24 @@ lp_stamp lp_record_stamp(const struct perf_event_header *record)
 enum { BRANCH_HW_INDEX = 1 << 17, BRANCH_COUNTERS = 1 << 19 };
 
 typedef struct {
-    const uint8_t *at, *end;
+    lp_cursor bytes;
     uint64_t type;
-    gboolean is_short;
 } fields;
 
+/* NULL if the record is too short. */
 static const void *take(fields *f, uint64_t count, size_t size)
 {
-    f->is_short |= count > (size_t)(f->end - f->at) / size;
-    const void *start = f->at;
-    f->at += f->is_short ? 0 : count * size;
-    return f->is_short ? NULL : start;
+    if (count > f->bytes.left / size)
+        lp_cursor_fail(&f->bytes);
+    return f->bytes.failed ? NULL : lp_cursor_take(&f->bytes, count * size).at;
 }
 
 /* 0 unless the event has one of these PERF_SAMPLE_ bits. */
 static uint64_t word(fields *f, uint64_t bits)
 {
     uint64_t value = 0;
-    const void *at = f->type & bits ? take(f, 1, sizeof value) : NULL;
-    if (at)
-        memcpy(&value, at, sizeof value);
+    if (f->type & bits)
+        lp_cursor_copy(&f->bytes, &value, sizeof value);
     return value;
 }
 
@@ -73,9 +72,7 @@ static void skip_readings(fields *f, uint64_t format)
 static void skip_raw_data(fields *f)
 {
     uint32_t size = 0;
-    const void *at = take(f, 1, sizeof size);
-    if (at)
-        memcpy(&size, at, sizeof size);
+    lp_cursor_copy(&f->bytes, &size, sizeof size);
     take(f, ((uint64_t)size + 4 + 7) / 8 * 8 - 4, 1);
 }
 
@@ -102,9 +99,9 @@ static void take_user_state(fields *f, const struct perf_event_attr *attr, lp_ra
 gboolean lp_parse_sample(const struct perf_event_attr *attr, const struct perf_event_header *record,
                          lp_raw_sample *sample)
 {
-    fields f = {(const uint8_t *)(record + 1),
-                (const uint8_t *)record + MAX(record->size, sizeof *record), attr->sample_type,
-                FALSE};
+    lp_cursor whole = {.at = (const uint8_t *)record, .left = MAX(record->size, sizeof *record)};
+    fields f = {lp_cursor_from(whole, sizeof *record), attr->sample_type};
+
     *sample = (lp_raw_sample){.id = word(&f, PERF_SAMPLE_IDENTIFIER)};
     sample->ip = word(&f, PERF_SAMPLE_IP);
     uint64_t task = word(&f, PERF_SAMPLE_TID);
@@ -129,7 +126,7 @@ gboolean lp_parse_sample(const struct perf_event_attr *attr, const struct perf_e
     if (f.type & LP_SAMPLE_WEIGHT_STRUCT) /* the upper half has other latencies */
         sample->latency &= UINT32_MAX;
     sample->data_source = word(&f, PERF_SAMPLE_DATA_SRC);
-    return !f.is_short;
+    return !f.bytes.failed;
 }
 
 uint64_t lp_sample_register(const struct perf_event_attr *attr, const lp_raw_sample *sample,

@@ -29,12 +29,12 @@ typedef struct {
     GError *failure;
 } importer;
 
-static void add_event(const struct perf_event_attr *attr, lp_perf_bytes ids, void *data)
+static void add_event(const struct perf_event_attr *attr, lp_cursor ids, void *data)
 {
     lp_perf_header_add_event(((importer *)data)->header, attr, ids);
 }
 
-static void add_feature(unsigned number, lp_perf_bytes body, void *data)
+static void add_feature(unsigned number, lp_cursor body, void *data)
 {
     lp_perf_header_add_feature(((importer *)data)->header, number, body);
 }
@@ -212,10 +212,11 @@ gboolean lp_import(const lp_import_options *options, GError **error)
                    .queue = queue,
                    .cpus = cpus,
                    .threads = threads};
+    lp_cursor file = {.at = options->bytes.start,
+                      .left = options->bytes.end - options->bytes.start};
     const char *problem = NULL;
-    if (!lp_perf_file_read(options->bytes,
-                           &(lp_perf_visitor){add_event, add_feature, add_record, &im}, &problem,
-                           error))
+    if (!lp_perf_file_read(file, &(lp_perf_visitor){add_event, add_feature, add_record, &im},
+                           &problem, error))
         return FALSE;
     decode_until(&im, UINT64_MAX);
     gboolean finished = finish(&im, problem, error);

@@ -4,7 +4,9 @@
 #include "sampling/import/perf_file.h"
 
 typedef struct {
-    lp_perf_bytes bytes;
+    struct {
+        const uint8_t *start, *end;
+    } bytes;
     const char *name;  /* of the file, for notes */
     const char *symfs; /* where its binaries are; NULL for this machine's own folders */
     const char *job, *files_dir;

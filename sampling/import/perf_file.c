@@ -27,48 +27,44 @@ typedef struct {
     uint8_t *copy;
 } reader;
 
-gboolean lp_perf_take(lp_perf_bytes *bytes, void *into, uint64_t size)
+/* As much of it as the file has. */
+static lp_cursor part_of(lp_cursor file, section s)
 {
-    if (size > (size_t)(bytes->end - bytes->at))
-        return FALSE;
-    if (into && size)
-        memcpy(into, bytes->at, size);
-    bytes->at += size;
-    return TRUE;
+    lp_cursor rest = lp_cursor_from(file, MIN(s.offset, file.left));
+    return lp_cursor_take(&rest, MIN(s.size, rest.left));
 }
 
-/* As much of it as the file has. */
-static lp_perf_bytes part_of(lp_perf_bytes file, section s)
+/* Copies the next bytes without stepping over them. */
+static gboolean peek(lp_cursor bytes, void *into, uint64_t size)
 {
-    uint64_t size = file.end - file.at, offset = MIN(s.offset, size);
-    return (lp_perf_bytes){file.at + offset, file.at + offset + MIN(s.size, size - offset)};
+    return lp_cursor_copy(&bytes, into, size);
 }
 
 /* The struct has grown over the years, and says its own size. */
-static gboolean take_attr(lp_perf_bytes *bytes, uint64_t size, struct perf_event_attr *attr)
+static gboolean take_attr(lp_cursor *bytes, uint64_t size, struct perf_event_attr *attr)
 {
     *attr = (struct perf_event_attr){0};
     const uint8_t *start = bytes->at;
-    if (size < PERF_ATTR_SIZE_VER0 || !lp_perf_take(bytes, NULL, size))
+    if (size < PERF_ATTR_SIZE_VER0 || !lp_cursor_copy(bytes, NULL, size))
         return FALSE;
     memcpy(attr, start, MIN(size, sizeof *attr));
     return TRUE;
 }
 
-static void take_piped_event(const reader *r, lp_perf_bytes body)
+static void take_piped_event(const reader *r, lp_cursor body)
 {
     uint32_t type_and_size[2] = {0};
-    lp_perf_take(&(lp_perf_bytes){body.at, body.end}, type_and_size, sizeof type_and_size);
+    peek(body, type_and_size, sizeof type_and_size);
     struct perf_event_attr attr;
     if (take_attr(&body, type_and_size[1] ? type_and_size[1] : PERF_ATTR_SIZE_VER0, &attr))
         r->visitor->event(&attr, body, r->visitor->data);
 }
 
-static void take_records(reader *r, lp_perf_bytes *stream, gboolean is_unpacked);
+static void take_records(reader *r, lp_cursor *stream, gboolean is_unpacked);
 
-static void unpack(reader *r, lp_perf_bytes packed)
+static void unpack(reader *r, lp_cursor packed)
 {
-    ZSTD_inBuffer in = {packed.at, packed.end - packed.at, 0};
+    ZSTD_inBuffer in = {packed.at, packed.left, 0};
     for (gboolean is_full = TRUE; (in.pos < in.size || is_full) && !r->problem;) {
         size_t held = r->unpacked->len;
         g_byte_array_set_size(r->unpacked, held + UNPACK_BYTES);
@@ -76,7 +72,7 @@ static void unpack(reader *r, lp_perf_bytes packed)
         if (ZSTD_isError(ZSTD_decompressStream(r->zstd, &out, &in)))
             r->problem = "its compressed data is damaged";
         is_full = out.pos == out.size;
-        lp_perf_bytes stream = {r->unpacked->data, r->unpacked->data + out.pos};
+        lp_cursor stream = {.at = r->unpacked->data, .left = out.pos};
         take_records(r, &stream, TRUE);
         size_t used = stream.at - r->unpacked->data;
         g_byte_array_remove_range(g_byte_array_set_size(r->unpacked, out.pos), 0, used);
@@ -84,22 +80,22 @@ static void unpack(reader *r, lp_perf_bytes packed)
 }
 
 /* Some records are followed by bytes that their size leaves out. */
-static void take_record(reader *r, struct perf_event_header header, lp_perf_bytes whole,
-                        lp_perf_bytes *stream)
+static void take_record(reader *r, struct perf_event_header header, lp_cursor whole,
+                        lp_cursor *stream)
 {
     const lp_perf_visitor *visitor = r->visitor;
-    lp_perf_bytes body = {whole.at + sizeof header, whole.end};
+    lp_cursor body = lp_cursor_from(whole, sizeof header);
     uint64_t number = 0;
     if (header.type == TRACING_DATA || header.type == AUXTRACE) {
-        lp_perf_take(&body, &number, header.type == AUXTRACE ? 8 : 4);
-        if (!lp_perf_take(stream, NULL, number))
+        lp_cursor_copy(&body, &number, header.type == AUXTRACE ? 8 : 4);
+        if (!lp_cursor_copy(stream, NULL, number))
             r->problem = "it is cut";
     } else if (header.type == HEADER_ATTR) {
         take_piped_event(r, body);
     } else if (header.type == HEADER_BUILD_ID) {
         visitor->feature(LP_PERF_FEATURE_BUILD_IDS, whole, visitor->data);
     } else if (header.type == HEADER_FEATURE) {
-        if (lp_perf_take(&body, &number, sizeof number))
+        if (lp_cursor_copy(&body, &number, sizeof number))
             visitor->feature((unsigned)number, body, visitor->data);
     } else {
         memset(mempcpy(r->copy, whole.at, header.size), 0, SPARE_BYTES);
@@ -109,21 +105,21 @@ static void take_record(reader *r, struct perf_event_header header, lp_perf_byte
 }
 
 /* Leaves an incomplete record in the stream. */
-static void take_records(reader *r, lp_perf_bytes *stream, gboolean is_unpacked)
+static void take_records(reader *r, lp_cursor *stream, gboolean is_unpacked)
 {
     struct perf_event_header header;
-    while (!r->problem &&
-           lp_perf_take(&(lp_perf_bytes){stream->at, stream->end}, &header, sizeof header)) {
-        const uint8_t *start = stream->at;
+    while (!r->problem && peek(*stream, &header, sizeof header)) {
         if (header.size < sizeof header)
             r->problem = "a record is damaged";
-        if (r->problem || !lp_perf_take(stream, NULL, header.size))
+        if (r->problem || header.size > stream->left)
             return;
-        lp_perf_bytes body = {start + sizeof header, stream->at};
-        uint64_t size = body.end - body.at;
+
+        lp_cursor whole = lp_cursor_take(stream, header.size);
+        lp_cursor body = lp_cursor_from(whole, sizeof header);
+        uint64_t size = body.left;
         if (is_unpacked || (header.type != COMPRESSED && header.type != COMPRESSED2))
-            take_record(r, header, (lp_perf_bytes){start, stream->at}, stream);
-        else if (header.type == COMPRESSED || lp_perf_take(&body, &size, sizeof size))
+            take_record(r, header, whole, stream);
+        else if (header.type == COMPRESSED || lp_cursor_copy(&body, &size, sizeof size))
             unpack(r, part_of(body, (section){0, size}));
     }
 }
@@ -135,26 +131,26 @@ typedef struct {
 } file_header;
 
 /* Returns the records. perf writes their size, and the features after them, only when it ends. */
-static lp_perf_bytes take_sections(reader *r, lp_perf_bytes file, const file_header *header)
+static lp_cursor take_sections(reader *r, lp_cursor file, const file_header *header)
 {
-    lp_perf_bytes attrs = part_of(file, header->attrs);
+    lp_cursor attrs = part_of(file, header->attrs);
     struct perf_event_attr attr;
     for (section ids; take_attr(&attrs, header->attr_bytes - sizeof ids, &attr) &&
-                      lp_perf_take(&attrs, &ids, sizeof ids);)
+                      lp_cursor_copy(&attrs, &ids, sizeof ids);)
         r->visitor->event(&attr, part_of(file, ids), r->visitor->data);
-    lp_perf_bytes records = part_of(
+    lp_cursor records = part_of(
         file, (section){header->data.offset, header->data.size ? header->data.size : UINT64_MAX});
-    lp_perf_bytes table = {records.end, file.end};
+    lp_cursor table = lp_cursor_from(file, records.at + records.left - file.at);
     const char *problem = header->data.size ? NULL : "perf did not finish it";
-    if ((uint64_t)(records.end - records.at) < header->data.size)
+    if (records.left < header->data.size)
         problem = "it is cut";
     for (unsigned number = 0; number < 256 && !problem; number++) {
         section s = {0};
         if (!(header->features[number / 64] >> number % 64 & 1))
             continue;
-        gboolean listed = lp_perf_take(&table, &s, sizeof s);
-        lp_perf_bytes body = part_of(file, s);
-        if (listed && (uint64_t)(body.end - body.at) == s.size)
+        gboolean listed = lp_cursor_copy(&table, &s, sizeof s);
+        lp_cursor body = part_of(file, s);
+        if (listed && body.left == s.size)
             r->visitor->feature(number, body, r->visitor->data);
         else
             problem = "it is cut after the samples";
@@ -163,16 +159,16 @@ static lp_perf_bytes take_sections(reader *r, lp_perf_bytes file, const file_hea
     return records;
 }
 
-gboolean lp_perf_file_read(lp_perf_bytes file, const lp_perf_visitor *visitor, const char **problem,
+gboolean lp_perf_file_read(lp_cursor file, const lp_perf_visitor *visitor, const char **problem,
                            GError **error)
 {
-    lp_perf_bytes records = file;
+    lp_cursor records = file;
     char magic[8] = {0};
     uint64_t header_bytes = 0;
     file_header header;
-    lp_perf_take(&records, magic, sizeof magic);
-    if (memcmp(magic, "PERFILE2", 8) != 0 || !lp_perf_take(&records, &header_bytes, 8) ||
-        (header_bytes != PIPE_HEADER_BYTES && !lp_perf_take(&records, &header, sizeof header))) {
+    lp_cursor_copy(&records, magic, sizeof magic);
+    if (memcmp(magic, "PERFILE2", 8) != 0 || !lp_cursor_copy(&records, &header_bytes, 8) ||
+        (header_bytes != PIPE_HEADER_BYTES && !lp_cursor_copy(&records, &header, sizeof header))) {
         g_set_error(error, LP_IMPORT_ERROR, 0, "%s",
                     memcmp(magic, "2ELIFREP", 8) == 0   ? "it is from a big-endian machine"
                     : memcmp(magic, "PERFILE2", 8) == 0 ? "it is cut within its header"
@@ -187,9 +183,7 @@ gboolean lp_perf_file_read(lp_perf_bytes file, const lp_perf_visitor *visitor, c
     *problem = g_steal_pointer(&r.problem);
     take_records(&r, &records, FALSE);
     if (!*problem)
-        *problem = r.problem                                   ? r.problem
-                   : records.at < records.end || unpacked->len ? "it is cut"
-                                                               : NULL;
+        *problem = r.problem ? r.problem : records.left || unpacked->len ? "it is cut" : NULL;
     ZSTD_freeDStream(r.zstd);
     return TRUE;
 }

@@ -2,23 +2,17 @@
  * tools/perf/Documentation/perf.data-file-format.txt describes it. */
 #pragma once
 
+#include "base/cursor.h"
 #include <glib.h>
 #include <linux/perf_event.h>
 #include <stdint.h>
 
 #define LP_IMPORT_ERROR g_quark_from_static_string("lp-import")
 
-typedef struct {
-    const uint8_t *at, *end;
-} lp_perf_bytes;
-
-/* Moves past `size` bytes and copies them, if `into` is not NULL. FALSE if there are fewer. */
-gboolean lp_perf_take(lp_perf_bytes *bytes, void *into, uint64_t size);
-
 /* Called in the order of the file. Nothing given to them outlives the call. */
 typedef struct {
-    void (*event)(const struct perf_event_attr *attr, lp_perf_bytes ids, void *data);
-    void (*feature)(unsigned number, lp_perf_bytes body, void *data);
+    void (*event)(const struct perf_event_attr *attr, lp_cursor ids, void *data);
+    void (*feature)(unsigned number, lp_cursor body, void *data);
     /* The record is aligned, and zeros follow it. Returns FALSE to stop. */
     gboolean (*record)(const struct perf_event_header *record, void *data);
     void *data;
@@ -27,5 +21,5 @@ typedef struct {
 enum { LP_PERF_FEATURE_BUILD_IDS = 2 };
 
 /* Fails only if it is no such file. `problem` is set to a phrase if it could not all be read. */
-gboolean lp_perf_file_read(lp_perf_bytes file, const lp_perf_visitor *visitor, const char **problem,
+gboolean lp_perf_file_read(lp_cursor file, const lp_perf_visitor *visitor, const char **problem,
                            GError **error);

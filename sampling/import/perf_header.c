@@ -39,33 +39,33 @@ void lp_perf_header_free(lp_perf_header *header)
 }
 
 void lp_perf_header_add_event(lp_perf_header *header, const struct perf_event_attr *attr,
-                              lp_perf_bytes ids)
+                              lp_cursor ids)
 {
     if (header->events->len == MOST_EVENTS)
         return;
     lp_perf_event *event = g_new(lp_perf_event, 1);
     *event = (lp_perf_event){.attr = *attr, .event = -1};
     g_ptr_array_add(header->events, event);
-    for (uint64_t id; lp_perf_take(&ids, &id, sizeof id);)
+    for (uint64_t id; lp_cursor_copy(&ids, &id, sizeof id);)
         g_hash_table_insert(header->by_id, GSIZE_TO_POINTER(id), event);
 }
 
-static uint32_t take_number(lp_perf_bytes *bytes)
+static uint32_t take_number(lp_cursor *bytes)
 {
     uint32_t number = 0;
-    lp_perf_take(bytes, &number, sizeof number);
+    lp_cursor_copy(bytes, &number, sizeof number);
     return number;
 }
 
 /* NULL if it is empty or not there. */
-static char *take_text(lp_perf_bytes *bytes)
+static char *take_text(lp_cursor *bytes)
 {
     uint32_t size = take_number(bytes);
     const char *text = (const char *)bytes->at;
-    return size && lp_perf_take(bytes, NULL, size) && *text ? g_strndup(text, size) : NULL;
+    return size && lp_cursor_copy(bytes, NULL, size) && *text ? g_strndup(text, size) : NULL;
 }
 
-static void take_build_ids(lp_perf_header *header, lp_perf_bytes body)
+static void take_build_ids(lp_perf_header *header, lp_cursor body)
 {
     enum { HAS_SIZE = 1 << 15 };
     struct {
@@ -73,9 +73,9 @@ static void take_build_ids(lp_perf_header *header, lp_perf_bytes body)
         int32_t pid;
         uint8_t id[20], size, reserved[3];
     } entry;
-    while (lp_perf_take(&body, &entry, sizeof entry) && entry.header.size > sizeof entry) {
+    while (lp_cursor_copy(&body, &entry, sizeof entry) && entry.header.size > sizeof entry) {
         const char *path = (const char *)body.at;
-        if (!lp_perf_take(&body, NULL, entry.header.size - sizeof entry))
+        if (!lp_cursor_copy(&body, NULL, entry.header.size - sizeof entry))
             return;
         /* Without a size, a shorter ID is padded with zeros. */
         unsigned size = entry.header.misc & HAS_SIZE ? MIN(entry.size, 20) : 20;
@@ -88,7 +88,7 @@ static void take_build_ids(lp_perf_header *header, lp_perf_bytes body)
 }
 
 /* The program, if "--" sets it apart from perf's own words. */
-static char *take_command(lp_perf_bytes body)
+static char *take_command(lp_cursor body)
 {
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
     for (uint32_t count = take_number(&body); count > 0 && words->len < MOST_WORDS; count--) {
@@ -101,22 +101,22 @@ static char *take_command(lp_perf_bytes body)
     return lp_command_text((char **)words->pdata + (apart ? dashes + 1 : 0));
 }
 
-static void take_names(lp_perf_header *header, lp_perf_bytes body)
+static void take_names(lp_perf_header *header, lp_cursor body)
 {
     uint32_t count = take_number(&body), attr_bytes = take_number(&body);
     for (unsigned i = 0; i < MIN(count, header->events->len); i++) {
         lp_perf_event *event = header->events->pdata[i];
-        if (!lp_perf_take(&body, NULL, attr_bytes))
+        if (!lp_cursor_copy(&body, NULL, attr_bytes))
             return;
         uint64_t ids = take_number(&body);
         g_free(event->name);
         event->name = take_text(&body);
-        if (!lp_perf_take(&body, NULL, 8 * ids))
+        if (!lp_cursor_copy(&body, NULL, 8 * ids))
             return;
     }
 }
 
-void lp_perf_header_add_feature(lp_perf_header *header, unsigned number, lp_perf_bytes body)
+void lp_perf_header_add_feature(lp_perf_header *header, unsigned number, lp_cursor body)
 {
     char **text = number == HOSTNAME    ? &header->host
                   : number == OSRELEASE ? &header->release

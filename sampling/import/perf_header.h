@@ -24,8 +24,8 @@ void lp_perf_header_free(lp_perf_header *header);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_perf_header, lp_perf_header_free)
 
 void lp_perf_header_add_event(lp_perf_header *header, const struct perf_event_attr *attr,
-                              lp_perf_bytes ids);
-void lp_perf_header_add_feature(lp_perf_header *header, unsigned number, lp_perf_bytes body);
+                              lp_cursor ids);
+void lp_perf_header_add_feature(lp_perf_header *header, unsigned number, lp_cursor body);
 
 /* Gives the events their IDs and columns, and puts them. Returns how many there are. */
 unsigned lp_perf_header_describe(lp_perf_header *header, lp_writer *writer);
