@@ -6,6 +6,7 @@
 #include "sampling/base/ring.h"
 #include "sampling/base/sample_layout.h"
 
+#include "base/search.h"
 #include <errno.h>
 #include <poll.h>
 #include <sys/resource.h>
@@ -84,6 +85,11 @@ void lp_rings_add_fds(const lp_rings *rings, GArray *fds)
     g_array_append_vals(fds, rings->fds->data, rings->fds->len);
 }
 
+static gboolean is_later(const void *record, uint64_t time_ns)
+{
+    return ((const oldest_record *)record)->time_ns > time_ns;
+}
+
 static void enqueue(lp_rings *rings, unsigned ring)
 {
     oldest_record oldest = {.record = lp_ring_peek(rings->rings->pdata[ring]), .ring = ring};
@@ -93,15 +99,9 @@ static void enqueue(lp_rings *rings, unsigned ring)
     /* Times far ahead mean that our clock is shifted, by a time namespace. */
     if (oldest.time_ns > rings->until_ns && oldest.time_ns - rings->until_ns < LP_SECOND)
         return;
-    unsigned low = 0, high = rings->queue->len;
-    while (low < high) {
-        unsigned middle = (low + high) / 2;
-        if (g_array_index(rings->queue, oldest_record, middle).time_ns > oldest.time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    g_array_insert_val(rings->queue, low, oldest);
+
+    unsigned place = LP_ARRAY_COUNT_BEFORE(rings->queue, oldest_record, is_later, oldest.time_ns);
+    g_array_insert_val(rings->queue, place, oldest);
 }
 
 /* A mapping and a sample in it may lie in different rings. The mapping was written first, so if

@@ -1,5 +1,6 @@
 #include "sampling/process/kallsyms.h"
 
+#include "base/search.h"
 #include "counters/pmu/machine.h"
 #include "sampling/process/names.h"
 
@@ -55,18 +56,15 @@ void lp_kernel_close(lp_kernel *kernel)
     g_free(kernel);
 }
 
+static gboolean starts_by(const void *item, uint64_t address)
+{
+    return ((const symbol *)item)->address <= address;
+}
+
 uint64_t lp_kernel_offset(lp_kernel *kernel, uint64_t address)
 {
-    symbol *all = (symbol *)kernel->symbols->data;
-    unsigned low = 0, high = kernel->symbols->len;
-    while (low < high) {
-        unsigned middle = (low + high) / 2;
-        if (all[middle].address > address)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    symbol *s = low ? &all[low - 1] : NULL;
+    size_t started = LP_ARRAY_COUNT_BEFORE(kernel->symbols, symbol, starts_by, address);
+    symbol *s = started ? &g_array_index(kernel->symbols, symbol, started - 1) : NULL;
     if (!s || !s->name || address - s->address > LONGEST_FUNCTION)
         return 0;
     return s->offset ? s->offset : (s->offset = lp_put_name(kernel->writer, s->name));

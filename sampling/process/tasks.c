@@ -3,6 +3,7 @@
 #include "recording/intern.h"
 #include "topology/process.h"
 
+#include "base/search.h"
 #include <unistd.h>
 
 typedef struct {
@@ -311,17 +312,14 @@ uint64_t lp_tasks_use(lp_tasks *tasks, lp_thread *thread)
     return thread->id;
 }
 
+static gboolean ends_after(const void *mapping, uint64_t address)
+{
+    return ((const lp_mapping *)mapping)->end > address;
+}
+
 static unsigned count_ending_after(const GArray *mappings, uint64_t address)
 {
-    unsigned low = 0, high = mappings->len;
-    while (low < high) {
-        unsigned middle = (low + high) / 2;
-        if (g_array_index(mappings, lp_mapping, middle).end > address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return LP_ARRAY_COUNT_BEFORE(mappings, lp_mapping, ends_after, address);
 }
 
 GArray *lp_thread_layer(const lp_thread *thread, lp_layer layer)
