@@ -2,6 +2,7 @@
 
 #include "sampling/target/program.h"
 
+#include "sampling/base/descriptors.h"
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>

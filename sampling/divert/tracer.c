@@ -2,6 +2,7 @@
 
 #include "sampling/target/program.h"
 
+#include "sampling/base/descriptors.h"
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>

@@ -1,12 +1,13 @@
 #include "sampling/process/source_list.h"
 
 #include "recording/files.h"
-#include "sampling/target/signal_relay.h"
 #include "symbols/binary.h"
 #include "symbols/elf/source_file.h"
 
+#include "sampling/base/descriptors.h"
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>

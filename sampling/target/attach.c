@@ -3,9 +3,9 @@
 #include "counters/pmu/machine.h"
 #include "counters/pmu/perf.h"
 #include "sampling/process/mappings.h"
-#include "sampling/target/program.h"
 #include "topology/process.h"
 
+#include "sampling/target/error.h"
 #include <errno.h>
 #include <sched.h>
 #include <sys/time.h>

@@ -3,6 +3,7 @@
 #include "sampling/base/clock.h"
 #include "sampling/target/crash_handler.h"
 
+#include "sampling/base/descriptors.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>

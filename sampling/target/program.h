@@ -4,12 +4,8 @@
 #include "sampling/target/attach.h"
 #include "sampling/target/signal_relay.h"
 
+#include "sampling/target/error.h"
 #include <sys/resource.h>
-
-#define LP_PROGRAM_ERROR g_quark_from_static_string("lp-program")
-
-/* The error codes are the exit statuses of env. */
-enum { LP_PROGRAM_FAILED = 125, LP_PROGRAM_NOT_EXECUTABLE = 126, LP_PROGRAM_NOT_FOUND = 127 };
 
 typedef struct lp_program lp_program;
 

@@ -28,6 +28,3 @@ int lp_relay_dispatch(lp_relay *relay, pid_t program);
 
 /* From here on Ctrl-C and its like end lastprof itself. */
 void lp_relay_allow_termination(void);
-
-/* Closes each open descriptor that is not to be kept. */
-void lp_close_descriptors(gboolean (*keep)(int fd, const void *data), const void *data);
