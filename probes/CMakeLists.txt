@@ -1,5 +1,6 @@
 # Code that runs inside the measured program, so it has neither GLib nor sanitizers.
-add_library(lastprof_regions SHARED channel.c clock.c counters.c group.c pause.c regions.c seat.c)
+add_library(lastprof_regions SHARED
+  board.c channel.c clock.c counters.c group.c pause.c regions.c seat.c)
 add_library(lastprof::lastprof ALIAS lastprof_regions)
 set_target_properties(lastprof_regions PROPERTIES OUTPUT_NAME lastprof EXPORT_NAME lastprof
   VERSION 1.0.0 SOVERSION 1 LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/lastprof.map")
@@ -27,7 +28,7 @@ function(lp_private_library name)
 endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS preload/*.c)
-lp_private_library(preload ${sources} clock.c seat.c)
+lp_private_library(preload ${sources} board.c clock.c seat.c)
 target_include_directories(lastprof_preload SYSTEM PRIVATE ${DW_INCLUDE_DIRS}) # only for dwarf.h
 target_compile_options(lastprof_preload PRIVATE -O2 -fno-plt -U_FORTIFY_SOURCE)
 target_link_options(lastprof_preload PRIVATE -static-libgcc LINKER:-z,now)

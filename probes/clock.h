@@ -3,7 +3,7 @@
  * nanoseconds. */
 #pragma once
 
-#include "probes/seat.h"
+#include "probes/board.h"
 
 /* One thread's, and zeros at first. Each word is valid on its own, so a signal handler may come
  * between any two. */

@@ -1,28 +1,7 @@
-/* Maps a recorder's board, and takes seats at it. Nothing here allocates, waits, or calls a
- * function that the preload library replaces. */
+/* Takes seats at a recorder's board. As safe to call as probes/board.h. */
 #pragma once
 
-#include "probes/protocol.h"
-
-#include <stdbool.h>
-#include <time.h>
-
-/* `path` is /proc/PID/fd/N, and must last. Unless it is 0, `start_ns` must be the board's.
- * NULL if there is no board, or it is another user's or another version's. */
-lp_board *lp_map_board(const char *path, uint64_t start_ns);
+#include "probes/board.h"
 
 /* A slot of zeros for the calling thread, or NULL. */
 void *lp_take_slot(lp_board *board);
-
-/* For a board whose only slot is common to all; or NULL. */
-void *lp_map_shared_slot(const lp_board *board);
-
-/* Never waits, and is harmless if the recorder is gone. */
-void lp_wake_recorder(const lp_board *board);
-
-static inline uint64_t lp_probe_now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
-}

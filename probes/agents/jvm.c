@@ -1,7 +1,7 @@
 /* lastprof's agent for the JVM: writes a perf map of compiled methods, and tells of pauses. */
 #include "probes/agents/messages.h"
 #include "probes/agents/perf_map.h"
-#include "probes/seat.h"
+#include "probes/board.h"
 
 #include <inttypes.h>
 #include <jvmti.h>

@@ -3,7 +3,7 @@
  * KeyboardInterrupt, would be dropped. */
 #include "probes/agents/messages.h"
 #include "probes/agents/python.h"
-#include "probes/seat.h"
+#include "probes/board.h"
 
 #include <pthread.h>
 #include <sys/syscall.h>

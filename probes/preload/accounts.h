@@ -8,6 +8,9 @@
 
 extern LP_PER_THREAD lp_clock lp_thread_clock;
 
+/* Called once. False if the probe cannot work. */
+bool lp_start_accounts(void);
+
 /* `caller` is LP_CALLER. */
 lp_account *lp_account_at(uint32_t probe, uint64_t caller, uint64_t subject);
 

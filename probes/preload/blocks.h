@@ -27,6 +27,9 @@ static inline _Atomic uint8_t *lp_sieve_count(const void *address)
     return &lp_sieve.counts[lp_block_hash(address) >> (64 - LP_SIEVE_BITS)];
 }
 
+/* Called once. False if the probe cannot work. */
+bool lp_start_blocks(void);
+
 /* `count` allocations of `bytes` in all. `named_ns` is when the call began, or 0 if the block's
  * address is not wanted. */
 void lp_block_add(const void *address, lp_account *account, uint64_t count, uint64_t bytes,

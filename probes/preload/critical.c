@@ -2,6 +2,7 @@
  * the threads in or before each are counted here. */
 #include "probes/preload/accounts.h"
 
+#include "probes/preload/startup.h"
 #include <dlfcn.h>
 #include <errno.h>
 

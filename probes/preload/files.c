@@ -1,5 +1,5 @@
 /* POSIX I/O. */
-#include "probes/preload/paths.h"
+#include "probes/preload/io_calls.h"
 
 #include <dirent.h>
 #include <sys/types.h>

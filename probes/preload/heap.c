@@ -1,6 +1,7 @@
 /* The malloc family, and the choice of the allocations that are recorded. */
 #include "probes/preload/blocks.h"
 
+#include "probes/preload/startup.h"
 #include <malloc.h>
 #include <stdlib.h>
 

@@ -1,6 +1,7 @@
 /* Waits for the locks of POSIX threads. A lock that is free costs only the attempt to take it. */
 #include "probes/preload/accounts.h"
 
+#include "probes/preload/startup.h"
 #include <errno.h>
 #include <pthread.h>
 

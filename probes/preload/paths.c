@@ -61,8 +61,8 @@ void lp_book_open(int fd, uint64_t began_ns, uint64_t caller)
 {
     uint64_t time_ns = lp_probe_now_ns() - began_ns;
     lp_forget_files(fd, fd);
-    lp_account *account =
-        fd >= 0 ? lp_account_of_file(fd, caller) : lp_account_at(LP_PROBE_IO, caller, unnamed());
+    lp_account *account = fd >= 0 ? lp_account_of_open_file(fd, caller)
+                                  : lp_account_at(LP_PROBE_IO, caller, unnamed());
     if (account)
         lp_add(account, LP_TIME_VALUE, 2 * time_ns);
 }

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +23,7 @@ static struct LP_PER_PROCESS {
 } own;
 
 /* Other libraries' constructors may take the ledger before the allocator has been checked. */
-static uint32_t unmeasured = LP_PROBE_HEAP;
+uint32_t lp_unmeasured_probes = LP_PROBE_HEAP;
 
 extern lp_real first_real[] __asm__("__start_lp_reals") __attribute__((visibility("hidden")));
 extern lp_real end_of_reals[] __asm__("__stop_lp_reals") __attribute__((visibility("hidden")));
@@ -47,6 +46,12 @@ void *lp_find_real(lp_real *real)
     lp_is_inside = was_inside;
     errno = saved;
     return real->address;
+}
+
+void lp_find_all_reals(void)
+{
+    for (lp_real *real = first_real; real < end_of_reals; real++)
+        lp_real_address(real);
 }
 
 void lp_count_dropped(void)
@@ -101,7 +106,7 @@ lp_ledger *lp_take_ledger(void)
     if (!lp_process.ledger && !own.has_none) {
         lp_ledger *ledger = lp_take_slot(lp_the_board);
         if (ledger)
-            ledger->unmeasured = unmeasured;
+            ledger->unmeasured = lp_unmeasured_probes;
         own.pid = getpid();
         lp_process.ledger = ledger;
         own.has_none = !ledger;
@@ -116,7 +121,7 @@ static void note_pid(void)
     own.pid = getpid();
 }
 
-static bool join(void)
+bool lp_join_board(void)
 {
     static char path[64];
     char *colon;
@@ -127,70 +132,6 @@ static bool join(void)
     memcpy(path, colon + 1, strlen(colon + 1) + 1);
     return (lp_the_board = lp_map_board(path, start_ns)) &&
            lp_the_board->slot_bytes == sizeof(lp_ledger) && lp_wipe_on_fork(&own, sizeof own) &&
-           lp_wipe_on_fork(&lp_process, sizeof lp_process) && lp_start_accounts() &&
-           lp_start_blocks() && lp_start_paths() && lp_start_calls() &&
+           lp_wipe_on_fork(&lp_process, sizeof lp_process) &&
            pthread_atfork(NULL, NULL, note_pid) == 0;
-}
-
-uint32_t lp_start(void)
-{
-    static lp_lock lock;
-    if (!environ || !lp_lock_take(&lock))
-        return 0;
-    if (lp_probes == UINT32_MAX) {
-        int saved = errno;
-        lp_is_inside = true;
-        lp_probes = join() ? lp_the_board->probes : 0;
-        lp_is_inside = false;
-        errno = saved;
-    }
-    lp_lock_release(&lock);
-    return lp_probes;
-}
-
-/* The file whose definition the program gets; NULL if there is none. A program that only takes
- * the function's address has a stub for it, which is no definition. */
-static const char *definer_of(const char *name)
-{
-    Dl_info found;
-    const ElfW(Sym) *symbol = NULL;
-    void *address = dlsym(RTLD_DEFAULT, name);
-    return address && dladdr1(address, &found, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
-                   symbol->st_shndx != SHN_UNDEF
-               ? found.dli_fname
-               : NULL;
-}
-
-static void check_allocator(void)
-{
-    Dl_info self;
-    const char *of_malloc = definer_of("malloc"), *of_new = definer_of("_Znwm");
-    if (of_malloc && dladdr(&unmeasured, &self) && strcmp(of_malloc, self.dli_fname) != 0) {
-        /* Or the few functions that it lacks would pass for the whole heap. */
-        lp_probes &= ~LP_PROBE_HEAP;
-        return;
-    }
-    unmeasured = 0;
-    if (of_new && !strstr(of_new, "libstdc++") && !strstr(of_new, "libc++"))
-        lp_the_board->problems |= LP_PROBLEM_OWN_NEW;
-}
-
-__attribute__((constructor)) static void begin(void)
-{
-    int saved = errno;
-    for (lp_real *real = first_real; real < end_of_reals; real++)
-        lp_real_address(real);
-    uint32_t probes = lp_start();
-    lp_is_inside = true;
-    if (probes & LP_PROBE_HEAP)
-        check_allocator();
-    /* The first call gives up a failed lookup's message, and the second frees it. */
-    while (dlerror())
-        continue;
-    lp_is_inside = false;
-    /* The seat tells the recorder that the library was loaded. */
-    lp_ledger *ledger = probes ? lp_own_ledger() : NULL;
-    if (ledger)
-        ledger->unmeasured = unmeasured;
-    errno = saved;
 }

@@ -26,14 +26,11 @@ extern _Atomic uint32_t lp_probes;
 /* Set while the library's own work may call what it measures. */
 extern LP_PER_THREAD bool lp_is_inside;
 
-uint32_t lp_start(void);
+/* The LP_PROBE_ bits that this process cannot measure, for its ledger to say. */
+extern uint32_t lp_unmeasured_probes;
 
-/* Other libraries' constructors may run before ours. */
-static inline bool lp_is_on(uint32_t probe)
-{
-    uint32_t probes = atomic_load_explicit(&lp_probes, memory_order_relaxed);
-    return probes & probe && !lp_is_inside && (probes != UINT32_MAX || lp_start() & probe);
-}
+/* Called once. Maps the board that the environment names; false if there is none. */
+bool lp_join_board(void);
 
 extern struct LP_PER_PROCESS lp_process {
     lp_ledger *_Atomic ledger;
@@ -80,6 +77,7 @@ typedef struct {
 } lp_real;
 
 void *lp_find_real(lp_real *real);
+void lp_find_all_reals(void);
 
 #define LP_DECLARE_REAL(name)                                                                      \
     static lp_real real_##name __attribute__((used, section("lp_reals"))) = {NULL, #name}
@@ -92,9 +90,3 @@ static inline void *lp_real_address(lp_real *real)
 
 /* The function that this library's one of that name hides. */
 #define LP_REAL(name) ((__typeof__(&(name)))lp_real_address(&real_##name))
-
-/* Each is called once, and returns false if its probe cannot work. */
-bool lp_start_accounts(void);
-bool lp_start_blocks(void);
-bool lp_start_paths(void);
-bool lp_start_calls(void);

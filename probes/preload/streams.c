@@ -1,6 +1,6 @@
 /* The I/O of stdio, as the program asks for it. What the C library then reads and writes goes past
  * the functions of files.c, so nothing counts twice. */
-#include "probes/preload/paths.h"
+#include "probes/preload/io_calls.h"
 
 #include <errno.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 #include "probes/timer/queue.h"
 
-#include "probes/seat.h"
+#include "probes/board.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -27,7 +27,7 @@ bool lp_queue_open(void)
         return false;
 
     lp_board *board = lp_map_board(colon + 1, strtoull(value, NULL, 10));
-    lp_queue = board ? lp_map_shared_slot(board) : NULL;
+    lp_queue = board ? lp_map_slot(board, 0) : NULL;
     return lp_queue != NULL;
 }
 
