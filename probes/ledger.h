@@ -48,7 +48,8 @@ enum {
     LP_PEAK_VALUE = 6,
 };
 
-enum { LP_FRAMES_CUT, LP_FRAMES_WHOLE, LP_FRAMES_TOO_DEEP };
+/* With LP_FRAMES_TOO_MANY there is only the call site, for want of time or room for its stacks. */
+enum { LP_FRAMES_CUT, LP_FRAMES_WHOLE, LP_FRAMES_TOO_DEEP, LP_FRAMES_TOO_MANY };
 
 /* One thread's sums for one place. */
 typedef struct {

@@ -1,6 +1,7 @@
 #include "probes/preload/accounts.h"
 
 #include "probes/preload/trails.h"
+#include "probes/preload/walk_budget.h"
 
 #include <string.h>
 #include <sys/syscall.h>
@@ -10,6 +11,12 @@ enum { PLACES = 2 * LP_MAX_ACCOUNTS, TEXTS = 1 << 18, RECENT = 8 };
 
 /* Only one walk in so many leaves a trail, which keeps the room for the stacks that recur. */
 enum { WALKS_PER_TRAIL = 17 };
+
+/* Stacks leave the rest of the ledger to call sites, so that no event is lost for their sake. */
+enum { STACK_ACCOUNTS = LP_MAX_ACCOUNTS / 4 * 3, STACK_WORDS = LP_LEDGER_WORDS / 4 * 3 };
+
+/* In the probe of a trail's key: the walk ends at the call site. */
+enum { ONLY_SITE = 1 << 30 };
 
 /* Both tables hold indexes from 1, and are never more than half full. */
 static struct LP_PER_PROCESS {
@@ -28,7 +35,8 @@ LP_PER_THREAD lp_clock lp_thread_clock;
 bool lp_start_accounts(void)
 {
     lp_start_clock(lp_the_board);
-    return lp_wipe_on_fork(&own, sizeof own) && lp_start_frames() && lp_start_trails();
+    return lp_wipe_on_fork(&own, sizeof own) && lp_start_frames() && lp_start_trails() &&
+           lp_start_walk_budgets();
 }
 
 static uint64_t mix(uint64_t hash, uint64_t word)
@@ -58,7 +66,7 @@ static inline bool holds(const lp_ledger *ledger, const lp_account *account, con
     const uint64_t *addresses = &ledger->words[account->frames];
     return account->thread == thread.number && account->probe == p->probe &&
            account->subject == p->subject && account->depth == p->depth &&
-           addresses[0] == p->addresses[0] &&
+           account->ending == p->ending && addresses[0] == p->addresses[0] &&
            (p->depth == 1 || memcmp(addresses, p->addresses, p->depth * sizeof *addresses) == 0);
 }
 
@@ -127,19 +135,36 @@ static inline lp_account *find_or_open(lp_ledger *ledger, const place *p)
 
 lp_account *lp_account_of(uint32_t probe, const lp_frames *frames, uint64_t subject)
 {
-    return find_or_open(lp_own_ledger(),
-                        &(place){probe, frames->depth, frames->ending, subject, frames->addresses});
+    lp_ledger *ledger = lp_own_ledger();
+    place p = {probe, frames->depth, frames->ending, subject, frames->addresses};
+    bool is_crowded =
+        ledger && (ledger->account_count >= STACK_ACCOUNTS || ledger->word_count >= STACK_WORDS);
+
+    if (is_crowded && p.depth > 1) {
+        lp_account *known = thread.ledger == ledger ? find(ledger, &p, &(uint32_t){0}) : NULL;
+        if (known)
+            return known;
+        p.depth = 1;
+        p.ending = LP_FRAMES_TOO_MANY;
+    }
+    return find_or_open(ledger, &p);
 }
 
 static __attribute__((noinline)) lp_account *walk_to_account(const lp_origin *origin,
                                                              lp_trail_key key)
 {
-    unsigned most = lp_probes & LP_PROBE_STACKS ? LP_MAX_PROBE_DEPTH : 1;
+    bool has_stacks = lp_probes & LP_PROBE_STACKS, wants_stack = !(key.probe & ONLY_SITE);
+    unsigned most = wants_stack ? LP_MAX_PROBE_DEPTH : 1;
     lp_frames frames;
     lp_stack_reads counted = {0};
     lp_walk_frames(origin, key.caller, most, &frames, &counted);
 
-    lp_account *account = lp_account_of(key.probe, &frames, key.subject);
+    if (has_stacks && !wants_stack)
+        frames.ending = LP_FRAMES_TOO_MANY;
+
+    lp_account *account = lp_account_of(key.probe & ~ONLY_SITE, &frames, key.subject);
+    if (wants_stack)
+        lp_charge_walk(lp_walk_budget_of(key.caller, thread.number), frames.depth, account);
     if (!account || !counted.count || ++thread.walks % WALKS_PER_TRAIL)
         return account;
 
@@ -168,19 +193,26 @@ static __attribute__((noinline)) lp_account *look_up(uint32_t probe, uint64_t ca
                                                      uint64_t subject, lp_account **recent)
 {
     lp_ledger *ledger = lp_own_ledger();
-    if (!LP_LIKELY(ledger && thread.ledger == ledger) && !enrol_thread(ledger))
-        return NULL;
+    if (!LP_LIKELY(ledger && thread.ledger == ledger)) {
+        if (!enrol_thread(ledger))
+            return NULL;
+        if (lp_probes & LP_PROBE_STACKS)
+            return account_of_stack(probe, caller, subject);
+    }
 
-    if (lp_probes & LP_PROBE_STACKS || lp_is_in_runtime(caller))
-        return account_of_stack(probe, caller, subject);
-    return *recent = find_or_open(ledger, &(place){probe, 1, LP_FRAMES_CUT, subject, &caller});
+    if (lp_is_in_runtime(caller))
+        return account_of_stack(probe | ONLY_SITE, caller, subject);
+
+    unsigned ending = lp_probes & LP_PROBE_STACKS ? LP_FRAMES_TOO_MANY : LP_FRAMES_CUT;
+    return *recent = find_or_open(ledger, &(place){probe, 1, ending, subject, &caller});
 }
 
 lp_account *lp_account_at(uint32_t probe, uint64_t caller, uint64_t subject)
 {
     const lp_ledger *ledger = lp_taken_ledger();
     bool is_enrolled = ledger && thread.ledger == ledger;
-    if (is_enrolled && lp_probes & LP_PROBE_STACKS)
+    if (is_enrolled && lp_probes & LP_PROBE_STACKS &&
+        !lp_skips_stack(lp_walk_budget_of(caller, thread.number)))
         return account_of_stack(probe, caller, subject);
 
     lp_account **recent = &thread.recent[(mix(subject, caller) >> 56) % RECENT];

@@ -14,6 +14,7 @@ bool lp_start_accounts(void);
 /* `caller` is LP_CALLER. */
 lp_account *lp_account_at(uint32_t probe, uint64_t caller, uint64_t subject);
 
+/* Once stacks have used up their room, a new one gets the account of its call site. */
 lp_account *lp_account_of(uint32_t probe, const lp_frames *frames, uint64_t subject);
 
 /* The index in the ledger's words of a copy of the text. */

@@ -2,19 +2,33 @@
 #include "probes/preload/shadow_stack.h"
 
 #include "probes/preload/startup.h"
+#include "probes/preload/walk_budget.h"
 
 /* `hook` is the call to the hook, and `site` the call to the function. */
 static __attribute__((noinline)) lp_account *open_account(uintptr_t function, uint64_t hook,
-                                                          uint64_t site)
+                                                          uint64_t site, const lp_account *outer)
 {
     lp_frames frames = {.depth = 1, .addresses = {site}};
-    if (lp_probes & LP_PROBE_STACKS) {
-        lp_walk_frames(LP_THIS_FRAME, hook, LP_MAX_PROBE_DEPTH, &frames, &(lp_stack_reads){0});
-        if (site != hook && frames.depth > 1)
-            __builtin_memmove(frames.addresses, frames.addresses + 1, --frames.depth * sizeof site);
-        frames.addresses[0] = site;
+    if (!(lp_probes & LP_PROBE_STACKS))
+        return lp_account_of(LP_PROBE_CALLS, &frames, function);
+
+    /* The result is reused for all calls from the outer account, which may stand for many stacks.
+     */
+    bool outer_lacks_stack = outer && outer->ending == LP_FRAMES_TOO_MANY;
+    lp_walk_budget *budget = lp_walk_budget_of(site, (uintptr_t)lp_thread_stack);
+    if (outer_lacks_stack || lp_skips_stack(budget)) {
+        frames.ending = LP_FRAMES_TOO_MANY;
+        return lp_account_of(LP_PROBE_CALLS, &frames, function);
     }
-    return lp_account_of(LP_PROBE_CALLS, &frames, function);
+
+    lp_walk_frames(LP_THIS_FRAME, hook, LP_MAX_PROBE_DEPTH, &frames, &(lp_stack_reads){0});
+    if (site != hook && frames.depth > 1)
+        __builtin_memmove(frames.addresses, frames.addresses + 1, --frames.depth * sizeof site);
+    frames.addresses[0] = site;
+
+    lp_account *account = lp_account_of(LP_PROBE_CALLS, &frames, function);
+    lp_charge_walk(budget, frames.depth, account);
+    return account;
 }
 
 static lp_account *account_of(lp_shadow_stack *stack, const lp_call *c, uint64_t hook)
@@ -31,7 +45,7 @@ static lp_account *account_of(lp_shadow_stack *stack, const lp_call *c, uint64_t
     if (account && known->function == wanted.function && known->site == wanted.site &&
         known->outer == wanted.outer && account->subject == wanted.function)
         return account;
-    wanted.account = open_account(c->function, hook, wanted.site);
+    wanted.account = open_account(c->function, hook, wanted.site, wanted.outer);
     *known = wanted;
     return wanted.account;
 }

@@ -108,6 +108,20 @@ static void name_subject(const lp_accounts *accounts, const lp_thread *thread, u
     }
 }
 
+static uint64_t root_of(unsigned ending)
+{
+    switch (ending) {
+    case LP_FRAMES_WHOLE:
+        return LP_STACK_WHOLE;
+    case LP_FRAMES_TOO_DEEP:
+        return LP_STACK_TOO_DEEP;
+    case LP_FRAMES_TOO_MANY:
+        return LP_STACK_TOO_MANY;
+    default:
+        return LP_STACK_BROKEN;
+    }
+}
+
 static void resolve(lp_accounts *accounts, unsigned index)
 {
     const lp_account *kept = &accounts->ledger->accounts[index];
@@ -125,9 +139,7 @@ static void resolve(lp_accounts *accounts, unsigned index)
     locate(places, thread, own ? calls[0] : kept->subject, &a->place);
     if (!own || accounts->events->probes & LP_PROBE_STACKS)
         a->place.stack = lp_stacks_of_calls(places->stacks, thread, calls + own, depth - own,
-                                            kept->ending == LP_FRAMES_WHOLE      ? LP_STACK_WHOLE
-                                            : kept->ending == LP_FRAMES_TOO_DEEP ? LP_STACK_TOO_DEEP
-                                                                                 : LP_STACK_BROKEN);
+                                            root_of(kept->ending));
     name_subject(accounts, thread, kept->subject, a);
     lp_probe_events_confirm(accounts->events, probe & LP_PROBE_CALLS);
 }
