@@ -63,3 +63,19 @@ gboolean lp_die_parent(Dwarf_Die *die, Dwarf_Die *parent)
     }
     return FALSE;
 }
+
+gboolean lp_unit_is_fortran(Dwarf_Die *root)
+{
+    enum { FORTRAN_18 = 0x2d }; /* older headers lack it */
+    switch (dwarf_srclang(root)) {
+    case DW_LANG_Fortran77:
+    case DW_LANG_Fortran90:
+    case DW_LANG_Fortran95:
+    case DW_LANG_Fortran03:
+    case DW_LANG_Fortran08:
+    case FORTRAN_18:
+        return TRUE;
+    default:
+        return FALSE;
+    }
+}

@@ -23,3 +23,6 @@ Dwarf_Die lp_die_declaration(Dwarf_Die *die);
 /* The nearest entry around this one, lexical blocks aside. FALSE at the top of a unit. It searches
  * from the unit's root, so it is for the few entries that get a name. */
 gboolean lp_die_parent(Dwarf_Die *die, Dwarf_Die *parent);
+
+/* Of any standard. */
+gboolean lp_unit_is_fortran(Dwarf_Die *root);

@@ -224,17 +224,15 @@ static language language_of(Dwarf_Die *function)
     if ((!dwarf_diecu(&declaration, &unit, NULL, NULL) || dwarf_srclang(&unit) <= 0) &&
         !dwarf_diecu(function, &unit, NULL, NULL))
         return PLAIN;
+
+    if (lp_unit_is_fortran(&unit))
+        return FORTRAN;
+
     switch (dwarf_srclang(&unit)) {
     case DW_LANG_C_plus_plus:
     case DW_LANG_C_plus_plus_11:
     case DW_LANG_C_plus_plus_14:
         return describes_signatures(&unit) ? CXX : PLAIN;
-    case DW_LANG_Fortran77:
-    case DW_LANG_Fortran90:
-    case DW_LANG_Fortran95:
-    case DW_LANG_Fortran03:
-    case DW_LANG_Fortran08:
-        return FORTRAN;
     default:
         return PLAIN;
     }

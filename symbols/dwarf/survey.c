@@ -101,7 +101,6 @@ GHashTable *lp_survey_unit(Dwarf_Die *root, lp_lines *lines, lp_lines_getter *li
 
 lp_dialect lp_unit_dialect(Dwarf_Die *root)
 {
-    enum { FORTRAN_18 = 0x2d }; /* older headers lack it */
     const char *producer = lp_die_string(root, DW_AT_producer);
     const char *name = lp_die_string(root, DW_AT_name);
     gboolean is_gnu = producer && g_str_has_prefix(producer, "GNU ");
@@ -114,19 +113,11 @@ lp_dialect lp_unit_dialect(Dwarf_Die *root)
     if (is_gnu && g_str_has_prefix(producer, "GNU GIMPLE"))
         return LP_LINKED_GCC_DIALECT;
 
-    switch (dwarf_srclang(root)) {
-    case DW_LANG_Fortran77:
-    case DW_LANG_Fortran90:
-    case DW_LANG_Fortran95:
-    case DW_LANG_Fortran03:
-    case DW_LANG_Fortran08:
-    case FORTRAN_18:
+    if (lp_unit_is_fortran(root))
         return is_gnu ? LP_GFORTRAN_DIALECT : LP_FORTRAN_DIALECT;
-    case DW_LANG_Mips_Assembler:
+
+    if (dwarf_srclang(root) == DW_LANG_Mips_Assembler)
         return LP_ANY_DIALECT;
-    default:
-        break;
-    }
 
     gboolean is_gcc = is_gnu && g_str_has_prefix(producer, "GNU C");
     return is_gcc || is_clang ? LP_C_DIALECT : LP_ANY_DIALECT;

@@ -65,6 +65,21 @@ Elf_Scn *lp_elf_section_of_type(Elf *elf, unsigned type)
     return NULL;
 }
 
+void lp_elf_each_symbol(Elf *elf, Elf_Scn *table, lp_symbol_visitor *visit, void *data)
+{
+    GElf_Shdr header;
+    if (!gelf_getshdr(table, &header))
+        return;
+
+    Elf_Data *entries = elf_getdata(table, NULL);
+    GElf_Sym entry;
+    for (int i = 0; gelf_getsym(entries, i, &entry); i++) {
+        const char *name = elf_strptr(elf, header.sh_link, entry.st_name);
+        if (name)
+            visit(elf, &entry, name, data);
+    }
+}
+
 lp_cursor lp_elf_contents(Elf *elf, const lp_section *section)
 {
     Elf_Data *data = elf_getdata(section->handle, NULL);

@@ -22,6 +22,11 @@ gboolean lp_elf_next_section(Elf *elf, lp_section *section);
 /* The first section of an SHT_ type, or NULL. */
 Elf_Scn *lp_elf_section_of_type(Elf *elf, unsigned type);
 
+typedef void lp_symbol_visitor(Elf *elf, const GElf_Sym *entry, const char *name, void *data);
+
+/* Visits the entries whose names can be read. `table` may be NULL. */
+void lp_elf_each_symbol(Elf *elf, Elf_Scn *table, lp_symbol_visitor *visit, void *data);
+
 /* The contents of a section; nothing while it is compressed. */
 lp_cursor lp_elf_contents(Elf *elf, const lp_section *section);
 

@@ -41,26 +41,20 @@ static gboolean names_code(const GElf_Sym *entry, const char *name, const GElf_S
            entry->st_value - section->sh_addr < section->sh_size;
 }
 
-static void read_symbols(GArray *symbols, Elf *elf, Elf_Scn *table)
+static void add_if_code(Elf *elf, const GElf_Sym *entry, const char *name, void *symbols)
 {
-    GElf_Shdr header, section;
-    if (!gelf_getshdr(table, &header))
+    GElf_Shdr section;
+    if (!gelf_getshdr(elf_getscn(elf, entry->st_shndx), &section) ||
+        !names_code(entry, name, &section))
         return;
-    Elf_Data *data = elf_getdata(table, NULL);
-    GElf_Sym entry;
-    for (int i = 0; gelf_getsym(data, i, &entry); i++) {
-        const char *name = elf_strptr(elf, header.sh_link, entry.st_name);
-        if (!name || !gelf_getshdr(elf_getscn(elf, entry.st_shndx), &section) ||
-            !names_code(&entry, name, &section))
-            continue;
-        symbol added = {.start = entry.st_value,
-                        .size = entry.st_size,
-                        .section_end = section.sh_addr + section.sh_size,
-                        .raw = name,
-                        .type = GELF_ST_TYPE(entry.st_info),
-                        .binding = GELF_ST_BIND(entry.st_info)};
-        g_array_append_val(symbols, added);
-    }
+
+    symbol added = {.start = entry->st_value,
+                    .size = entry->st_size,
+                    .section_end = section.sh_addr + section.sh_size,
+                    .raw = name,
+                    .type = GELF_ST_TYPE(entry->st_info),
+                    .binding = GELF_ST_BIND(entry->st_info)};
+    g_array_append_val(symbols, added);
 }
 
 static int compare(uint64_t a, uint64_t b)
@@ -182,9 +176,11 @@ lp_symtab *lp_symtab_read(Elf *elf, Elf *named)
                           .code = lp_spans_new(),
                           .frames = lp_frames_read(elf),
                           .strings = g_string_chunk_new(4096)};
-    read_symbols(symtab->symbols, named, lp_elf_section_of_type(named, SHT_SYMTAB));
+    lp_elf_each_symbol(named, lp_elf_section_of_type(named, SHT_SYMTAB), add_if_code,
+                       symtab->symbols);
     if (symtab->symbols->len == 0)
-        read_symbols(symtab->symbols, elf, lp_elf_section_of_type(elf, SHT_DYNSYM));
+        lp_elf_each_symbol(elf, lp_elf_section_of_type(elf, SHT_DYNSYM), add_if_code,
+                           symtab->symbols);
     g_array_sort(symtab->symbols, by_precedence);
     cover_symbols(symtab);
     cover_vdso_bodies(symtab, elf);

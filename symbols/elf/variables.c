@@ -14,20 +14,15 @@ struct lp_variables {
     lp_spans *spans; /* values index `all` */
 };
 
-static void read_table(GArray *all, Elf *elf, Elf_Scn *table)
+static void add_if_variable(G_GNUC_UNUSED Elf *elf, const GElf_Sym *entry, const char *name,
+                            void *all)
 {
-    GElf_Shdr header;
-    if (!gelf_getshdr(table, &header))
+    gboolean has_address = entry->st_shndx != SHN_UNDEF && entry->st_shndx != SHN_ABS;
+    if (GELF_ST_TYPE(entry->st_info) != STT_OBJECT || !has_address || !*name)
         return;
-    Elf_Data *data = elf_getdata(table, NULL);
-    GElf_Sym entry;
-    for (int i = 0; gelf_getsym(data, i, &entry); i++) {
-        variable added = {entry.st_value, entry.st_size,
-                          elf_strptr(elf, header.sh_link, entry.st_name), NULL};
-        if (GELF_ST_TYPE(entry.st_info) == STT_OBJECT && entry.st_shndx != SHN_UNDEF &&
-            entry.st_shndx != SHN_ABS && added.raw && *added.raw)
-            g_array_append_val(all, added);
-    }
+
+    variable added = {entry->st_value, entry->st_size, name, NULL};
+    g_array_append_val(all, added);
 }
 
 /* The last wins: the smaller one, and among aliases that with the fewest underscores. */
@@ -44,9 +39,11 @@ lp_variables *lp_variables_read(Elf *elf, Elf *named)
 {
     lp_variables *variables = g_new(lp_variables, 1);
     *variables = (lp_variables){g_array_new(FALSE, FALSE, sizeof(variable)), lp_spans_new()};
-    read_table(variables->all, named, lp_elf_section_of_type(named, SHT_SYMTAB));
+    lp_elf_each_symbol(named, lp_elf_section_of_type(named, SHT_SYMTAB), add_if_variable,
+                       variables->all);
     if (variables->all->len == 0)
-        read_table(variables->all, elf, lp_elf_section_of_type(elf, SHT_DYNSYM));
+        lp_elf_each_symbol(elf, lp_elf_section_of_type(elf, SHT_DYNSYM), add_if_variable,
+                           variables->all);
     g_array_sort(variables->all, by_precedence);
     for (size_t i = 0; i < variables->all->len; i++) {
         const variable *v = &g_array_index(variables->all, variable, i);
