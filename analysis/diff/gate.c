@@ -3,7 +3,7 @@
 #include "analysis/diff/tabulate.h"
 #include "analysis/model/metrics.h"
 #include "analysis/model/roster.h"
-#include "analysis/query/simulated.h"
+#include "analysis/query/stand_ins.h"
 
 /* A function matters from this share of the leading measures, on the new side. */
 #define MATTERING_SHARE 0.05

@@ -2,7 +2,7 @@
 
 #include "analysis/model/time_range.h"
 #include "analysis/query/columns.h"
-#include "analysis/query/simulated.h"
+#include "analysis/query/stand_ins.h"
 #include "counters/catalog/spec.h"
 
 #define STRETCH_TOLERANCE 0.02

@@ -3,7 +3,7 @@
 #include "analysis/model/activity.h"
 #include "analysis/model/roster.h"
 #include "analysis/model/time_range.h"
-#include "analysis/query/simulated.h"
+#include "analysis/query/stand_ins.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 #include "analysis/summary/finding_rules.h"
 
 #include "analysis/model/metrics.h"
-#include "analysis/query/simulated.h"
+#include "analysis/query/stand_ins.h"
 
 #define CITE(c, ...) g_string_append_printf((c)->figures, __VA_ARGS__)
 

@@ -3,7 +3,7 @@
 #include "analysis/base/ratio.h"
 #include "analysis/model/activity.h"
 #include "analysis/query/query.h"
-#include "analysis/query/simulated.h"
+#include "analysis/query/stand_ins.h"
 #include "analysis/ranks/balance.h"
 #include "analysis/summary/finding_rules.h"
 

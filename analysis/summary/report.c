@@ -1,7 +1,7 @@
 #include "analysis/summary/report.h"
 
 #include "analysis/query/notes.h"
-#include "analysis/query/simulated.h"
+#include "analysis/query/stand_ins.h"
 
 static lp_measure measure_of(const lp_profile_event *event)
 {

@@ -4,7 +4,7 @@
 #include "analysis/query/columns.h"
 #include "analysis/query/notes.h"
 #include "analysis/query/query.h"
-#include "analysis/query/simulated.h"
+#include "analysis/query/stand_ins.h"
 #include "analysis/ranks/placement.h"
 #include "analysis/sources/sources.h"
 #include "analysis/views/timeline.h"

@@ -1,7 +1,7 @@
 #include "analysis/diff/gate.h"
 #include "analysis/diff/tabulate.h"
+#include "cli/commands/commands.h"
 #include "cli/commands/plot.h"
-#include "cli/common/commands.h"
 #include "cli/common/messages.h"
 #include "cli/common/options.h"
 #include "cli/common/output_names.h"

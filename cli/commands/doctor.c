@@ -1,4 +1,4 @@
-#include "cli/common/commands.h"
+#include "cli/commands/commands.h"
 #include "cli/common/messages.h"
 #include "cli/common/options.h"
 #include "counters/doctor/host.h"

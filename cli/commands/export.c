@@ -1,5 +1,5 @@
 #include "plots/export/export.h"
-#include "cli/common/commands.h"
+#include "cli/commands/commands.h"
 #include "cli/common/messages.h"
 #include "cli/common/options.h"
 #include "cli/common/output_names.h"

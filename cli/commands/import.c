@@ -1,6 +1,6 @@
 #include "sampling/import/import.h"
 #include "analysis/query/notes.h"
-#include "cli/common/commands.h"
+#include "cli/commands/commands.h"
 #include "cli/common/job.h"
 #include "cli/common/messages.h"
 #include "cli/common/options.h"

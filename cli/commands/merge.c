@@ -1,7 +1,7 @@
 #include "cli/commands/merge.h"
 
+#include "cli/commands/commands.h"
 #include "cli/commands/plot.h"
-#include "cli/common/commands.h"
 #include "cli/common/messages.h"
 #include "cli/common/options.h"
 #include "cli/common/output_names.h"

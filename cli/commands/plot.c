@@ -2,7 +2,7 @@
 
 #include "analysis/query/query.h"
 #include "analysis/sources/sources.h"
-#include "cli/common/commands.h"
+#include "cli/commands/commands.h"
 #include "cli/common/messages.h"
 #include "cli/common/options.h"
 #include "cli/common/output_names.h"

@@ -2,7 +2,7 @@
 #include "analysis/sources/sources.h"
 #include "analysis/views/source_links.h"
 #include "analysis/views/tree.h"
-#include "cli/common/commands.h"
+#include "cli/commands/commands.h"
 #include "cli/common/messages.h"
 #include "cli/common/options.h"
 #include "cli/common/progress.h"

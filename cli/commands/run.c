@@ -1,6 +1,6 @@
+#include "cli/commands/commands.h"
 #include "cli/commands/plot.h"
 #include "cli/commands/record.h"
-#include "cli/common/commands.h"
 #include "cli/common/messages.h"
 #include "cli/common/options.h"
 #include "cli/common/progress.h"

@@ -1,7 +1,7 @@
 #include "plots/console/top.h"
 #include "analysis/query/query.h"
 #include "analysis/views/timeline.h"
-#include "cli/common/commands.h"
+#include "cli/commands/commands.h"
 #include "cli/common/messages.h"
 #include "cli/common/options.h"
 #include "cli/common/output_names.h"

@@ -2,7 +2,7 @@
 
 #include "analysis/query/columns.h"
 #include "analysis/query/notes.h"
-#include "analysis/query/simulated.h"
+#include "analysis/query/stand_ins.h"
 #include "plots/base/label.h"
 #include "plots/base/text.h"
 

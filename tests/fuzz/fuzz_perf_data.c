@@ -1,5 +1,5 @@
 /* The input is a file of `perf record`, whose program is /app. What is imported must open. */
-#include "cli/common/commands.h"
+#include "cli/commands/commands.h"
 #include "recording/folder.h"
 #include "sampling/import/import.h"
 #include "tests/fuzz/support.h"

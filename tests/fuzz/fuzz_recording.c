@@ -3,7 +3,7 @@
  * sequence 0 a file. With `packed` records, which become its index, all goes into one merged file.
  * What follows the last whole record ends the last file as it is. The recording keeps a binary
  * named "app". */
-#include "cli/common/commands.h"
+#include "cli/commands/commands.h"
 #include "recording/codec.h"
 #include "tests/fuzz/support.h"
 

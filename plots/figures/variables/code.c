@@ -1,6 +1,6 @@
 #include "plots/figures/variables/code.h"
 
-#include "analysis/query/simulated.h"
+#include "analysis/query/stand_ins.h"
 #include "plots/base/label.h"
 #include "plots/base/text.h"
 #include "plots/figures/drawing/script.h"

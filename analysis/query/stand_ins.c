@@ -1,4 +1,4 @@
-#include "analysis/query/simulated.h"
+#include "analysis/query/stand_ins.h"
 
 #include "analysis/query/columns.h"
 
