@@ -1,5 +1,7 @@
 #include "analysis/annotate/listing.h"
 
+#include "analysis/query/stand_ins.h"
+
 /* The part of a listing's time, or of its misses, from which a row is never folded. */
 static const double HOT_SHARE = 0.005;
 
@@ -20,14 +22,9 @@ static gboolean add_to_margin(lp_listing *listing, const char *name)
     return FALSE;
 }
 
-static gboolean counts_misses(const lp_column *column)
+lp_listing *lp_listing_new(const lp_listing_input *input)
 {
-    return !column->key && !lp_column_qualifies(column) &&
-           (strstr(column->name, "misses") || strstr(column->name, "faults"));
-}
-
-lp_listing *lp_listing_new(const lp_table *table)
-{
+    const lp_table *table = input->table;
     lp_listing *listing = g_new(lp_listing, 1);
     *listing = (lp_listing){.table = table,
                             .margin = g_array_new(FALSE, FALSE, sizeof(unsigned)),
@@ -35,10 +32,11 @@ lp_listing *lp_listing_new(const lp_table *table)
     g_array_set_clear_func(listing->rows, clear_row);
     unsigned percent = lp_table_find(table, "percent");
     g_array_append_val(listing->margin, percent);
-    if (!add_to_margin(listing, "ipc"))
-        add_to_margin(listing, "ipc_est");
+    const lp_profile_metric *stand_in = lp_stand_in_metric(input->profile, "ipc");
+    if (!add_to_margin(listing, "ipc") && stand_in)
+        add_to_margin(listing, stand_in->column);
     for (unsigned i = 0; i < table->columns->len; i++)
-        if (counts_misses(lp_table_column(table, i)))
+        if (lp_table_column(table, i)->role == LP_ROLE_MISSES)
             add_to_margin(listing, lp_table_column(table, i)->name);
     return listing;
 }
@@ -106,7 +104,7 @@ void lp_listing_finish(lp_listing *listing)
     listing->percent = unfold_hot_rows(listing, g_array_index(listing->margin, unsigned, 0));
     for (unsigned i = 0; i < listing->margin->len; i++) {
         unsigned column = g_array_index(listing->margin, unsigned, i);
-        if (counts_misses(lp_table_column(listing->table, column)))
+        if (lp_table_column(listing->table, column)->role == LP_ROLE_MISSES)
             unfold_hot_rows(listing, column);
     }
     unfold_heads(listing);

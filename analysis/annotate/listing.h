@@ -33,7 +33,7 @@ typedef struct {
 /* Rows that are shown on either side of one that counts. */
 enum { LP_LISTING_CONTEXT = 3 };
 
-lp_listing *lp_listing_new(const lp_table *table);
+lp_listing *lp_listing_new(const lp_listing_input *input);
 void lp_listing_free(lp_listing *listing);
 
 static inline lp_listing_row *lp_listing_at(const lp_listing *listing, unsigned index)

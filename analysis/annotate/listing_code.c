@@ -66,7 +66,7 @@ static lp_place place_of(lp_code *code, uint64_t address)
 lp_listing *lp_list_instructions(const lp_listing_input *input, lp_sampled_routine sampled)
 {
     const lp_instruction *all = sampled.routine->instructions;
-    lp_listing *listing = lp_listing_new(input->table);
+    lp_listing *listing = lp_listing_new(input);
     listing->function =
         lp_text(lp_binary_symbol(sampled.code->binary, all[sampled.routine->count - 1].address))
             .text;

@@ -117,7 +117,7 @@ static void add_line(lp_listing *listing, lp_listing_row row, const GArray *span
 lp_listing *lp_list_source(const lp_listing_input *input, const char *function, const char *file,
                            const char *module)
 {
-    lp_listing *listing = lp_listing_new(input->table);
+    lp_listing *listing = lp_listing_new(input);
     listing->function = function;
     listing->file = file;
     listing->module = module;

@@ -25,6 +25,7 @@ unsigned lp_table_add_column(lp_table *table, lp_column column)
 {
     unsigned index = table->columns->len;
     column.name = lp_text(column.name).text;
+    column.about = column.about ? lp_text(column.about).text : column.name;
     g_array_append_val(table->columns, column);
     if (column.name && !g_hash_table_contains(table->indexes, column.name))
         g_hash_table_insert(table->indexes, (void *)column.name, GUINT_TO_POINTER(index + 1));
@@ -45,13 +46,6 @@ lp_cell *lp_table_add_row(lp_table *table)
     return row;
 }
 
-gboolean lp_column_qualifies(const lp_column *column)
-{
-    static const char *const suffixes[] = {"_samples", "_running", "_low", "_high", NULL};
-    const char *suffix = strrchr(column->name, '_');
-    return suffix && g_strv_contains(suffixes, suffix);
-}
-
 int lp_table_find(const lp_table *table, const char *name)
 {
     int found = GPOINTER_TO_INT(g_hash_table_lookup(table->indexes, name)) - 1;
@@ -59,6 +53,14 @@ int lp_table_find(const lp_table *table, const char *name)
         if (g_ascii_strcasecmp(lp_table_column(table, i)->name, name) == 0)
             found = (int)i;
     return found;
+}
+
+int lp_table_find_role(const lp_table *table, lp_role role)
+{
+    for (unsigned i = 0; i < table->columns->len; i++)
+        if (lp_table_column(table, i)->role == role)
+            return (int)i;
+    return -1;
 }
 
 lp_cell lp_table_get(const lp_table *table, unsigned row, const char *name)

@@ -1,6 +1,7 @@
 /* What every analysis gives and every renderer takes: named columns, rows and notes. */
 #pragma once
 
+#include "analysis/base/column.h"
 #include "analysis/base/note.h"
 
 #include <math.h>
@@ -11,18 +12,6 @@ typedef struct {
     const char *text;
     double number; /* beside text, its place in the order */
 } lp_cell;
-
-typedef enum { LP_TEXT, LP_INTEGER, LP_REAL } lp_column_type;
-
-typedef struct {
-    const char *name;
-    lp_column_type type;
-    int decimals;          /* of a real number, on a terminal */
-    gboolean key;          /* says what the row is, not what was measured */
-    gboolean detail;       /* a terminal leaves it out if it is empty in every row */
-    gboolean quiet;        /* a terminal always leaves it out */
-    gboolean is_asked_for; /* the rows are sorted by it, so even a narrow terminal shows it */
-} lp_column;
 
 typedef struct {
     GArray *columns;     /* of lp_column */
@@ -53,11 +42,11 @@ static inline uint64_t lp_whole(double number)
     return number >= 0x1p64 ? UINT64_MAX : number > 0 ? (uint64_t)number : 0;
 }
 
-/* Whether it says how far to trust another column: X_samples, X_running, X_low or X_high. */
-gboolean lp_column_qualifies(const lp_column *column);
-
 /* -1 if there is none. Letter case counts only between columns that differ in nothing else. */
 int lp_table_find(const lp_table *table, const char *name);
+
+/* The first column with a role, or -1. */
+int lp_table_find_role(const lp_table *table, lp_role role);
 
 /* Empty if there is no such column. */
 lp_cell lp_table_get(const lp_table *table, unsigned row, const char *name);

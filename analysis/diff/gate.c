@@ -70,14 +70,14 @@ static gboolean check_profile(const lp_gate *gate, const lp_profile *profile,
     if (status_of(profile) != status_of(first) && MIN(status_of(profile), status_of(first)) >= 0)
         return cannot(error, "the program ended with status %d in %s, but with %d in %s",
                       status_of(profile), dir, status_of(first), first->name);
-    if (!gate->has_event && lp_profile_is_simulated(profile) != lp_profile_is_simulated(first))
+    if (!gate->has_event && lp_has_stand_ins(profile) != lp_has_stand_ins(first))
         return cannot(error, "only one of %s and %s is simulated; --event chooses another event",
                       first->name, dir);
     if (profile->job_size == first->job_size && profile->ranks->len != first->ranks->len)
         return cannot(error, "%s and %s hold different parts of their jobs; use the same --ranks",
                       first->name, dir);
-    if (!lead->is_simulated && (!lp_event_is_sound(lp_profile_column(profile, lead->column)) ||
-                                profile->lost > MOST_LOST_SHARE * samples_of(profile)))
+    if (!lead->stands_in && (!lp_event_is_sound(lp_profile_column(profile, lead->column)) ||
+                             profile->lost > MOST_LOST_SHARE * samples_of(profile)))
         return cannot(error, "samples of %s were lost or throttled; lower the rate with -F", dir);
     return TRUE;
 }
@@ -92,7 +92,7 @@ static gboolean check_sides(const lp_gate *gate, const lp_sides *sides, const lp
     if (unlike)
         return cannot(error, "%s", unlike);
     const lp_profile *first = sides->profiles->pdata[0];
-    if (!gate->has_event && !lead->is_simulated && !lead->is_time &&
+    if (!gate->has_event && !lead->stands_in && !lead->is_time &&
         lp_profile_column(first, lead->column) != lp_profile_role(first, "cycles"))
         return cannot(error,
                       "the recordings share neither cycles nor a clock; --event %s judges "
@@ -120,8 +120,8 @@ static gboolean check_amounts(const lp_diff *diff, GError **error)
     if (lead->is_elapsed && !lp_diff_has_repeats(diff))
         return cannot(error, "one run a side does not tell the noise of %s; record with --repeat",
                       lead->column);
-    gboolean is_work = (lead->is_time && !lead->is_elapsed) || lead->is_simulated ||
-                       !g_strcmp0(event->unit, "cycles");
+    gboolean is_work =
+        (lead->is_time && !lead->is_elapsed) || lead->stands_in || event->unit == LP_UNIT_CYCLES;
     if (is_work && (all->base == 0 || all->new == 0))
         return cannot(error, "the %s side has no %s in compute activity",
                       all->base == 0 ? "base" : "new", lead->column);
@@ -223,7 +223,7 @@ static GPtrArray *conditions_of(const lp_gate *gate, const lp_sides *sides, gboo
 {
     GPtrArray *where = g_ptr_array_new();
     for (unsigned i = 0; i < sides->profiles->len; i++)
-        narrows &= !((const lp_profile *)sides->profiles->pdata[i])->counted_by;
+        narrows &= ((const lp_profile *)sides->profiles->pdata[i])->tells_code;
     for (char *const *condition = gate->where; condition && *condition; condition++) {
         g_autofree char *key = g_strndup(*condition, strcspn(*condition, "="));
         narrows &= lp_key_find(key, NULL) != lp_key_find("activity", NULL);

@@ -7,15 +7,6 @@
 
 #define STRETCH_TOLERANCE 0.02
 
-/* Rough prices in instructions, only to tell which kinds of miss matter to a program. */
-static const struct {
-    const char *column;
-    double cost;
-} simulated_costs[] = {{"instructions_sim", 1},
-                       {"l1d_misses_sim", 10},
-                       {"llc_misses_sim", 100},
-                       {"branch_misses_sim", 10}};
-
 static const lp_profile_event *measured(const lp_profile *profile, const char *column)
 {
     const lp_profile_event *event = lp_profile_column(profile, column);
@@ -63,7 +54,7 @@ static const char *why_unshared(const lp_sides *sides, const lp_profile *owner, 
 
 static lp_diff_measure measure_of(const lp_profile *profile, const lp_profile_event *event)
 {
-    gboolean is_time = g_strcmp0(event->unit, "ns") == 0;
+    gboolean is_time = event->unit == LP_UNIT_NS;
     gboolean follows_code = event == lp_profile_role(profile, "instructions") ||
                             event == lp_profile_role(profile, "branches");
     return (lp_diff_measure){.column = event->column,
@@ -71,7 +62,7 @@ static lp_diff_measure measure_of(const lp_profile *profile, const lp_profile_ev
                              .is_elapsed = is_time && event->source == LP_EXACT,
                              .drifts = is_time || lp_profile_multiplexed(event) ||
                                        ((event->hardware || event->formula) && !follows_code),
-                             .is_simulated = lp_column_is_simulated(event->column)};
+                             .stands_in = lp_stands_in(event->provenance)};
 }
 
 /* Of the events that are left out for one cause. Empties their list. */
@@ -117,21 +108,37 @@ static int index_of(const GArray *measures, const char *column)
     return -1;
 }
 
-static void add_ipc(GArray *measures, const lp_sides *sides)
+static gboolean shares_counted_ipc(const GArray *measures, const lp_sides *sides)
 {
-    gboolean counted = TRUE, estimated = index_of(measures, "instructions_sim") >= 0;
     for (unsigned i = 0; i < sides->profiles->len; i++) {
         const lp_profile_event *both[2];
-        counted = counted && lp_ratio_operands(sides->profiles->pdata[i], lp_ratio_rules, both) &&
-                  index_of(measures, both[0]->column) >= 0 &&
-                  index_of(measures, both[1]->column) >= 0;
-        estimated = estimated && lp_ipc_is_estimated(sides->profiles->pdata[i]);
+        if (!lp_ratio_operands(sides->profiles->pdata[i], lp_ratio_rules, both) ||
+            index_of(measures, both[0]->column) < 0 || index_of(measures, both[1]->column) < 0)
+            return FALSE;
     }
-    lp_diff_measure ipc = {.column = counted ? "ipc" : "ipc_est",
+    return TRUE;
+}
+
+static gboolean shares_ipc_stand_in(const GArray *measures, const lp_sides *sides)
+{
+    for (unsigned i = 0; i < sides->profiles->len; i++) {
+        const lp_profile *profile = sides->profiles->pdata[i];
+        const lp_profile_event *instructions = lp_stand_in_event(profile, "instructions");
+        if (!instructions || index_of(measures, instructions->column) < 0 ||
+            !lp_ipc_stand_in(profile))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static void add_ipc(GArray *measures, const lp_sides *sides)
+{
+    gboolean is_counted = shares_counted_ipc(measures, sides);
+    lp_diff_measure ipc = {.column = lp_ipc_column(sides->profiles->pdata[0]),
                            .is_ipc = TRUE,
                            .drifts = TRUE,
-                           .is_simulated = !counted};
-    if (counted || estimated)
+                           .stands_in = !is_counted};
+    if (is_counted || shares_ipc_stand_in(measures, sides))
         g_array_append_val(measures, ipc);
 }
 
@@ -146,11 +153,21 @@ static gboolean lead_with(GArray *measures, const char *column, double cost)
     return TRUE;
 }
 
+static gboolean lead_with_stand_in(GArray *measures, const lp_profile *profile, const char *role,
+                                   double cost)
+{
+    const lp_profile_event *event = lp_stand_in_event(profile, role);
+    return event && lead_with(measures, event->column, cost);
+}
+
 static void choose_lead(GArray *measures, const lp_profile *profile)
 {
     gboolean found = FALSE;
-    for (size_t i = G_N_ELEMENTS(simulated_costs); i-- > 0;)
-        found |= lead_with(measures, simulated_costs[i].column, simulated_costs[i].cost);
+    for (size_t i = LP_MISS_KINDS; i-- > 0;)
+        found |=
+            lead_with_stand_in(measures, profile, lp_miss_kinds[i].role, lp_miss_kinds[i].cost);
+    found |= lead_with_stand_in(measures, profile, "instructions", 1);
+
     const lp_profile_event *cycles = lp_profile_role(profile, "cycles");
     const char *const wanted[] = {cycles ? cycles->column : NULL, "cpu_clock", "task_clock",
                                   g_array_index(measures, lp_diff_measure, 0).column};
@@ -192,7 +209,7 @@ gboolean lp_sides_are_mixed(const lp_sides *sides)
 {
     unsigned counted = 0;
     for (unsigned i = 0; i < sides->profiles->len; i++)
-        counted += ((const lp_profile *)sides->profiles->pdata[i])->counted_by != NULL;
+        counted += !((const lp_profile *)sides->profiles->pdata[i])->tells_code;
     return counted > 0 && counted < sides->profiles->len;
 }
 
@@ -282,7 +299,7 @@ double lp_measure_value(const lp_profile *profile, const lp_diff_measure *measur
     if (!measure->is_ipc)
         return lp_profile_value(profile, lp_profile_column(profile, measure->column), values);
     const lp_profile_event *both[2];
-    if (!measure->is_simulated && lp_ratio_operands(profile, lp_ratio_rules, both)) {
+    if (!measure->stands_in && lp_ratio_operands(profile, lp_ratio_rules, both)) {
         lp_profile_prefer_group(profile, both, 2);
         return values[both[0]->index] / values[both[1]->index];
     }

@@ -27,8 +27,8 @@ typedef struct {
                             noise */
     gboolean is_ipc;     /* it does not add up, and more is better */
     gboolean drifts;     /* with the machine's speed and load */
-    gboolean is_simulated;
-    double cost; /* of one, among those that lead together; 0 if it does not lead */
+    gboolean stands_in;  /* it comes from a simulation or a model, of which there is one run */
+    double cost;         /* of one, among those that lead together; 0 if it does not lead */
 } lp_diff_measure;
 
 /* Of lp_diff_measure, those that lead first: `event`, or else the simulated instructions and

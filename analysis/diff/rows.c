@@ -37,9 +37,9 @@ gboolean lp_diff_query_check(const lp_diff_query *query, GError **error)
 /* Recordings of `stat` have only the keys that they were counted by. */
 static const char *default_keys(const lp_sides *sides)
 {
-    const char *first = ((const lp_profile *)sides->profiles->pdata[0])->counted_by;
+    const char *first = ((const lp_profile *)sides->profiles->pdata[0])->only_keys;
     for (unsigned i = 1; i < sides->profiles->len; i++)
-        if (g_strcmp0(first, ((const lp_profile *)sides->profiles->pdata[i])->counted_by) != 0)
+        if (g_strcmp0(first, ((const lp_profile *)sides->profiles->pdata[i])->only_keys) != 0)
             return LP_BY_TOTAL;
     return first ? first : "function";
 }
@@ -152,7 +152,7 @@ static amount amount_in(const collector *c, const lp_group *group, const lp_prof
     const lp_tally *tally = &group->tallies[event->index];
     if (group->unseen[event->index] && !(event->probe && tally->samples))
         return (amount){NAN, 0};
-    if (c->profile->counted_by)
+    if (event->source == LP_COUNTED)
         return (amount){lp_counted_value(event, tally, c->matched->rows_overlap), 0};
     if (event->source == LP_SAMPLED)
         return (amount){tally->weight, tally->squares};
@@ -191,7 +191,7 @@ static double *usual_weights(const lp_profile *profile, const lp_grouping *group
     for (unsigned i = 0; i < profile->events->len; i++) {
         const lp_profile_event *event = profile->events->pdata[i];
         const lp_tally *all = &grouping->totals[i];
-        if (event->source == LP_SAMPLED && !profile->counted_by)
+        if (event->source == LP_SAMPLED)
             usual[i] = all->weight > 0 ? all->squares / all->weight : (double)event->period;
     }
     return usual;
@@ -224,7 +224,7 @@ static gboolean add_profile(const collector *c, GError **error)
         g_prefix_error(error, "%s: ", c->profile->name);
         return FALSE;
     }
-    if (!c->profile->counted_by && lp_sides_are_mixed(matched->sides))
+    if (c->profile->tells_code && lp_sides_are_mixed(matched->sides))
         scale_to_counters(c->profile, grouping);
     g_ptr_array_add(matched->usual, usual_weights(c->profile, grouping));
     lp_matcher_turn_to(c->matcher, c->profile);
@@ -275,7 +275,7 @@ lp_matched *lp_match_rows(const lp_sides *sides, const lp_diff_query *query, GEr
     *matched = (lp_matched){.sides = sides,
                             .keys = keys,
                             .rows = g_ptr_array_new_with_free_func(free_row),
-                            .rows_overlap = lp_side_first(sides, LP_BASE)->counted_by &&
+                            .rows_overlap = lp_side_first(sides, LP_BASE)->has_readings &&
                                             lp_keys_needs(keys) & LP_NEEDS_REGION,
                             .starts = g_new0(size_t, sides->profiles->len + 1),
                             .usual = g_ptr_array_new_with_free_func(g_free)};
@@ -333,7 +333,7 @@ void lp_matched_series(const lp_matched *matched, const lp_matched_row *row,
     series[LP_BASE] = series[LP_NEW] = (lp_series){0};
     for (unsigned i = 0; i < matched->sides->profiles->len; i++) {
         const lp_profile *profile = matched->sides->profiles->pdata[i];
-        for (size_t run = 0; run < (measure->is_simulated ? 1 : profile->repeats); run++)
+        for (size_t run = 0; run < (measure->stands_in ? 1 : profile->repeats); run++)
             add_run(profile, measure,
                     row->amounts + matched->starts[i] + run * profile->events->len,
                     matched->usual->pdata[i], &series[lp_side_of(matched->sides, i)]);

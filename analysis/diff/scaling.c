@@ -84,7 +84,7 @@ static gboolean is_worker(const lp_table *threads, unsigned row)
 static gboolean survey(const study *s, const lp_profile *profile, point *found, GError **error)
 {
     *found = (point){MAX(profile->ranks->len, 1), 1, NAN};
-    if (profile->counted_by)
+    if (!profile->tells_code)
         return TRUE;
     g_autoptr(lp_table) threads = ask(s, profile, (lp_query){.by = "thread"}, error);
     if (!threads)
@@ -152,7 +152,7 @@ static gboolean add_profile(const study *s, const lp_profile *profile, double wo
     whole->seconds += lp_run_seconds(profile) / recordings;
     whole->cpu_seconds +=
         profile->task_ns > 0 ? profile->task_ns / 1e9 / profile->repeats / recordings : NAN;
-    if (profile->counted_by)
+    if (!profile->tells_code)
         return TRUE;
     lp_query query = {.by = "function,activity", .where = s->query->where, .across = "thread"};
     g_autoptr(lp_table) rows = ask(s, profile, query, error);
@@ -211,11 +211,24 @@ static lp_table *tabulate(const study *s)
 {
     static const lp_column columns[] = {
         {.name = "workers", .type = LP_INTEGER},
-        {.name = "seconds_est", .type = LP_REAL, .decimals = 3},
-        {.name = "cpu_seconds_est", .type = LP_REAL, .decimals = 3, .quiet = TRUE},
+        {.name = "seconds_est",
+         .type = LP_REAL,
+         .decimals = 3,
+         .unit = LP_UNIT_SECONDS,
+         .provenance = LP_BY_SAMPLING},
+        {.name = "cpu_seconds_est",
+         .type = LP_REAL,
+         .decimals = 3,
+         .unit = LP_UNIT_SECONDS,
+         .provenance = LP_BY_SAMPLING,
+         .quiet = TRUE},
         {.name = "speedup", .type = LP_REAL, .decimals = 2},
         {.name = "efficiency", .type = LP_REAL, .decimals = 2},
-        {.name = "lost_seconds_est", .type = LP_REAL, .decimals = 3},
+        {.name = "lost_seconds_est",
+         .type = LP_REAL,
+         .decimals = 3,
+         .unit = LP_UNIT_SECONDS,
+         .provenance = LP_BY_SAMPLING},
         {.name = "cause", .type = LP_TEXT, .detail = TRUE},
     };
     lp_table *table = lp_table_new();

@@ -2,27 +2,42 @@
 
 #include "analysis/query/notes.h"
 
-static void add_column(lp_table *table, const char *name, const char *suffix, lp_column_type type)
+static lp_column measure_column(const lp_diff_measure *measure, const char *suffix, lp_unit unit)
 {
-    g_autofree char *whole = g_strconcat(name, suffix, NULL);
-    lp_table_add_column(table, (lp_column){.name = whole, .type = type, .decimals = 2});
+    g_autofree char *name = g_strconcat(measure->column, suffix, NULL);
+    return (lp_column){.name = lp_text(name).text,
+                       .type = LP_REAL,
+                       .decimals = 2,
+                       .unit = unit,
+                       .about = measure->column};
+}
+
+static void add_measure_columns(lp_table *table, const lp_diff_measure *measure)
+{
+    lp_unit unit = measure->is_time ? LP_UNIT_NS : LP_UNIT_NONE;
+    lp_table_add_column(table, measure_column(measure, "_base", unit));
+    lp_table_add_column(table, measure_column(measure, "_new", unit));
+
+    lp_column change = measure_column(measure, "_change", LP_UNIT_PERCENT);
+    lp_table_add_column(table, change);
+    lp_table_add_column(table, lp_low_column(change));
+    lp_table_add_column(table, lp_high_column(change));
+
+    lp_column verdict = measure_column(measure, "_verdict", LP_UNIT_NONE);
+    verdict.type = LP_TEXT;
+    lp_table_add_column(table, verdict);
 }
 
 lp_table *lp_tabulate_diff(const lp_diff *diff)
 {
-    static const char *const suffixes[] = {"_base", "_new", "_change", "_change_low",
-                                           "_change_high"};
     const GPtrArray *keys = diff->matched->keys;
     lp_table *table = lp_table_new();
     for (unsigned i = 0; i < keys->len; i++)
         lp_table_add_column(table, lp_key_column(keys->pdata[i]));
-    add_column(table, "verdict", "", LP_TEXT);
-    for (unsigned i = 0; i < diff->measures->len; i++) {
-        const lp_diff_measure *measure = lp_diff_measure_at(diff, i);
-        for (size_t j = 0; j < G_N_ELEMENTS(suffixes); j++)
-            add_column(table, measure->column, suffixes[j], LP_REAL);
-        add_column(table, measure->column, "_verdict", LP_TEXT);
-    }
+    lp_table_add_column(table, (lp_column){.name = "verdict", .type = LP_TEXT});
+    for (unsigned i = 0; i < diff->measures->len; i++)
+        add_measure_columns(table, lp_diff_measure_at(diff, i));
+
     for (unsigned r = 0; r < diff->rows->len; r++) {
         const lp_diff_row *row = diff->rows->pdata[r];
         lp_cell *cell =

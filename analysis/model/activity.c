@@ -1,5 +1,7 @@
 #include "analysis/model/activity.h"
 
+#include "base/wildcard.h"
+
 const lp_activity_kind lp_activities[LP_ACTIVITIES] = {
     [LP_COMPUTE] = {"compute", NULL, NULL},
     [LP_MPI] = {"mpi", "MPI", "[waiting in MPI]"},
@@ -76,13 +78,9 @@ static const struct {
 
 static gboolean is_among(const char *const *patterns, const char *name, size_t length)
 {
-    for (; patterns && *patterns; patterns++) {
-        size_t same = 0;
-        while (same < length && (*patterns)[same] == name[same] && name[same] != '*')
-            same++;
-        if ((*patterns)[same] == '*' || (same == length && !(*patterns)[same]))
+    for (; patterns && *patterns; patterns++)
+        if (lp_wildcard_matches(*patterns, name, length))
             return TRUE;
-    }
     return FALSE;
 }
 

@@ -1,5 +1,7 @@
 #include "analysis/model/own_code.h"
 
+#include "base/wildcard.h"
+
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* The beginnings of files' names. These stand in for no function of the C library. */
@@ -35,10 +37,10 @@ static gboolean is_helper_function(const char *symbol)
     symbol += strspn(symbol, "_");
     if (g_str_has_prefix(symbol, "GI_"))
         symbol += strspn(symbol, "GI_");
-    g_autofree char *unversioned = g_strndup(symbol, strcspn(symbol, "@"));
+    size_t unversioned_length = strcspn(symbol, "@");
 
     for (const char *const *pattern = helper_functions; *pattern; pattern++)
-        if (g_pattern_match_simple(*pattern, unversioned))
+        if (lp_wildcard_matches(*pattern, symbol, unversioned_length))
             return TRUE;
     return FALSE;
 }

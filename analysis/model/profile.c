@@ -61,7 +61,7 @@ const lp_profile_event *lp_profile_role(const lp_profile *profile, const char *p
     for (unsigned i = 0; i < profile->events->len; i++) {
         const lp_profile_event *event = profile->events->pdata[i];
         g_autofree char *base = g_strndup(event->name, strcspn(event->name, ":"));
-        if (event->missing || event->formula || event->twin_of)
+        if (event->missing || event->formula || event->twin_of || lp_stands_in(event->provenance))
             continue;
         if (lp_catalog_find(event->column) == wanted)
             return event;
@@ -195,6 +195,26 @@ gboolean lp_part_measures(const lp_part *part, const lp_event_record *event)
     return !why_missing(part, event);
 }
 
+static lp_provenance provenance_of(const lp_event_record *record)
+{
+    if (record->provenance)
+        return MIN(record->provenance, LP_BY_MODEL);
+
+    gboolean is_sampled = record->source == LP_SAMPLED || record->traits & LP_ESTIMATED;
+    return is_sampled ? LP_BY_SAMPLING : LP_BY_COUNTING;
+}
+
+/* Of an event that events.def lacks, only its name and the user's label can tell. */
+static gboolean counts_misses(const lp_profile_event *event)
+{
+    g_autofree char *base = g_strndup(event->name, strcspn(event->name, ":"));
+    const lp_portable_event *known = lp_catalog_find(event->stands_for ? event->stands_for : base);
+    g_autofree char *words =
+        known ? g_strdup(known->name) : g_strconcat(event->name, " ", event->column, NULL);
+
+    return strstr(words, "misses") || strstr(words, "faults");
+}
+
 static lp_profile_event *add_event(lp_profile *profile, const lp_part *part,
                                    const lp_event_record *record)
 {
@@ -203,7 +223,10 @@ static lp_profile_event *add_event(lp_profile *profile, const lp_part *part,
     event->index = profile->events->len;
     event->column = lp_text(record->column).text;
     event->name = record->name ? lp_text(record->name).text : event->column;
-    event->unit = record->unit;
+    event->unit = lp_unit_named(record->unit);
+    event->provenance = provenance_of(record);
+    event->stands_for = lp_stands_in(event->provenance) ? record->role : NULL;
+    event->counts_misses = counts_misses(event);
     event->period = record->period;
     event->source = record->source;
     event->lacks = record->lacks;
@@ -260,8 +283,14 @@ static gboolean join_event(lp_profile *profile, const lp_part *part, const lp_ev
 static void add_metric(lp_profile *profile, const lp_metric_record *record)
 {
     lp_profile_metric *metric = g_new(lp_profile_metric, 1);
-    *metric = (lp_profile_metric){lp_text(record->column).text, lp_text(record->missing).text, NULL,
-                                  (int)MIN(record->decimals, 9)};
+    lp_provenance measured = profile->has_readings ? LP_BY_COUNTING : LP_BY_SAMPLING;
+    *metric = (lp_profile_metric){
+        .column = lp_text(record->column).text,
+        .missing = lp_text(record->missing).text,
+        .decimals = (int)MIN(record->decimals, 9),
+        .provenance = record->provenance ? MIN(record->provenance, LP_BY_MODEL) : measured,
+        .stands_for = record->role,
+    };
     if (!metric->missing &&
         !(metric->formula = lp_formula_parse(record->formula ? record->formula : "", NULL)))
         metric->missing = "this version cannot read its formula";
@@ -271,6 +300,10 @@ static void add_metric(lp_profile *profile, const lp_metric_record *record)
 static void join_part(lp_profile *profile, lp_part *part)
 {
     g_ptr_array_add(profile->parts, part);
+    profile->only_keys = part->run->counted_by;
+    profile->has_readings = part->run->counted_by != NULL;
+    profile->tells_code = !profile->has_readings;
+
     const lp_event_record *event;
     gboolean fits = TRUE;
     for (uint64_t id = 0; fits && (event = lp_records_find(part->records, LP_EVENT, &id)); id++)
@@ -288,7 +321,6 @@ static void join_part(lp_profile *profile, lp_part *part)
     const GPtrArray *threads = lp_records_all(part->records, LP_THREAD);
     for (unsigned i = 0; i < threads->len; i++)
         profile->has_unprobed |= ((const lp_thread_record *)threads->pdata[i])->unprobed != 0;
-    profile->counted_by = part->run->counted_by;
     profile->has_stacks |= part->run->unwinding != NULL;
     profile->is_imported = part->run->imported_from != NULL;
     const lp_progress_record *progress = lp_records_find(part->records, LP_PROGRESS, NULL);

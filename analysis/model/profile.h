@@ -15,7 +15,11 @@
 
 typedef struct {
     unsigned index;
-    const char *name, *column, *unit;
+    const char *name, *column;
+    lp_unit unit;
+    lp_provenance provenance;
+    const char *stands_for; /* see analysis/query/stand_ins.h; NULL for a measured event */
+    gboolean counts_misses; /* or faults */
     const char *native, *level;
     const char *missing; /* why it has no figures; NULL if it has */
     lp_formula *formula; /* of an event that is derived from others */
@@ -34,6 +38,8 @@ typedef struct {
     const char *column, *missing;
     lp_formula *formula; /* NULL if it is missing */
     int decimals;
+    lp_provenance provenance;
+    const char *stands_for; /* as for events */
 } lp_profile_metric;
 
 typedef struct {
@@ -71,9 +77,11 @@ typedef struct {
     uint64_t step_ns;                 /* that the caller wants of timelines; 0 to have one chosen */
     double task_ns, watched_ns, lost; /* as in lp_progress_record */
     double user_ns, system_ns;        /* of the parts that ended, with any delay */
-    const char *counted_by;           /* as in lp_run_record */
-    gboolean is_imported;             /* from perf, so without counter readings */
-    unsigned repeats;                 /* the whole runs: counts are their mean, samples their sum */
+    gboolean tells_code;              /* its samples lie in modules, functions and lines */
+    const char *only_keys;            /* else the keys that it can be split by, perhaps "" */
+    gboolean has_readings; /* its samples are counters' readings, which rows scale and average */
+    gboolean is_imported;  /* from perf, so without counter readings */
+    unsigned repeats;      /* the whole runs: counts are their mean, samples their sum */
 } lp_profile;
 
 /* The name of a folder, perhaps with periods as in analysis/model/periods.h. */

@@ -100,7 +100,7 @@ static void add_member(lp_across *across, const void *key, const lp_site *site)
                           .thread = (double)site->thread->index};
     /* A launch that is repeated has a file, and so new threads, for each repeat. */
     gboolean lives_once = across->of_threads && site->part->run->rank_from_1;
-    member->repeats = across->profile->counted_by && !lives_once ? across->profile->repeats : 1;
+    member->repeats = across->profile->has_readings && !lives_once ? across->profile->repeats : 1;
     g_ptr_array_add(peers->members, member);
     g_hash_table_insert(across->members, (void *)key, member);
 }
@@ -233,12 +233,12 @@ static double value_of(const lp_across *across, const lp_group *group, const lp_
                        double *values)
 {
     const lp_profile *profile = across->profile;
-    if (profile->counted_by && group->cells[across->keys->len].number >= profile->repeats)
+    if (profile->has_readings && group->cells[across->keys->len].number >= profile->repeats)
         return 0;
     for (unsigned i = 0; i < profile->events->len; i++)
-        values[i] = profile->counted_by ? lp_counted_value(profile->events->pdata[i], &tallies[i],
-                                                           across->by_region)
-                                        : tallies[i].weight;
+        values[i] = profile->has_readings ? lp_counted_value(profile->events->pdata[i], &tallies[i],
+                                                             across->by_region)
+                                          : tallies[i].weight;
     return lp_profile_value(profile, across->first, values);
 }
 
@@ -332,16 +332,20 @@ void lp_across_add_columns(const lp_across *across, lp_table *table)
 {
     for (unsigned i = across->keys->len; i < table->columns->len; i++) {
         lp_column *column = &g_array_index(table->columns, lp_column, i);
-        column->quiet |= !g_str_equal(column->name, "percent");
+        column->quiet |= column->role != LP_ROLE_SHARE;
     }
+
+    lp_unit unit = across->first ? across->first->unit : LP_UNIT_NONE;
+    lp_provenance provenance = across->first ? across->first->provenance : 0;
     const lp_column columns[] = {
-        {.name = "n", .type = LP_INTEGER},
-        {.name = "min", .type = LP_REAL},
-        {.name = "mean", .type = LP_REAL},
-        {.name = "max", .type = LP_REAL},
-        {.name = across->of_threads ? "max_thread" : NULL, .type = LP_INTEGER},
-        {.name = across->profile->ranks->len ? "max_rank" : "max_process", .type = LP_INTEGER},
-        {.name = "imbalance", .type = LP_REAL, .decimals = 2},
+        {"n", LP_INTEGER, .role = LP_ROLE_SPREAD},
+        {"min", LP_REAL, .unit = unit, .role = LP_ROLE_SPREAD, .provenance = provenance},
+        {"mean", LP_REAL, .unit = unit, .role = LP_ROLE_SPREAD, .provenance = provenance},
+        {"max", LP_REAL, .unit = unit, .role = LP_ROLE_SPREAD, .provenance = provenance},
+        {across->of_threads ? "max_thread" : NULL, LP_INTEGER, .role = LP_ROLE_IDENTITY},
+        {across->profile->ranks->len ? "max_rank" : "max_process", LP_INTEGER,
+         .role = LP_ROLE_IDENTITY},
+        {"imbalance", LP_REAL, .decimals = 2, .role = LP_ROLE_SPREAD, .provenance = provenance},
     };
     unsigned first = table->columns->len;
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)

@@ -46,14 +46,14 @@ gboolean lp_decode_sites(const lp_profile *profile, const lp_part *part, const l
 
 static gboolean is_pooled(const lp_profile_event *event, const lp_profile_event *instructions)
 {
-    return instructions && event->source != LP_EXACT &&
+    return instructions && event->source == LP_SAMPLED &&
            (event == instructions || g_strcmp0(event->twin_of, instructions->column) == 0);
 }
 
 gboolean lp_profile_pools(const lp_profile *profile)
 {
     const lp_profile_event *instructions = lp_profile_role(profile, "instructions");
-    return !profile->counted_by && is_pooled(instructions, instructions);
+    return is_pooled(instructions, instructions);
 }
 
 /* One of `n` whole parts of a whole number. */

@@ -66,20 +66,50 @@ typedef struct {
     gboolean has_latency;
 } layout;
 
-static void add_column(lp_table *table, const char *name, const char *suffix, lp_column_type type,
-                       int decimals)
+lp_column lp_event_column(const char *name, const lp_profile_event *event)
 {
-    g_autofree char *whole = g_strconcat(name, suffix, NULL);
-    lp_table_add_column(
-        table,
-        (lp_column){.name = whole, .type = type, .decimals = decimals, .detail = *suffix != '\0'});
+    if (!event)
+        return (lp_column){.name = name, .type = LP_INTEGER};
+    return (lp_column){.name = name,
+                       .type = event->formula ? LP_REAL : LP_INTEGER,
+                       .unit = event->unit,
+                       .role = event->counts_misses ? LP_ROLE_MISSES : LP_ROLE_FIGURE,
+                       .provenance = event->provenance};
 }
 
-static void add_interval_columns(lp_table *table, const char *name, int decimals)
+lp_column lp_metric_column(const lp_profile_metric *metric)
 {
-    add_column(table, name, "", LP_REAL, decimals);
-    add_column(table, name, "_low", LP_REAL, decimals);
-    add_column(table, name, "_high", LP_REAL, decimals);
+    gboolean is_cycles = g_strcmp0(metric->stands_for, "cycles") == 0;
+    return (lp_column){.name = metric->column,
+                       .type = LP_REAL,
+                       .decimals = metric->decimals,
+                       .unit = is_cycles ? LP_UNIT_CYCLES : LP_UNIT_NONE,
+                       .provenance = metric->provenance};
+}
+
+static lp_column share_column(const layout *l)
+{
+    return (lp_column){.name = "percent",
+                       .type = LP_REAL,
+                       .decimals = 1,
+                       .unit = LP_UNIT_PERCENT,
+                       .role = LP_ROLE_SHARE,
+                       .provenance = l->first ? l->first->provenance : 0};
+}
+
+static lp_column ratio_column(const lp_ratio_rule *rule)
+{
+    return (lp_column){.name = rule->column,
+                       .type = LP_REAL,
+                       .decimals = rule->decimals,
+                       .provenance = LP_BY_SAMPLING};
+}
+
+static void add_with_interval(lp_table *table, lp_column column)
+{
+    lp_table_add_column(table, column);
+    lp_table_add_column(table, lp_low_column(column));
+    lp_table_add_column(table, lp_high_column(column));
 }
 
 static gboolean has_samples(const lp_profile_event *event)
@@ -91,9 +121,9 @@ static void add_event_columns(lp_table *table, layout *l, const char *column)
 {
     const lp_profile_event *event = lp_profile_column(l->profile, column);
     g_ptr_array_add(l->events, (void *)event);
-    add_column(table, column, "", event && event->formula ? LP_REAL : LP_INTEGER, 0);
+    lp_table_add_column(table, lp_event_column(column, event));
     if (has_samples(event))
-        add_column(table, column, "_samples", LP_INTEGER, 0);
+        lp_table_add_column(table, lp_samples_column(lp_event_column(column, event)));
 }
 
 /* Whether the keys leave nothing of it. */
@@ -106,8 +136,14 @@ static gboolean is_left_out(const layout *l, const char *column)
 
 static void add_value_columns(lp_table *table, layout *l)
 {
-    add_column(table, "percent", "", LP_REAL, 1);
-    add_column(table, "seconds_est", "", LP_REAL, 3);
+    lp_table_add_column(table, share_column(l));
+    lp_table_add_column(table, (lp_column){.name = "seconds_est",
+                                           .type = LP_REAL,
+                                           .decimals = 3,
+                                           .unit = LP_UNIT_SECONDS,
+                                           .role = LP_ROLE_DURATION,
+                                           .provenance = LP_BY_SAMPLING});
+
     g_autoptr(GPtrArray) columns = lp_event_columns(l->profile);
     for (unsigned i = 0; i < columns->len; i++)
         if (!is_left_out(l, columns->pdata[i]))
@@ -115,31 +151,36 @@ static void add_value_columns(lp_table *table, layout *l)
     for (size_t i = 0; lp_ratio_rules[i].column; i++) {
         const lp_ratio_rule *rule = &lp_ratio_rules[i];
         l->ratios[i] = operands_of(l->profile, rule);
-        add_interval_columns(table, rule->column, rule->decimals);
+        add_with_interval(table, ratio_column(rule));
     }
     l->has_latency = !isnan(lp_mean_latency(l->profile, l->grouping->totals));
     if (l->has_latency)
-        add_column(table, "latency", "", LP_REAL, 1);
+        lp_table_add_column(table, (lp_column){.name = "latency",
+                                               .type = LP_REAL,
+                                               .decimals = 1,
+                                               .unit = LP_UNIT_CYCLES,
+                                               .provenance = LP_BY_SAMPLING});
     for (unsigned i = 0; i < l->profile->metrics->len; i++) {
         const lp_profile_metric *metric = l->profile->metrics->pdata[i];
         g_ptr_array_add(l->metrics,
                         lp_sampled_metric_new(l->profile, metric, l->seconds / l->first_total));
-        add_interval_columns(table, metric->column, metric->decimals);
+        add_with_interval(table, lp_metric_column(metric));
     }
 }
 
 static void add_inclusive_columns(lp_table *table, const layout *l)
 {
-    add_column(table, "percent", "_inclusive", LP_REAL, 1);
-    for (unsigned i = 0; i < l->events->len; i++)
-        if (l->events->pdata[i])
-            add_column(table, ((const lp_profile_event *)l->events->pdata[i])->column, "_inclusive",
-                       LP_INTEGER, 0);
-    for (const lp_ratio_rule *rule = lp_ratio_rules; rule->column; rule++) {
-        add_column(table, rule->column, "_inclusive", LP_REAL, rule->decimals);
-        add_column(table, rule->column, "_inclusive_low", LP_REAL, rule->decimals);
-        add_column(table, rule->column, "_inclusive_high", LP_REAL, rule->decimals);
+    lp_table_add_column(table, lp_inclusive_column(share_column(l)));
+    for (unsigned i = 0; i < l->events->len; i++) {
+        const lp_profile_event *event = l->events->pdata[i];
+        if (!event)
+            continue;
+        lp_column column = lp_inclusive_column(lp_event_column(event->column, event));
+        column.type = LP_INTEGER;
+        lp_table_add_column(table, column);
     }
+    for (const lp_ratio_rule *rule = lp_ratio_rules; rule->column; rule++)
+        add_with_interval(table, lp_inclusive_column(ratio_column(rule)));
 }
 
 static double samples_behind(const layout *l, const lp_profile_event *event, const lp_group *group)
@@ -246,9 +287,9 @@ static void fill_inclusive(const layout *l, const lp_group *group, lp_cell *cell
 static double sampled_seconds(const lp_profile *profile, const lp_profile_event *first,
                               double total)
 {
-    if (first && g_strcmp0(first->unit, "ns") == 0)
+    if (first && first->unit == LP_UNIT_NS)
         return total / 1e9;
-    if (!first || g_strcmp0(first->unit, "cycles") != 0 || profile->is_imported)
+    if (!first || first->unit != LP_UNIT_CYCLES || profile->is_imported)
         return NAN;
     double all_ns = profile->user_ns + profile->system_ns;
     double in_modes_ns = (first->modes & LP_MODE_USER ? profile->user_ns : 0) +

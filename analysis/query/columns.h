@@ -21,6 +21,10 @@ gboolean lp_ratio_operands(const lp_profile *profile, const lp_ratio_rule *rule,
 
 #define LP_DEFAULT_COLUMNS 4
 
+/* `event` is NULL for a default one that the profile lacks. */
+lp_column lp_event_column(const char *name, const lp_profile_event *event);
+lp_column lp_metric_column(const lp_profile_metric *metric);
+
 /* The names of the events' columns: the four defaults, measured or not, and then the others. */
 GPtrArray *lp_event_columns(const lp_profile *profile);
 

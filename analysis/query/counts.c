@@ -24,51 +24,68 @@ typedef struct {
     double first_total;
 } counts;
 
-static void add_figure(counts *c, figure f, const char *name, int decimals, gboolean quiet)
+static void add_figure(counts *c, figure f, lp_column column)
 {
-    static const char *const ends[] = {"", "_low", "_high"};
     gboolean repeated = c->profile->repeats > 1;
     f.has_interval = f.kind == RATIO || (repeated && f.kind != RUNNING && f.kind != PERCENT);
     g_array_append_val(c->figures, f);
-    for (unsigned i = 0; i < (f.has_interval ? 3 : 1); i++) {
-        g_autofree char *whole = g_strconcat(name, f.kind == RUNNING ? "_running" : ends[i], NULL);
-        lp_table_add_column(c->table, (lp_column){.name = whole,
-                                                  .type = decimals < 0 ? LP_INTEGER : LP_REAL,
-                                                  .decimals = MAX(decimals, 0),
-                                                  .detail = i > 0 || !f.is_asked,
-                                                  .quiet = quiet});
+
+    column.detail = !f.is_asked;
+    lp_table_add_column(c->table, column);
+    if (f.has_interval) {
+        lp_table_add_column(c->table, lp_low_column(column));
+        lp_table_add_column(c->table, lp_high_column(column));
     }
+}
+
+static void add_event(counts *c, const char *name, gboolean is_default)
+{
+    const lp_profile_event *event = lp_profile_column(c->profile, name);
+    gboolean is_exact = event && event->source == LP_EXACT;
+    lp_column column = lp_event_column(name, event);
+    if (is_exact && !event->formula && c->profile->repeats > 1) {
+        column.type = LP_REAL;
+        column.decimals = 1;
+    }
+
+    gboolean is_asked = event && (!event->missing || !is_default);
+    add_figure(c,
+               (figure){.kind = VALUE, .of = event, .zero_if_absent = TRUE, .is_asked = is_asked},
+               column);
+    if (is_exact)
+        return;
+
+    lp_column running = lp_running_column(column);
+    running.quiet = !event || !lp_profile_multiplexed(event);
+    add_figure(c, (figure){.kind = RUNNING, .of = event}, running);
 }
 
 static void add_figures(counts *c)
 {
     const lp_profile *profile = c->profile;
-    add_figure(c, (figure){.kind = SECONDS}, "seconds", 3,
-               c->width && c->time_key < 0 && c->region_key < 0);
-    add_figure(c, (figure){.kind = PERCENT, .zero_if_absent = TRUE}, "percent", 1, !c->width);
+    lp_column seconds = {"seconds",
+                         LP_REAL,
+                         3,
+                         LP_UNIT_SECONDS,
+                         LP_ROLE_DURATION,
+                         LP_BY_COUNTING,
+                         .quiet = c->width && c->time_key < 0 && c->region_key < 0};
+    lp_column share = {"percent",      LP_REAL,           1, LP_UNIT_PERCENT, LP_ROLE_SHARE,
+                       LP_BY_COUNTING, .quiet = !c->width};
+    add_figure(c, (figure){.kind = SECONDS}, seconds);
+    add_figure(c, (figure){.kind = PERCENT, .zero_if_absent = TRUE}, share);
+
     g_autoptr(GPtrArray) columns = lp_event_columns(profile);
-    for (unsigned i = 0; i < columns->len; i++) {
-        const lp_profile_event *event = lp_profile_column(profile, columns->pdata[i]);
-        add_figure(c,
-                   (figure){.kind = VALUE,
-                            .of = event,
-                            .zero_if_absent = TRUE,
-                            .is_asked = event && (!event->missing || i >= LP_DEFAULT_COLUMNS)},
-                   columns->pdata[i],
-                   event && event->formula                                      ? 0
-                   : event && event->source == LP_EXACT && profile->repeats > 1 ? 1
-                                                                                : -1,
-                   FALSE);
-        if (!event || event->source != LP_EXACT)
-            add_figure(c, (figure){.kind = RUNNING, .of = event}, columns->pdata[i], 2,
-                       !event || !lp_profile_multiplexed(event));
-    }
+    for (unsigned i = 0; i < columns->len; i++)
+        add_event(c, columns->pdata[i], i < LP_DEFAULT_COLUMNS);
+
     for (const lp_ratio_rule *rule = lp_ratio_rules; rule->column; rule++)
-        add_figure(c, (figure){.kind = RATIO, .of = rule}, rule->column, 3, FALSE);
+        add_figure(c, (figure){.kind = RATIO, .of = rule},
+                   (lp_column){rule->column, LP_REAL, 3, .provenance = LP_BY_COUNTING});
     for (unsigned i = 0; i < profile->metrics->len; i++) {
         const lp_profile_metric *metric = profile->metrics->pdata[i];
-        add_figure(c, (figure){.kind = METRIC, .of = metric, .is_asked = TRUE}, metric->column,
-                   metric->decimals, FALSE);
+        add_figure(c, (figure){.kind = METRIC, .of = metric, .is_asked = TRUE},
+                   lp_metric_column(metric));
     }
 }
 
@@ -227,7 +244,7 @@ static void add_row(void *key, void *all_moments, void *data)
 static int position_of(const lp_table *table, const char *key)
 {
     int column = lp_table_find(table, key);
-    return column >= 0 && lp_table_column(table, column)->key ? column : -1;
+    return column >= 0 && lp_column_is_key(lp_table_column(table, column)) ? column : -1;
 }
 
 lp_table *lp_tabulate_counts(const lp_profile *profile, const GPtrArray *keys,

@@ -254,7 +254,8 @@ lp_column lp_key_column(const lp_key *key)
                                : key->type == LP_KEY_SECONDS ? LP_REAL
                                                              : LP_TEXT,
                        .decimals = 3,
-                       .key = TRUE};
+                       .unit = key->type == LP_KEY_SECONDS ? LP_UNIT_SECONDS : LP_UNIT_NONE,
+                       .role = LP_ROLE_KEY};
 }
 
 uint64_t lp_slot_start_ns(const lp_part *part, uint64_t time_us, uint64_t interval_ns)

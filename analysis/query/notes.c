@@ -120,7 +120,7 @@ void lp_add_recording_notes(lp_notes *notes, const lp_profile *profile)
     add_file_warnings(notes, profile);
     add_incomplete_ranks(notes, profile);
     lp_add_chosen_ranks_note(notes, profile);
-    if (!profile->counted_by && profile->repeats > 1)
+    if (!profile->has_readings && profile->repeats > 1)
         lp_note_add(notes, LP_ON_RUN, LP_REMARK, "Figures are sums over %u runs.",
                     profile->repeats);
     if (profile->has_pauses)
@@ -159,9 +159,11 @@ static void add_missing(lp_notes *notes, const lp_profile *profile)
             if (g_strcmp0(event->missing, cause) == 0 && !event->twin_of)
                 append_item(names, title_of(profile, event));
         }
-        gboolean lacks_ipc = !lp_profile_role(profile, "instructions") &&
-                             g_str_has_prefix(names->str, "cycles, instructions");
-        gboolean hint = lacks_ipc && !profile->counted_by && !lp_profile_is_simulated(profile);
+        const lp_profile_event *instructions = lp_profile_column(profile, "instructions");
+        gboolean lacks_ipc = profile->events->pdata[i] == lp_profile_column(profile, "cycles") &&
+                             instructions && g_strcmp0(instructions->missing, cause) == 0 &&
+                             !lp_profile_role(profile, "instructions");
+        gboolean hint = lacks_ipc && profile->tells_code && !lp_has_stand_ins(profile);
         lp_note_add(notes, LP_ON_EVENTS, LP_REMARK, "%s not counted: %s.%s", names->str,
                     lp_text(cause).text,
                     hint ? " For IPC and misses without counters, add --simulate." : "");
@@ -215,7 +217,7 @@ gboolean lp_profile_skids(const lp_profile *profile)
     for (unsigned i = 0; i < profile->events->len; i++) {
         const lp_profile_event *event = profile->events->pdata[i];
         if (!event->missing && !event->precise && event->source != LP_EXACT &&
-            (event->hardware || g_strcmp0(event->unit, "ns") == 0))
+            (event->hardware || event->unit == LP_UNIT_NS))
             return TRUE;
     }
     return FALSE;
@@ -322,7 +324,7 @@ static void add_time_base(lp_notes *notes, const lp_profile *profile)
 void lp_add_sampling_notes(lp_notes *notes, const lp_profile *profile, const lp_grouping *grouping)
 {
     const lp_profile_event *first = lp_profile_first(profile);
-    if (!first || !lp_column_is_simulated(first->column)) {
+    if (!first || !lp_stands_in(first->provenance)) {
         add_headline(notes, profile, grouping);
         add_blind_spots(notes, profile, grouping);
         lp_add_stack_notes(notes, profile, grouping);
@@ -354,7 +356,7 @@ static void add_counted_modes(lp_notes *notes, const lp_profile *profile)
 void lp_add_counting_notes(lp_notes *notes, const lp_profile *profile)
 {
     const lp_part *part = profile->parts->pdata[0];
-    g_autoptr(GPtrArray) keys = lp_keys_expand(profile->counted_by, NULL);
+    g_autoptr(GPtrArray) keys = lp_keys_expand(profile->only_keys, NULL);
     if (!part->end && keys && lp_keys_needs(keys) & LP_NEEDS_THREAD)
         lp_note_add(notes, LP_ON_RUN, LP_WARNING,
                     "threads that still ran may be missing, as they are counted when they end.");

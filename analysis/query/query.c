@@ -26,7 +26,7 @@ static gboolean sort_by_one(lp_table *table, const char *text, GError **error)
     if (column >= 0) {
         g_array_index(table->columns, lp_column, column).is_asked_for = TRUE;
         lp_table_sort(table, column,
-                      is_signed ? *text == '-' : !lp_table_column(table, column)->key);
+                      is_signed ? *text == '-' : !lp_column_is_key(lp_table_column(table, column)));
         return TRUE;
     }
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -111,7 +111,7 @@ static void add_script_note(lp_table *table, const lp_profile *profile, lp_needs
 void lp_query_add_notes(lp_table *table, const lp_profile *profile, const lp_grouping *grouping)
 {
     lp_add_recording_notes(table->notes, profile);
-    if (profile->counted_by) {
+    if (profile->has_readings) {
         lp_add_counter_notes(table->notes, profile);
         lp_add_counting_notes(table->notes, profile);
         return;
@@ -143,7 +143,7 @@ static GPtrArray *expand(const char *list, GError **error)
  * cannot be added up either. */
 static gboolean check_counted(const lp_profile *profile, lp_needs needs, GError **error)
 {
-    g_autoptr(GPtrArray) own = expand(profile->counted_by, error);
+    g_autoptr(GPtrArray) own = expand(profile->only_keys, error);
     if (!own)
         return FALSE;
     lp_needs held = lp_keys_needs(own);
@@ -153,7 +153,7 @@ static gboolean check_counted(const lp_profile *profile, lp_needs needs, GError 
     if (needs & ~held || held & ~needs & LP_NEEDS_REGION)
         g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
                     "this recording holds only the counts of 'lastprof stat%s%s'; %s",
-                    *profile->counted_by ? " --by " : "", profile->counted_by,
+                    *profile->only_keys ? " --by " : "", profile->only_keys,
                     needs & LP_NEEDS_MODULE ? "'lastprof record' finds functions and lines"
                     : needs & ~held         ? "count again by the keys that you need"
                                             : "keep region among the keys");
@@ -176,7 +176,7 @@ static gboolean check_keys(const lp_profile *profile, const lp_group_options *op
                     "was merged from");
         return FALSE;
     }
-    return !profile->counted_by || check_counted(profile, needs, error);
+    return !profile->only_keys || check_counted(profile, needs, error);
 }
 
 /* `shown` are the keys that have columns. */
@@ -190,7 +190,7 @@ static lp_table *tabulate(const lp_profile *profile, lp_group_options options,
     if (!grouping)
         return NULL;
     lp_table *table =
-        (profile->counted_by ? lp_tabulate_counts : lp_tabulate)(profile, options.keys, grouping);
+        (profile->has_readings ? lp_tabulate_counts : lp_tabulate)(profile, options.keys, grouping);
     if (across)
         lp_across_add_columns(across, table);
     lp_query_add_notes(table, profile, grouping);
@@ -200,7 +200,7 @@ static lp_table *tabulate(const lp_profile *profile, lp_group_options options,
 /* Across the ranks of `stat --by rank`, a row per rank would say nothing. */
 static GPtrArray *keys_of(const lp_profile *profile, const lp_query *query, GError **error)
 {
-    const char *counted = profile->counted_by;
+    const char *counted = profile->only_keys;
     if (query->by || !counted)
         return expand(query->by ? query->by : "function", error);
     GPtrArray *keys = expand(counted, error);
@@ -245,7 +245,7 @@ lp_grouping *lp_query_group(const lp_profile *profile, const lp_query *query, co
 
 lp_table *lp_query_run(const lp_profile *profile, const lp_query *query, GError **error)
 {
-    const char *counted = profile->counted_by;
+    gboolean counted = profile->has_readings;
     g_autoptr(GPtrArray) shown = keys_of(profile, query, error);
     g_autoptr(lp_filter) filter = shown ? lp_filter_parse(query->where, error) : NULL;
     if (!filter)

@@ -2,41 +2,61 @@
 
 #include "analysis/query/columns.h"
 
-const lp_simulated_miss lp_simulated_misses[] = {
-    [LP_SIMULATED_L1D] = {"l1d_misses_sim", "l1d_mpki_sim", "L1D"},
-    [LP_SIMULATED_LLC] = {"llc_misses_sim", "llc_mpki_sim", "LLC"},
-    [LP_SIMULATED_BRANCH] = {"branch_misses_sim", "branch_mpki_sim", "branch"},
+const lp_miss_kind lp_miss_kinds[] = {
+    {"l1d-misses", "l1d-mpki", "L1D", 10},
+    {"cache-misses", "cache-mpki", "LLC", 100},
+    {"branch-misses", "branch-mpki", "branch", 10},
 };
 
-gboolean lp_profile_is_simulated(const lp_profile *profile)
+const lp_profile_event *lp_stand_in_event(const lp_profile *profile, const char *role)
 {
-    const lp_profile_event *event = lp_profile_column(profile, "instructions_sim");
-    return event && !event->missing;
+    for (unsigned i = 0; i < profile->events->len; i++) {
+        const lp_profile_event *event = profile->events->pdata[i];
+        if (!event->missing && g_strcmp0(event->stands_for, role) == 0)
+            return event;
+    }
+    return NULL;
 }
 
-gboolean lp_column_is_simulated(const char *column)
+const lp_profile_metric *lp_stand_in_metric(const lp_profile *profile, const char *role)
 {
-    return g_str_has_suffix(column, "_sim") || g_str_has_suffix(column, "_est");
+    for (unsigned i = 0; i < profile->metrics->len; i++) {
+        const lp_profile_metric *metric = profile->metrics->pdata[i];
+        if (g_strcmp0(metric->stands_for, role) == 0)
+            return metric;
+    }
+    return NULL;
 }
 
-double lp_overall(const lp_profile *profile, const char *metric)
+gboolean lp_has_stand_ins(const lp_profile *profile)
 {
-    for (unsigned i = 0; i < profile->metrics->len; i++)
-        if (g_str_equal(((const lp_profile_metric *)profile->metrics->pdata[i])->column, metric))
-            return lp_metric_overall(profile, profile->metrics->pdata[i]);
-    return NAN;
+    return lp_stand_in_event(profile, "instructions") != NULL;
+}
+
+const lp_profile_metric *lp_ipc_stand_in(const lp_profile *profile)
+{
+    const lp_profile_metric *metric = lp_stand_in_metric(profile, "ipc");
+    gboolean is_counted = !isnan(lp_ratio_overall(profile, lp_ratio_rules));
+
+    if (is_counted || !metric || isnan(lp_metric_overall(profile, metric)))
+        return NULL;
+    return metric;
 }
 
 double lp_estimated_ipc(const lp_profile *profile)
 {
-    /* A clock's total includes system time, in which nothing was simulated. */
+    const lp_profile_metric *metric = lp_ipc_stand_in(profile);
+    if (!metric)
+        return NAN;
+
+    /* A clock's total includes system time, whose instructions are not counted. */
     gboolean is_timed = !lp_profile_role(profile, "cycles") && profile->user_ns > 0;
-    return lp_overall(profile, "ipc_est") *
-           (is_timed ? 1 + profile->system_ns / profile->user_ns : 1);
+    double correction = is_timed ? 1 + profile->system_ns / profile->user_ns : 1;
+    return lp_metric_overall(profile, metric) * correction;
 }
 
-gboolean lp_ipc_is_estimated(const lp_profile *profile)
+const char *lp_ipc_column(const lp_profile *profile)
 {
-    return isnan(lp_ratio_overall(profile, lp_ratio_rules)) &&
-           !isnan(lp_overall(profile, "ipc_est"));
+    const lp_profile_metric *metric = lp_ipc_stand_in(profile);
+    return metric ? metric->column : lp_ratio_rules[0].column;
 }

@@ -1,27 +1,34 @@
-/* What stands in for the counters in a recording of --simulate. */
+/* What stands in for counters: the figures of a simulation or a model. A source gives each of its
+ * events and metrics a role, and reports ask by role, so a new source needs no code in them. */
 #pragma once
 
 #include "analysis/model/profile.h"
 
+/* The event that stands in for a portable one, or NULL. */
+const lp_profile_event *lp_stand_in_event(const lp_profile *profile, const char *role);
+
+/* Likewise for "ipc", "cycles", or the rate of a kind of miss. */
+const lp_profile_metric *lp_stand_in_metric(const lp_profile *profile, const char *role);
+
+/* Whether there is one for instructions, without which the others say little. */
+gboolean lp_has_stand_ins(const lp_profile *profile);
+
 typedef struct {
-    const char *column, *mpki; /* the count's column and its rate's */
+    const char *role, *rate_role; /* of its count, and of that in 1,000 instructions */
     const char *label;
-} lp_simulated_miss;
+    double cost; /* a rough price in instructions, only to tell which kinds matter to a program */
+} lp_miss_kind;
 
-enum { LP_SIMULATED_L1D, LP_SIMULATED_LLC, LP_SIMULATED_BRANCH, LP_SIMULATED_MISSES };
+enum { LP_MISS_KINDS = 3 };
 
-extern const lp_simulated_miss lp_simulated_misses[LP_SIMULATED_MISSES];
+/* The nearest cache's first. */
+extern const lp_miss_kind lp_miss_kinds[LP_MISS_KINDS];
 
-gboolean lp_profile_is_simulated(const lp_profile *profile);
+/* The metric that stands in for IPC, if it has figures and the counters give none; else NULL. */
+const lp_profile_metric *lp_ipc_stand_in(const lp_profile *profile);
 
-/* Whether the simulation gave this event or metric. */
-gboolean lp_column_is_simulated(const char *column);
-
-/* A metric's figure for the whole run, or NAN. */
-double lp_overall(const lp_profile *profile, const char *metric);
-
-/* `ipc_est` for the whole run, over its time in user mode; or NAN. */
+/* Its figure for the whole run, over the time in user mode; or NAN. */
 double lp_estimated_ipc(const lp_profile *profile);
 
-/* Whether `ipc_est` has figures and `ipc` has none. */
-gboolean lp_ipc_is_estimated(const lp_profile *profile);
+/* That metric's column, or else the counters'. */
+const char *lp_ipc_column(const lp_profile *profile);

@@ -41,7 +41,7 @@ gboolean lp_profile_is_parallel(const lp_profile *profile)
     gboolean parallel = profile->ranks->len > 0 || lp_part_runtimes(part);
     for (unsigned i = 0; i < threads->len; i++)
         parallel |= ((const lp_thread_record *)threads->pdata[i])->index > 0;
-    return parallel && lp_profile_first(profile) && !profile->counted_by;
+    return parallel && lp_profile_first(profile) && profile->tells_code;
 }
 
 static void add_up(lp_balance *balance, const lp_profile *profile)

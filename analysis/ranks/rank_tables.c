@@ -7,12 +7,16 @@ enum { BATCH_PARTS = 64 };
 
 static void add_key(lp_table *table, const char *name, lp_column_type type)
 {
-    lp_table_add_column(table, (lp_column){.name = name, .type = type, .key = TRUE});
+    lp_table_add_column(table, (lp_column){.name = name, .type = type, .role = LP_ROLE_KEY});
 }
 
 static void add_seconds(lp_table *table, const char *name)
 {
-    lp_table_add_column(table, (lp_column){.name = name, .type = LP_REAL, .decimals = 3});
+    lp_table_add_column(table, (lp_column){.name = name,
+                                           .type = LP_REAL,
+                                           .decimals = 3,
+                                           .unit = LP_UNIT_SECONDS,
+                                           .provenance = LP_BY_SAMPLING});
 }
 
 lp_table *lp_tabulate_ranks(const lp_profile *profile, const lp_balance *balance)

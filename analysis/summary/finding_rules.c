@@ -23,7 +23,7 @@ double lp_case_samples(const lp_case *c, const lp_profile_event *event)
 typedef struct {
     double value, low, high; /* all NAN without evidence */
     const char *column;      /* of the event above the line */
-    const char *kind;        /* "simulated " or "" */
+    const char *kind;        /* from lp_provenance_prefix */
 } rate;
 
 static rate rate_of(const lp_case *c, const lp_profile_event *above, const lp_profile_event *below,
@@ -38,18 +38,17 @@ static rate rate_of(const lp_case *c, const lp_profile_event *above, const lp_pr
     double spread = 1 + 2 * sqrt(1 / a + 1 / b);
     return (rate){value, a < LP_LEAST_SAMPLES ? 0 : value / spread,
                   a > 0 ? value * spread : 4 * unit * (double)above->period, above->column,
-                  lp_column_is_simulated(above->column) ? "simulated " : ""};
+                  lp_provenance_prefix(above->provenance)};
 }
 
-/* By the counters if they say anything, else by the simulation. */
-static rate mpki(const lp_case *c, const lp_profile_event *counted, const char *simulated)
+/* By the counters if they say anything, else by the stand-in for `role`, if that is given. */
+static rate mpki(const lp_case *c, const lp_profile_event *counted, const char *role)
 {
     const lp_profile *p = c->profile;
     rate real = rate_of(c, counted, lp_profile_role(p, "instructions"), 1000);
-    return !isnan(real.value) || !simulated
-               ? real
-               : rate_of(c, lp_profile_column(p, simulated),
-                         lp_profile_column(p, "instructions_sim"), 1000);
+    if (!isnan(real.value) || !role)
+        return real;
+    return rate_of(c, lp_stand_in_event(p, role), lp_stand_in_event(p, "instructions"), 1000);
 }
 
 static const lp_profile_event *last_level_misses(const lp_profile *profile)
@@ -65,8 +64,7 @@ static gboolean walks_with_a_stride(lp_case *c)
     const lp_profile *p = c->profile;
     rate misses = rate_of(c, lp_profile_role(p, "l1d-misses"), lp_profile_role(p, "l1d-loads"), 1);
     if (isnan(misses.value))
-        misses = rate_of(c, lp_profile_column(p, "l1d_misses_sim"),
-                         lp_profile_column(p, "accesses_sim"), 1);
+        misses = rate_of(c, lp_stand_in_event(p, "l1d-misses"), lp_stand_in_event(p, "l1d-loads"), 1);
     /* A walk in order misses once a line too, which is often if its accesses are wide. */
     double bits = lp_table_get(c->table, c->row, "loop").text ? fmax(number(c, "vector_bits"), 64)
                                                               : WIDEST_USUAL_ACCESS_BITS;
@@ -90,21 +88,23 @@ static gboolean strains_the_tlb(lp_case *c)
 
 static gboolean waits_for_memory(lp_case *c)
 {
-    gboolean estimated = lp_ipc_is_estimated(c->profile);
-    rate misses = mpki(c, last_level_misses(c->profile), "llc_misses_sim");
+    const lp_profile_metric *stand_in = lp_ipc_stand_in(c->profile);
+    lp_column ipc = {.name = lp_ipc_column(c->profile)};
+    rate misses = mpki(c, last_level_misses(c->profile), "cache-misses");
     /* Fewer misses are as likely to be those of touching the data once. */
     if (!(misses.low >= 5 && number(c, misses.column) >= 1e6 &&
-          number(c, estimated ? "ipc_est_high" : "ipc_high") < 1))
+          number(c, lp_high_column(ipc).name) < 1))
         return FALSE;
-    CITE(c, "%sIPC %.2f, %slast-level MPKI %.1f", estimated ? "estimated " : "",
-         number(c, estimated ? "ipc_est" : "ipc"), misses.kind, misses.value);
+    CITE(c, "%sIPC %.2f, %slast-level MPKI %.1f",
+         stand_in ? lp_provenance_prefix(stand_in->provenance) : "", number(c, ipc.name),
+         misses.kind, misses.value);
     c->column = misses.column;
     return TRUE;
 }
 
 static gboolean mispredicts(lp_case *c)
 {
-    rate misses = mpki(c, lp_profile_role(c->profile, "branch-misses"), "branch_misses_sim");
+    rate misses = mpki(c, lp_profile_role(c->profile, "branch-misses"), "branch-misses");
     if (!(misses.low >= 10))
         return FALSE;
     CITE(c, "%sbranch MPKI %.1f", misses.kind, misses.value);
@@ -115,7 +115,7 @@ static gboolean mispredicts(lp_case *c)
 /* Vectors do nothing for a loop that waits for its data, so few misses must be shown. */
 static gboolean computes_in_scalars(lp_case *c)
 {
-    rate near = mpki(c, lp_profile_role(c->profile, "l1d-misses"), "l1d_misses_sim");
+    rate near = mpki(c, lp_profile_role(c->profile, "l1d-misses"), "l1d-misses");
     rate far = mpki(c, last_level_misses(c->profile), NULL);
     gboolean by_l1d = !isnan(near.value);
     if (g_strcmp0(lp_table_get(c->table, c->row, "arithmetic").text, "float") != 0 ||

@@ -103,7 +103,7 @@ static gboolean judge(GPtrArray *findings, lp_case *c, unsigned subject)
     return FALSE;
 }
 
-/* The event that says which code matters: time, unless a simulated run has too little of it. */
+/* The event that says which code matters: time, unless there is too little and a stand-in. */
 static const lp_profile_event *yardstick(const lp_profile *profile, const lp_table *places)
 {
     const lp_profile_event *first = lp_profile_first(profile);
@@ -111,9 +111,8 @@ static const lp_profile_event *yardstick(const lp_profile *profile, const lp_tab
     for (lp_case c = {.table = places}; c.row < places->rows->len; c.row++)
         samples += lp_case_samples(&c, first);
     gboolean is_timed = first && first->unit && samples * LEAST_PERCENT >= 100 * LP_LEAST_SAMPLES;
-    return !is_timed && lp_profile_is_simulated(profile)
-               ? lp_profile_column(profile, "instructions_sim")
-               : first;
+    const lp_profile_event *instructions = lp_stand_in_event(profile, "instructions");
+    return !is_timed && instructions ? instructions : first;
 }
 
 static void judge_code(GPtrArray *findings, const lp_profile *profile, const lp_table *places)

@@ -5,27 +5,41 @@
 
 static lp_measure measure_of(const lp_profile_event *event)
 {
-    if (g_str_equal(event->column, "cpu_clock"))
-        return (lp_measure){event->column, "CPU time", NULL};
-    if (g_str_equal(event->column, "instructions_sim"))
-        return (lp_measure){event->column, "simulated instructions", NULL};
-    g_autofree char *words =
-        g_strdelimit(g_strdup(event->column), g_ascii_islower(*event->column) ? "_" : "", ' ');
-    g_autofree char *label = event->level ? g_strdup_printf("%s (%s)", words, event->level) : NULL;
-    return (lp_measure){event->column, g_intern_string(label ? label : words),
-                        event->hardware ? event->native : NULL};
+    lp_measure measure = {event->column, NULL, event->hardware ? event->native : NULL,
+                          event->provenance};
+    g_autoptr(GString) label = g_string_new(lp_provenance_prefix(event->provenance));
+
+    if (event->stands_for) {
+        g_string_append(label, event->stands_for);
+    } else if (g_str_equal(event->column, "cpu_clock")) {
+        g_string_append(label, "CPU time");
+    } else {
+        g_string_append(label, event->column);
+        g_strdelimit(label->str, g_ascii_islower(*event->column) ? "_" : "", ' ');
+        if (event->level)
+            g_string_append_printf(label, " (%s)", event->level);
+    }
+    measure.label = g_intern_string(label->str);
+    return measure;
 }
 
-static void list_simulated_misses(lp_report *report)
+static void list_stand_ins(const lp_profile *profile, lp_report *report)
 {
-    for (unsigned i = 0; i < LP_SIMULATED_MISSES; i++) {
+    unsigned count = 0;
+    for (const lp_miss_kind *kind = lp_miss_kinds; kind < lp_miss_kinds + LP_MISS_KINDS; kind++) {
+        const lp_profile_event *event = lp_stand_in_event(profile, kind->role);
+        if (!event)
+            continue;
+
         g_autofree char *label =
-            g_strdup_printf("simulated %s misses", lp_simulated_misses[i].label);
-        report->misses[i] =
-            (lp_measure){lp_simulated_misses[i].column, g_intern_string(label), NULL};
+            g_strdup_printf("%s%s misses", lp_provenance_prefix(event->provenance), kind->label);
+        lp_measure misses = {event->column, g_intern_string(label), NULL, event->provenance};
+        report->misses[count++] = misses;
+
+        const lp_profile_metric *rate = lp_stand_in_metric(profile, kind->rate_role);
+        if (rate && !report->mpki.column)
+            report->mpki = (lp_measure){rate->column, misses.label, NULL, rate->provenance};
     }
-    report->mpki = (lp_measure){lp_simulated_misses[LP_SIMULATED_L1D].mpki,
-                                report->misses[LP_SIMULATED_L1D].label, NULL};
 }
 
 /* Every measured event that is neither time nor work. */
@@ -42,7 +56,7 @@ static void list_misses(const lp_profile *profile, lp_report *report)
     }
     const lp_profile_event *cache = lp_profile_role(profile, "cache-misses");
     if (cache)
-        report->mpki = (lp_measure){"cache_mpki", measure_of(cache).label, NULL};
+        report->mpki = (lp_measure){"cache_mpki", measure_of(cache).label, NULL, cache->provenance};
 }
 
 static char *caption_of(const lp_profile *profile, const lp_table *rows)
@@ -50,8 +64,8 @@ static char *caption_of(const lp_profile *profile, const lp_table *rows)
     const lp_profile_event *first = lp_profile_first(profile);
     const lp_run_record *run = ((const lp_part *)profile->parts->pdata[0])->run;
     const char *model = lp_text(run->cpu_model ? run->cpu_model : run->system).text;
-    if (first && lp_column_is_simulated(first->column))
-        return g_strdup("Shares of the instructions that Callgrind counted; no time was measured");
+    if (first && lp_stands_in(first->provenance))
+        return g_strdup_printf("Shares of the %s; no time was measured", measure_of(first).label);
     gboolean hardware = first && (first->hardware || first->formula);
     double samples = lp_table_samples(rows, first ? first->column : "");
     g_autofree char *count = lp_count_text(samples);
@@ -96,18 +110,17 @@ lp_report lp_report_of_summary(const lp_summary *summary)
         .title = summary->command,
         .caption = g_intern_string(caption),
         .caveat = g_intern_string(caveat),
-        .first = first ? measure_of(first) : (lp_measure){"cycles", "cycles", NULL},
+        .first = first ? measure_of(first) : (lp_measure){.column = "cycles", .label = "cycles"},
         .skid = lp_profile_skids(profile),
         .spins = summary->balance && lp_balance_waiting(summary->balance) > 0,
-        .simulated = lp_profile_is_simulated(profile),
-        .estimated = lp_ipc_is_estimated(profile),
+        .ipc = lp_ipc_column(profile),
         .heap_is_sampled = allocated && allocated->traits & LP_ESTIMATED,
         .stretch = lp_profile_stretch(profile),
         .delay_seconds = (double)first_run(profile)->delay_ns / 1e9,
         .paused = profile->has_pauses,
     };
-    if (report.simulated)
-        list_simulated_misses(&report);
+    if (lp_has_stand_ins(profile))
+        list_stand_ins(profile, &report);
     else
         list_misses(profile, &report);
 
@@ -127,6 +140,7 @@ lp_report lp_report_of_counts(const lp_profile *profile, const lp_table *counts)
     lp_report report = {
         .profile = profile,
         .title = run->command,
+        .ipc = lp_ipc_column(profile),
         .caption = g_intern_string(caption),
         .caveat = g_intern_string(caveat),
     };

@@ -8,6 +8,7 @@ typedef struct {
     const char *column; /* "cache_misses" */
     const char *label;  /* "cache misses (L3)" */
     const char *native; /* "MEM_LOAD_RETIRED:L3_MISS", or NULL */
+    lp_provenance provenance;
 } lp_measure;
 
 typedef struct {
@@ -24,10 +25,9 @@ typedef struct {
     lp_measure mpki;  /* the rate of cache misses; its column is NULL if there is none */
     /* Up to three measured events that stand for trouble; a NULL column ends them. */
     lp_measure misses[4];
-    gboolean skid;      /* line figures are blurred, and their plots must say so */
-    gboolean spins;     /* some of the samples are waiting */
-    gboolean simulated; /* `misses` come from Callgrind */
-    gboolean estimated; /* `ipc_est` stands in for `ipc` */
+    gboolean skid;   /* line figures are blurred, and their plots must say so */
+    gboolean spins;  /* some of the samples are waiting */
+    const char *ipc; /* its column, or that of what stands in for it */
     gboolean heap_is_sampled;
 
     lp_stretch stretch;   /* that the tables over time cover */

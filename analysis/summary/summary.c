@@ -80,7 +80,7 @@ static void add_facts(GPtrArray *facts, const lp_profile *profile)
         seconds = fmax(seconds, lp_part_seconds(profile->parts->pdata[i]));
     add_place(facts, profile);
     g_autofree char *each = seconds_text(lp_run_seconds(profile));
-    if (profile->repeats > 1 && !profile->counted_by)
+    if (profile->repeats > 1)
         PHRASE(facts, "%u runs of %s", profile->repeats, each);
     else
         g_ptr_array_add(facts, seconds_text(seconds));
@@ -133,16 +133,27 @@ static void add_balance(GPtrArray *totals, const lp_balance *balance, const lp_p
                balance->slowest);
 }
 
-static void add_simulated_totals(GPtrArray *totals, const lp_profile *profile, gboolean waits)
+static void add_stand_in_totals(GPtrArray *totals, const lp_profile *profile)
 {
-    /* A library spins for another number of turns under Callgrind, so these would mean nothing. */
-    if (!lp_profile_is_simulated(profile) || waits)
-        return;
-    if (lp_ipc_is_estimated(profile))
-        PHRASE(totals, "estimated IPC %.2f", lp_estimated_ipc(profile));
-    for (unsigned i = 0; i < LP_SIMULATED_MISSES; i++)
-        PHRASE(totals, "%s%s %.2f", i ? "" : "simulated MPKI: ", lp_simulated_misses[i].label,
-               lp_overall(profile, lp_simulated_misses[i].mpki));
+    const lp_profile_metric *ipc = lp_ipc_stand_in(profile);
+    if (ipc)
+        PHRASE(totals, "%sIPC %.2f", lp_provenance_prefix(ipc->provenance),
+               lp_estimated_ipc(profile));
+
+    gboolean is_first = TRUE;
+    for (const lp_miss_kind *kind = lp_miss_kinds; kind < lp_miss_kinds + LP_MISS_KINDS; kind++) {
+        const lp_profile_metric *rate = lp_stand_in_metric(profile, kind->rate_role);
+        if (!rate)
+            continue;
+
+        double mpki = lp_metric_overall(profile, rate);
+        if (is_first)
+            PHRASE(totals, "%sMPKI: %s %.2f", lp_provenance_prefix(rate->provenance), kind->label,
+                   mpki);
+        else
+            PHRASE(totals, "%s %.2f", kind->label, mpki);
+        is_first = FALSE;
+    }
 }
 
 static void add_totals(GPtrArray *totals, const lp_summary *summary)
@@ -160,20 +171,22 @@ static void add_totals(GPtrArray *totals, const lp_summary *summary)
             PHRASE(totals, "%s%s %.*f", waits && totals->len == 0 ? "compute: " : "", rule->label,
                    rule->decimals, ratio);
     }
-    add_simulated_totals(totals, profile, waits);
+    /* A library spins for another number of turns in another run, so these would mean nothing. */
+    if (lp_has_stand_ins(profile) && !waits)
+        add_stand_in_totals(totals, profile);
     if (summary->balance)
         add_balance(totals, summary->balance, profile);
     for (unsigned i = 0; i < profile->metrics->len; i++) {
         const lp_profile_metric *metric = profile->metrics->pdata[i];
         double value = lp_metric_overall(profile, metric);
-        if (!isnan(value) && profile->task_ns > 0 && !lp_column_is_simulated(metric->column))
+        if (!isnan(value) && profile->task_ns > 0 && !metric->stands_for)
             PHRASE(totals, "%s %.*f", metric->column, metric->decimals, value);
     }
     for (unsigned i = 0; i < profile->events->len; i++) {
         const lp_profile_event *event = profile->events->pdata[i];
         g_autofree char *amount = lp_amount_text(event->total, event->unit);
         /* A clock's counter runs in both modes, whichever of them is sampled. */
-        gboolean is_whole = g_strcmp0(event->unit, "ns") != 0 || event->modes & LP_MODE_USER;
+        gboolean is_whole = event->unit != LP_UNIT_NS || event->modes & LP_MODE_USER;
         if (!event->missing && is_whole &&
             (event->source == LP_EXACT ? event == lp_profile_first(profile) : profile->task_ns > 0))
             PHRASE(totals, "%s %s%s", event->column, event->throttled_ns > 0 ? "at least " : "",

@@ -30,10 +30,10 @@ lp_table *lp_tabulate_heap_size(const lp_profile *profile, GError **error)
     if (!all)
         return NULL;
     static const lp_column columns[] = {
-        {.name = "time", .type = LP_REAL, .decimals = 3, .key = TRUE},
-        {.name = "seconds", .type = LP_REAL, .decimals = 3},
-        {.name = "rank", .type = LP_INTEGER, .key = TRUE},
-        {.name = "heap_bytes", .type = LP_INTEGER},
+        {.name = "time", .type = LP_REAL, .decimals = 3, .role = LP_ROLE_KEY},
+        {.name = "seconds", .type = LP_REAL, .decimals = 3, .unit = LP_UNIT_SECONDS},
+        {.name = "rank", .type = LP_INTEGER, .role = LP_ROLE_KEY},
+        {.name = "heap_bytes", .type = LP_INTEGER, .unit = LP_UNIT_BYTES},
     };
     lp_table *table = lp_table_new();
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)

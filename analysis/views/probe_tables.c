@@ -115,10 +115,10 @@ void lp_add_probe_totals(GPtrArray *phrases, const lp_profile *profile)
     }
 }
 
-char *lp_amount_text(double amount, const char *unit)
+char *lp_amount_text(double amount, lp_unit unit)
 {
-    gboolean is_size = g_strcmp0(unit, "bytes") == 0;
-    if (g_strcmp0(unit, "ns") == 0 && !isnan(amount))
+    gboolean is_size = unit == LP_UNIT_BYTES;
+    if (unit == LP_UNIT_NS && !isnan(amount))
         return amount > 0 && amount < 1e6 ? g_strdup_printf("%.3f ms", amount / 1e6)
                                           : g_strdup_printf("%.3f s", amount / 1e9);
     if (is_size && fabs(amount) < 1024)

@@ -33,4 +33,4 @@ const lp_table *lp_topic_table(const GArray *topics, const char *name);
 void lp_add_probe_totals(GPtrArray *phrases, const lp_profile *profile);
 
 /* In an event's unit, for people: "0.301 s", "12.5 MiB", "48,112", "3.20 G"; "-" for NAN. */
-char *lp_amount_text(double amount, const char *unit);
+char *lp_amount_text(double amount, lp_unit unit);

@@ -8,7 +8,7 @@ static char *identity_of(const lp_table *keyed, const lp_table *table, unsigned 
     GString *identity = g_string_new(NULL);
     for (unsigned i = 0; i < keyed->columns->len; i++) {
         const lp_column *column = lp_table_column(keyed, i);
-        if (column->key) {
+        if (lp_column_is_key(column)) {
             lp_cell cell = lp_table_get(table, row, column->name);
             g_string_append_printf(identity, "%p %a\n", (const void *)cell.text, cell.number);
         }

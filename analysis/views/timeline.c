@@ -87,7 +87,7 @@ static lp_cell label_of(const lanes *l, unsigned first, unsigned last)
 gboolean lp_profile_has_steps(const lp_profile *profile)
 {
     const lp_profile_event *first = lp_profile_first(profile);
-    return first && !(first->lacks & LP_LACKS_TIME) && !profile->counted_by &&
+    return first && !(first->lacks & LP_LACKS_TIME) && profile->tells_code &&
            !((const lp_part *)profile->parts->pdata[0])->is_timeless;
 }
 
@@ -128,8 +128,9 @@ static uint64_t choose_step_ns(const lp_profile *profile, const lanes *l, double
 
 static void describe_rows(lp_table *table, const lanes *l, lp_stretch stretch, double step)
 {
-    unsigned at =
-        lp_table_add_column(table, (lp_column){.name = "seconds", .type = LP_REAL, .decimals = 3});
+    unsigned at = lp_table_add_column(
+        table,
+        (lp_column){.name = "seconds", .type = LP_REAL, .decimals = 3, .unit = LP_UNIT_SECONDS});
     lp_table_add_column(table, (lp_column){.name = "members", .type = LP_INTEGER});
     lp_table_add_column(table, (lp_column){.name = "label", .type = LP_TEXT});
     lp_cell labels[LP_MOST_LANES] = {0};

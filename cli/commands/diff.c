@@ -186,7 +186,7 @@ static gboolean write_plots(const request *r, const lp_diff *diff, GError **erro
     unsigned stacked = 0, counted = 0;
     for (unsigned i = 0; i < sides->profiles->len; i++) {
         stacked += ((const lp_profile *)sides->profiles->pdata[i])->has_stacks;
-        counted += ((const lp_profile *)sides->profiles->pdata[i])->counted_by != NULL;
+        counted += !((const lp_profile *)sides->profiles->pdata[i])->tells_code;
     }
     if (stacked < sides->profiles->len && !counted)
         g_ptr_array_add(warnings,

@@ -92,7 +92,7 @@ int lp_plot_command(char **argv)
         profile->withholds_sources = no_source || must_stay_sourceless(profile, out);
         profile->step_ns = (uint64_t)step_ns;
     }
-    if (profile && profile->counted_by) {
+    if (profile && !profile->tells_code) {
         g_autoptr(lp_table) counts = lp_query_run(profile, &(lp_query){0}, &error);
         return counts && lp_write_counts(profile, counts, out, NULL, &error) ? 0 : lp_fail(error);
     }

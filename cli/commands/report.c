@@ -33,7 +33,7 @@ static int print_table(const lp_profile *profile, const lp_query *query, const l
     g_autoptr(lp_table) table = lp_query_run(profile, query, &error);
     if (!table || (format->of_places && !lp_place_rows(profile, query, table, &error)))
         return lp_fail(error);
-    if (isnan(top) && format->for_people && !profile->counted_by &&
+    if (isnan(top) && format->for_people && profile->tells_code &&
         lp_table_find(table, "time") < 0 && table->rows->len > ROWS_FOR_PEOPLE) {
         top = ROWS_FOR_PEOPLE;
         lp_note_prepend(table->notes, LP_ON_TABLE, LP_REMARK,
@@ -144,7 +144,7 @@ int lp_report_command(char **argv)
         tree || callers
             ? print_tree(profile, (lp_tree_query){.query = query, .callers_of = callers}, format,
                          top)
-        : profile->counted_by || by || across || where || sort || top_text || !format->for_people
+        : !profile->tells_code || by || across || where || sort || top_text || !format->for_people
             ? print_table(profile, &query, format, top)
             : print_summary(profile);
     if (source_map && !lp_keep_files(profile, TRUE, &error))

@@ -17,7 +17,7 @@ static lp_table *new_section(const char *subject)
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
         lp_table_add_column(table, (lp_column){.name = figures[i], .type = LP_REAL});
     lp_table_add_column(table, (lp_column){.name = "verdict", .type = LP_TEXT});
-    lp_table_add_column(table, (lp_column){.name = subject, .type = LP_TEXT, .key = TRUE});
+    lp_table_add_column(table, (lp_column){.name = subject, .type = LP_TEXT, .role = LP_ROLE_KEY});
     return table;
 }
 

@@ -6,9 +6,9 @@
 enum { DESCRIPTION_WIDTH = 58, NAMES_IN_A_NOTE = 3 };
 
 static const lp_column columns[] = {
-    {"name", LP_TEXT, .key = TRUE},        {"kind", LP_TEXT, .key = FALSE},
-    {"counts", LP_TEXT, .key = FALSE},     {"native", LP_TEXT, .quiet = TRUE},
-    {"description", LP_TEXT, .key = TRUE}, {"reason", LP_TEXT, .quiet = TRUE},
+    {"name", LP_TEXT, .role = LP_ROLE_KEY},        {"kind", LP_TEXT, .role = LP_ROLE_FIGURE},
+    {"counts", LP_TEXT, .role = LP_ROLE_FIGURE},   {"native", LP_TEXT, .quiet = TRUE},
+    {"description", LP_TEXT, .role = LP_ROLE_KEY}, {"reason", LP_TEXT, .quiet = TRUE},
 };
 
 static void add_row(lp_table *table, const lp_listed *event, gboolean shorten)

@@ -12,7 +12,7 @@ lp_table *lp_machine_map_table(const lp_topology *topology, const lp_cpuset *pin
     static const char *const names[] = {"cpu", "core", "l3", "numa", "package", "kind", "pinned"};
     lp_table *table = lp_table_new();
     for (size_t i = 0; i < G_N_ELEMENTS(names) - !pinned; i++)
-        lp_table_add_column(table, (lp_column){names[i], LP_INTEGER, .key = TRUE});
+        lp_table_add_column(table, (lp_column){names[i], LP_INTEGER, .role = LP_ROLE_KEY});
     for (unsigned i = 0; i < topology->cpus->len; i++) {
         lp_cpu cpu = g_array_index(topology->cpus, lp_cpu, i);
         int kind = kind_of(topology->hwloc, cpu.cpu);

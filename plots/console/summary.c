@@ -6,18 +6,18 @@
 #include "plots/base/label.h"
 #include "plots/base/text.h"
 
-enum { MOST_VALUES = 4, MOST_SIMULATED_VALUES = 2 + LP_SIMULATED_MISSES, GAP = 3, NAME_WIDTH = 24 };
+enum { MOST_VALUES = 4, MOST_WITH_STAND_INS = 2 + LP_MISS_KINDS, GAP = 3, NAME_WIDTH = 24 };
 
 typedef struct {
     const char *title, *column;
     enum { SHARE, RATIO, RATIO_WITH_ERROR, COUNT, AMOUNT } style;
     unsigned width;
-    int decimals;     /* of a RATIO */
-    const char *unit; /* of an AMOUNT */
+    int decimals; /* of a RATIO */
+    lp_unit unit; /* of an AMOUNT */
 } value;
 
 typedef struct {
-    value values[MOST_SIMULATED_VALUES];
+    value values[MOST_WITH_STAND_INS];
     unsigned count;
     const char *banner; /* over the last titles */
 } layout;
@@ -39,24 +39,31 @@ static void add_metrics(layout *l, const lp_profile *profile)
         double overall = lp_metric_overall(profile, metric);
         /* A hot row may well have a hundred times the run's figure. */
         g_autofree char *widest = g_strdup_printf("%.*f", metric->decimals, 100 * overall);
-        if (!isnan(overall) && !lp_column_is_simulated(metric->column))
+        if (!isnan(overall) && !metric->stands_for)
             add_value(l, (value){metric->column, metric->column, RATIO, strlen(widest),
-                                 metric->decimals, NULL});
+                                 metric->decimals, LP_UNIT_NONE});
     }
 }
 
-static void add_simulated(layout *l, const lp_profile *profile)
+static void add_stand_ins(layout *l, const lp_profile *profile)
 {
-    if (lp_ipc_is_estimated(profile))
-        add_value(l, (value){"IPC (est.)", "ipc_est", RATIO_WITH_ERROR, 10, 2, NULL});
+    if (lp_ipc_stand_in(profile))
+        add_value(l, (value){"IPC (est.)", lp_ipc_column(profile), RATIO_WITH_ERROR, 10, 2,
+                             LP_UNIT_NONE});
     else if (!isnan(lp_ratio_overall(profile, lp_ratio_rules)))
-        add_value(l, (value){"IPC", "ipc", RATIO_WITH_ERROR, 10, 2, NULL});
-    for (unsigned i = 0; i < LP_SIMULATED_MISSES; i++) {
-        const lp_simulated_miss *miss = &lp_simulated_misses[i];
+        add_value(l, (value){"IPC", "ipc", RATIO_WITH_ERROR, 10, 2, LP_UNIT_NONE});
+
+    for (const lp_miss_kind *kind = lp_miss_kinds; kind < lp_miss_kinds + LP_MISS_KINDS; kind++) {
+        const lp_profile_metric *rate = lp_stand_in_metric(profile, kind->rate_role);
+        if (!rate)
+            continue;
+
         l->values[l->count++] =
-            (value){miss->label, miss->mpki, RATIO, MAX(strlen(miss->label), 5), 1, NULL};
+            (value){kind->label, rate->column, RATIO, MAX(strlen(kind->label), 5), 1, LP_UNIT_NONE};
+        g_autofree char *banner =
+            g_strdup_printf("─── %sMPKI ───", lp_provenance_prefix(rate->provenance));
+        l->banner = lp_text(banner).text;
     }
-    l->banner = "─── simulated MPKI ───";
 }
 
 /* The first event's share, the metrics that were asked for, the ratios that there are, and then the
@@ -65,9 +72,9 @@ static layout lay_out(const lp_profile *profile)
 {
     const lp_profile_event *first = lp_profile_first(profile);
     layout l = {0};
-    add_value(&l, (value){first->column, "percent", SHARE, 6, 1, NULL});
-    if (lp_profile_is_simulated(profile)) {
-        add_simulated(&l, profile);
+    add_value(&l, (value){first->column, "percent", SHARE, 6, 1, LP_UNIT_NONE});
+    if (lp_has_stand_ins(profile)) {
+        add_stand_ins(&l, profile);
         return l;
     }
     add_metrics(&l, profile);
@@ -76,9 +83,10 @@ static layout lay_out(const lp_profile *profile)
     for (const lp_ratio_rule *rule = lp_ratio_rules; rule->column; rule++) {
         if (isnan(lp_ratio_overall(profile, rule)))
             continue;
-        add_value(&l, rule == lp_ratio_rules
-                          ? (value){rule->label, rule->column, RATIO_WITH_ERROR, 10, 2, NULL}
-                          : (value){rule->label, rule->column, RATIO, 0, 1, NULL});
+        add_value(&l,
+                  rule == lp_ratio_rules
+                      ? (value){rule->label, rule->column, RATIO_WITH_ERROR, 10, 2, LP_UNIT_NONE}
+                      : (value){rule->label, rule->column, RATIO, 0, 1, LP_UNIT_NONE});
         g_ptr_array_add(shown, (void *)lp_profile_role(profile, rule->above));
         g_ptr_array_add(shown, (void *)lp_profile_role(profile, rule->below));
     }
@@ -86,7 +94,8 @@ static layout lay_out(const lp_profile *profile)
         const lp_profile_event *event = profile->events->pdata[i];
         g_autofree char *widest = lp_count_text(event->total);
         if (!event->missing && event->source != LP_EXACT && !g_ptr_array_find(shown, event, NULL))
-            add_value(&l, (value){event->column, event->column, COUNT, strlen(widest), 0, NULL});
+            add_value(
+                &l, (value){event->column, event->column, COUNT, strlen(widest), 0, LP_UNIT_NONE});
     }
     return l;
 }
@@ -144,8 +153,9 @@ static void print_rows(FILE *out, const layout *l, const char *title, const lp_t
         append_padded(line, l->values[i].title, l->values[i].width, TRUE);
     if (count) {
         const char *banner = l->banner ? l->banner : "";
-        unsigned indent = l->banner ? lp_text_width(line->str) - GAP - lp_text_width(banner) : 0;
-        fprintf(out, "%s%*s%s\n", l->banner ? "\n" : "", (int)indent, "", banner);
+        int indent =
+            l->banner ? (int)lp_text_width(line->str) - GAP - (int)lp_text_width(banner) : 0;
+        fprintf(out, "%s%*s%s\n", l->banner ? "\n" : "", MAX(indent, 0), "", banner);
         print_line(out, g_string_append(line, title));
     }
     for (unsigned row = 0; row < count; row++) {
@@ -271,7 +281,7 @@ static void print_topic(FILE *out, const lp_profile *profile, const lp_topic *to
                                     event ? AMOUNT : SHARE,
                                     MAX(strlen(label), AMOUNT_WIDTH),
                                     1,
-                                    event ? event->unit : NULL};
+                                    event ? event->unit : LP_UNIT_NONE};
     }
     shown_row rows[LP_SUMMARY_ROWS];
     unsigned count = MIN(topic->table->rows->len, l.count > 1 ? TOPIC_ROWS : LP_SUMMARY_ROWS);

@@ -161,7 +161,7 @@ static void put_frame(const flame *f, unsigned i)
         put(f->svg, "%s", i ? lp_table_get(f->view.table, i - 1, "remark").text : "both sides");
     else
         put(f->svg, "%.1f%% (self %.1f%%), %s %s", percent * call->weight, percent * call->self,
-            count, f->event->unit ? f->event->unit : f->event->column);
+            count, f->event->unit ? lp_unit_name(f->event->unit) : f->event->column);
     if (f->rule && !isnan(ratio))
         put(f->svg, ", %s %.2f", f->rule->label, ratio);
     if (hidden >= 0.05 && !f->swatches)

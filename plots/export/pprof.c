@@ -136,9 +136,9 @@ static gboolean gzip(GByteArray *plain, FILE *out, GError **error)
 static GByteArray *value_type(const writer *w, const lp_profile_event *event)
 {
     uint64_t type = string_of(w, event->column);
-    const char *unit = g_strcmp0(event->unit, "ns") == 0      ? "nanoseconds"
-                       : g_strcmp0(event->unit, "bytes") == 0 ? "bytes"
-                                                              : "count";
+    const char *unit = event->unit == LP_UNIT_NS      ? "nanoseconds"
+                       : event->unit == LP_UNIT_BYTES ? "bytes"
+                                                      : "count";
     return NUMBERS(type, string_of(w, unit));
 }
 

@@ -54,8 +54,8 @@ static json_t *column_of(const lp_column *column)
 {
     return json_pack("{s:o, s:b, s:i, s:b, s:b}", "name", lp_html_text(column->name), "text",
                      column->type == LP_TEXT, "decimals",
-                     column->type == LP_REAL ? column->decimals : 0, "key", column->key,
-                     "qualifies", lp_column_qualifies(column));
+                     column->type == LP_REAL ? column->decimals : 0, "key",
+                     lp_column_is_key(column), "qualifies", lp_column_qualifies(column));
 }
 
 static json_t *cell_in(const lp_column *column, lp_cell cell)
@@ -67,7 +67,7 @@ static json_t *cell_in(const lp_column *column, lp_cell cell)
 static gboolean has_figures(const lp_table *table, const lp_cell *cells, const gboolean *kept)
 {
     for (unsigned i = 0; i < table->columns->len; i++)
-        if (kept[i] && !lp_table_column(table, i)->key && cells[i].number > 0)
+        if (kept[i] && !lp_column_is_key(lp_table_column(table, i)) && cells[i].number > 0)
             return TRUE;
     return FALSE;
 }

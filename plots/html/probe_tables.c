@@ -6,21 +6,20 @@ enum { MOST_TOPIC_ROWS = 500, MOST_HEAP_ROWS = 8000 };
 static gboolean is_of_topic(const lp_column *column, const void *data)
 {
     const lp_topic_kind *kind = data;
-    for (unsigned i = 0; i < LP_MOST_TOPIC_VALUES && kind->values[i].column; i++) {
-        g_autofree char *samples = g_strconcat(kind->values[i].column, "_samples", NULL);
-        if (g_str_equal(column->name, kind->values[i].column) || g_str_equal(column->name, samples))
+    for (unsigned i = 0; i < LP_MOST_TOPIC_VALUES && kind->values[i].column; i++)
+        if (!column->is_inclusive && g_str_equal(column->about, kind->values[i].column))
             return TRUE;
-    }
-    return column->key;
+    return lp_column_is_key(column);
 }
 
-static json_t *values_of(const lp_topic_kind *kind)
+static json_t *values_of(const lp_topic *topic)
 {
+    const lp_topic_kind *kind = topic->kind;
     json_t *values = json_object();
     for (unsigned i = 0; i < LP_MOST_TOPIC_VALUES && kind->values[i].column; i++)
         json_object_set_new(values, kind->values[i].column,
                             json_pack("{s:s, s:s, s:i}", "label", kind->values[i].label, "unit",
-                                      lp_topic_unit(kind->values[i].column), "place", i));
+                                      lp_topic_unit(topic, i), "place", i));
     return values;
 }
 
@@ -32,7 +31,7 @@ json_t *lp_html_topics(const GArray *topics)
         json_array_append_new(
             list,
             json_pack("{s:s, s:s, s:o, s:o}", "name", topic->kind->name, "title",
-                      topic->kind->title, "values", values_of(topic->kind), "table",
+                      topic->kind->title, "values", values_of(topic), "table",
                       lp_html_columns(topic->table, MOST_TOPIC_ROWS, is_of_topic, topic->kind)));
     }
     return list;
@@ -49,15 +48,8 @@ json_t *lp_html_heap_size(const lp_report *report)
 
 static gboolean is_of_no_probe(const lp_column *column, const void *data)
 {
-    const lp_profile *profile = data;
-    for (unsigned i = 0; !column->key && i < profile->events->len; i++) {
-        const lp_profile_event *event = profile->events->pdata[i];
-        if (event->probe && g_str_has_prefix(column->name, event->column) &&
-            g_strv_contains((const char *[]){"", "_samples", "_inclusive", NULL},
-                            column->name + strlen(event->column)))
-            return FALSE;
-    }
-    return TRUE;
+    const lp_profile_event *event = lp_profile_column(data, column->about);
+    return lp_column_is_key(column) || !event || !event->probe;
 }
 
 json_t *lp_html_code_table(const lp_profile *profile, const lp_table *table, unsigned most_rows)

@@ -7,7 +7,7 @@ static void append_cells(GString *message, const lp_table *table, const lp_cell 
     static const char *const places[] = {"file", "line", NULL};
     for (unsigned i = 0; i < table->columns->len; i++) {
         const lp_column *column = lp_table_column(table, i);
-        if (column->key != keys || column->quiet || lp_column_qualifies(column) ||
+        if (lp_column_is_key(column) != keys || column->quiet || lp_column_qualifies(column) ||
             lp_cell_is_empty(row[i]) || g_strv_contains(places, column->name) ||
             g_str_equal(column->name, "module"))
             continue;

@@ -17,13 +17,13 @@ char *lp_cell_text(const lp_column *column, lp_cell cell)
         return g_strdup(cell.text ? cell.text : "-");
     gboolean is_whole =
         column->type == LP_INTEGER || (column->type == LP_REAL && column->decimals == 0);
-    if (is_whole && !column->key && !g_str_has_prefix(column->name, "max_"))
+    if (is_whole && !lp_column_is_key(column) && column->role != LP_ROLE_IDENTITY)
         return lp_count_text(cell.number);
     GString *text = g_string_new(NULL);
     int decimals = column->type == LP_REAL ? column->decimals : 0;
     /* A small metric must not look like none. */
     if (decimals >= 3 && cell.number != 0 && fabs(cell.number) < 0.0005 &&
-        !strstr(column->name, "seconds"))
+        column->unit != LP_UNIT_SECONDS)
         decimals = MIN(1 - (int)floor(log10(fabs(cell.number))), 15);
     lp_append_fixed(text, cell.number, decimals);
     return g_string_free(text, FALSE);
@@ -40,7 +40,7 @@ static void add_field(GArray *fields, const lp_table *table, unsigned index)
             continue;
         g_autofree char *text = lp_cell_text(column, cell);
         unsigned width = lp_text_width(text);
-        if (!column->key || width <= WIDEST_ALIGNED_KEY)
+        if (!lp_column_is_key(column) || width <= WIDEST_ALIGNED_KEY)
             added.width = MAX(added.width, width);
         shown = TRUE;
     }
@@ -106,10 +106,18 @@ static void write_list(const lp_table *table, FILE *out)
 /* How soon a value goes where there is no room. */
 typedef enum { EMPTY, ZERO, SAMPLES, INCLUSIVE, COUNT, INTERVAL, FIGURE, NEEDED } worth;
 
+/* What is simulated is exact, and cycles from a model have the noise of the time beside them. */
+static gboolean only_repeats(const lp_column *column)
+{
+    gboolean is_modelled_cycles =
+        column->provenance == LP_BY_MODEL && column->unit == LP_UNIT_CYCLES;
+    return column->detail && (column->provenance == LP_BY_SIMULATION || is_modelled_cycles);
+}
+
 static worth worth_of(const lp_table *table, unsigned index)
 {
     const lp_column *column = lp_table_column(table, index);
-    if (column->key || column->is_asked_for || g_str_has_prefix(column->name, "percent"))
+    if (lp_column_is_key(column) || column->is_asked_for || column->role == LP_ROLE_SHARE)
         return NEEDED;
     gboolean has_any = FALSE, has_more = FALSE;
     for (unsigned i = 0; i < table->rows->len; i++) {
@@ -117,16 +125,19 @@ static worth worth_of(const lp_table *table, unsigned index)
         has_any |= !lp_cell_is_empty(cell);
         has_more |= cell.text || fabs(cell.number) > 0;
     }
-    /* What is simulated is exact, so its interval only repeats it. */
-    if (!has_any || !has_more || strstr(column->name, "_sim_") ||
-        strstr(column->name, "cycles_est_"))
-        return has_any ? ZERO : EMPTY;
+    if (!has_any)
+        return EMPTY;
+    if (!has_more || only_repeats(column))
+        return ZERO;
+
+    if (column->role == LP_ROLE_SAMPLES)
+        return SAMPLES;
     if (column->detail)
-        return g_str_has_suffix(column->name, "_samples") ? SAMPLES
-               : strstr(column->name, "_inclusive")       ? INCLUSIVE
-                                                          : INTERVAL;
+        return column->is_inclusive ? INCLUSIVE : INTERVAL;
+
     /* Only a table with shares has something to stand in for its counts. */
-    if (lp_table_find(table, "percent") < 0 || lp_table_find(table, "imbalance") >= 0)
+    if (lp_table_find_role(table, LP_ROLE_SHARE) < 0 ||
+        lp_table_find_role(table, LP_ROLE_SPREAD) >= 0)
         return NEEDED;
     return column->type != LP_TEXT && (column->type == LP_INTEGER || column->decimals == 0)
                ? COUNT
@@ -137,7 +148,7 @@ static unsigned width_of_values(const lp_table *table, const GArray *fields)
 {
     unsigned width = 0;
     for (unsigned i = 0; i < fields->len; i++)
-        if (!lp_table_column(table, g_array_index(fields, field, i).index)->key)
+        if (!lp_column_is_key(lp_table_column(table, g_array_index(fields, field, i).index)))
             width += g_array_index(fields, field, i).width + GAP;
     return width;
 }
@@ -171,10 +182,10 @@ static void write_grid(const lp_table *table, FILE *out)
 {
     g_autoptr(GArray) fields = g_array_new(FALSE, FALSE, sizeof(field));
     for (unsigned i = 0; i < table->columns->len; i++)
-        if (!lp_table_column(table, i)->key)
+        if (!lp_column_is_key(lp_table_column(table, i)))
             add_field(fields, table, i);
     for (unsigned i = 0; i < table->columns->len; i++)
-        if (lp_table_column(table, i)->key)
+        if (lp_column_is_key(lp_table_column(table, i)))
             add_field(fields, table, i);
 
     unsigned left_out = fit(table, fields, out);

@@ -13,7 +13,7 @@ static inline lp_table *table_of(const char *keys)
     for (char **name = names; *name; name++) {
         gboolean number = **name == '#';
         lp_table_add_column(
-            table, (lp_column){*name + number, number ? LP_INTEGER : LP_TEXT, .key = TRUE});
+            table, (lp_column){*name + number, number ? LP_INTEGER : LP_TEXT, .role = LP_ROLE_KEY});
     }
     static const lp_column values[] = {
         {"percent", LP_REAL, .decimals = 1},  {"cycles", .type = LP_INTEGER},
@@ -90,9 +90,10 @@ static inline profile *profile_new(void)
     made->report = (lp_report){
         .title = "./stencil 4096",
         .caption = "48,000 samples of cycles on Intel Xeon Gold 6148",
-        .first = {"cycles", "cycles", NULL},
-        .misses = {{"cache_misses", "cache misses (L3)", "MEM_LOAD_RETIRED:L3_MISS"},
-                   {"branch_misses", "branch misses", NULL}},
+        .first = {.column = "cycles", .label = "cycles"},
+.ipc = "ipc",
+        .misses = {{"cache_misses", "cache misses (L3)", "MEM_LOAD_RETIRED:L3_MISS", LP_BY_SAMPLING},
+                   {"branch_misses", "branch misses", NULL, LP_BY_SAMPLING}},
     };
     lp_report_borrow(&made->report, "functions", made->functions);
     lp_report_borrow(&made->report, "lines", made->lines);

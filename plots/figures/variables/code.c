@@ -1,6 +1,5 @@
 #include "plots/figures/variables/code.h"
 
-#include "analysis/query/stand_ins.h"
 #include "plots/base/label.h"
 #include "plots/base/text.h"
 #include "plots/figures/drawing/script.h"
@@ -82,7 +81,7 @@ static gboolean add_panel(GString *script, unsigned panel, const lp_measure *mea
     double total;
     g_autoptr(GArray) top = top_rows(table, measure->column, &total);
     /* Exact counts reach down to the loader's start-up, which would fill the panel. */
-    while (lp_column_is_simulated(measure->column) && top->len > 1 &&
+    while (lp_stands_in(measure->provenance) && top->len > 1 &&
            g_array_index(top, ranked, top->len - 1).value < total / 1000)
         g_array_set_size(top, top->len - 1);
     if (top->len == 0)
@@ -191,7 +190,7 @@ gboolean lp_preamble_loops(GString *script, const lp_report *report, const lp_ta
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(ranked));
     for (unsigned row = 0; row < table->rows->len && rows->len < LISTED_ROWS; row++)
         if (lp_table_get(table, row, "loop").text && is_compute(table, row) &&
-            lp_table_get(table, row, report->estimated ? "ipc_est" : "ipc").number > 0 &&
+            lp_table_get(table, row, report->ipc).number > 0 &&
             !isnan(lp_table_get(table, row, report->mpki.column).number))
             g_array_append_vals(rows, &(ranked){.row = row}, 1);
     lp_script_set_text(script, "mpki", report->mpki.column);

@@ -23,7 +23,7 @@ void lp_preamble_common(GString *script, const lp_report *report)
     lp_set_shortened(script, "caveat", report->caveat, LP_CAPTION_WIDTH);
     lp_set_shortened(script, "event", lp_measure_label(&report->first), LP_EVENT_WIDTH);
     lp_script_set_number(script, "skid", report->skid);
-    lp_script_set_number(script, "simulated", report->simulated);
-    lp_script_set_text(script, "ipc", report->estimated ? "ipc_est" : "ipc");
+    lp_script_set_number(script, "simulated", report->misses[0].provenance == LP_BY_SIMULATION);
+    lp_script_set_text(script, "ipc", report->ipc);
     lp_script_set_text(script, "restated", " ");
 }

@@ -43,8 +43,7 @@ static gboolean add_panel(GString *script, unsigned panel, const lp_table *table
 
 static gboolean is_measure(const lp_column *column)
 {
-    return !column->key && !g_str_equal(column->name, "seconds") &&
-           !g_str_equal(column->name, "percent") && !lp_column_qualifies(column);
+    return column->role == LP_ROLE_FIGURE || column->role == LP_ROLE_MISSES;
 }
 
 /* Ratios and metrics say most, so they come first. */
@@ -78,7 +77,7 @@ static void add_series(GString *script, const lp_table *table)
     g_autoptr(GPtrArray) keys = g_ptr_array_new();
     for (unsigned i = 0; i < table->columns->len; i++) {
         const lp_column *column = lp_table_column(table, i);
-        if (column->key && !g_str_equal(column->name, "time") && varies(table, i))
+        if (lp_column_is_key(column) && !g_str_equal(column->name, "time") && varies(table, i))
             g_ptr_array_add(keys, (void *)column->name);
     }
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);

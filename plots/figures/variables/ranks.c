@@ -23,7 +23,7 @@ gboolean lp_preamble_ranks(GString *script, G_GNUC_UNUSED const lp_report *repor
 
 gboolean lp_preamble_rank_ipc(GString *script, const lp_report *report, const lp_table *table)
 {
-    return set_ranks(script, table, report->estimated ? "ipc_est" : "ipc");
+    return set_ranks(script, table, report->ipc);
 }
 
 static void set_heat_labels(GString *script, const lp_table *table, unsigned row)

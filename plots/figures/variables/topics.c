@@ -3,12 +3,10 @@
 #include "plots/figures/drawing/script.h"
 #include "plots/figures/variables/code.h"
 
-const char *lp_topic_unit(const char *column)
+const char *lp_topic_unit(const lp_topic *topic, unsigned value)
 {
-    return g_str_has_suffix(column, "_ns")      ? "ns"
-           : g_str_has_suffix(column, "_bytes") ? "bytes"
-           : g_str_equal(column, "percent")     ? "percent"
-                                                : "count";
+    int column = lp_table_find(topic->table, topic->kind->values[value].column);
+    return lp_unit_name(column >= 0 ? lp_table_column(topic->table, column)->unit : LP_UNIT_NONE);
 }
 
 static void set_item(GString *script, const char *name, unsigned index, const char *text)
@@ -30,7 +28,7 @@ gboolean lp_preamble_topic(GString *script, const lp_topic *topic)
     do {
         set_item(script, "measure", count, kind->values[count].column);
         set_item(script, "label", count, kind->values[count].label);
-        set_item(script, "unit", count, lp_topic_unit(kind->values[count].column));
+        set_item(script, "unit", count, lp_topic_unit(topic, count));
     } while (++count < LP_MOST_TOPIC_VALUES && kind->values[count].column);
     lp_script_set_number(script, "values", count);
     lp_script_set_text(script, "heading", kind->title);

@@ -7,4 +7,4 @@
 gboolean lp_preamble_topic(GString *script, const lp_topic *topic);
 
 /* Of a topic's value: "ns", "bytes", "percent" or "count". */
-const char *lp_topic_unit(const char *column);
+const char *lp_topic_unit(const lp_topic *topic, unsigned value);

@@ -25,11 +25,12 @@ static void add_row(lp_table *table, const char *function, double line, double c
 static lp_table *example(void)
 {
     lp_table *table = lp_table_new();
-    lp_table_add_column(table, (lp_column){"function", LP_TEXT, .key = TRUE});
-    lp_table_add_column(table, (lp_column){"line", LP_INTEGER, .key = TRUE});
+    lp_table_add_column(table, (lp_column){"function", LP_TEXT, .role = LP_ROLE_KEY});
+    lp_table_add_column(table, (lp_column){"line", LP_INTEGER, .role = LP_ROLE_KEY});
     lp_table_add_column(table, (lp_column){"cycles", .type = LP_INTEGER});
     lp_table_add_column(table, (lp_column){"ipc", LP_REAL, .decimals = 2});
-    lp_table_add_column(table, (lp_column){"ipc_low", LP_REAL, .detail = TRUE});
+    lp_table_add_column(table,
+                        (lp_column){"ipc_low", LP_REAL, .role = LP_ROLE_BOUND, .detail = TRUE});
     add_row(table, "f<a, \"b\">", 1200, 12e9, 0.1 + 0.2);
     add_row(table, "計算é", NAN, 0, NAN);
     lp_note_add(table->notes, LP_ON_TABLE, LP_REMARK, "Skid blurs lines.");
