@@ -14,7 +14,7 @@ typedef struct {
 } subject;
 
 typedef struct {
-    const lp_profile *profile;
+    const lp_question *question;
     const lp_annotation_request *request;
     lp_annotation *result;
     GStrv where; /* the request's, and the name's */
@@ -39,7 +39,7 @@ static lp_table *own(const annotator *a, lp_table *table)
 static void refuse_name(const annotator *a, GError **error)
 {
     g_autoptr(lp_table) all =
-        lp_query_run(a->profile, &(lp_query){.by = "line", .where = a->request->where}, error);
+        lp_query_run(a->question, &(lp_query){.by = "line", .where = a->request->where}, error);
     if (!all)
         return;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -84,16 +84,16 @@ static lp_table *find_lines(annotator *a, GError **error)
     static const char *const keys[] = {"function", "file", "symbol"};
     if (!a->request->name) {
         /* A library's spinning is nothing that a user can change. */
-        gboolean waits = !a->request->where && lp_profile_is_parallel(a->profile);
+        gboolean waits = !a->request->where && lp_profile_is_parallel(a->question->profile);
         lp_query query = {.by = "line",
                           .where =
                               waits ? (char *[]){"activity=compute", NULL} : a->request->where};
-        return own(a, lp_query_run(a->profile, &query, error));
+        return own(a, lp_query_run(a->question, &query, error));
     }
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         set_where(a, keys[i], a->request->name);
         lp_query query = {.by = "line", .where = a->where, .self_only = TRUE};
-        lp_table *lines = own(a, lp_query_run(a->profile, &query, error));
+        lp_table *lines = own(a, lp_query_run(a->question, &query, error));
         if (!lines || lines->rows->len > 0)
             return lines;
     }
@@ -111,8 +111,8 @@ static lp_table *tabulate_file_lines(const annotator *a, GError **error)
     lp_filter_ignore_case(filter);
     lp_group_options options = {
         .keys = keys, .filter = filter, .interval_ns = 1000000000, .self_only = TRUE};
-    g_autoptr(lp_grouping) grouping = lp_group_samples(a->profile, &options, error);
-    return grouping ? own(a, lp_tabulate(a->profile, keys, grouping)) : NULL;
+    g_autoptr(lp_grouping) grouping = lp_group_samples(a->question, &options, error);
+    return grouping ? own(a, lp_tabulate(a->question->profile, keys, grouping)) : NULL;
 }
 
 static int compare_subjects(const void *left, const void *right)
@@ -179,13 +179,13 @@ static gboolean add_listings(annotator *a, GError **error)
     if (!lines)
         return FALSE;
     lp_notes *notes = a->result->notes;
-    lp_listing_input source = {a->profile, a->of_files ? tabulate_file_lines(a, error) : lines,
+    lp_listing_input source = {a->question, a->of_files ? tabulate_file_lines(a, error) : lines,
                                notes};
     lp_listing_input code = source;
     /* Not narrowed to the name: the instructions of what is inlined there must not look idle. */
     if (source.table && a->request->with_instructions)
         code.table =
-            own(a, lp_query_run(a->profile,
+            own(a, lp_query_run(a->question,
                                 &(lp_query){.by = "address", .where = a->request->where}, error));
     if (!code.table)
         return FALSE;
@@ -202,14 +202,14 @@ static gboolean add_listings(annotator *a, GError **error)
     return TRUE;
 }
 
-lp_annotation *lp_annotate(const lp_profile *profile, const lp_annotation_request *request,
+lp_annotation *lp_annotate(const lp_question *question, const lp_annotation_request *request,
                            GError **error)
 {
     g_autoptr(lp_annotation) result = g_new(lp_annotation, 1);
     *result = (lp_annotation){g_ptr_array_new_with_free_func((GDestroyNotify)lp_listing_free),
                               lp_notes_new(),
                               g_ptr_array_new_with_free_func((GDestroyNotify)lp_table_free)};
-    annotator a = {.profile = profile, .request = request, .result = result};
+    annotator a = {.question = question, .request = request, .result = result};
     gboolean done = add_listings(&a, error);
     g_strfreev(a.where);
     return done ? g_steal_pointer(&result) : NULL;

@@ -16,7 +16,7 @@ typedef struct {
 } lp_annotation;
 
 /* For a name without samples, the error gives the nearest. */
-lp_annotation *lp_annotate(const lp_profile *profile, const lp_annotation_request *request,
+lp_annotation *lp_annotate(const lp_question *question, const lp_annotation_request *request,
                            GError **error);
 void lp_annotation_free(lp_annotation *annotation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_annotation, lp_annotation_free)

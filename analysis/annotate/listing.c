@@ -32,7 +32,7 @@ lp_listing *lp_listing_new(const lp_listing_input *input)
     g_array_set_clear_func(listing->rows, clear_row);
     unsigned percent = lp_table_find(table, "percent");
     g_array_append_val(listing->margin, percent);
-    const lp_profile_metric *stand_in = lp_stand_in_metric(input->profile, "ipc");
+    const lp_profile_metric *stand_in = lp_stand_in_metric(input->question->profile, "ipc");
     if (!add_to_margin(listing, "ipc") && stand_in)
         add_to_margin(listing, stand_in->column);
     for (unsigned i = 0; i < table->columns->len; i++)
@@ -154,7 +154,7 @@ GArray *lp_sampled_routines(const lp_listing_input *input, const char *function,
                             const char *module)
 {
     GArray *routines = g_array_new(FALSE, FALSE, sizeof(lp_sampled_routine));
-    const GPtrArray *codes = lp_codes_all(input->profile->codes);
+    const GPtrArray *codes = lp_codes_all(input->question->profile->codes);
     for (unsigned i = 0; i < codes->len; i++) {
         lp_code *code = codes->pdata[i];
         if (code->binary && (!module || code->path.text == module))

@@ -1,7 +1,7 @@
 /* Source lines or instructions in reading order, each with its row of a table. */
 #pragma once
 
-#include "analysis/model/profile.h"
+#include "analysis/model/question.h"
 #include "symbols/code/routine.h"
 
 typedef struct {
@@ -25,7 +25,7 @@ typedef struct {
 
 /* What listings are made from. Tables are borrowed, and must outlive them. */
 typedef struct {
-    const lp_profile *profile;
+    const lp_question *question;
     const lp_table *table;
     lp_notes *notes; /* gets one for each source or tool that is missing */
 } lp_listing_input;

@@ -13,7 +13,7 @@ static void add_source_row(const lister *l, const char *file, unsigned line, uns
     GPtrArray *text = g_hash_table_lookup(l->texts, file);
     if (!text) {
         g_autoptr(GError) error = NULL;
-        text = lp_source_read(l->input->profile, l->listing->module, file, &error);
+        text = lp_source_read(l->input->question, l->listing->module, file, &error);
         text = text ? text : g_ptr_array_new();
         lp_add_source_error(l->input->notes, error);
         g_hash_table_insert(l->texts, (void *)file, text);

@@ -122,7 +122,7 @@ lp_listing *lp_list_source(const lp_listing_input *input, const char *function, 
     listing->file = file;
     listing->module = module;
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) text = file ? lp_source_read(input->profile, module, file, &error) : NULL;
+    g_autoptr(GPtrArray) text = file ? lp_source_read(input->question, module, file, &error) : NULL;
     lp_add_source_error(input->notes, error);
     g_autoptr(GHashTable) counts = find_counts(listing);
     g_autoptr(GArray) spans =

@@ -21,6 +21,7 @@ typedef enum {
     LP_ROLE_SHARE,    /* of the first event's total */
     LP_ROLE_DURATION, /* of the row */
     LP_ROLE_MISSES,   /* or faults */
+    LP_ROLE_RATIO,    /* such as IPC, which does not add up */
     LP_ROLE_SPREAD,   /* of the first event over ranks or threads */
 
     /* These say how far to trust another column. */

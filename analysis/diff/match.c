@@ -238,7 +238,7 @@ unsigned lp_align_line(const GPtrArray *old, unsigned old_start, const GPtrArray
 
 static const GPtrArray *text_of(unit *u)
 {
-    if (!u->text && !(u->text = lp_source_read(u->profile, NULL, u->path, NULL)))
+    if (!u->text && !(u->text = lp_source_read(LP_WHOLE_RUN_OF(u->profile), NULL, u->path, NULL)))
         u->text = g_ptr_array_new();
     return u->text;
 }

@@ -205,12 +205,12 @@ static lp_grouping *group(const collector *c, lp_calls *calls, GError **error)
     if (calls)
         g_ptr_array_add(keys, (void *)&lp_call_key);
     g_ptr_array_add(keys, (void *)&lp_repeat_key);
-    lp_grouping *grouping =
-        lp_query_group_by(c->profile, &(lp_query){.where = c->query->where}, keys, calls, error);
+    lp_grouping *grouping = lp_query_group_by(
+        LP_WHOLE_RUN_OF(c->profile), &(lp_query){.where = c->query->where}, keys, calls, error);
     /* A renamed binary is known by its symbols, which must have been looked up. */
     if (grouping && grouping->needs & LP_NEEDS_MODULE && !(grouping->needs & LP_NEEDS_OFFSET)) {
         g_autoptr(lp_table) symbols G_GNUC_UNUSED =
-            lp_query_run(c->profile, &(lp_query){.by = "symbol"}, NULL);
+            lp_query_run(LP_WHOLE_RUN_OF(c->profile), &(lp_query){.by = "symbol"}, NULL);
     }
     return grouping;
 }

@@ -20,6 +20,10 @@
 
 enum { KEYS = 3, MOST_FINDINGS = 3 };
 
+typedef enum { NO_CAUSE, WAITING, MORE_WORK, SERIAL, IMBALANCE } loss_cause;
+
+static const char *const cause_names[] = {NULL, "waiting", "more work", "serial", "imbalance"};
+
 typedef struct {
     double seconds, cpu_seconds; /* of the slowest worker, and of all */
 } timing;
@@ -66,7 +70,7 @@ static lp_table *ask(const study *s, const lp_profile *profile, lp_query query, 
         g_ptr_array_add(s->where, "rank=*");
     g_ptr_array_add(s->where, NULL);
     query.where = (char **)s->where->pdata;
-    lp_table *table = lp_query_run(profile, &query, error);
+    lp_table *table = lp_query_run(LP_WHOLE_RUN_OF(profile), &query, error);
     if (!table || (table->rows->len > 0 && !isnan(number_in(table, 0, "seconds_est"))))
         return table;
     FAIL(error, "%s has no samples of cycles or a clock%s", profile->name,
@@ -175,19 +179,19 @@ static double lost_at(const study *s, const subject *own, unsigned at)
                                      point_at(s, at)->workers;
 }
 
-static const char *cause_at(const study *s, const subject *own, unsigned at)
+static loss_cause cause_at(const study *s, const subject *own, unsigned at)
 {
     const point *p = point_at(s, at);
     timing t = own->at[at];
     double lost = lost_at(s, own, at), workers = p->workers;
     if (own == s->subjects->pdata[0] ||
         !(lost >= NOTABLE_LOSS * p->busiest_seconds / p->recordings))
-        return NULL;
+        return NO_CAUSE;
     if (own->is_waiting)
-        return "waiting";
+        return WAITING;
     if ((t.cpu_seconds - own->at[0].cpu_seconds * growth_at(s, at)) / workers > lost / 2)
-        return "more work";
-    return t.seconds >= SERIAL_SHARE * t.cpu_seconds ? "serial" : "imbalance";
+        return MORE_WORK;
+    return t.seconds >= SERIAL_SHARE * t.cpu_seconds ? SERIAL : IMBALANCE;
 }
 
 static double speedup_at(const study *s, const subject *own, unsigned at)
@@ -243,24 +247,24 @@ static lp_table *tabulate(const study *s)
         for (unsigned at = 0; at < s->points->len; at++) {
             const subject *own = s->subjects->pdata[i];
             lp_cell figures[] = {
-                lp_number(point_at(s, at)->workers),  lp_number(own->at[at].seconds),
-                lp_number(own->at[at].cpu_seconds),   lp_number(speedup_at(s, own, at)),
-                lp_number(efficiency_at(s, own, at)), lp_number(lost_at(s, own, at)),
-                lp_text(cause_at(s, own, at))};
+                lp_number(point_at(s, at)->workers),       lp_number(own->at[at].seconds),
+                lp_number(own->at[at].cpu_seconds),        lp_number(speedup_at(s, own, at)),
+                lp_number(efficiency_at(s, own, at)),      lp_number(lost_at(s, own, at)),
+                lp_text(cause_names[cause_at(s, own, at)])};
             memcpy(mempcpy(lp_table_add_row(table), own->cells, sizeof own->cells), figures,
                    sizeof figures);
         }
     return table;
 }
 
-static char *explain(const study *s, const subject *own, const char *cause, unsigned at)
+static char *explain(const study *s, const subject *own, loss_cause cause, unsigned at)
 {
     timing t = own->at[at];
-    if (g_str_equal(cause, "more work"))
+    if (cause == MORE_WORK)
         return g_strdup_printf("its CPU time grows from %.3g s to %.3g s, as with repeated work "
                                "or contention for memory",
                                own->at[0].cpu_seconds, t.cpu_seconds);
-    if (g_str_equal(cause, "serial"))
+    if (cause == SERIAL)
         return g_strdup("it is serial");
     return g_strdup_printf("its slowest worker takes %.1f times the mean",
                            t.seconds * point_at(s, at)->workers / t.cpu_seconds);
@@ -321,8 +325,8 @@ static GPtrArray *list_findings(const study *s, const lp_profile *largest)
     for (int waiting = 0; waiting <= 1; waiting++)
         for (unsigned i = 1, told = 0; i < s->subjects->len && told < MOST_FINDINGS; i++) {
             const subject *own = s->subjects->pdata[i];
-            const char *cause = cause_at(s, own, last);
-            if (!cause || own->is_waiting != waiting)
+            loss_cause cause = cause_at(s, own, last);
+            if (cause == NO_CAUSE || own->is_waiting != waiting)
                 continue;
             g_autofree char *why = waiting ? NULL : explain(s, own, cause, last);
             if (waiting)
@@ -385,7 +389,10 @@ lp_scaling *lp_scaling_new(const GPtrArray *profiles, const lp_scaling_query *qu
     }
     g_ptr_array_sort(subjects, most_lost_first);
     lp_scaling *scaling = g_new(lp_scaling, 1);
-    *scaling = (lp_scaling){tabulate(&s), points->len, list_findings(&s, profiles->pdata[largest])};
+    *scaling = (lp_scaling){tabulate(&s), points->len, list_findings(&s, profiles->pdata[largest]),
+                            g_new(gboolean, subjects->len)};
+    for (unsigned i = 0; i < subjects->len; i++)
+        scaling->is_waiting[i] = ((const subject *)subjects->pdata[i])->is_waiting;
     return scaling;
 }
 
@@ -393,16 +400,8 @@ void lp_scaling_free(lp_scaling *scaling)
 {
     lp_table_free(scaling->table);
     g_ptr_array_unref(scaling->findings);
+    g_free(scaling->is_waiting);
     g_free(scaling);
-}
-
-gboolean lp_scaling_is_waiting(const lp_scaling *scaling, unsigned row)
-{
-    const char *function = lp_table_get(scaling->table, row, "function").text;
-    for (lp_activity activity = 0; activity < LP_ACTIVITIES; activity++)
-        if (lp_activities[activity].row && g_strcmp0(function, lp_activities[activity].row) == 0)
-            return TRUE;
-    return FALSE;
 }
 
 gboolean lp_scaling_matters(const lp_scaling *scaling, unsigned row)

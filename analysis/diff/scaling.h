@@ -17,7 +17,8 @@ typedef struct {
      * comes first, and then the functions that lose most at the largest count. */
     lp_table *table;
     unsigned points;
-    GPtrArray *findings; /* of char *: what stops scaling */
+    GPtrArray *findings;  /* of char *: what stops scaling */
+    gboolean *is_waiting; /* for each function: it stands for the waiting in a library */
 } lp_scaling;
 
 /* `profiles` is of lp_profile, in any order. Those with the same count are averaged. */
@@ -25,8 +26,6 @@ lp_scaling *lp_scaling_new(const GPtrArray *profiles, const lp_scaling_query *qu
                            GError **error);
 /* Whether the function of a row, its first, takes enough time anywhere to be shown to people. */
 gboolean lp_scaling_matters(const lp_scaling *scaling, unsigned row);
-/* Whether a row stands for the waiting in a library. */
-gboolean lp_scaling_is_waiting(const lp_scaling *scaling, unsigned row);
 
 void lp_scaling_free(lp_scaling *scaling);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_scaling, lp_scaling_free)

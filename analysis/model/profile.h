@@ -1,4 +1,5 @@
-/* A recording, opened for questions: its parts, and what their counters say taken together. */
+/* A recording: its parts, and what their counters say taken together. It is read-only; what a
+ * command wants of it is in analysis/model/question.h. */
 #pragma once
 
 #include "analysis/base/error.h"
@@ -47,11 +48,6 @@ typedef struct {
     const lp_part *part; /* its first, if the job was launched several times */
 } lp_profile_rank;
 
-/* For another thread to watch. Each query reads all the files once more. */
-typedef struct {
-    int files, done;
-} lp_meter;
-
 typedef struct {
     lp_folder *folder;
     const char *name;    /* as the user gave it, with any periods */
@@ -61,20 +57,10 @@ typedef struct {
     GPtrArray *problems; /* sentences on the files that cannot be read */
     GArray *ranks;       /* of lp_profile_rank: each recorded rank once, rising */
     uint64_t job_size;   /* in ranks, recorded or not; 0 if no launcher said */
-    lp_codes *codes;
-    char *const *source_map;    /* OLD=NEW entries that the caller owns; or NULL */
-    gboolean withholds_sources; /* no question gets any text of a source */
-    GHashTable *sources_read;   /* a source's path -> the interned SHA-256 of the text given out */
-    lp_meter *meter;            /* the caller's; or NULL */
-    lp_frames *frames;
     gboolean has_stacks;
     gboolean has_pauses;
-    gboolean has_callees;  /* samples with their caller, even without stacks */
-    gboolean has_unprobed; /* threads in which a probe did not work */
-    gboolean
-        has_window; /* the caller wants only the samples between these times after the start: */
-    double from_ns, to_ns;
-    uint64_t step_ns;                 /* that the caller wants of timelines; 0 to have one chosen */
+    gboolean has_callees;             /* samples with their caller, even without stacks */
+    gboolean has_unprobed;            /* threads in which a probe did not work */
     double task_ns, watched_ns, lost; /* as in lp_progress_record */
     double user_ns, system_ns;        /* of the parts that ended, with any delay */
     gboolean tells_code;              /* its samples lie in modules, functions and lines */
@@ -82,6 +68,11 @@ typedef struct {
     gboolean has_readings; /* its samples are counters' readings, which rows scale and average */
     gboolean is_imported;  /* from perf, so without counter readings */
     unsigned repeats;      /* the whole runs: counts are their mean, samples their sum */
+
+    /* What has been looked up so far. It only grows, and changes no answer. */
+    lp_codes *codes;
+    lp_frames *frames;
+    GHashTable *sources_read; /* a source's path -> the interned SHA-256 of the text given out */
 } lp_profile;
 
 /* The name of a folder, perhaps with periods as in analysis/model/periods.h. */

@@ -84,6 +84,7 @@ lp_column lp_metric_column(const lp_profile_metric *metric)
                        .type = LP_REAL,
                        .decimals = metric->decimals,
                        .unit = is_cycles ? LP_UNIT_CYCLES : LP_UNIT_NONE,
+                       .role = is_cycles ? LP_ROLE_FIGURE : LP_ROLE_RATIO,
                        .provenance = metric->provenance};
 }
 
@@ -102,6 +103,7 @@ static lp_column ratio_column(const lp_ratio_rule *rule)
     return (lp_column){.name = rule->column,
                        .type = LP_REAL,
                        .decimals = rule->decimals,
+                       .role = LP_ROLE_RATIO,
                        .provenance = LP_BY_SAMPLING};
 }
 

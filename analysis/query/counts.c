@@ -13,7 +13,8 @@ typedef struct {
 } figure;
 
 typedef struct {
-    const lp_profile *profile;
+    const lp_question *question;
+    const lp_profile *profile; /* the question's */
     const lp_grouping *grouping;
     lp_table *table;
     unsigned width; /* of the keys */
@@ -81,7 +82,8 @@ static void add_figures(counts *c)
 
     for (const lp_ratio_rule *rule = lp_ratio_rules; rule->column; rule++)
         add_figure(c, (figure){.kind = RATIO, .of = rule},
-                   (lp_column){rule->column, LP_REAL, 3, .provenance = LP_BY_COUNTING});
+                   (lp_column){rule->column, LP_REAL, 3, .role = LP_ROLE_RATIO,
+                               .provenance = LP_BY_COUNTING});
     for (unsigned i = 0; i < profile->metrics->len; i++) {
         const lp_profile_metric *metric = profile->metrics->pdata[i];
         add_figure(c, (figure){.kind = METRIC, .of = metric, .is_asked = TRUE},
@@ -98,8 +100,8 @@ static void add_spans(counts *c, const lp_part *part)
     for (unsigned i = 0; i < spans->len; i++) {
         const lp_span_record *span = spans->pdata[i];
         double start_ns = (double)lp_slot_start_ns(part, span->time_us, 0);
-        if (c->profile->has_window &&
-            (start_ns < c->profile->from_ns || start_ns >= c->profile->to_ns))
+        if (c->question->has_window &&
+            (start_ns < c->question->from_ns || start_ns >= c->question->to_ns))
             continue;
         lp_span_record sum = {.repeat = span->repeat};
         if (c->time_key >= 0)
@@ -247,14 +249,16 @@ static int position_of(const lp_table *table, const char *key)
     return column >= 0 && lp_column_is_key(lp_table_column(table, column)) ? column : -1;
 }
 
-lp_table *lp_tabulate_counts(const lp_profile *profile, const GPtrArray *keys,
+lp_table *lp_tabulate_counts(const lp_question *question, const GPtrArray *keys,
                              const lp_grouping *grouping)
 {
+    const lp_profile *profile = question->profile;
     g_autoptr(GArray) figures = g_array_new(FALSE, FALSE, sizeof(figure));
     g_autoptr(lp_records) spans = lp_records_new();
     g_autoptr(GHashTable) rows =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
-    counts c = {.profile = profile,
+    counts c = {.question = question,
+                .profile = profile,
                 .grouping = grouping,
                 .table = lp_table_new(),
                 .width = keys->len - 1,

@@ -19,7 +19,8 @@ typedef struct {
 } module;
 
 typedef struct {
-    const lp_profile *profile;
+    const lp_question *question;
+    const lp_profile *profile; /* the question's */
     const lp_group_options *options;
     const lp_profile_event *first;
     GPtrArray *parts; /* by rank */
@@ -284,7 +285,7 @@ static void *sum_part(unsigned index, void *data)
     /* In the C library it takes the function to tell whose work a sample is. */
     if (needs & LP_NEEDS_STACK)
         needs |= LP_NEEDS_OFFSET;
-    return lp_sums_of(g->profile, g->parts->pdata[index], needs, g->result->interval_ns);
+    return lp_sums_of(g->question, g->parts->pdata[index], needs, g->result->interval_ns);
 }
 
 /* Loops cannot do without objdump; lines can. */
@@ -309,8 +310,8 @@ static void add_part(unsigned index, void *result, void *data)
     const lp_part *part = g->parts->pdata[index];
     if (!g->error)
         g->error = g_steal_pointer(&sums->error);
-    if (g->profile->meter)
-        g_atomic_int_inc(&g->profile->meter->done);
+    if (g->question->meter)
+        g_atomic_int_inc(&g->question->meter->done);
     /* Later ranks have few new addresses, and a filter may spare whole binaries. */
     if (index == 0 && g->result->needs & LP_NEEDS_PLACE && !lp_filter_needs(g->options->filter))
         lp_place_ahead(g->profile, part, sums);
@@ -341,9 +342,10 @@ static unsigned count_of_code(const GPtrArray *keys)
     return count;
 }
 
-lp_grouping *lp_group_samples(const lp_profile *profile, const lp_group_options *options,
+lp_grouping *lp_group_samples(const lp_question *question, const lp_group_options *options,
                               GError **error)
 {
+    const lp_profile *profile = question->profile;
     g_autoptr(lp_grouping) result = g_new0(lp_grouping, 1);
     result->groups = g_ptr_array_new_with_free_func(lp_group_free);
     result->totals = g_new0(lp_tally, profile->events->len);
@@ -363,10 +365,12 @@ lp_grouping *lp_group_samples(const lp_profile *profile, const lp_group_options 
     g_autoptr(GHashTable) groups = g_hash_table_new(hash_group, same_group);
     g_autoptr(GHashTable) modules = g_hash_table_new_full(NULL, NULL, NULL, free_module);
     g_autoptr(GPtrArray) parts = g_ptr_array_new();
-    for (unsigned i = 0; i < profile->parts->len; i++)
-        g_ptr_array_add(parts, profile->parts->pdata[i]);
+    const GPtrArray *asked = question->only_parts ? question->only_parts : profile->parts;
+    for (unsigned i = 0; i < asked->len; i++)
+        g_ptr_array_add(parts, asked->pdata[i]);
     g_ptr_array_sort(parts, compare_ranks);
-    grouper g = {.profile = profile,
+    grouper g = {.question = question,
+                 .profile = profile,
                  .options = options,
                  .first = lp_profile_first(profile),
                  .parts = parts,

@@ -1,6 +1,7 @@
 /* Adds up a profile's samples by key. Memory grows with the distinct sites, not the samples. */
 #pragma once
 
+#include "analysis/model/question.h"
 #include "analysis/query/across.h"
 
 typedef struct {
@@ -15,5 +16,5 @@ typedef struct {
 } lp_group_options;
 
 /* Reads the parts on all allowed cores. */
-lp_grouping *lp_group_samples(const lp_profile *profile, const lp_group_options *options,
+lp_grouping *lp_group_samples(const lp_question *question, const lp_group_options *options,
                               GError **error);

@@ -262,13 +262,15 @@ static void add_headline(lp_notes *notes, const lp_profile *profile, const lp_gr
                     (samples + grouping->merged) / samples, ceil(heaviest));
 }
 
-static void add_blind_spots(lp_notes *notes, const lp_profile *profile, const lp_grouping *grouping)
+static void add_blind_spots(lp_notes *notes, const lp_question *question,
+                            const lp_grouping *grouping)
 {
+    const lp_profile *profile = question->profile;
     const lp_profile_event *first = lp_profile_first(profile);
     if (!first)
         return;
     g_autoptr(GString) text = g_string_new(NULL);
-    if (profile->has_window)
+    if (question->has_window)
         g_string_assign(text, "Shares are of the samples within --from and --to. ");
     else if (!first->formula && first->total > 0 && !profile->is_imported)
         g_string_printf(text, "The samples explain %.0f%% of the counted %s. ",
@@ -321,12 +323,14 @@ static void add_time_base(lp_notes *notes, const lp_profile *profile)
             names->str);
 }
 
-void lp_add_sampling_notes(lp_notes *notes, const lp_profile *profile, const lp_grouping *grouping)
+void lp_add_sampling_notes(lp_notes *notes, const lp_question *question,
+                           const lp_grouping *grouping)
 {
+    const lp_profile *profile = question->profile;
     const lp_profile_event *first = lp_profile_first(profile);
     if (!first || !lp_stands_in(first->provenance)) {
         add_headline(notes, profile, grouping);
-        add_blind_spots(notes, profile, grouping);
+        add_blind_spots(notes, question, grouping);
         lp_add_stack_notes(notes, profile, grouping);
     }
     add_time_base(notes, profile);

@@ -1,6 +1,7 @@
 /* The sentences that say how far to trust a table. */
 #pragma once
 
+#include "analysis/model/question.h"
 #include "analysis/query/group.h"
 #include "analysis/query/keys.h"
 
@@ -12,7 +13,8 @@ void lp_add_recording_notes(lp_notes *notes, const lp_profile *profile);
 void lp_add_counter_notes(lp_notes *notes, const lp_profile *profile);
 
 /* What the samples are, what they miss, and which binaries lack names or lines. */
-void lp_add_sampling_notes(lp_notes *notes, const lp_profile *profile, const lp_grouping *grouping);
+void lp_add_sampling_notes(lp_notes *notes, const lp_question *question,
+                           const lp_grouping *grouping);
 
 /* The last of those. */
 void lp_add_module_notes(lp_notes *notes, const lp_profile *profile, const lp_grouping *grouping);

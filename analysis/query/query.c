@@ -108,8 +108,9 @@ static void add_script_note(lp_table *table, const lp_profile *profile, lp_needs
                         "functions are named only in call stacks; record with -g.");
 }
 
-void lp_query_add_notes(lp_table *table, const lp_profile *profile, const lp_grouping *grouping)
+void lp_query_add_notes(lp_table *table, const lp_question *question, const lp_grouping *grouping)
 {
+    const lp_profile *profile = question->profile;
     lp_add_recording_notes(table->notes, profile);
     if (profile->has_readings) {
         lp_add_counter_notes(table->notes, profile);
@@ -120,12 +121,12 @@ void lp_query_add_notes(lp_table *table, const lp_profile *profile, const lp_gro
     if (table->rows->len == 0)
         lp_note_add(table->notes, LP_ON_TABLE, LP_REMARK, "%s",
                     has_samples(profile, grouping) ? "No sample matches --where."
-                    : profile->has_window          ? "There are no samples within --from and --to."
+                    : question->has_window         ? "There are no samples within --from and --to."
                     : !part->end || part->run->delay_ns || !lp_profile_first(profile)
                         ? "There are no samples."
                         : "There are no samples: no thread ran long enough for this rate.");
     lp_add_counter_notes(table->notes, profile);
-    lp_add_sampling_notes(table->notes, profile, grouping);
+    lp_add_sampling_notes(table->notes, question, grouping);
     add_own_code_note(table, profile, grouping);
     lp_add_data_notes(table);
     lp_add_blocked_note(table);
@@ -160,16 +161,17 @@ static gboolean check_counted(const lp_profile *profile, lp_needs needs, GError 
     return !(needs & ~held || held & ~needs & LP_NEEDS_REGION);
 }
 
-static gboolean check_keys(const lp_profile *profile, const lp_group_options *options,
+static gboolean check_keys(const lp_question *question, const lp_group_options *options,
                            GError **error)
 {
+    const lp_profile *profile = question->profile;
     if (options->across_needs == LP_NEEDS_RANK && profile->ranks->len == 0) {
         g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
                     "this recording has no ranks; --across thread compares its threads");
         return FALSE;
     }
     lp_needs needs = lp_keys_needs(options->keys) | lp_filter_needs(options->filter) |
-                     options->across_needs | (profile->has_window ? LP_NEEDS_TIME : 0);
+                     options->across_needs | (question->has_window ? LP_NEEDS_TIME : 0);
     if (needs & LP_NEEDS_TIME && ((const lp_part *)profile->parts->pdata[0])->is_timeless) {
         g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
                     "a merged recording no longer has its samples' times; report the one that it "
@@ -180,20 +182,22 @@ static gboolean check_keys(const lp_profile *profile, const lp_group_options *op
 }
 
 /* `shown` are the keys that have columns. */
-static lp_table *tabulate(const lp_profile *profile, lp_group_options options,
+static lp_table *tabulate(const lp_question *question, lp_group_options options,
                           const GPtrArray *shown, GError **error)
 {
+    const lp_profile *profile = question->profile;
     g_autoptr(lp_across) across = options.across =
         options.across_needs ? lp_across_new(profile, options.across_needs, shown, options.filter)
                              : NULL;
-    g_autoptr(lp_grouping) grouping = lp_group_samples(profile, &options, error);
+    g_autoptr(lp_grouping) grouping = lp_group_samples(question, &options, error);
     if (!grouping)
         return NULL;
-    lp_table *table =
-        (profile->has_readings ? lp_tabulate_counts : lp_tabulate)(profile, options.keys, grouping);
+    lp_table *table = question->profile->has_readings
+                          ? lp_tabulate_counts(question, options.keys, grouping)
+                          : lp_tabulate(question->profile, options.keys, grouping);
     if (across)
         lp_across_add_columns(across, table);
-    lp_query_add_notes(table, profile, grouping);
+    lp_query_add_notes(table, question, grouping);
     return table;
 }
 
@@ -222,29 +226,31 @@ static lp_group_options options_of(const lp_profile *profile, const lp_query *qu
                                                                 : 1000000000};
 }
 
-lp_grouping *lp_query_group_by(const lp_profile *profile, const lp_query *query,
+lp_grouping *lp_query_group_by(const lp_question *question, const lp_query *query,
                                const GPtrArray *keys, struct lp_calls *calls, GError **error)
 {
     g_autoptr(lp_filter) filter = lp_filter_parse(query->where, error);
     if (!filter)
         return NULL;
-    lp_group_options options = options_of(profile, query, keys, filter);
+    lp_group_options options = options_of(question->profile, query, keys, filter);
     options.calls = calls;
-    return check_keys(profile, &options, error) ? lp_group_samples(profile, &options, error) : NULL;
+    return check_keys(question, &options, error) ? lp_group_samples(question, &options, error)
+                                                 : NULL;
 }
 
-lp_grouping *lp_query_group(const lp_profile *profile, const lp_query *query, const lp_key *key,
+lp_grouping *lp_query_group(const lp_question *question, const lp_query *query, const lp_key *key,
                             struct lp_calls *calls, GError **error)
 {
     g_autoptr(GPtrArray) keys = expand(query->by ? query->by : "", error);
     if (!keys)
         return NULL;
     g_ptr_array_insert(keys, 0, (void *)key);
-    return lp_query_group_by(profile, query, keys, calls, error);
+    return lp_query_group_by(question, query, keys, calls, error);
 }
 
-lp_table *lp_query_run(const lp_profile *profile, const lp_query *query, GError **error)
+lp_table *lp_query_run(const lp_question *question, const lp_query *query, GError **error)
 {
+    const lp_profile *profile = question->profile;
     gboolean counted = profile->has_readings;
     g_autoptr(GPtrArray) shown = keys_of(profile, query, error);
     g_autoptr(lp_filter) filter = shown ? lp_filter_parse(query->where, error) : NULL;
@@ -253,15 +259,15 @@ lp_table *lp_query_run(const lp_profile *profile, const lp_query *query, GError 
     g_autoptr(GPtrArray) keys = keys_of(profile, query, NULL);
     lp_group_options options = options_of(profile, query, keys, filter);
     if ((query->across && !(options.across_needs = lp_across_needs(query->across, error))) ||
-        !check_keys(profile, &options, error))
+        !check_keys(question, &options, error))
         return NULL;
     if (counted)
         g_ptr_array_add(keys, (void *)&lp_repeat_key);
-    g_autoptr(lp_table) table = tabulate(profile, options, shown, error);
+    g_autoptr(lp_table) table = tabulate(question, options, shown, error);
     if (table && table->rows->len == 0 && query->where) {
         lp_table_free(table);
         lp_filter_ignore_case(filter);
-        table = tabulate(profile, options, shown, error);
+        table = tabulate(question, options, shown, error);
     }
     if (!table)
         return NULL;

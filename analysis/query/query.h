@@ -17,15 +17,15 @@ typedef struct {
 /* Finds the mistakes that need no recording to be seen. */
 gboolean lp_query_check(const lp_query *query, GError **error);
 
-lp_table *lp_query_run(const lp_profile *profile, const lp_query *query, GError **error);
+lp_table *lp_query_run(const lp_question *question, const lp_query *query, GError **error);
 
 /* The same in steps, by a key of the caller's own and then those of the query, if it has any. */
-lp_grouping *lp_query_group(const lp_profile *profile, const lp_query *query, const lp_key *key,
+lp_grouping *lp_query_group(const lp_question *question, const lp_query *query, const lp_key *key,
                             struct lp_calls *calls, GError **error);
 /* By an array of lp_key, in place of the query's. */
-lp_grouping *lp_query_group_by(const lp_profile *profile, const lp_query *query,
+lp_grouping *lp_query_group_by(const lp_question *question, const lp_query *query,
                                const GPtrArray *keys, struct lp_calls *calls, GError **error);
-void lp_query_add_notes(lp_table *table, const lp_profile *profile, const lp_grouping *grouping);
+void lp_query_add_notes(lp_table *table, const lp_question *question, const lp_grouping *grouping);
 
 /* As in lp_query. Rows that tie keep their order. */
 gboolean lp_sort_by(lp_table *table, const char *columns, GError **error);

@@ -1,7 +1,7 @@
 #include "analysis/query/sums.h"
 
 typedef struct {
-    const lp_profile *profile;
+    const lp_question *question;
     const lp_part *part;
     lp_sample mask;
     uint64_t interval_ns;
@@ -63,10 +63,10 @@ static double scale_of(const lp_part *part, const lp_sample *sample)
 
 static gboolean is_in_window(const adder *a, const lp_sample *sample)
 {
-    if (!a->profile->has_window)
+    if (!a->question->has_window)
         return TRUE;
     double time_ns = (double)lp_slot_start_ns(a->part, sample->time_us, 0);
-    return time_ns >= a->profile->from_ns && time_ns < a->profile->to_ns;
+    return time_ns >= a->question->from_ns && time_ns < a->question->to_ns;
 }
 
 static void add_samples(const lp_sample *samples, size_t count, void *data)
@@ -82,7 +82,7 @@ static void add_samples(const lp_sample *samples, size_t count, void *data)
         if (event < 0 || !is_in_window(a, sample))
             continue;
         /* Whole weights make rows add up to exactly the same total under every key. */
-        const lp_profile_event *kind = a->profile->events->pdata[event];
+        const lp_profile_event *kind = a->question->profile->events->pdata[event];
         double unscaled =
             kind->traits & LP_SIGNED ? (double)(int64_t)sample->weight : (double)sample->weight;
         double weight = rint(unscaled * scale), merged = (double)(int64_t)sample->merged;
@@ -118,9 +118,10 @@ static gboolean fits_keys(const lp_profile_event *event, lp_needs needs)
             !(needs & (LP_NEEDS_MODULE | LP_NEEDS_CPU | LP_NEEDS_TIME | LP_NEEDS_DETAIL)));
 }
 
-lp_sums *lp_sums_of(const lp_profile *profile, const lp_part *part, lp_needs needs,
+lp_sums *lp_sums_of(const lp_question *question, const lp_part *part, lp_needs needs,
                     uint64_t interval_ns)
 {
+    const lp_profile *profile = question->profile;
     lp_sums *sums = g_new0(lp_sums, 1);
     sums->sites = lp_distinct_new(sizeof(lp_site_sum) + profile->events->len * sizeof(lp_tally));
     sums->frames = needs & LP_NEEDS_STACK ? lp_part_frames(part) : NULL;
@@ -130,7 +131,7 @@ lp_sums *lp_sums_of(const lp_profile *profile, const lp_part *part, lp_needs nee
     for (uint64_t id = 0; (record = lp_records_find(part->records, LP_EVENT, &id)); id++) {
         const lp_profile_event *event = lp_profile_column(profile, lp_text(record->column).text);
         int index = event && !event->missing && lp_part_measures(part, record) &&
-                            fits_keys(event, needs | (profile->has_window ? LP_NEEDS_TIME : 0))
+                            fits_keys(event, needs | (question->has_window ? LP_NEEDS_TIME : 0))
                         ? (int)event->index
                         : -1;
         g_array_append_val(events, index);
@@ -141,7 +142,7 @@ lp_sums *lp_sums_of(const lp_profile *profile, const lp_part *part, lp_needs nee
     }
     lp_part_visit(
         part, add_samples,
-        &(adder){profile, part, mask_of(needs), interval_ns, events, is_scaled(part), sums},
+        &(adder){question, part, mask_of(needs), interval_ns, events, is_scaled(part), sums},
         &sums->error);
     return sums;
 }

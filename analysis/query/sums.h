@@ -3,6 +3,7 @@
 
 #include "analysis/base/ratio.h"
 #include "analysis/base/sample_set.h"
+#include "analysis/model/question.h"
 #include "analysis/query/keys.h"
 
 typedef struct {
@@ -18,7 +19,7 @@ typedef struct {
     GError *error;      /* if the file can no longer be read */
 } lp_sums;
 
-lp_sums *lp_sums_of(const lp_profile *profile, const lp_part *part, lp_needs needs,
+lp_sums *lp_sums_of(const lp_question *question, const lp_part *part, lp_needs needs,
                     uint64_t interval_ns);
 void lp_sums_free(lp_sums *sums);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_sums, lp_sums_free)

@@ -163,11 +163,11 @@ static team compare_threads(lp_balance *balance, const lp_profile *profile)
         profile->parts->pdata[0]};
 }
 
-static lp_table *compute_by(const lp_profile *profile, const char *by, char *const who[2],
+static lp_table *compute_by(const lp_question *question, const char *by, char *const who[2],
                             GError **error)
 {
     char *where[] = {"activity=compute", who[0], who[1], NULL};
-    return lp_query_run(profile, &(lp_query){.by = by, .where = where}, error);
+    return lp_query_run(question, &(lp_query){.by = by, .where = where}, error);
 }
 
 static lp_cause place_in(const lp_table *lines, unsigned row)
@@ -195,17 +195,18 @@ static void keep_cause(lp_balance *balance, lp_cause cause)
         balance->causes[at] = cause;
 }
 
-static gboolean find_causes(lp_balance *balance, const lp_profile *profile, const team *t,
+static gboolean find_causes(lp_balance *balance, const lp_question *question, const team *t,
                             GError **error)
 {
+    const lp_profile *profile = question->profile;
     /* One file of thousands is read. Shares would be of that file, but amounts are right. */
     g_autoptr(GPtrArray) one = g_ptr_array_new();
     g_ptr_array_add(one, (void *)t->part);
-    lp_profile narrow = *profile;
-    narrow.parts = t->part->run->passes > 1 ? profile->parts : one;
+    lp_question narrow = *question;
+    narrow.only_parts = t->part->run->passes > 1 ? NULL : one;
     g_autoptr(lp_table) threads = compute_by(&narrow, "thread", t->slowest, error);
     g_autoptr(lp_table) own = threads ? compute_by(&narrow, "line", t->slowest, error) : NULL;
-    g_autoptr(lp_table) all = own ? compute_by(profile, "line", t->all, error) : NULL;
+    g_autoptr(lp_table) all = own ? compute_by(question, "line", t->all, error) : NULL;
     if (!all)
         return FALSE;
     if (threads->rows->len == 0)
@@ -232,13 +233,14 @@ gboolean lp_balance_is_beyond_noise(const lp_balance *balance, const lp_profile 
     return (balance->max - balance->mean) * samples_each >= LP_LEAST_SAMPLES;
 }
 
-lp_balance *lp_balance_new(const lp_profile *profile, GError **error)
+lp_balance *lp_balance_new(const lp_question *question, GError **error)
 {
+    const lp_profile *profile = question->profile;
     g_autoptr(lp_balance) balance = g_new0(lp_balance, 1);
     balance->across = profile->ranks->len ? "rank" : "thread";
     balance->imbalance = balance->elapsed_each = NAN;
     g_autofree char *by = g_strconcat(balance->across, ",activity", NULL);
-    if (!(balance->rows = lp_query_run(profile, &(lp_query){.by = by}, error)))
+    if (!(balance->rows = lp_query_run(question, &(lp_query){.by = by}, error)))
         return NULL;
     add_up(balance, profile);
     if (isnan(balance->seconds_each) || !(is_of_ranks(balance) || balance->spent[LP_OPENMP] > 0))
@@ -248,7 +250,7 @@ lp_balance *lp_balance_new(const lp_profile *profile, GError **error)
     if (t.count > 1 && balance->mean > 0)
         balance->imbalance = fmax(balance->max / balance->mean, 1) - 1;
     if (balance->imbalance >= LP_NOTABLE_IMBALANCE &&
-        lp_balance_is_beyond_noise(balance, profile) && !find_causes(balance, profile, &t, error))
+        lp_balance_is_beyond_noise(balance, profile) && !find_causes(balance, question, &t, error))
         return NULL;
     return g_steal_pointer(&balance);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/model/activity.h"
+#include "analysis/model/question.h"
 #include "analysis/model/roster.h"
 
 #define LP_MOST_CAUSES 3
@@ -42,7 +43,7 @@ typedef struct {
 gboolean lp_profile_is_parallel(const lp_profile *profile);
 
 /* The profile must have a first event. */
-lp_balance *lp_balance_new(const lp_profile *profile, GError **error);
+lp_balance *lp_balance_new(const lp_question *question, GError **error);
 void lp_balance_free(lp_balance *balance);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_balance, lp_balance_free)
 

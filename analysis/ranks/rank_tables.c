@@ -119,9 +119,10 @@ static void add_groups(lp_table *table, unsigned each, const lp_profile *profile
     }
 }
 
-lp_table *lp_tabulate_rank_functions(const lp_profile *profile, const lp_balance *balance,
+lp_table *lp_tabulate_rank_functions(const lp_question *question, const lp_balance *balance,
                                      const lp_table *functions, GError **error)
 {
+    const lp_profile *profile = question->profile;
     g_autoptr(GPtrArray) keys = lp_keys_expand(HEAT_KEYS, NULL);
     g_autoptr(lp_table) table = lp_table_new();
     add_key(table, "rank", LP_INTEGER);
@@ -140,8 +141,8 @@ lp_table *lp_tabulate_rank_functions(const lp_profile *profile, const lp_balance
         g_autoptr(GPtrArray) parts = g_ptr_array_new();
         for (unsigned i = start; i < MIN(start + BATCH_PARTS, profile->parts->len); i++)
             g_ptr_array_add(parts, profile->parts->pdata[i]);
-        lp_profile batch = *profile;
-        batch.parts = parts;
+        lp_question batch = *question;
+        batch.only_parts = parts;
         g_autoptr(lp_grouping) grouping = lp_group_samples(
             &batch, &(lp_group_options){.keys = keys, .filter = everything}, error);
         if (!grouping)

@@ -12,5 +12,5 @@ lp_table *lp_tabulate_ranks(const lp_profile *profile, const lp_balance *balance
 /* For each rank in turn, its time in the hottest compute functions of `functions`, which is by
  * function and activity; then in the rest of compute, and in each other activity that the job has.
  */
-lp_table *lp_tabulate_rank_functions(const lp_profile *profile, const lp_balance *balance,
+lp_table *lp_tabulate_rank_functions(const lp_question *question, const lp_balance *balance,
                                      const lp_table *functions, GError **error);

@@ -5,10 +5,10 @@
 #include "analysis/sources/source_text.h"
 #include "recording/files.h"
 
-static lp_source_places places_of(const lp_profile *profile)
+static lp_source_places places_of(const lp_question *question)
 {
-    return (lp_source_places){profile->folder->files_dir, profile->source_map,
-                              profile->folder->owner};
+    return (lp_source_places){question->profile->folder->files_dir, question->source_map,
+                              question->profile->folder->owner};
 }
 
 /* One that has no text here is no failure. */
@@ -53,10 +53,10 @@ gboolean lp_keep_files_of(const lp_codes *all, const char *files_dir, gboolean w
     return keep_all(&(lp_source_places){files_dir, NULL, owner}, all, with_sources, error);
 }
 
-gboolean lp_keep_files(const lp_profile *profile, gboolean with_sources, GError **error)
+gboolean lp_keep_files(const lp_question *question, gboolean with_sources, GError **error)
 {
-    lp_source_places places = places_of(profile);
-    return keep_all(&places, profile->codes, with_sources, error);
+    lp_source_places places = places_of(question);
+    return keep_all(&places, question->profile->codes, with_sources, error);
 }
 
 /* The codes that were built from a file. */
@@ -77,10 +77,10 @@ static GPtrArray *users_of(const lp_profile *profile, const char *module, const 
 }
 
 /* Their counts stand beside one text, so it must be that of them all. */
-static GBytes *common_text(const lp_profile *profile, const GPtrArray *users, const char *file,
+static GBytes *common_text(const lp_question *question, const GPtrArray *users, const char *file,
                            GError **error)
 {
-    lp_source_places places = places_of(profile);
+    lp_source_places places = places_of(question);
     g_autoptr(GBytes) common = NULL;
     for (unsigned i = 0; i < users->len; i++) {
         const lp_code *code = users->pdata[i];
@@ -103,29 +103,30 @@ static GBytes *common_text(const lp_profile *profile, const GPtrArray *users, co
     return g_steal_pointer(&common);
 }
 
-GPtrArray *lp_source_read(const lp_profile *profile, const char *module, const char *file,
+GPtrArray *lp_source_read(const lp_question *question, const char *module, const char *file,
                           GError **error)
 {
-    if (profile->withholds_sources) {
+    if (question->withholds_sources) {
         g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
                     "Source text is left out, as --no-source asks.");
         return NULL;
     }
 
-    g_autoptr(GPtrArray) users = users_of(profile, module, file);
+    g_autoptr(GPtrArray) users = users_of(question->profile, module, file);
     if (users->len == 0) {
         g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
                     "No recorded code comes from %s.", file);
         return NULL;
     }
 
-    g_autoptr(GBytes) text = common_text(profile, users, file, error);
+    g_autoptr(GBytes) text = common_text(question, users, file, error);
     if (!text)
         return NULL;
 
     const char *path = g_hash_table_lookup(((const lp_code *)users->pdata[0])->sources, file);
     g_autofree char *checksum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, text);
-    g_hash_table_insert(profile->sources_read, lp_source_locate(profile->source_map, path),
+    g_hash_table_insert(question->profile->sources_read,
+                        lp_source_locate(question->source_map, path),
                         (char *)g_intern_string(checksum));
 
     size_t size = 0;
@@ -133,10 +134,10 @@ GPtrArray *lp_source_read(const lp_profile *profile, const char *module, const c
     return lp_split_source(bytes, size);
 }
 
-lp_cell lp_source_line(const lp_profile *profile, const char *module, const char *file,
+lp_cell lp_source_line(const lp_question *question, const char *module, const char *file,
                        unsigned line)
 {
-    g_autoptr(GPtrArray) lines = lp_source_read(profile, module, file, NULL);
+    g_autoptr(GPtrArray) lines = lp_source_read(question, module, file, NULL);
     return lp_text(lines && line > 0 && line <= lines->len ? g_strchug(lines->pdata[line - 1])
                                                            : NULL);
 }
@@ -150,15 +151,15 @@ void lp_add_source_error(lp_notes *notes, const GError *error)
     lp_note_add(notes, LP_ON_SOURCES, is_stale ? LP_WARNING : LP_REMARK, "%s", error->message);
 }
 
-void lp_add_source_note(lp_notes *notes, const lp_profile *profile, const char *module,
+void lp_add_source_note(lp_notes *notes, const lp_question *question, const char *module,
                         const char *file)
 {
     /* Nobody expects the sources of the C library. */
-    if (profile->withholds_sources || (module && lp_is_system_file(module)))
+    if (question->withholds_sources || (module && lp_is_system_file(module)))
         return;
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) lines = lp_source_read(profile, module, file, &error);
+    g_autoptr(GPtrArray) lines = lp_source_read(question, module, file, &error);
     if (lines)
         return;
 

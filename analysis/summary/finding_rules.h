@@ -2,11 +2,12 @@
 #pragma once
 
 #include "analysis/base/table.h"
-#include "analysis/model/profile.h"
+#include "analysis/model/question.h"
 
 /* One row under judgement. */
 typedef struct {
-    const lp_profile *profile;
+    const lp_question *question;
+    const lp_profile *profile; /* the question's */
     const lp_table *table;
     unsigned row;
     double percent;     /* its share of the run */

@@ -72,7 +72,7 @@ static lp_finding *finding_of(const lp_rule *rule, const lp_case *c)
     lp_query query = {.by = of_thread                              ? "tid,line"
                             : lp_table_find(c->table, "loop") >= 0 ? "loop,line"
                                                                    : "line"};
-    g_autoptr(lp_table) lines = lp_query_run(c->profile, &query, NULL);
+    g_autoptr(lp_table) lines = lp_query_run(c->question, &query, NULL);
     int top =
         top_line(c, lines,
                  of_thread                   ? (const char *[]){"tid", "host", NULL}
@@ -115,13 +115,14 @@ static const lp_profile_event *yardstick(const lp_profile *profile, const lp_tab
     return !is_timed && instructions ? instructions : first;
 }
 
-static void judge_code(GPtrArray *findings, const lp_profile *profile, const lp_table *places)
+static void judge_code(GPtrArray *findings, const lp_question *question, const lp_table *places)
 {
+    const lp_profile *profile = question->profile;
     const lp_profile_event *event = yardstick(profile, places);
     for (unsigned row = 0; event && row < places->rows->len && findings->len < LP_MOST_FINDINGS;
          row++) {
         double count = lp_table_get(places, row, event->column).number;
-        lp_case c = {profile, places, row,
+        lp_case c = {question, profile, places, row,
                      .percent = event->source == LP_EXACT
                                     ? 100 * count / event->total
                                     : lp_table_get(places, row, "percent").number};
@@ -136,33 +137,34 @@ static void judge_code(GPtrArray *findings, const lp_profile *profile, const lp_
 }
 
 /* The ranks of a job would all say the same, so one thread is enough. */
-static void judge_threads(GPtrArray *findings, const lp_profile *profile)
+static void judge_threads(GPtrArray *findings, const lp_question *question)
 {
+    const lp_profile *profile = question->profile;
     if (!lp_profile_role(profile, "page-faults") || !lp_profile_is_parallel(profile))
         return;
     lp_query query = {.by = "thread", .where = (char *[]){"activity=compute", NULL}};
-    g_autoptr(lp_table) threads = lp_query_run(profile, &query, NULL);
+    g_autoptr(lp_table) threads = lp_query_run(question, &query, NULL);
     g_autoptr(GString) figures = g_string_new(NULL);
-    lp_case c = {profile, threads, .figures = figures};
+    lp_case c = {question, profile, threads, .figures = figures};
     while (threads && c.row < threads->rows->len && !judge(findings, &c, LP_OF_THREAD))
         c.row++;
 }
 
-static void judge_io(GPtrArray *findings, const lp_profile *profile, const lp_table *io)
+static void judge_io(GPtrArray *findings, const lp_question *question, const lp_table *io)
 {
     g_autoptr(GString) figures = g_string_new(NULL);
-    lp_case c = {profile, io, .figures = figures};
+    lp_case c = {question, question->profile, io, .figures = figures};
     while (c.row < io->rows->len && !judge(findings, &c, LP_OF_IO))
         c.row++;
 }
 
-GPtrArray *lp_find(const lp_profile *profile, const lp_table *places, const lp_table *io)
+GPtrArray *lp_find(const lp_question *question, const lp_table *places, const lp_table *io)
 {
     GPtrArray *findings = g_ptr_array_new_with_free_func(free_finding);
-    judge_code(findings, profile, places);
+    judge_code(findings, question, places);
     if (findings->len < LP_MOST_FINDINGS)
-        judge_threads(findings, profile);
+        judge_threads(findings, question);
     if (io && findings->len < LP_MOST_FINDINGS)
-        judge_io(findings, profile, io);
+        judge_io(findings, question, io);
     return findings;
 }

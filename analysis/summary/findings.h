@@ -3,6 +3,7 @@
 
 #include "analysis/base/table.h"
 #include "analysis/model/profile.h"
+#include "analysis/model/question.h"
 
 /* More would not fit a screen beside the tables. */
 #define LP_MOST_FINDINGS 3
@@ -21,4 +22,4 @@ typedef struct {
 
 /* `places` is a table by loop, or else by function, hottest first; each gets at most one finding.
  * `io` is the topic of that name, or NULL. Returns an array of lp_finding, which it owns. */
-GPtrArray *lp_find(const lp_profile *profile, const lp_table *places, const lp_table *io);
+GPtrArray *lp_find(const lp_question *question, const lp_table *places, const lp_table *io);

@@ -104,6 +104,7 @@ lp_report lp_report_of_summary(const lp_summary *summary)
     g_autofree char *caveat = caveat_of(profile);
 
     lp_report report = {
+        .question = summary->question,
         .profile = profile,
         .summary = summary,
         .topics = summary->topics,
@@ -115,7 +116,7 @@ lp_report lp_report_of_summary(const lp_summary *summary)
         .spins = summary->balance && lp_balance_waiting(summary->balance) > 0,
         .ipc = lp_ipc_column(profile),
         .heap_is_sampled = allocated && allocated->traits & LP_ESTIMATED,
-        .stretch = lp_profile_stretch(profile),
+        .stretch = lp_asked_stretch(summary->question),
         .delay_seconds = (double)first_run(profile)->delay_ns / 1e9,
         .paused = profile->has_pauses,
     };
@@ -130,14 +131,16 @@ lp_report lp_report_of_summary(const lp_summary *summary)
     return report;
 }
 
-lp_report lp_report_of_counts(const lp_profile *profile, const lp_table *counts)
+lp_report lp_report_of_counts(const lp_question *question, const lp_table *counts)
 {
+    const lp_profile *profile = question->profile;
     const lp_run_record *run = first_run(profile);
     const char *machine = run->cpu_model ? run->cpu_model : run->system;
     g_autofree char *caption = g_strdup_printf("Counted events on %s", machine ? machine : "Linux");
     g_autofree char *caveat = caveat_of(profile);
 
     lp_report report = {
+        .question = question,
         .profile = profile,
         .title = run->command,
         .ipc = lp_ipc_column(profile),

@@ -12,7 +12,8 @@ typedef struct {
 } lp_measure;
 
 typedef struct {
-    const lp_profile *profile;
+    const lp_question *question;
+    const lp_profile *profile; /* the question's */
     const lp_summary *summary; /* NULL if the recording has only counts */
     GData *tables;
     const GArray *topics; /* of lp_topic; or NULL */
@@ -40,7 +41,7 @@ typedef struct {
 lp_report lp_report_of_summary(const lp_summary *summary);
 
 /* With the table "counts", which must outlive it. */
-lp_report lp_report_of_counts(const lp_profile *profile, const lp_table *counts);
+lp_report lp_report_of_counts(const lp_question *question, const lp_table *counts);
 
 void lp_report_clear(lp_report *report);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lp_report, lp_report_clear)

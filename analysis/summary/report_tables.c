@@ -21,7 +21,7 @@ gboolean lp_has_timed_ranks(const lp_summary *summary)
 
 lp_table *lp_ask_rank_functions(const lp_summary *summary, GError **error)
 {
-    return lp_tabulate_rank_functions(summary->profile, summary->balance, summary->functions,
+    return lp_tabulate_rank_functions(summary->question, summary->balance, summary->functions,
                                       error);
 }
 
@@ -32,7 +32,7 @@ gboolean lp_has_timeline(const lp_summary *summary)
 
 lp_table *lp_ask_timeline(const lp_summary *summary, GError **error)
 {
-    return lp_tabulate_steps(summary->profile, error);
+    return lp_tabulate_steps(summary->question, error);
 }
 
 gboolean lp_has_heap_size(const lp_summary *summary)
@@ -42,5 +42,5 @@ gboolean lp_has_heap_size(const lp_summary *summary)
 
 lp_table *lp_ask_heap_size(const lp_summary *summary, GError **error)
 {
-    return lp_tabulate_heap_size(summary->profile, error);
+    return lp_tabulate_heap_size(summary->question, error);
 }

@@ -5,11 +5,11 @@
 #include "analysis/summary/summary.h"
 
 typedef gboolean lp_condition(const lp_summary *summary);
-typedef lp_table *lp_question(const lp_summary *summary, GError **error);
+typedef lp_table *lp_table_maker(const lp_summary *summary, GError **error);
 
 /* As in analysis/ranks/rank_tables.h. */
 lp_condition lp_has_ranks, lp_has_timed_ranks;
-lp_question lp_ask_ranks, lp_ask_rank_functions;
+lp_table_maker lp_ask_ranks, lp_ask_rank_functions;
 
 /* A row for each step, lane and activity that has samples, sorted by those. Its columns: `time` and
  * `seconds`, the step's start and length; `lane`, from 0 and below LP_MOST_LANES; `activity`;
@@ -17,8 +17,8 @@ lp_question lp_ask_ranks, lp_ask_rank_functions;
  * 0-7"; and the values of any report, with `off_cpu_ns` after --off-cpu.
  * seconds_est / seconds / members is the CPUs that were busy. */
 lp_condition lp_has_timeline;
-lp_question lp_ask_timeline;
+lp_table_maker lp_ask_timeline;
 
 /* As in analysis/views/heap_size.h. */
 lp_condition lp_has_heap_size;
-lp_question lp_ask_heap_size;
+lp_table_maker lp_ask_heap_size;

@@ -73,8 +73,9 @@ static void add_end(GPtrArray *facts, const lp_profile *profile)
         PHRASE(facts, "exit %d%s%s", (int)worst->status, some ? " on " : "", some ? list : "");
 }
 
-static void add_facts(GPtrArray *facts, const lp_profile *profile)
+static void add_facts(GPtrArray *facts, const lp_question *question)
 {
+    const lp_profile *profile = question->profile;
     double seconds = 0;
     for (unsigned i = 0; i < profile->parts->len; i++)
         seconds = fmax(seconds, lp_part_seconds(profile->parts->pdata[i]));
@@ -89,8 +90,8 @@ static void add_facts(GPtrArray *facts, const lp_profile *profile)
         PHRASE(facts, "periods %u-%u", (unsigned)part->run->period, (unsigned)part->last_period);
     else if (part->run->period)
         PHRASE(facts, "period %u", (unsigned)part->run->period);
-    lp_stretch window = lp_profile_stretch(profile);
-    if (profile->has_window && window.to > window.from)
+    lp_stretch window = lp_asked_stretch(question);
+    if (question->has_window && window.to > window.from)
         PHRASE(facts, "from %.3g to %.3g s", window.from, window.to);
     if (part->run->attached)
         PHRASE(facts, "attached to %s", lp_text(part->run->attached).text);
@@ -159,7 +160,7 @@ static void add_stand_in_totals(GPtrArray *totals, const lp_profile *profile)
 static void add_totals(GPtrArray *totals, const lp_summary *summary)
 {
     const lp_profile *profile = summary->profile;
-    if (profile->has_window) { /* the counters' totals are of the whole run */
+    if (summary->question->has_window) { /* the counters' totals are of the whole run */
         if (summary->balance)
             add_balance(totals, summary->balance, profile);
         return;
@@ -223,11 +224,11 @@ static void find_hot_lines(lp_summary *summary)
             continue;
         const char *module = lp_table_get(lines, row, "module").text;
         summary->hot_sources[summary->hot_line_count] =
-            lp_source_line(summary->profile, module, file, (unsigned)line).text;
+            lp_source_line(summary->question, module, file, (unsigned)line).text;
         if (!summary->hot_sources[summary->hot_line_count]) {
             /* The terminal shows the notes of the lines, and `plot` those of the functions. */
-            lp_add_source_note(lines->notes, summary->profile, module, file);
-            lp_add_source_note(summary->functions->notes, summary->profile, module, file);
+            lp_add_source_note(lines->notes, summary->question, module, file);
+            lp_add_source_note(summary->functions->notes, summary->question, module, file);
         }
         summary->hot_lines[summary->hot_line_count++] = row;
     }
@@ -238,7 +239,7 @@ static void add_cause(GPtrArray *sentences, const lp_summary *summary, const lp_
     g_autofree char *saving = seconds_text(cause->excess * summary->balance->elapsed_each);
     gboolean has_line = cause->file && !isnan(cause->line);
     g_autofree char *base = g_path_get_basename(has_line ? cause->file : cause->module);
-    const char *source = has_line ? lp_source_line(summary->profile, cause->module, cause->file,
+    const char *source = has_line ? lp_source_line(summary->question, cause->module, cause->file,
                                                    (unsigned)cause->line)
                                         .text
                                   : NULL;
@@ -278,7 +279,7 @@ static gboolean weigh(lp_summary *summary, GError **error)
     const lp_profile *profile = summary->profile;
     if (!lp_profile_is_parallel(profile))
         return TRUE;
-    if (!(summary->balance = lp_balance_new(profile, error)))
+    if (!(summary->balance = lp_balance_new(summary->question, error)))
         return FALSE;
     describe_balance(summary->on_balance, summary);
     /* Other programs' threads have roles, and are left to the scheduler on purpose. */
@@ -292,7 +293,7 @@ static lp_table *rows_by(const lp_summary *summary, const char *key, GError **er
     gboolean split = summary->balance &&
                      (summary->profile->ranks->len > 0 || lp_balance_waiting(summary->balance) > 0);
     g_autofree char *by = g_strconcat(key, split ? ",activity" : "", NULL);
-    return lp_query_run(summary->profile, &(lp_query){.by = by}, error);
+    return lp_query_run(summary->question, &(lp_query){.by = by}, error);
 }
 
 static void find_loops(lp_summary *summary)
@@ -302,11 +303,12 @@ static void find_loops(lp_summary *summary)
         summary->without_loops = g_strdup_printf("Loops are left out: %s.", error->message);
 }
 
-lp_summary *lp_summarize(const lp_profile *profile, GError **error)
+lp_summary *lp_summarize(const lp_question *question, GError **error)
 {
     g_autoptr(lp_summary) summary = g_new0(lp_summary, 1);
-    const char *command = ((const lp_part *)profile->parts->pdata[0])->run->command;
-    summary->profile = profile;
+    const char *command = ((const lp_part *)question->profile->parts->pdata[0])->run->command;
+    summary->question = question;
+    summary->profile = question->profile;
     summary->command = lp_text(command ? command : "").text;
     summary->facts = g_ptr_array_new_with_free_func(g_free);
     summary->totals = g_ptr_array_new_with_free_func(g_free);
@@ -314,14 +316,14 @@ lp_summary *lp_summarize(const lp_profile *profile, GError **error)
     summary->warnings = g_ptr_array_new_with_free_func(g_free);
     if (!weigh(summary, error) || !(summary->functions = rows_by(summary, "function", error)) ||
         !(summary->lines = rows_by(summary, "line", error)) ||
-        !(summary->topics = lp_topics_of(profile, error)))
+        !(summary->topics = lp_topics_of(question, error)))
         return NULL;
-    add_facts(summary->facts, profile);
+    add_facts(summary->facts, question);
     add_totals(summary->totals, summary);
     find_hot_lines(summary);
     summary->alert = lp_notes_find(lp_summary_notes(summary), LP_ON_MISSING_RANKS);
     find_loops(summary);
-    summary->findings = lp_find(profile, summary->loops ? summary->loops : summary->functions,
+    summary->findings = lp_find(question, summary->loops ? summary->loops : summary->functions,
                                 lp_topic_table(summary->topics, "io"));
     return g_steal_pointer(&summary);
 }

@@ -14,7 +14,8 @@
 #define LP_LEAST_LINE_PERCENT 5
 
 typedef struct {
-    const lp_profile *profile;
+    const lp_question *question;
+    const lp_profile *profile; /* the question's */
     const char *command;
     lp_balance *balance;         /* NULL for a serial program */
     const lp_note *alert;        /* the one of the notes that must be read first, or NULL */
@@ -32,8 +33,8 @@ typedef struct {
     const char *hot_sources[LP_SUMMARY_ROWS];
 } lp_summary;
 
-/* The profile must outlive it. */
-lp_summary *lp_summarize(const lp_profile *profile, GError **error);
+/* The question must outlive it. */
+lp_summary *lp_summarize(const lp_question *question, GError **error);
 void lp_summary_free(lp_summary *summary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_summary, lp_summary_free)
 

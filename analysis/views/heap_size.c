@@ -18,15 +18,18 @@ static uint64_t choose_step_ns(lp_stretch stretch)
     return (uint64_t)(decade * (digit <= 1 ? 1 : digit <= 2 ? 2 : digit <= 5 ? 5 : 10));
 }
 
-lp_table *lp_tabulate_heap_size(const lp_profile *profile, GError **error)
+lp_table *lp_tabulate_heap_size(const lp_question *question, GError **error)
 {
-    lp_stretch stretch = lp_profile_stretch(profile);
+    lp_stretch stretch = lp_asked_stretch(question);
     const char *by =
-        profile->ranks->len > 1 && profile->ranks->len <= LP_MOST_LANES ? "rank,time" : "time";
+        question->profile->ranks->len > 1 && question->profile->ranks->len <= LP_MOST_LANES
+            ? "rank,time"
+            : "time";
     lp_query query = {.by = by,
                       .sort = by,
-                      .interval_ns = profile->step_ns ? profile->step_ns : choose_step_ns(stretch)};
-    g_autoptr(lp_table) all = lp_query_run(profile, &query, error);
+                      .interval_ns =
+                          question->step_ns ? question->step_ns : choose_step_ns(stretch)};
+    g_autoptr(lp_table) all = lp_query_run(question, &query, error);
     if (!all)
         return NULL;
     static const lp_column columns[] = {

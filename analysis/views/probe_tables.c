@@ -34,12 +34,13 @@ const lp_topic_kind lp_topic_kinds[] = {
 };
 
 /* Where generated code has the samples itself, the table of functions shows it. */
-static gboolean applies(const lp_profile *profile, const lp_topic_kind *kind)
+static gboolean applies(const lp_question *question, const lp_topic_kind *kind)
 {
+    const lp_profile *profile = question->profile;
     if (g_str_equal(kind->by, "script_function"))
         return profile->has_stacks && lp_codes_have_trampolines(profile->codes);
     const lp_profile_event *event = lp_profile_column(profile, kind->values[0].column);
-    return event && !event->missing && !(profile->has_window && event->lacks & LP_LACKS_TIME);
+    return event && !event->missing && !(question->has_window && event->lacks & LP_LACKS_TIME);
 }
 
 static void keep_rows(lp_table *table, const lp_topic_kind *kind)
@@ -65,15 +66,15 @@ static void clear_topic(void *topic)
     lp_table_free(((lp_topic *)topic)->table);
 }
 
-GArray *lp_topics_of(const lp_profile *profile, GError **error)
+GArray *lp_topics_of(const lp_question *question, GError **error)
 {
     g_autoptr(GArray) topics = g_array_new(FALSE, FALSE, sizeof(lp_topic));
     g_array_set_clear_func(topics, clear_topic);
     for (const lp_topic_kind *kind = lp_topic_kinds; kind->name; kind++) {
-        if (!applies(profile, kind))
+        if (!applies(question, kind))
             continue;
         g_autoptr(lp_table) table = lp_query_run(
-            profile, &(lp_query){.by = kind->by, .sort = kind->values[0].column}, error);
+            question, &(lp_query){.by = kind->by, .sort = kind->values[0].column}, error);
         if (!table)
             return NULL;
         keep_rows(table, kind);

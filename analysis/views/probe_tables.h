@@ -3,6 +3,7 @@
 
 #include "analysis/base/table.h"
 #include "analysis/model/profile.h"
+#include "analysis/model/question.h"
 
 #define LP_MOST_TOPIC_VALUES 4
 
@@ -24,7 +25,7 @@ typedef struct {
 extern const lp_topic_kind lp_topic_kinds[];
 
 /* An array of lp_topic, which it owns: those that have rows. */
-GArray *lp_topics_of(const lp_profile *profile, GError **error);
+GArray *lp_topics_of(const lp_question *question, GError **error);
 
 /* The table of the topic of that name, or NULL. */
 const lp_table *lp_topic_table(const GArray *topics, const char *name);

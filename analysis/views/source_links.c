@@ -23,12 +23,12 @@ static unsigned need_column(lp_table *table, const char *name, lp_column_type ty
                       : lp_table_add_column(table, (lp_column){.name = name, .type = type});
 }
 
-static gboolean add_hottest_lines(const lp_profile *profile, const lp_query *query, lp_table *table,
-                                  GError **error)
+static gboolean add_hottest_lines(const lp_question *question, const lp_query *query,
+                                  lp_table *table, GError **error)
 {
     g_autofree char *by = g_strconcat(query->by, ",line", NULL);
     g_autoptr(lp_table) lines = lp_query_run(
-        profile, &(lp_query){.by = by, .where = query->where, .sort = "+percent"}, error);
+        question, &(lp_query){.by = by, .where = query->where, .sort = "+percent"}, error);
     if (!lines)
         return FALSE;
     g_autoptr(GHashTable) hottest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -49,10 +49,10 @@ static gboolean add_hottest_lines(const lp_profile *profile, const lp_query *que
     return TRUE;
 }
 
-gboolean lp_place_rows(const lp_profile *profile, const lp_query *query, lp_table *table,
+gboolean lp_place_rows(const lp_question *question, const lp_query *query, lp_table *table,
                        GError **error)
 {
-    if (lp_table_find(table, "line") < 0 && !add_hottest_lines(profile, query, table, error))
+    if (lp_table_find(table, "line") < 0 && !add_hottest_lines(question, query, table, error))
         return FALSE;
     unsigned file = need_column(table, "file", LP_TEXT), placeless = 0;
     for (unsigned i = 0; i < table->rows->len; i++) {
@@ -61,7 +61,7 @@ gboolean lp_place_rows(const lp_profile *profile, const lp_query *query, lp_tabl
             placeless++;
             continue;
         }
-        g_autofree char *found = lp_source_locate(profile->source_map, row[file].text);
+        g_autofree char *found = lp_source_locate(question->source_map, row[file].text);
         row[file] = lp_text(found);
     }
     if (placeless)

@@ -19,17 +19,17 @@ static int compare_slices(const void *left, const void *right)
     return (a->start_seconds > b->start_seconds) - (a->start_seconds < b->start_seconds);
 }
 
-lp_timeline *lp_timeline_new(const lp_profile *profile, const lp_query *query, GError **error)
+lp_timeline *lp_timeline_new(const lp_question *question, const lp_query *query, GError **error)
 {
     g_autoptr(lp_timeline) timeline = g_new(lp_timeline, 1);
     lp_query asked = *query;
     asked.by = "rank,thread";
-    *timeline = (lp_timeline){lp_calls_new(FALSE), lp_query_run(profile, &asked, error),
+    *timeline = (lp_timeline){lp_calls_new(FALSE), lp_query_run(question, &asked, error),
                               g_array_new(FALSE, FALSE, sizeof(lp_slice)), 0};
     const lp_table *threads = timeline->threads;
     if (!threads)
         return NULL;
-    const lp_profile_event *first = lp_profile_first(profile);
+    const lp_profile_event *first = lp_profile_first(question->profile);
     g_autoptr(GHashTable) rows =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     size_t key_bytes = lp_table_find(threads, "percent") * sizeof(lp_cell);
@@ -52,7 +52,7 @@ lp_timeline *lp_timeline_new(const lp_profile *profile, const lp_query *query, G
         asked.interval_ns ? asked.interval_ns : lp_whole(fmax(1e6, 1e9 * seconds / MOST_SLOTS));
     timeline->slot_seconds = (double)asked.interval_ns / 1e9;
     g_autoptr(lp_grouping) grouping =
-        lp_query_group(profile, &asked, &lp_call_key, timeline->calls, error);
+        lp_query_group(question, &asked, &lp_call_key, timeline->calls, error);
     for (unsigned i = 0; grouping && i < grouping->groups->len; i++) {
         const lp_group *group = grouping->groups->pdata[i];
         g_autoptr(GBytes) key = g_bytes_new_static(group->cells + 2, key_bytes);

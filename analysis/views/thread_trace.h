@@ -18,6 +18,6 @@ typedef struct {
 } lp_timeline;
 
 /* The first event must be a measure of time. */
-lp_timeline *lp_timeline_new(const lp_profile *profile, const lp_query *query, GError **error);
+lp_timeline *lp_timeline_new(const lp_question *question, const lp_query *query, GError **error);
 void lp_timeline_free(lp_timeline *timeline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_timeline, lp_timeline_free)

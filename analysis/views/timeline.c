@@ -91,18 +91,18 @@ gboolean lp_profile_has_steps(const lp_profile *profile)
            !((const lp_part *)profile->parts->pdata[0])->is_timeless;
 }
 
-lp_stretch lp_profile_stretch(const lp_profile *profile)
+lp_stretch lp_asked_stretch(const lp_question *question)
 {
     double from_ns = INFINITY, end_ns = 0;
-    for (unsigned i = 0; i < profile->parts->len; i++) {
-        const lp_part *part = profile->parts->pdata[i];
+    for (unsigned i = 0; i < question->profile->parts->len; i++) {
+        const lp_part *part = question->profile->parts->pdata[i];
         from_ns = fmin(from_ns, (double)part->run->from_ns);
         end_ns = fmax(end_ns, (double)(part->end ? part->end->time_ns : part->last_ns) -
                                   (double)part->run->start_ns);
     }
-    return profile->has_window ? (lp_stretch){fmax(profile->from_ns, from_ns) / 1e9,
-                                              fmin(profile->to_ns, end_ns) / 1e9}
-                               : (lp_stretch){from_ns / 1e9, end_ns / 1e9};
+    return question->has_window ? (lp_stretch){fmax(question->from_ns, from_ns) / 1e9,
+                                               fmin(question->to_ns, end_ns) / 1e9}
+                                : (lp_stretch){from_ns / 1e9, end_ns / 1e9};
 }
 
 static double sample_gap_ns(const lp_profile *profile, const lp_profile_event *event)
@@ -149,10 +149,11 @@ static void describe_rows(lp_table *table, const lanes *l, lp_stretch stretch, d
     }
 }
 
-lp_table *lp_tabulate_steps(const lp_profile *profile, GError **error)
+lp_table *lp_tabulate_steps(const lp_question *question, GError **error)
 {
-    uint64_t interval_ns = profile->step_ns;
-    lp_stretch stretch = lp_profile_stretch(profile);
+    const lp_profile *profile = question->profile;
+    uint64_t interval_ns = question->step_ns;
+    lp_stretch stretch = lp_asked_stretch(question);
     double length_ns = 1e9 * (stretch.to - stretch.from);
     if (interval_ns && length_ns / (double)interval_ns > LP_MOST_STEPS) {
         g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_USAGE,
@@ -174,7 +175,7 @@ lp_table *lp_tabulate_steps(const lp_profile *profile, GError **error)
                                 .interval_ns = interval_ns ? interval_ns
                                                            : choose_step_ns(profile, &l, length_ns),
                                 .context = &l};
-    g_autoptr(lp_grouping) grouping = lp_group_samples(profile, &options, error);
+    g_autoptr(lp_grouping) grouping = lp_group_samples(question, &options, error);
     if (!grouping)
         return NULL;
     for (unsigned i = grouping->groups->len; i-- > 0;)

@@ -144,15 +144,16 @@ const lp_profile_event *lp_tree_event(const lp_profile *profile, const char *nam
     return NULL;
 }
 
-lp_table *lp_tree_run(const lp_profile *profile, const lp_tree_query *query, GError **error)
+lp_table *lp_tree_run(const lp_question *question, const lp_tree_query *query, GError **error)
 {
+    const lp_profile *profile = question->profile;
     g_autofree char *condition = g_strconcat("function=", query->callers_of, NULL);
     g_autoptr(lp_filter) callers_of =
         query->callers_of ? lp_filter_parse((char *[]){condition, NULL}, NULL) : NULL;
     g_autoptr(lp_calls) found = lp_calls_new(query->by_line), turned = lp_calls_new(FALSE);
     const lp_profile_event *event = lp_tree_event(profile, query->query.sort, error);
     g_autoptr(lp_grouping) leaves =
-        event ? lp_query_group(profile, &query->query, &lp_call_key, found, error) : NULL;
+        event ? lp_query_group(question, &query->query, &lp_call_key, found, error) : NULL;
     if (!leaves)
         return NULL;
     g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(lp_group_free);
@@ -181,6 +182,6 @@ lp_table *lp_tree_run(const lp_profile *profile, const lp_tree_query *query, GEr
     g_autofree char *sorted = g_strconcat(event->column, "_inclusive", NULL);
     if (event != lp_profile_first(profile) && lp_table_find(table, sorted) >= 0)
         g_array_index(table->columns, lp_column, lp_table_find(table, sorted)).is_asked_for = TRUE;
-    lp_query_add_notes(table, profile, leaves);
+    lp_query_add_notes(table, question, leaves);
     return table;
 }

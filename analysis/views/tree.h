@@ -16,7 +16,7 @@ typedef struct {
  * those of the function at the root, as far as it was reached by that way.
  *
  * A profile without stacks gives only the inlined calls. */
-lp_table *lp_tree_run(const lp_profile *profile, const lp_tree_query *query, GError **error);
+lp_table *lp_tree_run(const lp_question *question, const lp_tree_query *query, GError **error);
 
 /* For those who cannot do with that. */
 gboolean lp_check_stacks(const lp_profile *profile, GError **error);

@@ -37,12 +37,13 @@ int lp_annotate_command(char **argv)
     if (!operands || !lp_query_check(&(lp_query){.where = where}, &error) ||
         !lp_source_map_check(source_map, &error))
         return lp_fail(error);
-    g_autoptr(lp_profile) profile = lp_open_window(operands[0], &window, &error);
+
+    lp_question question = {.source_map = source_map};
+    g_autoptr(lp_profile) profile = lp_open_window(operands[0], &window, &question, &error);
     if (!profile)
         return lp_fail(error);
-    profile->source_map = source_map;
     lp_annotation_request request = {operands[1], where, with_instructions};
-    g_autoptr(lp_annotation) annotation = lp_annotate(profile, &request, &error);
+    g_autoptr(lp_annotation) annotation = lp_annotate(&question, &request, &error);
     if (!annotation)
         return lp_fail(error);
     lp_progress_end();

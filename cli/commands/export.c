@@ -52,15 +52,18 @@ int lp_export_command(char **argv)
         LP_USAGE_ERROR(&error, "%s is not text; name a file with -o", format->name);
     if (!format || error || !lp_query_check(&export.query, &error))
         return lp_fail(error);
-    g_autoptr(lp_profile) profile = lp_open_window(operands[0], &window, &error);
+
+    lp_question question = {0};
+    g_autoptr(lp_profile) profile = lp_open_window(operands[0], &window, &question, &error);
     if (!profile || (format->needs_stacks && !lp_check_stacks(profile, &error)) ||
         !(export.event = lp_tree_event(profile, event, &error)))
         return lp_fail(error);
     lp_tree_query query = {.query = export.query, .by_line = format->by_line};
     query.query.sort = export.event->column;
-    g_autoptr(lp_table) tree = lp_tree_run(profile, &query, &error);
+    g_autoptr(lp_table) tree = lp_tree_run(&question, &query, &error);
     if (!path)
         lp_progress_end();
+    export.question = &question;
     export.profile = profile;
     export.tree = tree;
     if (!tree || !(path ? write_file(format, &export, path, tells_checksum, &error)

@@ -24,10 +24,10 @@ static gboolean write_folder(lp_report *report, const char *out, GError **error)
     return TRUE;
 }
 
-gboolean lp_write_counts(const lp_profile *profile, const lp_table *counts, const char *out,
+gboolean lp_write_counts(const lp_question *question, const lp_table *counts, const char *out,
                          const char *csv_path, GError **error)
 {
-    g_auto(lp_report) report = lp_report_of_counts(profile, counts);
+    g_auto(lp_report) report = lp_report_of_counts(question, counts);
     if (!csv_path)
         return write_folder(&report, out, error);
 
@@ -41,9 +41,9 @@ gboolean lp_write_report(const lp_summary *summary, const char *out, GError **er
 {
     const lp_profile *profile = summary->profile;
     gboolean keeps_sources =
-        !profile->withholds_sources && !lp_is_sourceless(profile->folder->files_dir);
+        !summary->question->withholds_sources && !lp_is_sourceless(profile->folder->files_dir);
     g_autoptr(GError) not_kept = NULL;
-    if (!lp_keep_files(profile, keeps_sources, &not_kept))
+    if (!lp_keep_files(summary->question, keeps_sources, &not_kept))
         lp_say("warning: %s", not_kept->message);
 
     lp_progress_begin("writing the report", NULL);
@@ -82,21 +82,21 @@ int lp_plot_command(char **argv)
                         {entries, window.entries}};
     g_auto(GStrv) operands = lp_parse_operands(&syntax, argv, 1, 1, &error);
     lp_name_fill(&out);
-    g_autoptr(lp_profile) profile =
-        operands && lp_source_map_check(source_map, &error) &&
-                lp_parse_quantity("--interval", interval, LP_TIME, 1e6, &step_ns, &error)
-            ? lp_open_window(operands[0], &window, &error)
-            : NULL;
-    if (profile) {
-        profile->source_map = source_map;
-        profile->withholds_sources = no_source || must_stay_sourceless(profile, out);
-        profile->step_ns = (uint64_t)step_ns;
+    if (!operands || !lp_source_map_check(source_map, &error) ||
+        !lp_parse_quantity("--interval", interval, LP_TIME, 1e6, &step_ns, &error))
+        return lp_fail(error);
+
+    lp_question question = {.source_map = source_map, .step_ns = (uint64_t)step_ns};
+    g_autoptr(lp_profile) profile = lp_open_window(operands[0], &window, &question, &error);
+    if (!profile)
+        return lp_fail(error);
+    question.withholds_sources = no_source || must_stay_sourceless(profile, out);
+
+    if (!profile->tells_code) {
+        g_autoptr(lp_table) counts = lp_query_run(&question, &(lp_query){0}, &error);
+        return counts && lp_write_counts(&question, counts, out, NULL, &error) ? 0 : lp_fail(error);
     }
-    if (profile && !profile->tells_code) {
-        g_autoptr(lp_table) counts = lp_query_run(profile, &(lp_query){0}, &error);
-        return counts && lp_write_counts(profile, counts, out, NULL, &error) ? 0 : lp_fail(error);
-    }
-    g_autoptr(lp_summary) summary = profile ? lp_summarize(profile, &error) : NULL;
+    g_autoptr(lp_summary) summary = lp_summarize(&question, &error);
     if (!summary)
         return lp_fail(error);
     lp_say_notes(summary->functions->notes);

@@ -12,5 +12,5 @@ gboolean lp_write_report(const lp_summary *summary, const char *out, GError **er
 
 /* The same for the table of a counts-only recording; or, if the table is in a CSV file already,
  * just its plot beside that. */
-gboolean lp_write_counts(const lp_profile *profile, const lp_table *counts, const char *out,
+gboolean lp_write_counts(const lp_question *question, const lp_table *counts, const char *out,
                          const char *csv_path, GError **error);

@@ -14,10 +14,10 @@ enum { ROWS_FOR_PEOPLE = 25 };
 
 #define LEAST_TREE_PERCENT 0.5
 
-static int print_summary(const lp_profile *profile)
+static int print_summary(const lp_question *question)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(lp_summary) summary = lp_summarize(profile, &error);
+    g_autoptr(lp_summary) summary = lp_summarize(question, &error);
     if (!summary)
         return lp_fail(error);
     lp_progress_end();
@@ -26,14 +26,14 @@ static int print_summary(const lp_profile *profile)
 }
 
 /* `top` is NAN for the format's default. */
-static int print_table(const lp_profile *profile, const lp_query *query, const lp_format *format,
+static int print_table(const lp_question *question, const lp_query *query, const lp_format *format,
                        double top)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(lp_table) table = lp_query_run(profile, query, &error);
-    if (!table || (format->of_places && !lp_place_rows(profile, query, table, &error)))
+    g_autoptr(lp_table) table = lp_query_run(question, query, &error);
+    if (!table || (format->of_places && !lp_place_rows(question, query, table, &error)))
         return lp_fail(error);
-    if (isnan(top) && format->for_people && profile->tells_code &&
+    if (isnan(top) && format->for_people && question->profile->tells_code &&
         lp_table_find(table, "time") < 0 && table->rows->len > ROWS_FOR_PEOPLE) {
         top = ROWS_FOR_PEOPLE;
         lp_note_prepend(table->notes, LP_ON_TABLE, LP_REMARK,
@@ -50,13 +50,13 @@ static int print_table(const lp_profile *profile, const lp_query *query, const l
     return 0;
 }
 
-static int print_tree(const lp_profile *profile, lp_tree_query query, const lp_format *format,
+static int print_tree(const lp_question *question, lp_tree_query query, const lp_format *format,
                       double top)
 {
     g_autoptr(GError) error = NULL;
     query.least_percent = format->for_people ? LEAST_TREE_PERCENT : 0;
     g_autoptr(lp_table) tree =
-        lp_check_stacks(profile, &error) ? lp_tree_run(profile, &query, &error) : NULL;
+        lp_check_stacks(question->profile, &error) ? lp_tree_run(question, &query, &error) : NULL;
     if (!tree)
         return lp_fail(error);
     if (top < tree->rows->len)
@@ -136,18 +136,19 @@ int lp_report_command(char **argv)
     query.interval_ns = (uint64_t)interval_ns;
     if (format->of_places && !by)
         query.by = "line";
-    g_autoptr(lp_profile) profile = lp_open_window(operands[0], &window, &error);
+
+    lp_question question = {.source_map = source_map};
+    g_autoptr(lp_profile) profile = lp_open_window(operands[0], &window, &question, &error);
     if (!profile)
         return lp_fail(error);
-    profile->source_map = source_map;
     int status =
         tree || callers
-            ? print_tree(profile, (lp_tree_query){.query = query, .callers_of = callers}, format,
+            ? print_tree(&question, (lp_tree_query){.query = query, .callers_of = callers}, format,
                          top)
         : !profile->tells_code || by || across || where || sort || top_text || !format->for_people
-            ? print_table(profile, &query, format, top)
-            : print_summary(profile);
-    if (source_map && !lp_keep_files(profile, TRUE, &error))
+            ? print_table(&question, &query, format, top)
+            : print_summary(&question);
+    if (source_map && !lp_keep_files(&question, TRUE, &error))
         lp_say("warning: %s", error->message);
     return status;
 }

@@ -20,11 +20,13 @@ static int report(const lp_folder *folder, gboolean no_source)
         return lp_fail(error);
 
     g_autoptr(lp_profile) profile = lp_profile_open(folder->job_dir, &error);
-    if (profile)
-        profile->withholds_sources = no_source;
+    if (!profile)
+        return lp_fail(error);
+
+    lp_question question = {.profile = profile, .withholds_sources = no_source};
     g_autofree char *out = g_build_filename(folder->dir, "report", NULL);
-    lp_progress_begin("adding up and looking up the samples", profile);
-    g_autoptr(lp_summary) summary = profile ? lp_summarize(profile, &error) : NULL;
+    lp_progress_begin("adding up and looking up the samples", &question);
+    g_autoptr(lp_summary) summary = lp_summarize(&question, &error);
     lp_progress_end();
     if (summary) {
         fputc('\n', stderr);

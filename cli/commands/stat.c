@@ -112,7 +112,7 @@ static gboolean count_run(lp_series *series, lp_program_state *end, void *data, 
     return TRUE;
 }
 
-static gboolean plot(const settings *s, const lp_folder *folder, const lp_profile *profile,
+static gboolean plot(const settings *s, const lp_folder *folder, const lp_question *question,
                      const lp_table *table, GError **error)
 {
     const char *path = lp_output_path(s->output);
@@ -122,8 +122,8 @@ static gboolean plot(const settings *s, const lp_folder *folder, const lp_profil
     g_autofree char *report = folder ? g_build_filename(folder->dir, "report", NULL) : NULL;
     if (!in_csv && !s->save && s->format->for_people)
         lp_say("for a plot, add '--save DIR' or '--format csv -o FILE.csv'");
-    return (!in_csv || lp_write_counts(profile, table, NULL, path, error)) &&
-           (!s->save || !report || lp_write_counts(profile, table, report, NULL, error));
+    return (!in_csv || lp_write_counts(question, table, NULL, path, error)) &&
+           (!s->save || !report || lp_write_counts(question, table, report, NULL, error));
 }
 
 static gboolean open_output(settings *s, const lp_launch *launch, GError **error)
@@ -141,7 +141,8 @@ static void print(const lp_session *session, void *data)
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", session->fd);
     g_autoptr(lp_profile) profile =
         folder ? lp_profile_open(folder->job_dir, &error) : lp_profile_open_file(path, &error);
-    g_autoptr(lp_table) table = profile ? lp_query_run(profile, &(lp_query){0}, &error) : NULL;
+    const lp_question *question = LP_WHOLE_RUN_OF(profile);
+    g_autoptr(lp_table) table = profile ? lp_query_run(question, &(lp_query){0}, &error) : NULL;
     /* Beside CSV in the same stream, only warnings are worth spoiling it. */
     g_autoptr(lp_notes) warnings = lp_notes_new();
     if (table && !s->output_path && !s->format->holds_notes)
@@ -153,7 +154,7 @@ static void print(const lp_session *session, void *data)
     }
     if (table)
         lp_output_write(s->output, table, s->format);
-    if (!table || (s->interval_ns && !plot(s, folder, profile, table, &error)))
+    if (!table || (s->interval_ns && !plot(s, folder, question, table, &error)))
         lp_fail(error);
 }
 

@@ -80,15 +80,17 @@ static char *draw(const view *v, gboolean *is_last, GError **error)
     g_autoptr(lp_profile) profile = lp_profile_open(v->dir, error);
     if (!profile)
         return NULL;
-    lp_stretch all = lp_profile_stretch(profile);
-    profile->has_window = TRUE;
-    profile->from_ns = fmax(1e9 * all.to - v->window_ns, 1e9 * all.from);
-    profile->to_ns = INFINITY;
+
+    lp_stretch all = lp_asked_stretch(LP_WHOLE_RUN_OF(profile));
+    lp_question question = {.profile = profile,
+                            .has_window = TRUE,
+                            .from_ns = fmax(1e9 * all.to - v->window_ns, 1e9 * all.from),
+                            .to_ns = INFINITY};
     /* Between two periods, all that there is has ended for a moment. */
     *is_last = has_ended(profile) && profile->problems->len == 0 &&
                !lp_folder_is_being_written(profile->folder);
-    g_autoptr(lp_table) table = lp_query_run(profile, &(lp_query){.where = v->where}, error);
-    lp_screen screen = {.seconds = all.to - profile->from_ns / 1e9};
+    g_autoptr(lp_table) table = lp_query_run(&question, &(lp_query){.where = v->where}, error);
+    lp_screen screen = {.seconds = all.to - question.from_ns / 1e9};
     lp_terminal_size(&screen.width, &screen.height);
     return table ? lp_live_text(profile, table, screen) : NULL;
 }

@@ -35,13 +35,13 @@ static void *draw(void *unused)
     return unused;
 }
 
-void lp_progress_begin(const char *doing, lp_profile *profile)
+void lp_progress_begin(const char *doing, lp_question *question)
 {
     g_atomic_pointer_set(&line.doing, doing);
-    if (profile) {
-        g_atomic_int_set(&line.meter.files, (int)profile->parts->len);
+    if (question) {
+        g_atomic_int_set(&line.meter.files, (int)question->profile->parts->len);
         g_atomic_int_set(&line.meter.done, 0);
-        profile->meter = &line.meter;
+        question->meter = &line.meter;
     }
     /* In a background job the line would get in the way of whatever else is there. */
     if (line.thread || tcgetpgrp(STDERR_FILENO) != getpgrp() ||

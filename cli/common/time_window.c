@@ -19,7 +19,8 @@ void lp_window_options_clear(lp_window_options *options)
     g_free(options->to);
 }
 
-lp_profile *lp_open_window(const char *dir, const lp_window_options *options, GError **error)
+lp_profile *lp_open_window(const char *dir, const lp_window_options *options, lp_question *question,
+                           GError **error)
 {
     double from_ns = 0, to_ns = INFINITY;
     if (!lp_parse_quantity("--from", options->from, LP_TIME, 0, &from_ns, error) ||
@@ -31,11 +32,13 @@ lp_profile *lp_open_window(const char *dir, const lp_window_options *options, GE
     }
     lp_progress_begin("opening the recording", NULL);
     lp_profile *profile = lp_profile_open(dir, error);
-    if (profile) {
-        lp_progress_begin("adding up and looking up the samples", profile);
-        profile->has_window = options->from || options->to;
-        profile->from_ns = from_ns;
-        profile->to_ns = to_ns;
-    }
+    if (!profile)
+        return NULL;
+
+    question->profile = profile;
+    question->has_window = options->from || options->to;
+    question->from_ns = from_ns;
+    question->to_ns = to_ns;
+    lp_progress_begin("adding up and looking up the samples", question);
     return profile;
 }

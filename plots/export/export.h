@@ -6,7 +6,8 @@
 #include <stdio.h>
 
 typedef struct {
-    const lp_profile *profile;
+    const lp_question *question;
+    const lp_profile *profile;     /* the question's */
     const lp_profile_event *event; /* that the user asked for, or the first */
     lp_query query;                /* which samples count */
     const lp_table *tree;          /* from lp_tree_run, ordered by that event */

@@ -266,12 +266,14 @@ gboolean lp_export_flamegraph(const lp_export *export, FILE *out, GError **error
     return TRUE;
 }
 
-gboolean lp_flame_write(const lp_profile *profile, lp_destination *to, GError **error)
+gboolean lp_flame_write(const lp_question *question, lp_destination *to, GError **error)
 {
-    lp_export export = {.profile = profile, .event = lp_tree_event(profile, NULL, NULL)};
+    const lp_profile *profile = question->profile;
+    lp_export export = {
+        .question = question, .profile = profile, .event = lp_tree_event(profile, NULL, NULL)};
     if (!profile->has_stacks || !export.event)
         return TRUE;
-    g_autoptr(lp_table) tree = lp_tree_run(profile, &(lp_tree_query){0}, error);
+    g_autoptr(lp_table) tree = lp_tree_run(question, &(lp_tree_query){0}, error);
     export.tree = tree;
     g_autoptr(GBytes) svg = tree ? lp_export_bytes(lp_export_flamegraph, &export, error) : NULL;
     return svg && lp_destination_put(to, "flamegraph", "svg", g_bytes_get_data(svg, NULL),

@@ -24,4 +24,4 @@ void lp_flame_print(const lp_table *tree, const lp_profile_event *event, const c
                     const lp_swatch *swatches, FILE *out);
 
 /* Writes flamegraph.svg, of the first event. Does nothing without stacks. */
-gboolean lp_flame_write(const lp_profile *profile, lp_destination *to, GError **error);
+gboolean lp_flame_write(const lp_question *question, lp_destination *to, GError **error);

@@ -164,7 +164,7 @@ gboolean lp_export_pprof(const lp_export *export, FILE *out, GError **error)
         put_body(bytes, SAMPLE_TYPE, value_type(&w, events->pdata[i]));
     put_body(bytes, PERIOD_TYPE, value_type(&w, export->event));
     put_samples(&w, events);
-    lp_stretch stretch = lp_profile_stretch(export->profile);
+    lp_stretch stretch = lp_asked_stretch(export->question);
     uint64_t last[DEFAULT_TYPE] = {
         [TIME - 1] = start_date_ns(export->profile->parts->pdata[0], stretch.from),
         [DURATION - 1] = lp_whole(1e9 * (stretch.to - stretch.from)),

@@ -77,7 +77,7 @@ gboolean lp_export_trace(const lp_export *export, FILE *out, GError **error)
                     "a trace shows time, by the first event; leave out --event");
         return FALSE;
     }
-    g_autoptr(lp_timeline) timeline = lp_timeline_new(export->profile, &export->query, error);
+    g_autoptr(lp_timeline) timeline = lp_timeline_new(export->question, &export->query, error);
     if (!timeline)
         return FALSE;
     g_autoptr(GHashTable) processes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -12,7 +12,7 @@ typedef struct {
 
     /* Where its table comes from. With neither, that is the summary or an earlier row. */
     lp_query query;
-    lp_question *question;
+    lp_table_maker *ask;
     lp_condition *applies; /* whether to ask at all; NULL for always */
 
     /* For NAME.gp, which ends in the file of that name in gp/report. NULL for only a table. */

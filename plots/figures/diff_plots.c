@@ -113,7 +113,7 @@ gboolean lp_scaling_plot(const lp_scaling *scaling, const char *command, lp_dest
     for (unsigned row = 0, count = 0; row < table->rows->len && count <= MOST_CURVES;
          row += scaling->points) {
         /* Waiting starts from next to nothing, so its speed-up would only squash the others. */
-        if (!lp_scaling_matters(scaling, row) || lp_scaling_is_waiting(scaling, row))
+        if (!lp_scaling_matters(scaling, row) || scaling->is_waiting[row / scaling->points])
             continue;
         set_indexed(script, "name", ++count, lp_table_get(table, row, "function").text);
         for (unsigned at = 0; at < scaling->points; at++)

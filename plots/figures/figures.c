@@ -7,7 +7,7 @@
 
 static gboolean should_ask(const lp_figure *figure, const lp_summary *summary)
 {
-    gboolean asks = figure->question || figure->query.by;
+    gboolean asks = figure->ask || figure->query.by;
     return asks && (!figure->applies || figure->applies(summary));
 }
 
@@ -17,8 +17,8 @@ gboolean lp_figures_ask(const lp_figure *catalog, lp_report *report, GError **er
         if (!should_ask(figure, report->summary))
             continue;
 
-        lp_table *table = figure->question ? figure->question(report->summary, error)
-                                           : lp_query_run(report->profile, &figure->query, error);
+        lp_table *table = figure->ask ? figure->ask(report->summary, error)
+                                      : lp_query_run(report->question, &figure->query, error);
         if (!table)
             return FALSE;
         lp_report_take(report, figure->name, table);

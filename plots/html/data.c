@@ -52,10 +52,12 @@ json_t *lp_html_cell(lp_cell cell)
 
 static json_t *column_of(const lp_column *column)
 {
-    return json_pack("{s:o, s:b, s:i, s:b, s:b}", "name", lp_html_text(column->name), "text",
-                     column->type == LP_TEXT, "decimals",
+    return json_pack("{s:o, s:b, s:i, s:b, s:b, s:b, s:b, s:b}", "name", lp_html_text(column->name),
+                     "text", column->type == LP_TEXT, "decimals",
                      column->type == LP_REAL ? column->decimals : 0, "key",
-                     lp_column_is_key(column), "qualifies", lp_column_qualifies(column));
+                     lp_column_is_key(column), "qualifies", lp_column_qualifies(column), "share",
+                     column->role == LP_ROLE_SHARE, "ratio", column->role == LP_ROLE_RATIO,
+                     "inclusive", column->is_inclusive);
 }
 
 static json_t *cell_in(const lp_column *column, lp_cell cell)
@@ -179,7 +181,7 @@ static void add_listing(const library *all, const lp_table *table, unsigned row)
         return;
     g_autoptr(lp_notes) notes = lp_notes_new();
     lp_listing *listing = lp_list_source(
-        &(lp_listing_input){all->summary->profile, all->lines, notes}, function, file, module);
+        &(lp_listing_input){all->summary->question, all->lines, notes}, function, file, module);
     int inclusive = lp_table_find(all->lines, "percent_inclusive");
     if (inclusive >= 0)
         g_array_insert_val(listing->margin, 1, inclusive);
@@ -195,7 +197,7 @@ json_t *lp_html_listings(const lp_summary *summary, GError **error)
     /* A listing needs one row for a line, not one for each activity. */
     g_autoptr(lp_table) joined = NULL;
     if (lp_table_find(summary->lines, "activity") >= 0 &&
-        !(joined = lp_query_run(summary->profile, &(lp_query){.by = "line"}, error)))
+        !(joined = lp_query_run(summary->question, &(lp_query){.by = "line"}, error)))
         return NULL;
     const lp_table *lines = joined ? joined : summary->lines;
     g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

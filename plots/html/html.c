@@ -36,9 +36,11 @@ static json_t *data_of(const lp_report *report, GError **error)
     const lp_profile *profile = summary->profile;
     const lp_profile_event *event = lp_tree_event(profile, NULL, NULL);
     g_autoptr(lp_table) tree = NULL;
-    if (profile->has_stacks && event && !(tree = lp_tree_run(profile, &(lp_tree_query){0}, error)))
+    if (profile->has_stacks && event &&
+        !(tree = lp_tree_run(summary->question, &(lp_tree_query){0}, error)))
         return NULL;
-    json_t *listings = profile->withholds_sources ? json_null() : lp_html_listings(summary, error);
+    json_t *listings =
+        summary->question->withholds_sources ? json_null() : lp_html_listings(summary, error);
     if (!listings)
         return NULL;
     const struct {

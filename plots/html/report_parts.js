@@ -54,7 +54,7 @@ const titleOf = ({name, label}) => label ?? TITLES[name] ?? name
     .replace(/\b(ipc|mpki|mpi|cpu|gpu|l1d|llc)\b/g, word => word.toUpperCase())
     .replace("openmp", "OpenMP");
 const cellText = (column, value) =>
-    ["percent", "percent_inclusive"].includes(column.name) ? percent(value) :
+    column.share ? percent(value) :
     column.unit ? amount(value, column.unit) :
     /^off_cpu_ns/.test(column.name) && value !== null ? figure(value / 1e9, 3) :
     column.text || column.key ? String(value ?? DASH) : figure(value, column.decimals);

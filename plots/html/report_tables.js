@@ -99,7 +99,7 @@ function tableView(name, lead, table = recording[name], ranking = "percent") {
     const rows = rowsOf(table).filter(row => name !== "loops" || row.loop !== null);
     // What another column says already.
     const repeated = ["line", lead === "file" && "module",
-                      recording.event === "CPU time" && ["cpu_clock", "cpu_clock_inclusive"],
+                      recording.column === "cpu_clock" && ["cpu_clock", "cpu_clock_inclusive"],
                       rows.every(row => row.activity === "compute") && "activity"].flat();
     const all = table.columns.filter(column => !column.qualifies && !repeated.includes(column.name));
     if (lead === "file") {
@@ -109,11 +109,10 @@ function tableView(name, lead, table = recording[name], ranking = "percent") {
     const isName = column => column.text || column.key;
     const measured = all.filter(column => rows.some(row => row[column.name] !== null));
     const unmeasured = all.filter(column => !isName(column) && !measured.includes(column) &&
-                                            !column.name.endsWith("_inclusive"));
-    const isRatio = column => /^ipc|mpki/.test(column.name);
+                                            !column.inclusive);
     const order = column => [
-        column.name === lead, column.name.startsWith("percent") || Boolean(column.unit),
-        isRatio(column) && !column.name.endsWith("_inclusive") || column.name === "data",
+        column.name === lead, column.share || Boolean(column.unit),
+        column.ratio && !column.inclusive || column.name === "data",
         ["function", "source"].includes(column.name), !isName(column), true].indexOf(true);
     const columns = measured.sort((a, b) => order(a) - order(b) || (a.place ?? 0) - (b.place ?? 0));
     const most = Math.max(...rows.map(row => row[ranking] ?? 0));

@@ -50,7 +50,7 @@ static gboolean write_files(const lp_report *report, lp_destination *to, GPtrArr
                             GError **error)
 {
     if (!lp_figures_write(lp_figure_catalog, report, to, warnings, error) ||
-        !lp_flame_write(report->profile, to, error))
+        !lp_flame_write(report->question, to, error))
         return FALSE;
 
     /* Counts alone get no index.html. */

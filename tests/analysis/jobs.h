@@ -91,6 +91,7 @@ static inline void end_rank(made_rank *r, lp_end_record end)
 
 typedef struct {
     lp_profile *profile;
+    lp_question *question;
     lp_summary *summary;
     char *facts, *totals, *findings, *warnings, *notes; /* each joined by "|" */
 } told;
@@ -115,11 +116,14 @@ static inline told *tell(const char *job)
 {
     g_autoptr(GError) error = NULL;
     lp_profile *profile = lp_profile_open(lp_test_scratch(job), &error);
-    lp_summary *s = profile ? lp_summarize(profile, &error) : NULL;
+    lp_question *question = g_new0(lp_question, 1);
+    question->profile = profile;
+    lp_summary *s = profile ? lp_summarize(question, &error) : NULL;
     if (!s)
         g_error("%s", error->message);
     told *t = g_new(told, 1);
     *t = (told){profile,
+                question,
                 s,
                 joined(s->facts),
                 joined(s->totals),
@@ -135,6 +139,7 @@ static inline void told_free(told *t)
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     lp_summary_free(t->summary);
+    g_free(t->question);
     lp_profile_close(t->profile);
     g_free(t);
 }

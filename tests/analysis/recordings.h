@@ -77,7 +77,7 @@ static inline void put_count(lp_writer *writer, unsigned event, uint64_t value, 
 static inline lp_table *ask(const char *name, lp_query query, GError **error)
 {
     g_autoptr(lp_profile) profile = lp_profile_open(lp_test_scratch(name), error);
-    return profile ? lp_query_run(profile, &query, error) : NULL;
+    return profile ? lp_query_run(LP_WHOLE_RUN_OF(profile), &query, error) : NULL;
 }
 
 static inline double number_at(const lp_table *table, unsigned row, const char *column)

@@ -13,17 +13,13 @@ static void set_item(GString *script, const char *name, unsigned index, lp_cell 
         lp_script_set_number(script, variable, value.number);
 }
 
-static gboolean has_suffixed(const lp_table *table, const char *name, const char *suffix)
-{
-    g_autofree char *whole = g_strconcat(name, suffix, NULL);
-    return lp_table_find(table, whole) >= 0;
-}
-
 /* A count is drawn as a rate, since intervals differ in length; a clock's rate is busy CPUs. */
-static gboolean add_panel(GString *script, unsigned panel, const lp_table *table, const char *name)
+static gboolean add_panel(GString *script, unsigned panel, const lp_table *table,
+                          const lp_column *column)
 {
-    gboolean is_count = has_suffixed(table, name, "_running");
-    gboolean is_clock = g_str_equal(name, "cpu_clock") || g_str_equal(name, "task_clock");
+    const char *name = column->name;
+    gboolean is_count = column->role != LP_ROLE_RATIO;
+    gboolean is_clock = column->unit == LP_UNIT_NS;
     double factor = is_clock ? 1e-9 : 1, top = 0;
     for (unsigned row = 0; row < table->rows->len; row++)
         top = fmax(top, lp_number(factor * lp_table_get(table, row, name).number /
@@ -43,7 +39,8 @@ static gboolean add_panel(GString *script, unsigned panel, const lp_table *table
 
 static gboolean is_measure(const lp_column *column)
 {
-    return column->role == LP_ROLE_FIGURE || column->role == LP_ROLE_MISSES;
+    return column->role == LP_ROLE_FIGURE || column->role == LP_ROLE_MISSES ||
+           column->role == LP_ROLE_RATIO;
 }
 
 /* Ratios and metrics say most, so they come first. */
@@ -53,8 +50,8 @@ static unsigned add_panels(GString *script, const lp_table *table)
     for (gboolean counts = FALSE; counts <= TRUE; counts++)
         for (unsigned i = 0; i < table->columns->len && panels < MOST_PANELS; i++) {
             const lp_column *column = lp_table_column(table, i);
-            if (is_measure(column) && has_suffixed(table, column->name, "_running") == counts)
-                panels += add_panel(script, panels + 1, table, column->name);
+            if (is_measure(column) && (column->role != LP_ROLE_RATIO) == counts)
+                panels += add_panel(script, panels + 1, table, column);
         }
     return panels;
 }

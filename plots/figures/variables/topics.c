@@ -17,8 +17,8 @@ static void set_item(GString *script, const char *name, unsigned index, const ch
 
 static gboolean is_estimated(const lp_table *table, const char *column)
 {
-    g_autofree char *samples = g_strconcat(column, "_samples", NULL);
-    return lp_table_find(table, samples) >= 0;
+    int index = lp_table_find(table, column);
+    return index >= 0 && lp_table_column(table, index)->provenance == LP_BY_SAMPLING;
 }
 
 gboolean lp_preamble_topic(GString *script, const lp_topic *topic)

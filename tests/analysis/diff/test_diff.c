@@ -124,8 +124,8 @@ static void ranks_that_wait_do_not_scale(void)
     g_autoptr(lp_scaling) scaling = lp_scaling_new(profiles, &(lp_scaling_query){0}, NULL);
     REQUIRE(scaling && scaling->table->rows->len == 6);
     CHECK_TEXT(lp_table_get(scaling->table, 3, "function").text, "[waiting in MPI]");
-    CHECK_EQUAL(lp_scaling_is_waiting(scaling, 3), TRUE);
-    CHECK_EQUAL(lp_scaling_is_waiting(scaling, 0), FALSE);
+    CHECK_EQUAL(scaling->is_waiting[3 / scaling->points], TRUE);
+    CHECK_EQUAL(scaling->is_waiting[0], FALSE);
     CHECK_TEXT(lp_table_get(scaling->table, 3, "cause").text, "waiting");
     CHECK_NEAR(number_at(scaling->table, 3, "lost_seconds_est"), 0.05, 1e-9);
     CHECK_NEAR(number_at(scaling->table, 5, "speedup"), 4, 1e-9);

@@ -1,5 +1,5 @@
 /* Which activity a module and a symbol stand for, depending on who runs them. */
-#include "analysis/model/activity.h"
+#include "analysis/query/keys.h"
 #include "tests/unit.h"
 
 #define LIBC "/usr/lib64/libc.so.6"

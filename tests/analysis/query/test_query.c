@@ -62,7 +62,8 @@ static void rows_add_up_under_every_key_and_pair(void)
         for (size_t j = 0; j <= G_N_ELEMENTS(keys); j++) {
             g_autofree char *by =
                 g_strjoin(",", keys[i], j < G_N_ELEMENTS(keys) ? keys[j] : all->str, NULL);
-            g_autoptr(lp_table) table = lp_query_run(profile, &(lp_query){.by = by}, NULL);
+            g_autoptr(lp_table) table =
+                lp_query_run(LP_WHOLE_RUN_OF(profile), &(lp_query){.by = by}, NULL);
             REQUIRE(table && table->rows->len > 1);
             CHECK(column_sum(table, "cycles") == totals[CYCLES] &&
                       column_sum(table, "instructions") == totals[INSTRUCTIONS] &&

@@ -41,7 +41,7 @@ static void tables_have_every_rank_and_all_its_time(void)
     g_autoptr(told) t = tell("tables");
     g_autoptr(lp_table) ranks = lp_tabulate_ranks(t->profile, t->summary->balance);
     g_autoptr(lp_table) heat =
-        lp_tabulate_rank_functions(t->profile, t->summary->balance, t->summary->functions, NULL);
+        lp_tabulate_rank_functions(t->question, t->summary->balance, t->summary->functions, NULL);
     REQUIRE(ranks->rows->len == 4 && heat->rows->len == 16);
     for (unsigned i = 0; i < 4; i++) {
         CHECK_NEAR(number_at(ranks, i, "compute_seconds_est"), i == 3 ? 0.3 : 0.1, 1e-9);

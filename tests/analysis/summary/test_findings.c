@@ -56,7 +56,7 @@ static void a_rule_needs_its_evidence(void)
         write_run(&examples[i]);
         g_autoptr(lp_profile) profile = lp_profile_open(lp_test_scratch("run"), NULL);
         REQUIRE(profile);
-        g_autoptr(lp_summary) summary = lp_summarize(profile, NULL);
+        g_autoptr(lp_summary) summary = lp_summarize(LP_WHOLE_RUN_OF(profile), NULL);
         REQUIRE(summary);
         const lp_finding *found = summary->findings->len ? summary->findings->pdata[0] : NULL;
         CHECK(g_strcmp0(found ? found->rule : NULL, examples[i].rule) == 0, "example %zu gave %s",

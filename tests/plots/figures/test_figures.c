@@ -79,8 +79,8 @@ static void unmeasured_values_are_not_drawn(void)
     profile_add(made, (place){"spin", "/spin.c", 3, 100, NAN, NAN, NAN});
     put(made->lines, "page_faults", lp_number(12));
     add_host(made->cores, "node", 2, 100, NAN);
-    made->report.first = (lp_measure){"cpu_clock", "CPU time", NULL};
-    made->report.misses[1] = (lp_measure){"page_faults", "page faults", NULL};
+    made->report.first = (lp_measure){"cpu_clock", "CPU time", NULL, LP_BY_SAMPLING};
+    made->report.misses[1] = (lp_measure){"page_faults", "page faults", NULL, LP_BY_SAMPLING};
     const char *dir = draw(made, "timer");
     static const char *const names[] = {"functions.svg", "lines.svg", "cores.svg", "misses.svg"};
     for (size_t i = 0; dir && i < G_N_ELEMENTS(names); i++) {
