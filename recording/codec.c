@@ -22,20 +22,6 @@ void lp_put_varint(GByteArray *out, uint64_t number)
     g_byte_array_append(out, bytes, count);
 }
 
-static inline gboolean take_varint(lp_bytes *in, uint64_t *number)
-{
-    uint64_t sum = 0;
-    for (unsigned shift = 0; in->at < in->end && shift < 64; shift += 7) {
-        uint8_t byte = *in->at++;
-        sum |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80) {
-            *number = sum;
-            return TRUE;
-        }
-    }
-    return FALSE;
-}
-
 void lp_put_tagged(GByteArray *out, uint64_t tag, const GByteArray *body)
 {
     lp_put_varint(out, tag);
@@ -43,19 +29,17 @@ void lp_put_tagged(GByteArray *out, uint64_t tag, const GByteArray *body)
     g_byte_array_append(out, body->data, body->len);
 }
 
-static gboolean take_bytes(lp_bytes *in, lp_bytes *taken)
+/* Those that follow their length. */
+static lp_cursor take_bytes(lp_cursor *in)
 {
-    uint64_t length;
-    if (!take_varint(in, &length) || length > (size_t)(in->end - in->at))
-        return FALSE;
-    *taken = (lp_bytes){in->at, in->at + length};
-    in->at += length;
-    return TRUE;
+    return lp_cursor_take(in, lp_cursor_uleb(in));
 }
 
-gboolean lp_decode_next(lp_bytes *chunk, uint64_t *kind, lp_bytes *body)
+gboolean lp_decode_next(lp_cursor *chunk, uint64_t *kind, lp_cursor *body)
 {
-    return take_varint(chunk, kind) && take_bytes(chunk, body);
+    *kind = lp_cursor_uleb(chunk);
+    *body = take_bytes(chunk);
+    return !chunk->failed;
 }
 
 static size_t longest_string(const lp_record_layout *layout)
@@ -84,24 +68,21 @@ void lp_encode_record(GByteArray *out, lp_record_kind kind, const void *record)
     lp_put_tagged(out, kind, body);
 }
 
-gboolean lp_decode_record(lp_bytes body, const lp_record_layout *layout, lp_field *fields)
+gboolean lp_decode_record(lp_cursor body, const lp_record_layout *layout, lp_field *fields)
 {
     memset(fields, 0, strlen(layout->fields) * sizeof *fields);
-    for (size_t i = 0; layout->fields[i] && body.at < body.end; i++) {
-        uint64_t number;
-        lp_bytes text;
+    for (size_t i = 0; layout->fields[i] && body.left; i++) {
         if (layout->fields[i] == 'n') {
-            if (!take_varint(&body, &number))
-                return FALSE;
-            fields[i].number = (int64_t)unzigzag(number);
-        } else {
-            if (!take_bytes(&body, &text) || (text.at < text.end && text.end[-1] != '\0') ||
-                (size_t)(text.end - text.at) > longest_string(layout))
-                return FALSE;
-            fields[i].text = text.at < text.end ? (const char *)text.at : NULL;
+            fields[i].number = (int64_t)unzigzag(lp_cursor_uleb(&body));
+            continue;
         }
+
+        lp_cursor text = take_bytes(&body);
+        if ((text.left && text.at[text.left - 1] != '\0') || text.left > longest_string(layout))
+            return FALSE;
+        fields[i].text = text.left ? (const char *)text.at : NULL;
     }
-    return TRUE;
+    return !body.failed;
 }
 
 static void encode_column(GByteArray *out, size_t field, const lp_sample *samples, size_t count)
@@ -140,31 +121,28 @@ void lp_compress_chunk(GByteArray *out, const GByteArray *plain, ZSTD_CCtx *zstd
     g_byte_array_set_size(out, start + (ZSTD_isError(size) ? 0 : size));
 }
 
-static gboolean decode_column(lp_bytes values, size_t field, GArray *samples)
+static gboolean decode_column(lp_cursor values, size_t field, GArray *samples)
 {
     /* Copies, which the compiler need not read again after each store. */
     gboolean is_series = lp_sample_fields[field].content == LP_HOLDS_SERIES;
     lp_sample *sample = (lp_sample *)samples->data, *end = sample + samples->len;
     for (uint64_t previous = 0; sample < end; sample++) {
-        uint64_t value;
-        if (!take_varint(&values, &value))
-            return FALSE;
+        uint64_t value = lp_cursor_uleb(&values);
         previous = is_series ? previous + unzigzag(value) : value;
         *lp_sample_cell(sample, field) = previous;
     }
-    return TRUE;
+    return !values.failed;
 }
 
-gboolean lp_decode_samples(lp_bytes body, GArray *samples)
+gboolean lp_decode_samples(lp_cursor body, GArray *samples)
 {
-    uint64_t count, tag;
+    uint64_t count = lp_cursor_uleb(&body), tag;
     /* Without any column, five bytes would stand for a whole block. */
-    if (!take_varint(&body, &count) || count == 0 || count > LP_BLOCK_MAX_SAMPLES ||
-        count > (size_t)(body.end - body.at))
+    if (count == 0 || count > LP_BLOCK_MAX_SAMPLES || count > body.left)
         return FALSE;
     g_array_set_size(samples, count);
     memset(samples->data, 0, count * sizeof(lp_sample));
-    for (lp_bytes values; body.at < body.end;) {
+    for (lp_cursor values; body.left;) {
         if (!lp_decode_next(&body, &tag, &values))
             return FALSE;
         for (size_t i = 0; i < LP_SAMPLE_FIELD_COUNT; i++)

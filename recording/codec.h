@@ -1,6 +1,7 @@
 /* Records to bytes and back. */
 #pragma once
 
+#include "base/cursor.h"
 #include "recording/records.h"
 
 #include <zstd.h>
@@ -34,15 +35,11 @@ void lp_encode_samples(GByteArray *out, const lp_sample *samples, size_t count);
 /* Appends encoded records as one chunk. */
 void lp_compress_chunk(GByteArray *out, const GByteArray *plain, ZSTD_CCtx *zstd);
 
-typedef struct {
-    const uint8_t *at, *end;
-} lp_bytes;
-
 /* Takes the next record off a chunk. FALSE at its end, or where it stops making sense. */
-gboolean lp_decode_next(lp_bytes *chunk, uint64_t *kind, lp_bytes *body);
+gboolean lp_decode_next(lp_cursor *chunk, uint64_t *kind, lp_cursor *body);
 
 /* Fills LP_RECORD_MAX_FIELDS fields at most. Strings point into the body. */
-gboolean lp_decode_record(lp_bytes body, const lp_record_layout *layout, lp_field *fields);
+gboolean lp_decode_record(lp_cursor body, const lp_record_layout *layout, lp_field *fields);
 
 /* Replaces the contents of an array of lp_sample. */
-gboolean lp_decode_samples(lp_bytes body, GArray *samples);
+gboolean lp_decode_samples(lp_cursor body, GArray *samples);

@@ -28,7 +28,7 @@ struct lp_part_list {
     GStringChunk *files;
 };
 
-static void take_index(uint64_t kind, lp_bytes body, void *index)
+static void take_index(uint64_t kind, lp_cursor body, void *index)
 {
     lp_field fields[LP_RECORD_MAX_FIELDS];
     if (kind == LP_PACKED && lp_decode_record(body, lp_record_layout_of(kind), fields))

@@ -21,13 +21,13 @@ static piece *piece_at(const lp_part *part, unsigned index)
     return &g_array_index(part->pieces, piece, index);
 }
 
-static gboolean scan_piece(const piece *p, void (*take)(uint64_t, lp_bytes, void *), void *data,
+static gboolean scan_piece(const piece *p, void (*take)(uint64_t, lp_cursor, void *), void *data,
                            GError **error)
 {
     return lp_scan_file(p->file, &(lp_scan){take, data, p->start_bytes, p->size_bytes, 0}, error);
 }
 
-static gboolean read_frame(uint64_t kind, lp_bytes body, lp_frame_record *frame)
+static gboolean read_frame(uint64_t kind, lp_cursor body, lp_frame_record *frame)
 {
     lp_field fields[LP_RECORD_MAX_FIELDS];
     if (kind != LP_FRAME || !lp_decode_record(body, lp_record_layout_of(kind), fields))
@@ -46,7 +46,7 @@ typedef struct {
     uint64_t chunks, frames;
 } description;
 
-static void take_description(uint64_t kind, lp_bytes body, void *data)
+static void take_description(uint64_t kind, lp_cursor body, void *data)
 {
     description *found = data;
     const lp_record_layout *layout = lp_record_layout_of(kind);
@@ -55,7 +55,7 @@ static void take_description(uint64_t kind, lp_bytes body, void *data)
         if (lp_decode_record(body, layout, fields))
             lp_records_put(found->part->records, kind, fields);
         else
-            found->part->damaged_bytes += body.end - body.at;
+            found->part->damaged_bytes += body.left;
     }
     found->part->has_topology |= kind == LP_TOPOLOGY;
     found->chunks += kind == LP_CHUNK;
@@ -173,7 +173,7 @@ typedef struct {
     const piece *piece;
 } visiting;
 
-static void take_samples(uint64_t kind, lp_bytes body, void *data)
+static void take_samples(uint64_t kind, lp_cursor body, void *data)
 {
     visiting *v = data;
     if (kind != LP_SAMPLES || !lp_decode_samples(body, v->found))
@@ -194,7 +194,7 @@ gboolean lp_part_visit(const lp_part *part, lp_sample_visitor *visit, void *data
     return TRUE;
 }
 
-static void take_topology(uint64_t kind, lp_bytes body, void *data)
+static void take_topology(uint64_t kind, lp_cursor body, void *data)
 {
     char **xml = data;
     lp_field fields[LP_RECORD_MAX_FIELDS];
@@ -209,7 +209,7 @@ char *lp_part_topology(const lp_part *part)
     return xml;
 }
 
-static void take_frame(uint64_t kind, lp_bytes body, void *data)
+static void take_frame(uint64_t kind, lp_cursor body, void *data)
 {
     GArray *by_id = data;
     lp_frame_record frame;

@@ -74,7 +74,7 @@ gboolean lp_scan_file(const char *path, lp_scan *s, GError **error)
         if (plain.room && !plain.data)
             break;
         if (length) {
-            lp_bytes chunk = {plain.data, plain.data + plain.len}, body;
+            lp_cursor chunk = {.at = plain.data, .left = plain.len}, body;
             for (uint64_t kind; lp_decode_next(&chunk, &kind, &body);)
                 s->take(kind, body, s->data);
         } else if (size - at >= LP_FORMAT_TRAILER_BYTES &&

@@ -4,7 +4,7 @@
 #include "recording/codec.h"
 
 typedef struct {
-    void (*take)(uint64_t kind, lp_bytes body, void *data);
+    void (*take)(uint64_t kind, lp_cursor body, void *data);
     void *data;
     uint64_t start_bytes;   /* where the first chunk is; 0 for just after the header */
     uint64_t size_bytes;    /* in: read no further into the file; out: how far it did */

@@ -1,4 +1,4 @@
-/* Whether the new side is worse than allowed. docs/ci.md has the rules. */
+/* Whether the new side is worse than allowed. docs/diff.md has the rules. */
 #pragma once
 
 #include "analysis/diff/measures.h"

@@ -72,7 +72,7 @@ void lp_addresses_add_encoded(lp_addresses *addresses, GBytes *bytes)
         return;
     g_autoptr(lp_records) modules = lp_records_new();
     g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(lp_sample));
-    lp_bytes all = {data, data + size}, body;
+    lp_cursor all = {.at = data, .left = size}, body;
     for (uint64_t kind; lp_decode_next(&all, &kind, &body);) {
         lp_field fields[LP_RECORD_MAX_FIELDS];
         if (kind == LP_MODULE && lp_decode_record(body, lp_record_layout_of(kind), fields))

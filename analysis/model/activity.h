@@ -1,5 +1,5 @@
 /* Whether a sample is the program's own work, or time in a library that waits for others.
- * docs/balance.md has the rule. */
+ * docs/clusters.md has the rule. */
 #pragma once
 
 #include "analysis/model/code.h"

@@ -1,5 +1,5 @@
 /* How the time of a job's ranks, or of one process's threads, divides into compute and waiting,
- * and which lines make the slowest of them slow. docs/balance.md has the formulas. */
+ * and which lines make the slowest of them slow. docs/clusters.md has the formulas. */
 #pragma once
 
 #include "analysis/model/activity.h"

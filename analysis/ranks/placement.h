@@ -1,5 +1,5 @@
 /* Whether ranks and threads ran where they should: each on a core of its own, and near its memory.
- * docs/balance.md has the rules. */
+ * docs/clusters.md has the rules. */
 #pragma once
 
 #include "analysis/model/roster.h"

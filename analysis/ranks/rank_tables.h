@@ -1,4 +1,4 @@
-/* The tables of a job's report, with a row for every recorded rank. docs/plots.md names their
+/* The tables of a job's report, with a row for every recorded rank. docs/output.md names their
  * columns. */
 #pragma once
 

@@ -95,7 +95,7 @@ typedef struct {
     lp_counting *counting;
 } counted_runs;
 
-static gboolean count_run(lp_series *series, lp_program_state *end, void *data, GError **error)
+static gboolean count_run(lp_run_series *series, lp_program_state *end, void *data, GError **error)
 {
     const counted_runs *runs = data;
     const lp_launch *launch = runs->session->launch;
@@ -224,7 +224,7 @@ static int count(const lp_session *session, void *data, GError **error)
     options.setup.passes = s->passes;
     g_autoptr(lp_counting) counting = lp_counting_open(&options);
 
-    lp_series series = {.runs = launch->job->launched ? 1 : s->passes * (unsigned)s->repeats};
+    lp_run_series series = {.runs = launch->job->launched ? 1 : s->passes * (unsigned)s->repeats};
     int status = lp_series_run(&series, count_run, &(counted_runs){session, counting}, error);
     if (status >= 0)
         lp_counting_finish(counting, status);

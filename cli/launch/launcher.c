@@ -65,7 +65,8 @@ static unsigned passes_needed(const lp_folder *folder)
     return part ? (unsigned)CLAMP(part->run->passes, 1, LP_MAX_EVENTS) : 0;
 }
 
-static gboolean launch_once(lp_series *series, lp_program_state *end, void *data, GError **error)
+static gboolean launch_once(lp_run_series *series, lp_program_state *end, void *data,
+                            GError **error)
 {
     const lp_session *session = data;
     const lp_measurement *m = session->measurement;
@@ -90,5 +91,5 @@ int lp_run_launcher(const lp_session *session, GError **error)
     if (m->rerun_option &&
         !lp_program_allow_reruns(session->launch->program, m->rerun_option, error))
         return -1;
-    return lp_series_run(&(lp_series){.runs = 1}, launch_once, (void *)session, error);
+    return lp_series_run(&(lp_run_series){.runs = 1}, launch_once, (void *)session, error);
 }

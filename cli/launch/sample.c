@@ -201,7 +201,8 @@ typedef struct {
 } repetition;
 
 /* Each run has a file of its own. */
-static gboolean sample_again(lp_series *series, lp_program_state *end, void *data, GError **error)
+static gboolean sample_again(lp_run_series *series, lp_program_state *end, void *data,
+                             GError **error)
 {
     const repetition *r = data;
     unsigned number = series->done + 1;
@@ -224,7 +225,7 @@ static gboolean sample_again(lp_series *series, lp_program_state *end, void *dat
 
 int lp_sample_repeats(const lp_session *session, const lp_record_options *s, GError **error)
 {
-    lp_series series = {.runs = (unsigned)s->repeats};
+    lp_run_series series = {.runs = (unsigned)s->repeats};
     repetition r = {session, s, options_of(session, s)};
     r.options.max_bytes = MAX(r.options.max_bytes / series.runs, LP_LEAST_MAX_BYTES);
 

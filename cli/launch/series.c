@@ -4,12 +4,12 @@
 
 #include <sys/wait.h>
 
-static void say_stopped(const lp_series *series, const char *reason)
+static void say_stopped(const lp_run_series *series, const char *reason)
 {
     lp_say("stopped after run %u of %u: %s", series->done, series->runs, reason);
 }
 
-int lp_series_run(lp_series *series, lp_series_step *step, void *data, GError **error)
+int lp_series_run(lp_run_series *series, lp_series_step *step, void *data, GError **error)
 {
     lp_program_state last;
     if (!step(series, &last, data, error))

@@ -1,4 +1,4 @@
-/* The runtimes that can be made to name their code. docs/runtimes.md says how to add one. */
+/* The runtimes that can be made to name their code. docs/contributing.md says how to add one. */
 #pragma once
 
 #include <glib.h>

@@ -72,24 +72,24 @@ static void write_merged(const GPtrArray *files, GByteArray *index)
     lp_fuzz_write("rec/job.lpjob/0.lppack", pack->data, pack->len);
 }
 
-static void write_recording(lp_bytes input)
+static void write_recording(lp_cursor input)
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref);
     g_autoptr(GByteArray) plain = g_byte_array_new(), index = g_byte_array_new();
     GByteArray *file = new_file();
     g_ptr_array_add(files, file);
-    const uint8_t *start = input.at;
-    lp_bytes body;
+    const uint8_t *start = input.at, *end = input.at + input.left;
+    lp_cursor body;
     for (uint64_t kind; lp_decode_next(&input, &kind, &body); start = input.at) {
         if (kind == LP_CHUNK && plain->len) {
             end_chunk(file, plain);
-            if (body.at < body.end && *body.at == 0 && files->len < MOST_FILES)
+            if (body.left && *body.at == 0 && files->len < MOST_FILES)
                 g_ptr_array_add(files, file = new_file());
         }
         g_byte_array_append(kind == LP_PACKED ? index : plain, start, input.at - start);
     }
     end_chunk(file, plain);
-    g_byte_array_append(file, start, input.end - start);
+    g_byte_array_append(file, start, end - start);
     for (unsigned i = 0; i < files->len && !index->len; i++) {
         g_autofree char *path = g_strdup_printf("rec/job.lpjob/%u.lprec", i);
         file = files->pdata[i];
@@ -105,7 +105,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size == 0)
         return 0;
     lp_fuzz_start_afresh();
-    write_recording((lp_bytes){data + 1, data + size});
+    write_recording((lp_cursor){.at = data + 1, .left = size - 1});
 #ifdef LP_FUZZING
     size_t first = data[0] % G_N_ELEMENTS(commands), end = first + 1;
 #else /* A replay runs them all, so the corpus outlasts changes to the table. */

@@ -20,7 +20,7 @@ static uint64_t other_number(GRand *random, uint64_t number)
     return choices[below(random, G_N_ELEMENTS(choices))];
 }
 
-static void change_field(GRand *random, GByteArray *out, uint64_t kind, lp_bytes body)
+static void change_field(GRand *random, GByteArray *out, uint64_t kind, lp_cursor body)
 {
     const lp_record_layout *layout = lp_record_layout_of(kind);
     lp_field fields[LP_RECORD_MAX_FIELDS];
@@ -38,7 +38,7 @@ static void change_field(GRand *random, GByteArray *out, uint64_t kind, lp_bytes
     lp_encode_record(out, kind, fields);
 }
 
-static void change_sample(GRand *random, GByteArray *out, lp_bytes body)
+static void change_sample(GRand *random, GByteArray *out, lp_cursor body)
 {
     g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(lp_sample));
     if (!lp_decode_samples(body, samples))
@@ -51,16 +51,16 @@ static void change_sample(GRand *random, GByteArray *out, lp_bytes body)
 }
 
 /* Those with many fields more often. */
-static lp_bytes choose_record(GRand *random, lp_bytes rest)
+static lp_cursor choose_record(GRand *random, lp_cursor rest)
 {
-    lp_bytes chosen = {rest.at, rest.at}, body;
+    lp_cursor chosen = {.at = rest.at}, body;
     uint64_t kind, total = 0;
     for (const uint8_t *start = rest.at; lp_decode_next(&rest, &kind, &body); start = rest.at) {
         const lp_record_layout *layout = lp_record_layout_of(kind);
         size_t weight = layout ? strlen(layout->fields) : MOST_SAMPLES;
         total += weight;
         if (below(random, total) < weight)
-            chosen = (lp_bytes){start, rest.at};
+            chosen = (lp_cursor){.at = start, .left = rest.at - start};
     }
     return chosen;
 }
@@ -74,18 +74,20 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
         data[0] = below(random, 256);
         return size;
     }
-    lp_bytes chosen = choose_record(random, (lp_bytes){data + 1, data + size}), body;
+    lp_cursor chosen = choose_record(random, (lp_cursor){.at = data + 1, .left = size - 1}), body;
+    const uint8_t *chosen_end = chosen.at + chosen.left;
     g_autoptr(GByteArray) out = g_byte_array_new();
     /* Now and then the old record stays, and the changed one follows it. */
-    g_byte_array_append(out, data, (below(random, 6) ? chosen.at : chosen.end) - data);
+    g_byte_array_append(out, data, (below(random, 6) ? chosen.at : chosen_end) - data);
     uint64_t kind;
-    if (below(random, 10) && lp_decode_next(&(lp_bytes){chosen.at, chosen.end}, &kind, &body)) {
+    if (below(random, 10) &&
+        lp_decode_next(&(lp_cursor){.at = chosen.at, .left = chosen.left}, &kind, &body)) {
         if (kind == LP_SAMPLES)
             change_sample(random, out, body);
         else
             change_field(random, out, kind, body);
     }
-    g_byte_array_append(out, chosen.end, data + size - chosen.end);
+    g_byte_array_append(out, chosen_end, data + size - chosen_end);
     memcpy(data, out->data, MIN(out->len, most));
     return MIN(out->len, most);
 }

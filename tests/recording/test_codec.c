@@ -1,8 +1,7 @@
 #include "recording/codec.h"
 #include "tests/recording/parts.h"
 
-#define BYTES(literal)                                                                             \
-    ((lp_bytes){(const uint8_t *)(literal), (const uint8_t *)(literal) + sizeof(literal) - 1})
+#define BYTES(literal) ((lp_cursor){.at = (const uint8_t *)(literal), .left = sizeof(literal) - 1})
 
 /* Of every length, and as often negative as small. */
 static uint64_t any_number(GRand *random)
@@ -12,9 +11,9 @@ static uint64_t any_number(GRand *random)
     return g_rand_boolean(random) ? bits : ~bits;
 }
 
-static lp_bytes bytes_of(const GByteArray *array)
+static lp_cursor bytes_of(const GByteArray *array)
 {
-    return (lp_bytes){array->data, array->data + array->len};
+    return (lp_cursor){.at = array->data, .left = array->len};
 }
 
 static void check_round_trip(lp_record_kind kind, GRand *random)
@@ -32,9 +31,9 @@ static void check_round_trip(lp_record_kind kind, GRand *random)
     g_autoptr(GByteArray) out = g_byte_array_new();
     lp_encode_record(out, kind, put);
 
-    lp_bytes chunk = bytes_of(out), body;
+    lp_cursor chunk = bytes_of(out), body;
     uint64_t read_kind;
-    REQUIRE(lp_decode_next(&chunk, &read_kind, &body) && chunk.at == chunk.end);
+    REQUIRE(lp_decode_next(&chunk, &read_kind, &body) && chunk.left == 0);
     REQUIRE(read_kind == kind && lp_decode_record(body, layout, got));
     for (size_t i = 0; layout->fields[i]; i++)
         CHECK(layout->fields[i] == 'n' ? got[i].number == put[i].number
@@ -65,7 +64,7 @@ static void samples_come_back(void)
 
         g_autoptr(GArray) all = new_samples();
         g_autoptr(GArray) block = new_samples();
-        lp_bytes chunk = bytes_of(out), body;
+        lp_cursor chunk = bytes_of(out), body;
         for (uint64_t kind; lp_decode_next(&chunk, &kind, &body);) {
             REQUIRE(kind == LP_SAMPLES && lp_decode_samples(body, block));
             g_array_append_vals(all, block->data, block->len);
@@ -78,7 +77,7 @@ static void samples_come_back(void)
 static void records_may_have_more_or_fewer_fields(void)
 {
     const struct {
-        lp_bytes body;
+        lp_cursor body;
         gboolean valid;
         int64_t id;
         const char *text;
@@ -114,8 +113,8 @@ static void unknown_columns_are_skipped(void)
 
 static void malformed_samples_are_refused(void)
 {
-    const lp_bytes bodies[] = {BYTES(""), BYTES("\x00"), BYTES("\x81\x80\x04"),
-                               BYTES("\x02\x06\x01\x05"), BYTES("\x02\x06\x03\x05\x06")};
+    const lp_cursor bodies[] = {BYTES(""), BYTES("\x00"), BYTES("\x81\x80\x04"),
+                                BYTES("\x02\x06\x01\x05"), BYTES("\x02\x06\x03\x05\x06")};
     g_autoptr(GArray) samples = new_samples();
     for (size_t i = 0; i < G_N_ELEMENTS(bodies); i++)
         CHECK(!lp_decode_samples(bodies[i], samples), "row %zu", i);
