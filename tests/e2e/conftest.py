@@ -56,6 +56,12 @@ def pytest_runtest_makereport(item, call):
         outcomes.add(result.outcome)
 
 
+def pytest_terminal_summary(terminalreporter):
+    for result in terminalreporter.stats.get("rerun", []):
+        cause = result.longrepr.reprcrash.message.removeprefix("harness.NearMiss: ")
+        terminalreporter.write_line(f"Run again: {result.nodeid}: {cause}")
+
+
 def pytest_sessionfinish(session):
     if outcomes == {"skipped"} and session.exitstatus == 0:
         session.exitstatus = SKIPPED

@@ -66,12 +66,11 @@ def record(*command, verb="record", to="rec", events=TIMER, flags=(), under=(), 
     return run(*under, *recorder(*command, verb=verb, to=to, events=events, flags=flags), **options)
 
 
-def record_without_loss(*command, flags=(), **options):
-    """At a sample for every fault, a recorder that gets no CPU for a moment falls behind."""
-    for _ in range(10):
-        done = record(*command, flags=(*flags, "--force"), **options)
-        if "none lost" in report(options.get("to", "rec"), "host").notes:
-            break
+def record_without_loss(*command, to="rec", **options):
+    """At a sample for every fault, a recorder that gets no CPU for a moment falls behind. So the
+    program must fit a ring, with under 3,000 samples, or wait for the recorder through paced.h."""
+    done = record(*command, to=to, **options)
+    assert_says(report(to, "host").notes, "none lost")
     return done
 
 
@@ -172,27 +171,31 @@ def compile_program(compiler, source, *flags, to="./program"):
     return Path(to).resolve()
 
 
-class OutsideTheNoise(AssertionError):
-    """The one failure after which a test is run again; pytest.ini names it."""
+class NearMiss(AssertionError):
+    """The one failure after which a test is run again, once; pytest.ini names it."""
 
 
 class Noisy:
     """Like pytest.approx, for a figure that sampling or the machine's timing moves.
 
-    No tolerance that is worth having covers a virtual CPU that stands still for 40 ms."""
+    A figure outside the tolerance but within twice that is a near miss, which chance can explain.
+    One that is further off is simply unequal."""
 
-    def __init__(self, expected, **tolerance):
-        self.allowed = pytest.approx(expected, **tolerance)
+    def __init__(self, expected, rel=0, abs=0):
+        self.expected = expected
+        self.tolerance = rel * expected + abs
 
     def __repr__(self):
-        return repr(self.allowed)
+        return f"{self.expected:.6g} ± {self.tolerance:.3g}"
 
     def __eq__(self, found):
         if found is None:  # an empty cell is no matter of chance
             return False
-        if found == self.allowed:
-            return True
-        raise OutsideTheNoise(f"{found} is not {self}")
+
+        error = abs(found - self.expected)
+        if self.tolerance < error <= 2 * self.tolerance:
+            raise NearMiss(f"{found:.6g} is not {self}")
+        return error <= self.tolerance
 
 
 def about(count, period):
@@ -216,9 +219,10 @@ def stolen_ns():
     return int(Path("/proc/stat").read_text().split()[8]) * 1000 * MS // os.sysconf("SC_CLK_TCK")
 
 
-def counted_time(ms, rel, stolen):
+def counted_time(ms, stolen, rel=0.03):
     """What task-clock counts of BURN_MS: it includes stolen time, and the thread's clock not."""
-    return between((1 - rel) * ms * MS, (1 + rel) * ms * MS + stolen)
+    unseen_steal = 1000 * MS // os.sysconf("SC_CLK_TCK")  # /proc/stat counts whole ticks
+    return between((1 - rel) * ms * MS, (1 + rel) * ms * MS + stolen + unseen_steal)
 
 
 def assert_says(text, *words):

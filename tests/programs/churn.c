@@ -1,5 +1,6 @@
 /* churn SECONDS: for so long, keeps starting a thread and a child that each touch 100 new pages and
  * work for a millisecond. Prints how many of each there were. */
+#include "paced.h"
 #include "work.h"
 
 #include <pthread.h>
@@ -35,6 +36,7 @@ int main(int argc, char **argv)
         if (waitpid(child, NULL, 0) < 0)
             return 1;
         usleep(3000);
+        wait_for_recorder();
     }
     printf("%ld\n", turns);
     return 0;

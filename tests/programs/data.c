@@ -1,4 +1,6 @@
 /* Touches each page of one piece of memory of every kind. The sizes are in pages of 4 KiB. */
+#include "paced.h"
+
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -14,8 +16,11 @@ static char filled[200 * PAGE] ALIGNED = {1};
 
 static void *touch(void *start, long pages)
 {
-    for (long page = 0; page < pages; page++)
+    for (long page = 0; page < pages; page++) {
+        if (page % 500 == 0)
+            wait_for_recorder();
         ((volatile char *)start)[page * PAGE] = 2;
+    }
     return start;
 }
 

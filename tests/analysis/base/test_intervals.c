@@ -54,7 +54,7 @@ static void simulate(const scenario *s, GRand *random, double truth[FUNCTIONS][E
 
 static void the_interval_covers_the_true_ipc(void)
 {
-    enum { RUNS = 150 };
+    enum { RUNS = 300 };
     const scenario scenarios[] = {
         {"short visits", 800, 0.05, 1, 1, 0.98},
         {"few samples", 150, 0.05, 1, 1, 0.98},

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (CPUS, FAULTS, LASTPROF, MS, PROGRAMS, SHARES, TIMER, about, assert_says,
-                     between, line_of, parse_csv, record, recorder, report, run, started)
+from harness import (CPUS, FAULTS, LASTPROF, MS, PROGRAMS, SHARES, TIMER, Noisy, about, assert_says,
+                     line_of, parse_csv, record, recorder, report, run, started)
 from mpi import (BOTH, FORMS, MPICH, OPEN_MPI, assert_last_rank_is_slow, isolated, job_command,
                  known_work, own_session_folder, unshare, work_by_rank)
 
@@ -28,6 +28,13 @@ def job(mpi, ranks, form, arguments, *command, **options):
     return run(*isolated(), *job_command(form, mpi.launcher(ranks), arguments, *command), **options)
 
 
+def assert_computes(table, ms, function, **cells):
+    """Only that function's time is compute, and the start-up in the loader and the C library."""
+    work_ns = table.total("cpu_clock", activity="compute", function=function, **cells)
+    assert work_ns == about(ms * MS, MS)
+    assert table.total("cpu_clock", activity="compute", **cells) - work_ns == Noisy(0, abs=40 * MS)
+
+
 @each_mpi
 @each_form
 def test_slow_rank_and_line_are_found_and_spinning_is_waiting(uneven, mpi, form):
@@ -37,10 +44,9 @@ def test_slow_rank_and_line_are_found_and_spinning_is_waiting(uneven, mpi, form)
     assert_says(done.stderr, "4 ranks", "rank 3", f"uneven.c:{line_of('mpi/uneven.c', 'uneven')}")
     (folder,) = os.listdir()
     assert_last_rank_is_slow(folder)
-    table = report(folder, "rank,activity")
-    assert table.total("cpu_clock", activity="mpi") > 0
-    # Start-up in the loader and the C library counts as compute.
-    assert table.row(rank=0, activity="compute")["cpu_clock"] == between(MS, 250 * MS)
+    table = report(folder, "rank,activity,function")
+    assert sum(table.total("cpu_clock", rank=rank, activity="mpi") for rank in range(3)) > 0
+    assert_computes(table, 150, "uneven", rank=0)
 
 
 @each_mpi
@@ -169,10 +175,10 @@ def test_openmp_body_has_the_users_name_and_its_barrier_is_waiting():
     row = report("rec", "line", "--across", "thread").row(
         function="in_parallel", line=line_of("mpi/hybrid.c", "body"))
     assert (row["max"], row["max_thread"] > 0) == (about(300 * MS, MS), True)
-    table = report(by="thread,activity")
-    assert table.row(thread=0, activity="compute")["cpu_clock"] == between(MS, 200 * MS)
+    table = report(by="thread,activity,function")
+    assert_computes(table, 100, "in_parallel", thread=0)
     if len(CPUS) > 1:  # with more threads than CPUs, libgomp sleeps instead
-        assert table.row(thread=0, activity="openmp")["cpu_clock"] > 0
+        assert table.total("cpu_clock", thread=0, activity="openmp") > 0
 
 
 def test_64_ordinary_ranks_with_little_locked_memory_all_record(uneven):

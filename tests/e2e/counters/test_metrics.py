@@ -15,7 +15,7 @@ def test_stat_counts_only_what_the_formulas_need():
     table = stat("-m", "KiB = 4 * Page_Faults, capped=min(kib, max(1, 100))",
                  "--metrics", "rate=page_faults/SECONDS")
     row = table.row()
-    assert 4000 <= row["page_faults"] < 5000
+    assert 4000 <= row["page_faults"] < 4300
     assert row["KiB"] == 4 * row["page_faults"] and row["capped"] == 100
     assert row["rate"] == pytest.approx(row["page_faults"] / row["seconds"], rel=1e-3)
     assert "cpu_clock" not in table.columns and row["cycles"] is None

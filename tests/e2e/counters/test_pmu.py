@@ -118,7 +118,8 @@ def test_absent_event_is_an_error_when_asked_for(pmu):
 
 @on_pmu("""
 echo 3 >/proc/sys/kernel/perf_event_paranoid
-setpriv --reuid=65534 lastprof run -o rec --require-counters -- touch started || echo $?""", root=True)
+setpriv --reuid=65534 lastprof run -o rec --require-counters -- touch started || echo $?""",
+        root=True)
 def test_paranoid_level_3_gives_the_cause_and_the_fix(pmu):
     assert pmu.stdout.split() == ["125"]
     assert_says(pmu.stderr, "perf_event_paranoid", "3", "sysctl", "2")

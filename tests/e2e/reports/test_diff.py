@@ -44,14 +44,14 @@ def test_the_same_code_on_a_noisy_machine_is_no_regression():
 
 
 def test_repeats_decide_and_survive_a_merge():
-    record(SHARES, 100, to="base", flags=("--repeat", 10, "-F", 5000))
+    record(SHARES, 200, to="base", flags=("--repeat", 10, "-F", 5000))
     lastprof("merge", "base", "-o", "merged")
     # Few runs would leave Welch's test so few degrees of freedom that one odd run decides.
     for name in "abcdefgh":
-        record(SHARES, 200, to=name, flags=("-F", 5000))
+        record(SHARES, 280, to=name, flags=("-F", 5000))
     table = diff("merged", *(f"--new={name}" for name in "abcdefgh"), *GATE, status=3)
     row = table.row(function="sixty")
-    assert row["cpu_clock_base"] == about(60 * MS, MS) and row["verdict"] == "worse"
+    assert row["cpu_clock_base"] == about(120 * MS, MS / 5) and row["verdict"] == "worse"
     assert row["cpu_clock_change_low"] < row["cpu_clock_change"] < row["cpu_clock_change_high"]
     assert_says(table.notes, "10 base and 8 new runs", "in sixty")
 
@@ -183,7 +183,7 @@ def test_one_run_a_side_gives_no_verdict_on_waiting():
         record("sleep", seconds, to=name, flags=["--off-cpu"])
     arguments = "base", "new", "--by", "total", "-e", "off_cpu_ns"
     (row,) = diff(*arguments).rows
-    assert row["off_cpu_ns_new"] >= 200 * MS
+    assert row["off_cpu_ns_new"] >= 295 * MS
     assert row["off_cpu_ns_change_low"] is None and row["verdict"] is None
     assert_says(lastprof("diff", *arguments, *GATE, status=1).stderr, "--repeat")
 

@@ -29,12 +29,12 @@ def test_binary_rebuilt_then_deleted(build_id):
 
 
 def test_binary_replaced_during_the_run():
-    script = 'rm -f app; cp "$0" app; ./app 600; rm app; cp "$1" app; ./app 2000'
+    script = 'rm -f app; cp "$0" app; ./app 600; rm app; cp "$1" app; ./app 400'
     record_without_loss("sh", "-ec", script, SHARES, FAULTS,
                         events=("-e", "cpu-clock,page-faults@1"))
     table = report()
     assert table.row(function="sixty")["cpu_clock"] == about(360 * MS, MS)
-    assert table.row(function="many")["page_faults"] == 6000
+    assert table.row(function="many")["page_faults"] == 1200
 
 
 def test_moved_recording_gives_the_same_report_and_is_only_read():
@@ -173,7 +173,7 @@ def assert_survived(done, cause):
     assert done.stdout == "finished\n"
     assert done.stderr.lower().count(cause) == 1, done.stderr
     table = report()
-    assert table.total("cpu_clock") >= 150 * MS
+    assert table.total("cpu_clock", module=str(SHARES)) == about(300 * MS, MS)
     assert_says(table.warnings, "incomplete")
 
 

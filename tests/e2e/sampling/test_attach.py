@@ -3,17 +3,20 @@ import contextlib
 import os
 import shutil
 import signal
+import time
 from pathlib import Path
 
 import pytest
 
 import mpi
-from harness import (LASTPROF, MS, PROGRAMS, SHARES, TIMER, Noisy, Table, about, assert_says,
-                     between, counted_time, lastprof, need, record, report, run, started, stolen_ns,
-                     wait_until)
+from harness import (LASTPROF, MS, PROGRAMS, SHARES, TIMER, Noisy, about, assert_says, counted_time,
+                     lastprof, need, parse_csv, record, report, run, started, stolen_ns, wait_until)
 
 SERVICE = PROGRAMS / "service"
 WORK_MS = 100
+METRONOME = PROGRAMS / "metronome"
+# At either end, the program or lastprof may have to wait 40 ms for a CPU.
+BEATS_IN_A_SECOND = Noisy(2000, abs=2 * 80)
 
 
 @contextlib.contextmanager
@@ -89,9 +92,11 @@ def test_threads_that_sleep_already_are_blocked_throughout():
     with service() as target:
         threads = list(Path(f"/proc/{target.pid}/task").iterdir())
         wait_until(lambda: all(") S " in (thread / "stat").read_text() for thread in threads))
+        start_ns = time.monotonic_ns()
         lastprof("record", "-o", "rec", "--off-cpu", "-p", target.pid, "--duration", "300ms")
+        elapsed_ns = time.monotonic_ns() - start_ns
     blocked = report(by="thread").values("off_cpu_ns")
-    assert len(blocked) == len(threads) and min(blocked) >= 300 * MS
+    assert len(blocked) == len(threads) and 300 * MS <= min(blocked) <= max(blocked) < elapsed_ns
 
 
 def test_stat_counts_a_running_process():
@@ -102,7 +107,7 @@ def test_stat_counts_a_running_process():
             watcher.terminate()
             assert watcher.wait() == 0
     table = report(by="thread")
-    assert table.values("task_clock") == [counted_time(n * WORK_MS, 0.2, stolen) for n in (1, 3)]
+    assert table.values("task_clock") == [counted_time(n * WORK_MS, stolen) for n in (1, 3)]
     assert_says(table.notes, "thread that started them")
 
 
@@ -134,14 +139,21 @@ def test_deleted_program_keeps_its_names():
 
 
 def test_duration_of_a_started_program_lets_it_finish():
-    assert record(SHARES, 1000, flags=("--duration", "300ms")).returncode == 0
+    done = record(METRONOME, 1500, events=("-e", "page-faults@1"), flags=("--duration", "1s"))
+    assert done.stdout == "finished\n"
     table = report()
-    assert table.total("cpu_clock") == between(MS, 550 * MS) and not table.where(function="ten")
+    assert table.row(function="beat")["page_faults"] == BEATS_IN_A_SECOND
     assert_says(table.notes, "--duration")
     assert "set-user-ID" not in table.notes
-    done = lastprof("stat", "-e", "task-clock", "--duration", "300ms", "--format", "json", "-o",
-                    "/dev/stdout", "--", SHARES, 1000)
-    assert Table(done).rows[0]["task_clock"] == between(MS, 550 * MS)
+
+
+def test_duration_of_a_counted_program_lets_it_finish():
+    def faults(ms, *flags):
+        done = lastprof("stat", "-e", "page-faults", *flags, "--format", "csv", "--", METRONOME, ms)
+        assert done.stdout == "finished\n"
+        return int(parse_csv(done.stderr)[0]["page_faults"])
+
+    assert faults(1500, "--duration", "1s") - faults(0) == BEATS_IN_A_SECOND
 
 
 @pytest.mark.parametrize("verb", ["record", "run", "stat"])
@@ -232,4 +244,4 @@ def test_stat_gives_intervals_of_a_running_process():
             assert watcher.wait() == 0
     table = report(by="time")
     assert len(table.rows) > 1
-    assert table.total("task_clock") == counted_time(4 * WORK_MS, 0.2, stolen)
+    assert table.total("task_clock") == counted_time(4 * WORK_MS, stolen)

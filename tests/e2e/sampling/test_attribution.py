@@ -33,7 +33,7 @@ def test_lines_of_several_binaries_do_not_depend_on_the_cores():
 def test_seconds_are_estimated_from_the_share():
     before = stolen_ns()
     record(SHARES, 500)
-    known = counted_time(300, 0.2, stolen_ns() - before)
+    known = counted_time(300, stolen_ns() - before, rel=0.1)
     assert report().row(function="sixty")["seconds_est"] * 1000 * MS == known
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from harness import (CPUS, FAULTS, MS, PROGRAMS, SHARES, about, assert_known_shares, assert_says,
-                     counted_time, lastprof, record, recorder, report, started, stolen_ns,
-                     wait_until)
+                     counted_time, lastprof, record, record_without_loss, recorder, report, started,
+                     stolen_ns, wait_until)
 
 
 def on(kernel):
@@ -30,12 +30,12 @@ def test_sampling_with_every_kind_of_record(kernel, refused):
 
 
 def test_binaries_are_told_apart_without_build_ids():
-    script = 'cp "$0" app; ./app 300; cp "$1" new; mv new app; ./app 2000; sleep 0.5; rm app'
-    record("sh", "-ec", script, SHARES, FAULTS, events=("-e", "cpu-clock,page-faults@1"),
-           env=on("418"))
+    script = 'cp "$0" app; ./app 300; cp "$1" new; mv new app; ./app 400; sleep 0.5; rm app'
+    record_without_loss("sh", "-ec", script, SHARES, FAULTS,
+                        events=("-e", "cpu-clock,page-faults@1"), env=on("418"))
     table = report()
     assert table.row(function="sixty")["cpu_clock"] == about(180 * MS, MS)
-    assert table.row(function="many")["page_faults"] == 6000
+    assert table.row(function="many")["page_faults"] == 1200
 
 
 def test_losses_are_counted_from_their_records():
@@ -65,7 +65,7 @@ def test_counts_by_thread(kernel):
     stolen = stolen_ns() - before
     table = report(by="thread")
     for thread in range(3):
-        known = counted_time((thread + 1) * 100, 0.3, stolen)
+        known = counted_time((thread + 1) * 100, stolen)
         assert table.row(thread=thread)["task_clock"] == known
     if kernel == "silent":
         assert changed() == {"inherit_stat"}

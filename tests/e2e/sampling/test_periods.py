@@ -22,13 +22,13 @@ def files(pattern="*.lprec"):
 
 
 def test_no_sample_falls_between_periods():
-    done = record_without_loss(CHURN, 1, events=("-e", "page-faults@1"),
+    done = record_without_loss(CHURN, 2, events=("-e", "page-faults@1"),
                                flags=("--rotate", "100ms"))
     turns = int(done.stdout)
     periods = len(files())
     touches = {"function": "touch", "line": line_of("churn.c", "touches")}
     whole = report(by="line")
-    assert periods >= 3 and "none lost" in whole.notes and "incomplete" not in whole.notes
+    assert periods >= 5 and "none lost" in whole.notes and "incomplete" not in whole.notes
     assert whole.row(**touches)["page_faults"] == 2 * 100 * turns
     each = [report(f"rec@{number}", "line") for number in range(1, periods + 1)]
     assert sum(table.total("page_faults", **touches) for table in each) == 2 * 100 * turns
@@ -166,11 +166,15 @@ def test_gap_between_periods_is_stated():
 
 
 def test_blocked_time_and_stacks_add_up_over_periods():
-    record("sh", "-c", '"$0" 200; exec sleep 0.5', SHARES,
+    start_ns = time.monotonic_ns()
+    record("sh", "-c", '"$0" 200; sleep 0.7; true', SHARES,
            flags=("--rotate", "100ms", "--off-cpu", "-g"))
+    elapsed_ns = time.monotonic_ns() - start_ns
     each = [report(f"rec@{number}", "module") for number in range(1, len(files()) + 1)]
     whole = report(by="module")
-    assert sum(table.total("off_cpu_ns") for table in each) == whole.total("off_cpu_ns") > 600 * MS
+    assert sum(table.total("off_cpu_ns") for table in each) == whole.total("off_cpu_ns")
+    slept_ns = report(by="command").row(command="sleep")["off_cpu_ns"]
+    assert 690 * MS < slept_ns < elapsed_ns - 200 * MS
     folded = lastprof("export", "rec", "--format", "folded").stdout
     assert "main;sixty " in folded and "main;ten " in folded and "sixty;ten" not in folded
 

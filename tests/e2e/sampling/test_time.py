@@ -84,7 +84,7 @@ def test_bad_times_are_refused(run):
 def test_blocked_time_is_charged_to_the_line_that_slept(run):
     table = report(run.folder, "line")
     row = table.row(function="rest", line=line_of("phases.c", "sleeps"))
-    assert 0.35 < row["off_cpu_ns"] / 1e9 <= run.awake - run.asleep
+    assert 0.39 < row["off_cpu_ns"] / 1e9 <= run.awake - run.asleep
     assert report(run.folder).row(function="main")["off_cpu_ns_inclusive"] >= row["off_cpu_ns"]
     assert_says(table.notes, "context switches", "of the blocked time has a place")
     assert re.search(r"blocked +line\n.* s +phases.c:\d+ +rest",
@@ -94,7 +94,7 @@ def test_blocked_time_is_charged_to_the_line_that_slept(run):
 def test_short_blocks_are_added_up():
     run = record_phases("rec", 0, 1000, flags=["--off-cpu"])
     table = report("rec", "module")
-    assert 0.15 < table.total("off_cpu_ns", module="[unseen block]") / 1e9 + table.total(
+    assert 0.19 < table.total("off_cpu_ns", module="[unseen block]") / 1e9 + table.total(
         "off_cpu_ns", module=str(PHASES)) / 1e9 <= run.end
     assert table.total("off_cpu_ns", module="[unseen block]") > 0
 
@@ -132,7 +132,7 @@ print(time.monotonic() - start - (resumed - paused))"""
                   flags=["--off-cpu"])
     row = report("rec", "region").row(region="nap")
     assert row["region_calls"] == 1
-    assert 0.09 < row["off_cpu_ns"] / 1e9 < float(done.stdout) + 0.05
+    assert 0.098 < row["off_cpu_ns"] / 1e9 < float(done.stdout) + 0.02
 
 
 def test_without_the_option_there_is_no_column(shares_recording):
@@ -172,4 +172,4 @@ def test_a_block_is_written_while_it_lasts():
 def test_blocked_time_passes_the_probes():
     record(PROGRAMS / "probed", flags=("--off-cpu", "--locks"))
     row = report(by="line").row(function="contend", line=line_of("probed.c", "waits"))
-    assert row["off_cpu_ns"] == Noisy(row["lock_wait_ns"], rel=0.2)
+    assert row["off_cpu_ns"] == Noisy(row["lock_wait_ns"], rel=0.05)

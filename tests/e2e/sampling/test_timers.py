@@ -9,8 +9,8 @@ import pytest
 
 import mpi
 from call_trees import assert_two_paths, stacks_of, tree
-from harness import (CPUS, MS, PROGRAMS, SHARES, Noisy, about, assert_says, compile_program,
-                     lastprof, line_of, need, record, recorder, report, run, started, wait_until)
+from harness import (CPUS, MS, PROGRAMS, SHARES, Noisy, assert_says, compile_program, lastprof,
+                     line_of, need, record, recorder, report, run, started, wait_until)
 from probed import EVERY_PROBE, PROBED, assert_known_values
 
 DENIED = (PROGRAMS / "without_perf",)
@@ -24,6 +24,11 @@ def timed(*command, under=(), **options):
 
 def time_of(function, recording="rec"):
     return report(recording).row(function=function)["cpu_clock"]
+
+
+def timer_time(ms):
+    """A timer counts whole ticks, and drops those that find the thread in the kernel."""
+    return Noisy(ms * MS, rel=0.03, abs=2 * TICK + 20 * MS)
 
 
 def test_known_shares_by_line_and_loop():
@@ -74,7 +79,7 @@ def test_attaching_is_an_error():
 def test_program_sees_no_signal_and_is_sampled(case):
     done = timed(PROGRAMS / "undisturbed", case, 300, flags=["-g"])
     assert done.stdout == "0 interrupted, 0 signals\n"
-    assert time_of("work") == Noisy(300 * MS, rel=0.2)
+    assert time_of("work") == timer_time(300)
 
 
 def test_program_keeps_its_descriptors_mask_and_status():
@@ -89,7 +94,7 @@ def test_threads_get_their_own_time_and_cpu():
     for index, function in enumerate(["main", "first_worker", "second_worker"]):
         row = table.row(function=function)
         assert (row["thread"], row["tid"]) == (index, tids[function])
-        assert row["cpu_clock"] == Noisy((index + 1) * 150 * MS, rel=0.2)
+        assert row["cpu_clock"] == timer_time((index + 1) * 150)
     assert report(by="cpu,function").row(function="second_worker")["cpu"] == CPUS[-1]
 
 
@@ -101,7 +106,7 @@ def test_fork_system_and_libraries_at_one_address():
     table = report(by="process,function")
     rows = [table.row(function=function)
             for function in ("in_forked_child", "sixty", "in_plugin_one", "in_plugin_two")]
-    assert [row["cpu_clock"] for row in rows] == [about(200 * MS, TICK)] * 4
+    assert [row["cpu_clock"] for row in rows] == [timer_time(200)] * 4
     assert [row["command"] for row in rows] == ["children", "shares", "children", "children"]
     assert len({row["process"] for row in rows}) == 3
 
@@ -109,7 +114,9 @@ def test_fork_system_and_libraries_at_one_address():
 def test_short_processes_keep_their_names():
     timed("sh", "-c", 'for i in $(seq 20); do "$0" 40; done; exec "$0" 40', SHARES)
     table = report(by="module")
-    assert table.row(module=str(SHARES))["cpu_clock"] == Noisy(21 * 40 * MS, rel=0.25)
+    # Each process may end just before a tick.
+    known = Noisy(21 * 40 * MS, abs=21 * TICK + 30 * MS)
+    assert table.row(module=str(SHARES))["cpu_clock"] == known
     assert not table.where(module="[unknown]")
 
 
@@ -120,7 +127,7 @@ def test_thousands_of_threads_and_children():
 
 def test_kernel_time_is_not_charged_to_code():
     timed("sh", "-c", 'dd if=/dev/urandom of=/dev/null bs=1M count=200 2>&-; "$0" 300', SHARES)
-    assert report(by="module").total("cpu_clock") == Noisy(300 * MS, rel=0.25)
+    assert report(by="module").total("cpu_clock") == timer_time(300)
 
 
 def test_stacks():
@@ -141,7 +148,7 @@ def test_frame_pointers():
                               "-fno-optimize-sibling-calls")
     timed(program, 200, flags=["--unwind", "fp"])
     assert all(stack.endswith("main;sixty") for stack in stacks_of(tree(), "sixty"))
-    assert time_of("sixty") == about(120 * MS, TICK)
+    assert time_of("sixty") == timer_time(120)
 
 
 def test_probes_name_their_places():
@@ -167,7 +174,7 @@ def test_static_program_runs_and_is_told_why_it_has_no_samples():
 def test_sanitized_program_runs():
     program = compile_program("gcc", "paths.c", "-g", "-D_GNU_SOURCE", "-fsanitize=address")
     timed(program, 200, "thread", flags=["-g"])
-    assert time_of("leaf") == about(200 * MS, TICK)
+    assert time_of("leaf") == timer_time(200)
 
 
 def test_program_runs_on_when_the_recorder_is_killed():
@@ -181,7 +188,7 @@ def test_program_runs_on_when_the_recorder_is_killed():
 
 def test_small_limit_on_file_sizes():
     timed(SHARES, 200, flags=["-g"], under=["prlimit", f"--fsize={8 << 20}"])
-    assert time_of("sixty") == about(120 * MS, TICK)
+    assert time_of("sixty") == timer_time(120)
 
 
 @pytest.mark.parametrize("outside", [False, True])
@@ -191,7 +198,7 @@ def test_ranks(outside):
         timed(*mpi.OPEN_MPI.launcher(2), program, 200, under=mpi.isolated())
     else:
         run(*mpi.OPEN_MPI.mpirun(2), *DENIED, *recorder(program, 200, events=()))
-    assert mpi.work_by_rank() == [Noisy(200 * MS, rel=0.2), Noisy(600 * MS, rel=0.2)]
+    assert mpi.work_by_rank() == [timer_time(200), timer_time(600)]
 
 
 def test_simulation():
