@@ -24,7 +24,10 @@ def named_shares(samples: Counter[str]) -> Shares:
 def both_profiles(tools: Tools, command: Command, name: str) -> tuple[Shares, Shares]:
     # The periods differ so that the two samplers do not fall into step.
     output(tools.perf_record(tools.record(command, verb="run"), period=770_027))
-    for figure in "functions", "lines", "cores":
+    figures = ["functions", "cores"]
+    if name != "hpcc":  # Debian's is stripped, and so gets no plot of lines
+        figures.append("lines")
+    for figure in figures:
         ElementTree.parse(f"rec/report/{figure}.svg")
     ours: Counter[str] = Counter()
     for row in tools.rows("process,symbol"):
