@@ -53,8 +53,11 @@ foreach(module IN LISTS modules)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "LASTPROF_BUILD=${PROJECT_BINARY_DIR}")
 endforeach()
 
-# Their time goes to other programs: Valgrind, MPI, compilers, runtimes, a browser, page faults.
-set_tests_properties(symbols.places e2e.diff e2e.diversion
-  e2e.export e2e.findings e2e.html e2e.import e2e.mpi
-  e2e.options e2e.probe_plots e2e.probe_safety e2e.probes e2e.regions e2e.runtimes e2e.simulate
-  e2e.slurm e2e.stat PROPERTIES LABELS long)
+lp_add_test(scripts.check_layout
+  "${LASTPROF_PYTHON}" -B -m pytest "${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_check_layout.py")
+
+# The longest start first, so that none is left to run alone at the end.
+set_tests_properties(e2e.diff e2e.diversion e2e.mpi e2e.periods e2e.privacy e2e.probe_safety
+  e2e.probes e2e.runtimes e2e.simulate e2e.slurm e2e.timers PROPERTIES COST 100)
+# All its scripts run in one boot of the emulated machine, which pmu_machine.py gives 1,200 s.
+set_tests_properties(e2e.pmu PROPERTIES TIMEOUT 1300)

@@ -87,7 +87,7 @@ def run_jobs(jobs, folder):
         if job.root:
             (home / "as-root").touch()
     if VM_BUILD:
-        run(SOURCE / "scripts/pmu-vm", "run", "--timeout", 500, "--", "bash", "-c", EMULATED,
+        run(SOURCE / "scripts/pmu-vm", "run", "--timeout", 1200, "--", "bash", "-c", EMULATED,
             cwd=folder, timeout=None)
     else:
         run("bash", "-c", NATIVE, cwd=folder)

@@ -272,8 +272,8 @@ def test_nothing_is_readable_while_it_is_written(built):
     Path("out").mkdir()
     here = Path.cwd()
     watcher = with_gnuplot(
-        f"""'{shutil.which("gnuplot")}' "$@"; cd '{here}'; find out -type f >all
-        find out -type d ! -perm /011 -prune -o -type f -perm /044 -print >readable""")
+        f"""'{shutil.which("gnuplot")}' "$@"; cd '{here}'; find out -type f >>all
+        find out -type d ! -perm /011 -prune -o -type f -perm /044 -print >>readable""")
     lastprof("plot", "rec", "-o", "out", env=watcher, umask=0)
     assert "lines.svg" in Path("all").read_text()
     assert Path("readable").read_text() == ""
