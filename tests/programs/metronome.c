@@ -6,13 +6,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static int64_t wall_us(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000) + now.tv_nsec / 1000;
-}
-
 APART void beat(char *page)
 {
     *(volatile char *)page = 1;
@@ -26,9 +19,9 @@ int main(int argc, char **argv)
     if (page == MAP_FAILED)
         return 1;
 
-    int64_t start_us = wall_us();
+    int64_t start_ns = wall_ns();
     for (long beats = 0; beats < wanted; beats++) {
-        while (wall_us() < start_us + 500 * beats)
+        while (wall_ns() < start_ns + 500000 * beats)
             usleep(1000);
         beat(page);
     }

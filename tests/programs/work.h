@@ -28,7 +28,7 @@
 
 /* Repeats a statement for this much of the thread's own CPU time, however busy the machine is. */
 #define REPEAT_MS(ms, statement)                                                                   \
-    for (int64_t end_ns = thread_ns() + INT64_C(1000000) * (ms); thread_ns() < end_ns;)            \
+    for (cpu_budget budget = {thread_ns() + INT64_C(1000000) * (ms), 0}; has_time_left(&budget);)  \
     statement
 
 #define BURN_MS(ms) REPEAT_MS(ms, RETIRE(1000000))
@@ -38,6 +38,31 @@ static inline int64_t thread_ns(void)
     struct timespec now;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
     return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+static inline int64_t wall_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+typedef struct {
+    int64_t end_ns, next_look_wall_ns;
+} cpu_budget;
+
+/* Reading the thread's clock lets the scheduler switch threads between its ticks, and a thread that
+ * does so all the time on a shared CPU can miss most ticks. So that clock is read only once the
+ * wall clock says that the time may be up. */
+static inline int has_time_left(cpu_budget *budget)
+{
+    int64_t now_ns = wall_ns();
+    if (now_ns < budget->next_look_wall_ns)
+        return 1;
+
+    int64_t left_ns = budget->end_ns - thread_ns();
+    budget->next_look_wall_ns = now_ns + left_ns;
+    return left_ns > 0;
 }
 
 /* The number in argv[index]; the program ends if there is none. */

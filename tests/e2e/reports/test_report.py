@@ -79,7 +79,8 @@ def test_unmeasured_is_empty_and_unseen_is_zero(mixed, functions):
 def test_where(mixed, filters, wanted):
     table = report(mixed, "function", *(f"--where={text}" for text in filters))
     # A stray sample may fall into the inlined helpers of work.h.
-    assert set(table.values("function")) - {"thread_ns", "thirty_caller"} == wanted
+    seldom_sampled = {"has_time_left", "thread_ns", "wall_ns", "thirty_caller"}
+    assert set(table.values("function")) - seldom_sampled == wanted
 
 
 def test_where_on_a_key_that_is_not_shown(mixed):
