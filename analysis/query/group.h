@@ -41,6 +41,7 @@ typedef struct {
     gboolean has_inclusive;
     gboolean *stackless;            /* per event: stacks were needed, and some samples have none */
     double endings[LP_FIRST_FRAME]; /* the samples whose stacks end in each way */
+    gboolean has_too_many_stacks;   /* for a probe, whose exact sums are not among those */
 } lp_grouping;
 
 void lp_grouping_free(lp_grouping *grouping);

@@ -159,6 +159,8 @@ static void add_totals(lp_grouping *result, const lp_site *site, const lp_tally 
             (!site->stack && tallies[i].samples) || event->traits & LP_OVERLAPPING;
         if (event->source != LP_EXACT)
             result->endings[site->stack ? site->stack->ending : 0] += tallies[i].samples;
+        else if (site->stack && site->stack->ending == LP_STACK_TOO_MANY)
+            result->has_too_many_stacks = TRUE;
     }
 }
 

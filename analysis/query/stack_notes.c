@@ -29,6 +29,12 @@ void lp_add_stack_notes(lp_notes *notes, const lp_profile *profile, const lp_gro
                     "%.1f%% of the stacks are truncated, so outer "
                     "functions' inclusive values are a lower bound: %s.",
                     100 * truncated / all, list->str);
-    else if (all)
+    else if (all && !grouping->has_too_many_stacks)
         lp_note_add(notes, LP_ON_STACKS, LP_REMARK, "All stacks are whole.");
+
+    if (grouping->has_too_many_stacks)
+        lp_note_add(
+            notes, LP_ON_STACKS, LP_CAUTION,
+            "Some probed calls have no stack, as there were too many different ones. Their "
+            "lines' values are exact, but outer functions' inclusive values are a lower bound.");
 }

@@ -1,33 +1,59 @@
 #include "probes/preload/walk_budget.h"
 
-/* The prices are about four times the true costs, so walks get about a quarter of the time. The
- * credit is for a million frames, or for ten thousand new stacks. */
+#include <time.h>
+
+/* The thread's CPU time pays for its walks, at prices of many times their true cost. The credit
+ * is for 3.5 million frames, or for seven thousand new stacks. */
 enum {
-    FRAME_PRICE_NS = 100,
-    NEW_STACK_PRICE_NS = 8000,
-    CREDIT_NS = 100000000,
-    SKIPPED_CALLS = 512,
+    FRAME_PRICE_NS = 200,
+    NEW_STACK_PRICE_NS = 100000,
+    CREDIT_NS = 700000000,
+    LONGEST_PAUSE_CALLS = 4096,
 };
 
 struct lp_walk_budgets lp_walk_budgets;
+
+static LP_PER_THREAD struct {
+    uint64_t debt_ns, repaid_at_ns;
+} thread;
 
 bool lp_start_walk_budgets(void)
 {
     return lp_wipe_on_fork(&lp_walk_budgets, sizeof lp_walk_budgets);
 }
 
+/* This costs a system call. */
+static void repay(void)
+{
+    struct timespec now = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    uint64_t cpu_ns = now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+
+    uint64_t paid_ns = cpu_ns - thread.repaid_at_ns;
+    thread.debt_ns = paid_ns < thread.debt_ns ? thread.debt_ns - paid_ns : 0;
+    thread.repaid_at_ns = cpu_ns;
+}
+
+/* A site's pause doubles with each walk beyond the credit, so one that seldom walks loses little.
+ */
+static void adjust_pause(lp_walk_budget *budget)
+{
+    uint32_t pause_calls = budget->pause_calls;
+    if (thread.debt_ns <= CREDIT_NS)
+        pause_calls /= 2;
+    else if (pause_calls < LONGEST_PAUSE_CALLS)
+        pause_calls = 2 * pause_calls + 1;
+
+    atomic_store_explicit(&budget->pause_calls, pause_calls, memory_order_relaxed);
+    atomic_store_explicit(&budget->calls_to_skip, pause_calls / 2, memory_order_relaxed);
+}
+
 void lp_charge_walk(lp_walk_budget *budget, unsigned depth, const lp_account *account)
 {
-    uint64_t now_ns = lp_probe_now_ns(), paid_off_ns = budget->paid_off_ns;
-    if (paid_off_ns < now_ns)
-        paid_off_ns = now_ns;
+    if (!thread.repaid_at_ns || thread.debt_ns > CREDIT_NS)
+        repay();
+    adjust_pause(budget);
 
-    paid_off_ns += (uint64_t)depth * FRAME_PRICE_NS;
     bool is_new = account && account->values[LP_COUNT_VALUE] == 0;
-    if (is_new)
-        paid_off_ns += NEW_STACK_PRICE_NS;
-
-    atomic_store_explicit(&budget->paid_off_ns, paid_off_ns, memory_order_relaxed);
-    if (paid_off_ns - now_ns > CREDIT_NS)
-        atomic_store_explicit(&budget->calls_to_skip, SKIPPED_CALLS, memory_order_relaxed);
+    thread.debt_ns += (uint64_t)depth * FRAME_PRICE_NS + (is_new ? NEW_STACK_PRICE_NS : 0);
 }

@@ -1,15 +1,16 @@
-/* Bounds the time that a call site spends on walking stacks.
+/* Bounds the time that a thread spends on walking stacks.
  *
  * Stacks that recur are soon recognised without a walk. Those of a recursion over a tree never do,
- * so such a site runs out of budget, and gets stacks again only as time passes. */
+ * so the thread runs out of credit, and the sites that go on walking get only some of their stacks.
+ */
 #pragma once
 
 #include "probes/preload/process.h"
 
-/* Sites that share one by chance share its budget, and a lost update only moves the limit. */
+/* Of one call site. Sites may share one by chance, and a lost update only moves the limit. */
 typedef struct {
-    _Atomic uint64_t paid_off_ns;   /* when time will have made up for the walks so far */
-    _Atomic uint32_t calls_to_skip; /* that go without a stack before the clock is read again */
+    _Atomic uint32_t pause_calls;   /* twice the calls that go without a stack after each walk */
+    _Atomic uint32_t calls_to_skip; /* that are left of those */
 } lp_walk_budget;
 
 enum { LP_WALK_BUDGET_BITS = 14 };

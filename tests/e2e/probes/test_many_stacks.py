@@ -18,7 +18,7 @@ def test_io_and_heap_totals_stay_exact():
     folded = lastprof("export", "rec", "--format", "folded", "--event", "io_calls")
     assert_says(folded.stderr, "too many different")
     (in_main,) = (line for line in folded.stdout.splitlines() if ";main " in line)
-    assert in_main.startswith("_start;") and in_main.endswith(" 3")
+    assert in_main.startswith("_start;") and in_main.endswith(" 1")
 
 
 def test_calls_stay_exact():
