@@ -17,6 +17,7 @@ struct lp_binary {
     lp_units *units;
     lp_routines *routines;
     lp_variables *variables;
+    lp_build_times build_times;
 };
 
 lp_binary *lp_binary_open(const lp_binary_options *options, GError **error)
@@ -35,6 +36,7 @@ void lp_binary_close(lp_binary *binary)
 {
     if (!binary)
         return;
+    lp_build_times_clear(&binary->build_times);
     lp_routines_free(binary->routines);
     lp_units_close(binary->units);
     lp_variables_free(binary->variables);
@@ -108,6 +110,12 @@ lp_place lp_binary_outer_place(lp_binary *binary, uint64_t address, unsigned ste
 GArray *lp_binary_source_facts(lp_binary *binary, const char *path)
 {
     return lp_units_source_facts(units_of(binary), path);
+}
+
+uint64_t lp_binary_build_time_ns(lp_binary *binary, const lp_dated_binary *recorded,
+                                 const char *directory)
+{
+    return lp_build_time_ns(&binary->build_times, recorded, directory);
 }
 
 void lp_binary_each_source(lp_binary *binary, lp_source_visitor *visit, void *data)

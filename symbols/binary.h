@@ -5,6 +5,7 @@
 #include "symbols/base/locations.h"
 #include "symbols/base/place.h"
 #include "symbols/code/routine.h"
+#include "symbols/elf/build_time.h"
 
 typedef struct lp_binary lp_binary;
 
@@ -36,6 +37,10 @@ lp_place lp_binary_outer_place(lp_binary *binary, uint64_t address, unsigned ste
 /* What the units say in which places have so far been found in that file, or the first few of them.
  * A new array of lp_source_facts. */
 GArray *lp_binary_source_facts(lp_binary *binary, const char *path);
+
+/* As lp_build_time_ns, for the file that this binary was when it was `recorded`. */
+uint64_t lp_binary_build_time_ns(lp_binary *binary, const lp_dated_binary *recorded,
+                                 const char *directory);
 
 /* Visits the sources of every unit, and so a header many times. The facts are only `md5` and
  * `directory`, and last only for the call. This is for use beside a running job, so it visits none

@@ -105,12 +105,12 @@ static char *contradiction(wanted_source *wanted, GBytes *text)
 static uint64_t latest_time_ns(wanted_source *wanted)
 {
     const lp_code *code = wanted->code;
+    lp_dated_binary recorded = {code->path.text, code->build_id, code->mtime_ns};
     const GArray *all = facts_of(wanted);
     for (unsigned i = 0; i < all->len; i++) {
         const lp_source_facts *facts = &g_array_index(all, lp_source_facts, i);
         if (!facts->md5)
-            return lp_build_time_ns(code->path.text, code->build_id, code->mtime_ns,
-                                    facts->directory);
+            return lp_binary_build_time_ns(code->binary, &recorded, facts->directory);
     }
     return all->len ? UINT64_MAX : code->mtime_ns;
 }

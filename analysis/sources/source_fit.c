@@ -26,6 +26,8 @@ typedef struct {
     lp_syntax_kind syntax;
     GPtrArray *lines;  /* masked */
     GHashTable *plain; /* the set of words that are no macros */
+    GPtrArray *unmasked;
+    gboolean has_tabs, has_directives;
 } judge;
 
 static gboolean is_fortran(const judge *j)
@@ -163,9 +165,10 @@ static gboolean ends_token(const char *line, size_t index)
 
 static gboolean has_checked_column(const judge *j, const lp_landmark *landmark)
 {
-    /* Only Clang counts a byte order mark. In fixed form, gfortran widens tabs and pads lines. */
+    /* Only Clang counts a byte order mark. In fixed form, gfortran widens tabs. */
     gboolean has_mark = g_str_has_prefix(line_of(j, landmark), "\xef\xbb\xbf");
-    return landmark->column && is_known_compiler(j) && !has_mark && j->syntax != LP_FIXED_FORTRAN;
+    gboolean is_widened = j->syntax == LP_FIXED_FORTRAN && j->has_tabs;
+    return landmark->column && is_known_compiler(j) && !has_mark && !is_widened;
 }
 
 static gboolean column_fits(const judge *j, const lp_landmark *landmark)
@@ -175,14 +178,52 @@ static gboolean column_fits(const judge *j, const lp_landmark *landmark)
     return is_fortran(j) ? ends_token(line, index) : starts_token(line, index);
 }
 
+/* In fixed form, by a sign in column 6. */
+static gboolean continues_previous(const char *line)
+{
+    enum { SIGN_INDEX = 5 };
+    return strspn(line, " ") == SIGN_INDEX && line[SIGN_INDEX];
+}
+
+static gboolean is_continued_by_sign(const judge *j, const lp_landmark *landmark)
+{
+    if (continues_previous(line_of(j, landmark)))
+        return TRUE;
+
+    for (unsigned i = landmark->line; i < j->lines->len; i++) {
+        const char *line = j->lines->pdata[i];
+        gboolean is_comment = is_empty(line) || (*line != ' ' && !g_ascii_isdigit(*line));
+        if (!is_comment)
+            return continues_previous(line);
+    }
+    return FALSE;
+}
+
 /* Whether the line holds only a part of a Fortran statement. */
 static gboolean is_continued(const judge *j, const lp_landmark *landmark)
 {
+    if (j->syntax == LP_FIXED_FORTRAN && is_continued_by_sign(j, landmark))
+        return TRUE;
+
     unsigned before = landmark->line - 1;
     while (before > 0 && is_empty(j->lines->pdata[before - 1]))
         before--;
     return strchr(line_of(j, landmark), '&') ||
            (before > 0 && strchr(j->lines->pdata[before - 1], '&'));
+}
+
+static gboolean mixes_cases(const char *line)
+{
+    return strpbrk(line, G_CSET_a_2_z) && strpbrk(line, G_CSET_A_2_Z);
+}
+
+/* A build system may have run the preprocessor by itself, so directives and capitals count too. */
+static gboolean may_hold_fortran_macro(const judge *j, const lp_landmark *landmark)
+{
+    if (first_unknown(j, line_of(j, landmark)) == SIZE_MAX)
+        return FALSE;
+    return !j->facts->lacks_preprocessor || j->has_directives ||
+           mixes_cases(j->unmasked->pdata[landmark->line - 1]);
 }
 
 static gboolean misses_column(const judge *j, const lp_landmark *landmark)
@@ -192,7 +233,8 @@ static gboolean misses_column(const judge *j, const lp_landmark *landmark)
 
     const char *line = line_of(j, landmark);
     if (is_fortran(j))
-        return !landmark->name && first_unknown(j, line) == SIZE_MAX && !is_continued(j, landmark);
+        return !landmark->name && !may_hold_fortran_macro(j, landmark) &&
+               !is_continued(j, landmark);
     /* GCC's preprocessor moves a system header's macro one column to the left. */
     return (size_t)landmark->column + 1 <= plain_length(j, line);
 }
@@ -362,6 +404,15 @@ char *lp_source_misfit(GBytes *text, const char *path, const lp_source_facts *fa
     j.lines = lines;
     g_autoptr(GHashTable) plain = find_plain_words(&j);
     j.plain = plain;
+
+    g_autoptr(GPtrArray) unmasked = lp_mask_source(text, LP_NO_SYNTAX);
+    j.unmasked = unmasked;
+    for (unsigned i = 0; i < lines->len; i++)
+        j.has_directives |= lp_after_directive(lines->pdata[i], "") != NULL;
+
+    size_t size = 0;
+    const char *bytes = g_bytes_get_data(text, &size);
+    j.has_tabs = size && memchr(bytes, '\t', size);
 
     char *misfit = find_misfit(&j);
     if (misfit || j.syntax == LP_NO_SYNTAX)

@@ -18,24 +18,11 @@
 enum { MOST_CANDIDATES = 10000 };
 
 typedef struct {
-    const lp_module_record *module;
-    GHashTable *seen;        /* the set of paths */
-    GHashTable *build_times; /* by the compiler's directory */
+    lp_binary *binary;
+    lp_dated_binary recorded;
+    GHashTable *seen; /* the set of paths */
     FILE *out;
 } listing;
-
-static uint64_t build_time_ns(listing *l, const char *directory)
-{
-    const char *key = directory ? directory : "";
-    uint64_t *time_ns = g_hash_table_lookup(l->build_times, key);
-    if (!time_ns) {
-        time_ns = g_new(uint64_t, 1);
-        *time_ns =
-            lp_build_time_ns(l->module->path, l->module->build_id, l->module->mtime_ns, directory);
-        g_hash_table_insert(l->build_times, g_strdup(key), time_ns);
-    }
-    return *time_ns;
-}
 
 static void consider(const char *path, const lp_source_facts *facts, void *data)
 {
@@ -52,7 +39,8 @@ static void consider(const char *path, const lp_source_facts *facts, void *data)
         return;
 
     /* A copy has lost its time, so a report can no longer apply this rule. */
-    if (facts->md5 || lp_mtime_ns(&status) <= build_time_ns(l, facts->directory))
+    if (facts->md5 ||
+        lp_mtime_ns(&status) <= lp_binary_build_time_ns(l->binary, &l->recorded, facts->directory))
         fprintf(l->out, "%" PRIu64 "%s%c", lp_mtime_ns(&status), path, '\0');
 }
 
@@ -69,8 +57,10 @@ static G_GNUC_NORETURN void write_list(int fd, const lp_module_record *module, i
 
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
     lp_binary *binary = lp_binary_open(&(lp_binary_options){path, module->path, NULL}, NULL);
-    listing l = {module, g_hash_table_new(g_str_hash, g_str_equal),
-                 g_hash_table_new(g_str_hash, g_str_equal), fdopen(to, "w")};
+    listing l = {binary,
+                 {module->path, module->build_id, module->mtime_ns},
+                 g_hash_table_new(g_str_hash, g_str_equal),
+                 fdopen(to, "w")};
     if (binary && l.out) {
         lp_binary_each_source(binary, consider, &l);
         fflush(l.out);

@@ -27,8 +27,9 @@ typedef struct {
     const uint8_t *md5;      /* of its text; or NULL, and then there are: */
     const GArray *landmarks; /* of lp_landmark, in no order; may be NULL */
     lp_dialect dialect;
-    const char *main_file; /* that the compiler was given; or NULL */
-    const char *directory; /* that it ran in; or NULL */
+    gboolean lacks_preprocessor; /* it is Fortran that the compiler read as it is */
+    const char *main_file;       /* that the compiler was given; or NULL */
+    const char *directory;       /* that it ran in; or NULL */
 } lp_source_facts;
 
 typedef void lp_source_visitor(const char *path, const lp_source_facts *facts, void *data);

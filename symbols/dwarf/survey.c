@@ -122,3 +122,16 @@ lp_dialect lp_unit_dialect(Dwarf_Die *root)
     gboolean is_gcc = is_gnu && g_str_has_prefix(producer, "GNU C");
     return is_gcc || is_clang ? LP_C_DIALECT : LP_ANY_DIALECT;
 }
+
+gboolean lp_unit_lacks_preprocessor(Dwarf_Die *root)
+{
+    static const char *const plain[] = {".f", ".for", ".ftn", ".f90", ".f95", ".f03", ".f08", NULL};
+    const char *producer = lp_die_string(root, DW_AT_producer);
+    const char *name = lp_die_string(root, DW_AT_name);
+    const char *extension = name ? strrchr(name, '.') : NULL;
+
+    gboolean lists_options =
+        producer && g_str_has_prefix(producer, "GNU Fortran") && strstr(producer, " -");
+    return lists_options && !strstr(producer, " -cpp") && extension &&
+           g_strv_contains(plain, extension);
+}

@@ -12,3 +12,6 @@ typedef lp_lines *lp_lines_getter(Dwarf_CU *cu, void *data);
 GHashTable *lp_survey_unit(Dwarf_Die *root, lp_lines *lines, lp_lines_getter *lines_of, void *data);
 
 lp_dialect lp_unit_dialect(Dwarf_Die *root);
+
+/* Whether gfortran has compiled it without running the preprocessor. */
+gboolean lp_unit_lacks_preprocessor(Dwarf_Die *root);

@@ -290,6 +290,7 @@ static lp_source_facts facts_of(lp_units *units, unit *u, const char *path)
     lp_lines *lines = lines_of(units, u, u->root.cu);
     lp_source_facts facts = {.md5 = md5_of(lines, path),
                              .dialect = lp_unit_dialect(full_root(u)),
+                             .lacks_preprocessor = lp_unit_lacks_preprocessor(full_root(u)),
                              .main_file = u->main_file,
                              .directory = lp_die_string(&u->root, DW_AT_comp_dir)};
     if (facts.md5)

@@ -1,6 +1,6 @@
 #include "symbols/elf/source_file.h"
 
-#include "symbols/elf/elf_file.h"
+#include <string.h>
 
 /* Lists of extensions, each between spaces. */
 static const char compiled[] =
@@ -60,31 +60,4 @@ gboolean lp_is_generator_input(const char *path)
 uint64_t lp_mtime_ns(const struct stat *status)
 {
     return status->st_mtim.tv_sec * UINT64_C(1000000000) + status->st_mtim.tv_nsec;
-}
-
-static uint64_t earlier_time_ns(const char *candidate, const char *build_id, uint64_t time_ns)
-{
-    struct stat status;
-    if (stat(candidate, &status) < 0 || lp_mtime_ns(&status) >= time_ns)
-        return time_ns;
-
-    g_autoptr(Elf) elf = lp_elf_open(candidate, NULL);
-    g_autofree char *id = elf ? lp_elf_id(elf) : NULL;
-    return g_strcmp0(id, build_id) == 0 ? lp_mtime_ns(&status) : time_ns;
-}
-
-uint64_t lp_build_time_ns(const char *path, const char *build_id, uint64_t mtime_ns,
-                          const char *directory)
-{
-    static const char *const places[] = {".", "bin", "lib", "..", "../bin", "../lib"};
-    if (!build_id || !directory || !g_path_is_absolute(directory))
-        return mtime_ns;
-
-    g_autofree char *name = g_path_get_basename(path);
-    uint64_t time_ns = mtime_ns;
-    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-        g_autofree char *candidate = g_build_filename(directory, places[i], name, NULL);
-        time_ns = earlier_time_ns(candidate, build_id, time_ns);
-    }
-    return time_ns;
 }

@@ -14,9 +14,3 @@ gboolean lp_is_named_like_source(const char *path);
 gboolean lp_is_generator_input(const char *path);
 
 uint64_t lp_mtime_ns(const struct stat *status);
-
-/* When a binary was built, at the latest. A copy has a later time than its original, which often
- * still lies in or near the `directory` that the compiler ran in. That and `build_id` may be NULL.
- */
-uint64_t lp_build_time_ns(const char *path, const char *build_id, uint64_t mtime_ns,
-                          const char *directory);
