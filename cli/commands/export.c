@@ -1,5 +1,6 @@
 #include "plots/export/export.h"
 #include "cli/commands/commands.h"
+#include "cli/common/earlier_output.h"
 #include "cli/common/messages.h"
 #include "cli/common/options.h"
 #include "cli/common/output_names.h"
@@ -9,12 +10,35 @@
 
 #include <unistd.h>
 
+/* A file of the user's is refused; in a batch job, the export goes beside it. */
+static gboolean spare_users_file(char **path, GError **error)
+{
+    if (lp_is_descriptor_name(*path) || lp_may_replace(*path, LP_EXPORTED_PROFILE))
+        return TRUE;
+
+    g_autoptr(lp_batch) batch = lp_batch_detect(environ);
+    gboolean has_terminal = isatty(STDIN_FILENO) || isatty(STDERR_FILENO);
+    gboolean is_unattended =
+        batch && batch->id && !batch->is_interactive && (batch->is_scripted || !has_terminal);
+    if (!is_unattended) {
+        lp_refuse_to_replace(*path, LP_EXPORTED_PROFILE, error);
+        return FALSE;
+    }
+
+    g_autofree char *taken = *path;
+    *path = lp_name_beside(taken, batch->id);
+    lp_say("%s is no earlier export, so this one goes to %s", taken, *path);
+    return TRUE;
+}
+
 /* The checksum goes out first: whoever ends this process must know of any file that it leaves. */
-static gboolean write_file(const lp_export_format *format, const lp_export *export,
-                           const char *path, gboolean tells_checksum, GError **error)
+static gboolean write_file(const lp_export_format *format, const lp_export *export, char **path,
+                           gboolean force, gboolean tells_checksum, GError **error)
 {
     g_autoptr(GBytes) content = lp_export_bytes(format->write, export, error);
-    if (!content || !lp_check_not_input(path, export->profile, error))
+    if (!content || !lp_check_not_input(*path, export->profile, error))
+        return FALSE;
+    if (!force && !spare_users_file(path, error))
         return FALSE;
 
     if (tells_checksum) {
@@ -22,7 +46,7 @@ static gboolean write_file(const lp_export_format *format, const lp_export *expo
         fputs(checksum, stdout);
         fflush(stdout);
     }
-    return lp_replace_named_file(path, content, export->profile, error);
+    return lp_replace_named_file(*path, content, export->profile, error);
 }
 
 int lp_export_command(char **argv)
@@ -30,7 +54,7 @@ int lp_export_command(char **argv)
     g_autoptr(GError) error = NULL;
     g_autofree char *format_name = NULL, *event = NULL, *path = NULL;
     g_auto(GStrv) where = NULL;
-    gboolean tells_checksum = FALSE;
+    gboolean tells_checksum = FALSE, force = FALSE;
     g_auto(lp_window_options) window;
     lp_window_options_init(&window);
     const GOptionEntry entries[] = {
@@ -39,6 +63,7 @@ int lp_export_command(char **argv)
         LP_VALUE("event", 0, &event, "EVENT", "The event to show (the first)"),
         LP_VALUES("where", 0, &where, "KEY=VALUE", "Only these samples; takes globs and ranges"),
         LP_VALUE("output", 'o', &path, "FILE", "Write here, not on stdout"),
+        LP_FLAG("force", 0, &force, "Replace that file even if it is no earlier export"),
         {"checksum", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &tells_checksum, NULL, NULL},
         {0},
     };
@@ -66,7 +91,7 @@ int lp_export_command(char **argv)
     export.question = &question;
     export.profile = profile;
     export.tree = tree;
-    if (!tree || !(path ? write_file(format, &export, path, tells_checksum, &error)
+    if (!tree || !(path ? write_file(format, &export, &path, force, tells_checksum, &error)
                         : format->write(&export, stdout, &error)))
         return lp_fail(error);
     lp_say_notes(tree->notes);

@@ -73,7 +73,7 @@ static size_t parse(char **argv, lp_launch_options *shared, settings *s, GError 
         LP_VALUE("output", 'o', &s->output_path, "FILE",
                  "Write the table here; %j is the job, %a its task"),
         LP_VALUE("save", 0, &s->save, "DIR", "Keep the counts as a recording"),
-        LP_FLAG("force", 0, &s->force, "Replace another run's recording there"),
+        LP_FLAG("force", 0, &s->force, "Replace another run's recording, or any file at -o"),
         {0},
     };
     lp_syntax syntax = {"-- PROGRAM [ARGUMENTS]",
@@ -126,13 +126,6 @@ static gboolean plot(const settings *s, const lp_folder *folder, const lp_questi
            (!s->save || !report || lp_write_counts(question, table, report, NULL, error));
 }
 
-static gboolean open_output(settings *s, const lp_launch *launch, GError **error)
-{
-    lp_name_values values = lp_launch_name_values(launch);
-    s->output = lp_output_open(s->output_path, &values, s->force, error);
-    return s->output != NULL;
-}
-
 static void print(const lp_session *session, void *data)
 {
     settings *s = data;
@@ -148,9 +141,10 @@ static void print(const lp_session *session, void *data)
     if (table && !s->output_path && !s->format->holds_notes)
         lp_notes_copy(warnings, table->notes, LP_WARNING, NULL);
     lp_say_notes(warnings);
-    if (table && !s->output && !open_output(s, session->launch, &unwritable)) {
+    if (table && !lp_output_open(s->output, &unwritable)) {
         lp_warn(unwritable->message);
-        s->output = lp_output_open(NULL, NULL, FALSE, NULL);
+        lp_output_close(s->output);
+        s->output = lp_output_new(NULL, NULL, FALSE);
     }
     if (table)
         lp_output_write(s->output, table, s->format);
@@ -190,11 +184,18 @@ static gboolean check(const lp_launch *launch, void *data, GError **error)
         LP_USAGE_ERROR(error, "threads cannot be matched between launches; count --by rank");
         return FALSE;
     }
+
+    lp_name_values values = lp_launch_name_values(launch);
+    s->output = lp_output_new(s->output_path, &values, s->force);
     if (job->rank || job->launched)
         return TRUE;
 
     /* A batch job runs all the same, and tries the file again at its end. */
-    return open_output(s, launch, job->is_batch ? NULL : error) || job->is_batch;
+    if (job->is_batch) {
+        lp_output_open(s->output, NULL);
+        return TRUE;
+    }
+    return lp_output_open(s->output, error) && lp_output_check(s->output, error);
 }
 
 static gboolean schedule(const lp_launch *launch, void *data, GError **error)

@@ -1,7 +1,9 @@
 #include "cli/common/output.h"
 
+#include "cli/common/earlier_output.h"
 #include "cli/common/messages.h"
 #include "recording/lock.h"
+#include "symbols/elf/source_file.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -16,8 +18,10 @@ struct lp_output {
     char *path, *job;
     const lp_batch *batch; /* NULL unless it has an ID */
     FILE *file;
-    char *made_path;    /* if there was no file before */
-    gboolean is_shared; /* with the program, as /dev/stdout is */
+    char *real_path;
+    struct stat at_start; /* zeros if there was no file */
+    gboolean is_made;     /* by opening it */
+    gboolean is_shared;   /* with the program, as /dev/stdout is */
     gboolean force, is_written;
     gboolean is_named_for_task;
 };
@@ -29,32 +33,50 @@ static gboolean same_file(int a, int b)
            left.st_ino == right.st_ino;
 }
 
-lp_output *lp_output_open(const char *pattern, const lp_name_values *values, gboolean force,
-                          GError **error)
+lp_output *lp_output_new(const char *pattern, const lp_name_values *values, gboolean force)
 {
-    g_autoptr(lp_output) output = g_new0(lp_output, 1);
+    lp_output *output = g_new0(lp_output, 1);
     if (!pattern)
-        return g_steal_pointer(&output);
+        return output;
 
     output->path = lp_name_from(pattern, values);
     output->job = g_strdup(values->job);
     output->batch = values->batch && values->batch->id ? values->batch : NULL;
     output->force = force;
     output->is_named_for_task = lp_name_uses(pattern, 'a');
+    stat(output->path, &output->at_start);
+    return output;
+}
+
+gboolean lp_output_open(lp_output *output, GError **error)
+{
+    if (!output->path || output->file)
+        return TRUE;
 
     /* Held from now on, since a name such as /dev/stdout will mean something else by the end. */
     gboolean existed = g_file_test(output->path, G_FILE_TEST_EXISTS);
     if (!(output->file = fopen(output->path, "ae"))) {
         g_set_error(error, LP_PLOT_ERROR, 0, "cannot write %s: %s", output->path,
                     g_strerror(errno));
-        return NULL;
+        return FALSE;
     }
 
     /* The path may be a link of the user's, which is to stay. */
-    output->made_path = existed ? NULL : realpath(output->path, NULL);
+    output->real_path = realpath(output->path, NULL);
+    output->is_made = !existed;
     output->is_shared = same_file(fileno(output->file), STDOUT_FILENO) ||
                         same_file(fileno(output->file), STDERR_FILENO);
-    return g_steal_pointer(&output);
+    return TRUE;
+}
+
+gboolean lp_output_check(const lp_output *output, GError **error)
+{
+    if (!output->path || output->is_shared || output->force ||
+        lp_may_replace(output->path, LP_STAT_TABLE))
+        return TRUE;
+
+    lp_refuse_to_replace(output->path, LP_STAT_TABLE, error);
+    return FALSE;
 }
 
 /* Another task, or the program, may have written it meanwhile. */
@@ -66,9 +88,9 @@ static gboolean is_empty(const char *path)
 
 void lp_output_close(lp_output *output)
 {
-    if (output->made_path && is_empty(output->made_path))
-        unlink(output->made_path);
-    free(output->made_path);
+    if (output->is_made && output->real_path && is_empty(output->real_path))
+        unlink(output->real_path);
+    free(output->real_path);
     if (output->file)
         fclose(output->file);
     g_free(output->path);
@@ -105,20 +127,51 @@ static gboolean holds_siblings_table(const lp_output *output)
     return g_str_has_prefix(writer, array) && !g_str_equal(writer, own);
 }
 
-/* From counts.csv to counts-JOB.csv. */
-static void move_beside(lp_output *output)
+static gboolean has_changed(const lp_output *output, const struct stat *now)
+{
+    const struct stat *then = &output->at_start;
+    return now->st_ino != then->st_ino || now->st_size != then->st_size ||
+           lp_mtime_ns(now) != lp_mtime_ns(then);
+}
+
+/* Why the open file must stay as it is, as a phrase; or NULL. */
+static const char *reason_to_spare(const lp_output *output)
+{
+    struct stat status;
+    if (fstat(fileno(output->file), &status) < 0 || status.st_size == 0)
+        return NULL;
+
+    g_autofree char *held = g_strdup_printf("/proc/self/fd/%d", fileno(output->file));
+    gboolean is_table = lp_may_replace(held, LP_STAT_TABLE);
+    gboolean may_be_other_jobs = output->batch && is_table;
+    if (has_changed(output, &status) && !may_be_other_jobs)
+        return "was written while the program ran";
+
+    if (output->force)
+        return NULL;
+    if (!is_table)
+        return "is no earlier table";
+    if (output->batch && holds_siblings_table(output))
+        return "may hold the table of another task or attempt of this job";
+    return NULL;
+}
+
+static void move_beside(lp_output *output, const char *reason)
 {
     g_autofree char *taken = output->path;
-    g_autofree char *name = g_path_get_basename(taken);
-    const char *dot = strrchr(name + 1, '.');
-    const char *extension = dot ? dot : "";
-    int stem_length = (int)(strlen(taken) - strlen(extension));
+    output->path = lp_name_beside(taken, output->job);
+    lp_say("%s %s, so this table goes to %s", taken, reason, output->path);
 
-    output->path = g_strdup_printf("%.*s-%s%s", stem_length, taken, output->job, extension);
-    lp_say("%s may hold the table of another task or attempt of this job, so this one goes to %s",
-           taken, output->path);
     fclose(output->file);
     output->file = fopen(output->path, "wxe");
+}
+
+/* Whether the file has been removed, renamed or replaced since it was opened. */
+static gboolean has_lost_name(const lp_output *output, const struct stat *held)
+{
+    struct stat named;
+    return output->real_path &&
+           (stat(output->real_path, &named) < 0 || named.st_ino != held->st_ino);
 }
 
 static gboolean put_table(lp_output *output, const lp_table *table, const lp_format *format)
@@ -135,8 +188,8 @@ static gboolean write_file(lp_output *output, const lp_table *table, const lp_fo
     if (output->is_shared || !S_ISREG(status.st_mode))
         return put_table(output, table, format);
 
-    gboolean was_tidied_away = status.st_nlink == 0;
-    if (was_tidied_away && !(output->file = freopen(output->path, "ae", output->file)))
+    if (has_lost_name(output, &status) &&
+        !(output->file = freopen(output->real_path, "ae", output->file)))
         return FALSE;
 
     /* Tasks that end at one instant must not both find the file free. */
@@ -144,9 +197,10 @@ static gboolean write_file(lp_output *output, const lp_table *table, const lp_fo
     g_autofree char *lock_path = g_build_filename(dir, ".lastprof-lock", NULL);
     gboolean has_siblings = output->batch && shares_name_with_tasks(output);
     g_autoptr(lp_lock) lock = has_siblings ? lp_lock_take(lock_path, NULL, NULL) : NULL;
-    if (output->batch && !output->force && holds_siblings_table(output)) {
+    const char *reason = reason_to_spare(output);
+    if (reason) {
         g_clear_pointer(&lock, lp_lock_release);
-        move_beside(output);
+        move_beside(output, reason);
     }
     if (!output->file || ftruncate(fileno(output->file), 0) < 0)
         return FALSE;

@@ -89,6 +89,12 @@ static char *follow_links(const char *path)
     return NULL;
 }
 
+gboolean lp_is_descriptor_name(const char *path)
+{
+    g_autofree char *target = follow_links(path);
+    return !target;
+}
+
 static gboolean write_and_close(FILE *file, GBytes *content)
 {
     gsize size = 0;
