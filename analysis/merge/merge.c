@@ -1,6 +1,7 @@
 #include "analysis/merge/merge.h"
 
 #include "analysis/merge/compact.h"
+#include "analysis/sources/debug_copies.h"
 #include "analysis/sources/sources.h"
 #include "recording/files.h"
 #include "recording/sourceless.h"
@@ -100,6 +101,8 @@ static gboolean keep_files(const lp_merge_options *options, const lp_folder *fro
                             keeps_sources ? NULL : LP_KEPT_SOURCES, error))
         return FALSE;
     if (!keeps_sources && !lp_mark_sourceless(draft->files_dir, error))
+        return FALSE;
+    if (!keeps_sources && !lp_remove_embedded_sources(draft->files_dir, error))
         return FALSE;
 
     lp_codes *codes = lp_codes_new(draft->files_dir);

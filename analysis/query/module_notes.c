@@ -2,6 +2,7 @@
 #include "analysis/query/notes.h"
 #include "analysis/sources/debug_copies.h"
 #include "recording/files.h"
+#include "recording/sourceless.h"
 #include "symbols/dwarf/trim.h"
 
 /* Less than this share of the run is not worth a sentence. */
@@ -36,6 +37,13 @@ static char *limit_note(const lp_profile *profile, const lp_code *code, double p
 {
     const char *path = code->path.text;
     unsigned lost = code->binary ? lp_binary_lacks(code->binary) : code->copy_lacks;
+    gboolean is_sourceless = lp_is_sourceless(profile->folder->files_dir);
+    gboolean may_be_withheld = is_sourceless && (lost | code->copy_lacks) == LP_PART_DWARF;
+    if (may_be_withheld && !lp_is_system_file(path))
+        return g_strdup_printf("The lines of %s need the original as it is: its debug information "
+                               "embeds source text, which --no-source leaves out, or found no room "
+                               "within --max-size.",
+                               path);
     if (lost)
         return g_strdup_printf("%s (%.0f%%) has no %s: --max-size left no room for %s, and the "
                                "original has changed or gone.",

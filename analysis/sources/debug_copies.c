@@ -1,6 +1,7 @@
 #include "analysis/sources/debug_copies.h"
 
 #include "recording/files.h"
+#include "recording/sourceless.h"
 #include "symbols/dwarf/trim.h"
 
 #include <fcntl.h>
@@ -59,6 +60,9 @@ static gboolean keep(account *a, const lp_debug_file *file, uint64_t max_bytes, 
         return TRUE;
 
     g_autoptr(lp_trim) trim = lp_trim_open(fd);
+    if (lp_is_sourceless(a->files_dir))
+        lp_trim_withhold_source(trim);
+
     unsigned parts = parts_for(file, trim, room_in(a, max_bytes));
     gboolean is_done = !parts || write_copy(a, file, trim, parts, error);
     close(fd);
@@ -85,6 +89,38 @@ gboolean lp_keep_debug_files(const lp_codes *codes, const char *files_dir, GErro
 {
     account a = {files_dir, used_bytes(files_dir)};
     return keep_those_of(&a, codes, FALSE, error) && keep_those_of(&a, codes, TRUE, error);
+}
+
+static gboolean remove_embedded_source(const char *folder, const char *name, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    g_autoptr(lp_trim) trim = lp_trim_open(fd);
+
+    gboolean is_done = !lp_trim_withhold_source(trim);
+    if (!is_done) {
+        g_autoptr(lp_draft) draft = lp_draft_again(folder, name, error);
+        is_done = draft &&
+                  lp_draft_publish(
+                      draft, lp_trim_write(trim, LP_WHOLE_FILE, draft->fd, lp_copy_range), error);
+    }
+    close(fd);
+    return is_done;
+}
+
+gboolean lp_remove_embedded_sources(const char *files_dir, GError **error)
+{
+    g_autofree char *debug_dir = g_build_filename(files_dir, LP_KEPT_DEBUG_FILES, NULL);
+    const char *const folders[] = {files_dir, debug_dir};
+
+    for (size_t f = 0; f < G_N_ELEMENTS(folders); f++) {
+        g_autoptr(GArray) files = lp_kept_files(folders[f]);
+        for (unsigned i = 0; i < files->len; i++)
+            if (!remove_embedded_source(folders[f], g_array_index(files, lp_kept_file, i).name,
+                                        error))
+                return FALSE;
+    }
+    return TRUE;
 }
 
 gboolean lp_debug_files_fit(const lp_code *code, const char *files_dir)

@@ -9,3 +9,6 @@ gboolean lp_keep_debug_files(const lp_codes *codes, const char *files_dir, GErro
 
 /* Whether there is room for those of a readable binary that are not in the recording yet. */
 gboolean lp_debug_files_fit(const lp_code *code, const char *files_dir);
+
+/* Takes the debug information out of those kept files in which it holds the text of sources. */
+gboolean lp_remove_embedded_sources(const char *files_dir, GError **error);

@@ -1,6 +1,7 @@
 #include "sampling/process/keeper.h"
 
 #include "recording/files.h"
+#include "recording/sourceless.h"
 #include "sampling/process/copies.h"
 #include "symbols/elf/source_file.h"
 
@@ -61,6 +62,8 @@ static void copy(const lp_keeper *keeper, lp_keepsake *binary, const char *name)
         return;
 
     g_autoptr(lp_trim) trim = lp_trim_open(binary->fd);
+    binary->embeds_source = lp_is_sourceless(keeper->files_dir) && lp_trim_withhold_source(trim);
+
     gboolean written = lp_write_copy(keeper->files_dir, keeper->max_bytes, name, trim, draft->fd);
     binary->is_own_copy =
         is_intact(binary, name) && lp_draft_publish(draft, written, &binary->failure);

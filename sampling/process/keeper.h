@@ -13,7 +13,8 @@ typedef struct {
     /* The keeper's until it hands this back, and then the caller's to free: */
     char *kept; /* the name of the copy, which another rank may be writing; or NULL */
     GError *failure;
-    gboolean is_own_copy; /* this recorder has written it */
+    gboolean is_own_copy;   /* this recorder has written it */
+    gboolean embeds_source; /* so a recording without source has left out its DWARF */
 } lp_keepsake;
 
 /* Whether the file has been written to since it was opened. */

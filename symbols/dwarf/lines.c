@@ -26,6 +26,7 @@ struct lp_lines {
     uint64_t code_start;
     unsigned version;
     size_t offset_size;
+    gboolean embeds_source;
     unsigned instruction_size, line_range, opcode_base;
     uint64_t line_base;
     lp_cursor operand_counts, program;
@@ -87,6 +88,19 @@ static entry read_field(lp_cursor *header, uint64_t form, const lp_dwarf_file *f
     return (entry){0};
 }
 
+/* Whether the list of files that follows has a field for their text. */
+static gboolean has_source_field(lp_cursor header)
+{
+    enum { SOURCE_OF_DWARF_6 = 0x6, SOURCE_OF_LLVM = 0x2001 };
+    for (unsigned fields = lp_cursor_byte(&header); fields > 0; fields--) {
+        uint64_t content = lp_cursor_uleb(&header);
+        lp_cursor_uleb(&header);
+        if (content == SOURCE_OF_DWARF_6 || content == SOURCE_OF_LLVM)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static void read_entries(GArray *entries, lp_cursor *header, const lp_dwarf_file *file,
                          size_t offset_size)
 {
@@ -127,6 +141,7 @@ static void read_header(lp_lines *lines, const lp_dwarf_file *file, lp_cursor se
     lines->operand_counts = lp_cursor_take(&header, lines->opcode_base - 1);
     if (lines->version >= 5) {
         read_entries(lines->directories, &header, file, lines->offset_size);
+        lines->embeds_source = has_source_field(header);
         read_entries(lines->files, &header, file, lines->offset_size);
     } else {
         read_old_entries(lines->directories, &header, FALSE);
@@ -160,6 +175,18 @@ void lp_lines_close(lp_lines *lines)
     g_array_unref(lines->sequences);
     lp_spans_free(lines->code);
     g_free(lines);
+}
+
+gboolean lp_lines_embed_source(const lp_dwarf_file *file)
+{
+    gboolean embeds = FALSE;
+    size_t offset_size = 0;
+    for (lp_cursor rest = file->line; rest.left && !embeds; lp_cursor_record(&rest, &offset_size)) {
+        lp_lines *lines = lp_lines_open(file, file->line.left - rest.left, NULL, 0);
+        embeds = lines->embeds_source;
+        lp_lines_close(lines);
+    }
+    return embeds;
 }
 
 static char *directory_path(const lp_lines *lines, uint64_t number)

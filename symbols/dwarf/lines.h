@@ -14,6 +14,9 @@ lp_lines *lp_lines_open(const lp_dwarf_file *file, uint64_t offset, const char *
                         uint64_t code_start);
 void lp_lines_close(lp_lines *lines);
 
+/* Whether any table of the file holds the text of its sources, as after -gembed-source. */
+gboolean lp_lines_embed_source(const lp_dwarf_file *file);
+
 /* The normalised path of a file number, owned by the table; or NULL. */
 const char *lp_lines_file(lp_lines *lines, uint64_t number);
 

@@ -1,6 +1,6 @@
 #include "symbols/dwarf/trim.h"
 
-#include "symbols/dwarf/dwarf_file.h"
+#include "symbols/dwarf/lines.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -19,7 +19,7 @@ struct lp_trim {
     Elf64_Ehdr header;
     Elf64_Shdr *sections; /* NULL if the file cannot be trimmed */
     uint8_t *parts;       /* for each section */
-    gboolean leads_to_dwarf;
+    gboolean leads_to_dwarf, withholds_dwarf;
 };
 
 static gboolean is_within(const lp_trim *trim, uint64_t offset, uint64_t size)
@@ -146,6 +146,23 @@ gboolean lp_trim_leads_to_dwarf(const lp_trim *trim)
     return trim->leads_to_dwarf;
 }
 
+gboolean lp_trim_withhold_source(lp_trim *trim)
+{
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", trim->fd);
+    g_autoptr(Elf) elf = lp_elf_open(path, NULL);
+    g_autoptr(lp_dwarf_file) file = lp_dwarf_file_open(elf);
+
+    trim->withholds_dwarf = file && lp_lines_embed_source(file);
+    return trim->withholds_dwarf;
+}
+
+static unsigned allowed(const lp_trim *trim, unsigned parts)
+{
+    if (!trim->withholds_dwarf)
+        return parts;
+    return trim->sections ? parts & (LP_PART_SYMBOLS | LP_PART_CODE) : 0;
+}
+
 static uint64_t aligned(uint64_t offset)
 {
     return (offset + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
@@ -182,6 +199,7 @@ static uint64_t lay_out(const lp_trim *trim, unsigned parts, Elf64_Shdr *placed)
 
 uint64_t lp_trim_size(const lp_trim *trim, unsigned parts)
 {
+    parts = allowed(trim, parts);
     if (!parts)
         return 0;
     if (!trim->sections || parts & LP_PART_REST)
@@ -202,6 +220,7 @@ static gboolean write_at(int to, const void *bytes, size_t size, uint64_t offset
 
 gboolean lp_trim_write(const lp_trim *trim, unsigned parts, int to, lp_range_copier *copy)
 {
+    parts = allowed(trim, parts);
     if (!parts)
         return TRUE;
     if (!trim->sections || parts & LP_PART_REST)

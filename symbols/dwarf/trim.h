@@ -23,6 +23,10 @@ lp_trim *lp_trim_open(int fd);
 void lp_trim_close(lp_trim *trim);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_trim, lp_trim_close)
 
+/* If the debug information holds the text of the sources, no copy will have it, whatever parts are
+ * asked for. Returns whether that is so. This does map the file. */
+gboolean lp_trim_withhold_source(lp_trim *trim);
+
 /* Of the copy with these parts. With none it is empty, and with LP_PART_REST the file as it is. */
 uint64_t lp_trim_size(const lp_trim *trim, unsigned parts);
 
