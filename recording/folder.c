@@ -45,12 +45,17 @@ GPtrArray *lp_list_parts(const char *dir)
     return parts;
 }
 
+char *lp_files_dir_of(const char *job_dir)
+{
+    return g_build_filename(job_dir, FILES, NULL);
+}
+
 static lp_folder *new_folder(const char *dir, const char *job_dir)
 {
     lp_folder *folder = g_new0(lp_folder, 1);
     folder->dir = g_strdup(dir);
     folder->job_dir = g_strdup(job_dir);
-    folder->files_dir = g_build_filename(job_dir, FILES, NULL);
+    folder->files_dir = lp_files_dir_of(job_dir);
     folder->owner = geteuid();
     folder->in_use_fd = -1;
     return folder;

@@ -86,3 +86,6 @@ void lp_folder_abandon(const lp_folder *folder, uint64_t index);
 
 /* Deletes this job's recording, likewise, and DIR if it was made for it and is empty now. */
 void lp_folder_remove(const lp_folder *folder);
+
+/* The `files_dir` of a job's folder, for a process that does not open it. */
+char *lp_files_dir_of(const char *job_dir);

@@ -4,6 +4,7 @@
 #include "cli/launch/launcher.h"
 #include "cli/launch/sample.h"
 #include "cli/launch/simulated.h"
+#include "recording/sourceless.h"
 #include "sampling/base/clock.h"
 #include "sampling/divert/diversion.h"
 #include "sampling/divert/overlay.h"
@@ -113,16 +114,30 @@ static void show_progress(unsigned seconds)
         lp_say("simulating: %u s so far", seconds);
 }
 
-static lp_valgrind *open_valgrind(const lp_launch *launch, const lp_simulate_plan *plan,
-                                  const char *dir)
+/* NULL with --no-source. */
+static lp_source_watch *watch_sources(const lp_simulate_plan *plan, const char *files_dir)
+{
+    return plan->options->no_source ? NULL : lp_source_watch_new(files_dir);
+}
+
+static lp_valgrind_options valgrind_options(const lp_launch *launch, const lp_simulate_plan *plan,
+                                            const char *dir, lp_source_watch *sources)
 {
     const lp_job *job = launch->job;
-    return lp_valgrind_open(&(lp_valgrind_options){
+    return (lp_valgrind_options){
         .command = launch->command,
         .dir = dir,
+        .sources = sources,
         .caches = plan->has_caches ? plan->caches : lp_caches_of(launch->topology, launch->cpus),
         .is_disposable = !plan->options->simulate_in_place && (!job->rank || job->launched),
-        .progress = lp_job_speaks(job) && !job->launched ? show_progress : NULL});
+        .progress = lp_job_speaks(job) && !job->launched ? show_progress : NULL};
+}
+
+static lp_valgrind *open_valgrind(const lp_launch *launch, const lp_simulate_plan *plan,
+                                  const char *dir, lp_source_watch *sources)
+{
+    lp_valgrind_options options = valgrind_options(launch, plan, dir, sources);
+    return lp_valgrind_open(&options);
 }
 
 static gboolean start_valgrind(const lp_launch *launch, const lp_valgrind *valgrind, GError **error)
@@ -132,6 +147,20 @@ static gboolean start_valgrind(const lp_launch *launch, const lp_valgrind *valgr
         lp_launch_fork(launch, error) > 0 && lp_program_start(launch->program, error);
     lp_program_set_command(launch->program, launch->command);
     return started;
+}
+
+/* A simulation in place has had the signal itself, and is left to end as it sees fit. */
+static void hand_on_time_warning(lp_program *program, const lp_simulate_plan *plan,
+                                 const char *scratch_dir)
+{
+    int number = lp_program_take_time_warning(program);
+    if (!number)
+        return;
+
+    lp_scratch_leave_signal(scratch_dir, number);
+    if (!plan->options->simulate_in_place)
+        lp_scratch_fail(scratch_dir, "a signal (%s) said that time is short, so it was stopped",
+                        strsignal(number));
 }
 
 /* Returns the wait status. What goes wrong is left in the scratch folder. */
@@ -149,6 +178,8 @@ static int run_diverted(const lp_launch *launch, const lp_simulate_plan *plan,
     }
 
     int status = lp_valgrind_follow(valgrind, launch->program);
+    hand_on_time_warning(launch->program, plan, scratch_dir);
+
     const char *trouble = lp_valgrind_trouble(valgrind);
     if (trouble)
         lp_scratch_fail(scratch_dir, "%s", trouble);
@@ -158,17 +189,20 @@ static int run_diverted(const lp_launch *launch, const lp_simulate_plan *plan,
 }
 
 /* Gives the native run the room that the diverted files have taken. */
-static void end_simulation(const lp_session *session, lp_scratch *scratch)
+static void end_simulation(const lp_session *session, const lp_simulate_plan *plan,
+                           lp_scratch *scratch)
 {
+    lp_overlay_discard(scratch->dir);
+    hand_on_time_warning(session->launch->program, plan, scratch->dir);
+
     int asked_to_end = lp_program_was_asked_to_end(session->launch->program);
     if (asked_to_end) {
         lp_scratch_close(scratch);
-        lp_folder_abandon(session->folder, lp_job_part(session->launch->job));
+        lp_folder_remove(session->folder);
         lp_say("stopped during the simulation, so there is no native run and no recording");
         exit(lp_program_exit_alike(W_EXITCODE(0, asked_to_end)));
     }
 
-    lp_overlay_discard(scratch->dir);
     g_autofree char *failure = lp_scratch_failure(scratch->dir);
     if (failure)
         lp_say("warning: the simulation failed: %s", failure);
@@ -180,16 +214,53 @@ static int run_natively(const lp_session *session, const lp_simulate_plan *plan,
     return lp_sample_once(session, plan->options, error);
 }
 
-static int run_only_valgrind(const lp_session *session, const lp_simulate_plan *plan,
-                             lp_valgrind *valgrind, GError **error)
+static int run_after_simulation(const lp_session *session, const lp_simulate_plan *plan,
+                                const char *scratch_dir, GError **error)
 {
+    if (scratch_dir)
+        lp_program_signal_when_ready(session->launch->program, lp_scratch_signal(scratch_dir));
+    return run_natively(session, plan, error);
+}
+
+static void commit_to_valgrind(const void *session)
+{
+    lp_program_release_streams();
+    lp_session_started(session);
+}
+
+static int run_instead_of_valgrind(const lp_session *session, const lp_simulate_plan *plan,
+                                   const lp_valgrind *valgrind, GError **error)
+{
+    const char *trouble = lp_valgrind_trouble(valgrind);
+    say_left_out(session->launch->job,
+                 trouble ? trouble : "Valgrind ended before the program began");
+    return run_natively(session, plan, error);
+}
+
+static int run_only_valgrind(const lp_session *session, const lp_simulate_plan *plan,
+                             const char *dir, lp_source_watch *sources, GError **error)
+{
+    lp_program *program = session->launch->program;
+    lp_valgrind_options options = valgrind_options(session->launch, plan, dir, sources);
+    options.on_start = commit_to_valgrind;
+    options.data = session;
+    g_autoptr(lp_valgrind) valgrind = lp_valgrind_open(&options);
+
     uint64_t start_ns = lp_now_ns();
     if (!start_valgrind(session->launch, valgrind, error))
         return -1;
 
-    lp_program_release_streams();
-    lp_session_started(session);
-    lp_valgrind_follow(valgrind, session->launch->program);
+    int status = lp_valgrind_follow(valgrind, program);
+    gboolean has_given_up =
+        !valgrind->has_started && !lp_program_was_asked_to_end(program) && !WIFSIGNALED(status);
+    if (has_given_up)
+        return run_instead_of_valgrind(session, plan, valgrind, error);
+    if (!valgrind->has_started)
+        commit_to_valgrind(session);
+
+    g_autoptr(GError) unmarked = NULL;
+    if (plan->options->no_source && !lp_mark_sourceless(session->folder->files_dir, &unmarked))
+        lp_warn(unmarked->message);
     lp_record_simulation_alone(session, plan->options, valgrind, start_ns);
     return valgrind->status;
 }
@@ -203,12 +274,12 @@ static int run_rank_natively(const lp_session *session, const lp_simulate_plan *
                              GError **error)
 {
     const char *scratch_dir = plan->options->simulated_in;
-    int status = run_natively(session, plan, error);
+    int status = run_after_simulation(session, plan, scratch_dir, error);
     if (status < 0 || !scratch_dir)
         return status;
 
     g_autofree char *dir = rank_dir(scratch_dir, session->launch->job);
-    g_autoptr(lp_valgrind) valgrind = open_valgrind(session->launch, plan, dir);
+    g_autoptr(lp_valgrind) valgrind = open_valgrind(session->launch, plan, dir, NULL);
     lp_valgrind_recall(valgrind);
     lp_add_simulation(session, plan->options, valgrind, scratch_dir);
     return status;
@@ -224,26 +295,33 @@ int lp_simulate_here(const lp_session *session, const lp_simulate_plan *plan, GE
     if (!scratch)
         return run_natively(session, plan, error);
 
-    g_autoptr(lp_valgrind) valgrind = open_valgrind(launch, plan, scratch->dir);
+    g_autoptr(lp_source_watch) sources = watch_sources(plan, session->folder->files_dir);
     if (launch->job->rank)
-        return run_only_valgrind(session, plan, valgrind, error);
+        return run_only_valgrind(session, plan, scratch->dir, sources, error);
 
+    g_autoptr(lp_valgrind) valgrind = open_valgrind(launch, plan, scratch->dir, sources);
     run_diverted(launch, plan, valgrind, scratch->dir);
-    end_simulation(session, scratch);
+    if (lp_program_was_asked_to_end(launch->program))
+        g_clear_pointer(&sources,
+                        lp_source_watch_free); /* or it would write into what is abandoned */
+    end_simulation(session, plan, scratch);
 
-    int status = run_natively(session, plan, error);
+    int status = run_after_simulation(session, plan, scratch->dir, error);
     if (status >= 0)
         lp_add_simulation(session, plan->options, valgrind, scratch->dir);
     return status;
 }
 
 /* The other ranks may wait for ever for one that has failed, and not every launcher ends them. */
-static int follow_launcher(lp_program *launcher, const char *scratch_dir)
+static int follow_launcher(lp_program *launcher, const lp_simulate_plan *plan,
+                           const char *scratch_dir)
 {
     uint64_t start_ns = lp_now_ns(), stop_ns = 0;
     for (unsigned told = 0;;) {
         lp_program_state state =
             lp_program_wait(launcher, (struct pollfd[LP_RELAY_FDS]){0}, LP_RELAY_FDS, 500);
+        if (state.time_warning && (state.ended || !plan->options->simulate_in_place))
+            hand_on_time_warning(launcher, plan, scratch_dir);
         if (state.ended)
             return state.status;
 
@@ -261,7 +339,8 @@ static int follow_launcher(lp_program *launcher, const char *scratch_dir)
     }
 }
 
-static void launch_diverted(const lp_session *session, const char *scratch_dir)
+static void launch_diverted(const lp_session *session, const lp_simulate_plan *plan,
+                            const char *scratch_dir)
 {
     lp_program *launcher = session->launch->program;
     g_autofree char *option = g_strconcat("--simulate-into=", scratch_dir, NULL);
@@ -274,7 +353,7 @@ static void launch_diverted(const lp_session *session, const char *scratch_dir)
 
     if (!started)
         lp_scratch_fail(scratch_dir, "%s", error->message);
-    else if (WIFSIGNALED(follow_launcher(launcher, scratch_dir)))
+    else if (WIFSIGNALED(follow_launcher(launcher, plan, scratch_dir)))
         lp_scratch_fail(scratch_dir, "its launcher was ended by a signal");
 }
 
@@ -283,8 +362,8 @@ int lp_simulate_launches(const lp_session *session, const lp_simulate_plan *plan
     g_autoptr(lp_scratch) scratch = begin(session, plan);
     g_autofree char *option = NULL;
     if (scratch) {
-        launch_diverted(session, scratch->dir);
-        end_simulation(session, scratch);
+        launch_diverted(session, plan, scratch->dir);
+        end_simulation(session, plan, scratch);
         option = g_strconcat("--simulated-in=", scratch->dir, NULL);
     }
 
@@ -315,6 +394,14 @@ int lp_simulate_rank(const lp_launch_options *shared, lp_simulate_plan *plan, ch
         return LP_PROGRAM_FAILED;
     }
 
-    g_autoptr(lp_valgrind) valgrind = open_valgrind(launch, plan, dir);
-    return lp_program_exit_alike(run_diverted(launch, plan, valgrind, scratch_dir));
+    g_autofree char *job_dir = g_path_get_dirname(scratch_dir);
+    g_autofree char *files_dir = lp_files_dir_of(job_dir);
+    lp_source_watch *sources = watch_sources(plan, files_dir);
+    lp_valgrind_options options = valgrind_options(launch, plan, dir, sources);
+    options.shared_dir = scratch_dir;
+    g_autoptr(lp_valgrind) valgrind = lp_valgrind_open(&options);
+
+    int status = run_diverted(launch, plan, valgrind, scratch_dir);
+    g_clear_pointer(&sources, lp_source_watch_free);
+    return lp_program_exit_alike(status);
 }

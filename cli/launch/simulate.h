@@ -1,7 +1,8 @@
 /* --simulate: a run under Callgrind whose writes are diverted, and then the native one. In a rank
  * that lastprof has not launched there is only the first, and its writes are real.
  *
- * If the job is asked to end while it is simulated, these functions end it by that signal. */
+ * If the job is asked to end while it is simulated, these functions end it by that signal. A
+ * warning of the time limit ends the simulation, and is handed on to the native run. */
 #pragma once
 
 #include "cli/launch/record_options.h"

@@ -132,3 +132,17 @@ char *lp_scratch_failure(const char *dir)
     g_autofree char *path = g_build_filename(dir, "failure", NULL);
     return g_file_read_link(path, NULL);
 }
+
+void lp_scratch_leave_signal(const char *dir, int number)
+{
+    g_autofree char *path = g_build_filename(dir, "signal", NULL);
+    g_autofree char *text = g_strdup_printf("%d", number);
+    G_GNUC_UNUSED int result = symlink(text, path);
+}
+
+int lp_scratch_signal(const char *dir)
+{
+    g_autofree char *path = g_build_filename(dir, "signal", NULL);
+    g_autofree char *text = g_file_read_link(path, NULL);
+    return text ? (int)g_ascii_strtoll(text, NULL, 10) : 0;
+}

@@ -22,3 +22,7 @@ void lp_scratch_fail(const char *dir, const char *format, ...) G_GNUC_PRINTF(2, 
 
 /* That cause, or NULL. */
 char *lp_scratch_failure(const char *dir);
+
+/* Hands a signal that has come during the simulation on to every native run; 0 if there is none. */
+void lp_scratch_leave_signal(const char *dir, int number);
+int lp_scratch_signal(const char *dir);

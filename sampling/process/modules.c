@@ -21,7 +21,7 @@ struct lp_module {
     uint64_t id; /* 0 until it is used */
     char *path, *build_id;
     lp_keepsake file;
-    gboolean in_kernel, has_sought_unwinder;
+    gboolean in_kernel, has_sought_unwinder, is_watched;
     lp_unwinder *unwinder;
 };
 
@@ -179,6 +179,39 @@ static int open_mapped_file(const lp_modules *modules, char *path, const lp_mapp
     return open_first((char *[]){inside, path, program, NULL}, file, FALSE);
 }
 
+static lp_module_record record_of(const lp_modules *modules, const lp_module *module,
+                                  const char *kept)
+{
+    return (lp_module_record){.id = module->id,
+                              .path = module->path,
+                              .build_id = module->build_id,
+                              .kept = kept,
+                              .mtime_ns = lp_mtime_ns(&module->file.status),
+                              .in_kernel = module->in_kernel,
+                              .max_kept_bytes = modules->keeping.max_bytes};
+}
+
+static gboolean is_users_own(const lp_module *module)
+{
+    return *module->path == '/' && !lp_is_system_file(module->path) && !lp_module_is_probes(module);
+}
+
+static void watch_sources(lp_modules *modules, lp_module *module)
+{
+    gboolean is_wanted =
+        modules->keeping.with_sources && module->file.fd >= 0 && is_users_own(module);
+    if (!is_wanted || module->is_watched)
+        return;
+
+    module->is_watched = TRUE;
+    if (!modules->edits)
+        modules->edits = lp_edits_start(modules->files_dir);
+
+    lp_module_record record = record_of(modules, module, NULL);
+    if (modules->edits)
+        lp_edits_watch(modules->edits, module->file.fd, &record);
+}
+
 lp_module *lp_modules_mapped(lp_modules *modules, const lp_mapped_file *file)
 {
     if (g_str_equal(file->path, "[vdso]") && file->start > UINT32_MAX &&
@@ -209,6 +242,10 @@ lp_module *lp_modules_mapped(lp_modules *modules, const lp_mapped_file *file)
     module = add_module(modules, identity, path, open_mapped_file(modules, path, file));
     if (!module->build_id)
         module->build_id = g_strdup(file->build_id);
+
+    /* The program's own binary comes first, and may wait long for its first sample. */
+    if (!modules->edits)
+        watch_sources(modules, module);
     return module;
 }
 
@@ -238,37 +275,10 @@ void lp_modules_skip_ids(lp_modules *modules, uint64_t first_free)
     modules->used = first_free - 1;
 }
 
-static lp_module_record record_of(const lp_modules *modules, const lp_module *module,
-                                  const char *kept)
-{
-    return (lp_module_record){.id = module->id,
-                              .path = module->path,
-                              .build_id = module->build_id,
-                              .kept = kept,
-                              .mtime_ns = lp_mtime_ns(&module->file.status),
-                              .in_kernel = module->in_kernel,
-                              .max_kept_bytes = modules->keeping.max_bytes};
-}
-
 static void describe(const lp_modules *modules, const lp_module *module, const char *kept)
 {
     lp_module_record record = record_of(modules, module, kept);
     lp_writer_put(modules->writer, LP_MODULE, &record);
-}
-
-static gboolean is_users_own(const lp_module *module)
-{
-    return *module->path == '/' && !lp_is_system_file(module->path) && !lp_module_is_probes(module);
-}
-
-static void watch_sources(lp_modules *modules, const lp_module *module)
-{
-    if (!modules->edits)
-        modules->edits = lp_edits_start(modules->files_dir);
-
-    lp_module_record record = record_of(modules, module, NULL);
-    if (modules->edits)
-        lp_edits_watch(modules->edits, module->file.fd, &record);
 }
 
 uint64_t lp_modules_use(lp_modules *modules, lp_module *module)
@@ -287,8 +297,7 @@ uint64_t lp_modules_use(lp_modules *modules, lp_module *module)
     if (!modules->keeper)
         modules->keeper = lp_keeper_new(modules->files_dir, modules->keeping.max_bytes);
     lp_keeper_add(modules->keeper, &module->file);
-    if (modules->keeping.with_sources && is_users_own(module))
-        watch_sources(modules, module);
+    watch_sources(modules, module);
     return module->id;
 }
 
@@ -301,6 +310,8 @@ static void tell_what_is_left_out(const lp_modules *modules)
             continue;
 
         unsigned lacks = lp_copy_lacks(modules->files_dir, module->file.kept);
+        if (module->file.embeds_source)
+            lacks &= ~LP_PART_DWARF;
         if (!lacks)
             continue;
 
@@ -313,12 +324,12 @@ static void tell_what_is_left_out(const lp_modules *modules)
 
 void lp_modules_collect(lp_modules *modules, gboolean wait)
 {
+    if (wait && modules->keeper)
+        lp_keeper_wait(modules->keeper);
+    if (wait)
+        g_clear_pointer(&modules->edits, lp_edits_finish);
     if (!modules->keeper)
         return;
-    if (wait) {
-        lp_keeper_wait(modules->keeper);
-        g_clear_pointer(&modules->edits, lp_edits_finish);
-    }
 
     for (const lp_keepsake *file; (file = lp_keeper_take(modules->keeper));) {
         describe(modules, file->owner, file->kept);

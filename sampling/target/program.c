@@ -2,6 +2,7 @@
 
 #include "sampling/base/clock.h"
 #include "sampling/target/crash_handler.h"
+#include "sampling/target/signal_taker.h"
 
 #include "sampling/base/descriptors.h"
 #include <errno.h>
@@ -22,6 +23,7 @@ struct lp_program {
     lp_relay *relay;
     off_t input_start; /* to rewind to; or -1 */
     int was_asked_to_end;
+    int owed_signal;
     void (*prepare)(void *data);
     void *prepare_data;
     const lp_running *running; /* if there is no command */
@@ -247,9 +249,20 @@ gboolean lp_program_start(lp_program *program, GError **error)
     return TRUE;
 }
 
+static void offer_owed_signal(lp_program *program)
+{
+    pid_t taker = lp_signal_taker(program->pid, program->owed_signal);
+    if (taker && kill(taker, program->owed_signal) == 0)
+        program->owed_signal = 0;
+}
+
 lp_program_state lp_program_wait(lp_program *program, struct pollfd *fds, size_t count,
                                  int timeout_ms)
 {
+    enum { OFFER_PAUSE_MS = 100 };
+    if (program->owed_signal)
+        timeout_ms = (int)MIN((unsigned)timeout_ms, OFFER_PAUSE_MS);
+
     uint64_t end_ns = program->running && program->end_ns ? program->end_ns : G_MAXINT64;
     timeout_ms =
         (int)MIN((uint64_t)timeout_ms, (end_ns - MIN(lp_now_ns(), end_ns) + LP_MS - 1) / LP_MS);
@@ -266,12 +279,29 @@ lp_program_state lp_program_wait(lp_program *program, struct pollfd *fds, size_t
     else
         state.ended = wait4(program->pid, &program->status, WNOHANG, &state.usage) != 0;
     state.status = program->status;
+
+    state.time_warning = lp_relay_time_warning(program->relay);
+    if (program->owed_signal && !state.ended)
+        offer_owed_signal(program);
     return state;
 }
 
 int lp_program_was_asked_to_end(const lp_program *program)
 {
     return program->was_asked_to_end;
+}
+
+int lp_program_take_time_warning(lp_program *program)
+{
+    int ending = lp_relay_dispatch(program->relay, 0);
+    if (ending)
+        program->was_asked_to_end = ending;
+    return lp_relay_take_time_warning(program->relay);
+}
+
+void lp_program_signal_when_ready(lp_program *program, int number)
+{
+    program->owed_signal = number;
 }
 
 int lp_program_status(const lp_program *program)

@@ -51,6 +51,7 @@ gboolean lp_program_start(lp_program *program, GError **error);
 typedef struct {
     gboolean ended;
     int asked_to_end; /* the signal, if one like SIGTERM has just come */
+    int time_warning; /* the signal, if one like SIGUSR1 has come so far */
     int status;       /* as from wait */
     struct rusage usage;
 } lp_program_state;
@@ -62,6 +63,12 @@ lp_program_state lp_program_wait(lp_program *program, struct pollfd *fds, size_t
 
 /* The signal, if lp_program_wait has ever said so; else 0. */
 int lp_program_was_asked_to_end(const lp_program *program);
+
+/* Between runs: the signal that has warned of the time limit, or 0. It is no longer passed on. */
+int lp_program_take_time_warning(lp_program *program);
+
+/* Sends the signal to the next run as soon as that can take it, so that it does not die of it. */
+void lp_program_signal_when_ready(lp_program *program, int number);
 
 /* The wait status of the latest run that has ended. */
 int lp_program_status(const lp_program *program);

@@ -19,6 +19,7 @@ enum { ROLL_CALL = 0, ROLL_CALL_TIMEOUT_MS = 2000 };
 struct lp_relay {
     int signals, witness_socket;
     pid_t witness;
+    int time_warning;
     struct {
         int surplus; /* how many more we got than the witness; negative if fewer */
         uint64_t due_ns;
@@ -165,6 +166,11 @@ static gboolean asks_to_end(int number)
     return FALSE;
 }
 
+static gboolean warns_of_time_limit(int number)
+{
+    return number == SIGUSR1 || number == SIGUSR2 || number == SIGXCPU || number == SIGURG;
+}
+
 int lp_relay_dispatch(lp_relay *relay, pid_t program)
 {
     int ending = 0;
@@ -174,6 +180,9 @@ int lp_relay_dispatch(lp_relay *relay, pid_t program)
             continue;
         ending = asks_to_end((int)info.ssi_signo) ? (int)info.ssi_signo : ending;
         relay->balance[info.ssi_signo].upward = (pid_t)info.ssi_pid == program;
+        gboolean is_from_program = program && (pid_t)info.ssi_pid == program;
+        if (warns_of_time_limit((int)info.ssi_signo) && !is_from_program)
+            relay->time_warning = (int)info.ssi_signo;
         if (!program)
             continue;
         if (!moved || (pid_t)info.ssi_pid == program)
@@ -193,6 +202,23 @@ int lp_relay_dispatch(lp_relay *relay, pid_t program)
         relay->balance[number].surplus = 0;
     }
     return ending;
+}
+
+int lp_relay_time_warning(const lp_relay *relay)
+{
+    return relay->time_warning;
+}
+
+int lp_relay_take_time_warning(lp_relay *relay)
+{
+    int number = relay->time_warning;
+    if (number) {
+        hear_witness(relay, TRUE);
+        relay->balance[number].surplus = 0;
+    }
+
+    relay->time_warning = 0;
+    return number;
 }
 
 void lp_relay_allow_termination(void)

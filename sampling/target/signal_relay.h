@@ -26,5 +26,11 @@ int lp_relay_prepare(const lp_relay *relay, struct pollfd fds[LP_RELAY_FDS], int
  * is 0, nothing is passed on. */
 int lp_relay_dispatch(lp_relay *relay, pid_t program);
 
+/* The latest signal with which batch systems warn of the time limit, such as SIGUSR1; or 0. */
+int lp_relay_time_warning(const lp_relay *relay);
+
+/* The same, but it is forgotten, and no longer passed on if that is still to come. */
+int lp_relay_take_time_warning(lp_relay *relay);
+
 /* From here on Ctrl-C and its like end lastprof itself. */
 void lp_relay_allow_termination(void);
