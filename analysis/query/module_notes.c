@@ -20,7 +20,9 @@ static int compare_gaps(const void *left, const void *right)
     const lp_coverage *a = left, *b = right;
     if (gap_of(a) != gap_of(b))
         return gap_of(a) < gap_of(b) ? 1 : -1;
-    return (a->weight < b->weight) - (a->weight > b->weight);
+    if (a->weight != b->weight)
+        return a->weight < b->weight ? 1 : -1;
+    return strcmp(a->code->path.text, b->code->path.text);
 }
 
 static const char *what_is_lost(unsigned lacks)

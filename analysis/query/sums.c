@@ -16,7 +16,7 @@ static lp_sample mask_of(lp_needs needs)
     if (needs & LP_NEEDS_RANK)
         needs |= LP_NEEDS_THREAD;
 
-    lp_sample mask;
+    lp_sample mask = {0};
     for (size_t field = 0; field < LP_SAMPLE_FIELD_COUNT; field++)
         *lp_sample_cell(&mask, field) = needs >> field & 1 ? UINT64_MAX : 0;
     return mask;
@@ -31,10 +31,9 @@ static lp_site_kind kind_of(const lp_profile_event *event)
 
 static lp_sample site_of(const adder *a, const lp_sample *sample, const lp_profile_event *event)
 {
-    lp_sample site;
+    lp_sample site = *sample;
     for (size_t field = 0; field < LP_SAMPLE_FIELD_COUNT; field++)
-        *lp_sample_cell(&site, field) =
-            *lp_sample_cell(sample, field) & *lp_sample_cell(&a->mask, field);
+        *lp_sample_cell(&site, field) &= *lp_sample_cell(&a->mask, field);
 
     site.event = kind_of(event);
     if (a->mask.time_us)

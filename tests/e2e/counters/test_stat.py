@@ -152,7 +152,7 @@ def test_refusals(arguments, word):
 def test_missing_program_leaves_the_output_file_alone():
     Path("old").write_text("earlier counts")
     for name in "old", "new":
-        lastprof("stat", "-o", name, "--save", "rec", "--", "./absent", status=127)
+        lastprof("stat", "-o", name, "--force", "--save", "rec", "--", "./absent", status=127)
     assert os.listdir() == ["old"] and Path("old").read_text() == "earlier counts"
 
 

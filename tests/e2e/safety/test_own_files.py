@@ -261,7 +261,7 @@ def test_tables_and_exports_that_the_user_saved_are_no_report():
 
 
 def export(to, recording="rec", **options):
-    return lastprof("export", recording, "--format", "callgrind", "-o", to, **options)
+    return lastprof("export", recording, "--format", "callgrind", "--force", "-o", to, **options)
 
 
 def test_export_replaces_the_file_that_is_named():
