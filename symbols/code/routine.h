@@ -1,8 +1,7 @@
 /* The machine code of one function: its instructions, basic blocks and natural loops. */
 #pragma once
 
-#include <glib.h>
-#include <stdint.h>
+#include "symbols/decode/operation.h"
 
 typedef struct lp_loop lp_loop;
 
@@ -31,6 +30,7 @@ typedef enum {
 typedef struct {
     uint64_t address;
     const char *text; /* "call   0x1130 <sum>", without tabs */
+    unsigned length;  /* in bytes */
     lp_flow flow;
     gboolean is_call, is_padding;
     uint64_t target;     /* of a direct branch, jump or call; else 0 */
@@ -46,3 +46,14 @@ typedef struct {
 
 /* The instruction that starts at an address, or NULL. */
 const lp_instruction *lp_routine_at(const lp_routine *routine, uint64_t address);
+
+/* Decodes one of the routine's instructions, anew each time. It reads only the routine, so any
+ * thread may ask. */
+lp_operation lp_routine_operation(const lp_routine *routine, const lp_instruction *instruction);
+
+/* Sets `found` to the instructions of the routine that may run just before one: first its
+ * neighbour, if that goes on to it, then the branches and jumps to it, by address. The case of a
+ * switch, which none of those leads to, gets all jumps to computed addresses. The function's
+ * callers are not among them, and neither is padding that never runs. */
+void lp_routine_predecessors(const lp_routine *routine, const lp_instruction *instruction,
+                             GPtrArray *found);
