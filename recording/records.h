@@ -233,9 +233,11 @@ typedef enum {
     LP_WARNING, /* they may mislead */
 } lp_severity;
 
+#define LP_WARNING_PREFIX "Warning: "
+
 typedef struct {
     uint64_t id;
-    const char *text;
+    const char *text; /* as it is shown: that of a warning begins with that prefix */
     uint64_t kind, severity;
 } lp_note_record;
 

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#define WARNING_PREFIX "Warning: "
 #define CACHES_NOTE "_sim columns are simulated by Callgrind (L1D "
 
 /* Its events and metrics, which had these names and no others. */
@@ -70,10 +69,8 @@ static caches upgrade_notes(lp_records *records)
             continue;
 
         note.kind = LP_ON_ANYTHING;
-        if (g_str_has_prefix(note.text, WARNING_PREFIX)) {
+        if (g_str_has_prefix(note.text, LP_WARNING_PREFIX))
             note.severity = LP_WARNING;
-            note.text += strlen(WARNING_PREFIX);
-        }
         if (strstr(note.text, "functions are not named"))
             note.kind = LP_ON_UNNAMED_SCRIPTS;
         if (g_str_has_prefix(note.text, CACHES_NOTE)) {
@@ -85,8 +82,10 @@ static caches upgrade_notes(lp_records *records)
     return found;
 }
 
-static void upgrade_events(lp_records *records, caches simulated_caches)
+/* Returns whether some were those of a simulation. */
+static gboolean upgrade_events(lp_records *records, caches simulated_caches)
 {
+    gboolean has_simulation = FALSE;
     const GPtrArray *events = lp_records_all(records, LP_EVENT);
 
     for (unsigned i = 0; i < events->len; i++) {
@@ -101,6 +100,7 @@ static void upgrade_events(lp_records *records, caches simulated_caches)
         if (known) {
             event.role = known->role;
             event.provenance = known->provenance;
+            has_simulation = TRUE;
         }
         if (g_str_equal(event.column, "l1d_misses_sim") ||
             g_str_equal(event.column, "llc_misses_sim")) {
@@ -109,6 +109,7 @@ static void upgrade_events(lp_records *records, caches simulated_caches)
         }
         lp_records_put(records, LP_EVENT, &event);
     }
+    return has_simulation;
 }
 
 static void upgrade_metrics(lp_records *records)
@@ -129,6 +130,9 @@ static void upgrade_metrics(lp_records *records)
 
 void lp_upgrade_records(lp_records *records)
 {
-    upgrade_events(records, upgrade_notes(records));
-    upgrade_metrics(records);
+    caches simulated_caches = upgrade_notes(records);
+
+    /* Without a simulation, a metric of such a name is the user's. */
+    if (upgrade_events(records, simulated_caches))
+        upgrade_metrics(records);
 }

@@ -143,8 +143,11 @@ void lp_writer_note(lp_writer *writer, lp_note_kind kind, lp_severity severity, 
 {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    g_autofree char *sentence = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    g_autofree char *text =
+        g_strconcat(severity == LP_WARNING ? LP_WARNING_PREFIX : "", sentence, NULL);
+
     const GPtrArray *notes = lp_records_all(writer->records, LP_NOTE);
     for (unsigned i = 0; i < notes->len; i++)
         if (g_strcmp0(((const lp_note_record *)notes->pdata[i])->text, text) == 0)

@@ -60,7 +60,7 @@ G_GNUC_PRINTF(3, 0)
 static lp_note format_note(lp_note_kind kind, lp_severity severity, const char *format,
                            va_list arguments)
 {
-    GString *sentence = g_string_new(severity == LP_WARNING ? "Warning: " : "");
+    GString *sentence = g_string_new(severity == LP_WARNING ? LP_WARNING_PREFIX : "");
     g_string_append_vprintf(sentence, format, arguments);
     return (lp_note){kind, severity, g_string_free(sentence, FALSE)};
 }

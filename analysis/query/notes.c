@@ -70,11 +70,9 @@ static void add_file_warnings(lp_notes *notes, const lp_profile *profile)
 
 static void add_recorded_note(lp_notes *notes, const lp_note_record *record, const char *subject)
 {
-    g_autoptr(lp_notes) one = lp_notes_new();
-
-    lp_note_add(one, record->kind, MIN(record->severity, LP_WARNING), "%s",
-                lp_text(record->text).text);
-    lp_notes_copy(notes, one, LP_REMARK, subject);
+    lp_note note = {record->kind, MIN(record->severity, LP_WARNING),
+                    (char *)lp_text(record->text).text};
+    lp_note_copy(notes, &note, subject);
 }
 
 /* Each once, with its ranks unless all have it. Those with figures differ from rank to rank. */

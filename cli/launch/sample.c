@@ -13,6 +13,16 @@
 #include <errno.h>
 #include <unistd.h>
 
+static gboolean is_missing(const lp_plan *plan, const char *name)
+{
+    for (unsigned i = 0; i < plan->events->len; i++) {
+        const lp_event *event = plan->events->pdata[i];
+        if (event->missing && g_str_equal(event->spec->text, name))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static void say_what_is_missing(const lp_plan *plan, gboolean simulates)
 {
     g_autoptr(GString) missing = g_string_new(NULL), counted = g_string_new(NULL);
@@ -23,11 +33,12 @@ static void say_what_is_missing(const lp_plan *plan, gboolean simulates)
         g_string_append_printf(list, "%s%s", list->len ? ", " : "", event->spec->text);
         cause = event->missing ? event->missing->message : cause;
     }
+
+    gboolean lacks_ipc = is_missing(plan, "cycles") && is_missing(plan, "instructions");
     if (cause)
         lp_say("sampling %s, but not %s: %s%s", counted->str, missing->str, cause,
-               !simulates && g_str_has_prefix(missing->str, "cycles, instructions")
-                   ? ". For IPC and misses without counters, add --simulate"
-                   : "");
+               !simulates && lacks_ipc ? ". For IPC and misses without counters, add --simulate"
+                                       : "");
 }
 
 static void say_what_has_addresses(const lp_plan *plan)

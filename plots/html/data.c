@@ -52,12 +52,12 @@ json_t *lp_html_cell(lp_cell cell)
 
 static json_t *column_of(const lp_column *column)
 {
-    return json_pack("{s:o, s:b, s:i, s:b, s:b, s:b, s:b, s:b}", "name", lp_html_text(column->name),
-                     "text", column->type == LP_TEXT, "decimals",
+    return json_pack("{s:o, s:b, s:i, s:b, s:b, s:b, s:b, s:b, s:o}", "name",
+                     lp_html_text(column->name), "text", column->type == LP_TEXT, "decimals",
                      column->type == LP_REAL ? column->decimals : 0, "key",
                      lp_column_is_key(column), "qualifies", lp_column_qualifies(column), "share",
                      column->role == LP_ROLE_SHARE, "ratio", column->role == LP_ROLE_RATIO,
-                     "inclusive", column->is_inclusive);
+                     "inclusive", column->is_inclusive, "about", lp_html_text(column->about));
 }
 
 static json_t *cell_in(const lp_column *column, lp_cell cell)

@@ -48,7 +48,7 @@ function amount(value, unit) {
 const baseName = path => path.slice(path.lastIndexOf("/") + 1);
 const TITLES = {percent: "share", percent_inclusive: "with callees", seconds_est: "CPU s (est.)"};
 const titleOf = ({name, label}) => label ?? TITLES[name] ?? name
-    .replace(/^off_cpu_ns/, "blocked s")
+    .replace(/^off_cpu_ns(?=$|_inclusive$)/, "blocked s")
     .replace(/_seconds_est$/, " s (est.)").replace(/_est$/, " (est.)")
     .replace(/_inclusive$/, " (incl.)").replace(/_sim\b/, " (simulated)").replaceAll("_", " ")
     .replace(/\b(ipc|mpki|mpi|cpu|gpu|l1d|llc)\b/g, word => word.toUpperCase())
@@ -56,7 +56,7 @@ const titleOf = ({name, label}) => label ?? TITLES[name] ?? name
 const cellText = (column, value) =>
     column.share ? percent(value) :
     column.unit ? amount(value, column.unit) :
-    /^off_cpu_ns/.test(column.name) && value !== null ? figure(value / 1e9, 3) :
+    column.about === "off_cpu_ns" && value !== null ? figure(value / 1e9, 3) :
     column.text || column.key ? String(value ?? DASH) : figure(value, column.decimals);
 
 // The rows of a table as objects, by column name.

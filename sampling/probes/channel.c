@@ -55,7 +55,7 @@ static const struct {
      "from malloc is not measured."},
     {LP_PROBLEM_SCANNED_PIPE, LP_ON_PROBES, LP_CAUTION,
      "read_bytes lacks some of the bytes that scanf took from a pipe or a terminal."},
-    {LP_PROBLEM_LOST_BLOCKS, LP_ON_REGIONS, LP_CAUTION,
+    {LP_PROBLEM_LOST_BLOCKS, LP_ON_PROBES, LP_CAUTION,
      "Large blocks came too fast for all to be named; --by data shows the rest by mapping."},
 };
 

@@ -30,9 +30,10 @@ static void notes_get_a_kind_and_a_severity(void)
     } notes[] = {
         {{0, "All is well.", 0, 0}, {0, "All is well.", LP_ON_ANYTHING, LP_REMARK}},
         {{1, "Warning: the launcher failed.", 0, 0},
-         {1, "the launcher failed.", LP_ON_ANYTHING, LP_WARNING}},
+         {1, "Warning: the launcher failed.", LP_ON_ANYTHING, LP_WARNING}},
         {{2, "Warning: Python functions are not named after the call.", 0, 0},
-         {2, "Python functions are not named after the call.", LP_ON_UNNAMED_SCRIPTS, LP_WARNING}},
+         {2, "Warning: Python functions are not named after the call.", LP_ON_UNNAMED_SCRIPTS,
+          LP_WARNING}},
         /* A newer note's words decide nothing. */
         {{3, "Warning: region 'functions are not named'.", LP_ON_REGIONS, LP_REMARK},
          {3, "Warning: region 'functions are not named'.", LP_ON_REGIONS, LP_REMARK}},
@@ -102,5 +103,18 @@ static void columns_get_a_role_and_a_provenance(void)
     }
 }
 
-TEST_MAIN(TEST(notes_get_a_kind_and_a_severity), TEST(simulated_caches_become_numbers),
-          TEST(columns_get_a_role_and_a_provenance))
+static void a_users_metric_stays_the_users(void)
+{
+    lp_writer *writer = start();
+    lp_writer_put(writer, LP_METRIC, &(lp_metric_record){.column = "cycles_est"});
+    g_autoptr(lp_part) part = read_back(writer);
+    REQUIRE(part);
+
+    const lp_metric_record *metric = lp_records_find(part->records, LP_METRIC, &(uint64_t){0});
+    REQUIRE(metric);
+    CHECK_TEXT(metric->role, NULL);
+    CHECK_EQUAL(metric->provenance, 0);
+}
+
+TEST_MAIN(TEST(a_users_metric_stays_the_users), TEST(notes_get_a_kind_and_a_severity),
+          TEST(simulated_caches_become_numbers), TEST(columns_get_a_role_and_a_provenance))

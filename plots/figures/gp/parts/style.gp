@@ -53,7 +53,7 @@ share_label(x) = x < 0.05 ? '<0.1%' : sprintf('%.1f%%', x)
 
 ipc_note = 'Error bars: 95% interval, sampling noise only. No point: too few samples for a ratio.'
 ipc_axis = 'Instructions per cycle (IPC)'
-if (ipc eq 'ipc_est') {
+if (ipc ne 'ipc') {
     ipc_axis = 'Estimated IPC'
     ipc_note = 'IPC: simulated instructions over native cycles. ' \
                .'Error bars: 95% interval, sampling noise only. No point: too few samples.'
