@@ -75,7 +75,7 @@ typedef enum {
     LP_IF_NEGATIVE,
     LP_IF_NOT_NEGATIVE,
     LP_IF_OTHER,
-} lp_condition;
+} lp_relation;
 
 typedef enum { LP_OPERAND_REGISTER, LP_OPERAND_IMMEDIATE, LP_OPERAND_MEMORY } lp_operand_kind;
 
@@ -110,7 +110,7 @@ typedef struct {
     gboolean is_scalable;          /* SVE: `vector_bits` is the least width, 128 */
     unsigned vector_bits;          /* 0 if scalar, even in a vector register */
     unsigned element_bits;         /* of a scalar, or of one element; 0 if it does not show */
-    lp_condition condition;        /* of a branch or a conditional move */
+    lp_relation condition;         /* of a branch or a conditional move */
 } lp_operation;
 
 /* The first operand in memory, or NULL. */
