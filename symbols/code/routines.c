@@ -2,8 +2,8 @@
 
 #include "base/search.h"
 #include "symbols/code/flow.h"
-#include "symbols/code/objdump.h"
 #include "symbols/code/opcodes.h"
+#include "symbols/decode/objdump.h"
 
 typedef struct {
     lp_routine routine; /* `loops` is NULL until it is decoded */

@@ -1,7 +1,7 @@
 /* The input is objdump's listing of one function, which is read for both architectures. */
 #include "symbols/code/flow.h"
-#include "symbols/code/objdump.h"
 #include "symbols/code/opcodes.h"
+#include "symbols/decode/objdump.h"
 #include "tests/fuzz/support.h"
 
 static void find_loops(unsigned machine, const uint8_t *data, size_t size)

@@ -1,4 +1,4 @@
-#include "symbols/code/objdump.h"
+#include "symbols/decode/objdump.h"
 
 #include "symbols/code/routine.h"
 
