@@ -1,6 +1,8 @@
 #include "symbols/binary.h"
 
+#include "symbols/code/flow.h"
 #include "symbols/code/loop_lines.h"
+#include "symbols/code/loop_widths.h"
 #include "symbols/code/routines.h"
 #include "symbols/dwarf/debug_files.h"
 #include "symbols/dwarf/dwarf_file.h"
@@ -146,6 +148,12 @@ void lp_binary_expect(lp_binary *binary, uint64_t address)
     lp_routines_expect(routines_of(binary), address);
 }
 
+void lp_binary_decode_expected(lp_binary *binary)
+{
+    if (binary->routines)
+        lp_routines_decode_expected(binary->routines);
+}
+
 const lp_routine *lp_binary_routine(lp_binary *binary, uint64_t address, GError **error)
 {
     return lp_routines_find(routines_of(binary), address, error);
@@ -153,12 +161,21 @@ const lp_routine *lp_binary_routine(lp_binary *binary, uint64_t address, GError 
 
 void lp_binary_place_loops(lp_binary *binary, const lp_routine *routine)
 {
+    if (routine->loops)
+        return;
+
+    lp_flow_find_loops((lp_routine *)routine);
+    lp_loops_find_widths(routine);
     for (unsigned i = 0; i < routine->loops->len; i++) {
         lp_loop *loop = routine->loops->pdata[i];
-        if (loop->function)
-            return;
+
         lp_loop_find_lines(loop, routine, units_of(binary));
         if (!loop->function)
             loop->function = names_at(binary, loop->start).function;
     }
+}
+
+gboolean lp_binary_write_text(lp_binary *binary, const lp_routine *routine, GError **error)
+{
+    return lp_routines_write_text(routines_of(binary), (lp_routine *)routine, error);
 }

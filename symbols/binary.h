@@ -58,12 +58,21 @@ unsigned lp_binary_lacks(lp_binary *binary);
  * are not in kept_dir yet. An array of lp_debug_file *, owned by the binary. */
 const GPtrArray *lp_binary_debug_files(lp_binary *binary);
 
-/* Notes an address that lp_binary_routine() will be asked for, so that one objdump decodes all. */
+/* Notes an address that lp_binary_routine() will be asked for, so that all are decoded at once. */
 void lp_binary_expect(lp_binary *binary, uint64_t address);
 
-/* The function around an address, owned by the binary. NULL with an error if objdump is missing or
- * fails; NULL without one if neither a symbol nor .eh_frame bounds the code. Reads no DWARF. */
+/* Does the slow part of decoding the expected functions, which lp_binary_routine() would else do.
+ * It touches neither symbols nor DWARF. So it may run on one thread while another asks the same
+ * binary any of the questions above lp_binary_expect(). Different binaries share nothing. */
+void lp_binary_decode_expected(lp_binary *binary);
+
+/* The function around an address with its basic blocks, owned by the binary. Reads no DWARF. NULL
+ * without an error if neither a symbol nor .eh_frame bounds the code. NULL with one if it takes
+ * objdump (for AArch64, or without Zydis), and that is missing or fails. */
 const lp_routine *lp_binary_routine(lp_binary *binary, uint64_t address, GError **error);
 
-/* Fills in where in the source the routine's loops are, once. */
+/* Finds the routine's loops and where in the source they are, once. */
 void lp_binary_place_loops(lp_binary *binary, const lp_routine *routine);
+
+/* Sets the `text` of the routine's instructions, once. It is always objdump's. */
+gboolean lp_binary_write_text(lp_binary *binary, const lp_routine *routine, GError **error);

@@ -161,6 +161,13 @@ static gboolean add_instructions(const annotator *a, const lp_listing_input *inp
     g_autoptr(GArray) routines = lp_sampled_routines(input, s->function, s->file, s->module);
     for (unsigned i = 0; i < routines->len; i++) {
         lp_sampled_routine sampled = g_array_index(routines, lp_sampled_routine, i);
+        g_autoptr(GError) error = NULL;
+        if (!lp_binary_write_text(sampled.code->binary, sampled.routine, &error)) {
+            lp_note_add(input->notes, LP_ON_NAMES, LP_REMARK, "Instructions are left out: %s",
+                        error->message);
+            return FALSE;
+        }
+
         if (g_hash_table_add(listed, (void *)sampled.routine))
             g_ptr_array_add(a->result->listings, lp_list_instructions(input, sampled));
     }

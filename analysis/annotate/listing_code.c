@@ -66,6 +66,8 @@ static lp_place place_of(lp_code *code, uint64_t address)
 lp_listing *lp_list_instructions(const lp_listing_input *input, lp_sampled_routine sampled)
 {
     const lp_instruction *all = sampled.routine->instructions;
+    lp_binary_place_loops(sampled.code->binary, sampled.routine);
+
     lp_listing *listing = lp_listing_new(input);
     listing->function =
         lp_text(lp_binary_symbol(sampled.code->binary, all[sampled.routine->count - 1].address))

@@ -6,7 +6,8 @@
  *   arithmetic   "float" or "integer"
  *   module
  * Code in no loop has only its function and module. Copies of a loop that differ in a column (a
- * vector body and its scalar remainder) are separate rows. Without objdump the query fails. */
+ * vector body and its scalar remainder) are separate rows.
+ * If the code takes objdump to decode and that is missing, the query fails. */
 #pragma once
 
 #include "analysis/model/code.h"

@@ -13,6 +13,9 @@
 #ifdef LP_HAS_LIBDEFLATE
 #include <libdeflate.h>
 #endif
+#ifdef LP_HAS_ZYDIS
+#include <Zydis/Zydis.h>
+#endif
 
 /* The file's own name often tells more than the library does, as libpfm.so.4.13.0. */
 static char *file_of(const char *function)
@@ -59,6 +62,11 @@ void lp_version_print(void)
 #ifdef LP_HAS_LIBDEFLATE
     print_library("libdeflate", "libdeflate_zlib_decompress",
                   "built with " LIBDEFLATE_VERSION_STRING);
+#endif
+#ifdef LP_HAS_ZYDIS
+    ZyanU64 zydis = ZydisGetVersion();
+    print_library("Zydis", "ZydisGetVersion", "%u.%u.%u", ZYDIS_VERSION_MAJOR(zydis),
+                  ZYDIS_VERSION_MINOR(zydis), ZYDIS_VERSION_PATCH(zydis));
 #endif
 #if JANSSON_VERSION_HEX >= 0x020d00
     print_library("jansson", "json_object", "%s", jansson_version_str());

@@ -36,44 +36,24 @@ static block *target_of(const graph *g, const lp_instruction *i)
     return i->flow == LP_FLOW_BRANCH || i->flow == LP_FLOW_JUMP ? block_at(g, i->target) : NULL;
 }
 
-static gboolean goes_on(const lp_instruction *i)
-{
-    enum { LONGEST_BYTES = 15 }; /* a longer step is the gap between the cold and the hot part */
-    return (i->flow == LP_FLOW_ON || i->flow == LP_FLOW_BRANCH) &&
-           i[1].address - i->address <= LONGEST_BYTES;
-}
-
 static void add_edge(block *from, block *to)
 {
     from->next = g_slist_prepend(from->next, to);
     to->previous = g_slist_prepend(to->previous, from);
 }
 
-/* Padding after a jump never runs, so it is a block of its own that leads nowhere. */
-static void split(const graph *g, block *entry)
+static void join_blocks(const graph *g)
 {
-    lp_instruction *all = g->routine->instructions;
-    unsigned count = g->routine->count;
-    g_autofree gboolean *entered = g_new0(gboolean, count);
-    entered[entry - g->blocks] = TRUE;
-    for (unsigned i = 0; i < count; i++) {
-        const block *target = target_of(g, &all[i]);
-        if (target)
-            entered[target - g->blocks] = TRUE;
-    }
-    block *current = NULL;
-    gboolean is_dead = FALSE;
-    for (unsigned i = 0; i < count; i++) {
-        gboolean follows = current && !is_dead && goes_on(&all[i - 1]);
-        is_dead = all[i].is_padding && !follows && !entered[i];
-        if (!follows || entered[i] || all[i - 1].flow != LP_FLOW_ON) {
-            if (follows)
-                add_edge(current, &g->blocks[i]);
-            current = &g->blocks[i];
-            current->first = i;
-        }
+    const lp_instruction *all = g->routine->instructions;
+
+    for (unsigned i = 0; i < g->routine->count; i++) {
+        block *current = &g->blocks[all[i].block];
+        current->first = all[i].block;
         current->end = i + 1;
-        all[i].block = current->first;
+
+        if (all[i].block == i && lp_routine_falls_into(g->routine, &all[i]))
+            add_edge(&g->blocks[all[i - 1].block], current);
+
         block *target = target_of(g, &all[i]);
         if (target)
             add_edge(current, target);
@@ -246,16 +226,17 @@ static void assign_instructions(const graph *g)
     }
 }
 
-void lp_flow_find_loops(lp_routine *routine, uint64_t entry_address)
+void lp_flow_find_loops(lp_routine *routine)
 {
+    routine->loops = g_ptr_array_new_with_free_func(g_free);
     if (!routine->count)
         return;
     g_autofree block *blocks = g_new0(block, routine->count + 1);
     g_autoptr(GPtrArray) postorder = g_ptr_array_new();
     const graph g = {routine, blocks, postorder};
-    block *entry = block_at(&g, entry_address);
+    block *entry = block_at(&g, routine->entry);
     entry = entry ? entry : blocks;
-    split(&g, entry);
+    join_blocks(&g);
     join_tables(&g, entry);
     walk(&g, entry);
     /* Exception handlers and the like have loops of their own, and no say in those of the rest. */

@@ -1,7 +1,11 @@
-/* The machine code of one function: its instructions, basic blocks and natural loops. */
+/* The machine code of one function: its instructions, basic blocks and natural loops.
+ *
+ * Tables by line need the blocks of every sampled function, so a routine begins with only those.
+ * Operations, loops and text are worked out when they are asked for. The functions here only read
+ * a routine, so any thread may call them. */
 #pragma once
 
-#include "symbols/decode/operation.h"
+#include "symbols/decode/objdump.h"
 
 typedef struct lp_loop lp_loop;
 
@@ -13,42 +17,46 @@ struct lp_loop {
     /* Of its own instructions, without those of inner loops: */
     unsigned vector_bits; /* 0 if scalar; SVE counts as its least width, 128 */
     gboolean is_float;    /* it does floating-point arithmetic */
-    /* Set by lp_binary_place_loops(): */
+    /* Of its statement in the source: */
     const char *function;           /* the source function that holds the loop statement */
     const char *file;               /* NULL without line information */
     unsigned first_line, last_line; /* inlined code counts as the line of its call */
 };
 
-typedef enum {
-    LP_FLOW_ON,     /* to the next instruction, also after a call */
-    LP_FLOW_BRANCH, /* to `target` or to the next */
-    LP_FLOW_JUMP,   /* to `target` */
-    LP_FLOW_TABLE,  /* to a computed address */
-    LP_FLOW_END,    /* a return or a trap */
-} lp_flow;
-
 typedef struct {
     uint64_t address;
-    const char *text; /* "call   0x1130 <sum>", without tabs */
-    unsigned length;  /* in bytes */
-    lp_flow flow;
-    gboolean is_call, is_padding;
     uint64_t target;     /* of a direct branch, jump or call; else 0 */
+    const char *text;    /* "call   0x1130 <sum>"; NULL before lp_binary_write_text() */
+    const lp_loop *loop; /* the innermost; NULL outside loops, and before lp_binary_place_loops() */
     unsigned block;      /* the index of the first instruction of its basic block */
-    const lp_loop *loop; /* the innermost, or NULL */
+    /* The list of the jumps to it, for lp_routine_predecessors(): indexes plus 1, ending in 0. */
+    unsigned first_jump, next_jump;
+    uint8_t length; /* in bytes */
+    lp_flow flow : 8;
+    unsigned is_call : 1, is_padding : 1;
+    unsigned is_dead : 1; /* padding that never runs */
 } lp_instruction;
 
 typedef struct {
     lp_instruction *instructions; /* by address, with those of the function's .cold part */
     unsigned count;
-    GPtrArray *loops; /* of lp_loop, each after its parent */
+    uint64_t entry;
+    GPtrArray *loops; /* of lp_loop, each after its parent; NULL before lp_binary_place_loops() */
+
+    /* What it is decoded from: */
+    const lp_decoder *decoder;
+    lp_code_range parts[2]; /* by address; either may be empty */
+    const char **listing;   /* objdump's text of each instruction; NULL if the bytes will do */
+    unsigned first_table;   /* begins the list of its jumps to computed addresses */
 } lp_routine;
+
+/* Frees what a routine holds. */
+void lp_routine_clear(lp_routine *routine);
 
 /* The instruction that starts at an address, or NULL. */
 const lp_instruction *lp_routine_at(const lp_routine *routine, uint64_t address);
 
-/* Decodes one of the routine's instructions, anew each time. It reads only the routine, so any
- * thread may ask. */
+/* Decodes one of the routine's instructions, anew each time. */
 lp_operation lp_routine_operation(const lp_routine *routine, const lp_instruction *instruction);
 
 /* Sets `found` to the instructions of the routine that may run just before one: first its
@@ -57,3 +65,6 @@ lp_operation lp_routine_operation(const lp_routine *routine, const lp_instructio
  * callers are not among them, and neither is padding that never runs. */
 void lp_routine_predecessors(const lp_routine *routine, const lp_instruction *instruction,
                              GPtrArray *found);
+
+/* Whether the instruction before this one may go on to it without a jump. */
+gboolean lp_routine_falls_into(const lp_routine *routine, const lp_instruction *instruction);

@@ -1,20 +1,26 @@
 #include "symbols/code/routines.h"
 
-#include "base/search.h"
-#include "symbols/code/flow.h"
-#include "symbols/code/opcodes.h"
-#include "symbols/decode/objdump.h"
+#include "symbols/code/blocks.h"
+#include "symbols/decode/words.h"
+
+typedef enum {
+    EXPECTED,
+    DECODED, /* it has its instructions */
+    SPLIT,   /* and its blocks */
+} stage;
 
 typedef struct {
-    lp_routine routine; /* `loops` is NULL until it is decoded */
-    lp_extent extent;
+    lp_routine routine;
+    stage stage;
 } function;
 
 struct lp_routines {
     Elf *elf;
     lp_symtab *symtab;
+    const lp_decoder *decoder;
     GHashTable *functions; /* by their entry */
     GPtrArray *expected;
+    GHashTable *returning; /* a callee's address -> whether it may return */
     GStringChunk *strings;
     GError *error; /* objdump is not tried again */
 };
@@ -22,8 +28,7 @@ struct lp_routines {
 static void free_function(void *data)
 {
     function *f = data;
-    g_free(f->routine.instructions);
-    g_clear_pointer(&f->routine.loops, g_ptr_array_unref);
+    lp_routine_clear(&f->routine);
     g_free(f);
 }
 
@@ -34,7 +39,9 @@ lp_routines *lp_routines_new(Elf *elf, lp_symtab *symtab)
                               .symtab = symtab,
                               .functions = g_hash_table_new_full(NULL, NULL, NULL, free_function),
                               .expected = g_ptr_array_new(),
+                              .returning = g_hash_table_new(NULL, NULL),
                               .strings = g_string_chunk_new(65536)};
+    routines->decoder = lp_decoder_for(lp_elf_machine(elf), &routines->error);
     return routines;
 }
 
@@ -44,9 +51,20 @@ void lp_routines_free(lp_routines *routines)
         return;
     g_hash_table_unref(routines->functions);
     g_ptr_array_unref(routines->expected);
+    g_hash_table_unref(routines->returning);
     g_string_chunk_free(routines->strings);
     g_clear_error(&routines->error);
     g_free(routines);
+}
+
+static lp_code_range range_of(Elf *elf, lp_span span)
+{
+    if (!span.end)
+        return (lp_code_range){0};
+
+    lp_cursor code = lp_elf_code_at(elf, span.start);
+    code.left = MIN(code.left, span.end - span.start);
+    return (lp_code_range){span.start, code};
 }
 
 static function *function_at(lp_routines *routines, uint64_t address)
@@ -54,13 +72,27 @@ static function *function_at(lp_routines *routines, uint64_t address)
     lp_extent extent = lp_symtab_extent(routines->symtab, address);
     if (!extent.hot.end)
         return NULL;
+
     function *f = g_hash_table_lookup(routines->functions, GSIZE_TO_POINTER(extent.hot.start));
-    if (!f && lp_elf_code_at(routines->elf, extent.hot.start).left) {
-        f = g_new(function, 1);
-        *f = (function){.extent = extent};
-        g_hash_table_insert(routines->functions, GSIZE_TO_POINTER(extent.hot.start), f);
-        g_ptr_array_add(routines->expected, f);
-    }
+    if (f)
+        return f;
+
+    lp_code_range hot = range_of(routines->elf, extent.hot);
+    if (!hot.bytes.left)
+        return NULL;
+
+    f = g_new0(function, 1);
+    f->routine.entry = hot.start;
+    f->routine.decoder = routines->decoder;
+
+    /* A damaged symbol table may give a function as its own cold part. */
+    gboolean is_cold_first = extent.cold.start < extent.hot.start;
+    f->routine.parts[is_cold_first] = hot;
+    if (extent.cold.start != extent.hot.start)
+        f->routine.parts[!is_cold_first] = range_of(routines->elf, extent.cold);
+
+    g_hash_table_insert(routines->functions, GSIZE_TO_POINTER(hot.start), f);
+    g_ptr_array_add(routines->expected, f);
     return f;
 }
 
@@ -69,85 +101,86 @@ void lp_routines_expect(lp_routines *routines, uint64_t address)
     function_at(routines, address);
 }
 
-static gboolean is_below(const void *instruction, uint64_t address)
+static void add_ranges(GArray *ranges, const lp_routine *routine)
 {
-    return ((const lp_instruction *)instruction)->address < address;
+    for (size_t i = 0; i < G_N_ELEMENTS(routine->parts); i++)
+        if (routine->parts[i].bytes.left)
+            g_array_append_val(ranges, routine->parts[i]);
 }
 
-static unsigned first_from(const GArray *listing, uint64_t address)
+static GArray *run_objdump(lp_routines *routines, const GArray *ranges, lp_objdump_syntax syntax)
 {
-    return LP_ARRAY_COUNT_BEFORE(listing, lp_instruction, is_below, address);
+    if (routines->error)
+        return NULL;
+    return lp_objdump(routines->decoder, ranges, syntax, routines->strings, &routines->error);
 }
 
-static void copy_range(GArray *to, const GArray *listing, lp_span range)
+static void decode_by_objdump(lp_routines *routines, const GPtrArray *functions)
 {
-    unsigned first = first_from(listing, range.start), end = first_from(listing, range.end);
-    if (first < end)
-        g_array_append_vals(to, &g_array_index(listing, lp_instruction, first), end - first);
+    g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(lp_code_range));
+    for (unsigned i = 0; i < functions->len; i++)
+        add_ranges(ranges, &((const function *)functions->pdata[i])->routine);
+
+    g_autoptr(GArray) listing = run_objdump(routines, ranges, LP_SYNTAX_TO_PARSE);
+    for (unsigned i = 0; listing && i < functions->len; i++) {
+        function *f = functions->pdata[i];
+
+        lp_routine_clear(&f->routine);
+        lp_blocks_read_listing(&f->routine, listing);
+        f->stage = DECODED;
+    }
 }
 
-static void read_flow(const lp_routines *routines, lp_routine *routine, lp_instruction *i)
+void lp_routines_decode_expected(lp_routines *routines)
 {
-    lp_opcode_read_flow(lp_elf_machine(routines->elf), i);
-    if (i->flow == LP_FLOW_TABLE && i > routine->instructions && lp_opcode_leaves_frame(i[-1].text))
-        i->flow = LP_FLOW_END;
-    if (!i->target || (!i->is_call && lp_routine_at(routine, i->target)))
-        return;
-    const char *callee = lp_symtab_find(routines->symtab, i->target).symbol;
-    if (i->is_call && lp_never_returns(callee))
-        i->flow = LP_FLOW_END;
-    g_autofree char *text = g_strdup_printf("%s <%s>", i->text, callee);
-    i->text = g_string_chunk_insert(routines->strings, text);
+    gboolean reads_bytes = routines->decoder && routines->decoder->outline_of_bytes;
+    g_autoptr(GPtrArray) for_objdump = g_ptr_array_new();
+
+    /* objdump may know instructions that are newer than the library. */
+    for (unsigned i = 0; i < routines->expected->len; i++) {
+        function *f = routines->expected->pdata[i];
+
+        if (!reads_bytes || !lp_blocks_read_bytes(&f->routine))
+            g_ptr_array_add(for_objdump, f);
+        if (reads_bytes)
+            f->stage = DECODED;
+    }
+
+    if (for_objdump->len)
+        decode_by_objdump(routines, for_objdump);
+    g_ptr_array_set_size(routines->expected, 0);
 }
 
-/* In a loop with floating-point arithmetic, only that decides the width. */
-static void classify_loops(unsigned machine, const lp_routine *routine)
+/* Whether it is none of the functions of the C, C++ and Fortran runtimes that never return. */
+static gboolean may_return(lp_routines *routines, uint64_t callee)
+{
+    static const char never_returning[] =
+        "abort exit _exit _Exit quick_exit pthread_exit err errx longjmp siglongjmp "
+        "__longjmp_chk __assert_fail __stack_chk_fail* __chk_fail __fortify_fail "
+        "__cxa_throw* __cxa_rethrow __cxa_bad_* _Unwind_Resume std::__throw_* "
+        "std::terminate* __clang_call_terminate _gfortran_runtime_error* "
+        "_gfortran_os_error* _gfortran_stop_* _gfortran_error_stop_*";
+    void *known;
+
+    if (g_hash_table_lookup_extended(routines->returning, GSIZE_TO_POINTER(callee), NULL, &known))
+        return GPOINTER_TO_INT(known);
+
+    const char *symbol = lp_symtab_find(routines->symtab, callee).symbol;
+    gboolean returns = !lp_starts_with_one_of(symbol, strcspn(symbol, " @"), never_returning);
+    g_hash_table_insert(routines->returning, GSIZE_TO_POINTER(callee), GINT_TO_POINTER(returns));
+    return returns;
+}
+
+static void split(lp_routines *routines, lp_routine *routine)
 {
     for (unsigned i = 0; i < routine->count; i++) {
-        const lp_instruction *instruction = &routine->instructions[i];
-        lp_loop *loop = (lp_loop *)instruction->loop;
-        if (!loop || instruction->target)
-            continue;
-        lp_operation operation = lp_opcode_operation(machine, instruction->text);
-        if (operation.is_float && !loop->is_float) {
-            loop->is_float = TRUE;
-            loop->vector_bits = 0;
-        }
-        if (operation.is_float == loop->is_float)
-            loop->vector_bits = MAX(loop->vector_bits, operation.vector_bits);
-    }
-}
+        lp_instruction *instruction = &routine->instructions[i];
 
-static void build(const lp_routines *routines, function *f, const GArray *listing)
-{
-    GArray *own = g_array_new(FALSE, FALSE, sizeof(lp_instruction));
-    gboolean cold_first = f->extent.cold.start < f->extent.hot.start;
-    copy_range(own, listing, cold_first ? f->extent.cold : f->extent.hot);
-    copy_range(own, listing, cold_first ? f->extent.hot : f->extent.cold);
-    lp_routine *routine = &f->routine;
-    routine->count = own->len;
-    routine->instructions = (lp_instruction *)g_array_free(own, FALSE);
-    routine->loops = g_ptr_array_new_with_free_func(g_free);
-    for (unsigned i = 0; i < routine->count; i++)
-        read_flow(routines, routine, &routine->instructions[i]);
-    lp_flow_find_loops(routine, f->extent.hot.start);
-    classify_loops(lp_elf_machine(routines->elf), routine);
-}
-
-static void decode_expected(lp_routines *routines)
-{
-    g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(lp_span));
-    for (unsigned i = 0; i < routines->expected->len; i++) {
-        const function *f = routines->expected->pdata[i];
-        g_array_append_val(ranges, f->extent.hot);
-        if (f->extent.cold.end)
-            g_array_append_val(ranges, f->extent.cold);
+        if (instruction->is_call && instruction->target &&
+            !may_return(routines, instruction->target))
+            instruction->flow = LP_FLOW_END;
     }
-    g_autoptr(GArray) listing =
-        lp_objdump(routines->elf, ranges, routines->strings, &routines->error);
-    for (unsigned i = 0; listing && i < routines->expected->len; i++)
-        build(routines, routines->expected->pdata[i], listing);
-    g_ptr_array_set_size(routines->expected, 0);
+    lp_blocks_split(routine);
 }
 
 const lp_routine *lp_routines_find(lp_routines *routines, uint64_t address, GError **error)
@@ -155,10 +188,67 @@ const lp_routine *lp_routines_find(lp_routines *routines, uint64_t address, GErr
     function *f = function_at(routines, address);
     if (!f)
         return NULL;
-    if (!f->routine.loops && !routines->error)
-        decode_expected(routines);
-    if (f->routine.loops)
-        return &f->routine;
-    g_propagate_error(error, g_error_copy(routines->error));
-    return NULL;
+
+    if (f->stage == EXPECTED)
+        lp_routines_decode_expected(routines);
+    if (f->stage == EXPECTED) {
+        g_propagate_error(error, g_error_copy(routines->error));
+        return NULL;
+    }
+
+    if (f->stage == DECODED)
+        split(routines, &f->routine);
+    f->stage = SPLIT;
+    return &f->routine;
+}
+
+static void name_callee(lp_routines *routines, const lp_routine *routine,
+                        lp_instruction *instruction)
+{
+    if (!instruction->target ||
+        (!instruction->is_call && lp_routine_at(routine, instruction->target)))
+        return;
+
+    const char *callee = lp_symtab_find(routines->symtab, instruction->target).symbol;
+    g_autofree char *text = g_strdup_printf("%s <%s>", instruction->text, callee);
+    instruction->text = g_string_chunk_insert(routines->strings, text);
+}
+
+static gboolean list_to_show(lp_routines *routines, lp_routine *routine)
+{
+    g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(lp_code_range));
+    add_ranges(ranges, routine);
+
+    g_autoptr(GArray) listing = run_objdump(routines, ranges, LP_SYNTAX_TO_SHOW);
+    for (unsigned i = 0; listing && i < listing->len; i++) {
+        const lp_listed_instruction *listed = &g_array_index(listing, lp_listed_instruction, i);
+        lp_instruction *instruction = (lp_instruction *)lp_routine_at(routine, listed->address);
+
+        if (instruction)
+            instruction->text = listed->text;
+    }
+    return listing != NULL;
+}
+
+gboolean lp_routines_write_text(lp_routines *routines, lp_routine *routine, GError **error)
+{
+    if (!routine->count || routine->instructions[0].text)
+        return TRUE;
+
+    gboolean has_text = routine->listing && !routine->decoder->parsed_syntax;
+    if (!has_text && !list_to_show(routines, routine)) {
+        g_propagate_error(error, g_error_copy(routines->error));
+        return FALSE;
+    }
+
+    for (unsigned i = 0; i < routine->count; i++) {
+        lp_instruction *instruction = &routine->instructions[i];
+
+        if (has_text)
+            instruction->text = routine->listing[i];
+        else if (!instruction->text) /* objdump took it for a part of the one before */
+            instruction->text = "...";
+        name_callee(routines, routine, instruction);
+    }
+    return TRUE;
 }

@@ -10,6 +10,10 @@ typedef struct lp_routines lp_routines;
 lp_routines *lp_routines_new(Elf *elf, lp_symtab *symtab);
 void lp_routines_free(lp_routines *routines);
 
-/* As lp_binary_expect() and lp_binary_routine(). */
+/* As the functions of these names in symbols/binary.h. */
 void lp_routines_expect(lp_routines *routines, uint64_t address);
+void lp_routines_decode_expected(lp_routines *routines);
+gboolean lp_routines_write_text(lp_routines *routines, lp_routine *routine, GError **error);
+
+/* As lp_binary_routine(). */
 const lp_routine *lp_routines_find(lp_routines *routines, uint64_t address, GError **error);

@@ -6,7 +6,9 @@
 
 /* A whole register: al, eax and rax are one, and so are xmm1 and zmm1, or s1, v1 and z1. AArch64's
  * zero register is the immediate 0. */
-typedef enum {
+typedef unsigned lp_register;
+
+enum {
     LP_NO_REGISTER,
     /* Add the number in the encoding: rax rcx rdx rbx rsp rbp rsi rdi r8 ..., or x0 ... x30 sp. */
     LP_GENERAL_REGISTER,
@@ -15,7 +17,7 @@ typedef enum {
     LP_FLAGS_REGISTER = LP_MASK_REGISTER + 16,
     LP_X87_REGISTER,   /* the whole stack, and MMX */
     LP_OTHER_REGISTER, /* segments, tiles and system registers; in no set */
-} lp_register;
+};
 
 typedef unsigned __int128 lp_register_set;
 
@@ -37,13 +39,13 @@ typedef enum {
     LP_OP_ADD,     /* also an increment, which gets an immediate operand */
     LP_OP_SUBTRACT,
     LP_OP_SHIFT_LEFT,
-    LP_OP_BITS, /* logic, other shifts, and counts of bits */
+    LP_OP_BITS, /* logic, other shifts, counts of bits, and a change of a float's sign */
     LP_OP_MULTIPLY,
     LP_OP_MULTIPLY_ADD,
     LP_OP_DIVIDE,
     LP_OP_SQUARE_ROOT,
     LP_OP_MIN_MAX,
-    LP_OP_ARITHMETIC, /* any other, such as a negation, an estimate, or a sum across a vector */
+    LP_OP_ARITHMETIC, /* any other, such as an estimate, or a sum across a vector */
     LP_OP_COMPARE,
     LP_OP_CONVERT, /* also rounding */
     LP_OP_BRANCH,  /* conditional */
@@ -81,7 +83,8 @@ typedef enum { LP_OPERAND_REGISTER, LP_OPERAND_IMMEDIATE, LP_OPERAND_MEMORY } lp
 
 /* A register stands for `reg` * `scale`, an immediate for `value`, and memory lies at
  * `reg` + `index` * `scale` + `value`. An address that is relative to the program counter is given
- * as the ELF address that it comes to, in `value` alone. */
+ * as the ELF address that it comes to, in `value` alone. The `bits` of a gather are those of one
+ * element. Where a register gives the `advance`, that is 0 and the register is the next operand. */
 typedef struct {
     lp_operand_kind kind;
     lp_register reg, index;
@@ -110,7 +113,7 @@ typedef struct {
     gboolean is_scalable;          /* SVE: `vector_bits` is the least width, 128 */
     unsigned vector_bits;          /* 0 if scalar, even in a vector register */
     unsigned element_bits;         /* of a scalar, or of one element; 0 if it does not show */
-    lp_relation condition;         /* of a branch or a conditional move */
+    lp_relation condition;         /* of a branch, a conditional move, or SVE's `while` */
 } lp_operation;
 
 /* The first operand in memory, or NULL. */

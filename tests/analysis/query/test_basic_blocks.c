@@ -1,3 +1,5 @@
+#include "symbols/decode/decoder.h"
+#include "symbols/elf/elf_file.h"
 #include "tests/analysis/recordings.h"
 
 enum { SAMPLES = 101, WEIGHT = 1009, FIRST_LINE = __LINE__ + 5 };
@@ -48,6 +50,13 @@ static void instructions_are_spread_and_cycles_stay(void)
     CHECK_EQUAL(total(lines, "instructions_samples"), SAMPLES);
 }
 
+static gboolean decodes_itself(void)
+{
+    g_autoptr(Elf) elf = lp_elf_open("/proc/self/exe", NULL);
+
+    return lp_decoder_for(lp_elf_machine(elf), NULL)->outline_of_bytes != NULL;
+}
+
 static void only_loops_fail_without_objdump(void)
 {
     record_at_entry("bare/0.lprec");
@@ -57,6 +66,12 @@ static void only_loops_fail_without_objdump(void)
     g_autoptr(lp_table) loops = ask("bare", (lp_query){.by = "loop"}, &error);
     g_autoptr(lp_table) lines = ask("bare", (lp_query){.by = "line"}, NULL);
     g_setenv("PATH", path, TRUE);
+    if (decodes_itself()) {
+        CHECK(loops, "%s", MESSAGE(error));
+        CHECK(lines && lines->rows->len > 1, "the instructions are not pooled");
+        return;
+    }
+
     REQUIRE(!loops && error && lines && lines->rows->len == 1);
     CHECK_CONTAINS(error->message, "objdump is not on PATH; install GNU binutils");
     CHECK_EQUAL(number_at(lines, 0, "instructions"), SAMPLES * WEIGHT);

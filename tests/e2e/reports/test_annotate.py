@@ -83,7 +83,8 @@ def test_instructions_carry_the_share_of_their_function(moved):
 def test_source_needs_no_objdump(moved, flags):
     text = annotate("spin", moved, *flags, env={**os.environ, "PATH": "/nowhere"})
     assert hot_row(text).endswith(SHOWN)
-    assert_says(text, "objdump")
+    if flags:
+        assert_says(text, "objdump")
 
 
 def test_missing_source_gives_counts_by_line_number(moved):

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from fake_ranks import launcher
+from foreign_code import as_aarch64
 from harness import (PROGRAMS, SOURCES, assert_says, compile_program, lastprof, line_of, need,
                      parse_csv, record, report)
 from report_folder import labels
@@ -82,10 +83,11 @@ def test_inside_a_rank_instructions_take_the_place_of_time():
 
 def test_without_objdump_the_report_goes_on(matrix):
     bare = {"PATH": "/nonexistent"}
-    summary = lastprof("report", matrix[0], env=bare).stdout
+    foreign = as_aarch64(matrix[0])
+    summary = lastprof("report", foreign, env=bare).stdout
     assert_says(summary, "Loops are left out", "objdump")
     assert_says(findings(summary)[0], "by_columns", f"matrix.c:{line_of('matrix.c', 'columns')}")
-    assert_says(lastprof("plot", matrix[0], "-o", "out", env=bare).stderr, "Loops are left out")
+    assert_says(lastprof("plot", foreign, "-o", "out", env=bare).stderr, "Loops are left out")
     assert Path("out/lines.csv").exists() and not Path("out/loops.csv").exists()
 
 

@@ -1,6 +1,7 @@
 """--by loop, on `matrix`, which has two nests of two loops."""
 import os
 
+from foreign_code import as_aarch64
 from harness import PROGRAMS, SOURCES, assert_says, lastprof, line_of, record, report
 
 
@@ -16,8 +17,9 @@ def test_time_goes_to_the_inner_loops():
     assert_says(table.notes, "skid", "sound")
 
     bare = {**os.environ, "PATH": "/none"}
-    refused = lastprof("report", "rec", "--by", "loop", env=bare, status=1)
+    foreign = as_aarch64("rec")
+    refused = lastprof("report", foreign, "--by", "loop", env=bare, status=1)
     assert_says(refused.stderr, "objdump", "binutils")
-    lines = report(by="line", env=bare)
+    lines = report(foreign, by="line", env=bare)
     assert "objdump" not in lines.warnings
     assert_says(lines.notes, "--by loop")

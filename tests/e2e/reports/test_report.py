@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from foreign_code import as_aarch64
 from harness import (CPUS, FAULTS, LASTPROF, PROGRAMS, SHARES, SOURCES, assert_says, lastprof,
                      line_of, need, parse_csv, record, report, run)
 
@@ -153,8 +154,8 @@ def test_slow_work_shows_progress_only_on_a_terminal(shares_recording, tmp_path)
     slow.write_text(f'#!/bin/sh\nsleep 1.5; exec {shutil.which("objdump")} "$@"\n')
     slow.chmod(0o755)
     env = {**os.environ, "PATH": f"{tmp_path}:{os.environ['PATH']}", "TERM": "xterm"}
-    command = shlex.join(map(str, [LASTPROF, "report", shares_recording, "--by", "loop", "--where",
-                                   "function=sixty"]))
+    command = shlex.join([str(LASTPROF), "report", as_aarch64(shares_recording), "--by", "loop",
+                          "--where", "function=sixty"])
     shown = run("script", "-qec", command, "/dev/null", env=env).stdout
     progress, _, table = shown.rpartition("\033[K")
     assert "looking up the samples, 1 s" in progress and "sixty" in table

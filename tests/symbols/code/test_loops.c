@@ -1,4 +1,5 @@
 #include "symbols/code/flow.h"
+#include "tests/symbols/listing.h"
 #include "tests/symbols/toolchain.h"
 
 #define BUILD " -g -shared -fPIC -nostdlib \"$S/loops.c\" -o program"
@@ -152,12 +153,15 @@ static void only_real_cycles_are_loops(void)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         unsigned count = strlen(cases[i].depths);
         g_autofree lp_instruction *all = g_new0(lp_instruction, count);
-        g_autoptr(GPtrArray) loops = g_ptr_array_new_with_free_func(g_free);
         for (size_t j = 0; j < count; j++)
             all[j] = (lp_instruction){.address = '0' + j,
+                                      .length = 1,
                                       .flow = strcspn("objt", (char[]){cases[i].code[2 * j], 0}),
                                       .target = (unsigned char)cases[i].code[2 * j + 1]};
-        lp_flow_find_loops(&(lp_routine){all, count, loops}, '0');
+        lp_routine routine = {.instructions = all, .count = count, .entry = '0'};
+        lp_blocks_split(&routine);
+        lp_flow_find_loops(&routine);
+        g_autoptr(GPtrArray) loops = routine.loops;
         g_autofree char *depths = g_strnfill(count, '0');
         for (unsigned j = 0; j < count; j++)
             depths[j] = (char)('0' + (all[j].loop ? all[j].loop->depth : 0));
@@ -165,5 +169,43 @@ static void only_real_cycles_are_loops(void)
     }
 }
 
-TEST_MAIN(TEST(nests_have_their_depths_and_lines), TEST(widths_follow_the_instruction_set),
-          TEST(cold_parts_and_stripped_code_have_loops), TEST(only_real_cycles_are_loops))
+/* For each instruction the indexes of its predecessors. */
+static void check_predecessors(unsigned machine, const char *listing, const char *wanted)
+{
+    g_autoptr(listed_routine) made = routine_of_listing(machine, listing);
+    const lp_instruction *all = made->routine.instructions;
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
+    g_autoptr(GString) got = g_string_new(NULL);
+
+    for (unsigned i = 0; i < made->routine.count; i++) {
+        lp_routine_predecessors(&made->routine, &all[i], found);
+        for (unsigned j = 0; j < found->len; j++)
+            g_string_append_printf(got, "%td", (const lp_instruction *)found->pdata[j] - all);
+        g_string_append_c(got, ';');
+    }
+    CHECK_TEXT(got->str, wanted);
+}
+
+static void predecessors_are_what_may_run_before(void)
+{
+    check_predecessors(EM_X86_64,
+                       "10:\tje 0x18\n"
+                       "12:\tjmp rax\n"
+                       "14:\tnop\n"     /* never runs */
+                       "15:\tinc eax\n" /* a case */
+                       "18:\tjne 0x18\n"
+                       "1a:\tpop rbx\n"
+                       "1b:\tjmp rdx\n", /* a tail call, which leads to no case */
+                       ";0;;1;304;4;5;");
+    check_predecessors(EM_AARCH64,
+                       "10:\tcbz x0, 0x14\n"
+                       "14:\tbl 0x100\n"
+                       "18:\tb.ne 0x10\n"
+                       "1c:\tret\n"
+                       "20:\tb 0x1c\n",
+                       "2;0;1;24;;");
+}
+
+TEST_MAIN(TEST(predecessors_are_what_may_run_before), TEST(nests_have_their_depths_and_lines),
+          TEST(widths_follow_the_instruction_set), TEST(cold_parts_and_stripped_code_have_loops),
+          TEST(only_real_cycles_are_loops))

@@ -38,6 +38,7 @@ class Lastprof(CMakePackage):  # type: ignore[misc]
     depends_on("zstd@1.4:")
     depends_on("zlib-api")
     depends_on("libdeflate")
+    depends_on("zydis@4")
     depends_on("jansson")
     depends_on("binutils", type="run")
     depends_on("mpi", when="+mpi")
