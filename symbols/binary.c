@@ -8,6 +8,7 @@
 #include "symbols/dwarf/dwarf_file.h"
 #include "symbols/dwarf/trim.h"
 #include "symbols/dwarf/units.h"
+#include "symbols/elf/mpi_calls.h"
 #include "symbols/elf/symtab.h"
 #include "symbols/elf/variables.h"
 
@@ -19,6 +20,7 @@ struct lp_binary {
     lp_units *units;
     lp_routines *routines;
     lp_variables *variables;
+    lp_mpi_calls *mpi_calls;
     lp_build_times build_times;
 };
 
@@ -42,6 +44,7 @@ void lp_binary_close(lp_binary *binary)
     lp_routines_free(binary->routines);
     lp_units_close(binary->units);
     lp_variables_free(binary->variables);
+    lp_mpi_calls_free(binary->mpi_calls);
     lp_symtab_free(binary->symtab);
     lp_search_free(binary->search);
     elf_end(binary->elf);
@@ -58,17 +61,22 @@ gboolean lp_binary_offset(lp_binary *binary, uint64_t address, uint64_t *offset)
     return lp_elf_translate(binary->elf, address, FALSE, offset);
 }
 
+/* The symbols and the debug information each fill gaps of the other. */
+static lp_definition_finder find_definition;
+static lp_symbol_finder find_symbol;
+
 static lp_symtab *symtab_of(lp_binary *binary)
 {
     if (!binary->symtab)
-        binary->symtab = lp_symtab_read(binary->elf, lp_search_symbols(binary->search));
+        binary->symtab =
+            lp_symtab_read(binary->elf, lp_search_symbols(binary->search), find_definition, binary);
     return binary->symtab;
 }
 
 static lp_units *units_of(lp_binary *binary)
 {
     if (!binary->units)
-        binary->units = lp_units_open(binary->search);
+        binary->units = lp_units_open(binary->search, find_symbol, binary);
     return binary->units;
 }
 
@@ -82,6 +90,48 @@ static lp_routines *routines_of(lp_binary *binary)
 static lp_symbol_names names_at(lp_binary *binary, uint64_t address)
 {
     return lp_symtab_find(symtab_of(binary), address);
+}
+
+static lp_definition find_definition(uint64_t address, const char *function, void *binary)
+{
+    return lp_units_definition(units_of(binary), address, function);
+}
+
+static const char *find_symbol(uint64_t address, void *binary)
+{
+    lp_symbol_names names = names_at(binary, address);
+    return names.is_folded ? NULL : names.function;
+}
+
+static const char *mpi_call_of(lp_binary *binary, const char *function)
+{
+    if (!binary->mpi_calls)
+        binary->mpi_calls = lp_mpi_calls_new(binary->elf, lp_search_symbols(binary->search));
+    return lp_mpi_calls_find(binary->mpi_calls, function);
+}
+
+/* The name to show, given the one that the debug information has, or NULL. It knows only one of
+ * several folded functions. */
+static const char *shown_function(lp_binary *binary, uint64_t address, const char *described,
+                                  gboolean is_inlined)
+{
+    lp_symbol_names names = names_at(binary, address);
+    const char *function = described;
+    if (!described || (names.is_folded && !is_inlined))
+        function = names.function;
+
+    const char *call = mpi_call_of(binary, function);
+    return call ? call : function;
+}
+
+const char *lp_binary_mpi_call(lp_binary *binary, uint64_t address)
+{
+    return mpi_call_of(binary, names_at(binary, address).function);
+}
+
+gboolean lp_binary_defines(lp_binary *binary, const char *const *patterns, uint64_t *address)
+{
+    return lp_elf_defines(binary->elf, lp_search_symbols(binary->search), patterns, address);
 }
 
 const char *lp_binary_symbol(lp_binary *binary, uint64_t address)
@@ -104,9 +154,21 @@ lp_place lp_binary_place(lp_binary *binary, uint64_t address)
 lp_place lp_binary_outer_place(lp_binary *binary, uint64_t address, unsigned steps)
 {
     lp_place place = lp_units_place(units_of(binary), address, steps);
-    if (!place.function)
-        place.function = names_at(binary, address).function;
+
+    /* A unit may have only the lines. Its file then tells apart static functions of one name. */
+    if (!place.function && place.file) {
+        uint64_t start = names_at(binary, address).start;
+        place.function_file = lp_units_place(units_of(binary), start, G_MAXUINT).file;
+    }
+
+    place.function = shown_function(binary, address, place.function, place.is_inlined);
     return place;
+}
+
+static const char *function_of_loop(lp_binary *binary, const lp_loop *loop)
+{
+    const char *outermost = lp_units_place(units_of(binary), loop->start, G_MAXUINT).function;
+    return shown_function(binary, loop->start, loop->function, loop->function != outermost);
 }
 
 GArray *lp_binary_source_facts(lp_binary *binary, const char *path)
@@ -131,6 +193,16 @@ void lp_binary_each_source(lp_binary *binary, lp_source_visitor *visit, void *da
 gboolean lp_binary_has_symbols(lp_binary *binary)
 {
     return lp_elf_section_of_type(lp_search_symbols(binary->search), SHT_SYMTAB) != NULL;
+}
+
+gboolean lp_binary_has_sections(lp_binary *binary)
+{
+    return lp_elf_next_section(binary->elf, &(lp_section){0});
+}
+
+const char *lp_binary_missing_file(lp_binary *binary)
+{
+    return lp_search_missing(binary->search);
 }
 
 unsigned lp_binary_lacks(lp_binary *binary)
@@ -170,8 +242,7 @@ void lp_binary_place_loops(lp_binary *binary, const lp_routine *routine)
         lp_loop *loop = routine->loops->pdata[i];
 
         lp_loop_find_lines(loop, routine, units_of(binary));
-        if (!loop->function)
-            loop->function = names_at(binary, loop->start).function;
+        loop->function = function_of_loop(binary, loop);
     }
 }
 

@@ -21,9 +21,18 @@ gboolean lp_binary_address(lp_binary *binary, uint64_t offset, uint64_t *address
 gboolean lp_binary_offset(lp_binary *binary, uint64_t address, uint64_t *offset);
 
 /* The demangled symbol that holds an address, "NAME@plt" for a stub, and otherwise
- * "[unknown 0xSTART]" after its .eh_frame range, or "[unknown]". Never reads DWARF units.
+ * "[unknown 0xSTART]" after its .eh_frame range, or "[unknown]". Folded functions are "a or b",
+ * and only to tell those from aliases does it read DWARF units.
  * Like every string here, it lives as long as the binary. */
 const char *lp_binary_symbol(lp_binary *binary, uint64_t address);
+
+/* The standard's name of the MPI call whose symbol holds an address; or NULL. Places and loops have
+ * that name too. */
+const char *lp_binary_mpi_call(lp_binary *binary, uint64_t address);
+
+/* Whether it defines a symbol that matches one of these patterns of fnmatch, and at which address.
+ * It reads all symbols each time. */
+gboolean lp_binary_defines(lp_binary *binary, const char *const *patterns, uint64_t *address);
 
 /* The global or static variable that holds an address, demangled; or NULL. */
 const char *lp_binary_variable(lp_binary *binary, uint64_t address);
@@ -49,6 +58,13 @@ void lp_binary_each_source(lp_binary *binary, lp_source_visitor *visit, void *da
 
 /* Whether there is a full symbol table, in the file itself or in its debug file. */
 gboolean lp_binary_has_symbols(lp_binary *binary);
+
+/* Without section headers nothing in it can be found. */
+gboolean lp_binary_has_sections(lp_binary *binary);
+
+/* The first separate file (debug file, dwz file, .dwo) that the answers so far have needed and not
+ * found, as the binary names it; or NULL. */
+const char *lp_binary_missing_file(lp_binary *binary);
 
 /* The LP_PART_ bits of symbols/dwarf/trim.h for what this copy has given up, or that of its debug
  * file if the answers so far have needed one. */

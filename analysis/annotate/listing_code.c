@@ -69,9 +69,10 @@ lp_listing *lp_list_instructions(const lp_listing_input *input, lp_sampled_routi
     lp_binary_place_loops(sampled.code->binary, sampled.routine);
 
     lp_listing *listing = lp_listing_new(input);
+    uint64_t last = all[sampled.routine->count - 1].address;
+    const char *mpi_call = lp_binary_mpi_call(sampled.code->binary, last);
     listing->function =
-        lp_text(lp_binary_symbol(sampled.code->binary, all[sampled.routine->count - 1].address))
-            .text;
+        lp_text(mpi_call ? mpi_call : lp_binary_symbol(sampled.code->binary, last)).text;
     listing->file = place_of(sampled.code, all[0].address).file;
     listing->module = sampled.code->path.text;
     g_autoptr(GHashTable) counts = find_counts(input->table, listing->module);

@@ -11,7 +11,9 @@ typedef enum {
     LP_OPENMP,
     LP_GPU_WAIT,
     LP_KERNEL,
-    LP_OWN_WORK, /* lastprof's; it is the last, as few tables have a column for it */
+    /* The rest have columns in a table only up to the last that occurs. */
+    LP_POOL_WAIT, /* in the thread pool of a BLAS, or of TBB */
+    LP_OWN_WORK,  /* lastprof's */
     LP_ACTIVITIES,
 } lp_activity;
 
@@ -24,7 +26,11 @@ typedef struct {
 extern const lp_activity_kind lp_activities[LP_ACTIVITIES];
 
 /* Code whose activity depends on who runs it. */
-enum { LP_YIELDS = LP_ACTIVITIES, LP_POLLS, LP_NAMED_LIKE_MPI };
+enum {
+    LP_YIELDS = LP_ACTIVITIES,
+    LP_EXCHANGES, /* data with another process, or waits for some */
+    LP_POLLS,     /* a clock or a lock, or sleeps */
+};
 
 /* An lp_activity, or one of those. */
 int lp_activity_of_code(lp_code *code, uint64_t offset);
@@ -32,16 +38,13 @@ int lp_activity_of_code(lp_code *code, uint64_t offset);
 /* LP_COMPUTE for NULL and for names that are none. */
 lp_activity lp_activity_named(const char *name);
 
-/* The bit of a waiting activity, if the module is one of its libraries; else 0. */
-unsigned lp_module_runtime(const char *path);
+/* Whether all of a module counts as waiting. */
+gboolean lp_code_is_runtime(lp_code *code);
 
-/* Those bits for all the modules that have samples in the part. */
+/* The bits of the waiting activities whose libraries have samples in the part, by their names. */
 unsigned lp_part_runtimes(const lp_part *part);
 
 gboolean lp_is_mpi_code(lp_code *code, uint64_t offset);
 
 /* The symbol there as programs call it: MPI_Send for PMPI_Send. */
 lp_cell lp_mpi_call_name(lp_code *code, uint64_t offset);
-
-/* The standard's name for a symbol such as PMPI_Send or mpi_send_f08_; or NULL. */
-char *lp_mpi_name_of(const char *symbol);

@@ -40,6 +40,7 @@ static void free_code(void *data)
     g_hash_table_unref(code->spots);
     g_hash_table_unref(code->loops);
     g_hash_table_unref(code->sources);
+    g_hash_table_unref(code->spinning);
     g_free(code->build_id);
     g_free(code->build);
     g_free(code);
@@ -161,6 +162,7 @@ lp_code *lp_codes_get(lp_codes *codes, const lp_module_record *module)
         .spots = g_hash_table_new_full(hash_spot, same_spot, g_free, NULL),
         .loops = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .sources = g_hash_table_new(NULL, NULL),
+        .spinning = g_hash_table_new(NULL, NULL),
     };
     open_binary(codes, module, code);
     g_ptr_array_add(codes->all, code);

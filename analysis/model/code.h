@@ -6,6 +6,14 @@
 #include "recording/records.h"
 #include "symbols/binary.h"
 
+/* Whether a binary has a library linked in, and where one of its symbols is; activity.c's. */
+typedef struct {
+    gboolean is_sought, is_found;
+    uint64_t address;
+} lp_proof;
+
+enum { LP_MOST_PROOFS = 32 };
+
 typedef struct {
     lp_cell path;
     uint64_t mtime_ns;
@@ -21,6 +29,8 @@ typedef struct {
     GHashTable *sources;     /* the files of the places so far: as shown -> as on disk */
     const void *runtimes_of; /* the lp_part for which activity.c last found `runtimes` */
     unsigned runtimes;
+    lp_proof proofs[LP_MOST_PROOFS];
+    GHashTable *spinning; /* by lp_routine; thread_pools.c's */
 } lp_code;
 
 typedef struct lp_codes lp_codes;

@@ -6,18 +6,28 @@ lp_cell lp_site_label(const lp_site *site, uint64_t label)
     return lp_text(label && record ? record->text : NULL);
 }
 
-static lp_activity likely_caller(const lp_site *site, gboolean in_rank)
+static gboolean may_call(lp_activity caller, int kind, gboolean in_rank)
 {
-    static const lp_activity in_main[] = {LP_MPI, LP_GPU_WAIT, LP_OPENMP},
-                             in_others[] = {LP_OPENMP, LP_GPU_WAIT, LP_MPI};
+    if (caller == LP_MPI)
+        return in_rank;
+
+    /* That a program multiplies matrices says nothing of who reads its clocks. */
+    return caller != LP_POOL_WAIT || kind == LP_YIELDS;
+}
+
+static lp_activity likely_caller(const lp_site *site, int kind, gboolean in_rank)
+{
+    static const lp_activity in_main[] = {LP_MPI, LP_GPU_WAIT, LP_OPENMP, LP_POOL_WAIT},
+                             in_others[] = {LP_OPENMP, LP_POOL_WAIT, LP_GPU_WAIT, LP_MPI};
     lp_code *code = site->code;
     if (code->runtimes_of != site->part) {
         code->runtimes_of = site->part;
         code->runtimes = lp_part_runtimes(site->part);
     }
+
     const lp_activity *order = site->thread && site->thread->index > 0 ? in_others : in_main;
     for (size_t i = 0; i < G_N_ELEMENTS(in_main); i++)
-        if (code->runtimes & 1U << order[i] && (in_rank || order[i] != LP_MPI))
+        if (code->runtimes & 1U << order[i] && may_call(order[i], kind, in_rank))
             return order[i];
     return LP_COMPUTE;
 }
@@ -27,8 +37,8 @@ static int kind_by_stack(const lp_site *site, int kind)
 {
     if (site->stack->mpi_entry)
         return LP_MPI;
-    for (const lp_frame *frame = site->stack;
-         frame->code && (kind == LP_YIELDS || kind == LP_POLLS); frame = frame->caller)
+    for (const lp_frame *frame = site->stack; frame->code && kind >= LP_ACTIVITIES;
+         frame = frame->caller)
         kind = lp_activity_of_code(frame->code, frame->offset);
     return kind;
 }
@@ -43,9 +53,8 @@ lp_activity lp_activity_at(const lp_site *site, gboolean in_rank)
     kind = site->stack ? kind_by_stack(site, kind) : kind;
     if (kind < LP_ACTIVITIES)
         return kind;
-    if (kind == LP_NAMED_LIKE_MPI)
-        return in_rank ? LP_MPI : LP_COMPUTE;
-    lp_activity caller = likely_caller(site, in_rank);
+
+    lp_activity caller = likely_caller(site, kind, in_rank);
     /* An MPI library that is linked statically, or that hardly runs between yields, is not seen. */
-    return caller == LP_COMPUTE && kind == LP_YIELDS && in_rank ? LP_MPI : caller;
+    return caller == LP_COMPUTE && kind != LP_POLLS && in_rank ? LP_MPI : caller;
 }

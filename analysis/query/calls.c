@@ -54,6 +54,11 @@ const lp_call *lp_calls_add(lp_calls *calls, const lp_call *caller, const lp_cal
     return call;
 }
 
+static gboolean is_mpi_call(lp_code *code, uint64_t offset, const lp_spot *spot)
+{
+    return g_str_has_prefix(spot->function.text, "MPI_") && lp_is_mpi_code(code, offset);
+}
+
 /* Adds the function at an offset, after those that it is inlined into. */
 static const lp_call *descend(lp_calls *calls, const lp_call *caller, lp_code *code,
                               uint64_t offset, unsigned inline_depth)
@@ -61,6 +66,11 @@ static const lp_call *descend(lp_calls *calls, const lp_call *caller, lp_code *c
     const lp_spot *spot = lp_code_outer_place(code, offset, inline_depth);
     if (spot->is_inlined)
         caller = descend(calls, caller, code, offset, inline_depth + 1);
+
+    /* Fortran's binding calls C's, under the same name. */
+    if (caller && caller->function == spot->function.text && is_mpi_call(code, offset, spot))
+        return caller;
+
     lp_call like = {.function = spot->function.text,
                     .file = spot->function_file.text,
                     .module = code->path.text};

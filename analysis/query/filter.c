@@ -1,6 +1,7 @@
 #include "analysis/query/filter.h"
 
-#include "analysis/model/activity.h"
+#include "symbols/base/mpi_name.h"
+#include "symbols/elf/folding.h"
 
 #include <fnmatch.h>
 
@@ -156,15 +157,38 @@ static gboolean matches_in_any_scope(const lp_filter *filter, const char *patter
     return name != NULL;
 }
 
+/* A call of MPI answers to the standard's name, and to those of its symbols. */
+static gboolean matches_mpi_call(const lp_filter *filter, const char *pattern, const char *text)
+{
+    g_autofree char *call = lp_mpi_name_of(text);
+    if (!call)
+        return FALSE;
+
+    g_autofree char *wanted = lp_mpi_name_of(pattern);
+    return matches(filter, pattern, call) ||
+           (wanted && g_str_equal(text, call) && matches(filter, wanted, call));
+}
+
 static gboolean matches_name(const lp_filter *filter, const char *pattern, const char *text)
 {
     g_autofree char *name = lp_without_parameters(text);
     if (matches_in_any_scope(filter, pattern, name))
         return TRUE;
     drop_template_arguments(name);
-    /* Tables show the name that the program calls, and trees the symbol. */
-    g_autofree char *call = lp_mpi_name_of(text);
-    return matches_in_any_scope(filter, pattern, name) || (call && matches(filter, pattern, call));
+    return matches_in_any_scope(filter, pattern, name) || matches_mpi_call(filter, pattern, text);
+}
+
+/* Folded functions answer to each of their names. */
+static gboolean matches_any_name(const lp_filter *filter, const char *pattern, const char *text)
+{
+    if (!strstr(text, LP_FOLDED_WITH))
+        return matches_name(filter, pattern, text);
+
+    g_auto(GStrv) names = g_strsplit(text, LP_FOLDED_WITH, -1);
+    for (char **name = names; *name; name++)
+        if (matches(filter, pattern, *name) || matches_name(filter, pattern, *name))
+            return TRUE;
+    return FALSE;
 }
 
 static gboolean holds(const lp_filter *filter, const condition *c, lp_cell cell)
@@ -175,7 +199,7 @@ static gboolean holds(const lp_filter *filter, const condition *c, lp_cell cell)
     if (matches(filter, c->pattern, text))
         return TRUE;
     if (c->key->type == LP_KEY_NAME)
-        return matches_name(filter, c->pattern, text);
+        return matches_any_name(filter, c->pattern, text);
     for (const char *slash = text; (slash = strchr(slash, '/'));)
         if (matches(filter, c->pattern, ++slash))
             return TRUE;

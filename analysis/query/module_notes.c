@@ -63,21 +63,56 @@ static char *limit_note(const lp_profile *profile, const lp_code *code, double p
                            lp_trim_parts_text(unkept), path);
 }
 
-/* On names or lines that are missing for another reason; or NULL. */
+/* Why names or lines are missing for another reason, and how to get them; or NULL. */
+static char *gap_of_binary(const lp_coverage *coverage)
+{
+    lp_binary *binary = coverage->code->binary;
+    if (!lp_binary_has_sections(binary))
+        return g_strdup("has no names: its section headers are gone; run it as the linker wrote "
+                        "it, without sstrip, --strip-sections or a packer");
+
+    gboolean is_stripped = !lp_binary_has_symbols(binary);
+    gboolean lacks_lines = coverage->lineless > coverage->weight / 2;
+    const char *missing = lp_binary_missing_file(binary);
+    if (missing && (is_stripped || lacks_lines) && !lp_is_system_file(coverage->code->path.text))
+        return g_strdup_printf("%s, and its debug file %s is missing or from another build; put it "
+                               "beside the binary, or install its debug package",
+                               is_stripped ? "is stripped" : "has no line information", missing);
+
+    if (is_stripped)
+        return g_strdup("is stripped; for names and lines install its debug package, or build it "
+                        "with -g and do not strip it");
+    if (coverage->nameless >= gap_of(coverage) / 2)
+        return g_strdup("has code without symbols; build it with -g, and do not strip it with -x");
+    return lacks_lines ? g_strdup("has no line information; build it with -g") : NULL;
+}
+
 static char *gap_note(const lp_profile *profile, const lp_coverage *coverage, double percent)
 {
     const lp_code *code = coverage->code;
-    const char *fault = NULL;
-    if (!code->binary && profile->is_imported)
-        fault = "has no names: it was not found; import again with --symfs DIR";
-    else if (!code->binary)
-        fault = "has no names: it is not in the recording, and the file has changed or gone";
-    else if (!lp_binary_has_symbols(code->binary))
-        fault = "is stripped; for names and lines install its debug package, or build it with -g "
-                "and do not strip it";
-    else if (coverage->lineless > coverage->weight / 2)
-        fault = "has no line information; build it with -g";
+    g_autofree char *fault = NULL;
+    if (code->binary)
+        fault = gap_of_binary(coverage);
+    else if (profile->is_imported)
+        fault = g_strdup("has no names: it was not found; import again with --symfs DIR");
+    else
+        fault = g_strdup("has no names: it is not in the recording, and the file has changed or "
+                         "gone");
     return fault ? g_strdup_printf("%s (%.0f%%) %s.", code->path.text, percent, fault) : NULL;
+}
+
+/* A dwz file or a .dwo holds the functions, but not the lines. */
+static char *inlining_note(const lp_coverage *coverage, double percent)
+{
+    const lp_code *code = coverage->code;
+    const char *missing = code->binary ? lp_binary_missing_file(code->binary) : NULL;
+    gboolean has_lines = coverage->lineless < coverage->weight / 2;
+    if (!missing || !has_lines)
+        return NULL;
+    return g_strdup_printf(
+        "%s (%.0f%%) lacks the names of inlined functions: %s is missing or from "
+        "another build; put it back, and report again.",
+        code->path.text, percent, missing);
 }
 
 void lp_add_module_notes(lp_notes *notes, const lp_profile *profile, const lp_grouping *grouping)
@@ -91,13 +126,15 @@ void lp_add_module_notes(lp_notes *notes, const lp_profile *profile, const lp_gr
         double share = coverage->weight / total, gap = gap_of(coverage) / total;
 
         /* Nobody rebuilds their MPI library to see where it spins, or lastprof. */
-        if (!(share >= NOTABLE) || !code->is_file || lp_module_runtime(code->path.text) ||
+        if (!(share >= NOTABLE) || !code->is_file || lp_code_is_runtime((lp_code *)code) ||
             strstr(code->path.text, "/liblastprof"))
             continue;
 
         g_autofree char *note = limit_note(profile, code, 100 * share);
         if (!note && gap >= NOTABLE)
             note = gap_note(profile, coverage, 100 * gap);
+        if (!note && grouping->needs & LP_NEEDS_PLACE)
+            note = inlining_note(coverage, 100 * share);
         if (note)
             lp_note_add(notes, LP_ON_NAMES, LP_REMARK, "%s", note);
         told += note != NULL;

@@ -22,7 +22,10 @@ static void add_seconds(lp_table *table, const char *name)
 lp_table *lp_tabulate_ranks(const lp_profile *profile, const lp_balance *balance)
 {
     enum { RANK, HOST, BINDING, SECONDS };
-    lp_activity activities = balance->spent[LP_OWN_WORK] > 0 ? LP_ACTIVITIES : LP_OWN_WORK;
+    lp_activity activities = LP_ACTIVITIES;
+    while (activities > LP_POOL_WAIT && !(balance->spent[activities - 1] > 0))
+        activities--;
+
     const lp_table *rows = balance->rows;
     lp_table *table = lp_table_new();
     add_key(table, "rank", LP_INTEGER);

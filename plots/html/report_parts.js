@@ -2,8 +2,8 @@
 const recording = JSON.parse(document.getElementById("data").textContent);
 const DASH = "–";
 const ACTIVITIES = {compute: "compute", mpi: "MPI", openmp: "OpenMP", gpu_wait: "GPU wait",
-                    kernel: "kernel", lastprof: "lastprof", blocked: "blocked",
-                    gc: "garbage collection"};
+                    kernel: "kernel", pool_wait: "thread pools", lastprof: "lastprof",
+                    blocked: "blocked", gc: "garbage collection"};
 
 // Attributes named on… are listeners. Children may be nested arrays; null and false are skipped.
 function fill(element, attributes, children) {

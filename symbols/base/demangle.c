@@ -9,7 +9,7 @@ static const char *const suffixes[] = {
     "cold",       "part",         "constprop", "isra",        "lto_priv", "localalias",
     "clone",      "simdclone",    "llvm",      "specialized", "__uniq",   "_omp_fn",
     "_omp_cpyfn", "omp_outlined", "_loopfn",   "default",     "arch",     "avx",
-    "avx2",       "avx512f",      "sse2",      "sse4",        "fma",
+    "avx2",       "avx512f",      "sse2",      "sse4",        "fma",      ".omp_par",
 };
 
 static gboolean is_suffix(const char *word)
@@ -40,7 +40,6 @@ static const struct {
     const char *prefix, *separator, *ending;
 } module_manglings[] = {
     {"__", "_MOD_", ""}, /* gfortran */
-    {"_QM", "P", ""},    /* flang */
     {"", "_mp_", "_"},   /* Intel */
 };
 
@@ -63,9 +62,37 @@ static char *from_fortran(const char *name)
     return NULL;
 }
 
+/* Flang writes each scope as a capital letter and its name in lower case: M for a module, S for a
+ * submodule, F for a host and P for the procedure. A host without a name is the main program. */
+static char *from_flang(const char *name)
+{
+    if (!g_str_has_prefix(name, "_Q"))
+        return NULL;
+
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (const char *at = name + strlen("_Q"); *at && strchr("MSFP", *at);) {
+        char scope = *at++;
+        size_t length = strspn(at, "abcdefghijklmnopqrstuvwxyz0123456789_$");
+
+        /* Of nested submodules, gfortran names only the last. */
+        if (scope == 'S')
+            g_string_truncate(text, strcspn(text->str, "."));
+        if (text->len > 0 && length > 0)
+            g_string_append(text, scope == 'S' ? "." : "::");
+        g_string_append_len(text, at, (gssize)length);
+
+        at += length;
+        if (scope == 'P' && length > 0 && !*at)
+            return g_strdup(text->str);
+    }
+    return NULL;
+}
+
 static char *demangle(const char *name)
 {
     char *readable = from_cxx(name);
+    if (!readable)
+        readable = from_flang(name);
     return readable ? readable : from_fortran(name);
 }
 
@@ -100,7 +127,12 @@ char *lp_name_demangled(const char *raw)
 char *lp_name_of_function(const char *raw)
 {
     char *readable = lp_name_demangled(raw);
-    return readable ? readable : stem_of(raw);
+    if (readable)
+        return readable;
+
+    /* The main program, as gfortran calls it. */
+    g_autofree char *stem = stem_of(raw);
+    return g_strdup(g_str_equal(stem, "_QQmain") ? "MAIN__" : stem);
 }
 
 gboolean lp_name_is_outlined(const char *raw)

@@ -17,6 +17,7 @@ struct lp_search {
     gboolean lacks_dwarf; /* of a debug file, only a copy without it was found */
     Elf *debug_file;
     char *debug_home;
+    char *missing;
     GPtrArray *opened; /* of Elf */
     GPtrArray *unkept; /* of lp_debug_file */
 };
@@ -76,6 +77,7 @@ void lp_search_free(lp_search *search)
     g_free(search->kept_dir);
     g_free(search->root);
     g_free(search->debug_home);
+    g_free(search->missing);
     g_free(search);
 }
 
@@ -164,6 +166,14 @@ static Elf *find(lp_search *search, const wanted *want, char **folder)
     return copy;
 }
 
+/* Passes on what was found for a file that the binary names. */
+static Elf *note_if_missing(lp_search *search, const char *name, Elf *found)
+{
+    if (!found && name && !search->missing)
+        search->missing = g_strdup(name);
+    return found;
+}
+
 static Elf *find_debug_file(lp_search *search)
 {
     GElf_Word crc = 0;
@@ -180,7 +190,8 @@ static Elf *find_debug_file(lp_search *search)
     }
     g_autofree char *kept_name =
         id ? g_strdup_printf("debug/%s.debug", id) : g_strdup_printf("debug/crc-%08x.debug", crc);
-    return find(search, &(wanted){is_debug_file, id, crc, kept_name, paths}, &search->debug_home);
+    wanted want = {is_debug_file, id, crc, kept_name, paths};
+    return note_if_missing(search, link, find(search, &want, &search->debug_home));
 }
 
 /* Whichever of the binary and its debug file passes the test, or NULL. */
@@ -218,7 +229,8 @@ Elf *lp_search_dwz(lp_search *search, Elf *debug)
     g_ptr_array_add(paths, lp_path_join(search->home, name));
     g_ptr_array_add(paths, path_by_id(search, id));
     g_autofree char *kept_name = g_strdup_printf("debug/%s.dwz", id);
-    return find(search, &(wanted){has_build_id, id, 0, kept_name, paths}, NULL);
+    wanted want = {has_build_id, id, 0, kept_name, paths};
+    return note_if_missing(search, name, find(search, &want, NULL));
 }
 
 static gboolean has_split_unit(G_GNUC_UNUSED const lp_search *search, Elf *candidate,
@@ -239,7 +251,8 @@ Elf *lp_search_dwo(lp_search *search, const char *directory, const char *name, u
     /* A unit's ID need not cover its addresses, so two builds of one source may share it. */
     g_autofree char *kept_name = g_strdup_printf("debug/%s-%016" PRIx64 ".dwo",
                                                  search->build_id ? search->build_id : "unit", id);
-    return find(search, &(wanted){has_split_unit, NULL, id, kept_name, paths}, NULL);
+    wanted want = {has_split_unit, NULL, id, kept_name, paths};
+    return note_if_missing(search, name, find(search, &want, NULL));
 }
 
 const GPtrArray *lp_search_unkept(lp_search *search)
@@ -256,4 +269,9 @@ const GPtrArray *lp_search_unkept(lp_search *search)
 gboolean lp_search_lacks_dwarf(const lp_search *search)
 {
     return search->lacks_dwarf;
+}
+
+const char *lp_search_missing(const lp_search *search)
+{
+    return search->missing;
 }

@@ -30,3 +30,6 @@ const GPtrArray *lp_search_unkept(lp_search *search);
 
 /* Whether the only debug file found so far is a copy that has given up its DWARF. */
 gboolean lp_search_lacks_dwarf(const lp_search *search);
+
+/* See lp_binary_missing_file(). */
+const char *lp_search_missing(const lp_search *search);

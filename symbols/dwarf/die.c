@@ -79,3 +79,9 @@ gboolean lp_unit_is_fortran(Dwarf_Die *root)
         return FALSE;
     }
 }
+
+gboolean lp_unit_is_by_gcc(Dwarf_Die *root)
+{
+    const char *producer = lp_die_string(root, DW_AT_producer);
+    return producer && g_str_has_prefix(producer, "GNU");
+}

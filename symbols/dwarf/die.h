@@ -26,3 +26,6 @@ gboolean lp_die_parent(Dwarf_Die *die, Dwarf_Die *parent);
 
 /* Of any standard. */
 gboolean lp_unit_is_fortran(Dwarf_Die *root);
+
+/* Or by another tool of GNU, such as the assembler. */
+gboolean lp_unit_is_by_gcc(Dwarf_Die *root);

@@ -187,6 +187,10 @@ static char *demangled_name(Dwarf_Die *function, language language)
         name = lp_die_string(function, DW_AT_MIPS_linkage_name);
     if (!name || (language == PLAIN && !g_str_has_prefix(name, "_")))
         return NULL;
+
+    /* Flang's symbols leave out the name of the main program, but the entries are nested. */
+    if (language == FORTRAN && g_str_has_prefix(name, "_QFP"))
+        return NULL;
     return lp_name_demangled(name);
 }
 
@@ -197,7 +201,7 @@ static void write_function(writer *w, Dwarf_Die *function)
     Dwarf_Die declaration = lp_die_declaration(function);
     if (demangled || !name) {
         g_string_append(w->text, demangled ? demangled : "");
-    } else if (w->language == PLAIN || lp_name_is_outlined(name) ||
+    } else if (w->language == PLAIN || lp_name_is_outlined(name) || g_str_equal(name, "_QQmain") ||
                (w->language == CXX && has_c_linkage(&declaration))) {
         g_autofree char *stem = lp_name_of_function(name);
         g_string_append(w->text, stem);

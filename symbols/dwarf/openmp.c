@@ -27,6 +27,40 @@ static gboolean by_nesting(Dwarf_Die *body, Dwarf_Die *origin)
     return FALSE;
 }
 
+static gboolean find_linked_as(Dwarf_Die *parent, const char *name, unsigned depth,
+                               Dwarf_Die *found)
+{
+    Dwarf_Die child;
+    LP_EACH_CHILD(parent, child)
+    {
+        int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_subprogram &&
+            g_strcmp0(lp_die_string(&child, DW_AT_linkage_name), name) == 0) {
+            *found = child;
+            return TRUE;
+        }
+
+        gboolean holds_procedures = tag == DW_TAG_module || tag == DW_TAG_subprogram;
+        if (holds_procedures && depth < LP_DIE_MAX_DEPTH &&
+            find_linked_as(&child, name, depth + 1, found))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Flang calls the body after its procedure's symbol. */
+static gboolean by_name(Dwarf_Die *body, Dwarf_Die *origin)
+{
+    const char *name = lp_die_string(body, DW_AT_linkage_name);
+    const char *suffix = name ? strstr(name, "..omp_par") : NULL;
+    Dwarf_Die declaration = lp_die_declaration(body), unit;
+    if (!suffix || !dwarf_diecu(&declaration, &unit, NULL, NULL))
+        return FALSE;
+
+    g_autofree char *symbol = g_strndup(name, suffix - name);
+    return find_linked_as(&unit, symbol, 0, origin);
+}
+
 typedef struct {
     Dwarf_Die *body;
     lp_lines *lines;
@@ -93,8 +127,8 @@ static gboolean by_line(Dwarf_Die *body, lp_lines *lines, Dwarf_Die *origin)
 Dwarf_Die lp_outlined_origin(Dwarf_Die *function, lp_lines *lines)
 {
     Dwarf_Die origin;
-    if (is_outlined(function) &&
-        (by_nesting(function, &origin) || by_line(function, lines, &origin)))
+    if (is_outlined(function) && (by_name(function, &origin) || by_nesting(function, &origin) ||
+                                  by_line(function, lines, &origin)))
         return origin;
     return *function;
 }

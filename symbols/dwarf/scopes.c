@@ -48,6 +48,8 @@ static int add_scope(lp_scopes *scopes, lp_scope scope, lp_spans *spans, size_t 
         const lp_span *range = &g_array_index(scopes->ranges, lp_span, i);
         if (range->start < scopes->code_start || range->end < range->start)
             continue;
+        if (!scope.start && range->end > range->start)
+            scope.start = range->start;
         index = scopes->scopes->len;
         lp_spans_add(spans, range->start, range->end, value);
     }
@@ -154,12 +156,18 @@ void lp_scopes_free(lp_scopes *scopes)
     g_free(scopes);
 }
 
+GArray *lp_scopes_all(lp_scopes *scopes)
+{
+    while (scopes->walked < scopes->functions->len)
+        walk_body(scopes, scopes->walked++);
+    return scopes->scopes;
+}
+
 lp_scope *lp_scopes_find(lp_scopes *scopes, uint64_t address)
 {
     /* A lambda or an OpenMP body may be described within any function, even one without code. */
     if (!lp_spans_find(scopes->code, address))
-        while (scopes->walked < scopes->functions->len)
-            walk_body(scopes, scopes->walked++);
+        lp_scopes_all(scopes);
     const lp_span *span = lp_spans_find(scopes->code, address);
     if (!span)
         return NULL;

@@ -11,8 +11,9 @@ lp_scopes *lp_scopes_read(Dwarf_Die *root, const lp_split *split, uint64_t code_
 void lp_scopes_free(lp_scopes *scopes);
 
 typedef struct {
-    Dwarf_Die die; /* an inlined one holds the file and line of its call */
-    int caller;    /* the index of the scope that it is inlined into, or -1 */
+    Dwarf_Die die;  /* an inlined one holds the file and line of its call */
+    int caller;     /* the index of the scope that it is inlined into, or -1 */
+    uint64_t start; /* of its first range of code */
     /* The caller's to fill in, since they are asked for at every address: */
     const void *function;
     const char *call_file;
@@ -21,6 +22,9 @@ typedef struct {
 
 /* The innermost function at an address, or NULL. Valid until the next call. */
 lp_scope *lp_scopes_find(lp_scopes *scopes, uint64_t address);
+
+/* Walks every body. An array of lp_scope, which then stay where they are. */
+GArray *lp_scopes_all(lp_scopes *scopes);
 
 /* The scope that one is inlined into, or NULL. */
 lp_scope *lp_scopes_caller(lp_scopes *scopes, const lp_scope *scope);

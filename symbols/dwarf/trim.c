@@ -60,9 +60,8 @@ static gboolean has_contents(const Elf64_Shdr *section)
 
 static gboolean gives_names(const Elf64_Shdr *section, const char *name)
 {
-    static const char *const named[] = {".eh_frame", ".gnu_debuglink", ".gnu_debugaltlink",
-                                        ".iplt",     ".rela.plt",      ".rela.iplt",
-                                        NULL};
+    static const char *const named[] = {".eh_frame", ".gnu_debuglink", ".gnu_debugaltlink", ".iplt",
+                                        ".rela.plt", ".rela.iplt",     ".comment",          NULL};
     switch (section->sh_type) {
     case SHT_SYMTAB:
     case SHT_SYMTAB_SHNDX:

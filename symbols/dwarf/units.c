@@ -12,6 +12,7 @@ typedef struct {
     Dwarf_Die root;
     lp_split *split;
     lp_scopes *scopes;     /* NULL until the unit is read */
+    lp_terse *terse;       /* likewise, or if it describes its functions in full */
     char *main_file;       /* likewise, or if it names none */
     GHashTable *landmarks; /* by path; NULL until they are needed */
 } unit;
@@ -27,6 +28,8 @@ typedef struct {
 
 struct lp_units {
     lp_search *search;
+    lp_symbol_finder *find_symbol;
+    void *symbols; /* its data */
     lp_dwarf_file *file, *dwz;
     uint64_t code_start;
     GArray *units;
@@ -34,6 +37,8 @@ struct lp_units {
     GHashTable *lines;     /* Dwarf_CU to lp_lines */
     GHashTable *functions; /* the address in memory of a declaration's entry, to function */
     GHashTable *users;     /* a source's path, to an array of the units with places in it */
+    GHashTable *defined;   /* the linkage names of the first `listed` units' functions */
+    unsigned listed;
 };
 
 static void clear_unit(void *data)
@@ -41,6 +46,7 @@ static void clear_unit(void *data)
     unit *u = data;
     g_clear_pointer(&u->landmarks, g_hash_table_unref);
     g_free(u->main_file);
+    lp_terse_free(u->terse);
     lp_scopes_free(u->scopes);
     lp_split_close(u->split);
 }
@@ -70,11 +76,14 @@ static void index_units(lp_units *units)
     }
 }
 
-lp_units *lp_units_open(lp_search *search)
+lp_units *lp_units_open(lp_search *search, lp_symbol_finder *find_symbol, void *data)
 {
     lp_units *units = g_new(lp_units, 1);
     *units = (lp_units){
         .search = search,
+        .find_symbol = find_symbol,
+        .symbols = data,
+        .defined = g_hash_table_new(g_str_hash, g_str_equal),
         .units = g_array_new(FALSE, FALSE, sizeof(unit)),
         .code = lp_spans_new(),
         .lines = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)lp_lines_close),
@@ -100,6 +109,7 @@ void lp_units_close(lp_units *units)
 {
     if (!units)
         return;
+    g_hash_table_unref(units->defined);
     g_hash_table_unref(units->users);
     g_hash_table_unref(units->functions);
     g_hash_table_unref(units->lines);
@@ -159,6 +169,27 @@ static const char *file_of(lp_units *units, unit *u, Dwarf_Die *die, unsigned ho
     return lp_lines_file(lines_of(units, u, attribute.cu), number);
 }
 
+static Dwarf_Die *full_root(unit *u)
+{
+    return u->split ? lp_split_root(u->split) : &u->root;
+}
+
+static void complete_terse(lp_units *units, unit *u, Dwarf_Die *die, function *f)
+{
+    if (!f->file)
+        f->file = lp_terse_file(u->terse, die);
+
+    gboolean has_its_scope = f->name && lp_unit_is_fortran(full_root(u)) && strstr(f->name, "::");
+    if (has_its_scope)
+        return;
+
+    char *name = lp_terse_name(u->terse, die, units->find_symbol, units->symbols);
+    if (name) {
+        g_free(f->name);
+        f->name = name;
+    }
+}
+
 static const function *function_of(lp_units *units, unit *u, Dwarf_Die *die)
 {
     Dwarf_Die declaration = lp_die_declaration(die);
@@ -168,6 +199,8 @@ static const function *function_of(lp_units *units, unit *u, Dwarf_Die *die)
         found = g_new(function, 1);
         *found = (function){lp_function_name(&origin), file_of(units, u, &origin, 0),
                             (unsigned)lp_die_number(&origin, DW_AT_decl_line)};
+        if (u->terse)
+            complete_terse(units, u, &origin, found);
         g_hash_table_insert(units->functions, declaration.addr, found);
     }
     return found;
@@ -185,15 +218,12 @@ static const lp_scope *described(lp_units *units, unit *u, lp_scope *scope)
     return scope;
 }
 
-static Dwarf_Die *full_root(unit *u)
-{
-    return u->split ? lp_split_root(u->split) : &u->root;
-}
-
 static void read_unit(lp_units *units, unit *u)
 {
     u->split = lp_split_open(units->file, &u->root, units->search);
     u->scopes = lp_scopes_read(full_root(u), u->split, units->code_start);
+    if (lp_unit_is_terse(full_root(u)))
+        u->terse = lp_terse_read(u->scopes, lines_of(units, u, u->root.cu));
 
     const char *name = lp_die_string(full_root(u), DW_AT_name);
     g_autofree char *path =
@@ -264,6 +294,57 @@ lp_place lp_units_place(lp_units *units, uint64_t address, unsigned steps)
         place.function_line = found->line;
     }
     return place;
+}
+
+static void list_definitions(GHashTable *defined, Dwarf_Die *parent, gboolean with_nested)
+{
+    Dwarf_Die child;
+    LP_EACH_CHILD(parent, child)
+    {
+        int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_module && with_nested && dwarf_tag(parent) == DW_TAG_compile_unit)
+            list_definitions(defined, &child, TRUE);
+        if (tag != DW_TAG_subprogram || dwarf_hasattr(&child, DW_AT_declaration))
+            continue;
+
+        const char *name = lp_die_string(&child, DW_AT_linkage_name);
+        if (!name)
+            name = dwarf_diename(&child);
+        if (name)
+            g_hash_table_add(defined, (void *)name);
+        if (with_nested)
+            list_definitions(defined, &child, FALSE);
+    }
+}
+
+static void list_unit(lp_units *units, unit *u)
+{
+    gboolean is_skeleton = dwarf_haschildren(&u->root) <= 0;
+    if (is_skeleton && !u->scopes)
+        read_unit(units, u);
+
+    /* The assembler describes every alias as a function. */
+    if (dwarf_srclang(full_root(u)) != DW_LANG_Mips_Assembler)
+        list_definitions(units->defined, full_root(u), lp_unit_is_fortran(full_root(u)));
+}
+
+lp_definition lp_units_definition(lp_units *units, uint64_t address, const char *name)
+{
+    unit *u = unit_at(units, address);
+    if (!u)
+        return LP_NOT_DESCRIBED;
+
+    /* With line tables only, Clang leaves out most functions, and may leave out all. */
+    gboolean lists_all_functions = lp_unit_is_by_gcc(full_root(u)) || !u->terse;
+    gboolean is_assembler = dwarf_srclang(full_root(u)) == DW_LANG_Mips_Assembler;
+    if (is_assembler)
+        return LP_ONLY_AN_ALIAS;
+    if (!lists_all_functions || lp_scopes_all(u->scopes)->len == 0)
+        return LP_NOT_DESCRIBED;
+
+    while (!g_hash_table_contains(units->defined, name) && units->listed < units->units->len)
+        list_unit(units, &g_array_index(units->units, unit, units->listed++));
+    return g_hash_table_contains(units->defined, name) ? LP_OWN_FUNCTION : LP_ONLY_AN_ALIAS;
 }
 
 typedef struct {

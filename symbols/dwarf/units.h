@@ -4,15 +4,22 @@
 #include "symbols/base/landmarks.h"
 #include "symbols/base/place.h"
 #include "symbols/dwarf/debug_files.h"
+#include "symbols/dwarf/terse.h"
+#include "symbols/elf/folding.h"
 
 typedef struct lp_units lp_units;
 
-/* Never NULL: without readable DWARF there are no units. `search` must outlive the result. */
-lp_units *lp_units_open(lp_search *search);
+/* Never NULL: without readable DWARF there are no units. `search` must outlive the result.
+ * `find_symbol` is asked, with `data`, for the names that a unit leaves out. */
+lp_units *lp_units_open(lp_search *search, lp_symbol_finder *find_symbol, void *data);
 void lp_units_close(lp_units *units);
 
 /* What DWARF knows of an address, as in lp_binary_outer_place; `function` too may be NULL. */
 lp_place lp_units_place(lp_units *units, uint64_t address, unsigned steps);
+
+/* Whether the source defines a function of that linkage name, whose symbol is at an address. A
+ * folded function has lost its code, so this may have to look through all units. */
+lp_definition lp_units_definition(lp_units *units, uint64_t address, const char *name);
 
 /* See lp_binary_source_facts() and lp_binary_each_source(). */
 GArray *lp_units_source_facts(lp_units *units, const char *path);

@@ -3,6 +3,7 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -78,6 +79,38 @@ void lp_elf_each_symbol(Elf *elf, Elf_Scn *table, lp_symbol_visitor *visit, void
         if (name)
             visit(elf, &entry, name, data);
     }
+}
+
+void lp_elf_each_name(Elf *elf, Elf *named, lp_symbol_visitor *visit, void *data)
+{
+    lp_elf_each_symbol(elf, lp_elf_section_of_type(elf, SHT_DYNSYM), visit, data);
+    lp_elf_each_symbol(named, lp_elf_section_of_type(named, SHT_SYMTAB), visit, data);
+}
+
+typedef struct {
+    const char *const *patterns;
+    gboolean is_found;
+    uint64_t address;
+} name_search;
+
+static void match_name(G_GNUC_UNUSED Elf *elf, const GElf_Sym *entry, const char *name, void *data)
+{
+    name_search *search = data;
+    if (search->is_found || entry->st_shndx == SHN_UNDEF ||
+        GELF_ST_TYPE(entry->st_info) == STT_FILE)
+        return;
+
+    for (const char *const *pattern = search->patterns; *pattern && !search->is_found; pattern++)
+        search->is_found = fnmatch(*pattern, name, 0) == 0;
+    search->address = entry->st_value;
+}
+
+gboolean lp_elf_defines(Elf *elf, Elf *named, const char *const *patterns, uint64_t *address)
+{
+    name_search search = {.patterns = patterns};
+    lp_elf_each_name(elf, named, match_name, &search);
+    *address = search.address;
+    return search.is_found;
 }
 
 lp_cursor lp_elf_contents(Elf *elf, const lp_section *section)

@@ -27,6 +27,14 @@ typedef void lp_symbol_visitor(Elf *elf, const GElf_Sym *entry, const char *name
 /* Visits the entries whose names can be read. `table` may be NULL. */
 void lp_elf_each_symbol(Elf *elf, Elf_Scn *table, lp_symbol_visitor *visit, void *data);
 
+/* Visits both the dynamic symbols of `elf` and the full table of `named`, which is the same file or
+ * its debug file. That includes symbols that it only refers to. */
+void lp_elf_each_name(Elf *elf, Elf *named, lp_symbol_visitor *visit, void *data);
+
+/* Whether one of those is defined here and matches a pattern, in which * stands for any text.
+ * If so, it sets the symbol's address. */
+gboolean lp_elf_defines(Elf *elf, Elf *named, const char *const *patterns, uint64_t *address);
+
 /* The contents of a section; nothing while it is compressed. */
 lp_cursor lp_elf_contents(Elf *elf, const lp_section *section);
 

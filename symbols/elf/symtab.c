@@ -23,6 +23,7 @@ struct lp_symtab {
     lp_spans *frames;
     GStringChunk *strings;
     gboolean is_paired;
+    lp_fold_evidence evidence;
 };
 
 static symbol *symbol_at(const lp_symtab *symtab, size_t index)
@@ -169,13 +170,14 @@ static void cover_stubs(lp_symtab *symtab, Elf *elf)
     }
 }
 
-lp_symtab *lp_symtab_read(Elf *elf, Elf *named)
+lp_symtab *lp_symtab_read(Elf *elf, Elf *named, lp_definition_finder *find_definition, void *data)
 {
     lp_symtab *symtab = g_new(lp_symtab, 1);
     *symtab = (lp_symtab){.symbols = g_array_new(FALSE, FALSE, sizeof(symbol)),
                           .code = lp_spans_new(),
                           .frames = lp_frames_read(elf),
-                          .strings = g_string_chunk_new(4096)};
+                          .strings = g_string_chunk_new(4096),
+                          .evidence = {named, find_definition, data}};
     lp_elf_each_symbol(named, lp_elf_section_of_type(named, SHT_SYMTAB), add_if_code,
                        symtab->symbols);
     if (symtab->symbols->len == 0)
@@ -212,7 +214,41 @@ static lp_symbol_names unknown(lp_symtab *symtab, uint64_t address)
     const char *name = "[unknown]";
     if (frame)
         name = keep(symtab, g_strdup_printf("[unknown 0x%" PRIx64 "]", frame->start), "");
-    return (lp_symbol_names){name, name};
+    return (lp_symbol_names){.symbol = name, .function = name};
+}
+
+/* The functions that cover the same code as a symbol. They are sorted just before it. */
+static GArray *list_namesakes(const lp_symtab *symtab, size_t index)
+{
+    const symbol *best = symbol_at(symtab, index);
+    GArray *namesakes = g_array_new(FALSE, FALSE, sizeof(lp_namesake));
+    for (size_t i = index + 1; best->size > 0 && i-- > 0;) {
+        const symbol *s = symbol_at(symtab, i);
+        if (s->start != best->start || s->size != best->size)
+            break;
+        lp_namesake added = {s->raw, s->binding};
+        if (s->type == STT_FUNC)
+            g_array_append_val(namesakes, added);
+    }
+    return namesakes;
+}
+
+static lp_symbol_names spell(lp_symtab *symtab, size_t index)
+{
+    const symbol *s = symbol_at(symtab, index);
+    g_autoptr(GArray) namesakes = list_namesakes(symtab, index);
+    g_autoptr(GPtrArray) folded = lp_folded_functions(namesakes, s->start, &symtab->evidence);
+
+    lp_symbol_names names = {.start = s->start, .is_folded = folded != NULL};
+    if (folded) {
+        names.symbol = keep(symtab, lp_folded_name(folded, lp_name_of_symbol), "");
+        names.function = keep(symtab, lp_folded_name(folded, lp_name_of_function), "");
+    } else {
+        const char *ending = s->is_stub ? "@plt" : "";
+        names.symbol = keep(symtab, lp_name_of_symbol(s->raw), ending);
+        names.function = keep(symtab, lp_name_of_function(s->raw), ending);
+    }
+    return names;
 }
 
 lp_symbol_names lp_symtab_find(lp_symtab *symtab, uint64_t address)
@@ -221,11 +257,8 @@ lp_symbol_names lp_symtab_find(lp_symtab *symtab, uint64_t address)
     symbol *found = span ? symbol_at(symtab, span->value) : NULL;
     if (!found || !found->raw)
         return unknown(symtab, address);
-    if (!found->names.symbol) {
-        const char *ending = found->is_stub ? "@plt" : "";
-        found->names.symbol = keep(symtab, lp_name_of_symbol(found->raw), ending);
-        found->names.function = keep(symtab, lp_name_of_function(found->raw), ending);
-    }
+    if (!found->names.symbol)
+        found->names = spell(symtab, span->value);
     return found->names;
 }
 

@@ -2,18 +2,21 @@
 #pragma once
 
 #include "symbols/base/spans.h"
-#include "symbols/elf/elf_file.h"
+#include "symbols/elf/folding.h"
 
 typedef struct lp_symtab lp_symtab;
 
 /* Names come from `named`, which is `elf` itself or its debug file: from .symtab if it has one,
- * else from .dynsym. Both files must outlive the table. */
-lp_symtab *lp_symtab_read(Elf *elf, Elf *named);
+ * else from .dynsym. Both files must outlive the table. `find_definition` is asked, with `data`,
+ * only where several symbols may be different functions. */
+lp_symtab *lp_symtab_read(Elf *elf, Elf *named, lp_definition_finder *find_definition, void *data);
 void lp_symtab_free(lp_symtab *symtab);
 
 typedef struct {
     const char *symbol;   /* as lp_binary_symbol() gives it */
     const char *function; /* the same without the compiler's suffixes */
+    uint64_t start;       /* of the symbol; 0 for a stub, and without one */
+    gboolean is_folded;   /* then both name several functions */
 } lp_symbol_names;
 
 /* The strings are never NULL, and live as long as the table. */

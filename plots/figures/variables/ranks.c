@@ -18,6 +18,8 @@ static gboolean set_ranks(GString *script, const lp_table *table, const char *co
 gboolean lp_preamble_ranks(GString *script, G_GNUC_UNUSED const lp_report *report,
                            const lp_table *table)
 {
+    lp_script_set_number(script, "has_pool_wait",
+                         lp_table_find(table, "pool_wait_seconds_est") >= 0);
     return set_ranks(script, table, "compute_seconds_est");
 }
 

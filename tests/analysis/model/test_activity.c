@@ -5,6 +5,7 @@
 #define LIBC "/usr/lib64/libc.so.6"
 #define MPI "/opt/lib/libmpi.so.40"
 #define GOMP "/usr/lib64/libgomp.so.1"
+#define BLAS "/usr/lib64/libopenblasp-r0.3.21.so"
 
 typedef struct {
     const char *module, *symbol, *wanted;
@@ -57,14 +58,10 @@ static void libraries_are_known_by_name(void)
         check(&(example){modules[i][0], "[unknown]", modules[i][1], .rank = TRUE});
 }
 
-static void linked_and_borrowed_code_depends_on_who_runs_it(void)
+static void borrowed_code_depends_on_who_runs_it(void)
 {
     static const example examples[] = {
-        {"/app", "MPIDI_CH3I_Progress", "mpi", .rank = TRUE},
-        {"/app", "MPI_Send@plt", "mpi", .rank = TRUE},
-        {"/app", "uct_select", "compute", .rank = FALSE},
-        {"/app", "gomp_barrier_wait_end", "openmp", .rank = FALSE},
-        {"/app", "__kmp_hyper_barrier_release", "openmp", .rank = FALSE},
+        {"/app", "uct_select", "compute", .rank = TRUE},
         {"/app", "kmp_search", "compute", .rank = TRUE},
         {"/app", "main._omp_fn.0", "compute", .rank = TRUE},
         {"/app", "poll", "compute", TRUE, 0, {MPI}},
@@ -73,6 +70,11 @@ static void linked_and_borrowed_code_depends_on_who_runs_it(void)
         {LIBC, "__sched_yield", "mpi", TRUE, 0, {MPI, GOMP}},
         {LIBC, "__sched_yield", "openmp", TRUE, 1, {MPI, GOMP}},
         {LIBC, "__sched_yield", "openmp", FALSE, 0, {MPI, GOMP}},
+        {LIBC, "__sched_yield", "pool_wait", FALSE, 0, {BLAS}},
+        {LIBC, "__sched_yield", "pool_wait", TRUE, 1, {MPI, BLAS}},
+        {LIBC, "__sched_yield", "mpi", TRUE, 0, {MPI, BLAS}},
+        {LIBC, "poll", "compute", FALSE, 1, {BLAS}},
+        {"[vdso]", "[unknown]", "compute", FALSE, 0, {BLAS}},
         {LIBC, "pthread_spin_lock", "mpi", TRUE, 0, {MPI}},
         {LIBC, "__memmove_avx_unaligned_erms", "compute", TRUE, 0, {MPI}},
         {"[vdso]", "[unknown]", "mpi", TRUE, 0, {MPI}},
@@ -83,4 +85,4 @@ static void linked_and_borrowed_code_depends_on_who_runs_it(void)
         check(&examples[i]);
 }
 
-TEST_MAIN(TEST(libraries_are_known_by_name), TEST(linked_and_borrowed_code_depends_on_who_runs_it))
+TEST_MAIN(TEST(libraries_are_known_by_name), TEST(borrowed_code_depends_on_who_runs_it))

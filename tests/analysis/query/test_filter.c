@@ -1,5 +1,5 @@
-#include "analysis/model/activity.h"
 #include "analysis/query/filter.h"
+#include "symbols/base/mpi_name.h"
 #include "tests/unit.h"
 
 static void functions_match_by_their_short_names(void)
@@ -23,6 +23,13 @@ static void functions_match_by_their_short_names(void)
         {"MPI_Send", "PMPI_Send", TRUE},
         {"MPI_Comm_rank", "mpi_comm_rank_f08_", TRUE},
         {"MPI_Send", "PMPI_Sendrecv", FALSE},
+        {"PMPI_Send", "MPI_Send", TRUE},
+        {"PMPI_S*", "MPI_Send", TRUE},
+        {"mpi_send_", "MPI_Send", TRUE},
+        {"mpi_setup", "mpi_setup_", FALSE},
+        {"used", "never_called or used", TRUE},
+        {"step", "grid::step(int) or grid::turn(int)", TRUE},
+        {"use", "never_called or used", FALSE},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *condition = g_strconcat("function=", cases[i].pattern, NULL);
@@ -34,8 +41,9 @@ static void functions_match_by_their_short_names(void)
 
 static void mpi_calls_have_the_standards_names(void)
 {
-    static const char *const entries[] = {"PMPI_Allreduce", "pmpi_allreduce_", "mpi_allreduce__",
-                                          "mpi_allreduce_f08ts_", "ompi_allreduce_f"};
+    static const char *const entries[] = {
+        "PMPI_Allreduce",   "pmpi_allreduce_", "mpi_allreduce__",   "mpi_allreduce_f08ts_",
+        "ompi_allreduce_f", "PMPI_ALLREDUCE",  "MPI_Allreduce_f08", "pmpir_allreduce_f08ts_"};
     for (size_t i = 0; i < G_N_ELEMENTS(entries); i++) {
         g_autofree char *name = lp_mpi_name_of(entries[i]);
         CHECK_TEXT(name, "MPI_Allreduce");

@@ -3,16 +3,18 @@ most_places = 256
 load 'style.gp'
 load 'by_rank.gp'
 
-activities = 'compute mpi openmp gpu_wait kernel'
-array Title[5] = ['Compute', 'Waiting in MPI', 'Waiting in OpenMP', 'Waiting for the GPU', 'Kernel']
-array Colour[5] = [0x0072b2, 0xe69f00, 0xcc79a7, 0x009e73, 0x999999]
+activities = 'compute mpi openmp gpu_wait kernel pool_wait'
+kinds = has_pool_wait ? 6 : 5
+array Title[6] = ['Compute', 'Waiting in MPI', 'Waiting in OpenMP', 'Waiting for the GPU', 'Kernel', \
+                  'Waiting in thread pools']
+array Colour[6] = [0x0072b2, 0xe69f00, 0xcc79a7, 0x009e73, 0x999999, 0xb8a100]
 
 # Top[slot(k, place)] is where the k-th activity ends, for the slowest rank of that place.
-array Top[5 * places]; array Least[places]; array Seen[5]
+array Top[kinds * places]; array Least[places]; array Seen[kinds]
 slot(k, place) = (k - 1) * places + place
-do for [k = 1:5] { Seen[k] = 0 }
+do for [k = 1:kinds] { Seen[k] = 0 }
 seconds(k) = (x = number(word(activities, k).'_seconds_est'), measured(x) ? x : 0)
-stack(p) = (so_far = 0, sum [k = 1:5] (so_far = so_far + seconds(k), Top[slot(k, p)] = so_far))
+stack(p) = (so_far = 0, sum [k = 1:kinds] (so_far = so_far + seconds(k), Top[slot(k, p)] = so_far))
 keep(i) = (row = i - 1, Rank[i] = number('rank'), p = place_of(i), own = seconds(1), \
            opens = (i - 1) % each == 0, Least[p] = opens ? own : smaller(Least[p], own), \
            (opens ? 1 : own > Top[p]) ? stack(p) : 0, own)
@@ -24,8 +26,8 @@ slowest = Rank[int(STATS_index_max) + 1]; most = STATS_max
 bottom(k, p) = k > 1 ? Top[slot(k - 1, p)] : 0
 largest = 1e-9
 do for [p = 1:places] {
-    largest = larger(largest, Top[slot(5, p)])
-    do for [k = 1:5] { Seen[k] = Seen[k] || Top[slot(k, p)] > bottom(k, p) }
+    largest = larger(largest, Top[slot(kinds, p)])
+    do for [k = 1:kinds] { Seen[k] = Seen[k] || Top[slot(k, p)] > bottom(k, p) }
 }
 
 heading = 'Compute and waiting per rank'
@@ -46,7 +48,7 @@ set grid ytics linetype 1 linecolor rgb faint linewidth 0.6
 set label 'CPU time (s)' at screen at_x(margin + 6), at_y((upper + lower) / 2) \
     center rotate by 90 textcolor rgb ink
 x = left; y = header + 8
-do for [k = 1:5] {
+do for [k = 1:kinds] {
     if (Seen[k]) {
         set object rectangle from screen at_x(x), at_y(y - 5) to screen at_x(x + 10), at_y(y + 5) \
             fillcolor rgb Colour[k] fillstyle solid 1 noborder noclip
@@ -62,7 +64,7 @@ set arrow from graph 0, first mean to graph 1, first mean nohead front dashtype 
 # Bars that touch overlap a little, or the background would show between them.
 spill = half == 0.5 ? 0.6 / pitch : 0
 present(k, p) = Top[slot(k, p)] > bottom(k, p) ? p : NaN
-plot for [k = 1:5] Least using (present(k, int($1))):(0):($1 - half):($1 + half + spill): \
+plot for [k = 1:kinds] Least using (present(k, int($1))):(0):($1 - half):($1 + half + spill): \
          (bottom(k, int($1))):(Top[slot(k, int($1))]):(k == 1 && each > 1 ? 0x56b4e9 : Colour[k]) \
          with boxxyerror linecolor rgb variable, \
      Least using (each > 1 ? $1 : NaN):(0):($1 - half):($1 + half + spill):(0):(Least[$1]) \
