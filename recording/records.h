@@ -63,6 +63,8 @@ typedef struct {
     uint64_t duration_ns;  /* of --duration, or 0 */
 } lp_run_record;
 
+#define LP_ALL_PROCESSES "all processes"
+
 /* A rank that was recorded, whether or not it has samples. */
 typedef struct {
     uint64_t rank;
@@ -143,6 +145,8 @@ typedef struct {
     uint64_t repeat, pass;
     uint64_t time_us; /* that its readings carry */
     uint64_t length_ns;
+    uint64_t task_ns;   /* the program's CPU time in it */
+    uint64_t system_ns; /* of the whole run, in its last span */
 } lp_span_record;
 
 enum { LP_MODE_USER = 1, LP_MODE_KERNEL = 2 };
@@ -199,6 +203,13 @@ typedef struct {
     uint64_t repeats;    /* how many runs of a repeated command are whole */
     uint64_t paused_ns;  /* elapsed while the program had paused the measurement */
     uint64_t paused_user_ns, paused_system_ns; /* the part of the end record's times in pauses */
+
+    /* These leave out any delay and pauses, and what follows a duration. */
+    uint64_t measured_ns; /* elapsed; 0 if the recorder gives none of them */
+    uint64_t system_ns;   /* in whole ticks */
+    uint64_t seen_ns;     /* the CPU time that the next two take into account */
+    uint64_t queued_ns;   /* in which threads waited for a CPU, added up */
+    uint64_t idle_ns;     /* elapsed, and not filled by those two */
 } lp_progress_record;
 
 typedef struct {

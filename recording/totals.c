@@ -22,6 +22,13 @@ static void add_progress(lp_progress_record *progress, const lp_progress_record 
     progress->paused_ns += sign * other->paused_ns;
     progress->paused_user_ns += sign * other->paused_user_ns;
     progress->paused_system_ns += sign * other->paused_system_ns;
+    progress->measured_ns += sign * other->measured_ns;
+    progress->system_ns += sign * other->system_ns;
+    progress->queued_ns += sign * other->queued_ns;
+
+    /* These can fall. */
+    progress->seen_ns = MAX((int64_t)(progress->seen_ns + sign * other->seen_ns), 0);
+    progress->idle_ns = MAX((int64_t)(progress->idle_ns + sign * other->idle_ns), 0);
 }
 
 void lp_totals_add(lp_record_kind kind, void *record, const lp_records *others, int sign)

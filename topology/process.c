@@ -1,5 +1,6 @@
 #include "topology/process.h"
 
+#include <fcntl.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -89,4 +90,30 @@ char *lp_process_binding(pid_t pid)
     g_auto(GStrv) status = lp_process_strings(pid, "status");
     const char *at = status[0] ? strstr(status[0], field) : NULL;
     return at ? g_strndup(at + strlen(field), strcspn(at + strlen(field), "\n")) : NULL;
+}
+
+uint64_t lp_process_peak_kib(pid_t pid)
+{
+    g_auto(GStrv) status = lp_process_strings(pid, "status");
+    return last_number(status[0], "\nVmHWM:", 0);
+}
+
+lp_schedule_times lp_schedule_times_of(pid_t pid, pid_t tid)
+{
+    enum { MOST_DIGITS = 20 };
+    char path[sizeof "/proc//task//schedstat" + 2 * MOST_DIGITS];
+    g_snprintf(path, sizeof path, "/proc/%d/task/%d/schedstat", pid, tid);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return (lp_schedule_times){0};
+
+    char text[3 * (MOST_DIGITS + 1) + 1];
+    ssize_t length = read(fd, text, sizeof text - 1);
+    close(fd);
+    text[MAX(length, 0)] = '\0';
+
+    char *rest = NULL;
+    uint64_t running_ns = g_ascii_strtoull(text, &rest, 10);
+    uint64_t queued_ns = g_ascii_strtoull(rest, &rest, 10);
+    return (lp_schedule_times){running_ns, queued_ns, g_ascii_strtoull(rest, NULL, 10)};
 }

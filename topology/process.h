@@ -36,3 +36,16 @@ lp_process_ids lp_process_ids_of(pid_t pid);
 
 /* The CPUs that it may run on, as "0-3,8"; NULL if it is gone. */
 char *lp_process_binding(pid_t pid);
+
+/* The largest resident size that it has had since its exec; 0 if it has ended. */
+uint64_t lp_process_peak_kib(pid_t pid);
+
+/* A thread's time on a CPU, and in the queue for one. */
+typedef struct {
+    uint64_t running_ns, queued_ns;
+    uint64_t turns; /* how often it has got one */
+} lp_schedule_times;
+
+/* Zeros if it is gone, or the kernel keeps none. It allocates nothing, so that it still works
+ * after a crash. */
+lp_schedule_times lp_schedule_times_of(pid_t pid, pid_t tid);

@@ -15,6 +15,7 @@ struct lp_counting {
     lp_channel *channel;   /* likewise; NULL if it cannot be had */
     lp_regions *regions;   /* or NULL */
     uint64_t paused_ns;    /* of the current run, up to the last reading */
+    uint64_t task_ns;      /* likewise */
     lp_count_record *totals;
     unsigned runs;              /* that have ended */
     lp_progress_record earlier; /* their sums */
@@ -60,7 +61,7 @@ gboolean lp_counting_attach(lp_counting *counting, pid_t pid, GError **error)
     const lp_counting_options *options = &counting->options;
     unsigned pass = counting->runs % options->setup.passes;
     lp_tasks_rerun(counting->tasks);
-    counting->paused_ns = 0;
+    counting->paused_ns = counting->task_ns = 0;
     counting->has_stopped = FALSE;
     counting->channel =
         lp_channel_open(LP_CHANNEL_NAME, sizeof(lp_slot), counting->regions ? error : NULL);
@@ -88,9 +89,11 @@ static void flush(lp_counting *counting, gboolean last)
                      &counting->warned);
 }
 
-/* Returns the progress of all runs. */
-static lp_progress_record put_readings(lp_counting *counting, const lp_sample *stamp, gboolean last)
+/* Returns the progress of all runs. `usage` is NULL until the run has ended. */
+static lp_progress_record put_readings(lp_counting *counting, const lp_sample *stamp,
+                                       const struct rusage *usage)
 {
+    gboolean last = usage != NULL;
     uint64_t now_ns =
         counting->has_stopped ? MAX(counting->stop_ns, counting->read_ns) : lp_now_ns();
     lp_progress_record progress = lp_counters_read(counting->counters, stamp, last);
@@ -100,9 +103,13 @@ static lp_progress_record put_readings(lp_counting *counting, const lp_sample *s
     counting->paused_ns = progress.paused_ns;
     if (counting->regions)
         (last ? lp_regions_end_run : lp_regions_write)(counting->regions);
+    uint64_t task_ns = progress.task_ns - MIN(counting->task_ns, progress.task_ns);
+    counting->task_ns += task_ns;
+    uint64_t system_ns = last ? lp_timeval_ns(usage->ru_stime) : 0;
+    system_ns -= MIN(progress.paused_system_ns, system_ns);
     lp_writer_put(counting->writer, LP_SPAN,
                   &(lp_span_record){stamp->repeat, counting->runs % counting->options.setup.passes,
-                                    stamp->time_us, length_ns});
+                                    stamp->time_us, length_ns, task_ns, system_ns});
     counting->read_ns = now_ns;
     for (unsigned i = 0; i < counting->options.setup.plan->events->len; i++) {
         counting->totals[i].event = i;
@@ -120,7 +127,7 @@ static lp_progress_record put_readings(lp_counting *counting, const lp_sample *s
 
 static void end_run(lp_counting *counting, const lp_sample *stamp, const lp_program_state *state)
 {
-    counting->earlier = put_readings(counting, stamp, TRUE);
+    counting->earlier = put_readings(counting, stamp, &state->usage);
     g_clear_pointer(&counting->counters, lp_counters_close);
     if (counting->channel)
         lp_channel_tell(counting->channel, counting->writer);
@@ -196,7 +203,7 @@ lp_program_state lp_counting_follow(lp_counting *counting, lp_program *program)
             return state;
         }
         if (now_ns >= due_ns && !counting->has_stopped) {
-            put_readings(counting, &stamp, FALSE);
+            put_readings(counting, &stamp, NULL);
             step = (now_ns - began_ns) / step_ns;
         }
         if ((now_ns >= due_ns && now_ns - flushed_ns >= LP_SECOND / 2) || hurry ||

@@ -166,6 +166,15 @@ static void describe_threads(const lp_tasks *tasks, const process *owner)
             describe(tasks, thread);
 }
 
+void lp_tasks_visit(const lp_tasks *tasks, void (*visit)(pid_t pid, pid_t tid, void *data),
+                    void *data)
+{
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, tasks->threads);
+    for (void *tid, *thread; g_hash_table_iter_next(&all, &tid, &thread);)
+        visit((pid_t)lp_thread_pid(thread), GPOINTER_TO_INT(tid), data);
+}
+
 void lp_tasks_describe_again(const lp_tasks *tasks)
 {
     describe_threads(tasks, NULL);

@@ -37,6 +37,10 @@ void lp_tasks_rerun(lp_tasks *tasks);
 
 unsigned lp_tasks_processes(const lp_tasks *tasks);
 
+/* Calls `visit` for each living thread. */
+void lp_tasks_visit(const lp_tasks *tasks, void (*visit)(pid_t pid, pid_t tid, void *data),
+                    void *data);
+
 /* When the writer has forgotten the threads. */
 void lp_tasks_describe_again(const lp_tasks *tasks);
 

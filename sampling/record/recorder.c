@@ -4,6 +4,7 @@
 #include "sampling/record/governor.h"
 #include "sampling/record/perf_sampler.h"
 #include "sampling/record/readings.h"
+#include "sampling/record/usage_watch.h"
 
 #include <sys/wait.h>
 
@@ -23,6 +24,7 @@ struct lp_recorder {
     lp_decoder *decoder;
     lp_sampler *sampler;
     lp_readings *readings;
+    lp_usage_watch *usage_watch;
     lp_channel *channel; /* NULL if it cannot be had, and then `regions` too */
     lp_regions *regions;
     lp_off_cpu *off_cpu; /* the decoder's; or NULL */
@@ -99,6 +101,13 @@ static lp_spending spending(const lp_recorder *recorder, uint64_t now_ns)
         own.tv_sec * LP_SECOND + own.tv_nsec, lp_decoder_samples(recorder->decoder)};
 }
 
+static lp_usage_watch *watch_usage(const lp_recorder *recorder, pid_t pid)
+{
+    const lp_running *running = recorder->options.setup.running;
+    const lp_tasks *tasks = lp_is_everything(running) ? NULL : lp_decoder_tasks(recorder->decoder);
+    return lp_usage_watch_new(tasks, running ? 0 : pid, recorder->delayed);
+}
+
 lp_recorder *lp_recorder_open(const lp_recorder_options *options, pid_t pid, GError **error)
 {
     g_autoptr(lp_recorder) recorder = g_new0(lp_recorder, 1);
@@ -139,11 +148,13 @@ lp_recorder *lp_recorder_open(const lp_recorder_options *options, pid_t pid, GEr
         return NULL;
     if (options->most_overhead > 0)
         recorder->governor.before = spending(recorder, lp_now_ns());
+    recorder->usage_watch = watch_usage(recorder, pid);
     return g_steal_pointer(&recorder);
 }
 
 void lp_recorder_close(lp_recorder *recorder)
 {
+    g_clear_pointer(&recorder->usage_watch, lp_usage_watch_free);
     g_clear_pointer(&recorder->readings, lp_readings_free);
     if (recorder->sampler && recorder->sampler->methods->close)
         recorder->sampler->methods->close(recorder->sampler);
@@ -202,6 +213,7 @@ static void put_totals(lp_recorder *recorder, uint64_t now_ns, gboolean with_sum
     lp_progress_record progress = {.repeats = recorder->whole_runs};
     if (recorder->channel)
         lp_channel_add_pauses(recorder->channel, now_ns, &progress);
+    lp_usage_watch_put(recorder->usage_watch, &progress);
     lp_readings_put(recorder->readings, recorder->writer, progress);
     if (recorder->off_cpu)
         lp_off_cpu_write(recorder->off_cpu, now_ns, with_sums);
@@ -235,6 +247,7 @@ static int pause_ms(const lp_recorder *recorder, uint64_t now_ns, uint64_t flush
     if (recorder->options.probes)
         pause_ns = MIN(pause_ns, lp_probes_pause_ns(recorder->options.probes, now_ns));
     uint64_t due_ns = MIN(flush_at_ns, recorder->period_due_ns);
+    due_ns = MIN(due_ns, lp_usage_watch_due_ns(recorder->usage_watch));
     if (!recorder->is_over)
         due_ns =
             MIN(due_ns, recorder->delayed ? recorder->measure_from_ns : recorder->measure_to_ns);
@@ -253,6 +266,7 @@ static void rotate(lp_recorder *recorder, const lp_program *program, uint64_t no
     put_totals(recorder, now_ns, TRUE);
     lp_governor_tell(&recorder->governor, recorder->writer);
     struct rusage usage = lp_program_usage(program);
+    lp_usage_watch_set_peak(recorder->usage_watch, &usage);
     lp_describe_end(recorder->writer, &options->setup, -1, &usage, now_ns);
     lp_modules_collect(recorder->modules, FALSE);
     lp_flush_or_warn(recorder->writer, now_ns, TRUE, options->warn, &recorder->warned);
@@ -310,7 +324,11 @@ int lp_recorder_follow(lp_recorder *recorder, lp_program *program)
         lp_program_state state = lp_program_wait(program, polled, fds->len,
                                                  pause_ms(recorder, lp_now_ns(), flush_at_ns));
         uint64_t now_ns = drain(recorder);
+        gboolean in_gap = recorder->delayed || recorder->paused || recorder->is_over;
+        lp_usage_watch_update(recorder->usage_watch, &state, in_gap,
+                              now_ns >= recorder->period_due_ns);
         if (state.ended) {
+            lp_usage_watch_set_peak(recorder->usage_watch, &state.usage);
             finish(recorder, &state,
                    !WIFSIGNALED(state.status) && !lp_program_was_asked_to_end(program), now_ns);
             return state.status;

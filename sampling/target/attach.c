@@ -141,7 +141,7 @@ lp_running *lp_running_open(const char *list, GError **error)
         lp_running_close(running);
         return NULL;
     }
-    running->text = running->text ? running->text : g_strdup("all processes");
+    running->text = running->text ? running->text : g_strdup(LP_ALL_PROCESSES);
     if (!running->command || !*running->command) {
         g_strfreev(running->command);
         running->command = g_strdupv((char *[]){list ? "process" : "system", NULL});

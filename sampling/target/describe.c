@@ -124,6 +124,7 @@ void lp_describe_end(lp_writer *writer, const lp_setup *setup, int status,
 {
     gboolean lacks_status = status < 0 || setup->running;
     struct rusage of_running = setup->running ? lp_running_usage(setup->running) : *usage;
+    of_running.ru_maxrss = usage->ru_maxrss;
     usage = &of_running;
     status = lacks_status ? 0 : status;
     /* Its file is whole, but the work that it is compared by is not. */

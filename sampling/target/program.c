@@ -256,6 +256,17 @@ static void offer_owed_signal(lp_program *program)
         program->owed_signal = 0;
 }
 
+/* Whether it has ended. /proc has its first thread's times only until it is reaped. */
+static gboolean reap(lp_program *program, lp_program_state *state)
+{
+    siginfo_t info = {0};
+    if (waitid(P_PID, program->pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && !info.si_pid)
+        return FALSE;
+
+    state->first_thread = lp_schedule_times_of(program->pid, program->pid);
+    return wait4(program->pid, &program->status, WNOHANG, &state->usage) != 0;
+}
+
 lp_program_state lp_program_wait(lp_program *program, struct pollfd *fds, size_t count,
                                  int timeout_ms)
 {
@@ -277,7 +288,7 @@ lp_program_state lp_program_wait(lp_program *program, struct pollfd *fds, size_t
         state.ended =
             state.asked_to_end || lp_now_ns() >= end_ns || lp_running_has_ended(program->running);
     else
-        state.ended = wait4(program->pid, &program->status, WNOHANG, &state.usage) != 0;
+        state.ended = reap(program, &state);
     state.status = program->status;
 
     state.time_warning = lp_relay_time_warning(program->relay);

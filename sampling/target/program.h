@@ -54,6 +54,7 @@ typedef struct {
     int time_warning; /* the signal, if one like SIGUSR1 has come so far */
     int status;       /* as from wait */
     struct rusage usage;
+    lp_schedule_times first_thread; /* at its end */
 } lp_program_state;
 
 /* Relays signals until the program ends, one of the descriptors is readable or the time is up.
