@@ -2,6 +2,9 @@
 
 double lp_part_seconds(const lp_part *part)
 {
+    if (part->run->imported_from && part->last_ns == part->run->start_ns)
+        return NAN;
+
     return (double)((part->end ? part->end->time_ns : part->last_ns) - part->run->start_ns -
                     part->run->from_ns) /
            1e9;
@@ -10,7 +13,7 @@ double lp_part_seconds(const lp_part *part)
 double lp_run_seconds(const lp_profile *profile)
 {
     g_autoptr(GHashTable) by_rank = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    double longest = 0;
+    double longest = NAN;
     for (unsigned i = 0; i < profile->parts->len; i++) {
         const lp_part *part = profile->parts->pdata[i];
         void *rank = GSIZE_TO_POINTER(part->run->rank_from_1);

@@ -3,7 +3,7 @@
 
 #include "analysis/model/profile.h"
 
-/* The elapsed time that a file covers. */
+/* The elapsed time that a file covers; NAN for an import without times. */
 double lp_part_seconds(const lp_part *part);
 
 /* That of one run. Ranks run side by side, and the files of a rank one after the other. */

@@ -7,6 +7,7 @@
 #include "analysis/query/stand_ins.h"
 #include "analysis/ranks/placement.h"
 #include "analysis/sources/sources.h"
+#include "analysis/summary/time_text.h"
 #include "analysis/views/timeline.h"
 
 #include <signal.h>
@@ -15,11 +16,6 @@
 
 /* A share from which waiting is named, and kept out of the ratios. */
 #define NOTABLE_WAITING 0.005
-
-static char *seconds_text(double seconds)
-{
-    return g_strdup_printf("%.*f s", seconds < 1 ? 3 : seconds < 10 ? 2 : 1, seconds);
-}
 
 static void add_place(GPtrArray *facts, const lp_profile *profile)
 {
@@ -76,15 +72,17 @@ static void add_end(GPtrArray *facts, const lp_profile *profile)
 static void add_facts(GPtrArray *facts, const lp_question *question)
 {
     const lp_profile *profile = question->profile;
-    double seconds = 0;
+    double seconds = NAN;
     for (unsigned i = 0; i < profile->parts->len; i++)
         seconds = fmax(seconds, lp_part_seconds(profile->parts->pdata[i]));
     add_place(facts, profile);
-    g_autofree char *each = seconds_text(lp_run_seconds(profile));
-    if (profile->repeats > 1)
+    g_autofree char *each = lp_seconds_text(lp_run_seconds(profile));
+    if (isnan(seconds))
+        PHRASE(facts, "no elapsed time: the file has no timestamps to tell it");
+    else if (profile->repeats > 1)
         PHRASE(facts, "%u runs of %s", profile->repeats, each);
     else
-        g_ptr_array_add(facts, seconds_text(seconds));
+        g_ptr_array_add(facts, lp_seconds_text(seconds));
     const lp_part *part = profile->parts->pdata[0];
     if (part->last_period > part->run->period)
         PHRASE(facts, "periods %u-%u", (unsigned)part->run->period, (unsigned)part->last_period);
@@ -194,6 +192,10 @@ static void add_totals(GPtrArray *totals, const lp_summary *summary)
                    amount);
     }
     lp_add_probe_totals(totals, profile);
+
+    char *resident_size = lp_resident_size_text(profile);
+    if (resident_size)
+        g_ptr_array_add(totals, resident_size);
 }
 
 double lp_percent_with_lines(const lp_table *lines)
@@ -236,7 +238,7 @@ static void find_hot_lines(lp_summary *summary)
 
 static void add_cause(GPtrArray *sentences, const lp_summary *summary, const lp_cause *cause)
 {
-    g_autofree char *saving = seconds_text(cause->excess * summary->balance->elapsed_each);
+    g_autofree char *saving = lp_seconds_text(cause->excess * summary->balance->elapsed_each);
     gboolean has_line = cause->file && !isnan(cause->line);
     g_autofree char *base = g_path_get_basename(has_line ? cause->file : cause->module);
     const char *source = has_line ? lp_source_line(summary->question, cause->module, cause->file,
@@ -255,10 +257,10 @@ static void describe_balance(GPtrArray *sentences, const lp_summary *summary)
     const lp_balance *b = summary->balance;
     if (isnan(b->elapsed_each))
         return;
-    g_autofree char *max = seconds_text(b->max * b->seconds_each),
-                    *mean = seconds_text(b->mean * b->seconds_each),
-                    *host_mean = seconds_text(b->host_mean * b->seconds_each),
-                    *saving = seconds_text((b->max - b->mean) * b->elapsed_each);
+    g_autofree char *max = lp_seconds_text(b->max * b->seconds_each),
+                    *mean = lp_seconds_text(b->mean * b->seconds_each),
+                    *host_mean = lp_seconds_text(b->host_mean * b->seconds_each),
+                    *saving = lp_seconds_text((b->max - b->mean) * b->elapsed_each);
     PHRASE(sentences, "Load balance %.0f%%: %s %u%s%s computes for %s, the mean %s for %s.",
            100 * b->mean / b->max, b->across, b->slowest, b->host ? " on " : "",
            b->host ? b->host : "", max, b->across, mean);
@@ -320,6 +322,7 @@ lp_summary *lp_summarize(const lp_question *question, GError **error)
         return NULL;
     add_facts(summary->facts, question);
     add_totals(summary->totals, summary);
+    summary->on_time = lp_time_split_text(question, summary->functions);
     find_hot_lines(summary);
     summary->alert = lp_notes_find(lp_summary_notes(summary), LP_ON_MISSING_RANKS);
     find_loops(summary);
@@ -338,6 +341,7 @@ void lp_summary_free(lp_summary *summary)
     g_clear_pointer(&summary->balance, lp_balance_free);
     g_clear_pointer(&summary->topics, g_array_unref);
     g_free(summary->without_loops);
+    g_free(summary->on_time);
     g_clear_pointer(&summary->findings, g_ptr_array_unref);
     g_clear_pointer(&summary->loops, lp_table_free);
     g_ptr_array_unref(summary->on_balance);

@@ -24,6 +24,7 @@ typedef struct {
     GPtrArray *warnings;         /* sentences on the placement */
     GPtrArray *facts;            /* phrases on the run: its threads, time and end */
     GPtrArray *totals;           /* phrases on the counters and their ratios */
+    char *on_time;               /* a line on where the elapsed time went; or NULL */
     lp_table *functions, *lines; /* also by activity, if there are ranks or waiting */
     lp_table *loops;             /* likewise; NULL if they cannot be found */
     char *without_loops;         /* then a sentence on why */

@@ -55,6 +55,7 @@ static json_t *data_of(const lp_report *report, GError **error)
         {"alert", json_string(summary->alert ? lp_text(summary->alert->sentence).text : "")},
         {"facts", lp_html_sentences(summary->facts)},
         {"totals", lp_html_sentences(summary->totals)},
+        {"timeSplit", json_string(summary->on_time ? summary->on_time : "")},
         {"balance", lp_html_sentences(summary->on_balance)},
         {"warnings", lp_html_sentences(summary->warnings)},
         {"findings", findings_of(summary->findings)},

@@ -15,6 +15,7 @@ function summaryView() {
         html("ul", {class: "totals"}, totals.map(text => html("li", {},
              text.split(/((?<!\S)\d[\d,.]*(?:%| s\b)?(?![\w)-]))/)
                  .map((piece, i) => i % 2 ? html("b", {}, piece) : piece)))),
+        recording.timeSplit && html("p", {}, recording.timeSplit),
         hottest.length > 0 && [
             html("div", {class: "split", "aria-hidden": true},
                  hottest.map((row, i) => html("i", look(row, i))),

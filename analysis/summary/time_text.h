@@ -1,0 +1,14 @@
+/* What the summary says of the run's time and memory. */
+#pragma once
+
+#include "analysis/model/question.h"
+
+/* "0.125 s" or "61.2 s". */
+char *lp_seconds_text(double seconds);
+
+/* "Time: sampled 22%, system 75%, blocked 3%"; NULL if that is not known. `rows` is any table that
+ * holds each sample once. */
+char *lp_time_split_text(const lp_question *question, const lp_table *rows);
+
+/* "peak resident size 115 MiB"; NULL if that is not known. */
+char *lp_resident_size_text(const lp_profile *profile);
