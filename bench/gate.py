@@ -1,20 +1,21 @@
-"""The regression gate of diff beside a busy core: its false alarms, and what it catches."""
+"""The regression gate of diff beside a busy core: its false alarms, and what it catches.
+
+COMPARISONS and REPEATS in the environment make it shorter."""
+import os
 import subprocess
 import sys
-from typing import NamedTuple
+from collections import Counter
 
 from common import benchmark, output, print_table, require
 
-COMPARISONS, SIMULATIONS, REPEATS = 100, 10, 20
+COMPARISONS = int(os.environ.get("COMPARISONS", 100))
+REPEATS = int(os.environ.get("REPEATS", 20))
+SIMULATIONS = max(COMPARISONS // 10, 1)
 # Thousands of instructions in the functions first, second and third.
 USUAL, SLOWER = (80_000, 80_000, 40_000), (80_000, 100_000, 40_000)
 SMALL, LONGER = (4000, 4000, 2000), (4000, 4200, 2000)
 HOG = "x = bytearray(1 << 26)\nwhile True: x = x[::-1]"
-
-
-class Outcome(NamedTuple):
-    failed: bool
-    named: bool
+OUTCOMES = "passes", "is open", "fails", "names the function"
 
 
 with benchmark(__doc__) as tools:
@@ -23,26 +24,31 @@ with benchmark(__doc__) as tools:
                 *options, "--", str(tools.build / "tests/programs/change"), *map(str, work)])
         return name
 
-    def gate(base: list[str], new: list[str], percent: int) -> Outcome:
+    def gate(base: list[str], new: list[str], percent: int) -> list[str]:
+        """It is open if it is undecided, or cannot tell a rise from noise with one run a side."""
         sides = [*(f"--base={name}" for name in base), *(f"--new={name}" for name in new)]
         done = subprocess.run([tools.lastprof, "diff", *sides, f"--fail-above={percent}"],
                               capture_output=True, text=True)
+        if done.returncode == 1 and ("undecided" in done.stderr or "One run" in done.stderr):
+            return ["is open"]
         if done.returncode not in (0, 3):
             sys.exit(done.stderr)
-        return Outcome(done.returncode == 3, done.returncode == 3 and "in second" in done.stderr)
+        if done.returncode == 0:
+            return ["passes"]
+        return ["fails", "names the function"] if "in second" in done.stderr else ["fails"]
 
     def trials(count: int, works: tuple[tuple[int, ...], ...], percent: int, runs: int,
-               *options: str) -> tuple[int, int]:
-        """How often identical code fails, and how often the slower function is named."""
-        alarms = caught = 0
+               *options: str) -> dict[str, Counter[str]]:
+        """The outcomes for identical code, and for slower code."""
+        found: dict[str, Counter[str]] = {"identical": Counter(), "slower": Counter()}
         for _ in range(count):
             turns = [[record(f"{side}{run}", works[side == "worse"], *options)
                       for side in ("same", "base", "worse")] for run in range(runs)]
             same, base, worse = ([turn[side] for turn in turns] for side in range(3))
-            alarms += gate(base, same, percent).failed
-            caught += gate(base, worse, percent).named
-        print(runs, *options, f"{alarms} false alarms, {caught} caught", file=sys.stderr)
-        return alarms, caught
+            found["identical"].update(gate(base, same, percent))
+            found["slower"].update(gate(base, worse, percent))
+        print(runs, *options, found, file=sys.stderr)
+        return found
 
     with subprocess.Popen([sys.executable, "-c", HOG]) as hog:
         try:
@@ -51,11 +57,17 @@ with benchmark(__doc__) as tools:
             simulated = trials(SIMULATIONS, (SMALL, LONGER), 1, 1, "--simulate")
         finally:
             hog.kill()
-    print_table(["each side", "gate", "comparisons", "identical code fails", "caught and named"],
-                ([name, percent, str(count), *map(str, found)] for name, percent, count, found in [
-                    (f"{REPEATS} runs, in turns", "5%", COMPARISONS, repeated),
-                    ("one run", "5%", COMPARISONS, single),
-                    ("`--simulate`", "1%", SIMULATIONS, simulated)]))
-    require(max(repeated[0], single[0]) <= 2 and repeated[1] >= 95
-            and simulated == (0, SIMULATIONS),
-            "at most 2 false alarms; 95 slowdowns named with repeats, and all when simulated")
+
+    settings = [(f"{REPEATS} runs, in turns", "5%", repeated), ("one run", "5%", single),
+                ("`--simulate`", "1%", simulated)]
+    print_table(["each side has", "gate", "code", *OUTCOMES],
+                ([name, percent, code, *(str(counts[outcome]) for outcome in OUTCOMES)]
+                 for name, percent, found in settings for code, counts in found.items()))
+
+    alarms = max(repeated["identical"]["fails"], single["identical"]["fails"])
+    named = repeated["slower"]["names the function"]
+    is_steady = (simulated["identical"]["passes"] == SIMULATIONS
+                 and simulated["slower"]["names the function"] == SIMULATIONS)
+    require(alarms <= 0.02 * COMPARISONS and named >= 0.95 * COMPARISONS and is_steady,
+            "at most 2 false alarms in 100; 95 slowdowns named with repeats, and all when "
+            "simulated")

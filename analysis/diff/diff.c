@@ -29,20 +29,64 @@ static void drop_if_vague(lp_series *ratio)
         *ratio = (lp_series){0};
 }
 
-static void allow_for_drift(lp_change *change, const lp_change *total)
+lp_change lp_change_between(const lp_series *base, const lp_series *new)
+{
+    lp_change change = {lp_contrast_of(base, new), NAN, NAN, NAN, 1, 1, LP_UNMEASURED};
+    const lp_contrast *c = &change.contrast;
+    if (isnan(c->base) || isnan(c->new))
+        return change;
+
+    change.verdict = LP_WITHIN_NOISE;
+    if (c->base == 0 && c->new == 0)
+        return change;
+
+    change.percent = 100 * (c->new / c->base - 1);
+    lp_contrast_interval(c, &change.low, &change.high);
+    change.low = 100 * (change.low - 1);
+    change.high = 100 * (change.high - 1);
+    return change;
+}
+
+void lp_forget_noise(lp_change *change)
+{
+    change->low = change->high = NAN;
+    if (!isnan(change->percent))
+        change->verdict = LP_NOISE_UNKNOWN;
+}
+
+void lp_allow_for_drift(lp_change *change, double pace)
 {
     change->least = 1 / LP_ASSUMED_DRIFT;
     change->most = LP_ASSUMED_DRIFT;
-    if (!total)
-        return;
-    const lp_contrast *own = &change->contrast, *all = &total->contrast;
+    if (pace > 0) {
+        change->least = fmax(change->least, fmin(pace, 1) / OWN_DRIFT);
+        change->most = fmin(change->most, fmax(pace, 1) * OWN_DRIFT);
+    }
+}
+
+double lp_change_chance(const lp_change *change)
+{
+    return 2 * fmin(lp_contrast_chance(&change->contrast, change->most),
+                    1 - lp_contrast_chance(&change->contrast, change->least));
+}
+
+/* The factor by which all but a row changed; 0 if that is too little to tell. */
+static double pace_of_rest(const lp_contrast *own, const lp_contrast *all)
+{
     double base = all->base - own->base, new = all->new - own->new;
-    double noise = sqrt(own->base_variance / (base * base) + own->new_variance / (new *new));
-    if (!(base >= WITNESS_SHARE * all->base &&
-          new >= WITNESS_SHARE * all->new &&noise <= WITNESS_PRECISION))
-        return;
-    change->least = fmax(change->least, fmin(new / base, 1) / OWN_DRIFT);
-    change->most = fmin(change->most, fmax(new / base, 1) * OWN_DRIFT);
+    double noise = hypot(sqrt(own->base_variance) / base, sqrt(own->new_variance) / new);
+    gboolean is_large = base / all->base >= WITNESS_SHARE && new / all->new >= WITNESS_SHARE;
+    return is_large && noise <= WITNESS_PRECISION ? new / base : 0;
+}
+
+static double pace_beside(const lp_diff *diff, const lp_change *change, unsigned index)
+{
+    const lp_diff_measure *measure = lp_diff_measure_at(diff, index);
+    if (!diff->total)
+        return measure->is_cpu_time ? diff->pace : 0;
+    if (measure->is_ipc)
+        return 0;
+    return pace_of_rest(&change->contrast, &diff->total->changes[index].contrast);
 }
 
 static lp_change change_of(const lp_diff *diff, const lp_matched_row *row, unsigned index)
@@ -53,26 +97,13 @@ static lp_change change_of(const lp_diff *diff, const lp_matched_row *row, unsig
         lp_matched_series(diff->matched, row, measure, series);
     for (unsigned side = 0; measure->is_ipc && side < LP_SIDES; side++)
         drop_if_vague(&series[side]);
-    lp_change change = {
-        lp_contrast_of(&series[LP_BASE], &series[LP_NEW]), NAN, NAN, NAN, 1, 1, LP_UNMEASURED};
-    const lp_contrast *c = &change.contrast;
-    if (isnan(c->base) || isnan(c->new))
-        return change;
-    change.verdict = LP_WITHIN_NOISE;
-    if (c->base == 0 && c->new == 0)
-        return change;
-    change.percent = 100 * (c->new / c->base - 1);
+
+    lp_change change = lp_change_between(&series[LP_BASE], &series[LP_NEW]);
     gboolean is_single = series[LP_BASE].runs.n == 1 && series[LP_NEW].runs.n == 1;
-    if (measure->is_elapsed && is_single) {
-        change.verdict = LP_NOISE_UNKNOWN;
-        return change;
-    }
-    lp_contrast_interval(c, &change.low, &change.high);
-    change.low = 100 * (change.low - 1);
-    change.high = 100 * (change.high - 1);
-    if (measure->drifts && is_single)
-        allow_for_drift(&change,
-                        diff->total && !measure->is_ipc ? &diff->total->changes[index] : NULL);
+    if (is_single && measure->is_elapsed)
+        lp_forget_noise(&change);
+    else if (is_single && measure->drifts)
+        lp_allow_for_drift(&change, pace_beside(diff, &change, index));
     return change;
 }
 
@@ -94,12 +125,6 @@ static gboolean is_tested(const lp_diff *diff, const lp_diff_row *row, unsigned 
             !(own->base + own->new < LEAST_TESTED_SHARE *(all->base + all->new)));
 }
 
-static double chance_of(const lp_change *change)
-{
-    return 2 * fmin(lp_contrast_chance(&change->contrast, change->most),
-                    1 - lp_contrast_chance(&change->contrast, change->least));
-}
-
 /* All figures of these rows are one family of tests. */
 static void give_verdicts(const lp_diff *diff, lp_diff_row *const *rows, unsigned count)
 {
@@ -107,7 +132,8 @@ static void give_verdicts(const lp_diff *diff, lp_diff_row *const *rows, unsigne
     for (unsigned row = 0; row < count; row++)
         for (unsigned i = 0; i < diff->measures->len; i++)
             if (is_tested(diff, rows[row], i))
-                g_array_append_vals(chances, &(double){chance_of(&rows[row]->changes[i])}, 1);
+                g_array_append_vals(chances, &(double){lp_change_chance(&rows[row]->changes[i])},
+                                    1);
     lp_adjust_chances((double *)chances->data, chances->len);
     const double *chance = (const double *)chances->data;
     for (unsigned row = 0; row < count; row++)
@@ -152,7 +178,8 @@ lp_diff *lp_diff_new(const lp_sides *sides, const GArray *measures, const lp_dif
     if (!matched)
         return NULL;
     lp_diff *diff = g_new(lp_diff, 1);
-    *diff = (lp_diff){measures, matched, g_ptr_array_new_with_free_func(g_free), NULL, {0, 0}};
+    *diff = (lp_diff){measures, matched, g_ptr_array_new_with_free_func(g_free),
+                      NULL,     {0, 0},  query->pace};
     for (unsigned i = 0; i < sides->profiles->len; i++)
         diff->runs[lp_side_of(sides, i)] +=
             ((const lp_profile *)sides->profiles->pdata[i])->repeats;

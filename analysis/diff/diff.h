@@ -3,7 +3,7 @@
 
 #include "analysis/diff/rows.h"
 
-/* The chance of any false alarm in a whole table, or at a gate. */
+/* The chance of any false alarm in a whole table. */
 #define LP_FALSE_ALARMS 0.05
 
 /* The factor by which a machine is assumed to drift, where no repeats tell. */
@@ -21,6 +21,18 @@ typedef struct {
     lp_verdict verdict;
 } lp_change;
 
+/* With its interval. It is within noise, unless a side lacks it. */
+lp_change lp_change_between(const lp_series *base, const lp_series *new);
+
+/* For a figure whose noise only repeats could tell. */
+void lp_forget_noise(lp_change *change);
+
+/* Sets the margin for one run a side. `pace` is the factor by which other work changed, or 0. */
+void lp_allow_for_drift(lp_change *change, double pace);
+
+/* That noise and drift have made a change so large, in either direction. */
+double lp_change_chance(const lp_change *change);
+
 typedef struct {
     const lp_matched_row *matched;
     lp_verdict verdict;  /* by the leading measures */
@@ -34,6 +46,7 @@ typedef struct {
     GPtrArray *rows;    /* of lp_diff_row: those beyond noise first, then by the size of `shift` */
     lp_diff_row *total; /* unmeasured if the rows overlap */
     unsigned runs[LP_SIDES];
+    double pace; /* the query's */
 } lp_diff;
 
 /* The sides and the measures must outlive it. */

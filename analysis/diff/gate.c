@@ -1,143 +1,54 @@
 #include "analysis/diff/gate.h"
 
+#include "analysis/diff/gate_checks.h"
 #include "analysis/diff/tabulate.h"
-#include "analysis/model/metrics.h"
-#include "analysis/model/roster.h"
-#include "analysis/query/stand_ins.h"
+#include "analysis/diff/trial.h"
 
 /* A function matters from this share of the leading measures, on the new side. */
 #define MATTERING_SHARE 0.05
 
-/* Of the samples; with more of them lost, a regression could hide. */
-#define MOST_LOST_SHARE 0.02
+/* The chance at which runs that lie apart by more than a machine drifts need no further proof. */
+#define CERTAIN_CHANCE 0.001
 
 enum { MOST_NAMED = 5 };
 
-G_GNUC_PRINTF(2, 3) static gboolean cannot(GError **error, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *cause = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED, "the gate cannot compare: %s",
-                cause);
-    return FALSE;
-}
-
-static gboolean is_whole(const lp_profile *profile)
-{
-    g_autoptr(lp_notes) missing = lp_notes_new();
-    lp_add_missing_ranks_note(missing, profile);
-
-    gboolean whole = lp_notes_count(missing) == 0 && profile->problems->len == 0;
-    for (unsigned i = 0; i < profile->parts->len; i++) {
-        const lp_part *part = profile->parts->pdata[i];
-        whole &= part->end && !part->damaged_bytes && !part->missing_chunks &&
-                 !part->missing_periods && !part->run->failure;
-    }
-    return whole;
-}
-
-/* As a shell has it; the gravest of the parts'. -1 if the program's end was not seen. */
-static int status_of(const lp_profile *profile)
-{
-    uint64_t status = 0;
-    for (unsigned i = 0; i < profile->parts->len; i++) {
-        const lp_end_record *end = ((const lp_part *)profile->parts->pdata[i])->end;
-        if (end->lacks_status)
-            return -1;
-        status = MAX(status, end->signal ? 128 + end->signal : end->status);
-    }
-    return (int)MIN(status, G_MAXINT);
-}
-
-static double samples_of(const lp_profile *profile)
-{
-    double samples = 0;
-    for (unsigned i = 0; i < profile->events->len; i++) {
-        const lp_profile_event *event = profile->events->pdata[i];
-        samples += event->period && !event->missing ? event->total / (double)event->period : 0;
-    }
-    return samples;
-}
-
-static gboolean check_profile(const lp_gate *gate, const lp_profile *profile,
-                              const lp_profile *first, const lp_diff_measure *lead, GError **error)
-{
-    const char *dir = profile->name;
-    if (!is_whole(profile))
-        return cannot(error, "%s is incomplete or damaged; 'lastprof report' says how", dir);
-    if (status_of(profile) != status_of(first) && MIN(status_of(profile), status_of(first)) >= 0)
-        return cannot(error, "the program ended with status %d in %s, but with %d in %s",
-                      status_of(profile), dir, status_of(first), first->name);
-    if (!gate->has_event && lp_has_stand_ins(profile) != lp_has_stand_ins(first))
-        return cannot(error, "only one of %s and %s is simulated; --event chooses another event",
-                      first->name, dir);
-    if (profile->job_size == first->job_size && profile->ranks->len != first->ranks->len)
-        return cannot(error, "%s and %s hold different parts of their jobs; use the same --ranks",
-                      first->name, dir);
-    if (!lead->stands_in && (!lp_event_is_sound(lp_profile_column(profile, lead->column)) ||
-                             profile->lost > MOST_LOST_SHARE * samples_of(profile)))
-        return cannot(error, "samples of %s were lost or throttled; lower the rate with -F", dir);
-    return TRUE;
-}
-
-static gboolean check_sides(const lp_gate *gate, const lp_sides *sides, const lp_diff_measure *lead,
-                            GError **error)
-{
-    for (unsigned i = 0; i < sides->profiles->len; i++)
-        if (!check_profile(gate, sides->profiles->pdata[i], sides->profiles->pdata[0], lead, error))
-            return FALSE;
-    g_autofree char *unlike = lp_unlike_stretches(sides);
-    if (unlike)
-        return cannot(error, "%s", unlike);
-    const lp_profile *first = sides->profiles->pdata[0];
-    if (!gate->has_event && !lead->stands_in && !lead->is_time &&
-        lp_profile_column(first, lead->column) != lp_profile_role(first, "cycles"))
-        return cannot(error,
-                      "the recordings share neither cycles nor a clock; --event %s judges "
-                      "by that",
-                      lead->column);
-    if (lead->drifts && !lp_sides_share_cpu(sides))
-        return cannot(error,
-                      "%s is from different CPUs; record both sides on one machine, or "
-                      "with --simulate",
-                      lead->column);
-    return TRUE;
-}
-
-static gboolean check_amounts(const lp_diff *diff, GError **error)
-{
-    const lp_diff_measure *lead = lp_diff_measure_at(diff, 0);
-    const lp_profile *first = lp_side_first(diff->matched->sides, LP_BASE);
-    const lp_profile_event *event = lp_profile_column(first, lead->column);
-    gboolean any = FALSE;
-    for (unsigned i = 0; i < diff->rows->len; i++)
-        any |= ((const lp_diff_row *)diff->rows->pdata[i])->verdict != LP_UNMEASURED;
-    const lp_contrast *all = &diff->total->changes[0].contrast;
-    if (!any || (!diff->matched->rows_overlap && diff->total->verdict == LP_UNMEASURED))
-        return cannot(error, "there is no %s of compute activity to judge", lead->column);
-    if (lead->is_elapsed && !lp_diff_has_repeats(diff))
-        return cannot(error, "one run a side does not tell the noise of %s; record with --repeat",
-                      lead->column);
-    gboolean is_work =
-        (lead->is_time && !lead->is_elapsed) || lead->stands_in || event->unit == LP_UNIT_CYCLES;
-    if (is_work && (all->base == 0 || all->new == 0))
-        return cannot(error, "the %s side has no %s in compute activity",
-                      all->base == 0 ? "base" : "new", lead->column);
-    double most = fmax(all->base * diff->runs[LP_BASE], all->new * diff->runs[LP_NEW]);
-    const double *usual = diff->matched->usual->pdata[0];
-    if (is_work && most < LP_LEAST_SAMPLES * usual[event->index])
-        return cannot(error, "both sides have fewer than %d samples of %s; run longer, or raise -F",
-                      LP_LEAST_SAMPLES, lead->column);
-    return TRUE;
-}
-
+/* What a trial is about: a measure in a row of a diff, or else a time. */
 typedef struct {
     const lp_diff *diff;
     const lp_diff_row *row;
     unsigned measure;
+    lp_time time;
 } suspect;
+
+typedef struct {
+    const lp_gate *gate;
+    double limit; /* as a factor */
+    const lp_diff *diff;
+    const lp_times *times;
+    GArray *suspects, *trials; /* side by side */
+} hearing;
+
+static const suspect *suspect_at(const hearing *h, unsigned index)
+{
+    return &g_array_index(h->suspects, suspect, index);
+}
+
+static const lp_trial *trial_at(const hearing *h, unsigned index)
+{
+    return &g_array_index(h->trials, lp_trial, index);
+}
+
+static void add_row(const hearing *h, const lp_diff *diff, const lp_diff_row *row, unsigned measure)
+{
+    lp_trial trial = {.contrast = row->changes[measure].contrast,
+                      .drift = row->changes[measure].most,
+                      .is_total = row == diff->total,
+                      .is_simulated = lp_diff_measure_at(diff, measure)->stands_in};
+    suspect about = {.diff = diff, .row = row, .measure = measure};
+
+    g_array_append_val(h->trials, trial);
+    g_array_append_val(h->suspects, about);
+}
 
 static double priced(const lp_diff *diff, const lp_diff_row *row, unsigned measure)
 {
@@ -146,7 +57,7 @@ static double priced(const lp_diff *diff, const lp_diff_row *row, unsigned measu
 
 /* A function that the base lacks may only have been renamed or split off, so it counts in the
  * total alone. */
-static void add_suspects(GArray *suspects, const lp_diff *diff, gboolean with_total)
+static void add_rows(const hearing *h, const lp_diff *diff, gboolean with_total)
 {
     unsigned leading = 0;
     double whole = 0;
@@ -159,8 +70,53 @@ static void add_suspects(GArray *suspects, const lp_diff *diff, gboolean with_to
             if (row->changes[i].verdict != LP_UNMEASURED &&
                 (row == diff->total || row->changes[0].contrast.base > 0) &&
                 (!(priced(diff, row, i) < MATTERING_SHARE * whole) || (r == rows && i == 0)))
-                g_array_append_vals(suspects, &(suspect){diff, row, i}, 1);
+                add_row(h, diff, row, i);
     }
+}
+
+static gboolean exceeds_limit(const hearing *h, lp_time time)
+{
+    return h->times->of[time].change.percent > h->gate->percent;
+}
+
+/* Whether the elapsed time would have kept to the limit if the program had had its CPUs. */
+static gboolean was_only_hindered(const hearing *h)
+{
+    return lp_time_is_telling(h->times, LP_TIME_UNHINDERED) &&
+           !exceeds_limit(h, LP_TIME_UNHINDERED);
+}
+
+static void add_time(const hearing *h, lp_time time)
+{
+    if (!lp_time_is_telling(h->times, time))
+        return;
+
+    /* Elapsed time is judged without the waiting for a CPU, which is the machine's doing. */
+    gboolean is_elapsed = time == LP_TIME_ELAPSED;
+    gboolean is_hindered = is_elapsed && was_only_hindered(h);
+    gboolean takes_unhindered = is_elapsed && !is_hindered && exceeds_limit(h, time) &&
+                                lp_time_is_telling(h->times, LP_TIME_UNHINDERED);
+    const lp_time_change *own = &h->times->of[takes_unhindered ? LP_TIME_UNHINDERED : time];
+
+    /* The pace of compute says nothing of the kernel's, or of a disk's. */
+    double drift = time == LP_TIME_SLOWEST_RANK ? own->least_rise.most : LP_ASSUMED_DRIFT;
+    double chance = lp_contrast_chance(&own->least_rise.contrast, drift * h->limit);
+    gboolean has_repeats = lp_diff_has_repeats(h->diff);
+
+    lp_trial trial = {.contrast = own->change.contrast,
+                      .drift = has_repeats ? 1 : drift,
+                      .is_total = TRUE,
+                      .is_certain = chance < CERTAIN_CHANCE,
+                      .cannot_fail = is_hindered || (is_elapsed && !has_repeats)};
+    g_array_append_val(h->trials, trial);
+    g_array_append_vals(h->suspects, &(suspect){.time = time}, 1);
+}
+
+/* The one native run beside a simulation would make that gate as unsteady as a timed one. */
+static gboolean judges_times(const hearing *h)
+{
+    gboolean is_narrowed = h->gate->has_event || (h->gate->where && *h->gate->where);
+    return !is_narrowed && !lp_diff_measure_at(h->diff, 0)->stands_in;
 }
 
 static char *describe(const lp_diff *diff, const lp_diff_row *row, unsigned index)
@@ -187,33 +143,167 @@ static const lp_diff_row *largest_rise(const lp_diff *diff, unsigned index)
     return largest;
 }
 
-static void say_failure(const lp_gate *gate, suspect s, gboolean is_first, GPtrArray *said)
+static double rise_ns(const lp_times *times, lp_time time)
 {
-    const lp_diff *diff = s.diff;
-    g_autofree char *what = describe(diff, s.row, s.measure);
-    const lp_diff_row *cause =
-        is_first && s.row == diff->total ? largest_rise(diff, s.measure) : NULL;
-    g_autofree char *why = cause ? describe(diff, cause, s.measure) : NULL;
-    g_ptr_array_add(said, g_strdup_printf("Gate of %g%% failed: %s%s%s.", gate->percent, what,
-                                          why ? "; above all, " : "", why ? why : ""));
+    const lp_contrast *contrast = &times->of[time].change.contrast;
+    return lp_time_is_telling(times, time) ? contrast->new - contrast->base : 0;
 }
 
-static void say_pass(const lp_gate *gate, const lp_diff *diff, GPtrArray *said)
+/* The part of a time that rose most; LP_TIMES if none did. */
+static lp_time largest_part(const lp_times *times, lp_time whole)
 {
-    const lp_change *total = &diff->total->changes[0];
+    static const struct {
+        lp_time time;
+        gboolean is_cpu_time;
+    } parts[] = {
+        {LP_TIME_COMPUTE, TRUE}, {LP_TIME_WAITING, TRUE},   {LP_TIME_KERNEL, TRUE},
+        {LP_TIME_SYSTEM, TRUE},  {LP_TIME_UNSAMPLED, TRUE}, {LP_TIME_NOT_RUNNING, FALSE},
+        {LP_TIME_QUEUED, FALSE}, {LP_TIME_BLOCKED, FALSE},
+    };
+
+    if (whole == LP_TIME_SLOWEST_RANK) {
+        gboolean is_uneven = 2 * rise_ns(times, LP_TIME_IMBALANCE) > rise_ns(times, whole);
+        return is_uneven ? LP_TIME_IMBALANCE : LP_TIME_COMPUTE;
+    }
+
+    lp_time largest = LP_TIMES;
+    double most_ns = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        gboolean belongs = parts[i].is_cpu_time || whole == LP_TIME_ELAPSED;
+        if (belongs && rise_ns(times, parts[i].time) > most_ns) {
+            largest = parts[i].time;
+            most_ns = rise_ns(times, largest);
+        }
+    }
+    return largest;
+}
+
+static char *describe_time(const lp_times *times, lp_time time)
+{
+    const lp_time_kind *kind = &lp_time_kinds[time];
+    g_autofree char *change = lp_change_text(&kind->measure, &times->of[time].change);
+    return g_strdup_printf("%s went from %s", kind->label, change);
+}
+
+/* Where a total's rise went; NULL for a function, or if that is not known. */
+static char *describe_cause(const hearing *h, const suspect *s)
+{
+    if (s->diff && s->row != s->diff->total)
+        return NULL;
+
+    lp_time part = s->diff ? LP_TIME_COMPUTE : largest_part(h->times, s->time);
+    const lp_diff_row *row = part == LP_TIME_COMPUTE ? largest_rise(h->diff, s->measure) : NULL;
+    if (row)
+        return describe(h->diff, row, s->measure);
+    return s->diff || part == LP_TIMES ? NULL : describe_time(h->times, part);
+}
+
+static char *describe_suspect(const hearing *h, unsigned index)
+{
+    const suspect *s = suspect_at(h, index);
+    g_autofree char *what =
+        s->diff ? describe(s->diff, s->row, s->measure) : describe_time(h->times, s->time);
+    g_autofree char *cause = describe_cause(h, s);
+    return g_strconcat(what, cause ? "; above all, " : NULL, cause, NULL);
+}
+
+/* Returns whether any has failed. */
+static gboolean say_failures(const hearing *h, GPtrArray *said)
+{
+    unsigned failures = 0, named_rows = 0;
+    for (unsigned i = 0; i < h->trials->len && named_rows < MOST_NAMED; i++) {
+        if (trial_at(h, i)->outcome != LP_TRIAL_FAILS)
+            continue;
+
+        g_autofree char *what = describe_suspect(h, i);
+        g_ptr_array_add(said, g_strdup_printf("Gate of %g%% failed: %s.", h->gate->percent, what));
+        named_rows += suspect_at(h, i)->diff != NULL;
+        failures++;
+    }
+    return failures > 0;
+}
+
+/* As in lp_trial_runs_needed. */
+static unsigned runs_needed(const hearing *h, unsigned index)
+{
+    if (trial_at(h, index)->cannot_fail)
+        return 0;
+    return lp_trial_runs_needed(trial_at(h, index), h->trials->len, h->limit,
+                                h->diff->runs[LP_BASE], h->diff->runs[LP_NEW]);
+}
+
+/* The open trial that the fewest runs would decide, or else the first; -1 if none is open. */
+static int nearest_open(const hearing *h)
+{
+    int nearest = -1;
+    unsigned fewest = G_MAXUINT;
+    for (unsigned i = 0; i < h->trials->len; i++) {
+        if (trial_at(h, i)->outcome != LP_TRIAL_IS_OPEN)
+            continue;
+
+        unsigned runs = lp_diff_has_repeats(h->diff) ? runs_needed(h, i) : 0;
+        if (runs == 0)
+            runs = LP_MOST_ADVISED_RUNS + 1 + trial_at(h, i)->cannot_fail;
+        if (runs < fewest) {
+            nearest = (int)i;
+            fewest = runs;
+        }
+    }
+    return nearest;
+}
+
+static char *advise(const hearing *h, unsigned index)
+{
+    if (trial_at(h, index)->cannot_fail)
+        return g_strdup("That is the waiting for a CPU, which more runs would not decide; record "
+                        "on a quieter machine, or with --simulate.");
+
+    unsigned needed = runs_needed(h, index);
+    if (needed == 0)
+        return g_strdup_printf("It is so near the limit that %d more runs a side might not "
+                               "decide; record with --simulate.",
+                               LP_MOST_ADVISED_RUNS);
+
+    unsigned more = needed - MIN(h->diff->runs[LP_BASE], h->diff->runs[LP_NEW]);
+    return g_strdup_printf("That may be noise; about %u more run%s a side would decide.", more,
+                           more == 1 ? "" : "s");
+}
+
+static gboolean check_decided(const hearing *h, GError **error)
+{
+    int open = nearest_open(h);
+    if (open < 0)
+        return TRUE;
+
+    g_autofree char *what = describe_suspect(h, open);
+    if (!lp_diff_has_repeats(h->diff))
+        return lp_gate_cannot(error,
+                              "%s. One run a side cannot tell that from noise; record with "
+                              "--repeat 10, or with --simulate",
+                              what);
+
+    g_autofree char *advice = advise(h, open);
+    g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
+                "Gate of %g%% undecided: %s. %s", h->gate->percent, what, advice);
+    return FALSE;
+}
+
+static void say_pass(const hearing *h, GPtrArray *said)
+{
     GString *text = g_string_new(NULL);
     g_string_printf(text,
-                    "Gate of %g%% passed: nothing that matters is worse by more than that "
-                    "beyond noise",
-                    gate->percent);
-    g_autofree char *what = describe(diff, diff->total, 0);
-    if (!diff->matched->rows_overlap)
+                    "Gate of %g%% passed: no total that it judges rose by more than that, and no "
+                    "function did beyond noise",
+                    h->gate->percent);
+    g_autofree char *what = describe(h->diff, h->diff->total, 0);
+    if (!h->diff->matched->rows_overlap)
         g_string_append_printf(text, "; %s", what);
     g_string_append_c(text, '.');
-    if (total->most > 1)
-        g_string_append_printf(text, " With one run a side, the total must rise by %.0f%% to fail.",
-                               total->most * (100 + gate->percent) - 100);
-    else if (total->high > gate->percent)
+
+    const lp_change *total = &h->diff->total->changes[0];
+    if (lp_diff_measure_at(h->diff, 0)->stands_in)
+        g_string_append(text, " Only the simulated counts are judged, and not the times.");
+    else if (total->most > 1 || total->high > h->gate->percent)
         g_string_append(text, " The noise could hide a larger rise; add repeats.");
     g_ptr_array_add(said, g_string_free(text, FALSE));
 }
@@ -263,36 +353,51 @@ static lp_diff *compare_scripts(const lp_sides *sides, const GArray *measures, l
 }
 
 gboolean lp_gate_judge(const lp_gate *gate, const lp_sides *sides, const GArray *measures,
-                       gboolean *passed, GPtrArray *said, GError **error)
+                       const lp_times *times, gboolean *passed, GPtrArray *said, GError **error)
 {
     const lp_diff_measure *lead = &g_array_index(measures, lp_diff_measure, 0);
-    if (!check_sides(gate, sides, lead, error))
+    if (!lp_gate_check_sides(sides, lead, gate->has_event, error))
         return FALSE;
+
     gboolean has_code =
         !(lp_profile_column(sides->profiles->pdata[0], lead->column)->lacks & LP_LACKS_CODE);
     g_autoptr(GPtrArray) where = conditions_of(gate, sides, has_code);
     lp_diff_query query = {.by = has_code ? NULL : LP_BY_TOTAL, .where = (char **)where->pdata};
     g_autoptr(lp_diff) diff = lp_diff_new(sides, measures, &query, error);
-    if (!diff || !check_amounts(diff, error))
+    if (!diff)
         return FALSE;
-    g_autoptr(lp_diff) scripts = has_code ? compare_scripts(sides, measures, query) : NULL;
+
     g_autoptr(GArray) suspects = g_array_new(FALSE, FALSE, sizeof(suspect));
-    if (scripts)
-        add_suspects(suspects, scripts, FALSE);
-    add_suspects(suspects, diff, TRUE);
-    g_autofree double *chances = g_new(double, suspects->len + 1);
-    for (unsigned i = 0; i < suspects->len; i++) {
-        suspect s = g_array_index(suspects, suspect, i);
-        const lp_change *change = &s.row->changes[s.measure];
-        chances[i] =
-            lp_contrast_chance(&change->contrast, change->most * (1 + gate->percent / 100));
+    g_autoptr(GArray) trials = g_array_new(FALSE, FALSE, sizeof(lp_trial));
+    hearing h = {gate, 1 + gate->percent / 100, diff, times, suspects, trials};
+    if (judges_times(&h)) {
+        add_time(&h, LP_TIME_ELAPSED);
+        add_time(&h, LP_TIME_CPU);
+        add_time(&h, LP_TIME_SLOWEST_RANK);
     }
-    lp_adjust_chances(chances, suspects->len);
-    unsigned failures = 0;
-    for (unsigned i = 0; i < suspects->len && failures < MOST_NAMED; i++)
-        if (chances[i] < LP_FALSE_ALARMS)
-            say_failure(gate, g_array_index(suspects, suspect, i), failures++ == 0, said);
-    if ((*passed = failures == 0))
-        say_pass(gate, diff, said);
+
+    /* The times can fail a program that has too few samples, but they cannot pass it. */
+    g_autoptr(GError) too_little = NULL;
+    gboolean has_enough = lp_gate_check_amounts(diff, &too_little);
+    g_autoptr(lp_diff) scripts =
+        has_enough && has_code ? compare_scripts(sides, measures, query) : NULL;
+    if (scripts)
+        add_rows(&h, scripts, FALSE);
+    if (has_enough)
+        add_rows(&h, diff, TRUE);
+
+    lp_trials_decide((lp_trial *)trials->data, trials->len, h.limit);
+    *passed = FALSE;
+    if (say_failures(&h, said))
+        return TRUE;
+    if (!has_enough) {
+        g_propagate_error(error, g_steal_pointer(&too_little));
+        return FALSE;
+    }
+    if (!check_decided(&h, error))
+        return FALSE;
+
+    say_pass(&h, said);
+    *passed = TRUE;
     return TRUE;
 }

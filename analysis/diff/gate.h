@@ -1,7 +1,7 @@
 /* Whether the new side is worse than allowed. docs/diff.md has the rules. */
 #pragma once
 
-#include "analysis/diff/measures.h"
+#include "analysis/diff/times.h"
 
 typedef struct {
     double percent;     /* the rise that is allowed */
@@ -9,7 +9,8 @@ typedef struct {
     gboolean has_event; /* the user chose the leading measure */
 } lp_gate;
 
-/* Judges the leading measures, and appends its sentences to `said`, an array of char *. Fails
- * with an error if the sides cannot be compared, which is never a pass. */
+/* Judges the leading measures and the times, and appends its sentences to `said`, an array of
+ * char *. Fails with an error if the sides cannot be compared or the runs are too few to decide,
+ * which is never a pass. */
 gboolean lp_gate_judge(const lp_gate *gate, const lp_sides *sides, const GArray *measures,
-                       gboolean *passed, GPtrArray *said, GError **error);
+                       const lp_times *times, gboolean *passed, GPtrArray *said, GError **error);

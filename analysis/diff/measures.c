@@ -60,6 +60,8 @@ static lp_diff_measure measure_of(const lp_profile *profile, const lp_profile_ev
     return (lp_diff_measure){.column = event->column,
                              .is_time = is_time,
                              .is_elapsed = is_time && event->source == LP_EXACT,
+                             .is_cpu_time = (is_time || event->unit == LP_UNIT_CYCLES) &&
+                                            event->source != LP_EXACT,
                              .drifts = is_time || lp_profile_multiplexed(event) ||
                                        ((event->hardware || event->formula) && !follows_code),
                              .stands_in = lp_stands_in(event->provenance)};

@@ -22,13 +22,14 @@ static inline const lp_profile *lp_side_first(const lp_sides *sides, lp_side sid
 
 typedef struct {
     const char *column;
-    gboolean is_time;    /* in nanoseconds */
-    gboolean is_elapsed; /* such as waits: one long one can be most of it, so only repeats tell its
-                            noise */
-    gboolean is_ipc;     /* it does not add up, and more is better */
-    gboolean drifts;     /* with the machine's speed and load */
-    gboolean stands_in;  /* it comes from a simulation or a model, of which there is one run */
-    double cost;         /* of one, among those that lead together; 0 if it does not lead */
+    gboolean is_time;     /* in nanoseconds */
+    gboolean is_elapsed;  /* such as waits: one long one can be most of it, so only repeats tell its
+                             noise */
+    gboolean is_cpu_time; /* a clock or cycles */
+    gboolean is_ipc;      /* it does not add up, and more is better */
+    gboolean drifts;      /* with the machine's speed and load */
+    gboolean stands_in;   /* it comes from a simulation or a model, of which there is one run */
+    double cost;          /* of one, among those that lead together; 0 if it does not lead */
 } lp_diff_measure;
 
 /* Of lp_diff_measure, those that lead first: `event`, or else the simulated instructions and

@@ -9,6 +9,7 @@ typedef struct {
     const char *by;     /* as in lp_query, or LP_BY_TOTAL */
     char *const *where; /* as in lp_query */
     gboolean by_calls;  /* in place of `by`: a row per call, which includes its callees */
+    double pace;        /* the factor by which all compute time changed; 0 if it is not known */
 } lp_diff_query;
 
 #define LP_BY_TOTAL "total"

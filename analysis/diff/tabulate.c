@@ -28,6 +28,69 @@ static void add_measure_columns(lp_table *table, const lp_diff_measure *measure)
     lp_table_add_column(table, verdict);
 }
 
+/* Returns the next cell. */
+static lp_cell *put_change(lp_cell *cell, const lp_change *c)
+{
+    double figures[] = {c->contrast.base, c->contrast.new, c->percent, c->low, c->high};
+    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
+        *cell++ = lp_number(figures[i]);
+    *cell++ = lp_text(lp_verdict_names[c->verdict]);
+    return cell;
+}
+
+lp_table *lp_tabulate_times(const lp_times *times)
+{
+    lp_table *table = lp_table_new();
+    lp_column amount = {.name = "base", .type = LP_INTEGER, .unit = LP_UNIT_NS};
+    lp_column change = {.name = "change", .type = LP_REAL, .decimals = 2, .unit = LP_UNIT_PERCENT};
+
+    lp_table_add_column(table, (lp_column){.name = "total", .type = LP_TEXT, .role = LP_ROLE_KEY});
+    lp_table_add_column(table, amount);
+    amount.name = "new";
+    lp_table_add_column(table, amount);
+    lp_table_add_column(table, change);
+    lp_table_add_column(table, lp_low_column(change));
+    lp_table_add_column(table, lp_high_column(change));
+    lp_table_add_column(table, (lp_column){.name = "verdict", .type = LP_TEXT});
+
+    for (lp_time time = 0; time < LP_SHOWN_TIMES; time++) {
+        lp_cell *cells = lp_table_add_row(table);
+        cells[0] = lp_text(lp_time_kinds[time].measure.column);
+        put_change(cells + 1, &times->of[time].change);
+    }
+    return table;
+}
+
+void lp_add_time_columns(lp_table *table, const lp_times *times)
+{
+    for (lp_time time = 0; time < LP_SHOWN_TIMES; time++) {
+        const lp_diff_measure *measure = &lp_time_kinds[time].measure;
+        gboolean is_an_events_name =
+            lp_table_find(table, measure_column(measure, "_base", LP_UNIT_NS).name) >= 0;
+        if (is_an_events_name)
+            continue;
+
+        unsigned first = table->columns->len;
+        add_measure_columns(table, measure);
+        for (unsigned row = 0; row < table->rows->len; row++)
+            put_change((lp_cell *)table->rows->pdata[row] + first, &times->of[time].change);
+    }
+}
+
+void lp_add_time_notes(lp_notes *notes, const lp_times *times)
+{
+    for (lp_time time = 0; time < LP_SHOWN_TIMES; time++) {
+        if (!lp_time_is_telling(times, time))
+            continue;
+
+        const lp_time_kind *kind = &lp_time_kinds[time];
+        const char *verdict = lp_verdict_names[times->of[time].change.verdict];
+        g_autofree char *change = lp_change_text(&kind->measure, &times->of[time].change);
+        lp_note_add(notes, LP_ON_COMPARISON, LP_REMARK, "%s: from %s%s%s.", kind->label, change,
+                    verdict ? ", " : "", verdict ? verdict : "");
+    }
+}
+
 lp_table *lp_tabulate_diff(const lp_diff *diff)
 {
     const GPtrArray *keys = diff->matched->keys;
@@ -43,13 +106,8 @@ lp_table *lp_tabulate_diff(const lp_diff *diff)
         lp_cell *cell =
             mempcpy(lp_table_add_row(table), row->matched->cells, keys->len * sizeof *cell);
         *cell++ = lp_text(lp_verdict_names[row->verdict]);
-        for (unsigned i = 0; i < diff->measures->len; i++) {
-            const lp_change *c = &row->changes[i];
-            double figures[] = {c->contrast.base, c->contrast.new, c->percent, c->low, c->high};
-            for (size_t j = 0; j < G_N_ELEMENTS(figures); j++)
-                *cell++ = lp_number(figures[j]);
-            *cell++ = lp_text(lp_verdict_names[c->verdict]);
-        }
+        for (unsigned i = 0; i < diff->measures->len; i++)
+            cell = put_change(cell, &row->changes[i]);
     }
     return table;
 }

@@ -1,11 +1,21 @@
 /* A comparison as a table, and its figures in words. */
 #pragma once
 
-#include "analysis/diff/diff.h"
+#include "analysis/diff/times.h"
 
 /* The keys, `verdict`, and for each measure X_base, X_new, X_change (in percent), X_change_low,
  * X_change_high and X_verdict. Its rows are those of the diff; it has no notes. */
 lp_table *lp_tabulate_diff(const lp_diff *diff);
+
+/* A row for each time, whether it is known or not: `total`, `base`, `new`, `change`, `change_low`,
+ * `change_high` and `verdict`. */
+lp_table *lp_tabulate_times(const lp_times *times);
+
+/* Gives a diff's table of one row the columns of each time, as for a measure. */
+void lp_add_time_columns(lp_table *table, const lp_times *times);
+
+/* Appends a sentence on each time that both sides have. */
+void lp_add_time_notes(lp_notes *notes, const lp_times *times);
 
 /* Appends what is amiss with each recording. */
 void lp_add_side_warnings(lp_notes *notes, const lp_sides *sides);

@@ -8,6 +8,7 @@
 #include "plots/console/diff_text.h"
 #include "plots/figures/diff_plots.h"
 #include "plots/files/disclosure.h"
+#include "plots/tables/json.h"
 
 enum { EXIT_REGRESSION = 3 };
 enum { ROWS_FOR_PEOPLE = 15, FUNCTIONS_FOR_PEOPLE = 6 };
@@ -147,19 +148,36 @@ static void print_table(const request *r, lp_table *table, const lp_notes *notes
         lp_say_notes(table->notes);
 }
 
-static void print_diff(const request *r, const lp_diff *diff, const lp_notes *notes)
+static void print_json(lp_table *table, const lp_times *times, const lp_notes *notes)
+{
+    g_autoptr(lp_table) totals = lp_tabulate_times(times);
+    lp_notes_copy(table->notes, notes, LP_REMARK, NULL);
+    lp_json_write_with(table, "totals", totals, stdout);
+    fflush(stdout);
+}
+
+static void print_diff(const request *r, const lp_diff *diff, const lp_times *times,
+                       const lp_notes *notes)
 {
     if (r->format->for_people) {
-        lp_diff_print(diff, r->format,
+        lp_diff_print(diff, times, r->format,
                       isnan(r->top) ? ROWS_FOR_PEOPLE : (unsigned)fmin(r->top, G_MAXINT), notes,
                       stdout);
         fflush(stdout);
         return;
     }
+
     g_autoptr(lp_table) table = lp_tabulate_diff(diff);
+    if (diff->matched->keys->len == 0)
+        lp_add_time_columns(table, times);
     if (r->top < table->rows->len)
         lp_table_keep_top(table, (unsigned)r->top);
-    print_table(r, table, notes);
+
+    lp_add_time_notes(table->notes, times);
+    if (r->format->write == lp_json_write)
+        print_json(table, times, notes);
+    else
+        print_table(r, table, notes);
 }
 
 static gboolean publish(lp_destination *to, const lp_sides *sides, GPtrArray *warnings,
@@ -175,12 +193,13 @@ static gboolean publish(lp_destination *to, const lp_sides *sides, GPtrArray *wa
 }
 
 /* Without stacks the graph is flat, but for inlined calls. */
-static gboolean write_plots(const request *r, const lp_diff *diff, GError **error)
+static gboolean write_plots(const request *r, const lp_diff *diff, const lp_times *times,
+                            GError **error)
 {
     const lp_sides *sides = diff->matched->sides;
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(lp_destination) to = lp_destination_open(r->output, "diff", error);
-    if (!to || !lp_diff_plot(diff, to, warnings, error))
+    if (!to || !lp_diff_plot(diff, times, to, warnings, error))
         return FALSE;
 
     unsigned stacked = 0, counted = 0;
@@ -210,21 +229,27 @@ static int compare(const request *r, const lp_sides *sides, lp_notes *notes)
     g_autoptr(GError) error = NULL, undecided = NULL;
     g_autofree char *by = lp_join_values(r->by);
     g_autoptr(GArray) measures = lp_shared_measures(sides, r->event, notes, &error);
-    lp_diff_query query = {.by = by, .where = r->where};
-    g_autoptr(lp_diff) diff = measures ? lp_diff_new(sides, measures, &query, &error) : NULL;
+    g_autoptr(lp_times) times = measures ? lp_compare_times(sides, &error) : NULL;
+    if (!times)
+        return lp_fail(error);
+
+    lp_diff_query query = {.by = by, .where = r->where, .pace = r->where ? 0 : times->pace};
+    g_autoptr(lp_diff) diff = lp_diff_new(sides, measures, &query, &error);
     if (!diff)
         return lp_fail(error);
     lp_add_diff_notes(notes, diff);
+
     gboolean passed = TRUE;
     g_autoptr(GPtrArray) said = g_ptr_array_new_with_free_func(g_free);
     lp_gate gate = {r->gate, r->where, r->event != NULL};
-    if (r->gate_text && !lp_gate_judge(&gate, sides, measures, &passed, said, &undecided))
+    if (r->gate_text && !lp_gate_judge(&gate, sides, measures, times, &passed, said, &undecided))
         g_ptr_array_add(said, g_strdup(undecided->message));
     /* These formats tend to go to a file, whose reader never sees stderr. */
     if (r->format->holds_notes && r->format != lp_parse_format(NULL, NULL))
         add_sentences(notes, said);
-    print_diff(r, diff, notes);
-    int status = r->output && !write_plots(r, diff, &error) ? lp_fail(error) : 0;
+
+    print_diff(r, diff, times, notes);
+    int status = r->output && !write_plots(r, diff, times, &error) ? lp_fail(error) : 0;
     lp_say_all(said);
     return undecided ? LP_EXIT_FAILURE : passed ? status : EXIT_REGRESSION;
 }

@@ -84,9 +84,26 @@ static void print_sentence(const lp_format *format, const char *text, FILE *out)
     }
 }
 
-void lp_diff_print(const lp_diff *diff, const lp_format *format, unsigned top,
-                   const lp_notes *notes, FILE *out)
+static void print_times(const lp_times *times, const lp_format *format, FILE *out)
 {
+    g_autoptr(lp_table) table = new_section("whole run");
+    for (lp_time time = 0; time < LP_SHOWN_TIMES; time++) {
+        const lp_time_kind *kind = &lp_time_kinds[time];
+        if (lp_time_is_telling(times, time))
+            add_line(table, &kind->measure, &times->of[time].change, kind->label);
+    }
+
+    if (table->rows->len > 0) {
+        format->write(table, out);
+        fputc('\n', out);
+    }
+}
+
+void lp_diff_print(const lp_diff *diff, const lp_times *times, const lp_format *format,
+                   unsigned top, const lp_notes *notes, FILE *out)
+{
+    print_times(times, format, out);
+
     g_autoptr(lp_table) totals = new_section("total of");
     for (unsigned i = 0; i < diff->measures->len; i++) {
         const lp_diff_measure *measure = lp_diff_measure_at(diff, i);

@@ -83,13 +83,28 @@ static unsigned set_rows(GString *script, const lp_diff *diff, const lp_table *t
     return count;
 }
 
-gboolean lp_diff_plot(const lp_diff *diff, lp_destination *to, GPtrArray *warnings, GError **error)
+/* The bars show only what was sampled, so the times of the whole runs come first. */
+static char *title_of(const lp_diff *diff, const lp_times *times, unsigned measure)
+{
+    GString *title = g_string_new(NULL);
+    for (lp_time time = LP_TIME_ELAPSED; time <= LP_TIME_CPU; time++) {
+        g_autofree char *percent = lp_percent_text(times->of[time].change.percent);
+        if (lp_time_is_telling(times, time) && !lp_diff_measure_at(diff, measure)->stands_in)
+            g_string_append_printf(title, "%s %s; ", lp_time_kinds[time].label, percent);
+    }
+
+    g_autofree char *headline = lp_diff_headline(diff, measure);
+    return g_string_free(g_string_append(title, headline), FALSE);
+}
+
+gboolean lp_diff_plot(const lp_diff *diff, const lp_times *times, lp_destination *to,
+                      GPtrArray *warnings, GError **error)
 {
     const lp_sides *sides = diff->matched->sides;
     unsigned index = measure_to_draw(diff);
     const lp_diff_measure *measure = lp_diff_measure_at(diff, index);
     g_autoptr(lp_table) table = lp_tabulate_diff(diff);
-    g_autofree char *headline = lp_diff_headline(diff, index);
+    g_autofree char *headline = title_of(diff, times, index);
     g_autofree char *caption = g_strdup_printf(
         "Before: %s (%u run%s). After: %s (%u run%s).", lp_side_first(sides, LP_BASE)->folder->dir,
         diff->runs[LP_BASE], diff->runs[LP_BASE] == 1 ? "" : "s",
@@ -100,7 +115,10 @@ gboolean lp_diff_plot(const lp_diff *diff, lp_destination *to, GPtrArray *warnin
     lp_script_set_number(script, "is_time", measure->is_time);
     lp_script_set_number(script, "repeated", lp_diff_has_repeats(diff));
     unsigned count = set_rows(script, diff, table, index);
-    return lp_figure_write("diff", table, count ? script->str : NULL, to, warnings, error);
+
+    g_autoptr(lp_table) totals = lp_tabulate_times(times);
+    return lp_figure_write("diff_totals", totals, NULL, to, warnings, error) &&
+           lp_figure_write("diff", table, count ? script->str : NULL, to, warnings, error);
 }
 
 gboolean lp_scaling_plot(const lp_scaling *scaling, const char *command, lp_destination *to,

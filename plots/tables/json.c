@@ -41,19 +41,39 @@ static json_t *object_of(const lp_table *table, const json_t *names, const lp_ce
     return object;
 }
 
-void lp_json_write(const lp_table *table, FILE *out)
+static json_t *names_of(const lp_table *table)
 {
-    json_t *names = json_array(), *notes = json_array();
+    json_t *names = json_array();
     for (unsigned i = 0; i < table->columns->len; i++)
         json_array_append_new(names, string_of(lp_table_column(table, i)->name));
+    return names;
+}
+
+static void write_rows(const char *name, const lp_table *table, FILE *out)
+{
+    json_t *names = names_of(table);
+    fprintf(out, ",\n \"%s\": [", name);
+    for (unsigned i = 0; i < table->rows->len && !ferror(out); i++)
+        write_value(i > 0 ? ",\n  " : "\n  ", object_of(table, names, table->rows->pdata[i]), out);
+    fputc(']', out);
+    json_decref(names);
+}
+
+void lp_json_write_with(const lp_table *table, const char *name, const lp_table *second, FILE *out)
+{
+    json_t *notes = json_array();
     for (unsigned i = 0; i < lp_notes_count(table->notes); i++)
         json_array_append_new(notes, string_of(lp_notes_at(table->notes, i)->sentence));
 
-    write_value("{\"columns\": ", json_incref(names), out);
-    fputs(",\n \"rows\": [", out);
-    for (unsigned i = 0; i < table->rows->len && !ferror(out); i++)
-        write_value(i > 0 ? ",\n  " : "\n  ", object_of(table, names, table->rows->pdata[i]), out);
-    write_value("],\n \"notes\": ", notes, out);
+    write_value("{\"columns\": ", names_of(table), out);
+    write_rows("rows", table, out);
+    if (second)
+        write_rows(name, second, out);
+    write_value(",\n \"notes\": ", notes, out);
     fputs("}\n", out);
-    json_decref(names);
+}
+
+void lp_json_write(const lp_table *table, FILE *out)
+{
+    lp_json_write_with(table, NULL, NULL, out);
 }

@@ -60,7 +60,8 @@ static outcome compare(run base, run new, unsigned repeats)
     g_autoptr(lp_diff) diff = lp_diff_new(&sides, measures, &(lp_diff_query){0}, NULL);
     g_autoptr(GError) error = NULL;
     gboolean passed = FALSE;
-    if (!lp_gate_judge(&(lp_gate){.percent = 5}, &sides, measures, &passed, said, &error))
+    g_autoptr(lp_times) times = lp_compare_times(&sides, NULL);
+    if (!lp_gate_judge(&(lp_gate){.percent = 5}, &sides, measures, times, &passed, said, &error))
         g_ptr_array_add(said, g_strdup(error->message));
     g_ptr_array_insert(said, 0, joined_notes(notes));
     return (outcome){lp_tabulate_diff(diff), joined(said), error ? 1 : passed ? 0 : 3};
@@ -80,12 +81,12 @@ static void the_gate_follows_its_rules(void)
         {usual, {.ms = {2000, 5000}}, 3, 3, "in solve_y"},
         {usual, {.ms = {5200, 5200}}, 3, 3, "total cycles"},
         /* One run cannot tell a slower machine from slower code, unless the rest kept its pace. */
-        {usual, {.ms = {5200, 5200}}, 1, 0, "must rise by"},
+        {usual, {.ms = {5200, 5200}}, 1, 1, "One run a side cannot tell"},
         {usual, {.ms = {4000, 5600}}, 1, 3, "in solve_y"},
         {usual, {.ms = {8000, 8000}}, 1, 3, "total cycles"},
         {{.ms = {8000, 100}}, {.ms = {8000, 300}}, 3, 0, "passed"},
         {{.ms = {4000, 0}}, {.ms = {0, 4000}}, 3, 0, "passed"},
-        {usual, {.ms = {4000, 4000}, .mpi_ms = 8000}, 3, 0, "passed"},
+        {usual, {.ms = {4000, 4000}, .mpi_ms = 8000}, 3, 3, "above all, waiting"},
         {usual, {.ms = {2000, 2000}, .ranks = 2}, 1, 0, "rank counts differ (1 and 2)"},
         {usual, {.ms = {4000, 4000}, .level = "L2"}, 1, 0, "cache levels differ"},
         {usual, {.ms = {4000, 4000}, .cpu = "Other"}, 1, 1, "CPUs differ (Example CPU and Other)"},
