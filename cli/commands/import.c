@@ -21,12 +21,52 @@ static GBytes *read_input(const char *path, GError **error)
     return g_file_get_contents(path, &bytes, &size, error) ? g_bytes_new_take(bytes, size) : NULL;
 }
 
+/* The files data.0, data.1 and so on, beside a file `data`. */
+static GPtrArray *read_thread_files(const char *data_path, GError **error)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_autofree char *folder = g_path_get_dirname(data_path), *base = g_path_get_basename(data_path);
+    g_autoptr(GDir) listing = g_str_equal(base, "data") ? g_dir_open(folder, 0, NULL) : NULL;
+
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (!g_regex_match_simple("^data\\.[0-9]+$", name, G_REGEX_RAW, 0) ||
+            !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            continue;
+
+        GBytes *bytes = read_input(path, error);
+        if (!bytes)
+            return NULL;
+        g_ptr_array_add(files, bytes);
+    }
+    return g_steal_pointer(&files);
+}
+
+/* With --threads or --kcore, perf writes a folder. */
+static char *main_file_of(const char *path, GError **error)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR))
+        return g_strdup(path);
+
+    g_autofree char *inside = g_build_filename(path, "data", NULL);
+    if (g_file_test(inside, G_FILE_TEST_IS_REGULAR))
+        return g_steal_pointer(&inside);
+
+    g_set_error(error, LP_IMPORT_ERROR, 0,
+                "cannot import %s: it is a folder, but lacks the file 'data' that 'perf record "
+                "--threads' writes",
+                path);
+    return NULL;
+}
+
 static gboolean import(const char *path, const char *symfs, const char *dir, gboolean force,
                        GError **error)
 {
     g_autofree char *job = lp_job_fresh_name(), *name = g_path_get_basename(path);
-    g_autoptr(GBytes) input = read_input(path, error);
-    g_autoptr(lp_folder) folder = input ? lp_folder_create(dir, job, force, error) : NULL;
+    g_autofree char *main_file = main_file_of(path, error);
+    g_autoptr(GBytes) input = main_file ? read_input(main_file, error) : NULL;
+    g_autoptr(GPtrArray) thread_files = input ? read_thread_files(main_file, error) : NULL;
+    g_autoptr(lp_folder) folder = thread_files ? lp_folder_create(dir, job, force, error) : NULL;
     int fd = folder ? lp_folder_add_part(folder, 0, error) : -1;
     if (fd < 0)
         return FALSE;
@@ -35,7 +75,8 @@ static gboolean import(const char *path, const char *symfs, const char *dir, gbo
     const uint8_t *bytes = g_bytes_get_data(input, &size);
     bytes = bytes ? bytes : (const uint8_t *)"";
     if (!lp_import(
-            &(lp_import_options){{bytes, bytes + size}, name, symfs, job, folder->files_dir, fd},
+            &(lp_import_options){
+                {bytes, bytes + size}, name, symfs, job, folder->files_dir, fd, thread_files},
             error)) {
         g_prefix_error(error, "cannot import %s: ", path);
         lp_folder_remove(folder);

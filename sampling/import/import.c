@@ -1,5 +1,6 @@
 #include "sampling/import/import.h"
 
+#include "sampling/import/deferred.h"
 #include "sampling/import/perf_header.h"
 #include "sampling/record/decoder.h"
 
@@ -19,10 +20,12 @@ typedef struct {
     lp_perf_header *header;
     lp_writer *writer;
     lp_modules *modules;
-    lp_decoder *decoder; /* from the first record that needs one */
+    lp_decoder *decoder;   /* from the first record that needs one */
+    lp_deferred *deferred; /* likewise */
     GArray *queue;
     size_t queued_bytes;
     uint64_t first_ns, last_ns, round_ns; /* of the samples; `last_ns` at the last round */
+    uint64_t read_ns;                     /* of the last record */
     unsigned events;
     uint64_t unreadable;
     GHashTable *cpus, *threads;
@@ -37,6 +40,11 @@ static void add_event(const struct perf_event_attr *attr, lp_cursor ids, void *d
 static void add_feature(unsigned number, lp_cursor body, void *data)
 {
     lp_perf_header_add_feature(((importer *)data)->header, number, body);
+}
+
+static uint64_t time_read(void *data)
+{
+    return ((const importer *)data)->read_ns;
 }
 
 static int compare_times(const void *left, const void *right)
@@ -73,6 +81,7 @@ static void decode_until(importer *im, uint64_t until_ns)
         im->events = lp_perf_header_describe(im->header, im->writer);
         lp_modules_from_elsewhere(im->modules, im->options->symfs, im->header->build_ids);
         im->decoder = lp_decoder_new(im->writer, im->modules, 0);
+        im->deferred = lp_deferred_new(im->decoder);
         for (unsigned i = 0; i < im->header->events->len; i++)
             if (((const lp_perf_event *)im->header->events->pdata[i])->attr.sample_type &
                 LP_DATA_FIELDS)
@@ -84,7 +93,7 @@ static void decode_until(importer *im, uint64_t until_ns)
                     (q = &g_array_index(im->queue, queued, taken))->time_ns <= until_ns;
          taken++) {
         q->origin.event = ((const lp_perf_event *)q->origin.attr)->event;
-        lp_decoder_take(im->decoder, q->record, &q->origin);
+        lp_deferred_take(im->deferred, q->record, &q->origin);
         im->queued_bytes -= q->record->size;
         g_free(q->record);
         if (lp_writer_is_crowded(im->writer) && !im->failure) {
@@ -148,6 +157,8 @@ static gboolean add_record(const struct perf_event_header *record, void *data)
         return TRUE;
     }
     q.origin.attr = &event->attr;
+    if (q.time_ns)
+        im->read_ns = q.time_ns;
     g_array_append_val(im->queue, q);
     if ((im->queued_bytes += record->size) > MOST_QUEUED_BYTES)
         decode_until(im, g_array_index(im->queue, queued, im->queue->len / 2).time_ns);
@@ -180,6 +191,11 @@ static gboolean finish(importer *im, const char *problem, GError **error)
         g_propagate_error(error, g_steal_pointer(&im->failure));
         return FALSE;
     }
+
+    const GPtrArray *thread_files = im->options->thread_files;
+    if (im->header->has_thread_files && !(thread_files && thread_files->len))
+        im->header->refusal = "it is of 'perf record --threads', whose samples are in the files "
+                              "data.N beside it; import the whole folder";
     if (im->events == 0 || g_hash_table_size(im->threads) == 0 || im->header->refusal) {
         g_set_error(error, LP_IMPORT_ERROR, 0, "%s",
                     im->header->refusal ? im->header->refusal
@@ -215,10 +231,12 @@ gboolean lp_import(const lp_import_options *options, GError **error)
     lp_cursor file = {.at = options->bytes.start,
                       .left = options->bytes.end - options->bytes.start};
     const char *problem = NULL;
-    if (!lp_perf_file_read(file, &(lp_perf_visitor){add_event, add_feature, add_record, &im},
+    if (!lp_perf_file_read(file, options->thread_files,
+                           &(lp_perf_visitor){add_event, add_feature, add_record, time_read, &im},
                            &problem, error))
         return FALSE;
     decode_until(&im, UINT64_MAX);
+    lp_deferred_finish(im.deferred);
     gboolean finished = finish(&im, problem, error);
     lp_decoder_free(im.decoder);
     return finished;

@@ -11,6 +11,8 @@ typedef struct {
     const char *symfs; /* where its binaries are; NULL for this machine's own folders */
     const char *job, *files_dir;
     int fd; /* of the file to write; taken */
+    const GPtrArray
+        *thread_files; /* of GBytes: the files data.N of `perf record --threads`; or NULL */
 } lp_import_options;
 
 /* A cut or damaged file gives what is readable, and a note. */

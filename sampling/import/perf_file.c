@@ -25,6 +25,8 @@ typedef struct {
     ZSTD_DStream *zstd;
     GByteArray *unpacked; /* one stream through all compressed records */
     uint8_t *copy;
+    lp_cursor records; /* those that are still to be read */
+    uint64_t time_ns;  /* how far that has come */
 } reader;
 
 /* As much of it as the file has. */
@@ -60,7 +62,7 @@ static void take_piped_event(const reader *r, lp_cursor body)
         r->visitor->event(&attr, body, r->visitor->data);
 }
 
-static void take_records(reader *r, lp_cursor *stream, gboolean is_unpacked);
+static gboolean take_next(reader *r, lp_cursor *stream, gboolean is_unpacked);
 
 static void unpack(reader *r, lp_cursor packed)
 {
@@ -73,7 +75,8 @@ static void unpack(reader *r, lp_cursor packed)
             r->problem = "its compressed data is damaged";
         is_full = out.pos == out.size;
         lp_cursor stream = {.at = r->unpacked->data, .left = out.pos};
-        take_records(r, &stream, TRUE);
+        while (take_next(r, &stream, TRUE))
+            continue;
         size_t used = stream.at - r->unpacked->data;
         g_byte_array_remove_range(g_byte_array_set_size(r->unpacked, out.pos), 0, used);
     }
@@ -104,24 +107,25 @@ static void take_record(reader *r, struct perf_event_header header, lp_cursor wh
     }
 }
 
-/* Leaves an incomplete record in the stream. */
-static void take_records(reader *r, lp_cursor *stream, gboolean is_unpacked)
+/* FALSE after a problem, or if no whole record is left. An incomplete one stays in the stream. */
+static gboolean take_next(reader *r, lp_cursor *stream, gboolean is_unpacked)
 {
     struct perf_event_header header;
-    while (!r->problem && peek(*stream, &header, sizeof header)) {
-        if (header.size < sizeof header)
-            r->problem = "a record is damaged";
-        if (r->problem || header.size > stream->left)
-            return;
+    if (r->problem || !peek(*stream, &header, sizeof header))
+        return FALSE;
+    if (header.size < sizeof header)
+        r->problem = "a record is damaged";
+    if (r->problem || header.size > stream->left)
+        return FALSE;
 
-        lp_cursor whole = lp_cursor_take(stream, header.size);
-        lp_cursor body = lp_cursor_from(whole, sizeof header);
-        uint64_t size = body.left;
-        if (is_unpacked || (header.type != COMPRESSED && header.type != COMPRESSED2))
-            take_record(r, header, whole, stream);
-        else if (header.type == COMPRESSED || lp_cursor_copy(&body, &size, sizeof size))
-            unpack(r, part_of(body, (section){0, size}));
-    }
+    lp_cursor whole = lp_cursor_take(stream, header.size);
+    lp_cursor body = lp_cursor_from(whole, sizeof header);
+    uint64_t size = body.left;
+    if (is_unpacked || (header.type != COMPRESSED && header.type != COMPRESSED2))
+        take_record(r, header, whole, stream);
+    else if (header.type == COMPRESSED || lp_cursor_copy(&body, &size, sizeof size))
+        unpack(r, part_of(body, (section){0, size}));
+    return TRUE;
 }
 
 typedef struct {
@@ -159,8 +163,65 @@ static lp_cursor take_sections(reader *r, lp_cursor file, const file_header *hea
     return records;
 }
 
-gboolean lp_perf_file_read(lp_cursor file, const lp_perf_visitor *visitor, const char **problem,
-                           GError **error)
+static reader open_reader(const lp_perf_visitor *visitor, uint8_t *copy)
+{
+    return (reader){.visitor = visitor,
+                    .zstd = ZSTD_createDStream(),
+                    .unpacked = g_byte_array_new(),
+                    .copy = copy};
+}
+
+/* Returns its problem, or NULL. */
+static const char *close_reader(reader *r)
+{
+    gboolean is_cut = r->records.left || r->unpacked->len;
+    ZSTD_freeDStream(r->zstd);
+    g_byte_array_unref(r->unpacked);
+    if (r->problem)
+        return r->problem;
+    return is_cut ? "it is cut" : NULL;
+}
+
+static int compare_progress(const void *left, const void *right, void *data G_GNUC_UNUSED)
+{
+    const reader *a = left, *b = right;
+    return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+}
+
+/* Each file has the records of one CPU, in a compressed stream of its own. The one that is furthest
+ * behind is always read next. Returns a problem, or NULL. */
+static const char *take_thread_files(const GPtrArray *files, const lp_perf_visitor *visitor,
+                                     uint8_t *copy)
+{
+    enum { RECORDS_AT_ONCE = 16 };
+    g_autofree reader *readers = g_new(reader, files->len);
+    GQueue by_time = G_QUEUE_INIT;
+    for (unsigned i = 0; i < files->len; i++) {
+        readers[i] = open_reader(visitor, copy);
+        readers[i].records.at = g_bytes_get_data(files->pdata[i], &readers[i].records.left);
+        g_queue_push_tail(&by_time, &readers[i]);
+    }
+
+    const char *first_problem = NULL;
+    for (reader *r; (r = g_queue_pop_head(&by_time));) {
+        unsigned taken = 0;
+        while (taken < RECORDS_AT_ONCE && take_next(r, &r->records, FALSE))
+            taken++;
+
+        if (taken == RECORDS_AT_ONCE) {
+            r->time_ns = visitor->time_ns(visitor->data);
+            g_queue_insert_sorted(&by_time, r, compare_progress, NULL);
+            continue;
+        }
+        const char *problem = close_reader(r);
+        if (!first_problem)
+            first_problem = problem;
+    }
+    return first_problem;
+}
+
+gboolean lp_perf_file_read(lp_cursor file, const GPtrArray *thread_files,
+                           const lp_perf_visitor *visitor, const char **problem, GError **error)
 {
     lp_cursor records = file;
     char magic[8] = {0};
@@ -175,15 +236,18 @@ gboolean lp_perf_file_read(lp_cursor file, const lp_perf_visitor *visitor, const
                                                         : "it is not a file of 'perf record'");
         return FALSE;
     }
-    g_autoptr(GByteArray) unpacked = g_byte_array_new();
+
     g_autofree uint8_t *copy = g_malloc(UINT16_MAX + SPARE_BYTES);
-    reader r = {visitor, NULL, ZSTD_createDStream(), unpacked, copy};
-    if (header_bytes != PIPE_HEADER_BYTES)
-        records = take_sections(&r, file, &header);
-    *problem = g_steal_pointer(&r.problem);
-    take_records(&r, &records, FALSE);
+    reader r = open_reader(visitor, copy);
+    r.records = header_bytes == PIPE_HEADER_BYTES ? records : take_sections(&r, file, &header);
+    const char *of_sections = g_steal_pointer(&r.problem);
+    while (take_next(&r, &r.records, FALSE))
+        continue;
+
+    const char *of_records = close_reader(&r);
+    const char *of_threads = thread_files ? take_thread_files(thread_files, visitor, copy) : NULL;
+    *problem = of_sections ? of_sections : of_records;
     if (!*problem)
-        *problem = r.problem ? r.problem : records.left || unpacked->len ? "it is cut" : NULL;
-    ZSTD_freeDStream(r.zstd);
+        *problem = of_threads;
     return TRUE;
 }

@@ -15,11 +15,15 @@ typedef struct {
     void (*feature)(unsigned number, lp_cursor body, void *data);
     /* The record is aligned, and zeros follow it. Returns FALSE to stop. */
     gboolean (*record)(const struct perf_event_header *record, void *data);
+    /* The time of the last record that had one. */
+    uint64_t (*time_ns)(void *data);
     void *data;
 } lp_perf_visitor;
 
 enum { LP_PERF_FEATURE_BUILD_IDS = 2 };
 
-/* Fails only if it is no such file. `problem` is set to a phrase if it could not all be read. */
-gboolean lp_perf_file_read(lp_cursor file, const lp_perf_visitor *visitor, const char **problem,
-                           GError **error);
+/* Fails only if it is no such file. `problem` is set to a phrase if it could not all be read.
+ * `thread_files` has further records as GBytes, or is NULL. They come roughly in the order of time.
+ */
+gboolean lp_perf_file_read(lp_cursor file, const GPtrArray *thread_files,
+                           const lp_perf_visitor *visitor, const char **problem, GError **error);

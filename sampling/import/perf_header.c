@@ -127,10 +127,10 @@ void lp_perf_header_add_feature(lp_perf_header *header, unsigned number, lp_curs
         *text = take_text(&body);
     else if (number == CMDLINE && !header->command)
         header->command = take_command(body);
-    else if (number == STAT || number == DIR_FORMAT)
-        header->refusal = number == STAT
-                              ? "it is of 'perf stat', and has no samples"
-                              : "its samples are in other files; record without --threads";
+    else if (number == STAT)
+        header->refusal = "it is of 'perf stat', and has no samples";
+    else if (number == DIR_FORMAT) /* version 0 is the single file of --kcore */
+        header->has_thread_files = take_number(&body) > 0;
     else if (number == EVENT_DESC)
         take_names(header, body);
     else if (number == LP_PERF_FEATURE_BUILD_IDS)

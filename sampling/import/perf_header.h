@@ -16,7 +16,8 @@ typedef struct {
     GHashTable *by_id;     /* the kernel's IDs -> lp_perf_event */
     GHashTable *build_ids; /* path -> hex */
     char *host, *release, *architecture, *cpu_model, *command;
-    const char *refusal; /* why it cannot be imported; or NULL */
+    gboolean has_thread_files; /* its samples are in files beside it */
+    const char *refusal;       /* why it cannot be imported; or NULL */
 } lp_perf_header;
 
 lp_perf_header *lp_perf_header_new(void);

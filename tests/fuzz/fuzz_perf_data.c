@@ -15,7 +15,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                  "root",
                                  "job",
                                  folder->files_dir,
-                                 lp_folder_add_part(folder, 0, NULL)};
+                                 lp_folder_add_part(folder, 0, NULL),
+                                 NULL};
     g_autoptr(GError) error = NULL;
     if (lp_import(&options, &error))
         g_assert_cmpint(lp_fuzz_command(lp_report_command, "rec --by module,thread"), ==, 0);

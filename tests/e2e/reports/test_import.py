@@ -3,12 +3,14 @@ import collections
 import os
 import re
 import shutil
+import struct
 from pathlib import Path
 
 import pytest
 
-from harness import (SHARES, SOURCE, assert_known_shares, assert_says, contents, lastprof, need,
-                     parse_csv, report, run)
+from call_trees import stacks_of, tree
+from harness import (SHARES, SOURCE, assert_known_shares, assert_says, compile_program, contents,
+                     lastprof, need, parse_csv, report, run)
 
 DATA = SOURCE.parent / "shared/data/perf-data"
 NAMES = sorted(path.stem for path in DATA.glob("*.data")) or ["absent"]
@@ -145,6 +147,70 @@ def test_events_that_were_only_read_are_empty():
     assert set(report().values("page_faults")) == {None}
 
 
+@pytest.mark.parametrize("flags, path", [((), "perf.data"), (("-z",), "perf.data/data")])
+def test_folder_of_threads_gives_all_its_samples(flags, path):
+    perf_record("--threads", *flags)
+    assert "Warning" not in imported(path).stderr
+    listed = run("perf", "script", "--fields", "period").stdout.split()
+    assert report().total("cpu_clock_samples") == len(listed)
+    assert_known_shares()
+
+
 def test_file_without_its_samples_is_refused():
     perf_record("--threads")
-    assert_says(imported("perf.data/data", status=1).stderr, "--threads")
+    shutil.copy("perf.data/data", "alone")
+    assert_says(imported("alone", status=1).stderr, "--threads", "folder")
+
+
+def records_of(piped):
+    start = 16
+    while start < len(piped):
+        kind, misc, size = struct.unpack_from("<IHH", piped, start)
+        yield kind, misc, piped[start + 8:start + size]
+        start += size
+
+
+def with_deferred_chains(piped, lost_cookie):
+    """Moves each sample's chain into a record 22, as a kernel does that defers them."""
+    def record(kind, misc, body):
+        return struct.pack("<IHH", kind, misc, 8 + len(body)) + body
+
+    sample, deferred_chain, user, user_deferred = 9, 22, -512, -640
+    result, cookie = piped[:16], 0
+    for kind, misc, body in records_of(piped):
+        if kind != sample:
+            result += record(kind, misc, body)
+            continue
+
+        # After the address come the fields that end every other record, and then the chain.
+        cookie += 1
+        length_at = body.index(struct.pack("<q", user)) - 8
+        stamp, chain = body[8:length_at], body[length_at + 16:]
+        marker = struct.pack("<QqQ", 2, user_deferred, cookie)
+        result += record(sample, misc, body[:length_at] + marker)
+        if cookie != lost_cookie:
+            counts = struct.pack("<QQ", cookie, len(chain) // 8)
+            result += record(deferred_chain, 2, counts + chain + stamp)
+    return result
+
+
+def test_deferred_chains_are_joined_with_their_samples():
+    need("perf")
+    program = compile_program("gcc", "paths.c", "-g", "-O0", "-fno-omit-frame-pointer", "-pthread")
+    with open("piped", "wb") as out:
+        run("perf", "record", "--no-bpf-event", "-N", "-q", "-e", "cpu-clock:u", "-c", 1_000_003,
+            "-g", "-o", "-", program, 100, stdout=out)
+    imported("piped")
+    samples, stacks = report().total("cpu_clock_samples"), stacks_of(tree())
+    assert any(stack.endswith("main;direct;inlined;leaf") for stack in stacks)
+
+    Path("deferred").write_bytes(with_deferred_chains(Path("piped").read_bytes(), None))
+    imported("deferred")
+    assert stacks_of(tree()) == stacks
+
+    Path("deferred").write_bytes(with_deferred_chains(Path("piped").read_bytes(), 20))
+    imported("deferred")
+    table = tree()
+    assert report().total("cpu_clock_samples") == samples
+    (truncated,) = table.where(function="[truncated]")
+    assert any(row["cpu_clock_samples"] for row in table.where(parent=truncated["node"]))
