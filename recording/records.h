@@ -265,9 +265,11 @@ typedef struct {
 enum {
     LP_STACK_WHOLE = 1,
     LP_STACK_BROKEN,   /* where unwind tables or frame pointers are absent */
-    LP_STACK_TOO_DEEP, /* for the copied part of it, or for LP_MAX_STACK_DEPTH */
+    LP_STACK_TOO_DEEP, /* for the copied part of it; a larger copy would reach further */
     LP_STACK_TOO_MANY, /* the recorder had no room for more different stacks */
     LP_STACK_IN_LIBC,  /* frame pointers led to the C library: whole if that is its start-up code */
+    LP_STACK_OUT_OF_REACH, /* of any copy, as behind a large array */
+    LP_STACK_TOO_LONG,     /* for LP_MAX_STACK_DEPTH */
     LP_FIRST_FRAME = 8,
 };
 
@@ -286,7 +288,9 @@ typedef struct {
 
 typedef struct {
     uint64_t offset;
-    const char *name; /* as in the perf map */
+    const char *name;                 /* as in the perf map or jitdump */
+    const char *function_file, *file; /* from a jitdump's lines; else NULL */
+    uint64_t line;
 } lp_symbol_record;
 
 #define LP_MAX_REPEATS 10000

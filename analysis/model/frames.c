@@ -47,13 +47,35 @@ static uint64_t ending_in_libc(lp_code *code, uint64_t offset)
                                                                              : LP_STACK_BROKEN;
 }
 
+/* Where runtimes begin a stack, without tables that say so. */
+static gboolean is_first_function(lp_code *code, uint64_t offset)
+{
+    static const char *const names[] = {
+        "_start",        "__clone",        "__clone3",       "__start_context", "__startcontext",
+        "make_fcontext", "runtime.goexit", "runtime.mstart", "runtime.mcall",   "runtime.rt0_go",
+    };
+    const char *symbol = lp_code_symbol(code, offset)->symbol.text;
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (!g_str_has_prefix(symbol, names[i]))
+            continue;
+
+        /* Go adds this to the names of its assembler functions. */
+        const char *rest = symbol + strlen(names[i]);
+        if (!*rest || g_str_equal(rest, ".abi0"))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static const lp_frame *add(lp_frames *frames, const lp_frame *caller, lp_code *code,
                            uint64_t offset)
 {
     if (caller == &frames->roots[LP_STACK_IN_LIBC])
         caller = &frames->roots[ending_in_libc(code, offset)];
+    if (caller->ending != LP_STACK_WHOLE && is_first_function(code, offset))
+        caller = &frames->roots[LP_STACK_WHOLE];
     if (caller->depth == LP_MAX_STACK_DEPTH)
-        caller = &frames->roots[LP_STACK_TOO_DEEP];
+        caller = &frames->roots[LP_STACK_TOO_LONG];
 
     lp_owner owner = lp_owner_at(code, offset, caller->owner);
     if (owner == LP_OWNER_PROGRAM)

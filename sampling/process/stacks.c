@@ -11,10 +11,14 @@ struct lp_stacks {
 
 void lp_ask_for_stacks(struct perf_event_attr *attr, lp_unwinding unwinding, unsigned stack_bytes)
 {
-    if (unwinding == LP_UNWIND_FP) {
+    /* Beside a copy of the stack, the kernel's chain leads past frames that are too large for it.
+     */
+    if (unwinding != LP_NO_STACKS) {
         attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
         attr->exclude_callchain_kernel = 1;
-    } else if (unwinding == LP_UNWIND_DWARF) {
+    }
+
+    if (unwinding == LP_UNWIND_DWARF) {
         attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
         attr->sample_stack_user = stack_bytes / 8 * 8;
         for (unsigned i = 0; i < lp_own_architecture()->count; i++)
@@ -107,34 +111,82 @@ uint64_t lp_stacks_of_calls(lp_stacks *stacks, const lp_thread *thread, const ui
 }
 
 /* A return address may be the first of another line, or of another function. */
-uint64_t lp_stacks_unwind(lp_stacks *stacks, const lp_thread *thread, lp_frame_state *state,
-                          gboolean with_first)
+static uint64_t address_of(const lp_frame_state *state)
 {
-    lp_step step = LP_STEP_TAKEN;
+    return state->registers[state->architecture->pc] - !state->is_exact;
+}
+
+static uint64_t offset_in(const lp_mapping *mapping, uint64_t address)
+{
+    return address - mapping->start + mapping->offset;
+}
+
+static lp_step step_out(const lp_stacks *stacks, const lp_thread *thread, const lp_mapping *mapping,
+                        lp_frame_state *state)
+{
+    uint64_t address = address_of(state);
+    lp_unwinder *unwinder = lp_module_unwinder(mapping->module);
+    state->missed_address = 0;
+    if (!unwinder && lp_module_is_generated(mapping->module))
+        return leave_generated(stacks, thread, address, state);
+    if (!unwinder)
+        return LP_STEP_NO_RULE;
+
+    /* V8's built-in functions lie in a file, but are made like its generated code. */
+    lp_step step = lp_unwind_step(unwinder, offset_in(mapping, address), state);
+    if (step == LP_STEP_NO_RULE && stacks->jit && lp_jit_has_map(stacks->jit, thread))
+        return lp_unwind_frame_pointer(state);
+    return step;
+}
+
+static gboolean begins_coroutine(const lp_mapping *mapping, uint64_t return_address)
+{
+    lp_unwinder *unwinder = lp_module_unwinder(mapping->module);
+    return unwinder && lp_unwinder_is_planted_return(unwinder, offset_in(mapping, return_address));
+}
+
+static uint64_t ending_beyond_copy(const lp_frame_state *state)
+{
+    uint64_t needed_bytes = state->missed_address - state->stack_start;
+    gboolean larger_copy_helps = !state->missed_address || needed_bytes < LP_MOST_STACK_BYTES;
+    return larger_copy_helps ? LP_STACK_TOO_DEEP : LP_STACK_OUT_OF_REACH;
+}
+
+/* Fills the chain, leaves the state at its last frame, and returns an LP_STACK_ number. */
+static uint64_t unwind(lp_stacks *stacks, const lp_thread *thread, lp_frame_state *state,
+                       gboolean with_first)
+{
     const lp_mapping *mapping = NULL;
-    stacks->depth = 0;
-    for (; step == LP_STEP_TAKEN && stacks->depth < LP_MAX_STACK_DEPTH; with_first = TRUE) {
-        uint64_t address = state->registers[state->architecture->pc] - !state->is_exact;
+    for (stacks->depth = 0; stacks->depth < LP_MAX_STACK_DEPTH; with_first = TRUE) {
+        uint64_t address = address_of(state);
         if (!mapping || address < mapping->start || address >= mapping->end)
             mapping = lp_thread_mapping(thread, address);
         if (!mapping)
-            return store(stacks, LP_STACK_BROKEN);
+            return LP_STACK_BROKEN;
+
+        gboolean is_return = !state->is_exact;
+        lp_step step = step_out(stacks, thread, mapping, state);
+        if (step == LP_STEP_NO_RULE && is_return && begins_coroutine(mapping, address + 1)) {
+            push(stacks, thread, mapping, address + 1);
+            return LP_STACK_WHOLE;
+        }
+
         if (with_first)
             push(stacks, thread, mapping, address);
-        lp_unwinder *unwinder = lp_module_unwinder(mapping->module);
-        step = unwinder
-                   ? lp_unwind_step(unwinder, address - mapping->start + mapping->offset, state)
-               : lp_module_is_generated(mapping->module)
-                   ? leave_generated(stacks, thread, address, state)
-                   : LP_STEP_NO_RULE;
-        /* V8's built-in functions lie in a file, but are made like its generated code. */
-        if (step == LP_STEP_NO_RULE && unwinder && stacks->jit &&
-            lp_jit_has_map(stacks->jit, thread))
-            step = lp_unwind_frame_pointer(state);
+        if (step == LP_STEP_OUTERMOST)
+            return LP_STACK_WHOLE;
+        if (step == LP_STEP_NO_RULE)
+            return LP_STACK_BROKEN;
+        if (step == LP_STEP_OUT_OF_COPY)
+            return ending_beyond_copy(state);
     }
-    return store(stacks, step == LP_STEP_OUTERMOST ? LP_STACK_WHOLE
-                         : step == LP_STEP_NO_RULE ? LP_STACK_BROKEN
-                                                   : LP_STACK_TOO_DEEP);
+    return LP_STACK_TOO_LONG;
+}
+
+uint64_t lp_stacks_unwind(lp_stacks *stacks, const lp_thread *thread, lp_frame_state *state,
+                          gboolean with_first)
+{
+    return store(stacks, unwind(stacks, thread, state, with_first));
 }
 
 /* An imported sample may be of another architecture: it is that of the binary at its address. */
@@ -153,6 +205,71 @@ static gboolean load_registers(lp_frame_state *state, const lp_thread *thread,
     return state->stack_start && state->registers[a->pc];
 }
 
+/* It begins with the program counter. */
+static const uint64_t *user_chain(const lp_raw_sample *sample)
+{
+    const uint64_t *at = sample->chain, *end = at + sample->chain_length;
+    while (at < end && *at++ != (uint64_t)PERF_CONTEXT_USER)
+        continue;
+    return at;
+}
+
+/* Repeats the kernel's walk within the copy, to find the entry that it has read through the state's
+ * frame pointer. NULL if it never came there, as when a callee has other uses for that register. */
+static const uint64_t *find_in_chain(const lp_frame_state *state, uint64_t first_fp,
+                                     const lp_raw_sample *sample)
+{
+    unsigned fp_number = state->architecture->fp;
+    const uint64_t *program_counter = user_chain(sample),
+                   *end = sample->chain + sample->chain_length;
+    if (program_counter == end || !(state->known >> fp_number & 1))
+        return NULL;
+
+    uint64_t fp = first_fp, return_address;
+    for (const uint64_t *at = program_counter + 1; at < end; at++) {
+        if (fp == state->registers[fp_number])
+            return at;
+
+        gboolean agrees = lp_stack_word(state, fp + 8, &return_address) && return_address == *at;
+        if (!agrees || !lp_stack_word(state, fp, &fp))
+            return NULL;
+    }
+    return NULL;
+}
+
+/* Goes on from the frame where the copy has ended. An entry of the kernel's chain is the caller
+ * only if the tables say that the frame before it keeps a frame pointer, as every one with an array
+ * of variable size does. Returns how the stack ends, which is `ending` if the chain does too. */
+static uint64_t go_on_by_chain(lp_stacks *stacks, const lp_thread *thread,
+                               const lp_frame_state *state, uint64_t first_fp,
+                               const lp_raw_sample *sample, uint64_t ending)
+{
+    const uint64_t *first = find_in_chain(state, first_fp, sample);
+    const uint64_t *end = sample->chain + sample->chain_length;
+    uint64_t address = address_of(state);
+    const lp_mapping *mapping = lp_thread_mapping(thread, address);
+
+    for (const uint64_t *at = first; at && stacks->depth < LP_MAX_STACK_DEPTH; at++) {
+        lp_unwinder *unwinder = lp_module_unwinder(mapping->module);
+        uint64_t offset = offset_in(mapping, address);
+        if (unwinder && lp_unwinder_is_outermost(unwinder, offset))
+            return LP_STACK_WHOLE;
+
+        gboolean has_record = unwinder && lp_unwinder_has_frame_record(unwinder, offset);
+        if (!has_record && at > first && lp_module_is_libc(mapping->module))
+            return LP_STACK_IN_LIBC;
+        if (!has_record || at == end)
+            break;
+
+        address = *at - 1;
+        mapping = lp_thread_mapping(thread, address);
+        if (!mapping)
+            break;
+        push(stacks, thread, mapping, address);
+    }
+    return ending;
+}
+
 /* The kernel's walk ends without a word. The C library calls main and each thread's function, and
  * seldom has frame pointers of its own, so a chain that ends there is whole unless a callback
  * such as qsort's has cut it; analysis/model/frames.c checks that by name. */
@@ -161,9 +278,7 @@ static uint64_t take_chain(lp_stacks *stacks, const lp_thread *thread, const lp_
 {
     if (!sample->chain)
         return LP_STACK_BROKEN;
-    const uint64_t *at = sample->chain, *end = at + sample->chain_length;
-    while (at < end && *at++ != (uint64_t)PERF_CONTEXT_USER)
-        continue;
+    const uint64_t *at = user_chain(sample), *end = sample->chain + sample->chain_length;
     const lp_mapping *mapping = NULL;
     gboolean is_whole = FALSE, in_libc = FALSE;
     stacks->depth = 0;
@@ -189,7 +304,18 @@ uint64_t lp_stacks_of_sample(lp_stacks *stacks, const lp_thread *thread,
                    : 0;
     lp_frame_state state = {
         .is_exact = TRUE, .stack = sample->stack, .stack_bytes = sample->stack_bytes};
-    return load_registers(&state, thread, attr, sample)
-               ? lp_stacks_unwind(stacks, thread, &state, !in_user)
-               : LP_STACK_BROKEN;
+    if (!load_registers(&state, thread, attr, sample))
+        return LP_STACK_BROKEN;
+
+    uint64_t first_fp = state.registers[state.architecture->fp];
+    uint64_t ending = unwind(stacks, thread, &state, !in_user);
+    if (ending != LP_STACK_TOO_DEEP && ending != LP_STACK_OUT_OF_REACH)
+        return store(stacks, ending);
+
+    /* The kernel stops copying at the first page that is not in memory. */
+    if (sample->stack_bytes < attr->sample_stack_user)
+        ending = LP_STACK_OUT_OF_REACH;
+    if (sample->chain)
+        ending = go_on_by_chain(stacks, thread, &state, first_fp, sample, ending);
+    return store(stacks, ending);
 }

@@ -24,6 +24,7 @@ typedef struct {
     gboolean is_exact;    /* the program counter is where it was stopped, not a return address */
     const uint8_t *stack; /* a copy of its memory from `stack_start` */
     uint64_t stack_start, stack_bytes;
+    uint64_t missed_address; /* after LP_STEP_OUT_OF_COPY: how far the copy had to reach, or 0 */
 } lp_frame_state;
 
 typedef enum {

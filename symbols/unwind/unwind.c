@@ -6,7 +6,7 @@
 #include <dwarf.h>
 #include <stdlib.h>
 
-enum { AARCH64_LINK = 30 };
+enum { AARCH64_LINK = 30, STACK_ALIGNMENT = 16 };
 
 /* Where the caller's value of a register is: in the expression's result, or at that address. */
 typedef struct {
@@ -182,8 +182,11 @@ static lp_step follow_table(const rule *r, lp_frame_state *state)
     uint64_t cfa, values[LP_MAX_REGISTERS], found = 0, lost = r->clobbered;
     unsigned sp = state->architecture->sp;
     lp_step step = lp_evaluate_expression(r->ops, r->cfa_count, state, 0, &cfa);
-    if (step != LP_STEP_TAKEN)
+    if (step != LP_STEP_TAKEN) {
+        /* A frame that has realigned the stack keeps its CFA beside its frame pointer. */
+        state->missed_address = state->registers[state->architecture->fp];
         return step;
+    }
     for (const recovery *at = r->recoveries; at < r->recoveries + r->recovery_count; at++) {
         uint64_t *value = &values[at->number], bit = UINT64_C(1) << at->number;
         step = lp_evaluate_expression(r->ops + at->first, at->count, state, cfa, value);
@@ -191,8 +194,10 @@ static lp_step follow_table(const rule *r, lp_frame_state *state)
         if (step == LP_STEP_TAKEN && !at->is_value && *value < state->stack_start &&
             at->number != state->architecture->pc)
             continue;
-        if (step == LP_STEP_TAKEN && !at->is_value && !lp_stack_word(state, *value, value))
+        if (step == LP_STEP_TAKEN && !at->is_value && !lp_stack_word(state, *value, value)) {
             step = LP_STEP_OUT_OF_COPY;
+            state->missed_address = *value;
+        }
         if (step != LP_STEP_TAKEN && at->number == r->return_register)
             return step;
         *(step == LP_STEP_TAKEN ? &found : &lost) |= bit;
@@ -203,9 +208,15 @@ static lp_step follow_table(const rule *r, lp_frame_state *state)
     for (uint64_t left = found; left; left &= left - 1)
         state->registers[__builtin_ctzll(left)] = values[__builtin_ctzll(left)];
     state->known = (state->known & ~lost) | found | UINT64_C(1) << sp;
-    return rises && state->known >> r->return_register & 1
-               ? return_to(state, state->registers[r->return_register], r->is_signal)
-               : LP_STEP_NO_RULE;
+    if (!rises || !(state->known >> r->return_register & 1))
+        return LP_STEP_NO_RULE;
+
+    /* Libraries of coroutines begin a stack with a return address of 0. A CFA that is not aligned
+     * shows that the tables are wrong, and that the 0 is something else. */
+    uint64_t return_address = state->registers[r->return_register];
+    if (return_address == 0 && !r->is_signal && cfa % STACK_ALIGNMENT == 0)
+        return LP_STEP_OUTERMOST;
+    return return_to(state, return_address, r->is_signal);
 }
 
 /* The kernel's rt_sigframe: a siginfo_t, then a ucontext_t whose registers end in sp and pc. */
@@ -240,12 +251,60 @@ lp_step lp_unwind_step(lp_unwinder *unwinder, uint64_t offset, lp_frame_state *s
     }
 }
 
+/* Where the rule says that a register is saved, given only the frame pointer; 0 if it cannot. */
+static uint64_t slot_of(const rule *r, unsigned number, const lp_frame_state *state)
+{
+    uint64_t cfa = 0, slot = 0;
+    if (lp_evaluate_expression(r->ops, r->cfa_count, state, 0, &cfa) != LP_STEP_TAKEN)
+        cfa = 0;
+
+    for (const recovery *at = r->recoveries; at < r->recoveries + r->recovery_count; at++)
+        if (at->number == number && !at->is_value &&
+            lp_evaluate_expression(r->ops + at->first, at->count, state, cfa, &slot) ==
+                LP_STEP_TAKEN)
+            return slot;
+    return 0;
+}
+
+gboolean lp_unwinder_has_frame_record(lp_unwinder *unwinder, uint64_t offset)
+{
+    const rule *r = rule_at(unwinder, offset);
+    if (r->kind != TABLE || r->is_signal)
+        return FALSE;
+
+    const uint64_t any_address = UINT64_C(1) << 40;
+    const lp_architecture *a = unwinder->architecture;
+    lp_frame_state state = {.architecture = a, .known = UINT64_C(1) << a->fp};
+    state.registers[a->fp] = any_address;
+    if (slot_of(r, a->fp, &state) != any_address)
+        return FALSE;
+
+    /* A frame that realigns the stack has its CFA in memory, and a copy of the return address in
+     * the usual place. */
+    uint64_t cfa;
+    gboolean is_realigned =
+        lp_evaluate_expression(r->ops, r->cfa_count, &state, 0, &cfa) == LP_STEP_OUT_OF_COPY;
+    return is_realigned || slot_of(r, r->return_register, &state) == any_address + 8;
+}
+
+gboolean lp_unwinder_is_outermost(lp_unwinder *unwinder, uint64_t offset)
+{
+    return rule_at(unwinder, offset)->kind == OUTERMOST;
+}
+
+gboolean lp_unwinder_is_planted_return(lp_unwinder *unwinder, uint64_t offset)
+{
+    return rule_at(unwinder, offset - 1)->kind == NONE && rule_at(unwinder, offset)->kind != NONE;
+}
+
 lp_step lp_unwind_frame_pointer(lp_frame_state *state)
 {
     const lp_architecture *a = state->architecture;
     uint64_t fp = state->registers[a->fp], caller;
     if (!(state->known >> a->fp & 1) || fp < state->registers[a->sp])
         return LP_STEP_NO_RULE;
+
+    state->missed_address = fp + 8;
     if (!lp_stack_word(state, fp, &state->registers[a->fp]) ||
         !lp_stack_word(state, fp + 8, &caller))
         return LP_STEP_OUT_OF_COPY;

@@ -14,6 +14,17 @@ const lp_architecture *lp_unwinder_architecture(const lp_unwinder *unwinder);
 /* `offset` is where the frame's instruction is in the file. Each offset's rule is read once. */
 lp_step lp_unwind_step(lp_unwinder *unwinder, uint64_t offset, lp_frame_state *state);
 
+/* Whether the frame pointer at that instruction leads to the caller's, and to the return address.
+ */
+gboolean lp_unwinder_has_frame_record(lp_unwinder *unwinder, uint64_t offset);
+
+/* Whether the tables say that the code there has no caller. */
+gboolean lp_unwinder_is_outermost(lp_unwinder *unwinder, uint64_t offset);
+
+/* Whether a function begins at a return address, with no code before it. Then no call has left
+ * that address: it was put on a new stack, as makecontext does for a coroutine. */
+gboolean lp_unwinder_is_planted_return(lp_unwinder *unwinder, uint64_t offset);
+
 /* For code without a file. */
 lp_step lp_unwind_frame_pointer(lp_frame_state *state);
 

@@ -1,13 +1,15 @@
 /* paths MS [instructions]: `leaf` gets three quarters of the time by a direct path, through an
  * inlined function, and one quarter through 40 recursive frames and qsort. With `instructions`, MS
  * is millions of those.
- * paths MS signal|thread|deep|bare: it gets all of it in a signal handler, in a thread, below a
- * large array, or below code that has no unwind tables. */
+ * paths MS signal|thread|context|deep|huge|bare: it gets all of it in a signal handler, in a
+ * thread, in a coroutine, below a large or a very large array, or below code that has no unwind
+ * tables. */
 #include "work.h"
 
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
+#include <ucontext.h>
 
 /* Keeps a call from becoming a jump. */
 #define STAY __asm__ volatile("" ::: "memory")
@@ -78,6 +80,32 @@ APART void deep(void)
     array[1] = array[0];
 }
 
+APART void huge(void)
+{
+    volatile char array[100 << 10];
+    for (unsigned i = 0; i < sizeof array; i++)
+        array[i] = 0;
+    whole();
+    array[1] = array[0];
+}
+
+APART void in_coroutine(void)
+{
+    whole();
+    STAY;
+}
+
+static void run_coroutine(void)
+{
+    static char stack[64 << 10];
+    ucontext_t caller, coroutine;
+    getcontext(&coroutine);
+    coroutine.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    coroutine.uc_link = &caller;
+    makecontext(&coroutine, in_coroutine, 0);
+    swapcontext(&caller, &coroutine);
+}
+
 void bare(void);
 #if defined(__x86_64__)
 #define BARE "push %rbp; xor %ebp, %ebp; call whole; pop %rbp; ret"
@@ -100,6 +128,10 @@ int main(int argc, char **argv)
         return pthread_create(&thread, NULL, in_thread, NULL) || pthread_join(thread, NULL);
     } else if (strcmp(way, "deep") == 0) {
         deep();
+    } else if (strcmp(way, "huge") == 0) {
+        huge();
+    } else if (strcmp(way, "context") == 0) {
+        run_coroutine();
     } else if (strcmp(way, "bare") == 0) {
         bare();
     } else {

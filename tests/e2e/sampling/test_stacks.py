@@ -7,8 +7,8 @@ import pytest
 
 import mpi
 from call_trees import assert_two_paths, stacks_of, tree
-from harness import (PROGRAMS, about_percent, assert_says, compile_program, lastprof, line_of, need,
-                     record, report, run)
+from harness import (PROGRAMS, SOURCES, about_percent, assert_says, compile_program, lastprof,
+                     line_of, need, record, report, run)
 
 PATHS = PROGRAMS / "paths"
 
@@ -69,6 +69,7 @@ def test_merge_keeps_the_stacks(paths):
 @pytest.mark.parametrize("way, pattern", [
     ("signal", "_start;.*;main;.*raise;.*;handler;whole;leaf"),
     ("thread", "[^[].*;in_thread;whole;leaf"),
+    ("context", "[^;]*(unknown|context)[^;]*;in_coroutine;whole;leaf"),
     ("deep", r"\[truncated\];deep;whole;leaf"),
     ("bare", r"\[truncated\];bare;whole;leaf"),
 ])
@@ -85,6 +86,40 @@ def test_larger_copy_reaches_further():
     record(PATHS, 60, "deep", flags=["--stack-size", "40k"])
     (stack,) = stacks_of(tree())
     assert stack.startswith("_start;")
+
+
+def test_no_larger_copy_is_advised_where_none_would_reach():
+    record(PATHS, 60, "huge", flags=["-g"])
+    table = tree()
+    assert list(stacks_of(table)) == ["[truncated];huge;whole;leaf"]
+    assert "--stack-size" not in table.notes
+    assert_says(table.notes, "-fno-omit-frame-pointer", "--unwind fp")
+
+
+@pytest.mark.parametrize("compiler_flags, unwinding, pattern", [
+    ([], "dwarf", r"\[truncated\];smoothing::solver"),
+    (["-fno-omit-frame-pointer"], "dwarf", ".*;main;automatic_array;smoothing::solver"),
+    (["-fno-omit-frame-pointer"], "fp", ".*;main;automatic_array;smoothing::solver"),
+])
+def test_callers_are_found_behind_an_automatic_array(compiler_flags, unwinding, pattern):
+    program = compile_program("gfortran", "automatic_array.f90", "-g", "-Ofast", "-fno-inline",
+                              *compiler_flags)
+    record(program, 20000, flags=["--unwind", unwinding])
+    table = tree()
+    stacks = stacks_of(table, "smoothing::smooth")
+    usual = max(stacks, key=stacks.get)
+    assert re.fullmatch(f"{pattern};smoothing::smooth", usual)
+    assert ("truncated" in usual) == (not compiler_flags)
+
+
+def test_goroutines_have_whole_stacks():
+    need("go")
+    run("go", "build", "-o", "app", SOURCES / "goroutines.go",
+        env={**os.environ, "GOCACHE": os.path.abspath("cache"), "CGO_ENABLED": "0"})
+    record("./app", flags=["-g"])
+    in_main, in_worker = sorted(stacks_of(tree(), "main.leaf"), key=lambda stack: "worker" in stack)
+    assert in_main == "runtime.goexit;runtime.main;main.main;main.leaf"
+    assert re.fullmatch("runtime.goexit;.*main.worker;main.leaf", in_worker)
 
 
 def test_frame_pointers():
