@@ -69,7 +69,7 @@ void lp_codes_add_names(lp_codes *codes, const lp_records *records)
     const GPtrArray *symbols = lp_records_all(records, LP_SYMBOL);
     for (unsigned i = 0; i < symbols->len; i++) {
         const lp_symbol_record *symbol = symbols->pdata[i];
-        g_hash_table_insert(codes->names, GSIZE_TO_POINTER(symbol->offset), (void *)symbol->name);
+        g_hash_table_insert(codes->names, GSIZE_TO_POINTER(symbol->offset), (void *)symbol);
         codes->has_trampolines |= symbol->name && g_str_has_prefix(symbol->name, "py::");
     }
 }
@@ -180,9 +180,11 @@ lp_code *lp_codes_of_id(lp_codes *codes, const lp_records *records, uint64_t id,
     return code;
 }
 
-static const char *generated_name(const lp_code *code, uint64_t offset)
+static const lp_symbol_record *generated_symbol(const lp_code *code, uint64_t offset)
 {
-    return code->names ? g_hash_table_lookup(code->names, GSIZE_TO_POINTER(offset)) : NULL;
+    const lp_symbol_record *symbol =
+        code->names ? g_hash_table_lookup(code->names, GSIZE_TO_POINTER(offset)) : NULL;
+    return symbol && symbol->name ? symbol : NULL;
 }
 
 static lp_spot *find_spot(lp_code *code, uint64_t offset, unsigned inline_depth)
@@ -202,8 +204,8 @@ static lp_spot *find_spot(lp_code *code, uint64_t offset, unsigned inline_depth)
         spot->address = (lp_cell){lp_text(hex).text, (double)address};
         symbol = lp_binary_symbol(code->binary, address);
     }
-    const char *generated = generated_name(code, offset);
-    symbol = generated ? lp_jit_symbol(generated) : symbol;
+    const lp_symbol_record *generated = generated_symbol(code, offset);
+    symbol = generated ? lp_jit_symbol(generated->name) : symbol;
     spot->symbol = lp_text(symbol);
     spot->is_named = !g_str_has_prefix(symbol, "[unknown");
     g_hash_table_add(code->spots, spot);
@@ -222,11 +224,14 @@ const lp_spot *lp_code_outer_place(lp_code *code, uint64_t offset, unsigned inli
     if (spot->function.text)
         return spot;
     spot->function = spot->symbol;
-    const char *generated = generated_name(code, offset);
+    const lp_symbol_record *generated = generated_symbol(code, offset);
     if (generated) {
-        lp_jit_name name = lp_parse_jit_name(generated, inline_depth);
+        lp_jit_name name = lp_parse_jit_name(generated->name, inline_depth);
         spot->function = lp_text(name.function);
-        spot->function_file = spot->file = lp_text(name.file);
+        spot->function_file = lp_text(name.file ? name.file : generated->function_file);
+        spot->file = generated->file ? lp_text(generated->file) : spot->function_file;
+        if (generated->line)
+            spot->line = lp_number((double)generated->line);
         spot->is_inlined = name.is_inlined && inline_depth < MOST_INLINE_DEPTH;
         g_free(name.function);
         g_free(name.file);

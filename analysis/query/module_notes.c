@@ -140,3 +140,42 @@ void lp_add_module_notes(lp_notes *notes, const lp_profile *profile, const lp_gr
         told += note != NULL;
     }
 }
+
+void lp_add_generated_code_notes(lp_notes *notes, const lp_profile *profile,
+                                 const lp_grouping *grouping)
+{
+    double generated = 0, nameless = 0, unmapped = 0;
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, grouping->coverage);
+    for (void *value; g_hash_table_iter_next(&all, NULL, &value);) {
+        const lp_coverage *coverage = value;
+        const char *path = coverage->code->path.text;
+        double total = grouping->totals[lp_profile_first(profile)->index].weight;
+        if (g_str_equal(path, "[unknown]"))
+            unmapped += coverage->weight / total;
+        if (g_str_equal(path, LP_JIT_MODULE) || g_str_has_prefix(path, "[JIT]")) {
+            generated += coverage->weight / total;
+            nameless += coverage->nameless / total;
+        }
+    }
+
+    /* A runtime that names most of its code needs no advice. */
+    gboolean lacks_names = nameless >= NOTABLE && nameless > generated / 2;
+    if (lacks_names && profile->is_imported)
+        lp_note_add(notes, LP_ON_NAMES, LP_REMARK,
+                    "Generated code (%.0f%%) has no names in a file of perf; record with lastprof, "
+                    "which reads a runtime's perf map or jitdump as it runs.",
+                    100 * nameless);
+    else if (lacks_names)
+        lp_note_add(
+            notes, LP_ON_NAMES, LP_REMARK,
+            "Generated code (%.0f%%) has no names; have its runtime write "
+            "/tmp/perf-PID.map or a jitdump file, as Julia does with ENABLE_JITPROFILING=1.",
+            100 * nameless);
+
+    if (unmapped >= NOTABLE && !profile->is_imported)
+        lp_note_add(notes, LP_ON_NAMES, LP_REMARK,
+                    "Some code (%.0f%%) has no names, as it was gone before lastprof could see "
+                    "where it came from; let its process run for longer.",
+                    100 * unmapped);
+}

@@ -334,6 +334,7 @@ void lp_add_sampling_notes(lp_notes *notes, const lp_question *question,
     add_time_base(notes, profile);
     add_escaped_time(notes, profile);
     lp_add_module_notes(notes, profile, grouping);
+    lp_add_generated_code_notes(notes, profile, grouping);
 }
 
 static void add_counted_modes(lp_notes *notes, const lp_profile *profile)

@@ -19,6 +19,10 @@ void lp_add_sampling_notes(lp_notes *notes, const lp_question *question,
 /* The last of those. */
 void lp_add_module_notes(lp_notes *notes, const lp_profile *profile, const lp_grouping *grouping);
 
+/* On code that is in no file and has no names, and how to name it. */
+void lp_add_generated_code_notes(lp_notes *notes, const lp_profile *profile,
+                                 const lp_grouping *grouping);
+
 /* How many stacks are truncated, and why. */
 void lp_add_stack_notes(lp_notes *notes, const lp_profile *profile, const lp_grouping *grouping);
 

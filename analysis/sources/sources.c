@@ -158,6 +158,10 @@ void lp_add_source_note(lp_notes *notes, const lp_question *question, const char
     if (question->withholds_sources || (module && lp_is_system_file(module)))
         return;
 
+    /* Nothing tells which version of its source generated code was compiled from. */
+    if (g_strcmp0(module, LP_JIT_MODULE) == 0)
+        return;
+
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) lines = lp_source_read(question, module, file, &error);
     if (lines)

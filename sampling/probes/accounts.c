@@ -1,6 +1,7 @@
 #include "sampling/probes/accounts.h"
 
 #include "sampling/base/ranges.h"
+#include "sampling/probes/agents.h"
 #include "sampling/process/data_addresses.h"
 
 #include <inttypes.h>
@@ -85,7 +86,7 @@ static gboolean is_for_recorder(const char *path)
 {
     return (g_str_has_prefix(path, "/tmp/perf-") &&
             g_regex_match_simple("^/tmp/perf-[0-9]+\\.map$", path, G_REGEX_RAW, 0)) ||
-           strstr(path, "/memfd:" LP_MEMORY_PREFIX);
+           strstr(path, "/memfd:" LP_MEMORY_PREFIX) || strstr(path, "/" LP_DUMP_FOLDER_PREFIX);
 }
 
 static void name_subject(const lp_accounts *accounts, const lp_thread *thread, uint64_t subject,

@@ -7,9 +7,11 @@
 #include "sampling/probes/preload.h"
 
 #include <fcntl.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 typedef struct {
@@ -20,7 +22,8 @@ struct lp_agents {
     lp_probe_set *events;
     const lp_runtime *runtime;
     gboolean is_built, is_loaded;
-    int fd, agent_fd;
+    int fd, agent_fd; /* the latter is the agent's, or else that of: */
+    char *dump_folder;
     off_t taken_bytes;
     GArray *collections;
     GHashTable *claimed; /* the pids whose maps were asked for by an agent alone */
@@ -42,6 +45,33 @@ static gboolean switch_on(lp_agents *agents, char ***environment)
     return TRUE;
 }
 
+/* A runtime announces its jitdump by mapping it as code, and complains if it cannot. */
+static gboolean allows_code(int folder_fd)
+{
+    struct statvfs status;
+    return fstatvfs(folder_fd, &status) == 0 && !(status.f_flag & ST_NOEXEC);
+}
+
+/* The folder is named through /proc, so that no process can create it anew on another node, or once
+ * it has been removed. */
+static void ask_for_dumps(lp_agents *agents, char ***environment)
+{
+    const lp_runtime *runtime = agents->runtime;
+    gboolean user_has_chosen = g_environ_getenv(*environment, runtime->dump_switch) != NULL;
+    if (user_has_chosen)
+        return;
+
+    agents->dump_folder = g_dir_make_tmp(LP_DUMP_FOLDER_PREFIX "XXXXXX", NULL);
+    if (agents->dump_folder)
+        agents->agent_fd = open(agents->dump_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (agents->agent_fd < 0 || !allows_code(agents->agent_fd))
+        return;
+
+    g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", getpid(), agents->agent_fd);
+    *environment = g_environ_setenv(*environment, runtime->dump_switch, "1", TRUE);
+    *environment = g_environ_setenv(*environment, runtime->dump_folder, path, TRUE);
+}
+
 lp_agents *lp_agents_open(lp_probe_set *events, const lp_runtime *runtime, char ***environment)
 {
     lp_agents *agents = g_new(lp_agents, 1);
@@ -53,6 +83,11 @@ lp_agents *lp_agents_open(lp_probe_set *events, const lp_runtime *runtime, char 
         .collections = g_array_new(FALSE, FALSE, sizeof(collection)),
         .claimed = g_hash_table_new(NULL, NULL),
     };
+
+    if (!runtime->agent) {
+        ask_for_dumps(agents, environment);
+        return agents;
+    }
 
     agents->is_built = switch_on(agents, environment);
     if (!agents->is_built || (agents->fd = memfd_create(LP_MESSAGES_NAME, MFD_CLOEXEC)) < 0)
@@ -105,8 +140,20 @@ void lp_agents_end_process(lp_agents *agents, uint32_t pid)
         remove_map(GUINT_TO_POINTER(pid), NULL, agents);
 }
 
+static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
+                        int kind G_GNUC_UNUSED, struct FTW *position G_GNUC_UNUSED)
+{
+    remove(path);
+    return 0;
+}
+
 void lp_agents_close(lp_agents *agents)
 {
+    enum { MOST_OPEN_FOLDERS = 8 };
+    if (agents->dump_folder)
+        nftw(agents->dump_folder, remove_entry, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    g_free(agents->dump_folder);
+
     g_hash_table_foreach(agents->claimed, remove_map, agents);
     g_hash_table_unref(agents->claimed);
     if (agents->fd >= 0)
@@ -171,6 +218,8 @@ void lp_agents_finish(lp_agents *agents)
 {
     lp_writer *writer = agents->events->places.writer;
     const lp_runtime *runtime = agents->runtime;
+    if (!runtime->agent)
+        return;
 
     /* Where there are pauses, the cause of their empty columns says that it did not load. */
     if (!agents->is_built)

@@ -12,6 +12,9 @@
 #include "sampling/probes/probe_events.h"
 #include "sampling/probes/runtimes.h"
 
+/* How the private folder for a runtime's jitdump files begins. It is removed on closing. */
+#define LP_DUMP_FOLDER_PREFIX "lastprof-jit-"
+
 typedef struct lp_agents lp_agents;
 
 /* Adds to the environment. An agent that was not built gets a note, and is no failure. */

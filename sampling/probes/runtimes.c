@@ -24,6 +24,10 @@ static const lp_runtime runtimes[] = {
      .after_agent = " -XX:+PreserveFramePointer",
      .tells_pauses = TRUE},
     {.name = "Node.js", .program = "node(js)?", .agent = "liblastprof-node.so"},
+    {.name = "Julia",
+     .program = "julia(-[0-9.]+|-debug)?",
+     .dump_switch = "ENABLE_JITPROFILING",
+     .dump_folder = "JITDUMPDIR"},
 };
 
 static gboolean is_named(const char *pattern, const char *path)

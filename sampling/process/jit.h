@@ -1,4 +1,4 @@
-/* Names the generated code of running processes from their /tmp/perf-PID.map.
+/* Names the generated code of running processes from their /tmp/perf-PID.map or jitdump file.
  *
  * Runtimes reuse addresses, so a sample gets its name at once: its offset is a hash of the name,
  * which is the same in every rank. One whose line has not been written yet gets an offset of its
@@ -11,6 +11,9 @@ typedef struct lp_jit lp_jit;
 
 lp_jit *lp_jit_new(lp_writer *writer);
 void lp_jit_free(lp_jit *jit);
+
+/* Of the samples that follow. A jitdump says when code took the place of other code. */
+void lp_jit_set_time(lp_jit *jit, uint64_t time_ns);
 
 /* An address's offset in the mapping's module, generated or not. `jit` may be NULL. */
 uint64_t lp_code_offset(lp_jit *jit, const lp_thread *thread, const lp_mapping *mapping,
@@ -28,5 +31,5 @@ void lp_jit_refresh(lp_jit *jit);
 
 void lp_jit_end_process(lp_jit *jit, uint32_t pid);
 
-/* Ends all, and notes the malformed lines. */
+/* Ends all, and notes the malformed lines and damaged files. */
 void lp_jit_finish(lp_jit *jit);

@@ -67,5 +67,7 @@ uint64_t lp_kernel_offset(lp_kernel *kernel, uint64_t address)
     symbol *s = started ? &g_array_index(kernel->symbols, symbol, started - 1) : NULL;
     if (!s || !s->name || address - s->address > LONGEST_FUNCTION)
         return 0;
-    return s->offset ? s->offset : (s->offset = lp_put_name(kernel->writer, s->name));
+    if (!s->offset)
+        s->offset = lp_put_symbol(kernel->writer, (lp_symbol_record){.name = s->name});
+    return s->offset;
 }

@@ -4,6 +4,7 @@
 #include "sampling/process/copies.h"
 #include "sampling/process/edits.h"
 #include "sampling/process/keeper.h"
+#include "sampling/process/memory_image.h"
 #include "symbols/binary.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/elf/source_file.h"
@@ -17,11 +18,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define DELETED " (deleted)"
+
 struct lp_module {
     uint64_t id; /* 0 until it is used */
     char *path, *build_id;
     lp_keepsake file;
-    gboolean in_kernel, has_sought_unwinder, is_watched;
+    gboolean in_kernel, has_sought_unwinder, is_watched, is_from_memory;
+    gboolean is_scratch; /* a temporary file that is not known to be a binary */
     lp_unwinder *unwinder;
 };
 
@@ -158,6 +162,53 @@ static int open_first(char *const *candidates, const lp_mapped_file *file, gbool
     return -1;
 }
 
+static char *link_of_mapping(const lp_mapped_file *file)
+{
+    return g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, file->pid, file->start,
+                           file->end);
+}
+
+/* A file that has lost its name can still be reached through its process: by a privileged user
+ * always, and by others if it was only renamed, or if the process still has it open. */
+static int open_through_process(const char *path, const lp_mapped_file *file)
+{
+    g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(g_free);
+    char *link = link_of_mapping(file);
+    char *present_path = g_file_read_link(link, NULL);
+    g_ptr_array_add(candidates, link);
+    if (present_path)
+        g_ptr_array_add(candidates, present_path);
+
+    g_autofree char *deleted = g_strconcat(path, DELETED, NULL);
+    g_autofree char *descriptors = g_strdup_printf("/proc/%d/fd", file->pid);
+    g_autoptr(GDir) listing = g_dir_open(descriptors, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *descriptor = g_build_filename(descriptors, name, NULL);
+        g_autofree char *target = g_file_read_link(descriptor, NULL);
+        if (g_strcmp0(target, deleted) == 0)
+            g_ptr_array_add(candidates, g_steal_pointer(&descriptor));
+    }
+
+    g_ptr_array_add(candidates, NULL);
+    return open_first((char **)candidates->pdata, file, FALSE);
+}
+
+/* The last resort, if the deleted file is still what is mapped there. */
+static int open_in_memory(const char *path, const lp_mapped_file *file)
+{
+    g_autofree char *link = link_of_mapping(file), *target = g_file_read_link(link, NULL);
+    g_autofree char *deleted = g_strconcat(path, DELETED, NULL);
+    if (g_strcmp0(target, deleted) != 0)
+        return -1;
+
+    int fd = lp_open_memory_image(file->pid, file->start, file->offset);
+    if (fd < 0 || is_the_mapped_file(fd, file, TRUE))
+        return fd;
+
+    close(fd);
+    return -1;
+}
+
 static int open_mapped_file(const lp_modules *modules, char *path, const lp_mapped_file *file)
 {
     if (modules->symfs) {
@@ -176,7 +227,8 @@ static int open_mapped_file(const lp_modules *modules, char *path, const lp_mapp
     /* In the process's own mount namespace; in ours, if it has ended; or already deleted. */
     g_autofree char *inside = g_strdup_printf("/proc/%d/root%s", file->pid, path);
     g_autofree char *program = g_strdup_printf("/proc/%d/exe", file->pid);
-    return open_first((char *[]){inside, path, program, NULL}, file, FALSE);
+    int fd = open_first((char *[]){inside, path, program, NULL}, file, FALSE);
+    return fd >= 0 ? fd : open_through_process(path, file);
 }
 
 static lp_module_record record_of(const lp_modules *modules, const lp_module *module,
@@ -212,23 +264,31 @@ static void watch_sources(lp_modules *modules, lp_module *module)
         lp_edits_watch(modules->edits, module->file.fd, &record);
 }
 
-lp_module *lp_modules_mapped(lp_modules *modules, const lp_mapped_file *file)
+/* The kernel has several names for memory without a file. */
+static gboolean is_anonymous(const char *path)
 {
-    if (g_str_equal(file->path, "[vdso]") && file->start > UINT32_MAX &&
-        lp_modules_are_local(modules)) {
-        lp_module *known = g_hash_table_lookup(modules->by_identity, "own vdso");
-        return known ? known : add_module(modules, "own vdso", file->path, open_own_vdso());
-    }
-    if (g_str_has_prefix(file->path, "//anon") && !lp_modules_are_local(modules)) {
-        g_autofree char *as_in_perf = g_strdup_printf("[JIT] tid %d", file->pid);
-        return lp_modules_named(modules, as_in_perf);
-    }
-    if (file->path[0] != '/' || g_str_has_prefix(file->path, "//"))
-        return lp_modules_named(modules, file->path[0] == '[' ? file->path : LP_JIT_MODULE);
+    static const char *const prefixes[] = {"//", "[anon", "/anon_hugepage", "/dev/zero", "/SYSV"};
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(path, prefixes[i]))
+            return TRUE;
+    return *path != '/' && *path != '[';
+}
 
+static gboolean is_binary(const lp_module *module)
+{
+    char magic[SELFMAG];
+    gboolean has_magic =
+        pread(module->file.fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
+    return has_magic || module->build_id;
+}
+
+static lp_module *module_of_file(lp_modules *modules, const lp_mapped_file *file)
+{
     g_autofree char *path = g_strdup(file->path);
-    if (g_str_has_suffix(path, " (deleted)"))
-        path[strlen(path) - strlen(" (deleted)")] = '\0';
+    gboolean is_deleted = g_str_has_suffix(path, DELETED);
+    if (is_deleted)
+        path[strlen(path) - strlen(DELETED)] = '\0';
+
     lp_mapped_file known = *file;
     if (!file->build_id && modules->build_ids)
         known.build_id = g_hash_table_lookup(modules->build_ids, file->path);
@@ -239,13 +299,51 @@ lp_module *lp_modules_mapped(lp_modules *modules, const lp_mapped_file *file)
     lp_module *module = g_hash_table_lookup(modules->by_identity, identity);
     if (module && !lp_keepsake_was_overwritten(&module->file))
         return module;
-    module = add_module(modules, identity, path, open_mapped_file(modules, path, file));
+
+    int fd = open_mapped_file(modules, path, file);
+    gboolean needs_memory = fd < 0 && lp_modules_are_local(modules);
+    if (needs_memory)
+        fd = open_in_memory(path, file);
+
+    module = add_module(modules, identity, path, fd);
+    module->is_from_memory = needs_memory && fd >= 0;
     if (!module->build_id)
         module->build_id = g_strdup(file->build_id);
+    module->is_scratch = is_deleted && !is_binary(module);
+
+    /* An open descriptor would keep its memory in use. */
+    if (module->is_scratch && module->file.fd >= 0) {
+        close(module->file.fd);
+        module->file.fd = -1;
+    }
 
     /* The program's own binary comes first, and may wait long for its first sample. */
     if (!modules->edits)
         watch_sources(modules, module);
+    return module;
+}
+
+lp_module *lp_modules_mapped(lp_modules *modules, const lp_mapped_file *file)
+{
+    if (g_str_equal(file->path, "[vdso]") && file->start > UINT32_MAX &&
+        lp_modules_are_local(modules)) {
+        lp_module *known = g_hash_table_lookup(modules->by_identity, "own vdso");
+        return known ? known : add_module(modules, "own vdso", file->path, open_own_vdso());
+    }
+    if (is_anonymous(file->path) && !lp_modules_are_local(modules)) {
+        g_autofree char *as_in_perf = g_strdup_printf("[JIT] tid %d", file->pid);
+        return lp_modules_named(modules, as_in_perf);
+    }
+    if (is_anonymous(file->path))
+        return lp_modules_named(modules, LP_JIT_MODULE);
+    if (file->path[0] == '[')
+        return lp_modules_named(modules, file->path);
+
+    /* Runtimes that may not write to their code fill it through a second mapping of a memfd. */
+    lp_module *module = module_of_file(modules, file);
+    gboolean is_generated = module->is_scratch && g_str_has_prefix(file->path, "/memfd:");
+    if (is_generated && lp_modules_are_local(modules))
+        return lp_modules_named(modules, LP_JIT_MODULE);
     return module;
 }
 
@@ -293,6 +391,12 @@ uint64_t lp_modules_use(lp_modules *modules, lp_module *module)
     describe(modules, module, expected);
     if (module->file.fd < 0)
         return module->id;
+
+    if (module->is_from_memory)
+        lp_writer_note(modules->writer, LP_ON_NAMES, LP_REMARK,
+                       "%s was deleted before it could be opened, so only its exported functions "
+                       "have names; for lines, have the program keep the file, or keep it open.",
+                       module->path);
 
     if (!modules->keeper)
         modules->keeper = lp_keeper_new(modules->files_dir, modules->keeping.max_bytes);
@@ -357,6 +461,16 @@ lp_unwinder *lp_module_unwinder(lp_module *module)
 gboolean lp_module_is_generated(const lp_module *module)
 {
     return g_str_equal(module->path, LP_JIT_MODULE) || g_str_has_prefix(module->path, "[JIT]");
+}
+
+gboolean lp_module_is_scratch(const lp_module *module)
+{
+    return module->is_scratch || lp_module_is_generated(module);
+}
+
+int lp_module_fd(const lp_module *module)
+{
+    return module->file.fd;
 }
 
 gboolean lp_module_is_libc(const lp_module *module)

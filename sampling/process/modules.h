@@ -29,7 +29,7 @@ typedef struct {
     const char *build_id; /* in hex; or NULL, and then: */
     uint64_t inode;
     pid_t pid;
-    uint64_t start;
+    uint64_t start, end, offset;
 } lp_mapped_file;
 
 lp_module *lp_modules_mapped(lp_modules *modules, const lp_mapped_file *file);
@@ -69,6 +69,12 @@ lp_unwinder *lp_module_unwinder(lp_module *module);
 
 /* Whether it is memory that the program has filled with code. */
 gboolean lp_module_is_generated(const lp_module *module);
+
+/* Whether it is that, or a temporary file that is not known to be a binary. */
+gboolean lp_module_is_scratch(const lp_module *module);
+
+/* Of its file, or -1. It stays the module's. */
+int lp_module_fd(const lp_module *module);
 
 gboolean lp_module_is_libc(const lp_module *module);
 

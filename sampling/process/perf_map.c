@@ -45,7 +45,8 @@ static gboolean take_line(lp_perf_map *map)
         return FALSE;
     if (size) {
         lp_jit_code *code = g_new(lp_jit_code, 1);
-        *code = (lp_jit_code){start, start + size, g_string_chunk_insert_const(map->names, at)};
+        *code =
+            (lp_jit_code){start, start + size, g_string_chunk_insert_const(map->names, at), NULL};
         lp_ranges_put(map->codes, code);
     }
     return TRUE;

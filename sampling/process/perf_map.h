@@ -9,7 +9,8 @@
 
 typedef struct {
     uint64_t start, end;
-    const char *name; /* lasts as long as the map */
+    const char *name;    /* lasts as long as the map */
+    const GArray *lines; /* of lp_jit_line, by offset; NULL unless a jitdump has them */
 } lp_jit_code;
 
 typedef struct lp_perf_map lp_perf_map;

@@ -8,13 +8,13 @@
 
 typedef struct {
     lp_tasks *tasks;
-    uint64_t id, lost, unprobed;
+    uint64_t id, lost, unprobed, next_look_ns;
     uint64_t forker_id; /* 0 after an exec */
     uint32_t pid, forker_pid;
     unsigned rank_from_1, place_in_rank;
     unsigned looks_left; /* at its environment, for a rank */
     unsigned threads_made, threads_alive;
-    const char *command; /* interned */
+    const char *command, *jitdump; /* interned */
     GArray *layers[LP_LAYERS];
 } process;
 
@@ -95,7 +95,8 @@ static process *add_process(lp_tasks *tasks, uint32_t pid, const process *parent
                       .forker_id = parent ? parent->id : 0,
                       .forker_pid = parent ? parent->pid : 0,
                       .unprobed = parent ? parent->unprobed : 0,
-                      .command = parent ? parent->command : NULL};
+                      .command = parent ? parent->command : NULL,
+                      .jitdump = parent ? parent->jitdump : NULL};
     for (lp_layer layer = 0; layer < LP_LAYERS; layer++) {
         made->layers[layer] = g_array_new(FALSE, FALSE, sizeof(lp_mapping));
         if (parent)
@@ -149,6 +150,7 @@ void lp_tasks_exec(lp_tasks *tasks, uint32_t pid, const char *command)
     for (lp_layer layer = 0; layer < LP_LAYERS; layer++)
         g_array_set_size(thread->process->layers[layer], 0);
     thread->process->command = lp_intern_text(command);
+    thread->process->jitdump = NULL;
     thread->process->forker_id = 0;
     if (!thread->process->rank_from_1)
         look_soon(thread->process);
@@ -373,6 +375,25 @@ void lp_thread_map(lp_thread *thread, const lp_mapping *mapping)
 const lp_mapping *lp_thread_mapping(const lp_thread *thread, uint64_t address)
 {
     return lp_layer_at(lp_thread_layer(thread, LP_LAYER_CODE), address);
+}
+
+const char *lp_thread_jitdump(const lp_thread *thread)
+{
+    return thread->process->jitdump;
+}
+
+void lp_thread_set_jitdump(lp_thread *thread, const char *path)
+{
+    thread->process->jitdump = lp_intern_text(path);
+}
+
+gboolean lp_thread_may_look_again(lp_thread *thread, uint64_t now_ns, uint64_t pause_ns)
+{
+    if (now_ns < thread->process->next_look_ns)
+        return FALSE;
+
+    thread->process->next_look_ns = now_ns + pause_ns;
+    return TRUE;
 }
 
 gboolean lp_thread_may_lack_mappings(lp_thread *thread, uint64_t lost)

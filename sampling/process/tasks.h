@@ -63,7 +63,7 @@ typedef struct {
     lp_module *module;
     const char *name;    /* interned; of data and images */
     uint64_t code_start; /* of an image, whose offset is an ELF address */
-    gboolean is_program; /* the image that was mapped first */
+    gboolean is_program; /* the code or image that was mapped first */
 } lp_mapping;
 
 /* A process's memory in three views. Only code is followed unless data addresses are sampled. */
@@ -84,6 +84,13 @@ void lp_thread_map(lp_thread *thread, const lp_mapping *mapping);
 
 /* NULL if nothing is mapped there. Valid until the next change. */
 const lp_mapping *lp_thread_mapping(const lp_thread *thread, uint64_t address);
+
+/* The path of the jitdump file that its process has announced, or NULL. Children inherit it. */
+const char *lp_thread_jitdump(const lp_thread *thread);
+void lp_thread_set_jitdump(lp_thread *thread, const char *path);
+
+/* Says yes at most once in so long for the thread's process. */
+gboolean lp_thread_may_look_again(lp_thread *thread, uint64_t now_ns, uint64_t pause_ns);
 
 /* Whether records have been lost since this was last asked about the thread's process. */
 gboolean lp_thread_may_lack_mappings(lp_thread *thread, uint64_t lost);

@@ -3,6 +3,7 @@
 #include "sampling/base/clock.h"
 #include "sampling/process/data_addresses.h"
 #include "sampling/process/mappings.h"
+#include "sampling/process/remapping.h"
 #include "symbols/elf/elf_file.h"
 
 /* The bodies of the records, as perf_event_open(2) gives them for LP_SAMPLE_TYPE. */
@@ -136,19 +137,28 @@ static gboolean is_measured(const lp_decoder *decoder, const lp_origin *origin, 
 /* perf lists the kernel's code as the mappings of this process. */
 #define KERNEL_PID UINT32_MAX
 
+/* The record of a mapping may have been lost, and the kernel writes none for mremap. */
+static const lp_mapping *seek_mapping(lp_decoder *decoder, lp_thread *thread,
+                                      const lp_raw_sample *sample, uint64_t address)
+{
+    enum { PAUSE_BETWEEN_LOOKS_NS = 20 * LP_MS };
+    if (lp_thread_may_lack_mappings(thread, decoder->lost))
+        lp_read_mappings(thread, (pid_t)sample->pid, decoder->modules, FALSE);
+    else if (lp_thread_may_look_again(thread, sample->time_ns, PAUSE_BETWEEN_LOOKS_NS))
+        lp_read_mapping_at(thread, (pid_t)sample->pid, decoder->modules, address);
+    return lp_thread_mapping(thread, address);
+}
+
 /* `thread` is NULL for an address in the kernel. */
-static lp_module *locate(lp_decoder *decoder, lp_thread *thread, uint32_t pid, uint64_t address,
-                         uint64_t *offset)
+static lp_module *locate(lp_decoder *decoder, lp_thread *thread, const lp_raw_sample *sample,
+                         uint64_t address, uint64_t *offset)
 {
     if (!thread && !decoder->knows_kernel)
         return lp_modules_named(decoder->modules, LP_KERNEL_MODULE);
     const lp_mapping *mapping = lp_thread_mapping(
         thread ? thread : lp_tasks_thread(decoder->tasks, KERNEL_PID, KERNEL_PID), address);
-    if (!mapping && thread && lp_modules_are_local(decoder->modules) &&
-        lp_thread_may_lack_mappings(thread, decoder->lost)) {
-        lp_read_mappings(thread, (pid_t)pid, decoder->modules, FALSE);
-        mapping = lp_thread_mapping(thread, address);
-    }
+    if (!mapping && thread && lp_modules_are_local(decoder->modules))
+        mapping = seek_mapping(decoder, thread, sample, address);
     *offset = mapping && thread ? lp_code_offset(decoder->jit, thread, mapping, address) : 0;
     return mapping ? mapping->module : lp_modules_named(decoder->modules, "[unknown]");
 }
@@ -159,13 +169,16 @@ void lp_decoder_take_sample(lp_decoder *decoder, const lp_raw_sample *body, gboo
     if (!is_measured(decoder, origin, body->time_ns))
         return;
     lp_thread *thread = lp_tasks_thread(decoder->tasks, body->pid, body->tid);
+    if (decoder->jit)
+        lp_jit_set_time(decoder->jit, body->time_ns);
+
     uint64_t ip = body->ip;
     if (!in_user && origin->attr->exclude_kernel && body->registers) {
         ip = lp_sample_register(origin->attr, body, LP_USER_PC);
         in_user = TRUE;
     }
     uint64_t offset = 0;
-    lp_module *module = locate(decoder, in_user ? thread : NULL, body->pid, ip, &offset);
+    lp_module *module = locate(decoder, in_user ? thread : NULL, body, ip, &offset);
     if (!in_user && !origin->attr->exclude_kernel && lp_modules_are_local(decoder->modules)) {
         decoder->kernel = decoder->kernel ? decoder->kernel : lp_kernel_open(decoder->writer);
         offset = lp_kernel_offset(decoder->kernel, ip);
@@ -223,7 +236,8 @@ static void take_mapping(lp_decoder *decoder, const struct perf_event_header *re
                            .build_id = build_id,
                            .inode = is_old || has_id ? 0 : body->inode,
                            .pid = (pid_t)body->pid,
-                           .start = body->start};
+                           .start = body->start,
+                           .offset = body->offset};
     gboolean in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
     decoder->knows_kernel |= in_kernel;
     /* For the vDSO the offset is 0, and for anonymous memory the address. */
@@ -232,17 +246,21 @@ static void take_mapping(lp_decoder *decoder, const struct perf_event_header *re
                           .offset = body->offset};
     if (mapping.start == mapping.end)
         return;
+    file.end = mapping.end;
+
     lp_thread *thread = lp_tasks_thread(decoder->tasks, in_kernel ? KERNEL_PID : body->pid,
                                         in_kernel ? KERNEL_PID : body->tid);
-    if (in_kernel || !(record->misc & PERF_RECORD_MISC_MMAP_DATA)) {
-        mapping.module = in_kernel ? lp_modules_in_kernel(decoder->modules, file.path)
-                                   : lp_modules_mapped(decoder->modules, &file);
+    if (in_kernel) {
+        mapping.module = lp_modules_in_kernel(decoder->modules, file.path);
+        lp_thread_map(thread, &mapping);
+    } else if (!(record->misc & PERF_RECORD_MISC_MMAP_DATA)) {
         const lp_mapping *next =
             lp_layer_from(lp_thread_layer(thread, LP_LAYER_CODE), mapping.start);
         if (decoder->probes && next && next->start < mapping.end)
             lp_probes_catch_up(decoder->probes, lp_record_stamp(record));
-        lp_thread_map(thread, &mapping);
+        lp_map_code(thread, decoder->modules, &file, &mapping);
     }
+
     if (decoder->follows_data && !in_kernel)
         lp_data_map(thread, file.path, &mapping);
 }

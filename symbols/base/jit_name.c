@@ -1,5 +1,7 @@
 #include "symbols/base/jit_name.h"
 
+#include "symbols/base/demangle.h"
+
 /* "py::Class.method:/path/file.py" */
 static lp_jit_name of_python(const char *rest)
 {
@@ -30,6 +32,23 @@ static lp_jit_name of_javascript(const char *rest)
     return (lp_jit_name){length ? g_strndup(rest, length) : g_strdup("(anonymous)"), file, FALSE};
 }
 
+/* "julia_name_123": the calling convention, and a number that differs from run to run. NULL for
+ * another form. */
+static char *julia_function(const char *name)
+{
+    static const char *const conventions[] = {"julia_", "japi1_", "japi3_"};
+    for (size_t i = 0; i < G_N_ELEMENTS(conventions); i++) {
+        if (!g_str_has_prefix(name, conventions[i]))
+            continue;
+
+        const char *start = name + strlen(conventions[i]), *end = strrchr(start, '_');
+        gboolean is_numbered = end && end[1] && strspn(end + 1, "0123456789") == strlen(end + 1);
+        if (is_numbered && end > start)
+            return g_strndup(start, end - start);
+    }
+    return NULL;
+}
+
 lp_jit_name lp_parse_jit_name(const char *name, unsigned outward)
 {
     static const char *const v8_tags[] = {
@@ -39,6 +58,12 @@ lp_jit_name lp_parse_jit_name(const char *name, unsigned outward)
     for (size_t i = 0; i < G_N_ELEMENTS(v8_tags); i++)
         if (g_str_has_prefix(name, v8_tags[i]))
             return of_javascript(name + strlen(v8_tags[i]));
+
+    /* Compilers that are built on LLVM may mangle their names as C++ does. */
+    char *function = g_str_has_prefix(name, "_Z") ? lp_name_demangled(name) : julia_function(name);
+    if (function)
+        return (lp_jit_name){function, NULL, FALSE};
+
     const char *arrow = strstr(name, " <- ");
     for (; arrow && outward; outward--)
         arrow = strstr(name = arrow + strlen(" <- "), " <- ");

@@ -1,4 +1,5 @@
-/* What a perf map's name says, in the forms of CPython, V8 and lastprof's agent for Java. */
+/* What a name of generated code says, in the forms of CPython, V8, Julia and lastprof's agent for
+ * Java. */
 #pragma once
 
 #include <glib.h>

@@ -22,6 +22,10 @@ static void each_runtimes_form_gives_a_function_and_a_file(void)
         {"A.inner <- B.middle <- C.outer", "B.middle", "", 1, TRUE},
         {"A.inner <- B.middle <- C.outer", "C.outer", "", 2, FALSE},
         {"A.inner <- B.middle <- C.outer", "C.outer", "", 9, FALSE},
+        {"julia_step_2!_417", "step_2!", "", 0, FALSE},
+        {"japi1_show_9", "show", "", 0, FALSE},
+        {"julia_set", "julia_set", "", 0, FALSE},
+        {"julia_set_up", "julia_set_up", "", 0, FALSE},
         {"RegExp:a b", "RegExp:a b", "", 0, FALSE},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
