@@ -63,13 +63,16 @@ gboolean lp_binary_offset(lp_binary *binary, uint64_t address, uint64_t *offset)
 
 /* The symbols and the debug information each fill gaps of the other. */
 static lp_definition_finder find_definition;
+static lp_remnant_test is_remnant;
 static lp_symbol_finder find_symbol;
 
 static lp_symtab *symtab_of(lp_binary *binary)
 {
-    if (!binary->symtab)
-        binary->symtab =
-            lp_symtab_read(binary->elf, lp_search_symbols(binary->search), find_definition, binary);
+    if (!binary->symtab) {
+        lp_fold_evidence evidence = {lp_search_symbols(binary->search), find_definition, is_remnant,
+                                     binary};
+        binary->symtab = lp_symtab_read(binary->elf, &evidence);
+    }
     return binary->symtab;
 }
 
@@ -95,6 +98,11 @@ static lp_symbol_names names_at(lp_binary *binary, uint64_t address)
 static lp_definition find_definition(uint64_t address, const char *function, void *binary)
 {
     return lp_units_definition(units_of(binary), address, function);
+}
+
+static gboolean is_remnant(uint64_t address, uint64_t target, void *binary)
+{
+    return lp_units_is_remnant(units_of(binary), address, target);
 }
 
 static const char *find_symbol(uint64_t address, void *binary)

@@ -347,6 +347,14 @@ lp_definition lp_units_definition(lp_units *units, uint64_t address, const char 
     return g_hash_table_contains(units->defined, name) ? LP_OWN_FUNCTION : LP_ONLY_AN_ALIAS;
 }
 
+gboolean lp_units_is_remnant(lp_units *units, uint64_t address, uint64_t target)
+{
+    unit *u = unit_at(units, target);
+    if (!u || unit_at(units, address) != u || !lp_unit_is_by_gcc(full_root(u)))
+        return FALSE;
+    return lp_scopes_find(u->scopes, target) && !lp_scopes_find(u->scopes, address);
+}
+
 typedef struct {
     lp_units *units;
     unit *u;

@@ -21,6 +21,9 @@ lp_place lp_units_place(lp_units *units, uint64_t address, unsigned steps);
  * folded function has lost its code, so this may have to look through all units. */
 lp_definition lp_units_definition(lp_units *units, uint64_t address, const char *name);
 
+/* As lp_remnant_test. GCC describes the code of every function that it has not folded. */
+gboolean lp_units_is_remnant(lp_units *units, uint64_t address, uint64_t target);
+
 /* See lp_binary_source_facts() and lp_binary_each_source(). */
 GArray *lp_units_source_facts(lp_units *units, const char *path);
 void lp_units_each_source(lp_units *units, lp_source_visitor *visit, void *data);

@@ -17,9 +17,13 @@ typedef enum { LP_NOT_DESCRIBED, LP_OWN_FUNCTION, LP_ONLY_AN_ALIAS } lp_definiti
 /* What the debug information says of a function's name, whose symbol is at an address. */
 typedef lp_definition lp_definition_finder(uint64_t address, const char *function, void *data);
 
+/* Whether a function that only jumps to another is what the compiler has left of a folded one. */
+typedef gboolean lp_remnant_test(uint64_t address, uint64_t target, void *data);
+
 typedef struct {
     Elf *named; /* the file of the symbols */
     lp_definition_finder *find_definition;
+    lp_remnant_test *is_remnant;
     void *data;
 } lp_fold_evidence;
 

@@ -13,7 +13,9 @@ typedef struct {
     uint8_t type, binding;
     gboolean is_stub;
     gboolean is_cold;
-    uint64_t other_part;   /* the address of its .cold part, or of the function that it is one of */
+    uint64_t other_part; /* the address of its .cold part, or of the function that it is one of */
+    /* The functions that only jump to it, as a list of indexes from 1. */
+    unsigned first_jump, next_jump;
     lp_symbol_names names; /* demangled when first asked for */
 } symbol;
 
@@ -170,14 +172,36 @@ static void cover_stubs(lp_symtab *symtab, Elf *elf)
     }
 }
 
-lp_symtab *lp_symtab_read(Elf *elf, Elf *named, lp_definition_finder *find_definition, void *data)
+/* Longer functions do more than jump. */
+enum { MOST_JUMP_BYTES = 9 };
+
+static void list_jumps(lp_symtab *symtab, Elf *elf)
 {
+    for (size_t i = 0; i < symtab->symbols->len; i++) {
+        const symbol *s = symbol_at(symtab, i);
+        uint64_t target = 0;
+        gboolean is_short = s->type == STT_FUNC && s->size > 0 && s->size <= MOST_JUMP_BYTES;
+        if (!is_short || !lp_stubs_jump_target(elf, s->start, &target))
+            continue;
+
+        const lp_span *span = lp_spans_find(symtab->code, target);
+        symbol *callee = span ? symbol_at(symtab, span->value) : NULL;
+        if (callee && callee->start == target && target != s->start) {
+            symbol_at(symtab, i)->next_jump = callee->first_jump;
+            callee->first_jump = i + 1;
+        }
+    }
+}
+
+lp_symtab *lp_symtab_read(Elf *elf, const lp_fold_evidence *evidence)
+{
+    Elf *named = evidence->named;
     lp_symtab *symtab = g_new(lp_symtab, 1);
     *symtab = (lp_symtab){.symbols = g_array_new(FALSE, FALSE, sizeof(symbol)),
                           .code = lp_spans_new(),
                           .frames = lp_frames_read(elf),
                           .strings = g_string_chunk_new(4096),
-                          .evidence = {named, find_definition, data}};
+                          .evidence = *evidence};
     lp_elf_each_symbol(named, lp_elf_section_of_type(named, SHT_SYMTAB), add_if_code,
                        symtab->symbols);
     if (symtab->symbols->len == 0)
@@ -185,6 +209,7 @@ lp_symtab *lp_symtab_read(Elf *elf, Elf *named, lp_definition_finder *find_defin
                            symtab->symbols);
     g_array_sort(symtab->symbols, by_precedence);
     cover_symbols(symtab);
+    list_jumps(symtab, elf);
     cover_vdso_bodies(symtab, elf);
     cover_stubs(symtab, elf);
     return symtab;
@@ -233,10 +258,23 @@ static GArray *list_namesakes(const lp_symtab *symtab, size_t index)
     return namesakes;
 }
 
+/* A function that GCC folds must keep an address of its own if other units can see it. */
+static void add_remnants(const lp_symtab *symtab, const symbol *target, GArray *namesakes)
+{
+    for (unsigned from_1 = target->first_jump; from_1;) {
+        const symbol *s = symbol_at(symtab, from_1 - 1);
+        lp_namesake added = {s->raw, s->binding};
+        if (symtab->evidence.is_remnant(s->start, target->start, symtab->evidence.data))
+            g_array_append_val(namesakes, added);
+        from_1 = s->next_jump;
+    }
+}
+
 static lp_symbol_names spell(lp_symtab *symtab, size_t index)
 {
     const symbol *s = symbol_at(symtab, index);
     g_autoptr(GArray) namesakes = list_namesakes(symtab, index);
+    add_remnants(symtab, s, namesakes);
     g_autoptr(GPtrArray) folded = lp_folded_functions(namesakes, s->start, &symtab->evidence);
 
     lp_symbol_names names = {.start = s->start, .is_folded = folded != NULL};

@@ -6,10 +6,10 @@
 
 typedef struct lp_symtab lp_symtab;
 
-/* Names come from `named`, which is `elf` itself or its debug file: from .symtab if it has one,
- * else from .dynsym. Both files must outlive the table. `find_definition` is asked, with `data`,
- * only where several symbols may be different functions. */
-lp_symtab *lp_symtab_read(Elf *elf, Elf *named, lp_definition_finder *find_definition, void *data);
+/* Names come from `evidence->named`, which is `elf` itself or its debug file: from .symtab if it
+ * has one, else from .dynsym. Both files must outlive the table. The rest of the evidence is asked
+ * for only where several symbols may be different functions. */
+lp_symtab *lp_symtab_read(Elf *elf, const lp_fold_evidence *evidence);
 void lp_symtab_free(lp_symtab *symtab);
 
 typedef struct {

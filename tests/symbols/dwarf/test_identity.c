@@ -50,9 +50,12 @@ static void folded_functions_have_both_names_and_aliases_one(void)
 {
     static const struct {
         variant how;
-        gboolean linker_folds, knows_aliases;
+        gboolean folds_globals, knows_aliases;
     } cases[] = {
         {{"gcc", "gcc -O2 -g"}, FALSE, TRUE},
+        {{"gcc", "gcc -Os -g -fno-inline"}, TRUE, TRUE},
+        {{"gcc", "gcc -Os -g -fno-inline -ffunction-sections -fcf-protection"}, TRUE, TRUE},
+        {{"aarch64-linux-gnu-gcc", "aarch64-linux-gnu-gcc -Os -g -fno-inline"}, TRUE, TRUE},
         {{"gcc", "gcc -O2"}, FALSE, TRUE},
         {{"gcc ld.lld", "gcc -O2 -g" ICF("lld")}, TRUE, TRUE},
         {{"gcc ld.lld", "gcc -O2 -g1" ICF("lld")}, TRUE, TRUE},
@@ -69,7 +72,7 @@ static void folded_functions_have_both_names_and_aliases_one(void)
         if (!p.binary)
             continue;
 
-        if (cases[i].linker_folds)
+        if (cases[i].folds_globals)
             check_name(&p, v, 'a', "unused or used");
         check_name(&p, v, 'b', "left or right");
         check_name(&p, v, 'c', cases[i].knows_aliases ? "real" : "real or second_name");

@@ -3,13 +3,13 @@
 
 #define WHOLE __attribute__((noinline, used))
 
-WHOLE int unused(int n)
+int unused(int n)
 {
     mark_a();
     return n + 1;
 }
 
-WHOLE int used(int n)
+int used(int n)
 {
     mark_a();
     return n + 1;
@@ -33,9 +33,17 @@ WHOLE int real(int n)
     return n + 3;
 }
 
+/* This only jumps there, but is another function. */
+WHOLE int wrapper(int n)
+{
+    return real(n);
+}
+
 int second_name(int n) __attribute__((alias("real")));
+
+int (*volatile calls[])(int) = {unused, used, wrapper};
 
 int main(int argc, char **argv)
 {
-    return used(argc) + unused(argc + 1) + left(argc) + right(argc + 1) + second_name(!argv);
+    return calls[argc](argc) + left(argc) + right(argc + 1) + second_name(!argv);
 }
