@@ -317,6 +317,11 @@ static GPtrArray *list_findings(const study *s, const lp_profile *largest)
     const point *p = point_at(s, last);
     const subject *whole = s->subjects->pdata[0];
     double elapsed = whole->at[last].seconds;
+    if (isnan(elapsed + whole->at[0].seconds)) {
+        SAY(findings, "The whole run has no speed-up, since an imported file has no timestamps.");
+        return findings;
+    }
+
     SAY(findings, "From %.0f to %.0f workers the %sspeed-up is %.2f, an efficiency of %.0f%%.",
         point_at(s, 0)->workers, p->workers, s->query->is_weak ? "scaled " : "",
         speedup_at(s, whole, last), 100 * efficiency_at(s, whole, last));

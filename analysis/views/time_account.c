@@ -163,12 +163,24 @@ static void add_spans(lp_time_account *runs, const lp_profile *profile, const lp
     }
 }
 
+/* Spans may lack the CPU time, but the totals of a file with one run are that run's. */
+static void take_totals(lp_time_account *run, const lp_part *part)
+{
+    const lp_progress_record *progress = lp_records_find(part->records, LP_PROGRESS, NULL);
+    if (progress && part->run->passes <= 1) {
+        run->cpu_ns = (double)progress->task_ns;
+        run->system_ns = system_ns_of(part, progress);
+    }
+}
+
 static void add_counted_rank(GArray *accounts, const lp_profile *profile, lp_part *const *files,
                              unsigned count)
 {
     g_autofree lp_time_account *runs = g_new0(lp_time_account, profile->repeats);
     for (unsigned i = 0; i < count; i++)
         add_spans(runs, profile, files[i]);
+    if (profile->repeats == 1 && count == 1 && runs[0].cpu_ns == 0)
+        take_totals(&runs[0], files[0]);
 
     const lp_run_record *how = files[0]->run;
     for (unsigned i = 0; i < profile->repeats; i++) {
@@ -178,7 +190,7 @@ static void add_counted_rank(GArray *accounts, const lp_profile *profile, lp_par
         if (runs[i].cpu_ns > 0 && counts_cpu_time(files[0]))
             account.cpu_ns = runs[i].cpu_ns;
         if (!isnan(account.cpu_ns) && !how->attached && !how->duration_ns)
-            account.system_ns = fmin(runs[i].system_ns, account.cpu_ns);
+            account.system_ns = at_most(runs[i].system_ns, account.cpu_ns);
         account.not_running_ns = time_left_ns(&account);
         add_rank(accounts, i, &account);
     }

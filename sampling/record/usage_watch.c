@@ -30,6 +30,7 @@ struct lp_usage_watch {
     uint64_t start_ns, updated_ns, looked_ns, due_ns, cost_ns;
     gboolean in_gap;
     gboolean has_gap_since_look;
+    uint64_t own_queued_ns; /* the recorder's, at the last look */
     uint64_t inherited_kib, peak_kib;
     uint64_t recent_idle_ns; /* that a wait may yet explain */
     uint64_t turns;          /* on a CPU, also in gaps */
@@ -111,6 +112,14 @@ static gboolean has_missed_waits(const lp_usage_watch *watch, const struct rusag
     return misses_turns && seems_idle;
 }
 
+/* On a busy machine the recorder learns late that the program has ended. Returns the part of the
+ * last step that this explains. */
+static uint64_t time_after_end_ns(const look *l, uint64_t step_ns, uint64_t own_queued_ns)
+{
+    uint64_t idle_ns = step_ns - MIN(l->running_ns + l->queued_ns, step_ns);
+    return MIN(own_queued_ns - MIN(l->watch->own_queued_ns, own_queued_ns), idle_ns);
+}
+
 static uint64_t own_cpu_ns(void)
 {
     struct timespec own;
@@ -145,11 +154,15 @@ static void take_look(lp_usage_watch *watch, const lp_program_state *state, uint
         system_ns += lp_timeval_ns(state->usage.ru_stime);
     system_ns = MAX(system_ns, watch->system_ns);
 
+    uint64_t own_queued_ns = lp_schedule_times_of(getpid(), getpid()).queued_ns;
     if (!watch->has_gap_since_look) {
+        uint64_t step_ns = now_ns - watch->looked_ns;
+        uint64_t after_end_ns = is_reaped ? time_after_end_ns(&l, step_ns, own_queued_ns) : 0;
+        watch->sums.measured_ns -= after_end_ns;
         watch->sums.system_ns += system_ns - watch->system_ns;
         watch->sums.seen_ns += l.running_ns;
         watch->sums.queued_ns += l.queued_ns;
-        add_idle_time(watch, &l, now_ns - watch->looked_ns);
+        add_idle_time(watch, &l, step_ns - after_end_ns);
     }
     if (is_reaped && has_missed_waits(watch, &state->usage))
         watch->sums.seen_ns = 0;
@@ -157,6 +170,7 @@ static void take_look(lp_usage_watch *watch, const lp_program_state *state, uint
     g_hash_table_unref(watch->threads);
     watch->threads = l.threads;
     watch->system_ns = system_ns;
+    watch->own_queued_ns = own_queued_ns;
     watch->looked_ns = now_ns;
     watch->has_gap_since_look = FALSE;
     plan_next_look(watch, own_cpu_ns() - cpu_before_ns);

@@ -99,7 +99,7 @@ static void the_gate_sees_all_the_time(void)
 {
     const struct {
         run new;
-        unsigned repeats;
+        size_t repeats;
         double spread;
         int status;
         const char *words;

@@ -157,3 +157,5 @@ def test_an_import_without_timestamps_has_no_elapsed_time():
     heading = lastprof("report", "rec").stdout
     assert "0.000 s" not in heading.splitlines()[0] and "no timestamps" in heading
     assert account()["elapsed"] is None and account()["sampled"] == about_ms(100)
+    assert_says(lastprof("diff", "--scaling", "--workers=1,2", "rec", "rec").stdout,
+                "no timestamps")
