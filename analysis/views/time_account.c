@@ -77,9 +77,13 @@ static void add_waiting(lp_time_account *account, const lp_progress_record *prog
         return;
     }
 
-    /* What threads ran after the last look at them seemed idle to the recorder. */
-    double idle_ns = (double)progress->idle_ns - fmax(account->cpu_ns - seen_ns, 0);
-    account->queued_ns = (double)progress->queued_ns;
+    /* What threads did after the last look at them seemed idle to the recorder. They are taken to
+     * have waited in the same proportion as before. */
+    double unseen_ns = fmax(account->cpu_ns - seen_ns, 0);
+    double unseen_queued_ns = unseen_ns * (double)progress->queued_ns / fmax(seen_ns, 1);
+    double idle_ns = (double)progress->idle_ns - unseen_ns - unseen_queued_ns;
+    account->queued_ns = (double)progress->queued_ns + unseen_queued_ns;
+
     double left_ns = account->elapsed_ns - account->cpu_ns - account->queued_ns;
     account->blocked_ns = fmax(fmax(idle_ns, left_ns), 0);
     account->not_running_ns = account->queued_ns + account->blocked_ns;

@@ -17,9 +17,9 @@
 
 enum {
     FEW_TURNS = 50,
-    STEPS_IN_AGE = 16,   /* a step is this fraction of the time so far */
-    TIME_PER_COST = 200, /* or longer, so that looking takes at most 0.5% of a CPU */
-    EXEC_GROWTH_KIB = 1024,
+    STEPS_IN_AGE = 16,      /* a step is this fraction of the time so far */
+    TIME_PER_COST = 200,    /* or longer, so that looking takes at most 0.5% of a CPU */
+    EXEC_GROWTH_KIB = 3072, /* of the copy of lastprof, from the first look to the exec */
 };
 
 struct lp_usage_watch {

@@ -75,7 +75,7 @@ IN_CHILDREN = f"{SPEND} burn 150; {SPEND} kernel 150; sleep 0.2"
 def test_the_parts_add_up_to_the_elapsed_time(command, under):
     record(*command, under=under, events=())
     found = account()
-    assert [found["cpu"], found["blocked"]] == [about_ms(300), between(150, 300)]
+    assert [found["cpu"], found["blocked"]] == [about_ms(300), between(100, 300)]
     assert [found["sampled"], found["system"]] == [between(80, 220)] * 2
     parts = "sampled", "system", "unsampled", "queued", "blocked"
     assert sum(found[part] for part in parts) == Noisy(found["elapsed"], rel=0.1)
