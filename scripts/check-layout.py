@@ -27,7 +27,7 @@ LAYERS = {
     "probes": [".", "agents", "preload", "timer"],
     "sampling": ["base", "process", "target", "probes", "record", "count", "import", "divert",
                  "simulate"],
-    "analysis": ["base", "model", "sources", "query", "views", "loops", "ranks", "annotate",
+    "analysis": ["base", "model", "sources", "sums", "query", "views", "loops", "ranks", "annotate",
                  "summary", "diff", "merge"],
     "plots": ["base", "tables", "files", "console", "export", "figures/drawing",
               "figures/variables", "figures", "html", "report"],

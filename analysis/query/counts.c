@@ -1,6 +1,7 @@
 #include "analysis/query/counts.h"
 
 #include "analysis/base/statistics.h"
+#include "analysis/model/time_range.h"
 #include "analysis/query/columns.h"
 
 /* One column of values, before repeats are averaged. */

@@ -2,9 +2,9 @@
 
 #include "analysis/base/parallel.h"
 #include "analysis/query/attribution.h"
-#include "analysis/query/basic_blocks.h"
-#include "analysis/query/prefetch.h"
-#include "analysis/query/sums.h"
+#include "analysis/sums/basic_blocks.h"
+#include "analysis/sums/prefetch.h"
+#include "analysis/sums/sums.h"
 
 /* What is known of an address. Most come again in every rank. */
 typedef struct {

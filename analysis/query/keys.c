@@ -257,9 +257,3 @@ lp_column lp_key_column(const lp_key *key)
                        .unit = key->type == LP_KEY_SECONDS ? LP_UNIT_SECONDS : LP_UNIT_NONE,
                        .role = LP_ROLE_KEY};
 }
-
-uint64_t lp_slot_start_ns(const lp_part *part, uint64_t time_us, uint64_t interval_ns)
-{
-    uint64_t start_us = part->run->start_ns / 1000, interval_us = MAX(interval_ns / 1000, 1);
-    return (MAX(time_us, start_us) - start_us) / interval_us * interval_us * 1000;
-}

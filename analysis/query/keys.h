@@ -25,6 +25,3 @@ lp_column lp_key_column(const lp_key *key);
 
 /* The run of a repeated command. Users cannot name it. */
 extern const lp_key lp_repeat_key;
-
-/* When the interval that holds a moment begins, after the start of the run. */
-uint64_t lp_slot_start_ns(const lp_part *part, uint64_t time_us, uint64_t interval_ns);

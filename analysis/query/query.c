@@ -1,11 +1,11 @@
 #include "analysis/query/query.h"
 
-#include "analysis/query/basic_blocks.h"
 #include "analysis/query/columns.h"
 #include "analysis/query/counts.h"
 #include "analysis/query/data_keys.h"
 #include "analysis/query/notes.h"
 #include "analysis/query/off_cpu.h"
+#include "analysis/sums/basic_blocks.h"
 #include "counters/catalog/spec.h"
 #include "counters/catalog/suggest.h"
 

@@ -1,7 +1,7 @@
 /* What needs the machine code behind one part's sums. Not thread-safe. */
 #pragma once
 
-#include "analysis/query/sums.h"
+#include "analysis/sums/sums.h"
 
 /* Disassembles the sampled functions, with one objdump per binary that has new ones. */
 gboolean lp_decode_sites(const lp_profile *profile, const lp_part *part, const lp_sums *sums,

@@ -4,7 +4,7 @@
 #include "analysis/base/ratio.h"
 #include "analysis/base/sample_set.h"
 #include "analysis/model/question.h"
-#include "analysis/query/keys.h"
+#include "analysis/model/site.h"
 
 typedef struct {
     lp_sample at; /* the needed columns; event is an lp_site_kind, time_us an lp_slot_start_ns */

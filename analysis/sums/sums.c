@@ -1,4 +1,6 @@
-#include "analysis/query/sums.h"
+#include "analysis/sums/sums.h"
+
+#include "analysis/model/time_range.h"
 
 typedef struct {
     const lp_question *question;

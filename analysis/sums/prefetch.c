@@ -1,4 +1,4 @@
-#include "analysis/query/prefetch.h"
+#include "analysis/sums/prefetch.h"
 
 #include "analysis/base/parallel.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/query/basic_blocks.h"
+#include "analysis/sums/basic_blocks.h"
 
 #include "analysis/model/loops.h"
 
