@@ -236,6 +236,7 @@ typedef enum {
     LP_ON_SIMULATION,
     LP_ON_TABLE, /* its rows and columns */
     LP_ON_COMPARISON,
+    LP_ON_SKID, /* samples that could not be charged to their cause */
 } lp_note_kind;
 
 typedef enum {

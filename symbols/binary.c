@@ -147,6 +147,12 @@ const char *lp_binary_symbol(lp_binary *binary, uint64_t address)
     return names_at(binary, address).symbol;
 }
 
+gboolean lp_binary_starts_function(lp_binary *binary, uint64_t address)
+{
+    lp_span hot = lp_symtab_extent(symtab_of(binary), address).hot;
+    return hot.end && hot.start == address;
+}
+
 const char *lp_binary_variable(lp_binary *binary, uint64_t address)
 {
     if (!binary->variables)

@@ -34,6 +34,9 @@ const char *lp_binary_mpi_call(lp_binary *binary, uint64_t address);
  * It reads all symbols each time. */
 gboolean lp_binary_defines(lp_binary *binary, const char *const *patterns, uint64_t *address);
 
+/* Whether a function's entry is at the address. */
+gboolean lp_binary_starts_function(lp_binary *binary, uint64_t address);
+
 /* The global or static variable that holds an address, demangled; or NULL. */
 const char *lp_binary_variable(lp_binary *binary, uint64_t address);
 

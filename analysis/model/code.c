@@ -1,5 +1,6 @@
 #include "analysis/model/code.h"
 
+#include "analysis/model/libraries.h"
 #include "recording/files.h"
 #include "symbols/base/jit_name.h"
 #include "symbols/dwarf/trim.h"
@@ -39,6 +40,7 @@ static void free_code(void *data)
     g_clear_pointer(&code->binary, lp_binary_close);
     g_hash_table_unref(code->spots);
     g_hash_table_unref(code->loops);
+    g_hash_table_unref(code->culprits);
     g_hash_table_unref(code->sources);
     g_hash_table_unref(code->spinning);
     g_free(code->build_id);
@@ -154,6 +156,7 @@ lp_code *lp_codes_get(lp_codes *codes, const lp_module_record *module)
         .build = lp_build_of(module),
         .max_kept_bytes = module->max_kept_bytes,
         .is_file = module->path[0] == '/',
+        .is_runtime = lp_is_language_runtime(module->path),
         .in_kernel = module->in_kernel || g_str_equal(module->path, LP_KERNEL_MODULE),
         .names =
             g_str_equal(module->path, LP_JIT_MODULE) || g_str_equal(module->path, LP_KERNEL_MODULE)
@@ -161,6 +164,7 @@ lp_code *lp_codes_get(lp_codes *codes, const lp_module_record *module)
                 : NULL,
         .spots = g_hash_table_new_full(hash_spot, same_spot, g_free, NULL),
         .loops = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .culprits = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .sources = g_hash_table_new(NULL, NULL),
         .spinning = g_hash_table_new(NULL, NULL),
     };
@@ -244,6 +248,8 @@ const lp_spot *lp_code_outer_place(lp_code *code, uint64_t offset, unsigned inli
     spot->function_file = lp_text(place.function_file);
     spot->function_line = place.function_line;
     spot->file = lp_text(place.file);
+    spot->in_library_header =
+        lp_is_library_header(place.file ? place.file : place.function_file, place.unit_file);
     spot->line = lp_number(place.line ? (double)place.line : NAN);
     if (place.file)
         g_hash_table_insert(code->sources, (void *)spot->file.text, (void *)place.file);

@@ -22,10 +22,12 @@ typedef struct {
     unsigned copy_lacks;     /* the LP_PART_ bits that this limit has kept out of the recording */
     gboolean is_file;        /* not the kernel or generated code */
     gboolean in_kernel;
+    gboolean is_runtime;     /* of the language, such as the C library */
     lp_binary *binary;       /* NULL if it cannot be read */
     GHashTable *names;       /* of generated code or the kernel, by offset; else NULL */
     GHashTable *spots;       /* a set of lp_spot */
     GHashTable *loops;       /* by offset; loops.c's */
+    GHashTable *culprits;    /* by offset; culprits.c's */
     GHashTable *sources;     /* the files of the places so far: as shown -> as on disk */
     const void *runtimes_of; /* the lp_part for which activity.c last found `runtimes` */
     unsigned runtimes;
@@ -62,9 +64,10 @@ typedef struct {
     lp_cell address, symbol;
     lp_cell function, function_file, file, line; /* set by lp_code_place */
     gboolean is_named;
-    gboolean is_inlined;    /* set by lp_code_place */
-    unsigned function_line; /* likewise */
-    int kind_from_1;        /* set by activity.c */
+    gboolean is_inlined;        /* set by lp_code_place */
+    unsigned function_line;     /* likewise */
+    gboolean in_library_header; /* likewise */
+    int kind_from_1;            /* set by activity.c */
 } lp_spot;
 
 /* Reads no debug information. */

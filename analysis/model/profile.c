@@ -247,7 +247,6 @@ static lp_profile_event *add_event(lp_profile *profile, const lp_part *part,
         event->level = lp_text(encoding->level).text;
         event->modes = encoding->modes;
         event->hardware = encoding->type != PERF_TYPE_SOFTWARE;
-        event->precise = encoding->precise > 0;
     }
     g_ptr_array_add(profile->events, event);
     return event;

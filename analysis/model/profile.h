@@ -27,7 +27,7 @@ typedef struct {
     uint64_t period, modes, source, lacks, probe, traits;
     uint64_t group;      /* as in lp_event_record, like `twin_of` */
     const char *twin_of; /* such an event has no column in tables */
-    gboolean hardware, precise;
+    gboolean hardware;
     gboolean is_peak;    /* a row has the largest of its weights, not their sum */
     gboolean of_regions; /* it belongs to a region and a thread, but to no code, CPU or time */
     uint64_t first_cache_bytes, last_cache_bytes; /* as in lp_event_record */

@@ -49,6 +49,8 @@ typedef struct {
     const lp_frame *stack; /* that called it; NULL if there is none */
     /* Whose line stands for its own; see analysis/query/attribution.h. */
     const lp_frame *shown_caller;
+    unsigned caller_inline_depth; /* of that line */
+    gboolean hides_source; /* it stands for a function of a runtime, whose lines are of no use */
     lp_site_kind kind;
     struct lp_calls *calls; /* for a call tree */
     const void *context;    /* as in lp_group_options */

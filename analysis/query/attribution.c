@@ -45,6 +45,56 @@ lp_site lp_charged_site(lp_site site, lp_needs needs)
     return site.kind == LP_SITE_PROBE && !site.shown_caller ? outside_headers(site) : site;
 }
 
+/* As far as the inlining goes: a template that the compiler has kept apart stays a function. */
+static lp_site outside_library_headers(lp_site site)
+{
+    while (lp_site_place(&site)->in_library_header && lp_site_place(&site)->is_inlined)
+        site.inline_depth++;
+    return site;
+}
+
+static lp_site at_runtime_entry(lp_site site)
+{
+    lp_site entry = site;
+    while (entry.stack && entry.stack->code && entry.stack->code->is_runtime)
+        entry = at_frame(entry, entry.stack);
+
+    /* Start-up and exit have no caller in the program, and neither has a truncated stack. */
+    if (entry.stack && entry.stack->code) {
+        site = entry;
+        site.shown_caller = entry.stack;
+    }
+    while (lp_site_place(&site)->is_inlined)
+        site.inline_depth++;
+    site.hides_source = TRUE;
+    return site;
+}
+
+lp_site lp_own_caller(lp_site site)
+{
+    if (!site.code->is_runtime)
+        return outside_library_headers(site);
+
+    site.stack = NULL;
+    return at_runtime_entry(site);
+}
+
+lp_site lp_own_site(lp_site site, lp_needs needs)
+{
+    site = lp_charged_site(site, needs);
+
+    if (!site.shown_caller && site.code->is_runtime)
+        site = at_runtime_entry(site);
+    else if (!site.shown_caller)
+        return outside_library_headers(site);
+
+    if (site.shown_caller) {
+        lp_site call = outside_library_headers(at_frame(site, site.shown_caller));
+        site.caller_inline_depth = call.inline_depth;
+    }
+    return site;
+}
+
 lp_cell lp_charged_place_name(lp_code *code, uint64_t offset)
 {
     lp_site site = outside_headers((lp_site){.code = code, .offset = offset});

@@ -37,6 +37,7 @@ void lp_grouping_free(lp_grouping *grouping)
     g_ptr_array_unref(grouping->groups);
     g_free(grouping->totals);
     g_clear_error(&grouping->unpooled);
+    g_clear_error(&grouping->skid.cause);
     g_free(grouping->stackless);
     g_hash_table_unref(grouping->coverage);
     g_free(grouping);

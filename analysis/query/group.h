@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/base/ratio.h"
-#include "analysis/model/site.h"
+#include "analysis/sums/skid.h"
 
 typedef struct lp_group {
     unsigned width;
@@ -38,6 +38,7 @@ typedef struct {
     uint64_t interval_ns; /* of the `time` key */
     GHashTable *coverage; /* lp_code -> lp_coverage, where the keys needed symbols */
     GError *unpooled;     /* why instructions could not be pooled per basic block */
+    lp_skid skid;
     gboolean has_inclusive;
     gboolean *stackless;            /* per event: stacks were needed, and some samples have none */
     double endings[LP_FIRST_FRAME]; /* the samples whose stacks end in each way */

@@ -8,7 +8,7 @@
 
 /* What is known of an address. Most come again in every rank. */
 typedef struct {
-    lp_group *group; /* if the code alone decides it */
+    lp_group *group; /* once it is needed, if the code alone decides it */
     lp_coverage *coverage;
     gboolean nameless, lineless;
 } address;
@@ -94,7 +94,6 @@ static address *address_of(grouper *g, const module *m, const lp_site *site)
     address *a = g_hash_table_lookup(m->addresses, GSIZE_TO_POINTER(site->offset));
     if (!a) {
         a = g_new0(address, 1);
-        a->group = g->by_code_alone ? group_of(g, site) : NULL;
         find_coverage(g, site, a);
         g_hash_table_insert(m->addresses, GSIZE_TO_POINTER(site->offset), a);
     }
@@ -133,6 +132,7 @@ static void add_inclusive(grouper *g, const lp_site *site, const lp_tally *talli
     include_in(g, own, tallies);
     lp_site outer = *site;
     outer.shown_caller = NULL;
+    outer.hides_source = FALSE;
     for (const lp_frame *frame = site->stack; frame && frame->code; frame = frame->caller) {
         GPtrArray *groups = g->by_code_alone ? g_hash_table_lookup(g->frame_groups, frame) : NULL;
         if (!groups) {
@@ -141,7 +141,7 @@ static void add_inclusive(grouper *g, const lp_site *site, const lp_tally *talli
             outer.inline_depth = 0;
             groups = g->by_code_alone ? g_ptr_array_new() : own;
             g_ptr_array_set_size(groups, 0);
-            list_groups(g, outer, groups);
+            list_groups(g, g->options->in_own_code ? lp_own_caller(outer) : outer, groups);
             if (groups != own)
                 g_hash_table_insert(g->frame_groups, (void *)frame, groups);
         }
@@ -164,15 +164,33 @@ static void add_totals(lp_grouping *result, const lp_site *site, const lp_tally 
     }
 }
 
+static lp_site shown_site(const grouper *g, const lp_site *sampled)
+{
+    lp_needs needs = g->result->needs;
+    if (!(needs & LP_NEEDS_PLACE) || g->options->calls)
+        return *sampled;
+    return g->options->in_own_code ? lp_own_site(*sampled, needs)
+                                   : lp_charged_site(*sampled, needs);
+}
+
+/* `a` is what is known of the site's address, or NULL. */
+static lp_group *group_at(grouper *g, address *a, const lp_site *site)
+{
+    if (!a || !g->by_code_alone || site->inline_depth || site->hides_source)
+        return group_of(g, site);
+
+    if (!a->group)
+        a->group = group_of(g, site);
+    return a->group;
+}
+
 static void add_site(grouper *g, const module *m, const lp_site *sampled, const lp_tally *tallies)
 {
     unsigned events = g->profile->events->len;
     add_totals(g->result, sampled, tallies, g->profile->events);
-    gboolean moves = g->result->needs & LP_NEEDS_PLACE && !g->options->calls;
-    const lp_site shown = moves ? lp_charged_site(*sampled, g->result->needs) : *sampled,
-                  *site = &shown;
+    const lp_site shown = shown_site(g, sampled), *site = &shown;
 
-    gboolean has_moved = site->shown_caller || site->stack != sampled->stack || site->inline_depth;
+    gboolean has_moved = site->shown_caller || site->stack != sampled->stack;
     if (has_moved)
         m = NULL;
 
@@ -180,8 +198,8 @@ static void add_site(grouper *g, const module *m, const lp_site *sampled, const 
     lp_member *member = across ? lp_across_member(across, site) : NULL;
     if ((across && !member) || !lp_filter_passes(g->options->filter, sampled, site))
         return;
-    const address *a = m && g->result->needs & LP_NEEDS_OFFSET ? address_of(g, m, site) : NULL;
-    lp_group *group = a && a->group ? a->group : group_of(g, site);
+    address *a = m && g->result->needs & LP_NEEDS_OFFSET ? address_of(g, m, site) : NULL;
+    lp_group *group = group_at(g, a, site);
     lp_group_add(group, tallies, g->unseen, events);
     if (g->result->has_inclusive)
         add_inclusive(g, site, tallies);
@@ -314,8 +332,12 @@ static void add_part(unsigned index, void *result, void *data)
         g->error = g_steal_pointer(&sums->error);
     if (g->question->meter)
         g_atomic_int_inc(&g->question->meter->done);
+
     /* Later ranks have few new addresses, and a filter may spare whole binaries. */
-    if (index == 0 && g->result->needs & LP_NEEDS_PLACE && !lp_filter_needs(g->options->filter))
+    gboolean works_ahead =
+        index == 0 && g->result->needs & LP_NEEDS_PLACE && !lp_filter_needs(g->options->filter);
+    lp_correct_skid(g->profile, part, g->result->needs, works_ahead, sums, &g->result->skid);
+    if (works_ahead)
         lp_place_ahead(g->profile, part, sums);
     use_machine_code(g, part, sums);
     g->result->merged += sums->merged;

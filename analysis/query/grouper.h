@@ -11,6 +11,7 @@ typedef struct {
     lp_across *across; /* or NULL; it is told of every sample, and drops those of no member */
     lp_needs across_needs;
     gboolean self_only;     /* as in lp_query */
+    gboolean in_own_code;   /* likewise */
     struct lp_calls *calls; /* for the sites of a call tree */
     const void *context;    /* for keys of the caller's own */
 } lp_group_options;

@@ -49,15 +49,18 @@ NUMBER_KEY(l3, cpu, l3)
 NUMBER_KEY(numa, cpu, numa)
 NUMBER_KEY(package, cpu, package)
 
+/* NULL if it has none to show. */
 static const lp_spot *place_of(const lp_site *site)
 {
-    return site->shown_caller ? lp_code_place(site->shown_caller->code, site->shown_caller->offset)
-                              : lp_site_place(site);
+    const lp_frame *caller = site->shown_caller;
+    if (caller)
+        return lp_code_outer_place(caller->code, caller->offset, site->caller_inline_depth);
+    return site->hides_source ? NULL : lp_site_place(site);
 }
 
 static gboolean is_mpi_call(const lp_site *site)
 {
-    return site->shown_caller && site->kind != LP_SITE_CALLEE;
+    return site->shown_caller && site->kind != LP_SITE_CALLEE && !site->hides_source;
 }
 
 static lp_cell function_of(const lp_site *site)
@@ -68,17 +71,21 @@ static lp_cell function_of(const lp_site *site)
 
 static lp_cell function_file_of(const lp_site *site)
 {
-    return is_mpi_call(site) ? lp_text(NULL) : lp_site_place(site)->function_file;
+    if (is_mpi_call(site) || site->hides_source)
+        return lp_text(NULL);
+    return lp_site_place(site)->function_file;
 }
 
 static lp_cell file_of(const lp_site *site)
 {
-    return place_of(site)->file;
+    const lp_spot *place = place_of(site);
+    return place ? place->file : lp_text(NULL);
 }
 
 static lp_cell line_of(const lp_site *site)
 {
-    return place_of(site)->line;
+    const lp_spot *place = place_of(site);
+    return place ? place->line : lp_text(NULL);
 }
 
 /* The innermost generated code that has a name. */

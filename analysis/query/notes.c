@@ -209,15 +209,11 @@ void lp_add_counter_notes(lp_notes *notes, const lp_profile *profile)
                     shares->str);
 }
 
-gboolean lp_profile_skids(const lp_profile *profile)
+static gboolean skids(const lp_profile *profile)
 {
-    /* A fault is charged to the very instruction; a timer or a plain counter interrupts later. */
-    for (unsigned i = 0; i < profile->events->len; i++) {
-        const lp_profile_event *event = profile->events->pdata[i];
-        if (!event->missing && !event->precise && event->source != LP_EXACT &&
-            (event->hardware || event->unit == LP_UNIT_NS))
+    for (unsigned i = 0; i < profile->parts->len; i++)
+        if (lp_part_skids(profile->parts->pdata[i]))
             return TRUE;
-    }
     return FALSE;
 }
 
@@ -234,10 +230,9 @@ static void add_headline(lp_notes *notes, const lp_profile *profile, const lp_gr
         hardware |= event->hardware && !event->missing;
         multiplexed |= lp_profile_multiplexed(event);
     }
-    g_autoptr(GString) text =
-        g_string_new(!hardware                   ? "Software events"
-                     : lp_profile_skids(profile) ? "Hardware counters"
-                                                 : "Precise hardware counters");
+    g_autoptr(GString) text = g_string_new(!hardware        ? "Software events"
+                                           : skids(profile) ? "Hardware counters"
+                                                            : "Precise hardware counters");
     const lp_profile_event *cache = lp_profile_role(profile, "cache-misses");
     if (cache && cache->native)
         g_string_append_printf(text, " (cache: %s, %s)",

@@ -29,8 +29,5 @@ void lp_add_stack_notes(lp_notes *notes, const lp_profile *profile, const lp_gro
 /* In their place, for a counts-only recording. */
 void lp_add_counting_notes(lp_notes *notes, const lp_profile *profile);
 
-/* Whether samples land some instructions after their cause. */
-gboolean lp_profile_skids(const lp_profile *profile);
-
 /* On how the heap's columns are estimated, if they are. */
 void lp_add_heap_note(lp_notes *notes, const lp_profile *profile);

@@ -10,6 +10,7 @@
 #include "counters/catalog/suggest.h"
 
 #define LEAST_STATED_PERCENT 0.05
+#define LEAST_SKID_PERCENT 1
 
 gboolean lp_query_check(const lp_query *query, GError **error)
 {
@@ -55,17 +56,25 @@ static gboolean has_samples(const lp_profile *profile, const lp_grouping *groupi
     return FALSE;
 }
 
-static void add_skid_notes(lp_table *table, const lp_profile *profile, const lp_grouping *grouping)
+static void add_skid_note(lp_table *table, const lp_grouping *grouping)
 {
-    gboolean fine = lp_table_find(table, "line") >= 0 || lp_table_find(table, "address") >= 0;
-    if (fine && lp_profile_skids(profile))
-        lp_note_add(table->notes, LP_ON_SAMPLES, LP_REMARK,
-                    "Skid blurs single lines: a sample may land a few instructions "
-                    "after its cause. --by loop is sound.");
-    else if (lp_table_find(table, "loop") >= 0 && lp_profile_skids(profile))
-        lp_note_add(table->notes, LP_ON_SAMPLES, LP_REMARK,
-                    "Skid blurs single lines but seldom leaves a loop, so a loop's "
-                    "share and IPC are sound.");
+    const lp_skid *skid = &grouping->skid;
+    gboolean is_fine = lp_table_find(table, "line") >= 0 || lp_table_find(table, "address") >= 0;
+    double percent = 100 * skid->undecoded / skid->samples;
+    if (!is_fine || !(percent >= LEAST_SKID_PERCENT))
+        return;
+
+    lp_note_add(table->notes, LP_ON_SKID, LP_REMARK,
+                "Skid blurs %.0f%% of the samples, which stay a few instructions after their "
+                "cause, as their code was not decoded: %s.",
+                percent,
+                skid->cause ? skid->cause->message
+                            : "no symbol or unwind table bounds its function");
+}
+
+static void add_pooling_note(lp_table *table, const lp_profile *profile,
+                             const lp_grouping *grouping)
+{
     if (grouping->unpooled)
         lp_note_add(table->notes, LP_ON_SAMPLES, LP_REMARK,
                     "Instructions are not pooled per basic block: %s.",
@@ -131,8 +140,10 @@ void lp_query_add_notes(lp_table *table, const lp_question *question, const lp_g
     lp_add_data_notes(table);
     lp_add_blocked_note(table);
     lp_add_heap_note(table->notes, profile);
-    if (table->rows->len)
-        add_skid_notes(table, profile, grouping);
+    if (table->rows->len) {
+        add_skid_note(table, grouping);
+        add_pooling_note(table, profile, grouping);
+    }
 }
 
 static GPtrArray *expand(const char *list, GError **error)
@@ -221,6 +232,7 @@ static lp_group_options options_of(const lp_profile *profile, const lp_query *qu
     return (lp_group_options){.keys = keys,
                               .filter = filter,
                               .self_only = query->self_only,
+                              .in_own_code = query->in_own_code,
                               .interval_ns = query->interval_ns ? query->interval_ns
                                              : own_ns           ? own_ns
                                                                 : 1000000000};

@@ -12,6 +12,7 @@ typedef struct {
     uint64_t interval_ns; /* of the `time` key; 0 for the recording's own, or else a second */
     const char *across;   /* "rank" or "thread" for the first event's spread over them; or NULL */
     gboolean self_only;   /* no inclusive columns, nor rows for mere callers */
+    gboolean in_own_code; /* samples count where lp_own_site puts them */
 } lp_query;
 
 /* Finds the mistakes that need no recording to be seen. */

@@ -169,7 +169,8 @@ static lp_table *compute_by(const lp_question *question, const char *by, char *c
                             GError **error)
 {
     char *where[] = {"activity=compute", who[0], who[1], NULL};
-    return lp_query_run(question, &(lp_query){.by = by, .where = where}, error);
+    return lp_query_run(question, &(lp_query){.by = by, .where = where, .in_own_code = TRUE},
+                        error);
 }
 
 static lp_cause place_in(const lp_table *lines, unsigned row)

@@ -2,6 +2,7 @@
 
 #include "analysis/base/ratio.h"
 #include "analysis/model/activity.h"
+#include "analysis/model/libraries.h"
 #include "analysis/query/query.h"
 #include "analysis/query/stand_ins.h"
 #include "analysis/ranks/balance.h"
@@ -71,7 +72,8 @@ static lp_finding *finding_of(const lp_rule *rule, const lp_case *c)
     gboolean of_thread = rule->subject == LP_OF_THREAD;
     lp_query query = {.by = of_thread                              ? "tid,line"
                             : lp_table_find(c->table, "loop") >= 0 ? "loop,line"
-                                                                   : "line"};
+                                                                   : "line",
+                      .in_own_code = TRUE};
     g_autoptr(lp_table) lines = lp_query_run(c->question, &query, NULL);
     int top =
         top_line(c, lines,
@@ -79,7 +81,9 @@ static lp_finding *finding_of(const lp_rule *rule, const lp_case *c)
                  : rule->subject == LP_OF_IO ? (const char *[]){"file", "line", "function", NULL}
                  : finding->loop             ? (const char *[]){"loop", "module", NULL}
                                  : (const char *[]){"loop", "function", "module", NULL});
-    if (top >= 0 && of_thread) {
+
+    /* A loop of a library's template may run the user's code. */
+    if (top >= 0 && (of_thread || finding->loop)) {
         finding->function = lp_table_get(lines, top, "function").text;
         finding->module = lp_table_get(lines, top, "module").text;
     }
@@ -128,7 +132,8 @@ static void judge_code(GPtrArray *findings, const lp_question *question, const l
                                     : lp_table_get(places, row, "percent").number};
         if (!(c.percent >= LEAST_PERCENT) || lp_case_samples(&c, event) < LP_LEAST_SAMPLES ||
             (event->source == LP_EXACT && count < LEAST_INSTRUCTIONS) ||
-            lp_row_activity(places, row) != LP_COMPUTE || lp_row_is_own(places, row))
+            lp_row_activity(places, row) != LP_COMPUTE || lp_row_is_own(places, row) ||
+            lp_is_language_runtime(lp_table_get(places, row, "module").text))
             continue;
         g_autoptr(GString) figures = c.figures = g_string_new(NULL);
         g_string_printf(figures, "%.0f%% of %s, ", c.percent, event->column);

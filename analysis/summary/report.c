@@ -1,6 +1,5 @@
 #include "analysis/summary/report.h"
 
-#include "analysis/query/notes.h"
 #include "analysis/query/stand_ins.h"
 
 static lp_measure measure_of(const lp_profile_event *event)
@@ -112,7 +111,7 @@ lp_report lp_report_of_summary(const lp_summary *summary)
         .caption = g_intern_string(caption),
         .caveat = g_intern_string(caveat),
         .first = first ? measure_of(first) : (lp_measure){.column = "cycles", .label = "cycles"},
-        .skid = lp_profile_skids(profile),
+        .skid = lp_notes_find(summary->lines->notes, LP_ON_SKID) != NULL,
         .spins = summary->balance && lp_balance_waiting(summary->balance) > 0,
         .ipc = lp_ipc_column(profile),
         .heap_is_sampled = allocated && allocated->traits & LP_ESTIMATED,

@@ -295,7 +295,7 @@ static lp_table *rows_by(const lp_summary *summary, const char *key, GError **er
     gboolean split = summary->balance &&
                      (summary->profile->ranks->len > 0 || lp_balance_waiting(summary->balance) > 0);
     g_autofree char *by = g_strconcat(key, split ? ",activity" : "", NULL);
-    return lp_query_run(summary->question, &(lp_query){.by = by}, error);
+    return lp_query_run(summary->question, &(lp_query){.by = by, .in_own_code = TRUE}, error);
 }
 
 static void find_loops(lp_summary *summary)

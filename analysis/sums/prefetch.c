@@ -22,15 +22,43 @@ static void *place(unsigned index, void *batches)
     return b;
 }
 
-static void discard(unsigned index G_GNUC_UNUSED, void *done, void *batches G_GNUC_UNUSED)
+/* The first half of the indexes reads, and the second decodes. Not all offsets are placed, since
+ * skid is about to move them. */
+static void *read_or_decode(unsigned index, void *data)
 {
-    g_array_unref(((batch *)done)->offsets);
-    g_free(done);
+    enum { ONE_IN = 8 };
+    const GPtrArray *batches = data;
+    batch *b = batches->pdata[index % batches->len];
+    lp_binary *binary = b->code->binary;
+    if (!binary)
+        return b;
+
+    if (index >= batches->len) {
+        lp_binary_decode_expected(binary);
+        return b;
+    }
+    for (unsigned i = 0; i < b->offsets->len; i += ONE_IN) {
+        uint64_t address = 0;
+        if (lp_binary_address(binary, g_array_index(b->offsets, uint64_t, i), &address))
+            lp_binary_place(binary, address);
+    }
+    return b;
 }
 
-void lp_place_ahead(const lp_profile *profile, const lp_part *part, const lp_sums *sums)
+static void ignore(unsigned index G_GNUC_UNUSED, void *done G_GNUC_UNUSED,
+                   void *batches G_GNUC_UNUSED)
 {
-    g_autoptr(GPtrArray) batches = g_ptr_array_new();
+}
+
+static void free_batch(void *b)
+{
+    g_array_unref(((batch *)b)->offsets);
+    g_free(b);
+}
+
+static GPtrArray *list_batches(const lp_profile *profile, const lp_part *part, const lp_sums *sums)
+{
+    GPtrArray *batches = g_ptr_array_new_with_free_func(free_batch);
     g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) by_code = g_hash_table_new(NULL, NULL);
     for (unsigned i = 0; i < lp_distinct_count(sums->sites); i++) {
@@ -46,5 +74,17 @@ void lp_place_ahead(const lp_profile *profile, const lp_part *part, const lp_sum
         g_array_append_val(b->offsets, at->offset);
     }
     g_ptr_array_sort(batches, largest_first);
-    lp_work_in_order(&(lp_work){place, discard, batches}, batches->len);
+    return batches;
+}
+
+void lp_decode_ahead(const lp_profile *profile, const lp_part *part, const lp_sums *sums)
+{
+    g_autoptr(GPtrArray) batches = list_batches(profile, part, sums);
+    lp_work_in_order(&(lp_work){read_or_decode, ignore, batches}, 2 * batches->len);
+}
+
+void lp_place_ahead(const lp_profile *profile, const lp_part *part, const lp_sums *sums)
+{
+    g_autoptr(GPtrArray) batches = list_batches(profile, part, sums);
+    lp_work_in_order(&(lp_work){place, ignore, batches}, batches->len);
 }

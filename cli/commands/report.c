@@ -98,7 +98,7 @@ int lp_report_command(char **argv)
     g_auto(GStrv) by_values = NULL, where = NULL, source_map = NULL;
     g_autofree char *across = NULL, *sort = NULL, *top_text = NULL, *format_name = NULL;
     g_autofree char *interval = NULL, *callers = NULL;
-    gboolean tree = FALSE;
+    gboolean tree = FALSE, own_code = FALSE;
     g_auto(lp_window_options) window;
     lp_window_options_init(&window);
     const GOptionEntry entries[] = {
@@ -112,6 +112,8 @@ int lp_report_command(char **argv)
         LP_VALUE("callers", 0, &callers, "FUNCTION", "The tree of a function's callers"),
         LP_VALUE("across", 0, &across, "rank|thread", "How evenly each row is spread over them"),
         LP_VALUES("where", 0, &where, "KEY=VALUE", "Only these samples; takes globs and ranges"),
+        LP_FLAG("own-code", 0, &own_code,
+                "Charge libraries' headers and runtimes as the summary does"),
         LP_VALUE("sort", 0, &sort, "COLUMN", "Values fall and keys rise, unless + or - leads"),
         LP_VALUE("top", 0, &top_text, "N", "Only the first N rows"),
         LP_VALUE("format", 0, &format_name, "FORMAT", "table, csv, json, markdown or quickfix"),
@@ -124,9 +126,10 @@ int lp_report_command(char **argv)
     g_auto(GStrv) operands = lp_parse_operands(&syntax, argv, 1, 1, &error);
     const lp_format *format = operands ? parse_format(format_name, &error) : NULL;
     g_autofree char *by = keys_of(by_values, interval != NULL);
-    lp_query query = {.by = by, .where = where, .sort = sort, .across = across};
+    lp_query query = {
+        .by = by, .where = where, .sort = sort, .across = across, .in_own_code = own_code};
     double top = NAN, interval_ns = 0;
-    if (format && (tree || callers) && (by || across || format->of_places))
+    if (format && (tree || callers) && (by || across || own_code || format->of_places))
         LP_USAGE_ERROR(&error, "a call tree has its own rows; choose its samples with --where");
     if (error || !format ||
         !lp_parse_quantity("--interval", interval, LP_TIME, 1e5, &interval_ns, &error) ||
@@ -141,13 +144,13 @@ int lp_report_command(char **argv)
     g_autoptr(lp_profile) profile = lp_open_window(operands[0], &window, &question, &error);
     if (!profile)
         return lp_fail(error);
-    int status =
-        tree || callers
-            ? print_tree(&question, (lp_tree_query){.query = query, .callers_of = callers}, format,
-                         top)
-        : !profile->tells_code || by || across || where || sort || top_text || !format->for_people
-            ? print_table(&question, &query, format, top)
-            : print_summary(&question);
+    int status = tree || callers
+                     ? print_tree(&question, (lp_tree_query){.query = query, .callers_of = callers},
+                                  format, top)
+                 : !profile->tells_code || by || across || own_code || where || sort || top_text ||
+                         !format->for_people
+                     ? print_table(&question, &query, format, top)
+                     : print_summary(&question);
     if (source_map && !lp_keep_files(&question, TRUE, &error))
         lp_say("warning: %s", error->message);
     return status;

@@ -368,7 +368,7 @@ void lp_summary_print(const lp_summary *summary, FILE *out)
     print_findings(out, summary->findings);
     if (lp_profile_first(summary->profile)) {
         layout l = lay_out(summary->profile);
-        gboolean skids = lp_profile_skids(summary->profile);
+        gboolean skids = lp_notes_find(summary->lines->notes, LP_ON_SKID) != NULL;
         if (!skids)
             print_lines(out, &l, summary);
         print_functions(out, &l, summary->functions);

@@ -197,7 +197,8 @@ json_t *lp_html_listings(const lp_summary *summary, GError **error)
     /* A listing needs one row for a line, not one for each activity. */
     g_autoptr(lp_table) joined = NULL;
     if (lp_table_find(summary->lines, "activity") >= 0 &&
-        !(joined = lp_query_run(summary->question, &(lp_query){.by = "line"}, error)))
+        !(joined = lp_query_run(summary->question, &(lp_query){.by = "line", .in_own_code = TRUE},
+                                error)))
         return NULL;
     const lp_table *lines = joined ? joined : summary->lines;
     g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

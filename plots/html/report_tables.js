@@ -44,7 +44,7 @@ function showSource(listing, wantedLine, measure) {
                   listing.notes.map(text => note(text)),
                   listing.omitted > 0 && note(`${figure(listing.omitted)} rows are left out; `,
                                               "lastprof annotate shows the function."),
-                  recording.skid && note("A sample may land a few instructions after its cause.")),
+                  recording.skid && note("In code that was not decoded, a sample stays a few instructions after its cause.")),
              button("Close (Esc)", () => dialog.close())),
         html("div", {class: "scroll", tabindex: 0, autofocus: ""}, html("table", {},
              html("thead", {}, html("tr", {},

@@ -10,4 +10,5 @@ typedef struct {
     unsigned line;             /* 0 if unknown */
     gboolean is_inlined;
     unsigned function_line; /* where its definition begins; 0 if unknown */
+    const char *unit_file;  /* the main source of its compilation unit, or NULL */
 } lp_place;

@@ -277,6 +277,7 @@ lp_place lp_units_place(lp_units *units, uint64_t address, unsigned steps)
     unit *u = unit_at(units, address);
     if (!u)
         return place;
+    place.unit_file = u->main_file;
     place.line = lp_lines_find(lines_of(units, u, u->root.cu), address, &place.file);
     lp_scope *scope = lp_scopes_find(u->scopes, address);
     for (; scope && scope->caller >= 0 && steps > 0; steps--) {

@@ -36,6 +36,16 @@ def test_lines_get_their_instructions(pmu):
         assert row["instructions"] == about(units * UNIT, PERIOD)
 
 
+@on_pmu("lastprof record -o rec -e cycles@4000037 -- stalls blocks 2000")
+def test_cycles_go_to_the_block_that_took_them(pmu):
+    table = report("rec", "line", "--where", "function=blocks")
+    samples = table.total("cycles_samples")
+    for mark, percent in ("three_quarters", 74), ("one_quarter", 25):
+        row = table.row(line=line_of("stalls.c", mark))
+        assert 100 * row["cycles_samples"] / samples == about_percent(percent, samples)
+    assert "skid" not in table.notes.lower()
+
+
 @on_pmu(BOTH)
 def test_ipc_interval_holds_the_true_value(pmu):
     table = report()

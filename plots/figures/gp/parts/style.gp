@@ -61,4 +61,4 @@ if (ipc ne 'ipc') {
 simulated_note = 'Misses are simulated by Callgrind, without prefetching.'
 unnamed_note = '[unknown 0x…]: a function without a name, by its address in the binary.'
 note_3 = ''
-skid_note = 'The events are not precise: skid moves samples to later instructions and blurs lines.'
+skid_note = 'Some code was not decoded, so skid leaves its samples on later instructions.'
