@@ -1,5 +1,6 @@
 """How often the table by line finds the line that stalls, in kernels where that line is known."""
 import re
+import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,20 +28,19 @@ def marked_lines(source: Path) -> dict[str, int]:
 
 
 def is_of(row: dict[str, Any], kernel: str, source: Path) -> bool:
-    """The kernel's own rows, and those of a library's function on one of its lines."""
-    text = source.read_text().splitlines()
-    if row["file"] != str(source) or not row["line"]:
-        return False
-    above = "\n".join(text[:row["line"]])
-    holders = re.findall(r"(?m)^ *(?:KERNEL .*?|static .*?|int |subroutine )(\w+)\(", above)
-    return bool(holders) and holders[-1] == kernel
+    """The rows of the kernel's machine code, and of a library's function on one of its lines."""
+    if Path(row["module"]).name == "stalls":
+        return re.search(rf"\b{kernel}$", row["symbol"]) is not None
+    above = "\n".join(source.read_text().splitlines()[:row["line"] or 0])
+    holders = re.findall(r"(?m)^ *(?:KERNEL void|int|subroutine) (\w+)\(", above)
+    return row["file"] == str(source) and holders[-1:] == [kernel]
 
 
 def score(tools: Tools, compiler: str, source: Path, level: str) -> list[Score]:
     output([compiler, level, "-g", str(source), "-o", "stalls", "-lm"])
     output([tools.lastprof, "record", "-g", "-o", "rec", "--force", "-e", tools.event, "--",
             "./stalls", str(KERNEL_MS)])
-    rows = tools.rows("line", "--own-code")
+    rows = tools.rows("line,symbol", "--own-code")
 
     scores = []
     for kernel, line in marked_lines(source).items():
@@ -48,6 +48,8 @@ def score(tools: Tools, compiler: str, source: Path, level: str) -> list[Score]:
         for row in rows:
             if tools.samples(row) and is_of(row, kernel, source):
                 samples[row["line"]] = samples.get(row["line"], 0) + tools.samples(row)
+        if not samples:
+            sys.exit(f"{kernel} has no samples with {compiler} {level}")
         top = max(samples, key=lambda each: samples[each])
         scores.append(Score(f"{compiler} {level}", kernel, top == line,
                             100 * samples.get(line, 0) / sum(samples.values()), top))

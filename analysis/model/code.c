@@ -5,6 +5,7 @@
 #include "symbols/base/jit_name.h"
 #include "symbols/dwarf/trim.h"
 #include "symbols/elf/source_file.h"
+#include "analysis/model/near_line.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -243,6 +244,8 @@ const lp_spot *lp_code_outer_place(lp_code *code, uint64_t offset, unsigned inli
     if (!code->binary || !lp_binary_address(code->binary, offset, &address))
         return spot;
     lp_place place = lp_binary_outer_place(code->binary, address, inline_depth);
+    if (inline_depth == 0)
+        lp_take_near_line(code->binary, address, &place);
     spot->is_inlined = place.is_inlined && inline_depth < MOST_INLINE_DEPTH;
     spot->function = lp_text(place.function);
     spot->function_file = lp_text(place.function_file);

@@ -54,12 +54,16 @@ static gboolean is_nearer(const lp_instruction *one, const lp_instruction *other
     return ABS(one - to) < ABS(other - to);
 }
 
+static gboolean starts_block(const lp_routine *routine, const lp_instruction *instruction)
+{
+    return instruction == routine->instructions + instruction->block;
+}
+
 /* The instruction that most likely ran just before, or NULL. */
 static const lp_instruction *previous(const lp_routine *routine, const lp_instruction *to,
                                       lp_blame rule)
 {
-    gboolean starts_block = to == routine->instructions + to->block;
-    if (!starts_block)
+    if (!starts_block(routine, to))
         return to - 1;
 
     g_autoptr(GPtrArray) ways = g_ptr_array_new();
@@ -127,6 +131,44 @@ static const lp_instruction *latest_branch(const lp_routine *routine, const lp_i
     return NULL;
 }
 
+/* Whether it is done within a cycle of the older ones. */
+static gboolean cannot_stall(const lp_routine *routine, const lp_operation *operation)
+{
+    switch (operation->kind) {
+    case LP_OP_NOP:
+    case LP_OP_MOVE:
+    case LP_OP_ADDRESS:
+    case LP_OP_JUMP:
+        break;
+    case LP_OP_ADD:
+    case LP_OP_SUBTRACT:
+    case LP_OP_SHIFT_LEFT:
+    case LP_OP_BITS:
+    case LP_OP_COMPARE:
+        if (operation->is_float)
+            return FALSE;
+        break;
+    default:
+        return FALSE;
+    }
+    return !operation->loads && (!operation->stores || seldom_misses(routine, operation));
+}
+
+/* After a misprediction the pipeline is empty, and the first instruction of the right path holds up
+ * retirement until it has been fetched. If it cannot stall by itself, that is the branch's time. */
+static const lp_instruction *latest_stall(const lp_routine *routine, const lp_instruction *sampled)
+{
+    const lp_instruction *before = previous(routine, sampled, LP_BLAME_PREVIOUS);
+    if (!before || !starts_block(routine, before))
+        return before;
+
+    const lp_instruction *branch = previous(routine, before, LP_BLAME_PREVIOUS);
+    gboolean is_choice = branch && branch->block != before->block &&
+                         (branch->flow == LP_FLOW_BRANCH || branch->flow == LP_FLOW_TABLE);
+    lp_operation operation = lp_routine_operation(routine, before);
+    return is_choice && cannot_stall(routine, &operation) ? branch : before;
+}
+
 const lp_instruction *lp_find_culprit(const lp_routine *routine, const lp_instruction *sampled,
                                       lp_blame rule)
 {
@@ -139,5 +181,5 @@ const lp_instruction *lp_find_culprit(const lp_routine *routine, const lp_instru
         found = latest_access(routine, sampled);
     else if (rule == LP_BLAME_BRANCH)
         found = latest_branch(routine, sampled);
-    return found ? found : previous(routine, sampled, LP_BLAME_PREVIOUS);
+    return found ? found : latest_stall(routine, sampled);
 }

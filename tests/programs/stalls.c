@@ -1,4 +1,4 @@
-/* stalls chase|lookup|divide|blocks MS: spends that CPU time in the function of that name, and
+/* stalls chase|lookup|divide|choose|blocks MS: spends that CPU time in the function of that name, and
  * there on the marked line. In `blocks`, two marked lines take it in a ratio of 3 to 1. */
 #include "work.h"
 
@@ -38,6 +38,34 @@ APART double divide(double above, long turns)
     for (long i = 0; i < turns; i++)
         value = above / (value + 1.5); /* line: divide */
     return value;
+}
+
+APART void choose(uint32_t random_bits, long turns)
+{
+    static volatile uint32_t a, b, c, d, e;
+    while (turns--) {
+        random_bits = random_bits * 1664525 + 1013904223;
+        switch (random_bits >> 29) { /* line: choose */
+        case 0:
+            a = 1;
+            break;
+        case 1:
+            b = 2;
+            break;
+        case 2:
+            c = random_bits;
+            break;
+        case 3:
+            d = 4;
+            break;
+        case 4:
+            e = 5;
+            break;
+        default:
+            sink = turns;
+        }
+    }
+    sink = random_bits + a + b + c + d + e;
 }
 
 #ifdef __aarch64__
@@ -85,6 +113,8 @@ int main(int argc, char **argv)
         REPEAT_MS(ms, sink = lookup(sink, TURNS));
     } else if (strcmp(argv[1], "divide") == 0) {
         REPEAT_MS(ms, quotient = divide(numerator, TURNS));
+    } else if (strcmp(argv[1], "choose") == 0) {
+        REPEAT_MS(ms, choose(sink, TURNS));
     } else {
         REPEAT_MS(ms, sink = blocks(sink | 1, TURNS));
     }

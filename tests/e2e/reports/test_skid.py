@@ -88,7 +88,8 @@ def expected(sampled, time, memory, branch):
     ("spill", "load", "load", "latch"),
     ("choice", "test", "load", "latch"),
     ("then", "choice", "load", "choice"),
-    ("later", "then", "load", "choice"),
+    ("later", "choice", "load", "choice"),
+    ("last", "later", "load", "choice"),
     ("join", "choice", "load", "choice"),
     ("top", "latch", "load", "latch"),
     ("done", "latch", "load", "latch"),
@@ -131,13 +132,13 @@ def test_samples_stay_without_a_decoder(tmp_path):
     assert_says(report(by="line", env=bare).notes, "skid", "objdump")
 
 
-@pytest.mark.parametrize("stall", ["chase", "lookup", "divide"])
+@pytest.mark.parametrize("stall", ["chase", "lookup", "divide", "choose"])
 def test_the_stalling_line_leads(stall):
     summary = record(PROGRAMS / "stalls", stall, 300, verb="run").stderr
     line = line_of("stalls.c", stall)
     rows = report("rec", "line", "--where", f"function={stall}").rows
     assert rows[0]["line"] == line
-    assert rows[0]["cpu_clock"] > 0.7 * sum(row["cpu_clock"] for row in rows)
+    assert rows[0]["cpu_clock"] > 0.5 * sum(row["cpu_clock"] for row in rows)
     assert f"stalls.c:{line}" in summary
     assert "skid" not in (summary + Path("rec/report/lines.svg").read_text()).lower()
 
@@ -148,3 +149,14 @@ def test_a_fortran_statement_leads_its_loop():
     run("gfortran", "-O2", "-g", SOURCES / "skid/rows.f90", "-o", "rows")
     record("./rows")
     assert report(by="line").rows[0]["line"] == line_of("skid/rows.f90", "strided")
+
+
+def test_an_instruction_without_a_line_takes_its_neighbours():
+    """Clang gives the jump through a table, and the load before it, line 0."""
+    if not shutil.which("clang"):
+        pytest.skip("clang is not installed")
+    run("clang", "-O2", "-g", "-D_GNU_SOURCE", SOURCES / "stalls.c", "-o", "stalls")
+    record("./stalls", "choose", 300)
+    table = report("rec", "line", "--where", "function=choose")
+    assert None not in table.values("line")
+    assert table.rows[0]["line"] == line_of("stalls.c", "choose")

@@ -16,7 +16,8 @@ spill:  str     x2, [sp, #8]
 test:   tst     x0, #1
 choice: b.eq    join
 then:   add     x3, x3, #3
-later:  add     x3, x3, #5
+later:  mul     x3, x3, x3
+last:   mul     x3, x3, x3
 join:   add     x4, x4, #7
 count:  subs    x1, x1, #1
 latch:  b.ne    top

@@ -16,7 +16,8 @@ spill:  mov     %rax, 8(%rsp)
 test:   test    $1, %dil
 choice: je      join
 then:   add     $3, %rdx
-later:  add     $5, %rdx
+later:  imul    %rdx, %rdx
+last:   imul    %rdx, %rdx
 join:   add     $7, %rcx
 count:  sub     $1, %rsi
 latch:  jne     top
