@@ -1,7 +1,6 @@
 #include "analysis/model/near_line.h"
 
-/* Some dozens of instructions. */
-enum { MOST_BYTES = 128, MOST_INLINE_DEPTH = 64 };
+enum { MOST_STEPS = 32, MOST_INLINE_DEPTH = 64 };
 
 /* That of the function at an address, with what is inlined into it on the line of its call. */
 static lp_place place_within(lp_binary *binary, uint64_t address, const char *function)
@@ -16,18 +15,30 @@ static lp_place place_within(lp_binary *binary, uint64_t address, const char *fu
     return (lp_place){0};
 }
 
-static gboolean search(lp_binary *binary, uint64_t address, int64_t direction, lp_place *place)
-{
-    for (int64_t distance = 1; distance <= MOST_BYTES; distance++) {
-        lp_place near = place_within(binary, address + direction * distance, place->function);
-        if (!near.line)
-            continue;
-        if (near.line == near.function_line)
-            return FALSE;
+typedef struct {
+    lp_binary *binary;
+    const lp_routine *routine;
+    const lp_instruction *own;
+} neighbours;
 
-        place->file = near.file;
-        place->line = near.line;
-        return TRUE;
+static gboolean search(const neighbours *n, int direction, gboolean within_block, lp_place *place)
+{
+    ptrdiff_t index = n->own - n->routine->instructions;
+
+    for (unsigned step = 0; step < MOST_STEPS; step++) {
+        index += direction;
+        if (index < 0 || index >= (ptrdiff_t)n->routine->count)
+            break;
+        const lp_instruction *other = &n->routine->instructions[index];
+        if (within_block && other->block != n->own->block)
+            break;
+
+        lp_place near = place_within(n->binary, other->address, place->function);
+        if (near.line) {
+            place->file = near.file;
+            place->line = near.line;
+            return TRUE;
+        }
     }
     return FALSE;
 }
@@ -36,6 +47,9 @@ void lp_take_near_line(lp_binary *binary, uint64_t address, lp_place *place)
 {
     if (place->line || !place->function_file)
         return;
-    if (!search(binary, address, -1, place))
-        search(binary, address, +1, place);
+
+    const lp_routine *routine = lp_binary_routine(binary, address, NULL);
+    const neighbours n = {binary, routine, routine ? lp_routine_at(routine, address) : NULL};
+    if (n.own && !search(&n, -1, TRUE, place) && !search(&n, +1, TRUE, place))
+        search(&n, -1, FALSE, place);
 }

@@ -4,6 +4,6 @@
 
 #include "symbols/binary.h"
 
-/* Sets the file and line of a place that has a function but no line, to those of the nearest
- * instruction of that function: one before it, unless that is in the prologue. */
+/* Sets the file and line of a place that has a function but no line, to those of a near instruction
+ * of that function: before it in its basic block, or else after it, or else before that block. */
 void lp_take_near_line(lp_binary *binary, uint64_t address, lp_place *place);

@@ -1,6 +1,7 @@
 #include "analysis/sums/prefetch.h"
 
 #include "analysis/base/parallel.h"
+#include "analysis/model/loops.h"
 
 typedef struct {
     lp_code *code;
@@ -17,6 +18,10 @@ static int largest_first(const void *left, const void *right)
 static void *place(unsigned index, void *batches)
 {
     batch *b = ((GPtrArray *)batches)->pdata[index];
+
+    /* An instruction without a line needs its function decoded; one objdump should do for all. */
+    for (unsigned i = 0; i < b->offsets->len; i++)
+        lp_code_expect(b->code, g_array_index(b->offsets, uint64_t, i));
     for (unsigned i = 0; i < b->offsets->len; i++)
         lp_code_place(b->code, g_array_index(b->offsets, uint64_t, i));
     return b;
