@@ -14,12 +14,11 @@ def test_time_goes_to_the_inner_loops():
         assert (row["function"], row["depth"]) == (f"by_{mark}", 2)
         assert (row["vector_bits"], row["arithmetic"]) == (0, "float")
     assert table.total("cpu_clock") == report().total("cpu_clock")
-    assert_says(table.notes, "skid", "sound")
+    assert "skid" not in table.notes.lower()
 
     bare = {**os.environ, "PATH": "/none"}
     foreign = as_aarch64("rec")
     refused = lastprof("report", foreign, "--by", "loop", env=bare, status=1)
     assert_says(refused.stderr, "objdump", "binutils")
     lines = report(foreign, by="line", env=bare)
-    assert "objdump" not in lines.warnings
-    assert_says(lines.notes, "--by loop")
+    assert_says(lines.notes, "skid", "objdump")
