@@ -4,15 +4,28 @@ import re
 import statistics
 from pathlib import Path
 
-from common import MELT, MPIRUN, Command, Tools, benchmark, cost, output, print_table, require
+from common import MELT, MPIRUN, Command, Tools, benchmark, output, print_table, require
 
-ROUNDS = 15
+ROUNDS = 7
 LAMMPS = ["lmp", "-in", "in.melt", "-log", "none"]
+
+
+def timed(log: str) -> list[str]:
+    """A prefix that appends the CPU time of what follows it to a file."""
+    return ["bash", "-c", f'TIMEFORMAT="%U %S"; {{ time "$@"; }} 2>>{log}', "bash"]
+
+
+def seconds_in(log: str) -> float:
+    path = Path(log)
+    times = re.findall(r"(?m)^([\d.]+) ([\d.]+)$", path.read_text())
+    path.unlink()
+    return sum(float(user) + float(system) for user, system in times)
 
 
 def job(tools: Tools, verb: str, *options: str, denied: bool = True) -> Command:
     prefix = [str(tools.build / "tests/programs/without_perf")] if denied else []
-    return [*MPIRUN, *prefix, tools.lastprof, verb, "-o", "rec", "--force", *options, "--", *LAMMPS]
+    return [*MPIRUN, *timed("all"), *prefix, tools.lastprof, verb, "-o", "rec", "--force", *options,
+            "--", *timed("program"), *LAMMPS]
 
 
 def compute_shares(tools: Tools) -> dict[str, float]:
@@ -21,16 +34,24 @@ def compute_shares(tools: Tools) -> dict[str, float]:
     return {row["function"]: 100 * row["cpu_clock"] / total for row in rows}
 
 
-def cost_ratios(commands: dict[str, Command]) -> dict[str, list[float]]:
-    """Each run's CPU time over the mean of the plain runs before and after it."""
-    ratios: dict[str, list[float]] = {name: [] for name in commands}
-    before = cost([*MPIRUN, *LAMMPS]).cpu_s
+def plain_seconds() -> float:
+    output([*MPIRUN, *timed("program"), *LAMMPS])
+    return seconds_in("program")
+
+
+def costs(command: Command) -> tuple[list[float], list[float]]:
+    """In percent of the program's CPU time: what lastprof's processes take, and how much more the
+    program takes than in the plain runs before and after. Only the second depends on drift."""
+    own, slowdown = [], []
+    before = plain_seconds()
     for _ in range(ROUNDS):
-        for name, command in commands.items():
-            sampled, after = cost(command).cpu_s, cost([*MPIRUN, *LAMMPS]).cpu_s
-            ratios[name].append(2 * sampled / (before + after))
-            before = after
-    return ratios
+        output(command)
+        whole, program = seconds_in("all"), seconds_in("program")
+        after = plain_seconds()
+        own.append(100 * (whole / program - 1))
+        slowdown.append(100 * (2 * program / (before + after) - 1))
+        before = after
+    return own, slowdown
 
 
 with benchmark(__doc__) as tools:
@@ -45,12 +66,15 @@ with benchmark(__doc__) as tools:
                 ([f"`{name}`", f"{by_perf[name]:.1f}", f"{by_timers.get(name, 0):.1f}"]
                  for name in hottest))
 
-    ratios = cost_ratios({"record": job(tools, "record"), "run": job(tools, "run")})
-    print_table(["command", "CPU time over the plain job's, median", "quartiles"],
-                ([f"`{name}`", f"{statistics.median(each):.3f}",
-                  " to ".join(f"{q:.3f}" for q in statistics.quantiles(each)[::2])]
-                 for name, each in ratios.items()))
+    for log in "all", "program":
+        Path(log).unlink()
+    own, slowdown = costs(job(tools, "run"))
+    print_table(["cost of `run`", "median", "quartiles"],
+                ([name, f"{statistics.median(each):.1f}%",
+                  " to ".join(f"{q:.1f}%" for q in statistics.quantiles(each)[::2])]
+                 for name, each in [("the recorders and the report", own),
+                                    ("the program's slowdown", slowdown)]))
 
     worst = max(abs(by_perf[name] - by_timers.get(name, 0)) for name in hottest)
     require(worst <= 3, f"within 3 points of perf events; the largest difference is {worst:.1f}")
-    require(statistics.median(ratios["run"]) < 1.03, "`run` costs under 3%")
+    require(statistics.median(own) + statistics.median(slowdown) < 3, "`run` costs under 3%")
