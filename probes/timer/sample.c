@@ -28,8 +28,8 @@ bool lp_timer_start(lp_thread_timer *timer)
     timer->user_ticks_ns = lp_read_clock_ns(USER_TICKS_CLOCK);
     timer->all_ticks_ns = lp_read_clock_ns(ALL_TICKS_CLOCK);
     timer->exact_ns = lp_read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    timer->owed_ns = 0;
-    timer->has_fired = false;
+    timer->owed_ns = timer->advanced_ns = 0;
+    timer->has_fired = timer->has_last = timer->is_settling = false;
 
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = LP_TIMER_SIGNAL};
     event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
@@ -75,8 +75,10 @@ static uint64_t take_periods(lp_thread_timer *timer)
     timer->owed_ns += take_user_ns(timer);
 
     /* The first tick comes early, which makes up for the time after the last. */
-    if (!timer->has_fired && timer->owed_ns < period_ns)
+    if (!timer->has_fired && timer->owed_ns < period_ns) {
+        timer->advanced_ns = period_ns - timer->owed_ns;
         timer->owed_ns = period_ns;
+    }
     timer->has_fired = true;
 
     int64_t periods = (timer->owed_ns + period_ns / 2) / period_ns;
@@ -126,8 +128,31 @@ static void add_chain(lp_timer_message *sample, const ucontext_t *context)
     sample->data_bytes = length * sizeof(uint64_t);
 }
 
+/* A sanitizer replaces memcpy. */
+static void copy_words(uint64_t *to, const uint64_t *from, size_t bytes)
+{
+    for (size_t i = 0; i * sizeof *to < bytes; i++)
+        to[i] = from[i];
+}
+
+static void remember(lp_thread_timer *timer, const lp_timer_message *sample)
+{
+    lp_last_sample *last = &timer->last;
+    last->kind = sample->kind;
+    last->cpu = sample->cpu;
+    last->ip = sample->ip;
+    last->data_bytes = sample->data_bytes;
+
+    timer->has_last = last->data_bytes <= sizeof last->data;
+    if (timer->has_last)
+        copy_words(last->data, sample->data, last->data_bytes);
+}
+
 void lp_timer_sample(lp_thread_timer *timer, const ucontext_t *context)
 {
+    if (timer->is_settling)
+        return;
+
     uint64_t periods = take_periods(timer);
     if (periods == 0)
         return;
@@ -149,5 +174,47 @@ void lp_timer_sample(lp_thread_timer *timer, const ucontext_t *context)
         add_stack(draft.message, context);
     else if (kind == LP_TIMER_SAMPLE_CHAIN)
         add_chain(draft.message, context);
+    remember(timer, draft.message);
     lp_queue_send(draft);
+}
+
+/* With a tick in each period, the early first sample has made up for the rest, on average. But a
+ * thread that shares its CPU can miss many ticks in a row. */
+static uint64_t take_last_periods(lp_thread_timer *timer)
+{
+    int64_t period_ns = (int64_t)lp_queue->period_ns;
+    int64_t rest_ns = timer->owed_ns + take_user_ns(timer) - timer->advanced_ns;
+    bool is_made_up_for = timer->advanced_ns > 0 && rest_ns < period_ns;
+    timer->owed_ns = timer->advanced_ns = 0;
+
+    if (is_made_up_for || rest_ns < 0)
+        return 0;
+    return (rest_ns + period_ns / 2) / period_ns;
+}
+
+static void repeat(const lp_last_sample *last, uint64_t periods)
+{
+    lp_draft draft = lp_queue_draft(last->kind, last->data_bytes);
+    if (!draft.message)
+        return;
+
+    draft.message->ip = last->ip;
+    draft.message->cpu = last->cpu;
+    draft.message->periods = periods;
+    copy_words(draft.message->data, last->data, last->data_bytes);
+    lp_queue_send(draft);
+}
+
+void lp_timer_settle(lp_thread_timer *timer)
+{
+    timer->is_settling = true;
+    atomic_signal_fence(memory_order_seq_cst);
+
+    bool is_sampled = timer->has_last && lp_queue->least_periods > 0;
+    uint64_t periods = is_sampled ? take_last_periods(timer) : 0;
+    if (periods > 0)
+        repeat(&timer->last, periods);
+
+    atomic_signal_fence(memory_order_seq_cst);
+    timer->is_settling = false;
 }

@@ -94,8 +94,10 @@ static void begin_thread(thread_area *area)
 static void end_thread(void *data)
 {
     thread_area *area = data;
-    if (area->is_timed)
+    if (area->is_timed) {
         lp_timer_stop(&area->timer);
+        lp_timer_settle(&area->timer);
+    }
     own_area = NULL;
     announce(LP_TIMER_EXIT, 0);
 
@@ -169,8 +171,12 @@ static bool is_sampling(void)
     return lp_queue != NULL;
 }
 
+/* The timer goes on, for the destructors of other libraries. The child of a bare clone or of vfork
+ * has its parent's area. */
 __attribute__((destructor)) static void on_unload(void)
 {
+    if (own_area && own_area->is_timed && own_pid == getpid())
+        lp_timer_settle(&own_area->timer);
     send_maps_if_wanted();
 }
 
