@@ -1,5 +1,6 @@
 /* Sampling periods. They are fixed, since the kernel's frequency mode overcounts short threads,
- * and prime, so that no loop stays in step with one. */
+ * and prime. Those of time and cycles are also moved by up to 2%, to where no loop at a round pace
+ * stays in step with them. */
 #pragma once
 
 #include "counters/plan/plan.h"

@@ -204,7 +204,8 @@ def test_pprof_has_the_time_of_its_period():
     starts = []
     for path in files("pprof/*"):
         raw = run("go", "tool", "pprof", "-raw", path, env=environment).stdout
-        assert_says(raw, "PeriodType: cpu_clock nanoseconds", "Period: 1000003")
+        assert_says(raw, "PeriodType: cpu_clock nanoseconds")
+        assert int(re.search(r"^Period: (\d+)", raw, re.M)[1]) == pytest.approx(MS, rel=0.02)
         day, fraction = re.search(r"^Time: (\S+ [\d:]+)(\S*)", raw, re.M).groups()
         starts.append(calendar.timegm(time.strptime(day, "%Y-%m-%d %H:%M:%S"))
                       + float(fraction or 0))
