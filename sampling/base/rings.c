@@ -75,6 +75,22 @@ void lp_rings_close(lp_rings *rings)
     g_free(rings);
 }
 
+gboolean lp_rings_add(lp_rings *rings, int fd, size_t least_bytes, size_t most_bytes)
+{
+    size_t page_bytes = sysconf(_SC_PAGESIZE);
+    size_t pages = (size_t)1 << (g_bit_storage(most_bytes / page_bytes) - 1);
+
+    for (; pages > 0 && pages * page_bytes >= least_bytes; pages /= 2) {
+        lp_ring *ring = lp_ring_open(fd, pages);
+        if (!ring)
+            continue;
+        g_ptr_array_add(rings->rings, ring);
+        g_array_append_vals(rings->fds, &(struct pollfd){fd, POLLIN, 0}, 1);
+        return TRUE;
+    }
+    return FALSE;
+}
+
 size_t lp_rings_size(const lp_rings *rings)
 {
     return rings->bytes_each;

@@ -18,7 +18,10 @@ size_t lp_ring_budget(unsigned rings, unsigned ranks_on_node);
 lp_rings *lp_rings_open(const int *fds, unsigned count, size_t bytes_each, GError **error);
 void lp_rings_close(lp_rings *rings);
 
-/* The bytes that each has got. */
+/* Maps one more, between two drains, as large as it can within these bounds. */
+gboolean lp_rings_add(lp_rings *rings, int fd, size_t least_bytes, size_t most_bytes);
+
+/* The bytes that each of the first ones has got. */
 size_t lp_rings_size(const lp_rings *rings);
 
 /* Appends a struct pollfd per ring, readable when the ring is filling up. */

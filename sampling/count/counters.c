@@ -1,10 +1,12 @@
 #include "sampling/count/counters.h"
 
 #include "counters/pmu/perf.h"
+#include "sampling/base/clock.h"
 #include "sampling/base/rings.h"
 #include "sampling/base/sample_layout.h"
 #include "sampling/count/exit_counts.h"
 #include "sampling/target/describe.h"
+#include "sampling/target/widening.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
@@ -36,6 +38,13 @@ struct lp_counters {
     lp_thread *owner;    /* of such counters */
     gboolean running;    /* it is past its exec */
     gboolean paused;
+
+    /* Counters that belong to a CPU must follow a program that widens its binding. */
+    lp_widening *widening; /* the first counters', which those of threads borrow */
+    lp_cpuset *spare;      /* those that these counters are on, besides the machine's */
+    GPtrArray *late;       /* of lp_counters: each for one thread on some spare CPUs; or NULL */
+    gboolean is_late;
+    int64_t escaped_ns; /* the time outside the counters at the last search */
 };
 
 static counter *counter_at(const lp_counters *counters, unsigned index)
@@ -56,6 +65,7 @@ static gboolean add(lp_counters *counters, struct perf_event_attr attr, counter 
     attr.inherit_stat = counters->options.by_thread && added.event != TRACKER;
     attr.task = attr.comm = attr.comm_exec = added.event == TRACKER;
     attr.inherit = counters->options.running ? counters->pid > 0 : !counters->owner;
+    attr.inherit &= !counters->is_late;
     attr.enable_on_exec = leader < 0 && !counters->running;
     attr.disabled = leader < 0;
     attr.watermark = attr.wakeup_watermark = added.event == TRACKER;
@@ -104,12 +114,38 @@ static gboolean add_events(lp_counters *counters, unsigned kind, int cpu, GError
     return TRUE;
 }
 
+static gboolean add_cpu(lp_counters *counters, unsigned kind, int cpu, GError **error)
+{
+    struct perf_event_attr dummy = lp_perf_software_attr(PERF_COUNT_SW_DUMMY);
+    counter timer = {.event = TIMER, .cpu = cpu}, tracker = {.event = TRACKER, .cpu = cpu};
+    if (counters->threads)
+        return add(counters, dummy, tracker, -1, error);
+
+    return add(counters, dummy, timer, -1, error) &&
+           (!counters->options.by_thread || add(counters, dummy, tracker, -1, error)) &&
+           add_events(counters, kind, cpu, error);
+}
+
+static gboolean add_spare_cpus(lp_counters *counters, GError **error)
+{
+    const lp_cpuset *set = counters->spare;
+    for (int cpu = hwloc_bitmap_first(set); cpu >= 0; cpu = hwloc_bitmap_next(set, cpu))
+        if (!add_cpu(counters, lp_widening_kind_of(counters->widening, cpu), cpu, error))
+            return FALSE;
+    return TRUE;
+}
+
+/* Only events of one CPU can have a ring and be inherited. */
+static gboolean is_per_cpu(const lp_counters *counters)
+{
+    return counters->options.by_cpu || counters->options.by_thread;
+}
+
 static gboolean add_all(lp_counters *counters, GError **error)
 {
     const lp_machine *machine = counters->options.plan->machine;
     struct perf_event_attr dummy = lp_perf_software_attr(PERF_COUNT_SW_DUMMY);
-    /* Only events of one CPU can have a ring and be inherited. */
-    gboolean per_cpu = counters->options.by_cpu || counters->options.by_thread;
+    gboolean per_cpu = is_per_cpu(counters);
     if (counters->options.by_thread)
         anchor(counters, dummy);
     gboolean fine =
@@ -118,17 +154,11 @@ static gboolean add_all(lp_counters *counters, GError **error)
         const lp_cpuset *set = lp_machine_kind(machine, kind)->cpus;
         for (int cpu = hwloc_bitmap_first(set); per_cpu && fine && cpu >= 0;
              cpu = hwloc_bitmap_next(set, cpu))
-            fine = counters->threads
-                       ? add(counters, dummy, (counter){.event = TRACKER, .cpu = cpu}, -1, error)
-                       : add(counters, dummy, (counter){.event = TIMER, .cpu = cpu}, -1, error) &&
-                             (!counters->options.by_thread ||
-                              add(counters, dummy, (counter){.event = TRACKER, .cpu = cpu}, -1,
-                                  error)) &&
-                             add_events(counters, kind, cpu, error);
+            fine = add_cpu(counters, kind, cpu, error);
         if (!per_cpu)
             fine = add_events(counters, kind, -1, error);
     }
-    return fine;
+    return fine && (!per_cpu || add_spare_cpus(counters, error));
 }
 
 /* An ending thread writes to the rings of all CPUs, under a lock per event: events that shared a
@@ -166,6 +196,8 @@ static gboolean add_thread(lp_counters *counters, pid_t pid, pid_t tid, GError *
     own->options.by_thread = FALSE;
     own->owner = tid > 0 ? lp_tasks_thread(counters->options.tasks, pid, tid) : NULL;
     own->running = tid != counters->pid;
+    own->widening = counters->widening;
+    own->spare = hwloc_bitmap_dup(counters->spare);
     if (!add_all(own, error))
         return FALSE;
     if (own->running && !counters->paused)
@@ -212,6 +244,11 @@ static gboolean attach(lp_counters *counters, GError **error)
 lp_counters *lp_counters_open(const lp_counters_options *options, pid_t pid, GError **error)
 {
     g_autoptr(lp_counters) counters = new_counters(options, options->running ? 0 : pid);
+    counters->late = g_ptr_array_new_with_free_func((GDestroyNotify)lp_counters_close);
+    counters->widening =
+        lp_widening_new(options->topology, options->plan->machine, options->running, pid);
+    counters->spare = lp_widening_take_if_few(counters->widening, options->rank);
+
     if (options->running)
         return attach(counters, error) ? g_steal_pointer(&counters) : NULL;
     struct perf_event_attr clock = lp_following(lp_perf_software_attr(PERF_COUNT_SW_TASK_CLOCK));
@@ -234,6 +271,11 @@ void lp_counters_close(lp_counters *counters)
     for (unsigned i = 0; i < counters->anchors->len; i++)
         close(g_array_index(counters->anchors, int, i));
     close(counters->task_clock);
+    if (counters->late) {
+        g_ptr_array_unref(counters->late);
+        lp_widening_free(counters->widening);
+    }
+    hwloc_bitmap_free(counters->spare);
     g_array_unref(counters->all);
     g_array_unref(counters->anchors);
     g_free(counters);
@@ -252,6 +294,8 @@ void lp_counters_enable(lp_counters *counters, gboolean enabled)
         counters->threads ? g_hash_table_get_values(counters->threads) : NULL;
     for (const GList *at = threads; at; at = at->next)
         lp_counters_enable(at->data, enabled);
+    for (unsigned i = 0; counters->late && i < counters->late->len; i++)
+        lp_counters_enable(counters->late->pdata[i], enabled);
     unsigned long request = enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
     for (unsigned i = 0; i < counters->all->len; i++)
         if (counter_at(counters, i)->event != TRACKER)
@@ -270,9 +314,14 @@ static void write_gain(const lp_counters *counters, counter *c, lp_perf_count ga
                        lp_thread *thread, lp_sample sample)
 {
     /* An idle CPU or interval still gets its row. */
-    gboolean makes_row = c->event == TIMER && !counters->options.by_thread;
+    gboolean is_spare = c->cpu >= 0 && hwloc_bitmap_isset(counters->spare, c->cpu);
+    gboolean makes_row = c->event == TIMER && !counters->options.by_thread && !is_spare;
     if (c->event == TRACKER || (!gain.value && !gain.running_ns && !makes_row))
         return;
+
+    if (is_spare && c->event == TIMER && !c->written.running_ns)
+        lp_describe_spare_cpu(counters->options.writer, counters->options.topology, c->cpu,
+                              lp_widening_kind_of(counters->widening, c->cpu));
     c->written.value += gain.value;
     c->written.running_ns += gain.running_ns;
     sample.cpu = c->cpu < 0 ? LP_ANY_CPU : (uint64_t)c->cpu;
@@ -328,6 +377,136 @@ void lp_counters_drain(lp_counters *counters, uint64_t until_ns, const lp_sample
     }
 }
 
+/* For how long they have counted. It writes nothing. */
+static uint64_t timed_ns(const lp_counters *counters)
+{
+    uint64_t sum_ns = counters->ended_ns;
+    for (unsigned i = 0; i < counters->all->len; i++)
+        if (counter_at(counters, i)->event == TIMER)
+            sum_ns += lp_perf_read(counter_at(counters, i)->fd).running_ns;
+
+    g_autoptr(GList) threads =
+        counters->threads ? g_hash_table_get_values(counters->threads) : NULL;
+    for (const GList *at = threads; at; at = at->next)
+        sum_ns += timed_ns(at->data);
+    for (unsigned i = 0; counters->late && i < counters->late->len; i++)
+        sum_ns += timed_ns(counters->late->pdata[i]);
+    return sum_ns;
+}
+
+static gboolean has_wide_thread(const lp_counters *counters)
+{
+    g_autoptr(GArray) threads = lp_running_threads(counters->options.running);
+    for (unsigned i = 0; i < threads->len; i++) {
+        pid_t tid = g_array_index(threads, lp_task_id, i).tid;
+        if (lp_widening_reach_of(counters->widening, tid) == LP_THREAD_IS_WIDE)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* The clock is read first, so time that passes meanwhile does not seem to have escaped. */
+static gboolean has_escaped(lp_counters *counters)
+{
+    if (counters->options.running)
+        return has_wide_thread(counters);
+
+    int64_t escaped_ns = (int64_t)lp_perf_read(counters->task_clock).value;
+    escaped_ns -= (int64_t)timed_ns(counters);
+    if (escaped_ns < counters->escaped_ns + (int64_t)LP_MS)
+        return FALSE;
+    counters->escaped_ns = escaped_ns;
+    return TRUE;
+}
+
+static void name_unseen_process(lp_tasks *tasks, pid_t pid)
+{
+    g_auto(GStrv) name = lp_process_strings(pid, "comm");
+    if (name[0])
+        lp_tasks_exec(tasks, pid, g_strchomp(name[0]));
+}
+
+/* They are not inherited, as the counts of a thread's children could not be told from its own. */
+static void add_late(lp_counters *counters, lp_task_id thread, unsigned threads)
+{
+    g_autoptr(lp_counters) late = new_counters(&counters->options, thread.tid);
+    late->spare = lp_widening_wanted(counters->widening, thread, threads);
+    size_t each = 1 + counters->options.plan->events->len;
+    size_t descriptors = counters->all->len + threads * each;
+    for (unsigned i = 0; i < counters->late->len; i++) {
+        const lp_counters *other = counters->late->pdata[i];
+        descriptors += other->all->len;
+        if (other->pid == thread.tid)
+            hwloc_bitmap_andnot(late->spare, late->spare, other->spare);
+    }
+    descriptors += each * hwloc_bitmap_weight(late->spare);
+    if (hwloc_bitmap_iszero(late->spare) || descriptors > lp_most_event_descriptors())
+        return;
+
+    if (counters->options.by_thread)
+        late->owner = lp_tasks_thread(counters->options.tasks, thread.pid, thread.tid);
+    late->options.by_thread = FALSE;
+    late->widening = counters->widening;
+    late->running = late->is_late = TRUE;
+    if (!add_spare_cpus(late, NULL))
+        return;
+
+    lp_counters_enable(late, !counters->paused);
+    g_ptr_array_add(counters->late, g_steal_pointer(&late));
+}
+
+static void close_ended_late(lp_counters *counters, const lp_sample *stamp)
+{
+    for (unsigned i = counters->late->len; i-- > 0;) {
+        lp_counters *late = counters->late->pdata[i];
+        if (lp_widening_reach_of(counters->widening, late->pid) != LP_THREAD_IS_GONE)
+            continue;
+        counters->ended_ns += lp_counters_read(late, stamp, TRUE).watched_ns;
+        g_ptr_array_remove_index_fast(counters->late, i);
+    }
+}
+
+static void follow_escaped(lp_counters *counters)
+{
+    gboolean follows_each_thread = counters->threads && !counters->options.running;
+    gboolean needs_late = !counters->threads || counters->options.by_cpu;
+    g_autoptr(GArray) threads = lp_widening_search(counters->widening, NULL);
+
+    for (unsigned i = 0; i < threads->len; i++) {
+        lp_task_id thread = g_array_index(threads, lp_task_id, i);
+        if (counters->options.by_thread && thread.tid == thread.pid)
+            name_unseen_process(counters->options.tasks, thread.pid);
+        if (follows_each_thread &&
+            !g_hash_table_contains(counters->threads, GINT_TO_POINTER(thread.tid)))
+            add_thread(counters, thread.pid, thread.tid, NULL);
+        if (needs_late)
+            add_late(counters, thread, threads->len);
+    }
+}
+
+uint64_t lp_counters_look(lp_counters *counters, const lp_sample *stamp)
+{
+    gboolean covers_all =
+        counters->options.running ? !counters->options.by_cpu : !is_per_cpu(counters);
+    if (covers_all || hwloc_bitmap_iszero(lp_widening_spare(counters->widening)))
+        return G_MAXUINT64;
+
+    if (lp_widening_may_search(counters->widening) && has_escaped(counters)) {
+        close_ended_late(counters, stamp);
+        follow_escaped(counters);
+    }
+    return lp_widening_pause_ns(counters->widening);
+}
+
+/* Returns for how long they, and those that have been closed, have counted. */
+static uint64_t read_late(const lp_counters *counters, const lp_sample *stamp, gboolean last)
+{
+    uint64_t counted_ns = counters->ended_ns;
+    for (unsigned i = 0; counters->late && i < counters->late->len; i++)
+        counted_ns += lp_counters_read(counters->late->pdata[i], stamp, last).watched_ns;
+    return counted_ns;
+}
+
 /* What no ended thread has reported is the first one's, if all others have reported. */
 static lp_thread *owner_of_rest(const lp_counters *counters)
 {
@@ -345,13 +524,14 @@ static lp_thread *owner_of_rest(const lp_counters *counters)
 static lp_progress_record read_threads(const lp_counters *counters, const lp_sample *stamp,
                                        gboolean last)
 {
-    uint64_t counted_ns = counters->ended_ns;
+    uint64_t counted_ns = read_late(counters, stamp, last);
     g_autoptr(GList) threads = g_hash_table_get_values(counters->threads);
     for (const GList *at = threads; at; at = at->next)
         counted_ns += lp_counters_read(at->data, stamp, last).watched_ns;
     uint64_t task_ns =
         counters->options.running ? counted_ns : lp_perf_read(counters->task_clock).value;
-    if (last && counters->forks && stamp->repeat == 0 && counters->options.pass == 0)
+    gboolean has_missed_some = counters->forks || counters->escaped_ns > 0;
+    if (last && has_missed_some && stamp->repeat == 0 && counters->options.pass == 0)
         lp_writer_note(counters->options.writer, LP_ON_RUN, LP_CAUTION,
                        "This kernel does not report the counts of ended threads, so each new one "
                        "was counted from when lastprof saw it: %.2f%% of the CPU time is left out.",
@@ -364,7 +544,7 @@ lp_progress_record lp_counters_read(lp_counters *counters, const lp_sample *stam
 {
     if (counters->threads)
         return read_threads(counters, stamp, last);
-    lp_progress_record progress = {0};
+    lp_progress_record progress = {.watched_ns = read_late(counters, stamp, last)};
     lp_thread *thread = counters->rings && last ? owner_of_rest(counters) : counters->owner;
     for (unsigned i = 0; i < counters->all->len; i++) {
         counter *c = counter_at(counters, i);

@@ -16,6 +16,7 @@ typedef struct {
     lp_count_record *totals;   /* per event; what is written is added to them */
     const lp_rank *rank;       /* or NULL */
     const lp_running *running; /* to count in place of the process; or NULL */
+    const lp_topology *topology;
 } lp_counters_options;
 
 typedef struct lp_counters lp_counters;
@@ -30,6 +31,9 @@ void lp_counters_add_fds(const lp_counters *counters, GArray *fds);
 
 /* Writes the counts of the threads that have ended. The time and repeat are those of `stamp`. */
 void lp_counters_drain(lp_counters *counters, uint64_t until_ns, const lp_sample *stamp);
+
+/* Follows the program to further CPUs. Returns how long to let pass before the next call. */
+uint64_t lp_counters_look(lp_counters *counters, const lp_sample *stamp);
 
 /* Writes what has been counted and not yet written; by thread, only if it is the `last` call.
  * Returns the program's CPU time so far. */

@@ -74,7 +74,7 @@ gboolean lp_counting_attach(lp_counting *counting, pid_t pid, GError **error)
         &(lp_counters_options){options->setup.plan, counting->regions ? LP_NO_PASS : pass,
                                options->by_cpu, options->by_thread, counting->writer,
                                counting->tasks, counting->totals, options->setup.rank,
-                               options->setup.running},
+                               options->setup.running, options->setup.topology},
         pid, error);
     if (!counting->counters || (counting->runs == options->first_run &&
                                 !lp_writer_flush(counting->writer, lp_now_ns(), error)))
@@ -179,6 +179,7 @@ lp_program_state lp_counting_follow(lp_counting *counting, lp_program *program)
     uint64_t duration_ns = counting->options.setup.duration_ns;
     counting->stop_ns = duration_ns ? began_ns + duration_ns : G_MAXINT64;
     lp_program_end_at(program, counting->stop_ns);
+    uint64_t look_pause_ns = LP_MS;
     for (int asked_to_end = 0;;) {
         uint64_t now_ns = lp_now_ns();
         uint64_t due_ns = counting->has_stopped
@@ -186,6 +187,7 @@ lp_program_state lp_counting_follow(lp_counting *counting, lp_program *program)
                               : MIN(began_ns + (step + 1) * step_ns, counting->stop_ns);
         int pause_ms = (int)MIN((due_ns - MIN(now_ns, due_ns) + LP_MS - 1) / LP_MS,
                                 lp_tasks_are_unsure(counting->tasks) ? 1 : 250);
+        pause_ms = (int)MIN((uint64_t)pause_ms, look_pause_ns / LP_MS);
         lp_program_state state =
             lp_program_wait(program, (struct pollfd *)fds->data, fds->len, pause_ms);
         gboolean hurry = state.asked_to_end;
@@ -194,6 +196,7 @@ lp_program_state lp_counting_follow(lp_counting *counting, lp_program *program)
         lp_sample stamp = {.time_us = (counting->start_ns + step * step_ns) / 1000,
                            .repeat = counting->runs / counting->options.setup.passes};
         lp_counters_drain(counting->counters, now_ns, &stamp);
+        look_pause_ns = lp_counters_look(counting->counters, &stamp);
         lp_tasks_find_ranks(counting->tasks, !counting->options.setup.rank);
         hear_probes(counting, now_ns);
         if (now_ns >= counting->stop_ns && !counting->has_stopped)

@@ -206,6 +206,19 @@ void lp_tasks_set_unprobed(lp_tasks *tasks, uint32_t pid, uint64_t probes)
     describe_threads(tasks, known);
 }
 
+GArray *lp_tasks_list(const lp_tasks *tasks)
+{
+    GArray *list = g_array_new(FALSE, FALSE, sizeof(lp_task_id));
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, tasks->threads);
+    for (void *value; g_hash_table_iter_next(&all, NULL, &value);) {
+        const lp_thread *thread = value;
+        lp_task_id id = {(pid_t)thread->process->pid, (pid_t)thread->tid};
+        g_array_append_val(list, id);
+    }
+    return list;
+}
+
 gboolean lp_tasks_have(const lp_tasks *tasks, uint32_t pid)
 {
     return g_hash_table_contains(tasks->processes, GUINT_TO_POINTER(pid));

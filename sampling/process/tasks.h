@@ -35,6 +35,13 @@ gboolean lp_tasks_are_unsure(const lp_tasks *tasks);
 /* Forgets all tasks. Those of the next run take the IDs of the ones made in the same order. */
 void lp_tasks_rerun(lp_tasks *tasks);
 
+typedef struct {
+    pid_t pid, tid;
+} lp_task_id;
+
+/* Of lp_task_id: the threads that are not known to have ended. */
+GArray *lp_tasks_list(const lp_tasks *tasks);
+
 unsigned lp_tasks_processes(const lp_tasks *tasks);
 
 /* Calls `visit` for each living thread. */

@@ -1,8 +1,11 @@
 #include "sampling/record/perf_sampler.h"
 
 #include "counters/pmu/perf.h"
+#include "sampling/base/clock.h"
 #include "sampling/base/rings.h"
 #include "sampling/process/data_addresses.h"
+#include "sampling/record/unseen.h"
+#include "sampling/target/widening.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
@@ -15,6 +18,7 @@ typedef struct {
     int cpu;
     unsigned kind;
     int owner; /* of the ring: an event of our own, which outlasts the program's threads */
+    gboolean is_described; /* in the recording; a spare one only once the program has run there */
 } cpu_ring;
 
 /* A tracker counts nothing: it reports mappings and threads, and times the CPU. A task clock is on
@@ -35,7 +39,14 @@ typedef struct {
     GArray *all;         /* of descriptor */
     GHashTable *indexes; /* a sampled event's ID -> its index in `all`, from 1 */
     gboolean has_build_id, has_lost;
+    gboolean is_running;     /* the program is past its exec */
+    gboolean may_miss_tasks; /* some CPUs were not watched from the start */
     lp_rings *rings;
+    lp_widening *widening;
+    /* Of lp_task_id, from a look for the next drain: */
+    GArray *gone;
+    GArray *found; /* all threads, when further CPUs have come to be watched; else NULL */
+    uint64_t found_ns;
     struct perf_event_attr attrs[LP_MAX_EVENTS]; /* the same fields on every kind of core */
 } perf_sampler;
 
@@ -54,7 +65,7 @@ static struct perf_event_attr following(const perf_sampler *sampler, struct perf
     attr = lp_following(attr);
     attr.read_format |= sampler->has_lost ? LP_PERF_FORMAT_LOST : 0;
     attr.inherit = !lp_is_everything(sampler->setup->running);
-    attr.disabled = attr.enable_on_exec = !sampler->setup->running;
+    attr.disabled = attr.enable_on_exec = !sampler->is_running;
     return attr;
 }
 
@@ -77,7 +88,7 @@ static gboolean refuse(const struct perf_event_attr *attr, const char *what, con
 }
 
 /* This also finds out what the kernel can do. */
-static gboolean open_owner(perf_sampler *sampler, cpu_ring *cpu, GError **error)
+static gboolean open_owner(perf_sampler *sampler, cpu_ring *cpu, size_t ring_bytes, GError **error)
 {
     for (;;) {
         struct perf_event_attr attr =
@@ -86,7 +97,7 @@ static gboolean open_owner(perf_sampler *sampler, cpu_ring *cpu, GError **error)
         attr.inherit = attr.enable_on_exec = 0;
         /* Copies of stacks fill a ring within milliseconds, so it is emptied long before half. */
         attr.watermark = sampler->setup->unwinding == LP_UNWIND_DWARF;
-        attr.wakeup_watermark = attr.watermark ? sampler->ring_bytes / 8 : 0;
+        attr.wakeup_watermark = attr.watermark ? ring_bytes / 8 : 0;
         if (sampler->has_build_id)
             ask_for_build_ids(&attr);
         if ((cpu->owner = lp_perf_open(&attr, 0, cpu->cpu, -1)) >= 0)
@@ -102,7 +113,7 @@ static gboolean map_rings(perf_sampler *sampler, GError **error)
 {
     g_autofree int *fds = g_new(int, sampler->cpus->len);
     for (unsigned i = 0; i < sampler->cpus->len; i++) {
-        if (!open_owner(sampler, cpu_at(sampler, i), error))
+        if (!open_owner(sampler, cpu_at(sampler, i), sampler->ring_bytes, error))
             return FALSE;
         fds[i] = cpu_at(sampler, i)->owner;
     }
@@ -117,12 +128,12 @@ static gboolean add(perf_sampler *sampler, struct perf_event_attr *attr, pid_t t
                     const cpu_ring *cpu, descriptor added)
 {
     if ((added.fd = lp_perf_open(attr, tid, cpu ? cpu->cpu : -1, -1)) < 0)
-        return errno == ESRCH && sampler->setup->running;
+        return errno == ESRCH && sampler->is_running;
     g_array_append_val(sampler->all, added);
     uint64_t id = 0;
     if (cpu && (ioctl(added.fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->owner) < 0 ||
                 ioctl(added.fd, PERF_EVENT_IOC_ID, &id) < 0))
-        return errno == ENODEV && sampler->setup->running;
+        return errno == ENODEV && sampler->is_running;
     if (added.event >= 0)
         g_hash_table_insert(sampler->indexes, GSIZE_TO_POINTER(id),
                             GUINT_TO_POINTER(sampler->all->len));
@@ -159,7 +170,7 @@ static gboolean open_event(perf_sampler *sampler, pid_t tid, const cpu_ring *cpu
     struct perf_event_attr attr =
         following(sampler, lp_perf_attr(lp_event_encoding(event, cpu->kind)));
     attr.sample_period = period_of(sampler, added.event, added.gear);
-    attr.disabled |= added.gear > 0;
+    attr.disabled |= added.gear != sampler->gear;
     attr.enable_on_exec &= added.gear == 0;
     attr.exclude_idle = tid < 0 && attr.type == PERF_TYPE_SOFTWARE;
     if (attr.type != PERF_TYPE_SOFTWARE && attr.exclude_kernel) {
@@ -173,9 +184,9 @@ static gboolean open_event(perf_sampler *sampler, pid_t tid, const cpu_ring *cpu
     return add(sampler, &attr, tid, cpu, added) || refuse(&attr, what, cpu, error);
 }
 
-static gboolean open_task(perf_sampler *sampler, pid_t tid, GError **error)
+static gboolean open_on_cpus(perf_sampler *sampler, pid_t tid, unsigned first_cpu, GError **error)
 {
-    for (unsigned i = 0; i < sampler->cpus->len; i++) {
+    for (unsigned i = first_cpu; i < sampler->cpus->len; i++) {
         const cpu_ring *cpu = cpu_at(sampler, i);
         if (!open_tracker(sampler, tid, cpu, error))
             return FALSE;
@@ -185,6 +196,14 @@ static gboolean open_task(perf_sampler *sampler, pid_t tid, GError **error)
                                 error))
                     return FALSE;
     }
+    return TRUE;
+}
+
+static gboolean open_task(perf_sampler *sampler, pid_t tid, GError **error)
+{
+    if (!open_on_cpus(sampler, tid, 0, error))
+        return FALSE;
+
     struct perf_event_attr attr =
         following(sampler, lp_perf_software_attr(PERF_COUNT_SW_TASK_CLOCK));
     if (tid < 0 || add(sampler, &attr, tid, NULL, (descriptor){.event = TASK_CLOCK}))
@@ -202,13 +221,22 @@ static gboolean open_tasks(const GArray *tasks, void *sampler, GError **error)
     return TRUE;
 }
 
-static void close_tasks(void *data)
+static gboolean is_beyond(G_GNUC_UNUSED void *id, void *index_from_1, void *count)
 {
-    perf_sampler *sampler = data;
-    for (unsigned i = 0; i < sampler->all->len; i++)
+    return GPOINTER_TO_UINT(index_from_1) > GPOINTER_TO_UINT(count);
+}
+
+static void close_from(perf_sampler *sampler, unsigned first)
+{
+    for (unsigned i = first; i < sampler->all->len; i++)
         close(descriptor_at(sampler, i)->fd);
-    g_array_set_size(sampler->all, 0);
-    g_hash_table_remove_all(sampler->indexes);
+    g_array_set_size(sampler->all, first);
+    g_hash_table_foreach_remove(sampler->indexes, is_beyond, GUINT_TO_POINTER(first));
+}
+
+static void close_tasks(void *sampler)
+{
+    close_from(sampler, 0);
 }
 
 static void list_cpus(perf_sampler *sampler)
@@ -217,8 +245,118 @@ static void list_cpus(perf_sampler *sampler)
     for (unsigned kind = 0; kind < machine->kinds->len; kind++) {
         const lp_cpuset *set = lp_machine_kind(machine, kind)->cpus;
         for (int at = hwloc_bitmap_first(set); at >= 0; at = hwloc_bitmap_next(set, at))
-            g_array_append_vals(sampler->cpus, &(cpu_ring){at, kind, -1}, 1);
+            g_array_append_vals(sampler->cpus, &(cpu_ring){at, kind, -1, TRUE}, 1);
     }
+
+    g_autoptr(lp_cpuset) few = lp_widening_take_if_few(sampler->widening, sampler->setup->rank);
+    for (int at = hwloc_bitmap_first(few); at >= 0; at = hwloc_bitmap_next(few, at)) {
+        cpu_ring spare = {at, lp_widening_kind_of(sampler->widening, at), -1, FALSE};
+        g_array_append_val(sampler->cpus, spare);
+    }
+}
+
+/* It leaves room for the other spare CPUs and the other ranks. */
+static void add_spare_ring(perf_sampler *sampler, int number)
+{
+    const lp_setup *setup = sampler->setup;
+    size_t least_bytes = 0;
+    if (setup->unwinding == LP_UNWIND_DWARF)
+        least_bytes = (size_t)sampler->stack_bytes * LEAST_SAMPLES;
+    size_t share_bytes = lp_ring_budget(setup->topology->cpus->len, lp_ranks_on_node(setup->rank));
+    size_t bytes = MIN(lp_rings_size(sampler->rings), MAX(share_bytes, 2 * least_bytes));
+
+    cpu_ring cpu = {number, lp_widening_kind_of(sampler->widening, number), -1, FALSE};
+    if (!open_owner(sampler, &cpu, bytes, NULL))
+        return;
+    if (lp_rings_add(sampler->rings, cpu.owner, least_bytes, bytes))
+        g_array_append_val(sampler->cpus, cpu);
+    else
+        close(cpu.owner);
+}
+
+/* A CPU that cannot be had is not tried again, and the time there shows as missing. */
+static void add_spare_rings(perf_sampler *sampler, const lp_cpuset *wanted, unsigned threads)
+{
+    size_t each = (size_t)threads * (1 + sampler->gears * sampler->setup->plan->events->len) + 1;
+    size_t descriptors = sampler->all->len + sampler->cpus->len;
+
+    for (int at = hwloc_bitmap_first(wanted); at >= 0; at = hwloc_bitmap_next(wanted, at)) {
+        descriptors += each;
+        if (descriptors <= lp_most_event_descriptors())
+            add_spare_ring(sampler, at);
+    }
+    lp_widening_drop(sampler->widening, wanted);
+}
+
+/* All threads get the events, so that all later ones inherit them. One that begins meanwhile may or
+ * may not have, so then it starts over. */
+static void open_late(perf_sampler *sampler, GArray *threads, unsigned first_cpu)
+{
+    enum { ATTEMPTS = 4 };
+    unsigned first = sampler->all->len;
+    g_autoptr(GArray) before = g_array_ref(threads);
+
+    for (unsigned attempt = 1;; attempt++) {
+        for (unsigned i = 0; i < before->len; i++) {
+            unsigned own_first = sampler->all->len;
+            if (!open_on_cpus(sampler, g_array_index(before, lp_task_id, i).tid, first_cpu, NULL))
+                close_from(sampler, own_first);
+        }
+
+        g_autoptr(GArray) after = lp_widening_search(sampler->widening, before);
+        if (!lp_has_new_thread(before, after) || attempt == ATTEMPTS)
+            break;
+        close_from(sampler, first);
+        g_array_unref(before);
+        before = g_steal_pointer(&after);
+    }
+    sampler->found = g_steal_pointer(&before);
+}
+
+static void widen(perf_sampler *sampler, const GArray *known)
+{
+    g_autoptr(GArray) threads = lp_widening_search(sampler->widening, known);
+    g_autoptr(lp_cpuset) wanted = hwloc_bitmap_alloc();
+    for (unsigned i = 0; i < threads->len; i++) {
+        g_autoptr(lp_cpuset) own = lp_widening_wanted(
+            sampler->widening, g_array_index(threads, lp_task_id, i), threads->len);
+        hwloc_bitmap_or(wanted, wanted, own);
+    }
+
+    unsigned first_cpu = sampler->cpus->len;
+    add_spare_rings(sampler, wanted, threads->len);
+    if (sampler->cpus->len == first_cpu)
+        return;
+
+    sampler->found_ns = lp_now_ns();
+    sampler->is_running = TRUE;
+    open_late(sampler, threads, first_cpu);
+}
+
+static void plan_next_look(perf_sampler *sampler)
+{
+    sampler->base.longest_pause_ns = lp_widening_pause_ns(sampler->widening);
+}
+
+static void look(lp_sampler *base, const lp_tasks *tasks)
+{
+    perf_sampler *sampler = (perf_sampler *)base;
+    if (!sampler->may_miss_tasks)
+        return;
+
+    g_autoptr(GArray) known = lp_tasks_list(tasks);
+    gboolean is_wide = FALSE;
+    for (unsigned i = 0; i < known->len; i++) {
+        lp_task_id thread = g_array_index(known, lp_task_id, i);
+        lp_thread_reach reach = lp_widening_reach_of(sampler->widening, thread.tid);
+        is_wide |= reach == LP_THREAD_IS_WIDE;
+        if (reach == LP_THREAD_IS_GONE)
+            g_array_append_val(sampler->gone, thread);
+    }
+
+    if (is_wide && lp_widening_may_search(sampler->widening))
+        widen(sampler, known);
+    plan_next_look(sampler);
 }
 
 static void close_sampler(lp_sampler *base)
@@ -228,6 +366,8 @@ static void close_sampler(lp_sampler *base)
     g_clear_pointer(&sampler->rings, lp_rings_close);
     for (unsigned i = 0; i < sampler->cpus->len; i++)
         close(cpu_at(sampler, i)->owner);
+    lp_widening_free(sampler->widening);
+    g_array_unref(sampler->gone);
     g_array_unref(sampler->cpus);
     g_array_unref(sampler->all);
     g_hash_table_unref(sampler->indexes);
@@ -264,15 +404,34 @@ static lp_origin origin_of(const perf_sampler *sampler, const cpu_ring *cpu, uin
     return origin;
 }
 
-static void drain(lp_sampler *base, uint64_t until_ns, lp_decoder *decoder)
+static void decode(perf_sampler *sampler, uint64_t until_ns, lp_decoder *decoder)
 {
-    perf_sampler *sampler = (perf_sampler *)base;
     lp_rings_drain(sampler->rings, until_ns);
     unsigned ring;
     for (const struct perf_event_header *record; (record = lp_rings_next(sampler->rings, &ring));) {
-        lp_origin origin = origin_of(sampler, cpu_at(sampler, ring), lp_record_stamp(record).id);
+        cpu_ring *cpu = cpu_at(sampler, ring);
+        if (!cpu->is_described)
+            lp_describe_spare_cpu(lp_decoder_places(decoder).writer, sampler->setup->topology,
+                                  cpu->cpu, cpu->kind);
+        cpu->is_described = TRUE;
+
+        lp_origin origin = origin_of(sampler, cpu, lp_record_stamp(record).id);
         lp_decoder_take(decoder, record, &origin);
     }
+}
+
+static void drain(lp_sampler *base, uint64_t until_ns, lp_decoder *decoder)
+{
+    perf_sampler *sampler = (perf_sampler *)base;
+    if (sampler->found) {
+        decode(sampler, sampler->found_ns, decoder);
+        lp_tell_unseen_starts(decoder, sampler->found, sampler->found_ns);
+        g_clear_pointer(&sampler->found, g_array_unref);
+    }
+
+    decode(sampler, until_ns, decoder);
+    lp_tell_unseen_exits(decoder, sampler->gone, until_ns);
+    g_array_set_size(sampler->gone, 0);
 }
 
 /* A per-CPU event's time_enabled includes the time on other CPUs, so the tracker, which is never
@@ -314,6 +473,7 @@ static lp_progress_record read_counts(const lp_sampler *base, GArray *counts)
 static const lp_sampler_methods methods = {.drain = drain,
                                            .shift = shift,
                                            .read = read_counts,
+                                           .look = look,
                                            .add_fds = add_fds,
                                            .close = close_sampler};
 
@@ -330,8 +490,14 @@ lp_sampler *lp_perf_sampler_open(const lp_setup *setup, pid_t pid, unsigned gear
         .indexes = g_hash_table_new(NULL, NULL),
         .has_build_id = TRUE,
         .has_lost = TRUE,
+        .is_running = setup->running != NULL,
+        .widening = lp_widening_new(setup->topology, setup->plan->machine, setup->running, pid),
+        .gone = g_array_new(FALSE, FALSE, sizeof(lp_task_id)),
     };
     list_cpus(sampler);
+    sampler->may_miss_tasks = !hwloc_bitmap_iszero(lp_widening_spare(sampler->widening));
+    plan_next_look(sampler);
+
     sampler->ring_bytes =
         MIN(setup->unwinding == LP_UNWIND_DWARF
                 ? MIN(WITH_COPIES_BYTES, ALL_WITH_COPIES_BYTES / sampler->cpus->len)

@@ -169,6 +169,9 @@ void lp_recorder_close(lp_recorder *recorder)
 /* Returns the moment up to which all has been decoded. */
 static uint64_t drain(lp_recorder *recorder)
 {
+    if (recorder->sampler->methods->look)
+        recorder->sampler->methods->look(recorder->sampler, lp_decoder_tasks(recorder->decoder));
+
     gboolean asked =
         recorder->channel && lp_channel_take_request(recorder->channel, &recorder->paused);
     uint64_t now_ns = lp_now_ns();
@@ -311,17 +314,26 @@ static void finish(lp_recorder *recorder, const lp_program_state *state, gboolea
     flush(recorder, end_ns, TRUE);
 }
 
+/* Those that are there already remember whether they have hung up. */
+static void add_new_fds(const lp_sampler *sampler, GArray *fds)
+{
+    g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(struct pollfd));
+    if (sampler->methods->add_fds)
+        sampler->methods->add_fds(sampler, own);
+
+    for (unsigned i = fds->len - LP_RELAY_FDS; i < own->len; i++)
+        g_array_append_val(fds, g_array_index(own, struct pollfd, i));
+}
+
 int lp_recorder_follow(lp_recorder *recorder, lp_program *program)
 {
     g_autoptr(GArray) fds = g_array_new(FALSE, TRUE, sizeof(struct pollfd));
     g_array_set_size(fds, LP_RELAY_FDS);
-    if (recorder->sampler->methods->add_fds)
-        recorder->sampler->methods->add_fds(recorder->sampler, fds);
-    struct pollfd *polled = (struct pollfd *)fds->data;
     uint64_t flush_at_ns = recorder->start_ns + recorder->options.flush_ns, hurry_until_ns = 0;
     lp_program_end_at(program, MIN(recorder->measure_to_ns, G_MAXINT64));
     for (;;) {
-        lp_program_state state = lp_program_wait(program, polled, fds->len,
+        add_new_fds(recorder->sampler, fds);
+        lp_program_state state = lp_program_wait(program, (struct pollfd *)fds->data, fds->len,
                                                  pause_ms(recorder, lp_now_ns(), flush_at_ns));
         uint64_t now_ns = drain(recorder);
         gboolean in_gap = recorder->delayed || recorder->paused || recorder->is_over;

@@ -26,7 +26,11 @@ typedef struct {
 
     /* The rest may be NULL. */
 
-    /* Appends a struct pollfd per buffer, readable when the buffer is filling up. */
+    /* Follows the program to further CPUs. Call it before the moment of the next drain. */
+    void (*look)(lp_sampler *sampler, const lp_tasks *tasks);
+
+    /* Appends a struct pollfd per buffer, readable when the buffer is filling up. A look may add
+     * buffers. */
     void (*add_fds)(const lp_sampler *sampler, GArray *fds);
 
     /* After the last drain, when the program has ended. */

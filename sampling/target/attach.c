@@ -39,7 +39,12 @@ static GArray *list_numbers(const char *folder)
     return numbers;
 }
 
-static GArray *list_tasks(const GArray *pids)
+GArray *lp_list_processes(void)
+{
+    return list_numbers("/proc");
+}
+
+GArray *lp_list_threads(const GArray *pids)
 {
     GArray *tasks = g_array_new(FALSE, FALSE, sizeof(lp_task_id));
     for (unsigned i = 0; i < pids->len; i++) {
@@ -188,7 +193,7 @@ gboolean lp_running_has_ended(const lp_running *running)
     return !lp_is_everything(running) && count_alive(running) == 0;
 }
 
-static gboolean has_new_task(const GArray *before, const GArray *after)
+gboolean lp_has_new_thread(const GArray *before, const GArray *after)
 {
     g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
     for (unsigned i = 0; i < before->len; i++)
@@ -204,13 +209,13 @@ gboolean lp_running_attach(const lp_running *running,
                            void (*undo)(void *data), void *data, gboolean *is_whole, GError **error)
 {
     for (unsigned attempt = 1;; attempt++) {
-        g_autoptr(GArray) before = list_tasks(running->pids);
+        g_autoptr(GArray) before = lp_list_threads(running->pids);
         if (lp_is_everything(running))
             g_array_append_vals(before, &(lp_task_id){-1, -1}, 1);
         if (!open(before, data, error))
             return FALSE;
-        g_autoptr(GArray) after = list_tasks(running->pids);
-        if ((*is_whole = !has_new_task(before, after)) || attempt == ATTEMPTS)
+        g_autoptr(GArray) after = lp_list_threads(running->pids);
+        if ((*is_whole = !lp_has_new_thread(before, after)) || attempt == ATTEMPTS)
             return TRUE;
         undo(data);
     }
@@ -218,14 +223,14 @@ gboolean lp_running_attach(const lp_running *running,
 
 GArray *lp_running_threads(const lp_running *running)
 {
-    return list_tasks(running->pids);
+    return lp_list_threads(running->pids);
 }
 
 void lp_running_describe(const lp_running *running, lp_tasks *tasks, lp_modules *modules,
                          gboolean with_data)
 {
     g_autoptr(GArray) pids =
-        lp_is_everything(running) ? list_numbers("/proc") : g_array_ref(running->pids);
+        lp_is_everything(running) ? lp_list_processes() : g_array_ref(running->pids);
     for (unsigned i = 0; i < pids->len; i++) {
         pid_t pid = g_array_index(pids, pid_t, i);
         g_auto(GStrv) name = lp_process_strings(pid, "comm");
@@ -234,7 +239,7 @@ void lp_running_describe(const lp_running *running, lp_tasks *tasks, lp_modules 
             lp_read_mappings(lp_tasks_thread(tasks, pid, pid), living_thread(pid), modules,
                              with_data);
     }
-    g_autoptr(GArray) all = list_tasks(pids);
+    g_autoptr(GArray) all = lp_list_threads(pids);
     for (unsigned i = 0; i < all->len; i++)
         lp_tasks_thread(tasks, g_array_index(all, lp_task_id, i).pid,
                         g_array_index(all, lp_task_id, i).tid);

@@ -30,9 +30,14 @@ lp_cpuset *lp_running_cpus(const lp_running *running, const lp_topology *topolog
 
 gboolean lp_running_has_ended(const lp_running *running);
 
-typedef struct {
-    pid_t pid, tid;
-} lp_task_id;
+/* Of pid_t: all that /proc shows. */
+GArray *lp_list_processes(void);
+
+/* Of lp_task_id: the threads that these processes have now, process by process. */
+GArray *lp_list_threads(const GArray *pids);
+
+/* For two such lists. */
+gboolean lp_has_new_thread(const GArray *before, const GArray *after);
 
 /* Calls `open` with an array of lp_task_id, or of one with -1 for everything. A thread that begins
  * meanwhile may or may not inherit the events, so then it calls `undo` and tries again. Sets

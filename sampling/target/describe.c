@@ -42,15 +42,29 @@ static void describe_event(lp_writer *writer, const lp_plan *plan, unsigned id)
     }
 }
 
+static void describe_cpu(lp_writer *writer, const lp_cpu *cpu, int kind)
+{
+    lp_writer_put(writer, LP_CPU,
+                  &(lp_cpu_record){cpu->cpu, cpu->core, cpu->l3, cpu->numa, cpu->package, kind});
+}
+
+void lp_describe_spare_cpu(lp_writer *writer, const lp_topology *topology, int number,
+                           unsigned kind)
+{
+    for (unsigned i = 0; i < topology->cpus->len; i++) {
+        const lp_cpu *cpu = &g_array_index(topology->cpus, lp_cpu, i);
+        if (cpu->cpu == number)
+            describe_cpu(writer, cpu, (int)kind);
+    }
+}
+
 static void describe_machine(lp_writer *writer, const lp_setup *setup)
 {
     for (unsigned i = 0; i < setup->topology->cpus->len; i++) {
         const lp_cpu *cpu = &g_array_index(setup->topology->cpus, lp_cpu, i);
         int kind = lp_machine_kind_of(setup->plan->machine, cpu->cpu);
         if (kind >= 0)
-            lp_writer_put(
-                writer, LP_CPU,
-                &(lp_cpu_record){cpu->cpu, cpu->core, cpu->l3, cpu->numa, cpu->package, kind});
+            describe_cpu(writer, cpu, kind);
     }
     /* One copy for each node is enough. */
     if (setup->rank && setup->rank->local_rank > 0 && !setup->chosen_ranks)

@@ -28,6 +28,10 @@ typedef struct {
 
 void lp_describe(lp_writer *writer, const lp_setup *setup, uint64_t start_ns);
 
+/* One that the program did not start on, once it has run there. */
+void lp_describe_spare_cpu(lp_writer *writer, const lp_topology *topology, int number,
+                           unsigned kind);
+
 /* All of the file of a rank that cannot be recorded. It needs only the job, command and rank. */
 void lp_describe_failure(int fd, const lp_setup *setup, const char *cause);
 

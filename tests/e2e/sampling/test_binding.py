@@ -38,13 +38,9 @@ def test_threads_that_pin_themselves_stay_pinned():
 
 
 @two_cpus
-def test_work_outside_the_first_binding_is_sampled_or_stated():
+def test_work_outside_the_first_binding_is_sampled():
     record(PROGRAMS / "threads", 100, FIRST, LAST, under=("taskset", "-c", FIRST))
-    table = report()
-    if table.where(function="second_worker"):
-        assert table.total("cpu_clock", function="second_worker") == about(300 * MS, MS)
-    else:
-        assert_says(table.notes, "CPUs", "%")
+    assert report().total("cpu_clock", function="second_worker") == about(300 * MS, MS)
 
 
 def test_pin_to_a_cpu():
