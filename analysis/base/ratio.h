@@ -13,6 +13,7 @@ typedef struct {
     double peak;            /* the largest weight */
     double running_ns, task_ns; /* of a counted event */
     double timed, latency; /* the weight that has a latency, and the sum of weight times that */
+    double mismatched;     /* the weight in code where a simulation did other work */
 } lp_tally;
 
 static inline void lp_tally_add(lp_tally *tally, double weight, double unscaled)
@@ -36,6 +37,7 @@ static inline void lp_tally_join(lp_tally *tally, const lp_tally *other)
     tally->behind += other->behind;
     tally->timed += other->timed;
     tally->latency += other->latency;
+    tally->mismatched += other->mismatched;
 }
 
 typedef struct {

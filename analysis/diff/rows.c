@@ -1,15 +1,18 @@
 #include "analysis/diff/rows.h"
 
 #include "analysis/diff/match.h"
+#include "analysis/model/metrics.h"
 #include "analysis/query/calls.h"
 #include "analysis/query/counts.h"
 #include "analysis/query/query.h"
+#include "analysis/query/stand_ins.h"
 #include "probes/ledger.h"
 
 /* One event in one run of a row. */
 typedef struct lp_amount {
-    double value;   /* NAN if it was not measured there */
-    double squares; /* of the weights of its samples */
+    double value;      /* NAN if it was not measured there */
+    double squares;    /* of the weights of its samples */
+    double mismatched; /* as in lp_tally */
 } amount;
 
 typedef struct {
@@ -151,13 +154,13 @@ static amount amount_in(const collector *c, const lp_group *group, const lp_prof
 {
     const lp_tally *tally = &group->tallies[event->index];
     if (group->unseen[event->index] && !(event->probe && tally->samples))
-        return (amount){NAN, 0};
+        return (amount){NAN, 0, 0};
     if (event->source == LP_COUNTED)
-        return (amount){lp_counted_value(event, tally, c->matched->rows_overlap), 0};
+        return (amount){lp_counted_value(event, tally, c->matched->rows_overlap), 0, 0};
     if (event->source == LP_SAMPLED)
-        return (amount){tally->weight, tally->squares};
+        return (amount){tally->weight, tally->squares, 0};
     double value = event->is_peak ? tally->peak : tally->weight;
-    return (amount){value, heap_variance(c->profile, group, event, value)};
+    return (amount){value, heap_variance(c->profile, group, event, value), 0};
 }
 
 static void add_group(const collector *c, const lp_matched_row *row, const lp_group *group)
@@ -171,6 +174,7 @@ static void add_group(const collector *c, const lp_matched_row *row, const lp_gr
         sums[i].value = event->is_peak && !isnan(more.value) ? fmax(sums[i].value, more.value)
                                                              : sums[i].value + more.value;
         sums[i].squares += more.squares;
+        sums[i].mismatched += group->tallies[i].mismatched;
     }
 }
 
@@ -307,6 +311,17 @@ static double variance_of(amount own, double whole, double usual)
     return own.squares * (1 - share) + usual * usual + fabs(own.value);
 }
 
+static gboolean is_impossible_ipc(const lp_profile *profile, const amount *amounts, double ipc)
+{
+    const lp_profile_event *time =
+        lp_native_time_event(profile, lp_stand_in_metric(profile, "ipc"));
+    if (!time)
+        return FALSE;
+
+    amount own = amounts[time->index];
+    return lp_mismatch_in(profile->mismatch, ipc, own.mismatched / own.value) != LP_MISMATCHES;
+}
+
 /* Each event is sampled on its own, so their effects on a ratio or a formula add up. */
 static void add_run(const lp_profile *profile, const lp_diff_measure *measure,
                     const amount *amounts, const double *usual, lp_series *series)
@@ -315,6 +330,9 @@ static void add_run(const lp_profile *profile, const lp_diff_measure *measure,
     for (unsigned i = 0; i < profile->events->len; i++)
         values[i] = amounts[i].value;
     double value = lp_measure_value(profile, measure, values), variance = 0;
+    if (measure->is_ipc && measure->stands_in && is_impossible_ipc(profile, amounts, value))
+        return;
+
     for (unsigned i = 0; isfinite(value) && i < profile->events->len; i++) {
         const lp_profile_event *event = profile->events->pdata[i];
         double whole = usual[i] > 0 ? event->total / profile->repeats : 0;

@@ -20,6 +20,22 @@ gboolean lp_event_is_sound(const lp_profile_event *event)
     return event && event->throttled_ns <= MOST_THROTTLED * event->running_ns;
 }
 
+const lp_profile_event *lp_native_time_event(const lp_profile *profile,
+                                             const lp_profile_metric *metric)
+{
+    if (!profile->mismatch || !metric || !metric->formula ||
+        g_strcmp0(metric->stands_for, "ipc") != 0)
+        return NULL;
+
+    const GPtrArray *names = lp_formula_names(metric->formula);
+    for (unsigned i = 0; i < names->len; i++) {
+        const lp_profile_event *event = lp_profile_column(profile, names->pdata[i]);
+        if (event && !lp_stands_in(event->provenance))
+            return event;
+    }
+    return NULL;
+}
+
 lp_sampled_metric *lp_sampled_metric_new(const lp_profile *profile, const lp_profile_metric *metric,
                                          double seconds_per_unit)
 {

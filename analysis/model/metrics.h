@@ -20,5 +20,10 @@ lp_ratio lp_sampled_metric_in(const lp_sampled_metric *metric, const lp_estimate
 /* From the counters' totals, which have no sampling noise; or NAN. */
 double lp_sampled_metric_overall(const lp_sampled_metric *metric);
 
+/* If the metric divides a simulation's instructions by the native run's cycles, which holds only
+ * where both did the same work: the event that those cycles come from. Else NULL. */
+const lp_profile_event *lp_native_time_event(const lp_profile *profile,
+                                             const lp_profile_metric *metric);
+
 /* Whether throttling has left an event's samples fit to stand for the run. FALSE for NULL. */
 gboolean lp_event_is_sound(const lp_profile_event *event);

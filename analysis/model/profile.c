@@ -22,6 +22,7 @@ static void free_metric(void *data)
 
 void lp_profile_close(lp_profile *profile)
 {
+    g_clear_pointer(&profile->mismatch, lp_mismatch_free);
     g_clear_pointer(&profile->frames, lp_frames_free);
     g_clear_pointer(&profile->codes, lp_codes_free);
     g_clear_pointer(&profile->folder, lp_folder_close);
@@ -399,6 +400,7 @@ lp_profile *lp_profile_open_file(const char *path, GError **error)
     join_part(profile, part);
     total_formulas(profile);
     list_ranks(profile);
+    profile->mismatch = lp_mismatch_find(profile->parts, "");
     return profile;
 }
 
@@ -430,5 +432,6 @@ lp_profile *lp_profile_open(const char *name, GError **error)
     }
     total_formulas(profile);
     list_ranks(profile);
+    profile->mismatch = lp_mismatch_find(profile->parts, profile->folder->files_dir);
     return g_steal_pointer(&profile);
 }

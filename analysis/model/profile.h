@@ -4,6 +4,7 @@
 
 #include "analysis/base/error.h"
 #include "analysis/model/frames.h"
+#include "analysis/model/mismatch.h"
 #include "counters/catalog/formula.h"
 #include "recording/folder.h"
 #include "recording/part.h"
@@ -68,6 +69,7 @@ typedef struct {
     gboolean has_readings; /* its samples are counters' readings, which rows scale and average */
     gboolean is_imported;  /* from perf, so without counter readings */
     unsigned repeats;      /* the whole runs: counts are their mean, samples their sum */
+    lp_mismatch *mismatch; /* between a simulation and the native run; NULL without both */
 
     /* What has been looked up so far. It only grows, and changes no answer. */
     lp_codes *codes;

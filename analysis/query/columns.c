@@ -2,6 +2,7 @@
 
 #include "analysis/model/metrics.h"
 #include "analysis/query/data_keys.h"
+#include "analysis/query/mismatch_notes.h"
 
 static const char *const default_columns[] = {"cycles", "instructions", "cache_misses",
                                               "branch_misses", NULL};
@@ -64,6 +65,7 @@ typedef struct {
     GPtrArray *metrics;          /* of lp_sampled_metric */
     double first_total, seconds; /* what 100% stands for */
     gboolean has_latency;
+    lp_notes *notes; /* the table's */
 } layout;
 
 lp_column lp_event_column(const char *name, const lp_profile_event *event)
@@ -223,6 +225,24 @@ static lp_cell *put_interval(lp_cell *cell, lp_ratio ratio, double factor)
     return cell;
 }
 
+static lp_ratio metric_in(const layout *l, unsigned index, const lp_estimate *estimates)
+{
+    lp_ratio ratio = lp_sampled_metric_in(l->metrics->pdata[index], estimates);
+    const lp_profile_event *time =
+        lp_native_time_event(l->profile, l->profile->metrics->pdata[index]);
+    if (!time)
+        return ratio;
+
+    const lp_tally *tally = &estimates[time->index].tally;
+    lp_mismatch_kind kind =
+        lp_mismatch_in(l->profile->mismatch, ratio.value, tally->mismatched / tally->weight);
+    if (kind == LP_MISMATCHES)
+        return ratio;
+
+    lp_add_mismatch_note(l->notes, l->profile, kind);
+    return (lp_ratio){NAN, NAN, NAN};
+}
+
 static void fill_metrics(const layout *l, const lp_group *group, const double *values,
                          lp_cell *cell)
 {
@@ -232,7 +252,7 @@ static void fill_metrics(const layout *l, const lp_group *group, const double *v
         estimates[i].tally.weight = values[i];
     }
     for (unsigned i = 0; i < l->metrics->len; i++)
-        cell = put_interval(cell, lp_sampled_metric_in(l->metrics->pdata[i], estimates), 1);
+        cell = put_interval(cell, metric_in(l, i, estimates), 1);
 }
 
 /* A probe's figure stands even if it could not enter every process of the row. A function that
@@ -327,6 +347,7 @@ lp_table *lp_tabulate(const lp_profile *profile, const GPtrArray *keys, const lp
     l.seconds = sampled_seconds(profile, l.first, l.first_total);
 
     lp_table *table = lp_table_new();
+    l.notes = table->notes;
     for (unsigned i = 0; i < keys->len; i++)
         lp_table_add_column(table, lp_key_column(keys->pdata[i]));
     add_value_columns(table, &l);

@@ -3,6 +3,7 @@
 #include "analysis/model/activity.h"
 #include "analysis/model/roster.h"
 #include "analysis/model/time_range.h"
+#include "analysis/query/mismatch_notes.h"
 #include "analysis/query/stand_ins.h"
 
 #include <inttypes.h>
@@ -189,6 +190,7 @@ void lp_add_counter_notes(lp_notes *notes, const lp_profile *profile)
 {
     add_missing(notes, profile);
     add_missing_metrics(notes, profile);
+    lp_add_mismatch_notes(notes, profile);
     g_autoptr(GString) shares = g_string_new(NULL);
     for (unsigned i = 0; i < profile->events->len; i++) {
         const lp_profile_event *event = profile->events->pdata[i];
@@ -282,8 +284,8 @@ static void add_escaped_time(lp_notes *notes, const lp_profile *profile)
     double escaped_ns = profile->task_ns - profile->watched_ns;
     if (escaped_ns > NOTABLE * profile->task_ns && escaped_ns > 1e7)
         lp_note_add(notes, LP_ON_RUN, LP_REMARK,
-                    "%.0f%% of the CPU time is missing: the program widened its binding, and only "
-                    "the CPUs that it started on are measured.",
+                    "%.0f%% of the CPU time is missing: the program widened its binding, and ran "
+                    "on CPUs that were not being measured then.",
                     100 * escaped_ns / profile->task_ns);
     double used_ns = profile->user_ns + profile->system_ns;
     /* A pause's CPU time is booked at its end, which may be in another period. */

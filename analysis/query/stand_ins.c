@@ -52,7 +52,13 @@ double lp_estimated_ipc(const lp_profile *profile)
     /* A clock's total includes system time, whose instructions are not counted. */
     gboolean is_timed = !lp_profile_role(profile, "cycles") && profile->user_ns > 0;
     double correction = is_timed ? 1 + profile->system_ns / profile->user_ns : 1;
-    return lp_metric_overall(profile, metric) * correction;
+    double ipc = lp_metric_overall(profile, metric) * correction;
+
+    const lp_mismatch *mismatch = profile->mismatch;
+    if (!mismatch)
+        return ipc;
+    double share = lp_mismatched_share(mismatch);
+    return lp_mismatch_in(mismatch, ipc, share) == LP_MISMATCHES ? ipc : NAN;
 }
 
 const char *lp_ipc_column(const lp_profile *profile)

@@ -27,7 +27,8 @@ extern const lp_miss_kind lp_miss_kinds[LP_MISS_KINDS];
 /* The metric that stands in for IPC, if it has figures and the counters give none; else NULL. */
 const lp_profile_metric *lp_ipc_stand_in(const lp_profile *profile);
 
-/* Its figure for the whole run, over the time in user mode; or NAN. */
+/* Its figure for the whole run, over the time in user mode; NAN if there is none, or if the
+ * simulation did other work. */
 double lp_estimated_ipc(const lp_profile *profile);
 
 /* That metric's column, or else the counters'. */

@@ -135,7 +135,7 @@ static void add_balance(GPtrArray *totals, const lp_balance *balance, const lp_p
 static void add_stand_in_totals(GPtrArray *totals, const lp_profile *profile)
 {
     const lp_profile_metric *ipc = lp_ipc_stand_in(profile);
-    if (ipc)
+    if (ipc && !isnan(lp_estimated_ipc(profile)))
         PHRASE(totals, "%sIPC %.2f", lp_provenance_prefix(ipc->provenance),
                lp_estimated_ipc(profile));
 

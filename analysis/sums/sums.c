@@ -88,6 +88,9 @@ static void add_samples(const lp_sample *samples, size_t count, void *data)
             kind->traits & LP_SIGNED ? (double)(int64_t)sample->weight : (double)sample->weight;
         double weight = rint(unscaled * scale), merged = (double)(int64_t)sample->merged;
         double n = 1 + (double)sample->copies;
+        const lp_mismatch *mismatch = a->question->profile->mismatch;
+        gboolean is_mismatched =
+            mismatch && kind->source == LP_SAMPLED && lp_mismatch_has(mismatch, a->part, sample);
         lp_sample site = site_of(a, sample, kind);
         lp_site_sum *sum = lp_distinct_add(a->sums->sites, &site);
         lp_tally_join(&sum->tallies[event],
@@ -96,6 +99,7 @@ static void add_samples(const lp_sample *samples, size_t count, void *data)
                                   .squares = n * weight * weight,
                                   .unscaled = n * unscaled,
                                   .peak = weight,
+                                  .mismatched = is_mismatched ? n * weight : 0,
                                   .behind = n * merged,
                                   .timed = sample->latency ? n * weight : 0,
                                   .latency = n * weight * (double)sample->latency,

@@ -70,7 +70,7 @@ static void note_doubts(lp_writer *writer, const lp_valgrind *valgrind, const lp
     if (native_ns > LP_SECOND / 10 && valgrind->user_ns < 2 * native_ns)
         lp_writer_note(writer, LP_ON_SIMULATION, LP_WARNING,
                        "the simulated run was so quick that it may have done less "
-                       "work; then ipc_est is wrong.");
+                       "work; any ipc_est is then too low.");
     if (was_in_place)
         lp_writer_note(writer, LP_ON_SIMULATION, LP_REMARK,
                        "Simulated in place: the native run started from the files that "

@@ -172,7 +172,10 @@ static void describe(const lp_simulation_options *options, const lp_valgrind *va
 
         lp_writer_put(options->writer, LP_EVENT, &event);
         lp_writer_put(options->writer, LP_COUNT,
-                      &(lp_count_record){.event = id, .value = totals[i]});
+                      &(lp_count_record){.event = id,
+                                         .value = totals[i],
+                                         .running_ns = valgrind->user_ns,
+                                         .task_ns = valgrind->user_ns});
     }
     g_autofree char *first = size_text(valgrind->options.caches.data);
     g_autofree char *last = size_text(valgrind->options.caches.last);
