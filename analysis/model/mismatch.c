@@ -259,8 +259,8 @@ static gboolean is_too_slow(const comparison *c, const figures *function)
 
     gboolean may_wait_for_memory =
         function->counts[L1_MISSES] * INSTRUCTIONS_PER_MISS >= function->counts[INSTRUCTIONS];
-    return function->samples >= LEAST_SAMPLES && !may_wait_for_memory && function->cycles > explained_cycles &&
-           may_take_as_long(c, function);
+    return function->samples >= LEAST_SAMPLES && !may_wait_for_memory &&
+           function->cycles > explained_cycles && may_take_as_long(c, function);
 }
 
 /* Callgrind counts a stub's instructions at its caller, and has no addresses outside files. */
@@ -270,8 +270,7 @@ static gboolean was_never_run(const place *instruction)
     return instruction->code->is_file && !is_stub && instruction->figures.counts[INSTRUCTIONS] == 0;
 }
 
-static lp_mismatch_kind kind_at(const comparison *c, const place *instruction,
-                                double widest_ipc)
+static lp_mismatch_kind kind_at(const comparison *c, const place *instruction, double widest_ipc)
 {
     const figures *function = &instruction->function->figures;
     double instructions = function->counts[INSTRUCTIONS];
@@ -306,18 +305,20 @@ static void add_sites(lp_mismatch *mismatch, comparison *c)
 /* Returns the native run's cycles. */
 static double compare_runs(lp_mismatch *mismatch, comparison *c)
 {
-    g_autoptr(GHashTable) code_of = c->code_of = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) instructions = c->instructions =
-        g_hash_table_new_full(hash_place, same_place, g_free, NULL);
-    g_autoptr(GHashTable) functions = c->functions =
-        g_hash_table_new_full(hash_place, same_place, g_free, NULL);
-    g_autoptr(GHashTable) sampled = c->sampled =
-        g_hash_table_new_full(hash_site, same_site, g_free, NULL);
+    c->code_of = g_hash_table_new(NULL, NULL);
+    c->instructions = g_hash_table_new_full(hash_place, same_place, g_free, NULL);
+    c->functions = g_hash_table_new_full(hash_place, same_place, g_free, NULL);
+    c->sampled = g_hash_table_new_full(hash_site, same_site, g_free, NULL);
 
     /* A query will say so if the file cannot be read. */
     lp_part_visit(c->part, add_samples, c, NULL);
     if (c->total.samples >= LEAST_SAMPLES)
         add_sites(mismatch, c);
+
+    g_hash_table_unref(c->code_of);
+    g_hash_table_unref(c->instructions);
+    g_hash_table_unref(c->functions);
+    g_hash_table_unref(c->sampled);
     return c->total.cycles;
 }
 
@@ -345,6 +346,8 @@ lp_mismatch *lp_mismatch_find(const GPtrArray *parts, const char *files_dir)
         cycles += compare_runs(mismatch, &c);
     }
     lp_codes_free(codes);
+    if (!mismatch)
+        return NULL;
 
     for (unsigned kind = 0; cycles > 0 && kind < LP_MISMATCHES; kind++)
         mismatch->shares[kind] /= cycles;
