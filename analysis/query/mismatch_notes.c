@@ -3,8 +3,9 @@
 static const double notable_share = 0.05;
 
 static const char *const causes[LP_MISMATCHES] = {
-    [LP_OTHER_CODE] = "the time went to code that the simulation never ran, as when a library "
-                      "chooses its routines by the CPU",
+    [LP_OTHER_CODE] =
+        "the time went to code that the simulation never ran, as when a library "
+        "chooses its routines by the CPU, or a time limit is up before the work starts",
     [LP_LESS_WORK] = "the simulation did less work: the program watches the clock, and Callgrind "
                      "is slow. Give it a fixed amount of work",
     [LP_TOO_FAST] = "it would be more than any core can retire: the simulation did more work "
