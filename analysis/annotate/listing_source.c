@@ -1,4 +1,5 @@
 #include "analysis/annotate/listing.h"
+#include "analysis/sources/loop_places.h"
 #include "analysis/sources/sources.h"
 
 /* A loop statement, which stands for all the copies that the compiler made of it. */
@@ -12,17 +13,16 @@ static int compare_spans(const void *left, const void *right)
     return (a->first > b->first) - (a->first < b->first);
 }
 
-static void add_span(GArray *spans, const lp_loop *loop)
+static void add_span(GArray *spans, span added)
 {
     for (unsigned i = 0; i < spans->len; i++) {
         span *known = &g_array_index(spans, span, i);
-        if (known->first == loop->first_line) {
-            known->last = MAX(known->last, loop->last_line);
-            known->vector_bits = MAX(known->vector_bits, loop->vector_bits);
+        if (known->first == added.first) {
+            known->last = MAX(known->last, added.last);
+            known->vector_bits = MAX(known->vector_bits, added.vector_bits);
             return;
         }
     }
-    span added = {loop->first_line, loop->last_line, loop->vector_bits};
     g_array_append_val(spans, added);
 }
 
@@ -36,9 +36,10 @@ static GArray *find_spans(const lp_listing_input *input, const lp_listing *listi
         lp_binary_place_loops(sampled.code->binary, sampled.routine);
         for (unsigned j = 0; j < sampled.routine->loops->len; j++) {
             const lp_loop *loop = sampled.routine->loops->pdata[j];
-            if (loop->first_line && lp_text(loop->file).text == listing->file &&
-                (!listing->function || lp_text(loop->function).text == listing->function))
-                add_span(spans, loop);
+            lp_loop_place place = lp_place_loop(input->question, sampled.code, loop);
+            if (place.first_line && place.file.text == listing->file &&
+                (!listing->function || place.function.text == listing->function))
+                add_span(spans, (span){place.first_line, place.last_line, loop->vector_bits});
         }
     }
     g_array_sort(spans, compare_spans);

@@ -35,12 +35,19 @@ static gboolean same_spot(const void *left, const void *right)
     return a->offset == b->offset && a->inline_depth == b->inline_depth;
 }
 
+static void free_statements(void *array)
+{
+    if (array)
+        g_array_unref(array);
+}
+
 static void free_code(void *data)
 {
     lp_code *code = data;
     g_clear_pointer(&code->binary, lp_binary_close);
     g_hash_table_unref(code->spots);
     g_hash_table_unref(code->loops);
+    g_hash_table_unref(code->statements);
     g_hash_table_unref(code->culprits);
     g_hash_table_unref(code->sources);
     g_hash_table_unref(code->spinning);
@@ -165,6 +172,7 @@ lp_code *lp_codes_get(lp_codes *codes, const lp_module_record *module)
                 : NULL,
         .spots = g_hash_table_new_full(hash_spot, same_spot, g_free, NULL),
         .loops = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .statements = g_hash_table_new_full(NULL, NULL, NULL, free_statements),
         .culprits = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .sources = g_hash_table_new(NULL, NULL),
         .spinning = g_hash_table_new(NULL, NULL),

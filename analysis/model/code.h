@@ -26,7 +26,8 @@ typedef struct {
     lp_binary *binary;       /* NULL if it cannot be read */
     GHashTable *names;       /* of generated code or the kernel, by offset; else NULL */
     GHashTable *spots;       /* a set of lp_spot */
-    GHashTable *loops;       /* by offset; loops.c's */
+    GHashTable *loops;       /* by lp_loop; loop_places.c's */
+    GHashTable *statements;  /* of loops, by file; likewise */
     GHashTable *culprits;    /* by offset; culprits.c's */
     GHashTable *sources;     /* the files of the places so far: as shown -> as on disk */
     const void *runtimes_of; /* the lp_part for which activity.c last found `runtimes` */

@@ -10,7 +10,7 @@ typedef struct {
 } lp_meter;
 
 /* It owns nothing. With only the profile set, it is about the whole run. */
-typedef struct {
+typedef struct lp_question {
     const lp_profile *profile;
     const GPtrArray *only_parts; /* of the profile's, whose samples are read; NULL for all */
 

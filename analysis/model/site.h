@@ -38,6 +38,7 @@ typedef enum { LP_SITE_SAMPLED, LP_SITE_PROBE, LP_SITE_CALLEE } lp_site_kind;
 
 /* Only what the asking keys need is filled in. */
 typedef struct {
+    const struct lp_question *question;
     const lp_part *part;
     const lp_sample *fields;        /* as they were recorded; `time_us` is that of their slot */
     const lp_thread_record *thread; /* NULL if unknown, like `cpu` */

@@ -272,7 +272,10 @@ static void add_sites(grouper *g, const lp_part *part, const lp_sums *sums)
     const module *m = NULL;
     g_autoptr(GHashTable) frames =
         sums->frames ? lp_frames_join(g->profile->frames, part, sums->frames) : NULL;
-    lp_site site = {.part = part, .calls = g->options->calls, .context = g->options->context};
+    lp_site site = {.question = g->question,
+                    .part = part,
+                    .calls = g->options->calls,
+                    .context = g->options->context};
     const lp_sample *before = NULL;
     for (unsigned i = 0; i < lp_distinct_count(sums->sites); i++) {
         const lp_site_sum *sum = lp_distinct_at(sums->sites, i);

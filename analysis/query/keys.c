@@ -1,7 +1,7 @@
 #include "analysis/query/keys.h"
 
-#include "analysis/model/loops.h"
 #include "analysis/query/data_keys.h"
+#include "analysis/sources/loop_places.h"
 #include "counters/catalog/suggest.h"
 
 #define SPOT_KEY(name, lookup)                                                                     \
@@ -13,7 +13,7 @@
 #define LOOP_KEY(name, field)                                                                      \
     static lp_cell name##_of(const lp_site *site)                                                  \
     {                                                                                              \
-        return lp_code_loop(site->code, site->offset).field;                                       \
+        return lp_code_loop(site->question, site->code, site->offset).field;                       \
     }
 
 #define NUMBER_KEY(name, record, field)                                                            \

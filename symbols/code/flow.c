@@ -226,9 +226,18 @@ static void assign_instructions(const graph *g)
     }
 }
 
+static void free_loop(void *data)
+{
+    lp_loop *loop = data;
+
+    g_clear_pointer(&loop->lines, g_array_unref);
+    g_clear_pointer(&loop->holders, g_array_unref);
+    g_free(loop);
+}
+
 void lp_flow_find_loops(lp_routine *routine)
 {
-    routine->loops = g_ptr_array_new_with_free_func(g_free);
+    routine->loops = g_ptr_array_new_with_free_func(free_loop);
     if (!routine->count)
         return;
     g_autofree block *blocks = g_new0(block, routine->count + 1);

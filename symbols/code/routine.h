@@ -7,6 +7,11 @@
 
 #include "symbols/decode/objdump.h"
 
+typedef struct {
+    unsigned line;
+    gboolean is_exit; /* of a branch that may end the loop */
+} lp_loop_line;
+
 typedef struct lp_loop lp_loop;
 
 /* A loop that the compiler has copied (a vector body and its remainder) is several of these. */
@@ -17,10 +22,12 @@ struct lp_loop {
     /* Of its own instructions, without those of inner loops: */
     unsigned vector_bits; /* 0 if scalar; SVE counts as its least width, 128 */
     gboolean is_float;    /* it does floating-point arithmetic */
-    /* Of its statement in the source: */
-    const char *function;           /* the source function that holds the loop statement */
-    const char *file;               /* NULL without line information */
+    /* Where its code is in the source. Its statement may begin and end on lines without code. */
+    const char *function;           /* the innermost source function that holds all of it */
+    const char *file;               /* NULL without line information; else these are set: */
     unsigned first_line, last_line; /* inlined code counts as the line of its call */
+    GArray *lines;                  /* of lp_loop_line, rising: one for each telling instruction */
+    GArray *holders; /* of lp_place: that function, then each call that it is inlined through */
 };
 
 typedef struct {

@@ -86,7 +86,7 @@ static lp_operand parse_memory(const char *text, const char *comment)
 
     memory.is_thread_local = colon && colon - text >= 2 && (colon[-2] == 'f' || colon[-2] == 'g');
 
-    const char *term = bracket ? bracket : colon;
+    const char *term = bracket ? bracket : strchrnul(text, ':');
     if (g_str_has_prefix(term, "[rip")) {
         memory.value = (int64_t)g_ascii_strtoull(comment, NULL, 16);
         return memory;

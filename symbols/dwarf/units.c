@@ -190,6 +190,18 @@ static void complete_terse(lp_units *units, unit *u, Dwarf_Die *die, function *f
     }
 }
 
+/* GCC gives a lambda no line of its own, but its closure has one. */
+static unsigned line_of(Dwarf_Die *die)
+{
+    Dwarf_Die declaration = lp_die_declaration(die), closure;
+    uint64_t line = lp_die_number(die, DW_AT_decl_line);
+
+    if (!line && lp_die_parent(&declaration, &closure) &&
+        dwarf_tag(&closure) == DW_TAG_structure_type)
+        line = lp_die_number(&closure, DW_AT_decl_line);
+    return (unsigned)line;
+}
+
 static const function *function_of(lp_units *units, unit *u, Dwarf_Die *die)
 {
     Dwarf_Die declaration = lp_die_declaration(die);
@@ -197,8 +209,8 @@ static const function *function_of(lp_units *units, unit *u, Dwarf_Die *die)
     if (!found) {
         Dwarf_Die origin = lp_outlined_origin(die, lines_of(units, u, declaration.cu));
         found = g_new(function, 1);
-        *found = (function){lp_function_name(&origin), file_of(units, u, &origin, 0),
-                            (unsigned)lp_die_number(&origin, DW_AT_decl_line)};
+        *found =
+            (function){lp_function_name(&origin), file_of(units, u, &origin, 0), line_of(&origin)};
         if (u->terse)
             complete_terse(units, u, &origin, found);
         g_hash_table_insert(units->functions, declaration.addr, found);
