@@ -5,11 +5,9 @@
 /* A row with less of an event's total is not tested, which leaves more power for the others. */
 #define LEAST_TESTED_SHARE 0.001
 
-/* The rest of the program shows how fast the machine was, if it has this share and precision. A
- * row may still drift from it by a factor, as memory and arithmetic suffer differently. */
+/* The rest of the program shows how fast the machine was, if it has this share and precision. */
 #define WITNESS_SHARE 0.25
 #define WITNESS_PRECISION 0.1
-#define OWN_DRIFT 1.15
 
 const char *const lp_verdict_names[] = {NULL, NULL, "within noise", "better", "worse"};
 
@@ -59,8 +57,8 @@ void lp_allow_for_drift(lp_change *change, double pace)
     change->least = 1 / LP_ASSUMED_DRIFT;
     change->most = LP_ASSUMED_DRIFT;
     if (pace > 0) {
-        change->least = fmax(change->least, fmin(pace, 1) / OWN_DRIFT);
-        change->most = fmin(change->most, fmax(pace, 1) * OWN_DRIFT);
+        change->least = fmax(change->least, fmin(pace, 1) / LP_OWN_DRIFT);
+        change->most = fmin(change->most, fmax(pace, 1) * LP_OWN_DRIFT);
     }
 }
 

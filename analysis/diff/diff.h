@@ -9,6 +9,9 @@
 /* The factor by which a machine is assumed to drift, where no repeats tell. */
 #define LP_ASSUMED_DRIFT 1.5
 
+/* And by which code may drift from other code, as memory and arithmetic suffer differently. */
+#define LP_OWN_DRIFT 1.15
+
 typedef enum { LP_UNMEASURED, LP_NOISE_UNKNOWN, LP_WITHIN_NOISE, LP_BETTER, LP_WORSE } lp_verdict;
 
 /* NULL for the first two. */

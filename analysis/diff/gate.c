@@ -10,6 +10,10 @@
 /* The chance at which runs that lie apart by more than a machine drifts need no further proof. */
 #define CERTAIN_CHANCE 0.001
 
+/* On a core whose other hardware thread is busy, the same code can take over twice as long. A
+ * verdict may be wrong for that now and then, but a gate must not. */
+#define WORST_DRIFT 2.5
+
 enum { MOST_NAMED = 5 };
 
 /* What a trial is about: a measure in a row of a diff, or else a time. */
@@ -38,10 +42,16 @@ static const lp_trial *trial_at(const hearing *h, unsigned index)
     return &g_array_index(h->trials, lp_trial, index);
 }
 
+/* A margin below the assumed one was measured by the rest of the program, and stays. */
+static double widened(double drift)
+{
+    return drift < LP_ASSUMED_DRIFT ? drift : WORST_DRIFT;
+}
+
 static void add_row(const hearing *h, const lp_diff *diff, const lp_diff_row *row, unsigned measure)
 {
     lp_trial trial = {.contrast = row->changes[measure].contrast,
-                      .drift = row->changes[measure].most,
+                      .drift = widened(row->changes[measure].most),
                       .is_total = row == diff->total,
                       .is_simulated = lp_diff_measure_at(diff, measure)->stands_in};
     suspect about = {.diff = diff, .row = row, .measure = measure};
@@ -86,6 +96,17 @@ static gboolean was_only_hindered(const hearing *h)
            !exceeds_limit(h, LP_TIME_UNHINDERED);
 }
 
+/* The factor that the machine alone could have caused, by how much slower all compute was. */
+static double drift_of_time(const lp_times *times, lp_time time)
+{
+    if (times->pace == 0)
+        return WORST_DRIFT;
+
+    /* A steady pace of compute says little of the kernel's, or of a disk's. */
+    double least = time == LP_TIME_SLOWEST_RANK ? LP_OWN_DRIFT : LP_ASSUMED_DRIFT;
+    return CLAMP(times->pace * LP_OWN_DRIFT, least, WORST_DRIFT);
+}
+
 static void add_time(const hearing *h, lp_time time)
 {
     if (!lp_time_is_telling(h->times, time))
@@ -98,8 +119,7 @@ static void add_time(const hearing *h, lp_time time)
                                 lp_time_is_telling(h->times, LP_TIME_UNHINDERED);
     const lp_time_change *own = &h->times->of[takes_unhindered ? LP_TIME_UNHINDERED : time];
 
-    /* The pace of compute says nothing of the kernel's, or of a disk's. */
-    double drift = time == LP_TIME_SLOWEST_RANK ? own->least_rise.most : LP_ASSUMED_DRIFT;
+    double drift = drift_of_time(h->times, time);
     double chance = lp_contrast_chance(&own->least_rise.contrast, drift * h->limit);
     gboolean has_repeats = lp_diff_has_repeats(h->diff);
 

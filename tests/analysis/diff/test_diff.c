@@ -83,7 +83,8 @@ static void the_gate_follows_its_rules(void)
         /* One run cannot tell a slower machine from slower code, unless the rest kept its pace. */
         {usual, {.ms = {5200, 5200}}, 1, 1, "One run a side cannot tell"},
         {usual, {.ms = {4000, 5600}}, 1, 3, "in solve_y"},
-        {usual, {.ms = {8000, 8000}}, 1, 3, "total cycles"},
+        {usual, {.ms = {8000, 8000}}, 1, 1, "One run a side cannot tell"},
+        {usual, {.ms = {12000, 12000}}, 1, 3, "total cycles"},
         {{.ms = {8000, 100}}, {.ms = {8000, 300}}, 3, 0, "passed"},
         {{.ms = {4000, 0}}, {.ms = {0, 4000}}, 3, 0, "passed"},
         {usual, {.ms = {4000, 4000}, .mpi_ms = 8000}, 3, 3, "above all, waiting"},

@@ -191,8 +191,8 @@ static double noise(GRand *random, double deviation)
     return exp(deviation * radius * cos(2 * G_PI * g_rand_double(random)));
 }
 
-/* The machine's speed varies by 10%, and each part by more. One run in five waits for a CPU, and
- * one in twenty stalls on a disk. */
+/* The machine's speed varies by 10%, and each part by more. One run in five waits for a CPU,
+ * one in ten shares a core, and one in twenty stalls on a disk. */
 static run noisy_run(GRand *random)
 {
     run r = {.work = {{60 * noise(random, 0.1), 40 * noise(random, 0.1)}},
@@ -203,6 +203,8 @@ static run noisy_run(GRand *random)
         r.queued = 100 * noise(random, 0.5);
     if (g_rand_int_range(random, 0, 20) == 0)
         r.blocked += 200;
+    if (g_rand_int_range(random, 0, 10) == 0)
+        r = scaled(r, 2);
     return scaled(r, noise(random, 0.1));
 }
 
