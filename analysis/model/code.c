@@ -1,11 +1,11 @@
 #include "analysis/model/code.h"
 
 #include "analysis/model/libraries.h"
+#include "analysis/model/near_line.h"
 #include "recording/files.h"
 #include "symbols/base/jit_name.h"
 #include "symbols/dwarf/trim.h"
 #include "symbols/elf/source_file.h"
-#include "analysis/model/near_line.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -64,7 +64,8 @@ static gboolean walks_with_a_stride(lp_case *c)
     const lp_profile *p = c->profile;
     rate misses = rate_of(c, lp_profile_role(p, "l1d-misses"), lp_profile_role(p, "l1d-loads"), 1);
     if (isnan(misses.value))
-        misses = rate_of(c, lp_stand_in_event(p, "l1d-misses"), lp_stand_in_event(p, "l1d-loads"), 1);
+        misses =
+            rate_of(c, lp_stand_in_event(p, "l1d-misses"), lp_stand_in_event(p, "l1d-loads"), 1);
     /* A walk in order misses once a line too, which is often if its accesses are wide. */
     double bits = lp_table_get(c->table, c->row, "loop").text ? fmax(number(c, "vector_bits"), 64)
                                                               : WIDEST_USUAL_ACCESS_BITS;

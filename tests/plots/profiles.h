@@ -91,8 +91,9 @@ static inline profile *profile_new(void)
         .title = "./stencil 4096",
         .caption = "48,000 samples of cycles on Intel Xeon Gold 6148",
         .first = {.column = "cycles", .label = "cycles"},
-.ipc = "ipc",
-        .misses = {{"cache_misses", "cache misses (L3)", "MEM_LOAD_RETIRED:L3_MISS", LP_BY_SAMPLING},
+        .ipc = "ipc",
+        .misses = {{"cache_misses", "cache misses (L3)", "MEM_LOAD_RETIRED:L3_MISS",
+                    LP_BY_SAMPLING},
                    {"branch_misses", "branch misses", NULL, LP_BY_SAMPLING}},
     };
     lp_report_borrow(&made->report, "functions", made->functions);

@@ -1,5 +1,5 @@
-/* stalls chase|lookup|divide|choose|blocks MS: spends that CPU time in the function of that name, and
- * there on the marked line. In `blocks`, two marked lines take it in a ratio of 3 to 1. */
+/* stalls chase|lookup|divide|choose|blocks MS: spends that CPU time in the function of that name,
+ * and there on the marked line. In `blocks`, two marked lines take it in a ratio of 3 to 1. */
 #include "work.h"
 
 #include <string.h>
