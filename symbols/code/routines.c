@@ -157,16 +157,19 @@ static gboolean may_return(lp_routines *routines, uint64_t callee)
     static const char never_returning[] =
         "abort exit _exit _Exit quick_exit pthread_exit err errx longjmp siglongjmp "
         "__longjmp_chk __assert_fail __stack_chk_fail* __chk_fail __fortify_fail "
-        "__cxa_throw* __cxa_rethrow __cxa_bad_* _Unwind_Resume std::__throw_* "
-        "std::terminate* __clang_call_terminate _gfortran_runtime_error* "
+        "__cxa_throw* __cxa_rethrow __cxa_bad_* _Unwind_Resume "
+        "_ZSt9terminatev __clang_call_terminate _gfortran_runtime_error* "
         "_gfortran_os_error* _gfortran_stop_* _gfortran_error_stop_*";
     void *known;
 
     if (g_hash_table_lookup_extended(routines->returning, GSIZE_TO_POINTER(callee), NULL, &known))
         return GPOINTER_TO_INT(known);
 
-    const char *symbol = lp_symtab_find(routines->symtab, callee).symbol;
-    gboolean returns = !lp_starts_with_one_of(symbol, strcspn(symbol, " @"), never_returning);
+    const char *symbol = lp_symtab_raw_name(routines->symtab, callee);
+    gboolean is_std_throw = g_str_has_prefix(symbol, "_ZSt") && strstr(symbol, "__throw_");
+    gboolean returns =
+        !is_std_throw && !lp_starts_with_one_of(symbol, strcspn(symbol, "@"), never_returning);
+
     g_hash_table_insert(routines->returning, GSIZE_TO_POINTER(callee), GINT_TO_POINTER(returns));
     return returns;
 }

@@ -300,6 +300,14 @@ lp_symbol_names lp_symtab_find(lp_symtab *symtab, uint64_t address)
     return found->names;
 }
 
+const char *lp_symtab_raw_name(lp_symtab *symtab, uint64_t address)
+{
+    const lp_span *span = lp_spans_find(symtab->code, address);
+    const char *raw = span ? symbol_at(symtab, span->value)->raw : NULL;
+
+    return raw ? raw : "";
+}
+
 /* NAME.cold belongs to NAME. Static functions of one name pair up in the order of linking. */
 static void pair_cold_parts(lp_symtab *symtab)
 {

@@ -22,6 +22,9 @@ typedef struct {
 /* The strings are never NULL, and live as long as the table. */
 lp_symbol_names lp_symtab_find(lp_symtab *symtab, uint64_t address);
 
+/* One name of the symbol or stub at an address, as the file has it; or "". It needs no evidence. */
+const char *lp_symtab_raw_name(lp_symtab *symtab, uint64_t address);
+
 typedef struct {
     lp_span hot, cold; /* all zero where there is none */
 } lp_extent;
