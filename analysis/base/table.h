@@ -72,5 +72,11 @@ static inline gboolean lp_cell_is_empty(lp_cell cell)
 /* Rounded to a whole number: "48,112". "-" if it is NAN. */
 char *lp_count_text(double count);
 
+/* Two, or as many more, up to five, as keep a small ratio from reading 0.00. */
+static inline int lp_ratio_decimals(double ratio)
+{
+    return ratio > 0 ? (int)CLAMP(-floor(log10(ratio)), 2, 5) : 2;
+}
+
 /* The samples of the event with that column, in all rows; 0 if the table has none. */
 double lp_table_samples(const lp_table *table, const char *event);

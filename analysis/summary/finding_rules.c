@@ -96,9 +96,9 @@ static gboolean waits_for_memory(lp_case *c)
     if (!(misses.low >= 5 && number(c, misses.column) >= 1e6 &&
           number(c, lp_high_column(ipc).name) < 1))
         return FALSE;
-    CITE(c, "%sIPC %.2f, %slast-level MPKI %.1f",
-         stand_in ? lp_provenance_prefix(stand_in->provenance) : "", number(c, ipc.name),
-         misses.kind, misses.value);
+    CITE(c, "%sIPC %.*f, %slast-level MPKI %.1f",
+         stand_in ? lp_provenance_prefix(stand_in->provenance) : "",
+         lp_ratio_decimals(number(c, ipc.name)), number(c, ipc.name), misses.kind, misses.value);
     c->column = misses.column;
     return TRUE;
 }

@@ -136,8 +136,8 @@ static void add_stand_in_totals(GPtrArray *totals, const lp_profile *profile)
 {
     const lp_profile_metric *ipc = lp_ipc_stand_in(profile);
     if (ipc && !isnan(lp_estimated_ipc(profile)))
-        PHRASE(totals, "%sIPC %.2f", lp_provenance_prefix(ipc->provenance),
-               lp_estimated_ipc(profile));
+        PHRASE(totals, "%sIPC %.*f", lp_provenance_prefix(ipc->provenance),
+               lp_ratio_decimals(lp_estimated_ipc(profile)), lp_estimated_ipc(profile));
 
     gboolean is_first = TRUE;
     for (const lp_miss_kind *kind = lp_miss_kinds; kind < lp_miss_kinds + LP_MISS_KINDS; kind++) {

@@ -13,9 +13,10 @@ static gboolean has_values(const lp_table *tree, const char *column)
     return FALSE;
 }
 
-static void append_value(GString *line, const char *format, double value)
+static void append_value(GString *line, double value, int decimals, const char *unit)
 {
-    g_autofree char *text = isnan(value) ? g_strdup("-") : g_strdup_printf(format, value);
+    g_autofree char *text =
+        isnan(value) ? g_strdup("-") : g_strdup_printf("%.*f%s", decimals, value, unit);
     g_string_append_printf(line, "%9s", text);
 }
 
@@ -51,10 +52,11 @@ void lp_outline_write(const lp_table *tree, FILE *out)
         gboolean branches = !isnan(parent) && !is_only_callee(tree, row, callees);
         indents[row] = isnan(parent) ? 0 : indents[(unsigned)parent] + 2 * branches;
         g_autoptr(GString) line = g_string_new(NULL);
-        append_value(line, "%.1f%%", lp_table_get(tree, row, "percent_inclusive").number);
-        append_value(line, "%.1f%%", lp_table_get(tree, row, "percent").number);
+        append_value(line, lp_table_get(tree, row, "percent_inclusive").number, 1, "%");
+        append_value(line, lp_table_get(tree, row, "percent").number, 1, "%");
+        double ipc = lp_table_get(tree, row, "ipc_inclusive").number;
         if (has_ipc)
-            append_value(line, "%.2f", lp_table_get(tree, row, "ipc_inclusive").number);
+            append_value(line, ipc, lp_ratio_decimals(ipc), "");
         g_autofree char *amount = lp_count_text(lp_table_get(tree, row, sorted).number);
         if (*sorted)
             g_string_append_printf(line, "  %*s", (int)strlen(sorted), amount);

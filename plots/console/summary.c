@@ -114,7 +114,9 @@ static char *value_text(const value *v, const lp_table *table, unsigned row)
                     *high = g_strconcat(v->column, "_high", NULL);
     double error = fmax(lp_table_get(table, row, high).number - number,
                         number - lp_table_get(table, row, low).number);
-    return g_strdup_printf("%.2f ±%.2f", number, ceil(100 * error) / 100);
+    int decimals = lp_ratio_decimals(number);
+    double scale = pow(10, decimals);
+    return g_strdup_printf("%.*f ±%.*f", decimals, number, decimals, ceil(scale * error) / scale);
 }
 
 static void append_padded(GString *line, const char *text, unsigned width, gboolean right)

@@ -45,7 +45,9 @@ def test_a_true_low_ipc_stays():
     table = simulate("chase")
     assert_has_ipc(table, "chase")
     assert "ipc_est is empty" not in table.notes
-    assert_says(lastprof("report", "rec").stdout, "estimated IPC")
+    summary = lastprof("report", "rec").stdout
+    assert_says(summary, "estimated IPC")
+    assert " 0.00 ±" not in summary
 
 
 def test_diff_compares_only_sound_estimates():

@@ -33,7 +33,7 @@ if (has_ipc) {
         center textcolor rgb ink
     do for [i = 1:count] {
         set arrow from 0, i to reach, i nohead back linecolor rgb faint linewidth 0.6
-        set label (measured(Ipc[i]) ? sprintf('%.2f', Ipc[i]) : '–') \
+        set label (measured(Ipc[i]) ? sprintf(Ipc[i] > 0 && Ipc[i] < 0.01 ? '%.1g' : '%.2f', Ipc[i]) : '–') \
             at screen at_x(width - margin), first i right font face(11) textcolor rgb ink
         if (measured(Ipc[i]) && measured(Low[i]) && measured(High[i])) {
             set arrow from Low[i], i to smaller(High[i], reach), i \
