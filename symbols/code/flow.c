@@ -243,8 +243,8 @@ void lp_flow_find_loops(lp_routine *routine)
     g_autofree block *blocks = g_new0(block, routine->count + 1);
     g_autoptr(GPtrArray) postorder = g_ptr_array_new();
     const graph g = {routine, blocks, postorder};
-    block *entry = block_at(&g, routine->entry);
-    entry = entry ? entry : blocks;
+    const lp_instruction *start = lp_routine_at(routine, routine->entry);
+    block *entry = &blocks[start ? start - routine->instructions : 0];
     join_blocks(&g);
     join_tables(&g, entry);
     walk(&g, entry);

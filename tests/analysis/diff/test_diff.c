@@ -126,7 +126,8 @@ static void ranks_that_wait_do_not_scale(void)
     g_autoptr(lp_scaling) scaling = lp_scaling_new(profiles, &(lp_scaling_query){0}, NULL);
     REQUIRE(scaling && scaling->table->rows->len == 6);
     CHECK_TEXT(lp_table_get(scaling->table, 3, "function").text, "[waiting in MPI]");
-    CHECK_EQUAL(scaling->is_waiting[3 / scaling->points], TRUE);
+    unsigned series = 3 / scaling->points;
+    CHECK_EQUAL(scaling->is_waiting[series], TRUE);
     CHECK_EQUAL(scaling->is_waiting[0], FALSE);
     CHECK_TEXT(lp_table_get(scaling->table, 3, "cause").text, "waiting");
     CHECK_NEAR(number_at(scaling->table, 3, "lost_seconds_est"), 0.05, 1e-9);

@@ -1,5 +1,5 @@
 /* Stands in for a BLAS: its worker spins for as long as its caller works. */
-#include "work.h"
+#include "../work.h"
 
 #include <pthread.h>
 #include <sched.h>

@@ -161,11 +161,11 @@ static void only_real_cycles_are_loops(void)
         lp_routine routine = {.instructions = all, .count = count, .entry = '0'};
         lp_blocks_split(&routine);
         lp_flow_find_loops(&routine);
-        g_autoptr(GPtrArray) loops = routine.loops;
         g_autofree char *depths = g_strnfill(count, '0');
         for (unsigned j = 0; j < count; j++)
             depths[j] = (char)('0' + (all[j].loop ? all[j].loop->depth : 0));
         CHECK_TEXT(depths, cases[i].depths);
+        g_ptr_array_unref(routine.loops);
     }
 }
 
