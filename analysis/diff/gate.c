@@ -14,6 +14,9 @@
  * verdict may be wrong for that now and then, but a gate must not. */
 #define WORST_DRIFT 2.5
 
+/* Beside a simulation, a rise in time that it cannot see is judged from this much. */
+#define LEAST_UNSIMULATED_NS 100e6
+
 enum { MOST_NAMED = 5 };
 
 /* What a trial is about: a measure in a row of a diff, or else a time. */
@@ -107,62 +110,6 @@ static double drift_of_time(const lp_times *times, lp_time time)
     return CLAMP(times->pace * LP_OWN_DRIFT, least, WORST_DRIFT);
 }
 
-static void add_time(const hearing *h, lp_time time)
-{
-    if (!lp_time_is_telling(h->times, time))
-        return;
-
-    /* Elapsed time is judged without the waiting for a CPU, which is the machine's doing. */
-    gboolean is_elapsed = time == LP_TIME_ELAPSED;
-    gboolean is_hindered = is_elapsed && was_only_hindered(h);
-    gboolean takes_unhindered = is_elapsed && !is_hindered && exceeds_limit(h, time) &&
-                                lp_time_is_telling(h->times, LP_TIME_UNHINDERED);
-    const lp_time_change *own = &h->times->of[takes_unhindered ? LP_TIME_UNHINDERED : time];
-
-    double drift = drift_of_time(h->times, time);
-    double chance = lp_contrast_chance(&own->least_rise.contrast, drift * h->limit);
-    gboolean has_repeats = lp_diff_has_repeats(h->diff);
-
-    lp_trial trial = {.contrast = own->change.contrast,
-                      .drift = has_repeats ? 1 : drift,
-                      .is_total = TRUE,
-                      .is_certain = chance < CERTAIN_CHANCE,
-                      .cannot_fail = is_hindered || (is_elapsed && !has_repeats)};
-    g_array_append_val(h->trials, trial);
-    g_array_append_vals(h->suspects, &(suspect){.time = time}, 1);
-}
-
-/* The one native run beside a simulation would make that gate as unsteady as a timed one. */
-static gboolean judges_times(const hearing *h)
-{
-    gboolean is_narrowed = h->gate->has_event || (h->gate->where && *h->gate->where);
-    return !is_narrowed && !lp_diff_measure_at(h->diff, 0)->stands_in;
-}
-
-static char *describe(const lp_diff *diff, const lp_diff_row *row, unsigned index)
-{
-    const lp_diff_measure *measure = lp_diff_measure_at(diff, index);
-    g_autofree char *place = NULL, *change = lp_change_text(measure, &row->changes[index]);
-    if (row == diff->total)
-        return g_strdup_printf("the judged total %s went from %s", measure->column, change);
-    g_autofree char *name = lp_diff_row_name(diff, row, &place);
-    return g_strdup_printf(*place ? "%s in %s (%s) went from %s" : "%s in %s%s went from %s",
-                           measure->column, name, place, change);
-}
-
-static const lp_diff_row *largest_rise(const lp_diff *diff, unsigned index)
-{
-    const lp_diff_row *largest = NULL;
-    double most = 0;
-    for (unsigned i = 0; diff->matched->keys->len && i < diff->rows->len; i++) {
-        const lp_diff_row *row = diff->rows->pdata[i];
-        double rise = row->changes[index].contrast.new - row->changes[index].contrast.base;
-        largest = rise > most ? row : largest;
-        most = fmax(most, rise);
-    }
-    return largest;
-}
-
 static double rise_ns(const lp_times *times, lp_time time)
 {
     const lp_contrast *contrast = &times->of[time].change.contrast;
@@ -194,6 +141,80 @@ static lp_time largest_part(const lp_times *times, lp_time whole)
             largest = parts[i].time;
             most_ns = rise_ns(times, largest);
         }
+    }
+    return largest;
+}
+
+/* Whether a time rose above all in the kernel or asleep, where a simulation counts nothing. */
+static gboolean is_unsimulated(const lp_times *times, lp_time time)
+{
+    lp_time part = largest_part(times, time);
+    return part == LP_TIME_KERNEL || part == LP_TIME_SYSTEM || part == LP_TIME_UNSAMPLED ||
+           part == LP_TIME_BLOCKED;
+}
+
+/* The one native run beside a simulation would make that gate as unsteady as a timed one. So it has
+ * a say only in what the simulation cannot see, and only if there is no doubt. */
+static gboolean has_a_say(const hearing *h, lp_time time, gboolean is_certain)
+{
+    if (!lp_diff_measure_at(h->diff, 0)->stands_in)
+        return TRUE;
+    return is_certain && is_unsimulated(h->times, time) &&
+           rise_ns(h->times, largest_part(h->times, time)) >= LEAST_UNSIMULATED_NS;
+}
+
+static void add_time(const hearing *h, lp_time time)
+{
+    if (!lp_time_is_telling(h->times, time))
+        return;
+
+    /* Elapsed time is judged without the waiting for a CPU, which is the machine's doing. */
+    gboolean is_elapsed = time == LP_TIME_ELAPSED;
+    gboolean is_hindered = is_elapsed && was_only_hindered(h);
+    gboolean takes_unhindered = is_elapsed && !is_hindered && exceeds_limit(h, time) &&
+                                lp_time_is_telling(h->times, LP_TIME_UNHINDERED);
+    const lp_time_change *own = &h->times->of[takes_unhindered ? LP_TIME_UNHINDERED : time];
+
+    double drift = drift_of_time(h->times, time);
+    double chance = lp_contrast_chance(&own->least_rise.contrast, drift * h->limit);
+    gboolean has_repeats = lp_diff_has_repeats(h->diff);
+
+    lp_trial trial = {.contrast = own->change.contrast,
+                      .drift = has_repeats ? 1 : drift,
+                      .is_total = TRUE,
+                      .is_certain = chance < CERTAIN_CHANCE,
+                      .cannot_fail = is_hindered || (is_elapsed && !has_repeats)};
+    if (!has_a_say(h, time, trial.is_certain))
+        return;
+    g_array_append_val(h->trials, trial);
+    g_array_append_vals(h->suspects, &(suspect){.time = time}, 1);
+}
+
+static gboolean is_narrowed(const lp_gate *gate)
+{
+    return gate->has_event || (gate->where && *gate->where);
+}
+
+static char *describe(const lp_diff *diff, const lp_diff_row *row, unsigned index)
+{
+    const lp_diff_measure *measure = lp_diff_measure_at(diff, index);
+    g_autofree char *place = NULL, *change = lp_change_text(measure, &row->changes[index]);
+    if (row == diff->total)
+        return g_strdup_printf("the judged total %s went from %s", measure->column, change);
+    g_autofree char *name = lp_diff_row_name(diff, row, &place);
+    return g_strdup_printf(*place ? "%s in %s (%s) went from %s" : "%s in %s%s went from %s",
+                           measure->column, name, place, change);
+}
+
+static const lp_diff_row *largest_rise(const lp_diff *diff, unsigned index)
+{
+    const lp_diff_row *largest = NULL;
+    double most = 0;
+    for (unsigned i = 0; diff->matched->keys->len && i < diff->rows->len; i++) {
+        const lp_diff_row *row = diff->rows->pdata[i];
+        double rise = row->changes[index].contrast.new - row->changes[index].contrast.base;
+        largest = rise > most ? row : largest;
+        most = fmax(most, rise);
     }
     return largest;
 }
@@ -272,6 +293,12 @@ static int nearest_open(const hearing *h)
     return nearest;
 }
 
+static const char *or_simulate(const hearing *h, unsigned index)
+{
+    const suspect *s = suspect_at(h, index);
+    return s->diff || !is_unsimulated(h->times, s->time) ? ", or with --simulate" : "";
+}
+
 static char *advise(const hearing *h, unsigned index)
 {
     if (trial_at(h, index)->cannot_fail)
@@ -281,8 +308,8 @@ static char *advise(const hearing *h, unsigned index)
     unsigned needed = runs_needed(h, index);
     if (needed == 0)
         return g_strdup_printf("It is so near the limit that %d more runs a side might not "
-                               "decide; record with --simulate.",
-                               LP_MOST_ADVISED_RUNS);
+                               "decide; try with another limit%s.",
+                               LP_MOST_ADVISED_RUNS, or_simulate(h, index));
 
     unsigned more = needed - MIN(h->diff->runs[LP_BASE], h->diff->runs[LP_NEW]);
     return g_strdup_printf("That may be noise; about %u more run%s a side would decide.", more,
@@ -299,8 +326,8 @@ static gboolean check_decided(const hearing *h, GError **error)
     if (!lp_diff_has_repeats(h->diff))
         return lp_gate_cannot(error,
                               "%s. One run a side cannot tell that from noise; record with "
-                              "--repeat 10, or with --simulate",
-                              what);
+                              "--repeat 10%s",
+                              what, or_simulate(h, open));
 
     g_autofree char *advice = advise(h, open);
     g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
@@ -322,7 +349,8 @@ static void say_pass(const hearing *h, GPtrArray *said)
 
     const lp_change *total = &h->diff->total->changes[0];
     if (lp_diff_measure_at(h->diff, 0)->stands_in)
-        g_string_append(text, " Only the simulated counts are judged, and not the times.");
+        g_string_append(text, " The simulated counts are judged, and of the times only a clear "
+                              "rise in the kernel or asleep.");
     else if (total->most > 1 || total->high > h->gate->percent)
         g_string_append(text, " The noise could hide a larger rise; add repeats.");
     g_ptr_array_add(said, g_string_free(text, FALSE));
@@ -390,7 +418,7 @@ gboolean lp_gate_judge(const lp_gate *gate, const lp_sides *sides, const GArray 
     g_autoptr(GArray) suspects = g_array_new(FALSE, FALSE, sizeof(suspect));
     g_autoptr(GArray) trials = g_array_new(FALSE, FALSE, sizeof(lp_trial));
     hearing h = {gate, 1 + gate->percent / 100, diff, times, suspects, trials};
-    if (judges_times(&h)) {
+    if (!is_narrowed(gate)) {
         add_time(&h, LP_TIME_ELAPSED);
         add_time(&h, LP_TIME_CPU);
         add_time(&h, LP_TIME_SLOWEST_RANK);

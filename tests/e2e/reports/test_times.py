@@ -58,11 +58,24 @@ def test_every_format_has_the_times():
     assert_says(lastprof("diff", "base", "new", "--format=markdown").stdout, "| worse | CPU time")
 
 
-def test_a_simulated_gate_ignores_its_native_run():
+def test_a_simulated_gate_judges_only_much_time_that_it_cannot_see():
     need("valgrind")
-    for name, seconds in ("base", "0.0"), ("new", "0.4"):
+    for name, seconds in ("base", "0.00"), ("brief", "0.03"), ("long", "0.90"):
         record("sleep", seconds, to=name, flags=["--simulate"])
-    assert_says(lastprof("diff", "base", "new", *GATE).stderr, "passed", "not the times")
+    assert_says(lastprof("diff", "base", "brief", *GATE).stderr, "passed")
+
+    refusal = lastprof("diff", "base", "long", *GATE, status=1).stderr
+    assert_says(refusal, "elapsed time", "blocked time", "--repeat 10")
+    assert "--simulate" not in refusal
+
+
+def test_system_time_fails_a_simulated_gate():
+    need("valgrind")
+    for name, blocks in ("base", "0001"), ("new", "0400"):
+        record("dd", "if=/dev/urandom", "of=/dev/null", "bs=512K", f"count={blocks}", to=name,
+               flags=["--simulate"])
+    done = lastprof("diff", "base", "new", *GATE, status=3)
+    assert re.search("failed: CPU time .* above all, system time", done.stderr)
 
 
 STEPS = "burn 150 kernel 150 sleep 200"
