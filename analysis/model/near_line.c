@@ -19,6 +19,7 @@ typedef struct {
     lp_binary *binary;
     const lp_routine *routine;
     const lp_instruction *own;
+    gboolean skips_opening_line;
 } neighbours;
 
 static gboolean search(const neighbours *n, int direction, gboolean within_block, lp_place *place)
@@ -34,7 +35,7 @@ static gboolean search(const neighbours *n, int direction, gboolean within_block
             break;
 
         lp_place near = place_within(n->binary, other->address, place->function);
-        if (near.line) {
+        if (near.line && !(n->skips_opening_line && near.line == near.function_line)) {
             place->file = near.file;
             place->line = near.line;
             return TRUE;
@@ -43,13 +44,25 @@ static gboolean search(const neighbours *n, int direction, gboolean within_block
     return FALSE;
 }
 
+static gboolean search_around(const neighbours *n, lp_place *place)
+{
+    return search(n, -1, TRUE, place) || search(n, +1, TRUE, place) || search(n, -1, FALSE, place);
+}
+
 void lp_take_near_line(lp_binary *binary, uint64_t address, lp_place *place)
 {
     if (place->line || !place->function_file)
         return;
 
     const lp_routine *routine = lp_binary_routine(binary, address, NULL);
-    const neighbours n = {binary, routine, routine ? lp_routine_at(routine, address) : NULL};
-    if (n.own && !search(&n, -1, TRUE, place) && !search(&n, +1, TRUE, place))
-        search(&n, -1, FALSE, place);
+    const lp_instruction *own = routine ? lp_routine_at(routine, address) : NULL;
+    if (!own)
+        return;
+
+    /* The prologue's line lasts until another is given, which may be well inside a loop. */
+    neighbours n = {binary, routine, own, .skips_opening_line = TRUE};
+    if (search_around(&n, place))
+        return;
+    n.skips_opening_line = FALSE;
+    search_around(&n, place);
 }

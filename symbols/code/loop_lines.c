@@ -138,6 +138,20 @@ static void set_lines(lp_loop *loop, const lp_routine *routine, const GPtrArray 
     g_array_sort(loop->lines, compare_lines);
 }
 
+/* The prologue's line lasts until another is given, which may be well inside a loop. A loop that
+ * really begins on that line has its exit there. */
+static void drop_opening_line(lp_loop *loop)
+{
+    const lp_loop_line *lines = (const lp_loop_line *)loop->lines->data;
+    unsigned opening = g_array_index(loop->holders, lp_place, 0).function_line, count = 0;
+
+    for (; count < loop->lines->len && lines[count].line == opening; count++)
+        if (lines[count].is_exit)
+            return;
+    if (count < loop->lines->len)
+        g_array_remove_range(loop->lines, 0, count);
+}
+
 void lp_loop_find_lines(lp_loop *loop, const lp_routine *routine, lp_units *units)
 {
     uint64_t example = 0;
@@ -152,6 +166,7 @@ void lp_loop_find_lines(lp_loop *loop, const lp_routine *routine, lp_units *unit
     set_lines(loop, routine, witnesses, shared, units);
     if (!loop->lines->len)
         return;
+    drop_opening_line(loop);
 
     loop->file = innermost->file;
     loop->first_line = g_array_index(loop->lines, lp_loop_line, 0).line;

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from crafted import (CHUNK, COUNT, ENCODING, END, EVENT, FRAME, MODULE, RUN, THREAD, chunk, put,
                      samples, write)
-from harness import PROGRAMS, SOURCES, assert_says, line_of, record, report, run
+from harness import PROGRAMS, SOURCES, assert_says, line_of, need, record, report, run
 
 HARDWARE, SOFTWARE = 0, 1
 SAMPLED, EXACT = 0, 2
@@ -160,3 +160,21 @@ def test_an_instruction_without_a_line_takes_its_neighbours():
     table = report("rec", "line", "--where", "function=choose")
     assert None not in table.values("line")
     assert table.rows[0]["line"] == line_of("stalls.c", "choose")
+
+
+def test_a_loop_without_lines_is_not_put_on_the_signature():
+    """Clang merges the two divisions, which leaves only the loop's test with a line."""
+    need("clang")
+    Path("merged.c").write_text("""__attribute__((noinline)) double merged(double x) {
+        for (long i = 0; i < 30000000; i++)
+            if (x > 2)
+                x = 3 / x + 1;
+            else
+                x = 5 / x + 1;
+        return x;
+    }
+    int main(int count, char **words) { return merged(count) < 0; }""")
+    run("clang", "-O2", "-g", "merged.c", "-o", "merged")
+    record("./merged")
+    assert report("rec", "line").rows[0]["line"] in range(2, 7)
+    assert report("rec", "loop").rows[0]["loop"].endswith("merged.c:2-6")
