@@ -302,8 +302,7 @@ static void add_sites(lp_mismatch *mismatch, comparison *c)
     }
 }
 
-/* Returns the native run's cycles. */
-static double compare_runs(lp_mismatch *mismatch, comparison *c)
+static void compare_runs(lp_mismatch *mismatch, comparison *c)
 {
     c->code_of = g_hash_table_new(NULL, NULL);
     c->instructions = g_hash_table_new_full(hash_place, same_place, g_free, NULL);
@@ -319,7 +318,6 @@ static double compare_runs(lp_mismatch *mismatch, comparison *c)
     g_hash_table_unref(c->instructions);
     g_hash_table_unref(c->functions);
     g_hash_table_unref(c->sampled);
-    return c->total.cycles;
 }
 
 static lp_mismatch *new_mismatch(const lp_run_record *run)
@@ -335,7 +333,7 @@ lp_mismatch *lp_mismatch_find(const GPtrArray *parts, const char *files_dir)
 {
     lp_mismatch *mismatch = NULL;
     lp_codes *codes = lp_codes_new(files_dir);
-    double cycles = 0;
+    figures total = {0};
 
     for (unsigned i = 0; i < parts->len; i++) {
         comparison c = {.part = parts->pdata[i], .codes = codes};
@@ -343,14 +341,17 @@ lp_mismatch *lp_mismatch_find(const GPtrArray *parts, const char *files_dir)
             continue;
         if (!mismatch)
             mismatch = new_mismatch(c.part->run);
-        cycles += compare_runs(mismatch, &c);
+        compare_runs(mismatch, &c);
+        add_figures(&total, &c.total);
     }
     lp_codes_free(codes);
     if (!mismatch)
         return NULL;
 
-    for (unsigned kind = 0; cycles > 0 && kind < LP_MISMATCHES; kind++)
-        mismatch->shares[kind] /= cycles;
+    for (unsigned kind = 0; total.cycles > 0 && kind < LP_MISMATCHES; kind++)
+        mismatch->shares[kind] /= total.cycles;
+    gboolean has_enough = total.samples >= LP_LEAST_SAMPLES;
+    mismatch->sampled_ipc = has_enough ? total.counts[INSTRUCTIONS] / total.cycles : NAN;
     return mismatch;
 }
 

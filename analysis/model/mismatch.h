@@ -15,6 +15,7 @@ typedef struct {
     GHashTable *sites;            /* by part, module and offset: where native samples mismatch */
     double shares[LP_MISMATCHES]; /* of the native run's cycles */
     double widest_ipc;            /* of any core of that architecture */
+    double sampled_ipc;           /* of the whole run, as in tables; NAN with too few samples */
 } lp_mismatch;
 
 /* From parts of lp_part; NULL if none has both runs. */

@@ -272,7 +272,7 @@ static void add_blind_spots(lp_notes *notes, const lp_question *question,
                         fmin(100 * grouping->totals[first->index].weight / first->total, 100),
                         title_of(profile, first));
     if (first->modes == LP_MODE_USER && profile->user_ns + profile->system_ns > 0)
-        g_string_append_printf(text, "System time (%.2f s) is not sampled.",
+        g_string_append_printf(text, "System time (%.3f s) is not sampled.",
                                profile->system_ns / 1e9);
     if (text->len)
         lp_note_add(notes, LP_ON_SAMPLES, LP_REMARK, "%s", g_strchomp(text->str));

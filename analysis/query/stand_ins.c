@@ -57,6 +57,11 @@ double lp_estimated_ipc(const lp_profile *profile)
     const lp_mismatch *mismatch = profile->mismatch;
     if (!mismatch)
         return ipc;
+
+    /* The kernel divides time into user and system by ticks, so samples tell it more finely. */
+    if (is_timed && isfinite(mismatch->sampled_ipc))
+        ipc = mismatch->sampled_ipc;
+
     double share = lp_mismatched_share(mismatch);
     return lp_mismatch_in(mismatch, ipc, share) == LP_MISMATCHES ? ipc : NAN;
 }

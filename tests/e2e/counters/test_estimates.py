@@ -1,4 +1,5 @@
 """An estimated IPC is empty where the two runs did different work, and only there."""
+import re
 import shutil
 
 import pytest
@@ -48,6 +49,13 @@ def test_a_true_low_ipc_stays():
     summary = lastprof("report", "rec").stdout
     assert_says(summary, "estimated IPC")
     assert " 0.00 ±" not in summary
+
+
+def test_the_summary_has_the_ipc_of_the_tables():
+    simulate("chase")
+    shown = re.search(r"estimated IPC ([\d.]+)", lastprof("report", "rec").stdout)[1]
+    total = Table(lastprof("diff", "rec", "rec", "--by", "total", "--format", "json")).rows[0]
+    assert float(shown) == round(total["ipc_est_base"], len(shown.partition(".")[2]))
 
 
 def test_diff_compares_only_sound_estimates():
