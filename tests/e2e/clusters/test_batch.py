@@ -165,7 +165,7 @@ def test_tasks_that_end_together_keep_each_others_tables():
 
 
 def test_table_replaces_that_of_another_job_or_its_own():
-    Path("t.csv").write_text("old")
+    lastprof(*STAT, "-o", "t.csv", "--", "true")
     try:
         os.setxattr("t.csv", "user.test", b"")
     except OSError:
@@ -180,7 +180,7 @@ def test_file_is_unharmed_when_the_program_never_runs(under):
     Path("old.csv").write_text("precious")
     os.symlink("target.csv", "link.csv")
     for name in "old.csv", "link.csv", "new.csv":
-        lastprof(*STAT, "-o", name, "--", "./absent", under=under, status=127)
-    run(*launcher(2), LASTPROF, *STAT, "-o", "old.csv", "--", "./absent", status=127)
+        lastprof(*STAT, "-o", name, "--force", "--", "./absent", under=under, status=127)
+    run(*launcher(2), LASTPROF, *STAT, "-o", "old.csv", "--force", "--", "./absent", status=127)
     assert Path("old.csv").read_text() == "precious"
     assert sorted(path.name for path in Path().glob("*.*")) == ["link.csv", "old.csv"]

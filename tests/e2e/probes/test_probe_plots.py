@@ -59,7 +59,8 @@ def test_a_step_without_a_reading_is_empty(folder):
     lastprof("plot", folder.parent, "-o", "fine", "--interval", "2ms", env={"PATH": "/nonexistent"})
     sizes = [row["heap_bytes"] for row in read_csv("fine/heap_size.csv")]
     first = next(i for i, size in enumerate(sizes) if size not in ("", "0"))
-    assert "" in sizes and "0" not in sizes[first:]
+    # The heap is truly empty for one instant, between the large block and the leak.
+    assert "" in sizes[first:] and sizes[first:].count("0") <= 1
 
 
 def test_a_report_without_probes_replaces_their_files(folder, shares_recording):
