@@ -199,6 +199,15 @@ def test_diverted_files_cannot_fill_the_memory():
     assert_only_native(done, "1 GiB", "disk")
 
 
+def processes_in(folder):
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if (process / "cwd").readlink() == folder:
+                found.append(int(process.name))
+    return found
+
+
 def is_running(pid):
     with contextlib.suppress(FileNotFoundError, ProcessLookupError):
         return Path(f"/proc/{pid}/stat").read_text().rsplit(")")[-1].split()[0] != "Z"
@@ -301,6 +310,7 @@ def test_ranks_that_wait_for_a_failed_one_are_ended():
     done = simulate(script, flags=("--launcher", shlex.join(launcher(2))))
     assert_only_native(done, "signal")
     assert text("log") == "run\nrun\n"
+    wait_until(lambda: processes_in(Path.cwd()) == [os.getpid()])
 
 
 def test_inside_a_rank_the_only_run_writes_the_real_files():
