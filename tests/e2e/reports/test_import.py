@@ -101,7 +101,8 @@ def test_pipe_form_through_a_pipe():
     assert_known_shares()
 
 
-def test_symfs_finds_a_binary_and_another_one_gives_no_names():
+def test_symfs_finds_a_binary_and_another_one_gives_no_names(monkeypatch):
+    monkeypatch.setenv("HOME", os.getcwd())  # perf's cache in ~/.debug may have the binary
     perf_record()
     os.mkdir("root")
     os.rename("app", "root/app")

@@ -78,8 +78,9 @@ def test_system_time_fails_a_simulated_gate():
     assert re.search("failed: CPU time .* above all, system time", done.stderr)
 
 
-STEPS = "burn 150 kernel 150 sleep 200"
-IN_CHILDREN = f"{SPEND} burn 150; {SPEND} kernel 150; sleep 0.2"
+STEPS = "burn 150 kernel 150 sleep 1000"
+# The recorder must get a look at each child after its work, or it cannot tell the waits apart.
+IN_CHILDREN = f"{SPEND} burn 150 sleep 500; {SPEND} kernel 150 sleep 500; true"
 
 
 @pytest.mark.parametrize("command, under", [
@@ -88,7 +89,7 @@ IN_CHILDREN = f"{SPEND} burn 150; {SPEND} kernel 150; sleep 0.2"
 def test_the_parts_add_up_to_the_elapsed_time(command, under):
     record(*command, under=under, events=())
     found = account()
-    assert [found["cpu"], found["blocked"]] == [about_ms(300), between(100, 300)]
+    assert [found["cpu"], found["blocked"]] == [about_ms(300), between(850, 1150)]
     assert [found["sampled"], found["system"]] == [between(80, 220)] * 2
     parts = "sampled", "system", "unsampled", "queued", "blocked"
     assert sum(found[part] for part in parts) == Noisy(found["elapsed"], rel=0.1)
