@@ -31,9 +31,13 @@ static gboolean lies_outside(const char *unit_file, const char *file, const char
 
 static gboolean is_in_foreign_folder(const char *file, const char *unit_file)
 {
+    g_autofree char *lower = g_ascii_strdown(file, -1);
+
     for (size_t i = 0; i < G_N_ELEMENTS(foreign_folders); i++) {
-        const char *found = strcasestr(file, foreign_folders[i]);
-        if (found && lies_outside(unit_file, file, found + strlen(foreign_folders[i])))
+        const char *found = strstr(lower, foreign_folders[i]);
+        if (!found)
+            continue;
+        if (lies_outside(unit_file, file, file + (found - lower) + strlen(foreign_folders[i])))
             return TRUE;
     }
     return FALSE;
