@@ -8,7 +8,7 @@ G_STATIC_ASSERT(sizeof(const char *) == sizeof(int64_t));
 
 static const lp_record_layout layouts[LP_RECORD_KINDS] = {
     [LP_CHUNK] = {FIELDS(lp_chunk_record, "nnn"), 0, LP_AS_PUT},
-    [LP_RUN] = {FIELDS(lp_run_record, "sssssssnnsnnssnsssnnnn"), 0, LP_REPEATED},
+    [LP_RUN] = {FIELDS(lp_run_record, "sssssssnnsnnssnsssnnnnn"), 0, LP_REPEATED},
     [LP_EVENT] = {FIELDS(lp_event_record, "nssssssnnnsnnnnsnn"), 1, LP_REPEATED},
     [LP_ENCODING] = {FIELDS(lp_encoding_record, "nnssnnnnnn"), 2, LP_REPEATED},
     [LP_CPU] = {FIELDS(lp_cpu_record, "nnnnnn"), 1, LP_REPEATED},

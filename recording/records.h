@@ -61,6 +61,7 @@ typedef struct {
     uint64_t from_ns;      /* when that period began, after `start_ns` */
     uint64_t keeps_frames; /* that period goes on with the frames' IDs of those before */
     uint64_t duration_ns;  /* of --duration, or 0 */
+    uint64_t clock_hz;     /* of a core, as the recorder measured it; or 0 */
 } lp_run_record;
 
 #define LP_ALL_PROCESSES "all processes"

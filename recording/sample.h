@@ -37,7 +37,10 @@ typedef enum {
     FIELD(data_address, 16, LP_HOLDS_NUMBER) /* both, the offset of the call that allocated it */ \
     FIELD(level,        17, LP_HOLDS_LABEL)  /* what served the access */ \
     FIELD(latency,      18, LP_HOLDS_NUMBER) /* in cycles, or 0 */ \
-    FIELD(path,         20, LP_HOLDS_LABEL)  /* the file that was read or written */
+    FIELD(path,         20, LP_HOLDS_LABEL)  /* the file that was read or written */ \
+    FIELD(loop_extent,  21, LP_HOLDS_NUMBER) /* these three: recording/loop_reading.h */ \
+    FIELD(loop_advance, 22, LP_HOLDS_NUMBER) \
+    FIELD(loop_step,    23, LP_HOLDS_NUMBER)
 // clang-format on
 
 #define LP_DECLARE_FIELD(name, tag, content) uint64_t name;

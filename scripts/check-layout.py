@@ -23,7 +23,7 @@ LAYERS = {
     "topology": ["."],
     "counters": ["catalog", "pmu", "plan", "doctor"],
     "recording": ["."],
-    "symbols": ["base", "elf", "dwarf", "decode", "code", "unwind", "."],
+    "symbols": ["base", "elf", "dwarf", "decode", "code", "loops", "unwind", "."],
     "probes": [".", "agents", "preload", "timer"],
     "sampling": ["base", "process", "target", "probes", "record", "count", "import", "divert",
                  "simulate"],

@@ -1,0 +1,42 @@
+/* What is known of one sampled loop of machine code. Every figure is NAN where nothing sound gives
+ * it. docs/loops.md says what they mean. */
+#pragma once
+
+#include "analysis/model/code.h"
+
+typedef struct {
+    const lp_instruction *instruction;
+    const char
+        *pattern; /* "unit", "strided", "indirect" or "chase"; NULL for a fixed or unknown one */
+    double stride_bytes; /* between neighbouring elements, with unrolling divided out */
+    const char *array;   /* interned; NULL if it has no name */
+} lp_access_figures;
+
+typedef struct {
+    const char *access; /* the worst pattern, or NULL */
+    double stride_bytes, trip_count, footprint_bytes;
+    double flops_per_iteration, bytes_per_iteration;
+    double iterations;
+    double seconds; /* of CPU time, in all threads */
+    double cycles_per_iteration, gflops, gb_per_s;
+    double least_cycles_per_iteration;
+} lp_loop_figures;
+
+typedef struct {
+    const char *rule;              /* NULL if none holds; then only `evidence` may be set */
+    const lp_instruction *culprit; /* whose line is the one to change */
+    double percent;                /* of the run, with the callees that the cure speeds up too */
+    double speedup;                /* of that share; NAN if it cannot be estimated */
+    gboolean is_near_bound;        /* no rule holds, and the loop runs about as fast as it can */
+    char *evidence, *advice;       /* phrases without a full stop */
+} lp_verdict;
+
+typedef struct {
+    lp_code *code;
+    const lp_routine *routine;
+    const lp_loop *loop; /* NULL for the code of a function outside its loops */
+    double percent;      /* of the first event, without inner loops and callees */
+    lp_loop_figures figures;
+    GArray *accesses; /* of lp_access_figures, by address */
+    lp_verdict verdict;
+} lp_hot_loop;
