@@ -26,6 +26,7 @@ static const lp_record_layout layouts[LP_RECORD_KINDS] = {
     [LP_PACKED] = {FIELDS(lp_packed_record, "nssnnnn"), 1, LP_AS_PUT},
     [LP_FRAME] = {FIELDS(lp_frame_record, "nnnn"), 1, LP_ONCE_USED},
     [LP_SYMBOL] = {FIELDS(lp_symbol_record, "nsssn"), 1, LP_AS_PUT},
+    [LP_CEILING] = {FIELDS(lp_ceiling_record, "nnnns"), 2, LP_AS_PUT},
 };
 
 const lp_record_layout *lp_record_layout_of(uint64_t kind)

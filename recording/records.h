@@ -32,6 +32,7 @@ typedef enum {
     LP_PACKED,
     LP_FRAME,
     LP_SYMBOL,
+    LP_CEILING,
     LP_RECORD_KINDS
 } lp_record_kind;
 
@@ -294,6 +295,17 @@ typedef struct {
     const char *function_file, *file; /* from a jitdump's lines; else NULL */
     uint64_t line;
 } lp_symbol_record;
+
+typedef enum { LP_PEAK, LP_FROM_L1, LP_FROM_L2, LP_FROM_L3, LP_FROM_MEMORY, LP_LIMITS } lp_limit;
+
+/* The most that the recorder's machine can do, as `lastprof ceilings` has measured it. */
+typedef struct {
+    uint64_t limit;
+    uint64_t of_all_cores; /* else of one */
+    uint64_t threads;      /* one on each core */
+    uint64_t per_second;   /* of all those threads: FLOPs in double precision, or bytes */
+    const char *vectors;   /* the instructions used, such as "AVX-512" */
+} lp_ceiling_record;
 
 #define LP_MAX_REPEATS 10000
 #define LP_ANY_CPU UINT64_MAX
