@@ -293,6 +293,13 @@ lp_operation lp_arm_operation(const char *text)
     lp_operation operation = {.kind = row->kind};
     lp_arm_hints hints = lp_arm_parse_operands(&operation, text + length);
     operation.is_float = lp_is_one_of(mnemonic, "f* bfcvt* bfdot bfml* bfmmla scvtf ucvtf");
+    operation.negates =
+        lp_is_one_of(mnemonic, "neg negs cmn mneg msub smsubl umsubl smnegl umnegl");
+    operation.tests_bits = lp_is_one_of(mnemonic, "tst ccmp ccmn");
+    if (operation.kind == LP_OP_MULTIPLY_ADD &&
+        lp_is_one_of(mnemonic,
+                     "mad* msb msub smad* umad* smsub* umsub* fmad* fmsub fmsb fnmad* fnms*"))
+        operation.addend = MAX(operation.operand_count, 1) - 1;
 
     set_memory(&operation, mnemonic, row->traits, &hints);
     set_accesses(&operation, mnemonic, row->traits, &hints);

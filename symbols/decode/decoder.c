@@ -8,12 +8,19 @@
 
 #include <elf.h>
 
+/* Of the general registers with these numbers. */
+#define REGISTERS(first, last)                                                                     \
+    (((lp_register_set)2 << ((last) + LP_GENERAL_REGISTER)) -                                      \
+     ((lp_register_set)1 << ((first) + LP_GENERAL_REGISTER)))
+
 static const lp_decoder decoders[] = {
     {
         .machine = EM_X86_64,
         .name = "x86-64",
         .longest_bytes = 15,
         .stack_pointer = LP_RSP,
+        .frame_pointer = LP_RBP,
+        .kept_by_calls = REGISTERS(3, 5) | REGISTERS(12, 15), /* rbx rsp rbp, r12 to r15 */
 #ifdef LP_HAS_ZYDIS
         .outline_of_bytes = lp_zydis_outline,
         .operation_of_bytes = lp_zydis_operation,
@@ -30,6 +37,8 @@ static const lp_decoder decoders[] = {
         .name = "AArch64",
         .longest_bytes = 4,
         .stack_pointer = LP_SP,
+        .frame_pointer = LP_GENERAL_REGISTER + 29,
+        .kept_by_calls = REGISTERS(19, 29) | REGISTERS(31, 31),
         .tail_call_register = LP_X16,
         .outline_of_text = lp_arm_outline,
         .operation_of_text = lp_arm_operation,

@@ -8,7 +8,8 @@ typedef struct {
     unsigned machine; /* EM_X86_64 or EM_AARCH64 */
     const char *name;
     unsigned longest_bytes; /* of an instruction */
-    lp_register stack_pointer;
+    lp_register stack_pointer, frame_pointer;
+    lp_register_set kept_by_calls; /* of the general registers */
     lp_register
         tail_call_register; /* the one that compilers keep for a tail call's target, if any */
 

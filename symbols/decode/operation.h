@@ -111,6 +111,9 @@ typedef struct {
     gboolean is_masked;            /* by a mask register or a governing predicate */
     gboolean is_float;             /* its elements are floating-point numbers, as far as it shows */
     gboolean is_scalable;          /* SVE: `vector_bits` is the least width, 128 */
+    gboolean negates;              /* its only or last source, or its product: neg, cmn, msub */
+    gboolean tests_bits;           /* a comparison by `and` rather than by a difference */
+    unsigned addend;               /* the index of the operand that a multiply-add adds */
     unsigned vector_bits;          /* 0 if scalar, even in a vector register */
     unsigned element_bits;         /* of a scalar, or of one element; 0 if it does not show */
     lp_relation condition;         /* of a branch, a conditional move, or SVE's `while` */

@@ -430,6 +430,12 @@ void lp_x86_complete(lp_operation *operation, const lp_x86_form *form)
         operation->condition = condition_of(mnemonic);
     if (keeps_part_of_result(operation, mnemonic))
         operation->operands[0].is_read = TRUE;
+    operation->negates = g_str_equal(mnemonic, "neg");
+    operation->tests_bits = lp_is_one_of(mnemonic, "test bt");
+    if (strstr(mnemonic, "132"))
+        operation->addend = 1;
+    else if (strstr(mnemonic, "213"))
+        operation->addend = 2;
 
     lp_operands_sum_up(operation);
 }

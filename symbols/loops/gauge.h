@@ -36,7 +36,7 @@ typedef struct {
 typedef struct lp_gauges lp_gauges;
 
 /* For a routine that has its loops (symbols/code/flow.h), and that outlives the result. It keeps
- * far less memory than making it takes. NULL if no loop has anything to read. */
+ * up to 500 bytes for each instruction. NULL if the routine has no loop, or is too long. */
 lp_gauges *lp_gauges_new(const lp_routine *routine);
 void lp_gauges_free(lp_gauges *gauges);
 
