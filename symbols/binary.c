@@ -1,5 +1,6 @@
 #include "symbols/binary.h"
 
+#include "symbols/code/array_questions.h"
 #include "symbols/code/flow.h"
 #include "symbols/code/loop_lines.h"
 #include "symbols/code/loop_widths.h"
@@ -158,6 +159,38 @@ const char *lp_binary_variable(lp_binary *binary, uint64_t address)
     if (!binary->variables)
         binary->variables = lp_variables_read(binary->elf, lp_search_symbols(binary->search));
     return lp_variables_find(binary->variables, address);
+}
+
+static const char *array_name(lp_binary *binary, lp_array_question_kind kind, uint64_t address,
+                              lp_register reg, int64_t offset)
+{
+    lp_array_question question = {.kind = kind, .address = address, .offset = offset};
+
+    if (!lp_array_question_set_register(&question, binary->elf, reg))
+        return NULL;
+    return lp_units_array_name(units_of(binary), &question);
+}
+
+const char *lp_binary_variable_in_register(lp_binary *binary, uint64_t address, lp_register reg)
+{
+    return array_name(binary, LP_ASK_VARIABLE, address, reg, 0);
+}
+
+const char *lp_binary_member_at(lp_binary *binary, uint64_t address, lp_register reg,
+                                int64_t offset)
+{
+    return array_name(binary, LP_ASK_MEMBER, address, reg, offset);
+}
+
+const char *lp_binary_variable_in_frame(lp_binary *binary, uint64_t address, lp_register reg,
+                                        int64_t offset)
+{
+    return array_name(binary, LP_ASK_FRAME, address, reg, offset);
+}
+
+lp_build_facts lp_binary_build_facts(lp_binary *binary, uint64_t address)
+{
+    return lp_units_build_facts(units_of(binary), address);
 }
 
 lp_place lp_binary_place(lp_binary *binary, uint64_t address)

@@ -1,6 +1,7 @@
 /* An ELF file of any architecture, asked what lies at a file offset. Not thread-safe. */
 #pragma once
 
+#include "symbols/base/build_facts.h"
 #include "symbols/base/landmarks.h"
 #include "symbols/base/locations.h"
 #include "symbols/base/place.h"
@@ -39,6 +40,22 @@ gboolean lp_binary_starts_function(lp_binary *binary, uint64_t address);
 
 /* The global or static variable that holds an address, demangled; or NULL. */
 const char *lp_binary_variable(lp_binary *binary, uint64_t address);
+
+/* The pointer, reference or array whose address is in a register just before the instruction at
+ * `address` runs; or NULL. It is never an integer, nor a name such as `this` or `__first`. */
+const char *lp_binary_variable_in_register(lp_binary *binary, uint64_t address, lp_register reg);
+
+/* Likewise the member at `reg` + `offset`, if the register points to a structure. A member that is
+ * a library's own, as those of std::vector are, gives way to the name of the structure. */
+const char *lp_binary_member_at(lp_binary *binary, uint64_t address, lp_register reg,
+                                int64_t offset);
+
+/* Likewise the array that lies in the stack frame at `reg` + `offset`, or just above. */
+const char *lp_binary_variable_in_frame(lp_binary *binary, uint64_t address, lp_register reg,
+                                        int64_t offset);
+
+/* How the function that holds an address was compiled. All is 0 without debug information. */
+lp_build_facts lp_binary_build_facts(lp_binary *binary, uint64_t address);
 
 /* Reads only the compilation unit that holds the address, and each unit once. */
 lp_place lp_binary_place(lp_binary *binary, uint64_t address);

@@ -18,11 +18,16 @@ static uint64_t used_bytes(const char *files_dir)
 /* 0 if none fit. Only a stripped binary's debug file is of use without its DWARF. */
 static unsigned parts_for(const lp_debug_file *file, const lp_trim *trim, uint64_t room)
 {
-    unsigned best = file->must_stay_whole ? LP_WHOLE_FILE : LP_PART_SYMBOLS | LP_PART_DWARF;
-    if (lp_trim_size(trim, best) <= room)
-        return best;
+    if (file->must_stay_whole)
+        return lp_trim_size(trim, LP_WHOLE_FILE) <= room ? LP_WHOLE_FILE : 0;
 
-    gboolean has_symbols = g_str_has_suffix(file->kept_name, ".debug") && !file->must_stay_whole;
+    unsigned for_lines = LP_PART_SYMBOLS | LP_PART_DWARF;
+    if (lp_trim_size(trim, for_lines | LP_PART_LOCATIONS) <= room)
+        return for_lines | LP_PART_LOCATIONS;
+    if (lp_trim_size(trim, for_lines) <= room)
+        return for_lines;
+
+    gboolean has_symbols = g_str_has_suffix(file->kept_name, ".debug");
     return has_symbols && lp_trim_size(trim, LP_PART_SYMBOLS) <= room ? LP_PART_SYMBOLS : 0;
 }
 

@@ -11,6 +11,9 @@ typedef struct {
     lp_compiler compiler;
     unsigned compiler_version; /* its major number; 0 if unknown */
 
+    /* Only on good evidence: its flags, or else where LLVM has put the function's variables. */
+    gboolean is_unoptimised;
+
     gboolean has_flags;    /* else the rest is unknown. Of flags that disagree, the last counts. */
     unsigned optimisation; /* 0 to 3: -Og is 1, -Os and -Oz are 2, and -Ofast is 3 */
     gboolean vectorises;   /* loops of any length, as GCC does only from -O3 or -ftree-vectorize */
@@ -23,3 +26,6 @@ typedef struct {
     gboolean obeys_simd_directives; /* -fopenmp or -fopenmp-simd */
     gboolean is_for_one_cpu;        /* -march or -mcpu names more than the baseline, or -mavx... */
 } lp_build_facts;
+
+/* From a unit's DW_AT_producer, which may be NULL. That alone never sets `is_unoptimised`. */
+lp_build_facts lp_build_facts_parse(const char *producer, lp_language language);

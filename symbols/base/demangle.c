@@ -63,14 +63,15 @@ static char *from_fortran(const char *name)
 }
 
 /* Flang writes each scope as a capital letter and its name in lower case: M for a module, S for a
- * submodule, F for a host and P for the procedure. A host without a name is the main program. */
+ * submodule, F for a host, and P for the procedure or E for the variable. A host without a name is
+ * the main program. */
 static char *from_flang(const char *name)
 {
     if (!g_str_has_prefix(name, "_Q"))
         return NULL;
 
     g_autoptr(GString) text = g_string_new(NULL);
-    for (const char *at = name + strlen("_Q"); *at && strchr("MSFP", *at);) {
+    for (const char *at = name + strlen("_Q"); *at && strchr("MSFPE", *at);) {
         char scope = *at++;
         size_t length = strspn(at, "abcdefghijklmnopqrstuvwxyz0123456789_$");
 
@@ -82,7 +83,7 @@ static char *from_flang(const char *name)
         g_string_append_len(text, at, (gssize)length);
 
         at += length;
-        if (scope == 'P' && length > 0 && !*at)
+        if ((scope == 'P' || scope == 'E') && length > 0 && !*at)
             return g_strdup(text->str);
     }
     return NULL;

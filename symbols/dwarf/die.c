@@ -19,6 +19,12 @@ gboolean lp_die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target)
     return dwarf_formref_die(dwarf_attr_integrate(die, attribute, &found), target) != NULL;
 }
 
+gboolean lp_die_type(Dwarf_Die *die, Dwarf_Die *type)
+{
+    Dwarf_Die declared;
+    return lp_die_follow(die, DW_AT_type, &declared) && dwarf_peel_type(&declared, type) == 0;
+}
+
 Dwarf_Die lp_die_declaration(Dwarf_Die *die)
 {
     Dwarf_Die current = *die, next;

@@ -16,6 +16,9 @@ const char *lp_die_string(Dwarf_Die *die, unsigned attribute);
 uint64_t lp_die_number(Dwarf_Die *die, unsigned attribute); /* 0 if absent */
 gboolean lp_die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
 
+/* The type of an entry, without typedefs and qualifiers. `type` may be `die`. */
+gboolean lp_die_type(Dwarf_Die *die, Dwarf_Die *type);
+
 /* The entry at the end of the chain of abstract origins and specifications: the one that stands
  * in its namespace or class, and that all copies of a function share. */
 Dwarf_Die lp_die_declaration(Dwarf_Die *die);

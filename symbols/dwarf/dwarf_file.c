@@ -24,6 +24,12 @@ gboolean lp_dwarf_file_needs(const char *section_name)
     return FALSE;
 }
 
+gboolean lp_dwarf_file_locates(const char *section_name)
+{
+    g_autofree char *kind = kind_of(section_name);
+    return kind && (g_str_equal(kind, "loc") || g_str_equal(kind, "loclists"));
+}
+
 static gboolean find_section(Elf *elf, const char *wanted, lp_section *section)
 {
     for (*section = (lp_section){0}; lp_elf_next_section(elf, section);) {
@@ -67,14 +73,40 @@ static gboolean is_wanted(const lp_section *section)
     return kind && section->header.sh_type != SHT_NOBITS && !(section->header.sh_flags & SHF_GROUP);
 }
 
-static void hide_unwanted(Elf *elf)
+static gboolean is_wanted_for_locations(const lp_section *section)
 {
+    return is_wanted(section) && lp_dwarf_file_locates(section->name);
+}
+
+/* Returns the sections of locations as they were, in an array of lp_section. */
+static GArray *hide_unwanted(Elf *elf)
+{
+    GArray *locations = g_array_new(FALSE, FALSE, sizeof(lp_section));
+
     for (lp_section section = {0}; lp_elf_next_section(elf, &section);) {
+        if (is_wanted_for_locations(&section))
+            g_array_append_val(locations, section);
         if (is_unwanted(&section)) {
             section.header.sh_type = SHT_NOBITS;
             gelf_update_shdr(section.handle, &section.header);
         }
     }
+    return locations;
+}
+
+static void show_again(GArray *sections)
+{
+    for (unsigned i = 0; i < sections->len; i++) {
+        lp_section *section = &g_array_index(sections, lp_section, i);
+        gelf_update_shdr(section->handle, &section->header);
+    }
+}
+
+static Elf *open_image(GBytes *image)
+{
+    if (!image)
+        return NULL;
+    return elf_memory((char *)g_bytes_get_data(image, NULL), g_bytes_get_size(image));
 }
 
 static lp_cursor contents(Elf *elf, const char *kind)
@@ -95,16 +127,20 @@ lp_dwarf_file *lp_dwarf_file_open(Elf *elf)
 {
     if (!elf)
         return NULL;
-    hide_unwanted(elf);
+
+    Elf *original = elf;
+    g_autoptr(GArray) locations = hide_unwanted(elf);
     g_autoptr(GBytes) image = lp_inflate_sections(elf, is_wanted);
-    g_autoptr(Elf) copy =
-        image ? elf_memory((char *)g_bytes_get_data(image, NULL), g_bytes_get_size(image)) : NULL;
+    g_autoptr(Elf) copy = open_image(image);
     elf = copy ? copy : elf;
     Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    show_again(locations);
     if (!dwarf)
         return NULL;
+
     lp_dwarf_file *file = g_new(lp_dwarf_file, 1);
     *file = (lp_dwarf_file){.dwarf = dwarf,
+                            .original = original,
                             .info = contents(elf, "info"),
                             .line = contents(elf, "line"),
                             .line_str = terminated(contents(elf, "line_str")),
@@ -124,7 +160,37 @@ void lp_dwarf_file_close(lp_dwarf_file *file)
     dwarf_end(file->dwarf);
     elf_end(file->copy);
     g_clear_pointer(&file->image, g_bytes_unref);
+    elf_end(file->locations_copy);
+    g_clear_pointer(&file->locations_image, g_bytes_unref);
     g_free(file);
+}
+
+/* libelf unpacks what lp_inflate_sections() has not. */
+static lp_cursor unpacked_contents(Elf *elf, const char *kind)
+{
+    lp_section section;
+    if (!find_section(elf, kind, &section))
+        return (lp_cursor){0};
+
+    if (section.header.sh_flags & SHF_COMPRESSED)
+        elf_compress(section.handle, 0, 0);
+    else if (g_str_has_prefix(section.name, ".zdebug_"))
+        elf_compress_gnu(section.handle, 0, 0);
+    return contents(elf, kind);
+}
+
+lp_cursor lp_dwarf_file_locations(lp_dwarf_file *file, unsigned version)
+{
+    if (!file->has_read_locations) {
+        file->has_read_locations = TRUE;
+        file->locations_image = lp_inflate_sections(file->original, is_wanted_for_locations);
+        file->locations_copy = open_image(file->locations_image);
+
+        Elf *elf = file->locations_copy ? file->locations_copy : file->original;
+        file->loc = unpacked_contents(elf, "loc");
+        file->loclists = unpacked_contents(elf, "loclists");
+    }
+    return version >= 5 ? file->loclists : file->loc;
 }
 
 gboolean lp_dwarf_file_split_unit(lp_dwarf_file *file, uint64_t id, Dwarf_Die *unit)

@@ -181,3 +181,14 @@ lp_scope *lp_scopes_caller(lp_scopes *scopes, const lp_scope *scope)
     return scope->caller == NO_SCOPE ? NULL
                                      : &g_array_index(scopes->scopes, lp_scope, scope->caller);
 }
+
+gboolean lp_scopes_covers(lp_scopes *scopes, Dwarf_Die *die, uint64_t address)
+{
+    read_ranges(scopes, die);
+    for (size_t i = 0; i < scopes->ranges->len; i++) {
+        const lp_span *range = &g_array_index(scopes->ranges, lp_span, i);
+        if (range->start <= address && address < range->end)
+            return TRUE;
+    }
+    return FALSE;
+}

@@ -28,3 +28,6 @@ GArray *lp_scopes_all(lp_scopes *scopes);
 
 /* The scope that one is inlined into, or NULL. */
 lp_scope *lp_scopes_caller(lp_scopes *scopes, const lp_scope *scope);
+
+/* Whether the code of one of the unit's entries, such as a lexical block, includes an address. */
+gboolean lp_scopes_covers(lp_scopes *scopes, Dwarf_Die *die, uint64_t address);

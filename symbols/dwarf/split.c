@@ -68,6 +68,11 @@ Dwarf_Die *lp_split_root(lp_split *split)
     return &split->root;
 }
 
+lp_dwarf_file *lp_split_file(lp_split *split)
+{
+    return split->file;
+}
+
 static uint64_t address_at(const lp_split *split, uint64_t index)
 {
     lp_cursor entry = lp_cursor_from(split->addresses, index * split->address_size);

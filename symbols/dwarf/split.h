@@ -16,6 +16,7 @@ lp_split *lp_split_open(const lp_dwarf_file *file, Dwarf_Die *skeleton, lp_searc
 void lp_split_close(lp_split *split);
 
 Dwarf_Die *lp_split_root(lp_split *split);
+lp_dwarf_file *lp_split_file(lp_split *split);
 
 /* Appends the address ranges of one of its entries to an array of lp_span. */
 void lp_split_ranges(const lp_split *split, Dwarf_Die *die, GArray *ranges);

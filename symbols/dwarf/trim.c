@@ -87,6 +87,8 @@ static unsigned part_of(const Elf64_Shdr *section, const char *name)
         return LP_PART_CODE;
     if (lp_dwarf_file_needs(name))
         return LP_PART_DWARF;
+    if (lp_dwarf_file_locates(name))
+        return LP_PART_LOCATIONS;
     return LP_PART_REST;
 }
 

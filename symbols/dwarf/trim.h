@@ -9,9 +9,10 @@
 enum {
     LP_PART_SYMBOLS = 1, /* with the build ID, the debug links, .eh_frame and the PLT */
     LP_PART_CODE = 2,
-    LP_PART_DWARF = 4, /* the sections that reports read */
-    LP_PART_REST = 8,  /* what no report reads: data, embedded files, locations of variables */
-    LP_WHOLE_FILE = 15,
+    LP_PART_DWARF = 4,     /* the sections that give names and lines */
+    LP_PART_LOCATIONS = 8, /* of variables, by which the arrays of loops are named */
+    LP_PART_REST = 16,     /* what no report reads: data, embedded files, macros */
+    LP_WHOLE_FILE = 31,
 };
 
 typedef struct lp_trim lp_trim;

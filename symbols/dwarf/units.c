@@ -1,6 +1,8 @@
 #include "symbols/dwarf/units.h"
 
+#include "symbols/base/library_headers.h"
 #include "symbols/base/paths.h"
+#include "symbols/dwarf/build.h"
 #include "symbols/dwarf/die.h"
 #include "symbols/dwarf/function_name.h"
 #include "symbols/dwarf/lines.h"
@@ -307,6 +309,47 @@ lp_place lp_units_place(lp_units *units, uint64_t address, unsigned steps)
         place.function_line = found->line;
     }
     return place;
+}
+
+/* The function in whose frame a scope runs. */
+static Dwarf_Die *holder_of(unit *u, lp_scope *scope)
+{
+    while (scope && scope->caller >= 0)
+        scope = lp_scopes_caller(u->scopes, scope);
+    return scope ? &scope->die : NULL;
+}
+
+lp_build_facts lp_units_build_facts(lp_units *units, uint64_t address)
+{
+    unit *u = unit_at(units, address);
+    if (!u)
+        return (lp_build_facts){0};
+    return lp_function_build_facts(full_root(u), holder_of(u, lp_scopes_find(u->scopes, address)));
+}
+
+const char *lp_units_array_name(lp_units *units, const lp_array_question *question)
+{
+    unit *u = unit_at(units, question->address);
+    if (!u)
+        return NULL;
+
+    lp_location_lists lists =
+        lp_location_lists_of(units->file, &u->root, u->split ? lp_split_file(u->split) : NULL);
+    lp_scope *scope = lp_scopes_find(u->scopes, question->address);
+    Dwarf_Die *holder = holder_of(u, scope);
+    const char *of_library = NULL;
+
+    for (; scope; scope = lp_scopes_caller(u->scopes, scope)) {
+        const char *name = lp_array_name(question, u->scopes, &lists, &scope->die, holder);
+        if (!name)
+            continue;
+
+        const function *f = described(units, u, scope)->function;
+        if (!lp_is_library_header(f->file, u->main_file))
+            return name;
+        of_library = name;
+    }
+    return of_library;
 }
 
 static void list_definitions(GHashTable *defined, Dwarf_Die *parent, gboolean with_nested)

@@ -1,8 +1,10 @@
 /* A binary's compilation units by address, each read when an address first falls into it. */
 #pragma once
 
+#include "symbols/base/build_facts.h"
 #include "symbols/base/landmarks.h"
 #include "symbols/base/place.h"
+#include "symbols/dwarf/arrays.h"
 #include "symbols/dwarf/debug_files.h"
 #include "symbols/dwarf/terse.h"
 #include "symbols/elf/folding.h"
@@ -23,6 +25,13 @@ lp_definition lp_units_definition(lp_units *units, uint64_t address, const char 
 
 /* As lp_remnant_test. GCC describes the code of every function that it has not folded. */
 gboolean lp_units_is_remnant(lp_units *units, uint64_t address, uint64_t target);
+
+/* See lp_binary_build_facts(). */
+lp_build_facts lp_units_build_facts(lp_units *units, uint64_t address);
+
+/* As lp_array_name(), in all functions at the address: the user's before those of libraries'
+ * headers, and the innermost first. */
+const char *lp_units_array_name(lp_units *units, const lp_array_question *question);
 
 /* See lp_binary_source_facts() and lp_binary_each_source(). */
 GArray *lp_units_source_facts(lp_units *units, const char *path);
