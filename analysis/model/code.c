@@ -51,6 +51,7 @@ static void free_code(void *data)
     g_hash_table_unref(code->culprits);
     g_hash_table_unref(code->sources);
     g_hash_table_unref(code->spinning);
+    g_hash_table_unref(code->pipelines);
     g_free(code->build_id);
     g_free(code->build);
     g_free(code);
@@ -176,6 +177,7 @@ lp_code *lp_codes_get(lp_codes *codes, const lp_module_record *module)
         .culprits = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .sources = g_hash_table_new(NULL, NULL),
         .spinning = g_hash_table_new(NULL, NULL),
+        .pipelines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
     open_binary(codes, module, code);
     g_ptr_array_add(codes->all, code);

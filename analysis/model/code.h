@@ -33,7 +33,8 @@ typedef struct {
     const void *runtimes_of; /* the lp_part for which activity.c last found `runtimes` */
     unsigned runtimes;
     lp_proof proofs[LP_MOST_PROOFS];
-    GHashTable *spinning; /* by lp_routine; thread_pools.c's */
+    GHashTable *spinning;  /* by lp_routine; thread_pools.c's */
+    GHashTable *pipelines; /* by CPU and path; pipeline.c's */
 } lp_code;
 
 typedef struct lp_codes lp_codes;
