@@ -64,24 +64,30 @@ static gboolean check_program(lp_mca_program program, GError **error)
     return FALSE;
 }
 
-/* Whether loads wait for stores is an option of the whole run, so there may have to be two. */
-static gboolean answer_some(open_cases *open, const char *program, const lp_mca_cpu *cpu,
-                            gboolean carries_memory, GError **error)
+/* What is an option of a whole run of llvm-mca. Most programs' loops all have the same. */
+typedef struct {
+    const lp_mca_cpu *model; /* NULL if the case needs no run, or no further one */
+    gboolean loads_wait;
+} setup;
+
+/* Answers the cases that have the setup `wanted`, and strikes them out. */
+static gboolean answer_alike(open_cases *open, const char *program, setup *setups, setup wanted,
+                             GError **error)
 {
     g_autoptr(GArray) loops = g_array_new(FALSE, FALSE, sizeof(lp_mca_loop));
     g_autoptr(GPtrArray) answers = g_ptr_array_new();
 
     for (unsigned i = 0; i < open->cases->len; i++) {
-        const lp_pipeline_case *asked = open->cases->pdata[i];
-        lp_mca_loop loop = {&g_array_index(open->listings, lp_mca_listing, i), NAN, NAN, NULL};
+        if (setups[i].model != wanted.model || setups[i].loads_wait != wanted.loads_wait)
+            continue;
 
-        if (loop.listing->lines && !asked->carries_memory == !carries_memory) {
-            g_array_append_val(loops, loop);
-            g_ptr_array_add(answers, open->answers->pdata[i]);
-        }
+        lp_mca_loop loop = {&g_array_index(open->listings, lp_mca_listing, i), NAN, NAN, NULL};
+        g_array_append_val(loops, loop);
+        g_ptr_array_add(answers, open->answers->pdata[i]);
+        setups[i].model = NULL;
     }
 
-    if (loops->len && !lp_mca_simulate(program, cpu, carries_memory, loops, error)) {
+    if (!lp_mca_simulate(program, wanted.model, wanted.loads_wait, loops, error)) {
         g_prefix_error(error, "%s ", program);
         return FALSE;
     }
@@ -95,14 +101,33 @@ static gboolean answer_some(open_cases *open, const char *program, const lp_mca_
     return TRUE;
 }
 
+static gboolean answer_listed(open_cases *open, const char *program, const lp_mca_cpu *cpu,
+                              GError **error)
+{
+    g_autofree setup *setups = g_new0(setup, open->cases->len);
+
+    for (unsigned i = 0; i < open->cases->len; i++) {
+        const lp_pipeline_case *asked = open->cases->pdata[i];
+        const lp_mca_listing *listing = &g_array_index(open->listings, lp_mca_listing, i);
+
+        if (listing->lines)
+            setups[i] =
+                (setup){lp_mca_model_for(cpu, listing->operations), !!asked->carries_memory};
+    }
+
+    for (unsigned i = 0; i < open->cases->len; i++)
+        if (setups[i].model && !answer_alike(open, program, setups, setups[i], error))
+            return FALSE;
+    return TRUE;
+}
+
 static void answer_all(open_cases *open, const lp_mca_cpu *cpu)
 {
     g_autoptr(GError) error = NULL;
     lp_mca_program program = lp_mca_find();
 
     if (check_program(program, &error) && lp_mca_write_listings(open->listings, &error) &&
-        answer_some(open, program.path, cpu, FALSE, &error) &&
-        answer_some(open, program.path, cpu, TRUE, &error))
+        answer_listed(open, program.path, cpu, &error))
         return;
 
     for (unsigned i = 0; i < open->answers->len; i++) {

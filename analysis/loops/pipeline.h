@@ -16,7 +16,7 @@ typedef struct {
     const char *limit;        /* interned words for the busiest unit, such as "the divider" */
 } lp_pipeline_case;
 
-/* Answers an array of lp_pipeline_case with one run of llvm-mca, for the CPU of a part. It
- * remembers answers as long as the code lives. Where there are none for a reason that the user can
- * mend, it adds a remark to `notes`. */
+/* Answers an array of lp_pipeline_case with as few runs of llvm-mca as can be, for the CPU of a
+ * part. It remembers answers as long as the code lives. Where there are none for a reason that the
+ * user can mend, it adds a remark to `notes`. */
 void lp_model_pipelines(const lp_part *part, GArray *cases, lp_notes *notes);

@@ -10,7 +10,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 /* Each loop is given twice, the second time with twice as many copies of its body. The difference
  * is free of the cycles in which the pipeline fills and drains. The copies let short loops run for
  * long enough, without long ones costing much. */
-enum { ROUNDS = 12, LEAST_INSTRUCTIONS = 40, TIMEOUT_MS = 10000 };
+enum { ROUNDS = 8, LEAST_INSTRUCTIONS = 48, TIMEOUT_MS = 10000 };
 
 static unsigned copies_of(const lp_mca_listing *listing)
 {

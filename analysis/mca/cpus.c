@@ -1,18 +1,63 @@
 #include "analysis/mca/cpus.h"
 
+#include "symbols/decode/operation.h"
+
 #include <elf.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { MOST_RANGES = 6 };
 
+#define HASWELL_PORTS "Port2 Port3", "Port4 Port7"
+#define ICE_LAKE_PORTS "Port2 Port3", "Port4 Port7 Port8 Port9"
+#define GOLDEN_COVE_PORTS "Port02 Port03 Port11", "Port04 Port07 Port08 Port09"
+#define ZEN_UNITS "AGU* LSU Load", "Store FPSt FP45"
+
+#define SLOW_DIVISION LP_MCA_SLOW_INTEGER_DIVISION
+#define ONE_WIDE_UNIT LP_MCA_ONE_WIDE_UNIT
+
+/* Where LLVM 19 has no model yet, the prefix is the one that its habits suggest. */
+static const lp_mca_cpu cpus[] = {
+    {"sandybridge", EM_X86_64, "SB", "Port23", "Port4", 0},
+    {"ivybridge", EM_X86_64, "SB", "Port23", "Port4", 0},
+    {"haswell", EM_X86_64, "HW", HASWELL_PORTS, SLOW_DIVISION},
+    {"broadwell", EM_X86_64, "BW", HASWELL_PORTS, SLOW_DIVISION},
+    {"skylake", EM_X86_64, "SKL", HASWELL_PORTS, SLOW_DIVISION},
+    {"skylake-avx512", EM_X86_64, "SKX", HASWELL_PORTS, SLOW_DIVISION},
+    {"icelake-client", EM_X86_64, "ICX", ICE_LAKE_PORTS, SLOW_DIVISION},
+    {"icelake-server", EM_X86_64, "ICX", ICE_LAKE_PORTS, SLOW_DIVISION | ONE_WIDE_UNIT},
+    {"alderlake", EM_X86_64, "ADLP", GOLDEN_COVE_PORTS, 0},
+    {"sapphirerapids", EM_X86_64, "SPR", GOLDEN_COVE_PORTS, ONE_WIDE_UNIT},
+    {"graniterapids", EM_X86_64, "GNR", GOLDEN_COVE_PORTS, 0},
+    {"znver1", EM_X86_64, "Zn", ZEN_UNITS, 0},
+    {"znver2", EM_X86_64, "Zn2", ZEN_UNITS, 0},
+    {"znver3", EM_X86_64, "Zn3", ZEN_UNITS, 0},
+    {"znver4", EM_X86_64, "Zn4", ZEN_UNITS, 0},
+    {"znver5", EM_X86_64, "Zn5", ZEN_UNITS, 0},
+    {"cortex-a53", EM_AARCH64, "A53Unit", "LdSt", "", 0},
+    {"cortex-a55", EM_AARCH64, "CortexA55Unit", "Ld", "St", 0},
+    {"cortex-a57", EM_AARCH64, "A57Unit", "L", "S", 0},
+    {"neoverse-n1", EM_AARCH64, "N1Unit", "L*", "D", 0},
+    {"neoverse-n2", EM_AARCH64, "N2Unit", "L*", "D", 0},
+    {"neoverse-n3", EM_AARCH64, "N3Unit", "L*", "D", 0},
+    {"neoverse-v1", EM_AARCH64, "V1Unit", "L*", "D", 0},
+    {"neoverse-v2", EM_AARCH64, "V2Unit", "L*", "D", 0},
+    {"neoverse-v3", EM_AARCH64, "V3Unit", "L*", "D", 0},
+    {"thunderx2t99", EM_AARCH64, "THX2T99", "P4 P5", "", 0},
+    {"a64fx", EM_AARCH64, "A64FXIP", "EAGA EAGB", "", 0},
+    {"tsv110", EM_AARCH64, "TSV110Unit", "Ld*", "", 0},
+    {"ampere1", EM_AARCH64, "Ampere1Unit", "L", "S", 0},
+    {"ampere1a", EM_AARCH64, "Ampere1Unit", "L", "S", 0},
+    {"ampere1b", EM_AARCH64, "Ampere1BUnit", "L", "S", 0},
+};
+
 typedef struct {
+    const char *name;
     const char *vendor; /* for Arm, the implementer */
     unsigned family;
     struct {
         unsigned first, last;
     } models[MOST_RANGES]; /* for Arm, parts */
-    lp_mca_cpu cpu;
 } row;
 
 #define INTEL "GenuineIntel"
@@ -23,61 +68,47 @@ typedef struct {
         model, model                                                                               \
     }
 
-#define HASWELL_PORTS "Port2 Port3", "Port4 Port7"
-#define ICE_LAKE_PORTS "Port2 Port3", "Port4 Port7 Port8 Port9"
-#define GOLDEN_COVE_PORTS "Port02 Port03 Port11", "Port04 Port07 Port08 Port09"
-#define ZEN_UNITS "AGU* LSU Load", "Store FPSt FP45"
-#define NEOVERSE_UNITS "L*", "D"
-
-/* Where LLVM 19 has no model yet, the prefix is the one that its habits suggest. */
 static const row rows[] = {
-    {INTEL, 6, {ONLY(0x2a), ONLY(0x2d)}, {"sandybridge", EM_X86_64, "SB", "Port23", "Port4"}},
-    {INTEL, 6, {ONLY(0x3a), ONLY(0x3e)}, {"ivybridge", EM_X86_64, "SB", "Port23", "Port4"}},
-    {INTEL, 6, {ONLY(0x3c), ONLY(0x3f), {0x45, 0x46}}, {"haswell", EM_X86_64, "HW", HASWELL_PORTS}},
-    {INTEL,
-     6,
-     {ONLY(0x3d), ONLY(0x47), ONLY(0x4f), ONLY(0x56)},
-     {"broadwell", EM_X86_64, "BW", HASWELL_PORTS}},
-    {INTEL,
-     6,
-     {ONLY(0x4e), ONLY(0x5e), ONLY(0x8e), ONLY(0x9e), {0xa5, 0xa6}},
-     {"skylake", EM_X86_64, "SKL", HASWELL_PORTS}},
-    /* Cascade Lake and Cooper Lake are later steppings, which only add instructions. */
-    {INTEL, 6, {ONLY(0x55)}, {"cooperlake", EM_X86_64, "SKX", HASWELL_PORTS}},
-    {INTEL, 6, {ONLY(0x6a), ONLY(0x6c)}, {"icelake-server", EM_X86_64, "ICX", ICE_LAKE_PORTS}},
-    {INTEL,
-     6,
-     {{0x7d, 0x7e}, {0x8c, 0x8d}, ONLY(0xa7)},
-     {"icelake-client", EM_X86_64, "ICX", ICE_LAKE_PORTS}},
-    {INTEL,
-     6,
-     {ONLY(0x97), ONLY(0x9a), ONLY(0xb7), ONLY(0xba), ONLY(0xbf)},
-     {"alderlake", EM_X86_64, "ADLP", GOLDEN_COVE_PORTS}},
-    {INTEL, 6, {ONLY(0x8f), ONLY(0xcf)}, {"sapphirerapids", EM_X86_64, "SPR", GOLDEN_COVE_PORTS}},
-    {INTEL, 6, {{0xad, 0xae}}, {"graniterapids", EM_X86_64, "GNR", GOLDEN_COVE_PORTS}},
-
-    {AMD, 0x17, {{0x00, 0x2f}}, {"znver1", EM_X86_64, "Zn", ZEN_UNITS}},
-    {AMD, 0x17, {{0x30, 0xaf}}, {"znver2", EM_X86_64, "Zn2", ZEN_UNITS}},
-    {AMD, 0x19, {{0x00, 0x0f}, {0x20, 0x5f}}, {"znver3", EM_X86_64, "Zn3", ZEN_UNITS}},
-    {AMD, 0x19, {{0x10, 0x1f}, {0x60, 0xaf}}, {"znver4", EM_X86_64, "Zn4", ZEN_UNITS}},
-    {AMD, 0x1a, {{0x00, 0x4f}, {0x60, 0x7f}}, {"znver5", EM_X86_64, "Zn5", ZEN_UNITS}},
-
-    {ARM, 0, {ONLY(0xd03)}, {"cortex-a53", EM_AARCH64, "A53Unit", "LdSt", ""}},
-    {ARM, 0, {ONLY(0xd05)}, {"cortex-a55", EM_AARCH64, "CortexA55Unit", "Ld", "St"}},
-    {ARM, 0, {ONLY(0xd07)}, {"cortex-a57", EM_AARCH64, "A57Unit", "L", "S"}},
-    {ARM, 0, {ONLY(0xd0c)}, {"neoverse-n1", EM_AARCH64, "N1Unit", NEOVERSE_UNITS}},
-    {ARM, 0, {ONLY(0xd49)}, {"neoverse-n2", EM_AARCH64, "N2Unit", NEOVERSE_UNITS}},
-    {ARM, 0, {ONLY(0xd8e)}, {"neoverse-n3", EM_AARCH64, "N3Unit", NEOVERSE_UNITS}},
-    {ARM, 0, {ONLY(0xd40)}, {"neoverse-v1", EM_AARCH64, "V1Unit", NEOVERSE_UNITS}},
-    {ARM, 0, {ONLY(0xd4f)}, {"neoverse-v2", EM_AARCH64, "V2Unit", NEOVERSE_UNITS}},
-    {ARM, 0, {ONLY(0xd84)}, {"neoverse-v3", EM_AARCH64, "V3Unit", NEOVERSE_UNITS}},
-    {"0x43", 0, {ONLY(0x0af)}, {"thunderx2t99", EM_AARCH64, "THX2T99", "P4 P5", ""}},
-    {"0x46", 0, {ONLY(0x001)}, {"a64fx", EM_AARCH64, "A64FXIP", "EAGA EAGB", ""}},
-    {"0x48", 0, {ONLY(0xd01)}, {"tsv110", EM_AARCH64, "TSV110Unit", "Ld*", ""}},
-    {"0xc0", 0, {ONLY(0xac3)}, {"ampere1", EM_AARCH64, "Ampere1Unit", "L", "S"}},
-    {"0xc0", 0, {ONLY(0xac4)}, {"ampere1a", EM_AARCH64, "Ampere1Unit", "L", "S"}},
-    {"0xc0", 0, {ONLY(0xac5)}, {"ampere1b", EM_AARCH64, "Ampere1BUnit", "L", "S"}},
+    {"sandybridge", INTEL, 6, {ONLY(0x2a), ONLY(0x2d)}},
+    {"ivybridge", INTEL, 6, {ONLY(0x3a), ONLY(0x3e)}},
+    {"haswell", INTEL, 6, {ONLY(0x3c), ONLY(0x3f), {0x45, 0x46}}},
+    {"broadwell", INTEL, 6, {ONLY(0x3d), ONLY(0x47), ONLY(0x4f), ONLY(0x56)}},
+    {"skylake", INTEL, 6, {ONLY(0x4e), ONLY(0x5e), ONLY(0x8e), ONLY(0x9e), {0xa5, 0xa6}}},
+    {"skylake-avx512", INTEL, 6, {ONLY(0x55)}}, /* later steppings only add instructions */
+    {"icelake-client", INTEL, 6, {{0x7d, 0x7e}, {0x8c, 0x8d}, ONLY(0xa7)}},
+    {"icelake-server", INTEL, 6, {ONLY(0x6a), ONLY(0x6c)}},
+    {"alderlake", INTEL, 6, {ONLY(0x97), ONLY(0x9a), ONLY(0xb7), ONLY(0xba), ONLY(0xbf)}},
+    {"sapphirerapids", INTEL, 6, {ONLY(0x8f), ONLY(0xcf)}},
+    {"graniterapids", INTEL, 6, {{0xad, 0xae}}},
+    {"znver1", AMD, 0x17, {{0x00, 0x2f}}},
+    {"znver2", AMD, 0x17, {{0x30, 0xaf}}},
+    {"znver3", AMD, 0x19, {{0x00, 0x0f}, {0x20, 0x5f}}},
+    {"znver4", AMD, 0x19, {{0x10, 0x1f}, {0x60, 0xaf}}},
+    {"znver5", AMD, 0x1a, {{0x00, 0x4f}, {0x60, 0x7f}}},
+    {"cortex-a53", ARM, 0, {ONLY(0xd03)}},
+    {"cortex-a55", ARM, 0, {ONLY(0xd05)}},
+    {"cortex-a57", ARM, 0, {ONLY(0xd07)}},
+    {"neoverse-n1", ARM, 0, {ONLY(0xd0c)}},
+    {"neoverse-n2", ARM, 0, {ONLY(0xd49)}},
+    {"neoverse-n3", ARM, 0, {ONLY(0xd8e)}},
+    {"neoverse-v1", ARM, 0, {ONLY(0xd40)}},
+    {"neoverse-v2", ARM, 0, {ONLY(0xd4f)}},
+    {"neoverse-v3", ARM, 0, {ONLY(0xd84)}},
+    {"thunderx2t99", "0x43", 0, {ONLY(0x0af)}},
+    {"a64fx", "0x46", 0, {ONLY(0x001)}},
+    {"tsv110", "0x48", 0, {ONLY(0xd01)}},
+    {"ampere1", "0xc0", 0, {ONLY(0xac3)}},
+    {"ampere1a", "0xc0", 0, {ONLY(0xac4)}},
+    {"ampere1b", "0xc0", 0, {ONLY(0xac5)}},
 };
+
+static const lp_mca_cpu *cpu_named(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(cpus); i++)
+        if (g_str_equal(cpus[i].name, name))
+            return &cpus[i];
+    return NULL;
+}
 
 /* hwloc has these from /proc/cpuinfo or from cpuid. */
 typedef enum { VENDOR, FAMILY, MODEL, FIELD_COUNT } field;
@@ -146,6 +177,25 @@ const lp_mca_cpu *lp_mca_cpu_of(const char *topology_xml)
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
         if (g_str_equal(rows[i].vendor, found.values[VENDOR]) && rows[i].family == family &&
             has_model(&rows[i], model))
-            return &rows[i].cpu;
+            return cpu_named(rows[i].name);
     return NULL;
+}
+
+const lp_mca_cpu *lp_mca_model_for(const lp_mca_cpu *cpu, const GArray *operations)
+{
+    gboolean divides_integers = FALSE, has_wide_floats = FALSE;
+
+    for (unsigned i = 0; i < operations->len; i++) {
+        const lp_operation *operation = &g_array_index(operations, lp_operation, i);
+
+        divides_integers |= operation->kind == LP_OP_DIVIDE && !operation->is_float;
+        has_wide_floats |= operation->is_float && operation->vector_bits == 512;
+    }
+
+    /* At that width, Skylake's servers have the same ports as their successors. */
+    if (has_wide_floats && cpu->faults & LP_MCA_ONE_WIDE_UNIT)
+        cpu = cpu_named("skylake-avx512");
+    if (divides_integers && cpu->faults & LP_MCA_SLOW_INTEGER_DIVISION)
+        return NULL;
+    return cpu;
 }
