@@ -10,12 +10,16 @@
 #define LP_TIMER_NAME LP_MEMORY_PREFIX "timer"
 #define LP_TIMER_VARIABLE "LASTPROF_TIMER" /* the board's start_ns, a colon, and its path */
 
-/* Samples hold the registers from 0 up to this number of asm/perf_regs.h. */
+/* The registers that a sample holds, by their numbers in asm/perf_regs.h. */
 #if defined(__x86_64__)
-enum { LP_TIMER_REGISTERS = 24 };
+#define LP_TIMER_REGISTER_MASK UINT64_C(0xff01ff)
+enum { LP_TIMER_REGISTERS = 17 };
 #else
-enum { LP_TIMER_REGISTERS = 33 };
+#define LP_TIMER_REGISTER_MASK UINT64_C(0x4001ffffffff) /* the last is SVE's length, or 0 */
+enum { LP_TIMER_REGISTERS = 34 };
 #endif
+
+enum { LP_TIMER_REGISTER_BYTES = LP_TIMER_REGISTERS * sizeof(uint64_t) };
 
 enum {
     LP_TIMER_NAME_BYTES = 16,
@@ -29,13 +33,15 @@ typedef enum {
     LP_TIMER_EXIT,         /* of a thread; the recorder sees for itself that a process has ended */
     LP_TIMER_MAPS,         /* whole lines of /proc/PID/maps */
     LP_TIMER_UNMAP,        /* other code may take the place of some from now on */
-    LP_TIMER_SAMPLE,       /* no data */
-    LP_TIMER_SAMPLE_CHAIN, /* a chain of addresses as in PERF_SAMPLE_CALLCHAIN */
+    LP_TIMER_SAMPLE,       /* the registers, or no data if there is no room for them */
+    LP_TIMER_SAMPLE_CHAIN, /* the registers, then a chain as in PERF_SAMPLE_CALLCHAIN */
     LP_TIMER_SAMPLE_STACK, /* the registers, then the top of the stack */
 } lp_timer_kind;
 
 typedef struct {
-    uint32_t kind, data_bytes;
+    uint16_t kind;
+    uint16_t is_repeated; /* an earlier sample that stands for further time */
+    uint32_t data_bytes;
     uint32_t pid, tid;
     uint64_t time_ns;
     uint32_t parent_pid;  /* of an exec or a fork */
@@ -53,7 +59,7 @@ typedef struct {
     _Atomic uint32_t next;
 } lp_timer_pool;
 
-enum { LP_SMALL_POOL, LP_LARGE_POOL, LP_TIMER_POOLS };
+enum { LP_SMALL_POOL, LP_REGISTER_POOL, LP_LARGE_POOL, LP_TIMER_POOLS };
 
 typedef struct {
     uint64_t period_ns, tick_ns;
@@ -81,8 +87,8 @@ static inline lp_timer_message *lp_timer_cell(lp_timer_queue *queue, const lp_ti
 static inline uint64_t lp_timer_sample_data_bytes(lp_timer_kind kind, uint64_t stack_bytes)
 {
     if (kind == LP_TIMER_SAMPLE_STACK)
-        return LP_TIMER_REGISTERS * sizeof(uint64_t) + stack_bytes;
+        return LP_TIMER_REGISTER_BYTES + stack_bytes;
     if (kind == LP_TIMER_SAMPLE_CHAIN)
-        return LP_TIMER_MOST_CALLERS * sizeof(uint64_t);
-    return 0;
+        return LP_TIMER_REGISTER_BYTES + LP_TIMER_MOST_CALLERS * sizeof(uint64_t);
+    return LP_TIMER_REGISTER_BYTES;
 }

@@ -5,6 +5,20 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* The significant bits of a whole trip count, and of all other counts. More would not compress. */
+enum { LP_WHOLE_BITS = 12, LP_ROUGH_BITS = 7 };
+
+/* To the nearest, and a tie to the even side, so that sums do not drift. For up to 2^63. */
+static inline uint64_t lp_round_to_bits(uint64_t count, unsigned bits)
+{
+    if (count >> bits == 0)
+        return count;
+
+    unsigned dropped = 64 - __builtin_clzll(count) - bits;
+    uint64_t half = UINT64_C(1) << (dropped - 1), is_odd = count >> dropped & 1;
+    return (count + half - 1 + is_odd) >> dropped << dropped;
+}
+
 /* `loop_extent`: the iterations of one entry, either all of them or those that are left. */
 typedef struct {
     unsigned level;
@@ -44,7 +58,7 @@ static inline lp_loop_advance lp_unpack_advance(uint64_t field)
 /* `loop_step`: how far an access moves with each iteration, where only the run decides that. */
 typedef struct {
     unsigned level;
-    unsigned access; /* the index of its instruction in the function, modulo LP_STEP_ACCESSES */
+    unsigned access;       /* its lp_routine_index_from_entry(), modulo LP_STEP_ACCESSES */
     uint64_t stride_bytes; /* without its sign; below LP_MOST_STRIDE_BYTES */
 } lp_loop_step;
 

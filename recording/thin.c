@@ -1,5 +1,7 @@
 #include "recording/thin.h"
 
+#include "recording/loop_reading.h"
+
 static int compare_samples(const void *left, const void *right)
 {
     const lp_sample *a = left, *b = right;
@@ -13,6 +15,21 @@ static int compare_samples(const void *left, const void *right)
 void lp_samples_sort(GArray *samples)
 {
     g_array_sort(samples, compare_samples);
+}
+
+/* An advance is that of one sample of the mean weight. A heavier one is drawn more often, and has
+ * come further. */
+static void scale_advance(lp_sample *sample, double mean_weight, GRand *random)
+{
+    double own_weight = (double)sample->weight / (double)(1 + sample->merged);
+    lp_loop_advance advance = lp_unpack_advance(sample->loop_advance);
+    if (advance.is_backward || own_weight == 0 || own_weight == mean_weight)
+        return;
+
+    double scaled = (double)advance.iterations * mean_weight / own_weight;
+    advance.iterations =
+        lp_round_to_bits((uint64_t)MIN(scaled + g_rand_double(random), 1e18), LP_ROUGH_BITS);
+    sample->loop_advance = lp_pack_advance(advance);
 }
 
 /* The survivor of the group that starts at *next, which moves past it. */
@@ -30,6 +47,8 @@ static lp_sample draw_group(const lp_sample **next, const lp_sample *end, double
         if (g_rand_double(random) * (double)weight < (double)sample->weight)
             chosen = *sample;
     } while (*next < end && (double)weight < group_weight);
+
+    scale_advance(&chosen, (double)weight / (double)count, random);
     chosen.weight = weight;
     chosen.merged = count - 1;
     chosen.running_ns = running_ns;

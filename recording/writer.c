@@ -83,6 +83,11 @@ const void *lp_writer_put(lp_writer *writer, lp_record_kind kind, const void *re
     return stored;
 }
 
+const void *lp_writer_find(const lp_writer *writer, lp_record_kind kind, const void *key)
+{
+    return lp_records_find(writer->records, kind, key);
+}
+
 static void carry_over(lp_writer *writer, lp_record_kind kind)
 {
     const GPtrArray *all = lp_records_all(writer->records, kind);

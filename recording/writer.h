@@ -27,6 +27,9 @@ void lp_writer_set_repeat(lp_writer *writer, uint64_t repeat);
 /* Copies a record of any kind but LP_SAMPLES. The copy lasts as long as the writer. */
 const void *lp_writer_put(lp_writer *writer, lp_record_kind kind, const void *record);
 
+/* As lp_records_find(), among those that were put. */
+const void *lp_writer_find(const lp_writer *writer, lp_record_kind kind, const void *key);
+
 /* The ID of an LP_LABEL with this text, which it puts if there is none. */
 uint64_t lp_writer_label(lp_writer *writer, const char *text);
 

@@ -2,15 +2,13 @@
 
 #include "analysis/base/parallel.h"
 #include "analysis/base/sample_set.h"
+#include "analysis/merge/readings.h"
 #include "recording/pack.h"
 
 /* Where nearly all samples differ, as in their data addresses, a part is written in pieces. */
 enum { MOST_SAMPLES_HELD = 1 << 18 };
 
-typedef struct {
-    lp_sample sample;
-    uint64_t count, first_us, last_us;
-} repeated;
+typedef lp_repeated_sample repeated;
 
 typedef struct {
     lp_part *part;
@@ -65,8 +63,11 @@ static const repeated *append_thread(GArray *samples, const repeated *first, con
 static void write_held(compacted_part *c)
 {
     g_autoptr(lp_distinct) held = g_steal_pointer(&c->held);
-    repeated *all = lp_distinct_at(held, 0), *end = all + lp_distinct_count(held);
-    qsort(all, end - all, sizeof *all, compare_samples);
+    qsort(lp_distinct_at(held, 0), lp_distinct_count(held), sizeof(repeated), compare_samples);
+    g_autoptr(GArray) pooled = lp_pool_readings(lp_distinct_at(held, 0), lp_distinct_count(held));
+    g_clear_pointer(&held, lp_distinct_free);
+
+    const repeated *all = (const repeated *)pooled->data, *end = all + pooled->len;
     g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(lp_sample));
     for (const repeated *r = all; r < end; r++) {
         lp_distinct_add(c->addresses,

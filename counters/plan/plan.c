@@ -302,3 +302,17 @@ lp_event *lp_plan_add_twin(lp_plan *plan, const lp_event *event)
     twin->twin_of = event->column;
     return twin;
 }
+
+int lp_plan_time_event(const lp_plan *plan)
+{
+    for (unsigned i = 0; i < plan->events->len; i++) {
+        const lp_event *event = plan->events->pdata[i];
+        if (!lp_event_is_counted(event))
+            continue;
+
+        gboolean is_time =
+            g_strcmp0(event->unit, "ns") == 0 || g_strcmp0(event->unit, "cycles") == 0;
+        return is_time ? (int)i : -1;
+    }
+    return -1;
+}

@@ -41,5 +41,8 @@ lp_event *lp_plan_need(lp_plan *plan, const char *name, GError **error);
 /* Appends a copy of a counted event, under a column of its own. */
 lp_event *lp_plan_add_twin(lp_plan *plan, const lp_event *event);
 
+/* The index of the first counted event, if that measures time, as a clock or in cycles; else -1. */
+int lp_plan_time_event(const lp_plan *plan);
+
 /* The event with this column, or NULL. */
 lp_event *lp_plan_find(const lp_plan *plan, const char *column);

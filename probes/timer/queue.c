@@ -46,21 +46,29 @@ static lp_draft take_cell(lp_timer_pool *pool)
         if (atomic_compare_exchange_strong(state, &(uint32_t){LP_CELL_FREE}, LP_CELL_TAKEN))
             return (lp_draft){lp_timer_cell(lp_queue, pool, cell), state};
     }
-
-    lp_queue->lost++;
     return (lp_draft){0};
 }
 
 lp_draft lp_queue_draft(lp_timer_kind kind, size_t data_bytes)
 {
+    lp_draft draft = {0};
+    if (kind == LP_TIMER_SAMPLE && data_bytes > 0) {
+        draft = take_cell(&lp_queue->pools[LP_REGISTER_POOL]);
+        if (!draft.message)
+            data_bytes = 0;
+    }
+
     lp_timer_pool *pool = &lp_queue->pools[LP_SMALL_POOL];
     if (sizeof(lp_timer_message) + data_bytes > pool->cell_bytes)
         pool = &lp_queue->pools[LP_LARGE_POOL];
-
-    lp_draft draft = take_cell(pool);
     if (!draft.message)
+        draft = take_cell(pool);
+    if (!draft.message) {
+        lp_queue->lost++;
         return draft;
+    }
 
+    draft.message->is_repeated = false;
     draft.message->kind = kind;
     draft.message->data_bytes = data_bytes;
     draft.message->pid = syscall(SYS_getpid);

@@ -17,7 +17,7 @@ typedef struct {
     _Atomic uint32_t *state;
 } lp_draft;
 
-/* A message of the calling thread, with room for so much data. */
+/* A message of the calling thread, with room for so much data. A plain sample may get none. */
 lp_draft lp_queue_draft(lp_timer_kind kind, size_t data_bytes);
 void lp_queue_send(lp_draft draft);
 

@@ -33,8 +33,32 @@ static const ucontext_t *context_below(const ucontext_t *context)
     return enters_handler ? (const ucontext_t *)r[REG_RDX] : NULL;
 }
 #else
+/* After the general registers come records, each with a magic number and its size. That of SVE
+ * goes on with the length of a vector in bytes. */
+static uint64_t vector_granules(const ucontext_t *context)
+{
+    enum { SVE_RECORD = 0x53564501, GRANULE_BYTES = 8 };
+    const unsigned char *records = context->uc_mcontext.__reserved;
+    const struct {
+        uint32_t magic, size;
+        uint16_t vector_bytes;
+    } * record;
+
+    for (size_t at = 0; at + sizeof *record <= sizeof context->uc_mcontext.__reserved;
+         at += record->size) {
+        record = (const void *)(records + at);
+        if (record->magic == SVE_RECORD)
+            return record->vector_bytes / GRANULE_BYTES;
+        if (record->size == 0)
+            break;
+    }
+    return 0;
+}
+
 uint64_t lp_read_register(const ucontext_t *context, unsigned number)
 {
+    if (number > LP_PC)
+        return vector_granules(context);
     if (number == LP_PC)
         return context->uc_mcontext.pc;
     if (number == LP_SP)

@@ -98,21 +98,27 @@ static size_t copy_memory(pid_t tid, void *to, uint64_t from, size_t bytes)
     return copied < 0 ? 0 : copied;
 }
 
+static void add_registers(lp_timer_message *sample, const ucontext_t *context)
+{
+    uint64_t *next = sample->data;
+    for (unsigned number = 0; LP_TIMER_REGISTER_MASK >> number; number++)
+        if (LP_TIMER_REGISTER_MASK >> number & 1)
+            *next++ = lp_read_register(context, number);
+}
+
 static void add_stack(lp_timer_message *sample, const ucontext_t *context)
 {
-    for (unsigned i = 0; i < LP_TIMER_REGISTERS; i++)
-        sample->data[i] = lp_read_register(context, i);
-
     size_t copied = copy_memory((pid_t)sample->tid, sample->data + LP_TIMER_REGISTERS,
-                                sample->data[LP_SP], lp_queue->stack_bytes);
-    sample->data_bytes = LP_TIMER_REGISTERS * sizeof(uint64_t) + copied;
+                                lp_read_register(context, LP_SP), lp_queue->stack_bytes);
+    sample->data_bytes = LP_TIMER_REGISTER_BYTES + copied;
 }
 
 static void add_chain(lp_timer_message *sample, const ucontext_t *context)
 {
+    uint64_t *chain = sample->data + LP_TIMER_REGISTERS;
     unsigned length = 0;
-    sample->data[length++] = PERF_CONTEXT_USER;
-    sample->data[length++] = sample->ip;
+    chain[length++] = PERF_CONTEXT_USER;
+    chain[length++] = sample->ip;
 
     struct {
         uint64_t outer, return_address;
@@ -121,11 +127,11 @@ static void add_chain(lp_timer_message *sample, const ucontext_t *context)
          at = frame.outer) {
         if (copy_memory((pid_t)sample->tid, &frame, at, sizeof frame) != sizeof frame)
             break;
-        sample->data[length++] = lp_strip_signature(frame.return_address);
+        chain[length++] = lp_strip_signature(frame.return_address);
         if (frame.outer <= at)
             break;
     }
-    sample->data_bytes = length * sizeof(uint64_t);
+    sample->data_bytes = LP_TIMER_REGISTER_BYTES + length * sizeof(uint64_t);
 }
 
 /* A sanitizer replaces memcpy. */
@@ -170,6 +176,8 @@ void lp_timer_sample(lp_thread_timer *timer, const ucontext_t *context)
     draft.message->ip = ip;
     draft.message->periods = periods;
     syscall(SYS_getcpu, &draft.message->cpu, NULL, NULL);
+    if (draft.message->data_bytes > 0)
+        add_registers(draft.message, context);
     if (kind == LP_TIMER_SAMPLE_STACK)
         add_stack(draft.message, context);
     else if (kind == LP_TIMER_SAMPLE_CHAIN)
@@ -201,7 +209,8 @@ static void repeat(const lp_last_sample *last, uint64_t periods)
     draft.message->ip = last->ip;
     draft.message->cpu = last->cpu;
     draft.message->periods = periods;
-    copy_words(draft.message->data, last->data, last->data_bytes);
+    draft.message->is_repeated = true;
+    copy_words(draft.message->data, last->data, draft.message->data_bytes);
     lp_queue_send(draft);
 }
 

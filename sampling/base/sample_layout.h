@@ -43,6 +43,7 @@ typedef struct {
     const uint64_t *registers; /* of user mode, in the order of the event's mask */
     const uint8_t *stack;
     uint64_t stack_bytes;
+    gboolean is_repeated; /* an earlier sample that stands for further time */
 } lp_raw_sample;
 
 /* For any event's layout. FALSE if the record is too short for it. */

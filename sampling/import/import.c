@@ -1,5 +1,6 @@
 #include "sampling/import/import.h"
 
+#include "sampling/base/clock.h"
 #include "sampling/import/deferred.h"
 #include "sampling/import/perf_header.h"
 #include "sampling/record/decoder.h"
@@ -22,6 +23,7 @@ typedef struct {
     lp_modules *modules;
     lp_decoder *decoder;   /* from the first record that needs one */
     lp_deferred *deferred; /* likewise */
+    lp_loop_watch *loops;  /* the decoder's; or NULL */
     GArray *queue;
     size_t queued_bytes;
     uint64_t first_ns, last_ns, round_ns; /* of the samples; `last_ns` at the last round */
@@ -74,6 +76,36 @@ static void describe_run(const importer *im)
                                    .imported_from = im->options->name});
 }
 
+static gboolean is_time(const struct perf_event_attr *attr)
+{
+    /* On a hybrid CPU, the upper half names the kind of core. */
+    if (attr->type == PERF_TYPE_HARDWARE)
+        return (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES;
+
+    gboolean is_clock =
+        attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK;
+    return attr->type == PERF_TYPE_SOFTWARE && is_clock;
+}
+
+/* The file has registers after 'perf record --user-regs' or '--call-graph dwarf'. */
+static void watch_loops(importer *im)
+{
+    for (unsigned i = 0; i < im->header->events->len && !im->loops; i++) {
+        const lp_perf_event *event = im->header->events->pdata[i];
+        gboolean has_registers = (event->attr.sample_type & PERF_SAMPLE_REGS_USER) != 0;
+
+        if (event->event == 0 && is_time(&event->attr) && has_registers)
+            im->loops = lp_decoder_watch_loops(im->decoder, 0);
+    }
+}
+
+static void release_samples(const importer *im)
+{
+    enum { PATIENCE_S = 10 };
+    if (im->loops)
+        lp_loop_watch_release(im->loops, PATIENCE_S * LP_SECOND);
+}
+
 /* In pipe form the header comes as records, so it is whole only when the samples begin. */
 static void decode_until(importer *im, uint64_t until_ns)
 {
@@ -82,6 +114,7 @@ static void decode_until(importer *im, uint64_t until_ns)
         lp_modules_from_elsewhere(im->modules, im->options->symfs, im->header->build_ids);
         im->decoder = lp_decoder_new(im->writer, im->modules, 0);
         im->deferred = lp_deferred_new(im->decoder);
+        watch_loops(im);
         for (unsigned i = 0; i < im->header->events->len; i++)
             if (((const lp_perf_event *)im->header->events->pdata[i])->attr.sample_type &
                 LP_DATA_FIELDS)
@@ -237,6 +270,7 @@ gboolean lp_import(const lp_import_options *options, GError **error)
         return FALSE;
     decode_until(&im, UINT64_MAX);
     lp_deferred_finish(im.deferred);
+    release_samples(&im);
     gboolean finished = finish(&im, problem, error);
     lp_decoder_free(im.decoder);
     return finished;

@@ -473,6 +473,11 @@ int lp_module_fd(const lp_module *module)
     return module->file.fd;
 }
 
+gboolean lp_module_was_overwritten(const lp_module *module)
+{
+    return lp_keepsake_was_overwritten(&module->file);
+}
+
 gboolean lp_module_is_libc(const lp_module *module)
 {
     return strstr(module->path, "/libc.so") || strstr(module->path, "/libc-") ||

@@ -76,6 +76,9 @@ gboolean lp_module_is_scratch(const lp_module *module);
 /* Of its file, or -1. It stays the module's. */
 int lp_module_fd(const lp_module *module);
 
+/* Whether that file has changed since it was opened. Any thread may ask. */
+gboolean lp_module_was_overwritten(const lp_module *module);
+
 gboolean lp_module_is_libc(const lp_module *module);
 
 /* One of lastprof's private libraries, which stand between the program and the C library. */

@@ -298,10 +298,10 @@ uint64_t lp_stacks_of_sample(lp_stacks *stacks, const lp_thread *thread,
                              const struct perf_event_attr *attr, const lp_raw_sample *sample,
                              gboolean in_user)
 {
+    gboolean has_callers = attr->sample_type & PERF_SAMPLE_CALLCHAIN && attr->sample_max_stack != 1;
     if (!(attr->sample_type & PERF_SAMPLE_STACK_USER))
-        return attr->sample_type & PERF_SAMPLE_CALLCHAIN
-                   ? take_chain(stacks, thread, sample, !in_user)
-                   : 0;
+        return has_callers ? take_chain(stacks, thread, sample, !in_user) : 0;
+
     lp_frame_state state = {
         .is_exact = TRUE, .stack = sample->stack, .stack_bytes = sample->stack_bytes};
     if (!load_registers(&state, thread, attr, sample))

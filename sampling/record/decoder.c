@@ -50,6 +50,8 @@ struct lp_decoder {
     lp_jit *jit;                 /* NULL for a run that is over */
     lp_probes *probes;           /* or NULL */
     lp_kernel *kernel;           /* from its first sample */
+    lp_loop_watch *loops;        /* or NULL */
+    unsigned watched_event;
     uint64_t samples;
     gboolean paused, knows_kernel, follows_data;
 };
@@ -71,6 +73,7 @@ lp_decoder *lp_decoder_new(lp_writer *writer, lp_modules *modules, uint64_t star
 
 void lp_decoder_free(lp_decoder *decoder)
 {
+    g_clear_pointer(&decoder->loops, lp_loop_watch_free);
     g_clear_pointer(&decoder->off_cpu, lp_off_cpu_free);
     lp_tasks_free(decoder->tasks);
     lp_stacks_free(decoder->stacks);
@@ -122,8 +125,23 @@ void lp_decoder_follow_data(lp_decoder *decoder)
     decoder->follows_data = TRUE;
 }
 
+lp_loop_watch *lp_decoder_watch_loops(lp_decoder *decoder, unsigned event)
+{
+    decoder->watched_event = event;
+    decoder->loops = lp_loop_watch_new(decoder->writer, lp_modules_are_local(decoder->modules));
+    return decoder->loops;
+}
+
+void lp_decoder_note_gap(lp_decoder *decoder)
+{
+    if (decoder->loops)
+        lp_loop_watch_note_gap(decoder->loops);
+}
+
 void lp_decoder_pause(lp_decoder *decoder, gboolean paused, uint64_t now_ns)
 {
+    if (paused)
+        lp_decoder_note_gap(decoder);
     if (decoder->paused && !paused)
         decoder->start_ns = MAX(decoder->start_ns, now_ns);
     decoder->paused = paused;
@@ -201,7 +219,17 @@ void lp_decoder_take_sample(lp_decoder *decoder, const lp_raw_sample *body, gboo
         lp_probes_name_block(decoder->probes, body, &sample);
     if (decoder->follows_data)
         lp_data_describe(decoder->writer, decoder->modules, thread, body, &sample);
-    lp_writer_sample(decoder->writer, &sample);
+
+    if (!decoder->loops || sample.event != decoder->watched_event) {
+        lp_writer_sample(decoder->writer, &sample);
+        return;
+    }
+
+    lp_registers registers;
+    gboolean has_registers =
+        in_user && !body->is_repeated && lp_registers_of_sample(origin->attr, body, ip, &registers);
+    lp_loop_watch_add(decoder->loops, &sample, body->time_ns, module,
+                      has_registers ? &registers : NULL);
 }
 
 static void take_sample(lp_decoder *decoder, const struct perf_event_header *record,
@@ -323,12 +351,15 @@ void lp_decoder_take(lp_decoder *decoder, const struct perf_event_header *record
     case PERF_RECORD_THROTTLE:
     case PERF_RECORD_UNTHROTTLE:
         take_throttle(decoder, body, record->type == PERF_RECORD_THROTTLE, origin);
+        lp_decoder_note_gap(decoder);
         break;
     case PERF_RECORD_LOST:
         decoder->lost += ((const lost_body *)body)->count;
+        lp_decoder_note_gap(decoder);
         break;
     case PERF_RECORD_LOST_SAMPLES: /* dropped by the PMU; the count comes first */
         decoder->lost += *(const uint64_t *)body;
+        lp_decoder_note_gap(decoder);
         break;
     default:
         take_task(decoder, record);

@@ -1,6 +1,7 @@
 /* Turns the kernel's perf records, given in the order of their times, into a recording's. */
 #pragma once
 
+#include "sampling/loops/loop_watch.h"
 #include "sampling/probes/probes.h"
 #include "sampling/process/kallsyms.h"
 #include "sampling/record/off_cpu.h"
@@ -39,6 +40,13 @@ void lp_decoder_use_kernel(lp_decoder *decoder, lp_kernel *kernel);
 
 /* Follows all mappings from now on, and gives samples the data that they touched. */
 void lp_decoder_follow_data(lp_decoder *decoder);
+
+/* Sends the samples of one event through a watch from now on, and owns that. A chunk lacks
+ * those that the caller has not had it release. */
+lp_loop_watch *lp_decoder_watch_loops(lp_decoder *decoder, unsigned event);
+
+/* Says that samples may be missing before the next ones, though no record tells of it. */
+void lp_decoder_note_gap(lp_decoder *decoder);
 
 /* Drops the samples from this moment on, or stops that. All before it must have been taken. */
 void lp_decoder_pause(lp_decoder *decoder, gboolean paused, uint64_t now_ns);

@@ -3,6 +3,7 @@
 #include "counters/pmu/perf.h"
 #include "sampling/base/clock.h"
 #include "sampling/base/rings.h"
+#include "sampling/loops/registers.h"
 #include "sampling/process/data_addresses.h"
 #include "sampling/record/unseen.h"
 #include "sampling/target/widening.h"
@@ -13,6 +14,12 @@
 
 /* A sample takes the room of the whole copy of the stack, however little of that is in use. */
 enum { WITH_COPIES_BYTES = 8 << 20, ALL_WITH_COPIES_BYTES = 256 << 20, LEAST_SAMPLES = 4 };
+
+/* Registers make a sample four to seven times as large. A ring grows until it holds the first of
+ * these times, and one that cannot hold the second gets none. */
+#define AMPLE_RING_NS (500 * LP_MS)
+#define LEAST_RING_NS (100 * LP_MS)
+enum { WITH_REGISTERS_BYTES = 2 << 20, ALL_WITH_REGISTERS_BYTES = 64 << 20 };
 
 typedef struct {
     int cpu;
@@ -39,6 +46,9 @@ typedef struct {
     GArray *all;         /* of descriptor */
     GHashTable *indexes; /* a sampled event's ID -> its index in `all`, from 1 */
     gboolean has_build_id, has_lost;
+    int time_event; /* whose samples get the registers; or -1 */
+    lp_register_wish register_wish;
+    gboolean has_wish_granted;
     gboolean is_running;     /* the program is past its exec */
     gboolean may_miss_tasks; /* some CPUs were not watched from the start */
     lp_rings *rings;
@@ -160,6 +170,34 @@ static uint64_t period_of(const perf_sampler *sampler, unsigned event, unsigned 
     return period;
 }
 
+static gboolean is_precise_anywhere(const lp_event *event)
+{
+    for (unsigned i = 0; i < event->encodings->len; i++)
+        if (g_array_index(event->encodings, lp_encoding, i).precise)
+            return TRUE;
+    return FALSE;
+}
+
+/* All of an event's samples must have the same fields, so only its first descriptor can fall back.
+ */
+static gboolean add_with_registers(perf_sampler *sampler, struct perf_event_attr plain, pid_t tid,
+                                   const cpu_ring *cpu, descriptor added)
+{
+    struct perf_event_attr *attr = &sampler->attrs[added.event];
+    gboolean is_precise = is_precise_anywhere(sampler->setup->plan->events->pdata[added.event]);
+
+    for (;; sampler->register_wish++) {
+        unsigned before = sampler->all->len;
+        *attr = plain;
+        lp_ask_for_registers(attr, sampler->register_wish, is_precise);
+
+        gboolean is_added = add(sampler, attr, tid, cpu, added);
+        sampler->has_wish_granted |= sampler->all->len > before;
+        if (is_added || sampler->has_wish_granted || sampler->register_wish == LP_NO_REGISTERS)
+            return is_added;
+    }
+}
+
 static gboolean open_event(perf_sampler *sampler, pid_t tid, const cpu_ring *cpu, descriptor added,
                            GError **error)
 {
@@ -179,8 +217,13 @@ static gboolean open_event(perf_sampler *sampler, pid_t tid, const cpu_ring *cpu
     }
     attr.sample_type |= plan->data_addresses ? lp_data_fields(&attr) : 0;
     lp_ask_for_stacks(&attr, sampler->setup->unwinding, sampler->stack_bytes);
-    sampler->attrs[added.event] = attr;
+
     g_autofree char *what = g_strconcat("sample ", event->spec->text, NULL);
+    if (added.event == sampler->time_event)
+        return add_with_registers(sampler, attr, tid, cpu, added) ||
+               refuse(&attr, what, cpu, error);
+
+    sampler->attrs[added.event] = attr;
     return add(sampler, &attr, tid, cpu, added) || refuse(&attr, what, cpu, error);
 }
 
@@ -477,6 +520,38 @@ static const lp_sampler_methods methods = {.drain = drain,
                                            .add_fds = add_fds,
                                            .close = close_sampler};
 
+/* What one CPU's samples of the time event take in so long, with their registers. */
+static size_t bytes_with_registers(const perf_sampler *sampler, uint64_t time_ns)
+{
+    enum { CYCLES_PER_NS = 3 };
+    if (sampler->time_event < 0)
+        return 0;
+
+    const lp_event *event = sampler->setup->plan->events->pdata[sampler->time_event];
+    uint64_t count = g_str_equal(event->unit, "ns") ? time_ns : time_ns * CYCLES_PER_NS;
+    return count / MAX(event->period, 1) * lp_sample_with_registers_bytes();
+}
+
+static size_t wanted_ring_bytes(const perf_sampler *sampler)
+{
+    unsigned cpus = sampler->cpus->len;
+    if (sampler->setup->unwinding == LP_UNWIND_DWARF)
+        return MIN(WITH_COPIES_BYTES, ALL_WITH_COPIES_BYTES / cpus);
+
+    size_t bytes = LP_RING_BYTES_PER_CPU;
+    size_t most_bytes = MIN(WITH_REGISTERS_BYTES, ALL_WITH_REGISTERS_BYTES / cpus);
+    while (bytes < bytes_with_registers(sampler, AMPLE_RING_NS) && 2 * bytes <= most_bytes)
+        bytes *= 2;
+    return bytes;
+}
+
+/* Beside a copy of the stack they make no difference. */
+static gboolean has_room_for_registers(const perf_sampler *sampler)
+{
+    return sampler->setup->unwinding == LP_UNWIND_DWARF ||
+           lp_rings_size(sampler->rings) >= bytes_with_registers(sampler, LEAST_RING_NS);
+}
+
 lp_sampler *lp_perf_sampler_open(const lp_setup *setup, pid_t pid, unsigned gears, GError **error)
 {
     perf_sampler *sampler = g_new(perf_sampler, 1);
@@ -490,6 +565,7 @@ lp_sampler *lp_perf_sampler_open(const lp_setup *setup, pid_t pid, unsigned gear
         .indexes = g_hash_table_new(NULL, NULL),
         .has_build_id = TRUE,
         .has_lost = TRUE,
+        .time_event = lp_plan_time_event(setup->plan),
         .is_running = setup->running != NULL,
         .widening = lp_widening_new(setup->topology, setup->plan->machine, setup->running, pid),
         .gone = g_array_new(FALSE, FALSE, sizeof(lp_task_id)),
@@ -498,13 +574,13 @@ lp_sampler *lp_perf_sampler_open(const lp_setup *setup, pid_t pid, unsigned gear
     sampler->may_miss_tasks = !hwloc_bitmap_iszero(lp_widening_spare(sampler->widening));
     plan_next_look(sampler);
 
-    sampler->ring_bytes =
-        MIN(setup->unwinding == LP_UNWIND_DWARF
-                ? MIN(WITH_COPIES_BYTES, ALL_WITH_COPIES_BYTES / sampler->cpus->len)
-                : LP_RING_BYTES_PER_CPU,
-            lp_ring_budget(sampler->cpus->len, lp_ranks_on_node(setup->rank)));
+    sampler->ring_bytes = MIN(wanted_ring_bytes(sampler),
+                              lp_ring_budget(sampler->cpus->len, lp_ranks_on_node(setup->rank)));
 
     gboolean opened = map_rings(sampler, error);
+    if (opened && !has_room_for_registers(sampler))
+        sampler->register_wish = LP_NO_REGISTERS;
+
     if (opened && setup->running)
         opened = lp_running_attach(setup->running, open_tasks, close_tasks, sampler,
                                    &sampler->base.is_whole, error);

@@ -1,6 +1,7 @@
 #include "sampling/record/recorder.h"
 
 #include "sampling/base/clock.h"
+#include "sampling/record/clock_watch.h"
 #include "sampling/record/governor.h"
 #include "sampling/record/perf_sampler.h"
 #include "sampling/record/readings.h"
@@ -17,6 +18,10 @@
 #define HURRIED_FLUSH_NS (100 * LP_MS)
 #define HURRY_NS (2 * LP_SECOND)
 
+/* How long samples may wait for their functions to be decoded: at a flush, and at the end. */
+#define LOOPS_PATIENCE_NS (2 * LP_MS)
+#define LAST_LOOPS_PATIENCE_NS (200 * LP_MS)
+
 struct lp_recorder {
     lp_recorder_options options;
     lp_writer *writer;
@@ -27,11 +32,13 @@ struct lp_recorder {
     lp_usage_watch *usage_watch;
     lp_channel *channel; /* NULL if it cannot be had, and then `regions` too */
     lp_regions *regions;
-    lp_off_cpu *off_cpu; /* the decoder's; or NULL */
+    lp_off_cpu *off_cpu;  /* the decoder's; or NULL */
+    lp_loop_watch *loops; /* likewise */
     lp_governor governor;
+    lp_clock_watch clock_watch;
     uint64_t start_ns, measure_from_ns, measure_to_ns, sums_due_ns, period_due_ns;
     unsigned whole_runs;
-    gboolean delayed, paused, is_over, warned;
+    gboolean delayed, paused, is_over, warned, awaits_gauges;
 };
 
 /* Those besides the plan's events, whose IDs follow in this order. */
@@ -64,6 +71,16 @@ static void add_sources(lp_recorder *recorder)
                                                     .stack_bytes = setup->stack_bytes,
                                                     .start_ns = recorder->start_ns,
                                                     .delay_ns = setup->delay_ns});
+}
+
+static gboolean counts_cycles(const lp_plan *plan)
+{
+    for (unsigned i = 0; i < plan->events->len; i++) {
+        const lp_event *event = plan->events->pdata[i];
+        if (lp_event_is_counted(event) && g_strcmp0(event->unit, "cycles") == 0)
+            return TRUE;
+    }
+    return FALSE;
 }
 
 static gboolean samples_a_clock(const lp_plan *plan)
@@ -140,6 +157,9 @@ lp_recorder *lp_recorder_open(const lp_recorder_options *options, pid_t pid, GEr
     recorder->readings = lp_readings_new(recorder->sampler, recorder->decoder, recorder->delayed);
     if (setup->plan->data_addresses || options->probes)
         lp_decoder_follow_data(recorder->decoder);
+    if (lp_plan_time_event(setup->plan) >= 0)
+        recorder->loops =
+            lp_decoder_watch_loops(recorder->decoder, lp_plan_time_event(setup->plan));
     lp_describe(recorder->writer, setup, recorder->start_ns);
     add_sources(recorder);
     if (setup->running)
@@ -198,6 +218,8 @@ static uint64_t drain(lp_recorder *recorder)
         lp_probes_settle(probes, now_ns, recorder->delayed || paused);
     if (asked)
         lp_channel_answer(recorder->channel, now_ns);
+    if (recorder->loops)
+        recorder->awaits_gauges = lp_loop_watch_poll(recorder->loops);
     return now_ns;
 }
 
@@ -229,8 +251,15 @@ static void put_totals(lp_recorder *recorder, uint64_t now_ns, gboolean with_sum
     recorder->sums_due_ns = now_ns + (now_ns - recorder->start_ns) / 32;
 }
 
+static void release_samples(lp_recorder *recorder, uint64_t patience_ns)
+{
+    if (recorder->loops)
+        lp_loop_watch_release(recorder->loops, patience_ns);
+}
+
 static void flush(lp_recorder *recorder, uint64_t now_ns, gboolean last)
 {
+    release_samples(recorder, last ? 0 : LOOPS_PATIENCE_NS);
     lp_modules_collect(recorder->modules, last);
     lp_flush_or_warn(recorder->writer, now_ns, last, recorder->options.warn, &recorder->warned);
 }
@@ -245,6 +274,8 @@ static int pause_ms(const lp_recorder *recorder, uint64_t now_ns, uint64_t flush
         pause_ns = SHORTEST_PAUSE_NS;
     if (recorder->sampler->longest_pause_ns)
         pause_ns = MIN(pause_ns, recorder->sampler->longest_pause_ns);
+    if (recorder->awaits_gauges)
+        pause_ns = MIN(pause_ns, 2 * SHORTEST_PAUSE_NS);
     if (recorder->off_cpu)
         pause_ns = MIN(pause_ns, LP_OFF_CPU_LOOK_NS);
     if (recorder->options.probes)
@@ -266,6 +297,7 @@ static void rotate(lp_recorder *recorder, const lp_program *program, uint64_t no
     int fd = options->open_period(options->data);
     if (fd < 0)
         return;
+    release_samples(recorder, LOOPS_PATIENCE_NS);
     put_totals(recorder, now_ns, TRUE);
     lp_governor_tell(&recorder->governor, recorder->writer);
     struct rusage usage = lp_program_usage(program);
@@ -287,6 +319,7 @@ static void finish(lp_recorder *recorder, const lp_program_state *state, gboolea
     recorder->whole_runs += is_whole;
     if (recorder->sampler->methods->end)
         recorder->sampler->methods->end(recorder->sampler, &state->usage, recorder->decoder);
+    release_samples(recorder, is_whole ? LAST_LOOPS_PATIENCE_NS : 0);
     put_totals(recorder, end_ns, TRUE);
     lp_governor_tell(&recorder->governor, recorder->writer);
     if (recorder->is_over && !recorder->options.setup.running)
@@ -330,6 +363,7 @@ int lp_recorder_follow(lp_recorder *recorder, lp_program *program)
     g_autoptr(GArray) fds = g_array_new(FALSE, TRUE, sizeof(struct pollfd));
     g_array_set_size(fds, LP_RELAY_FDS);
     uint64_t flush_at_ns = recorder->start_ns + recorder->options.flush_ns, hurry_until_ns = 0;
+    gboolean lacks_cycles = !counts_cycles(recorder->options.setup.plan);
     lp_program_end_at(program, MIN(recorder->measure_to_ns, G_MAXINT64));
     for (;;) {
         add_new_fds(recorder->sampler, fds);
@@ -339,6 +373,9 @@ int lp_recorder_follow(lp_recorder *recorder, lp_program *program)
         gboolean in_gap = recorder->delayed || recorder->paused || recorder->is_over;
         lp_usage_watch_update(recorder->usage_watch, &state, in_gap,
                               now_ns >= recorder->period_due_ns);
+        if (lacks_cycles)
+            lp_clock_watch_update(&recorder->clock_watch, recorder->writer,
+                                  now_ns - recorder->start_ns);
         if (state.ended) {
             lp_usage_watch_set_peak(recorder->usage_watch, &state.usage);
             finish(recorder, &state,

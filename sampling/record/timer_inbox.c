@@ -8,7 +8,9 @@
 enum {
     SMALL_CELL_BYTES = 64,
     SMALL_CELLS_PER_CPU = 2048,
-    LEAST_SMALL_CELLS = 16384, /* for threads and processes that come in bursts */
+    LEAST_SMALL_CELLS = 16384,    /* for threads and processes that come in bursts */
+    REGISTER_CELLS_PER_CPU = 512, /* when these run out, a sample takes a small one */
+    LEAST_REGISTER_CELLS = 1024,
     LARGE_CELLS_PER_CPU = 256,
     LEAST_LARGE_CELLS = 1024,
     MOST_POOL_BYTES = 256 << 20,
@@ -50,9 +52,14 @@ static size_t plan_pools(lp_timer_pool *pools, unsigned cpus, size_t sample_data
     small->cell_bytes = SMALL_CELL_BYTES;
     small->cells = MAX(cpus * SMALL_CELLS_PER_CPU, LEAST_SMALL_CELLS);
 
+    gboolean has_stacks = sample_data_bytes > LP_TIMER_REGISTER_BYTES;
+    lp_timer_pool *for_registers = &pools[LP_REGISTER_POOL];
+    for_registers->cell_bytes = sizeof(lp_timer_message) + LP_TIMER_REGISTER_BYTES;
+    for_registers->cells = MAX(cpus * REGISTER_CELLS_PER_CPU, LEAST_REGISTER_CELLS);
+
     large->cell_bytes = sizeof(lp_timer_message) + MAX(sample_data_bytes, LP_TIMER_MAPS_BYTES);
     large->cells = LEAST_LARGE_CELLS;
-    if (sample_data_bytes)
+    if (has_stacks)
         large->cells = CLAMP(cpus * LARGE_CELLS_PER_CPU, LEAST_LARGE_CELLS,
                              MOST_POOL_BYTES / large->cell_bytes);
 
@@ -61,6 +68,7 @@ static size_t plan_pools(lp_timer_pool *pools, unsigned cpus, size_t sample_data
     getrlimit(RLIMIT_FSIZE, &limit);
     while (lp_slot_offset(1, place_pools(pools)) > limit.rlim_cur && large->cells > FEWEST_CELLS) {
         small->cells /= 2;
+        for_registers->cells = MAX(for_registers->cells / 2, 1);
         large->cells /= 2;
     }
     return place_pools(pools);

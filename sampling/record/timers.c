@@ -22,27 +22,36 @@ struct lp_timers {
     gboolean follows_libraries, has_heard;
     struct perf_event_attr attr; /* that the kernel would give such samples for */
     uint64_t sampled_ns, final_cpu_ns;
+    uint64_t lost;       /* at the last drain */
     lp_decoder *decoder; /* during a drain */
+    gboolean has_gaps;   /* likewise: messages have been lost, and it is unknown which */
 };
 
 static void take_sample(lp_timers *timers, const lp_timer_message *message)
 {
-    enum { REGISTER_BYTES = LP_TIMER_REGISTERS * sizeof(uint64_t) };
     lp_raw_sample raw = {.ip = message->ip,
                          .time_ns = message->time_ns,
                          .period = message->periods * timers->period_ns,
                          .pid = message->pid,
-                         .tid = message->tid};
+                         .tid = message->tid,
+                         .is_repeated = message->is_repeated};
 
-    if (message->kind == LP_TIMER_SAMPLE_CHAIN) {
-        raw.chain = message->data;
-        raw.chain_length = message->data_bytes / sizeof(uint64_t);
-    } else if (message->kind == LP_TIMER_SAMPLE_STACK && message->data_bytes >= REGISTER_BYTES) {
+    if (message->data_bytes >= LP_TIMER_REGISTER_BYTES) {
+        const uint64_t *rest = message->data + LP_TIMER_REGISTERS;
+        size_t rest_bytes = message->data_bytes - LP_TIMER_REGISTER_BYTES;
+
         raw.registers = message->data;
-        raw.stack = (const uint8_t *)message->data + REGISTER_BYTES;
-        raw.stack_bytes = message->data_bytes - REGISTER_BYTES;
+        if (message->kind == LP_TIMER_SAMPLE_CHAIN) {
+            raw.chain = rest;
+            raw.chain_length = rest_bytes / sizeof(uint64_t);
+        } else if (message->kind == LP_TIMER_SAMPLE_STACK) {
+            raw.stack = (const uint8_t *)rest;
+            raw.stack_bytes = rest_bytes;
+        }
     }
 
+    if (timers->has_gaps)
+        lp_decoder_note_gap(timers->decoder);
     timers->sampled_ns += raw.period;
     lp_origin origin = {.event = (int)timers->event, .cpu = message->cpu, .attr = &timers->attr};
     lp_decoder_take_sample(timers->decoder, &raw, TRUE, &origin);
@@ -68,8 +77,14 @@ static void take_message(const lp_timer_message *message, void *data)
 static void drain(lp_sampler *sampler, uint64_t until_ns, lp_decoder *decoder)
 {
     lp_timers *timers = (lp_timers *)sampler;
+    uint64_t lost = lp_timer_inbox_queue(timers->inbox)->lost;
+    timers->has_gaps = lost != timers->lost;
+    timers->lost = lost;
+
     timers->decoder = decoder;
     lp_timer_inbox_drain(timers->inbox, until_ns, take_message, timers);
+    if (timers->has_gaps)
+        lp_decoder_note_gap(decoder);
     lp_timer_tasks_settle(timers->tasks, until_ns, decoder);
 }
 
@@ -158,7 +173,7 @@ lp_timers *lp_timers_open(const lp_setup *setup, gboolean with_probes, char ***e
         timers->sampler.longest_pause_ns = PAUSE_WITH_STACKS_NS;
 
     lp_ask_for_stacks(&timers->attr, setup->unwinding, setup->stack_bytes);
-    timers->attr.sample_regs_user = (UINT64_C(1) << LP_TIMER_REGISTERS) - 1;
+    timers->attr.sample_regs_user = LP_TIMER_REGISTER_MASK;
 
     lp_timer_kind kind = sample_kind(setup->unwinding);
     size_t data_bytes = lp_timer_sample_data_bytes(kind, timers->attr.sample_stack_user);

@@ -16,6 +16,12 @@ const lp_instruction *lp_routine_at(const lp_routine *routine, uint64_t address)
                    compare_to_instruction);
 }
 
+unsigned lp_routine_index_from_entry(const lp_routine *routine, unsigned index)
+{
+    const lp_instruction *entry = lp_routine_at(routine, routine->entry);
+    return entry ? index - (unsigned)(entry - routine->instructions) : index;
+}
+
 void lp_routine_clear(lp_routine *routine)
 {
     g_clear_pointer(&routine->instructions, g_free);

@@ -63,6 +63,10 @@ void lp_routine_clear(lp_routine *routine);
 /* The instruction that starts at an address, or NULL. */
 const lp_instruction *lp_routine_at(const lp_routine *routine, uint64_t address);
 
+/* An index of `instructions` as counted from the entry, modulo 2^32. Unlike the index itself, that
+ * is the same whether or not a symbol table joins the .cold part to the function. */
+unsigned lp_routine_index_from_entry(const lp_routine *routine, unsigned index);
+
 /* Decodes one of the routine's instructions, anew each time. */
 lp_operation lp_routine_operation(const lp_routine *routine, const lp_instruction *instruction);
 

@@ -1,7 +1,6 @@
 #include "symbols/code/routines.h"
 
 #include "symbols/code/blocks.h"
-#include "symbols/decode/words.h"
 
 typedef enum {
     EXPECTED,
@@ -15,7 +14,8 @@ typedef struct {
 } function;
 
 struct lp_routines {
-    Elf *elf;
+    lp_code_source source;
+    Elf *elf; /* these two are NULL for another source */
     lp_symtab *symtab;
     const lp_decoder *decoder;
     GHashTable *functions; /* by their entry */
@@ -32,16 +32,51 @@ static void free_function(void *data)
     g_free(f);
 }
 
-lp_routines *lp_routines_new(Elf *elf, lp_symtab *symtab)
+lp_routines *lp_routines_from(const lp_code_source *source)
 {
     lp_routines *routines = g_new(lp_routines, 1);
-    *routines = (lp_routines){.elf = elf,
-                              .symtab = symtab,
+    *routines = (lp_routines){.source = *source,
                               .functions = g_hash_table_new_full(NULL, NULL, NULL, free_function),
                               .expected = g_ptr_array_new(),
                               .returning = g_hash_table_new(NULL, NULL),
-                              .strings = g_string_chunk_new(65536)};
-    routines->decoder = lp_decoder_for(lp_elf_machine(elf), &routines->error);
+                              .strings = g_string_chunk_new(4096)};
+    routines->decoder = lp_decoder_for(source->machine, &routines->error);
+    return routines;
+}
+
+static lp_extent extent_by_symbols(void *routines, uint64_t address)
+{
+    return lp_symtab_extent(((lp_routines *)routines)->symtab, address);
+}
+
+static lp_cursor bytes_in_file(void *routines, lp_span span)
+{
+    lp_cursor code = lp_elf_code_at(((lp_routines *)routines)->elf, span.start);
+    code.left = MIN(code.left, span.end - span.start);
+    return code;
+}
+
+static gboolean may_return_by_name(void *data, uint64_t callee)
+{
+    lp_routines *routines = data;
+    void *known;
+
+    if (g_hash_table_lookup_extended(routines->returning, GSIZE_TO_POINTER(callee), NULL, &known))
+        return GPOINTER_TO_INT(known);
+
+    gboolean returns = lp_symbol_may_return(lp_symtab_raw_name(routines->symtab, callee));
+    g_hash_table_insert(routines->returning, GSIZE_TO_POINTER(callee), GINT_TO_POINTER(returns));
+    return returns;
+}
+
+lp_routines *lp_routines_new(Elf *elf, lp_symtab *symtab)
+{
+    lp_routines *routines = lp_routines_from(&(lp_code_source){
+        lp_elf_machine(elf), extent_by_symbols, bytes_in_file, may_return_by_name, NULL});
+
+    routines->source.data = routines;
+    routines->elf = elf;
+    routines->symtab = symtab;
     return routines;
 }
 
@@ -57,19 +92,16 @@ void lp_routines_free(lp_routines *routines)
     g_free(routines);
 }
 
-static lp_code_range range_of(Elf *elf, lp_span span)
+static lp_code_range range_of(const lp_code_source *source, lp_span span)
 {
     if (!span.end)
         return (lp_code_range){0};
-
-    lp_cursor code = lp_elf_code_at(elf, span.start);
-    code.left = MIN(code.left, span.end - span.start);
-    return (lp_code_range){span.start, code};
+    return (lp_code_range){span.start, source->bytes_of(source->data, span)};
 }
 
 static function *function_at(lp_routines *routines, uint64_t address)
 {
-    lp_extent extent = lp_symtab_extent(routines->symtab, address);
+    lp_extent extent = routines->source.extent_at(routines->source.data, address);
     if (!extent.hot.end)
         return NULL;
 
@@ -77,7 +109,7 @@ static function *function_at(lp_routines *routines, uint64_t address)
     if (f)
         return f;
 
-    lp_code_range hot = range_of(routines->elf, extent.hot);
+    lp_code_range hot = range_of(&routines->source, extent.hot);
     if (!hot.bytes.left)
         return NULL;
 
@@ -89,7 +121,7 @@ static function *function_at(lp_routines *routines, uint64_t address)
     gboolean is_cold_first = extent.cold.start < extent.hot.start;
     f->routine.parts[is_cold_first] = hot;
     if (extent.cold.start != extent.hot.start)
-        f->routine.parts[!is_cold_first] = range_of(routines->elf, extent.cold);
+        f->routine.parts[!is_cold_first] = range_of(&routines->source, extent.cold);
 
     g_hash_table_insert(routines->functions, GSIZE_TO_POINTER(hot.start), f);
     g_ptr_array_add(routines->expected, f);
@@ -151,36 +183,13 @@ void lp_routines_decode_expected(lp_routines *routines)
     g_ptr_array_set_size(routines->expected, 0);
 }
 
-/* Whether it is none of the functions of the C, C++ and Fortran runtimes that never return. */
-static gboolean may_return(lp_routines *routines, uint64_t callee)
-{
-    static const char never_returning[] =
-        "abort exit _exit _Exit quick_exit pthread_exit err errx longjmp siglongjmp "
-        "__longjmp_chk __assert_fail __stack_chk_fail* __chk_fail __fortify_fail "
-        "__cxa_throw* __cxa_rethrow __cxa_bad_* _Unwind_Resume "
-        "_ZSt9terminatev __clang_call_terminate _gfortran_runtime_error* "
-        "_gfortran_os_error* _gfortran_stop_* _gfortran_error_stop_*";
-    void *known;
-
-    if (g_hash_table_lookup_extended(routines->returning, GSIZE_TO_POINTER(callee), NULL, &known))
-        return GPOINTER_TO_INT(known);
-
-    const char *symbol = lp_symtab_raw_name(routines->symtab, callee);
-    gboolean is_std_throw = g_str_has_prefix(symbol, "_ZSt") && strstr(symbol, "__throw_");
-    gboolean returns =
-        !is_std_throw && !lp_starts_with_one_of(symbol, strcspn(symbol, "@"), never_returning);
-
-    g_hash_table_insert(routines->returning, GSIZE_TO_POINTER(callee), GINT_TO_POINTER(returns));
-    return returns;
-}
-
 static void split(lp_routines *routines, lp_routine *routine)
 {
     for (unsigned i = 0; i < routine->count; i++) {
         lp_instruction *instruction = &routine->instructions[i];
 
         if (instruction->is_call && instruction->target &&
-            !may_return(routines, instruction->target))
+            !routines->source.may_return(routines->source.data, instruction->target))
             instruction->flow = LP_FLOW_END;
     }
     lp_blocks_split(routine);

@@ -1,13 +1,16 @@
 /* The functions of one binary that have been disassembled, or soon will be. */
 #pragma once
 
+#include "symbols/code/code_source.h"
 #include "symbols/code/routine.h"
-#include "symbols/elf/symtab.h"
 
 typedef struct lp_routines lp_routines;
 
 /* Both must outlive the result. */
 lp_routines *lp_routines_new(Elf *elf, lp_symtab *symtab);
+
+/* The same without a whole file in memory. These routines get no text. */
+lp_routines *lp_routines_from(const lp_code_source *source);
 void lp_routines_free(lp_routines *routines);
 
 /* As the functions of these names in symbols/binary.h. */

@@ -202,14 +202,16 @@ lp_symtab *lp_symtab_read(Elf *elf, const lp_fold_evidence *evidence)
                           .frames = lp_frames_read(elf),
                           .strings = g_string_chunk_new(4096),
                           .evidence = *evidence};
-    lp_elf_each_symbol(named, lp_elf_section_of_type(named, SHT_SYMTAB), add_if_code,
-                       symtab->symbols);
-    if (symtab->symbols->len == 0)
+    if (named)
+        lp_elf_each_symbol(named, lp_elf_section_of_type(named, SHT_SYMTAB), add_if_code,
+                           symtab->symbols);
+    if (named && symtab->symbols->len == 0)
         lp_elf_each_symbol(elf, lp_elf_section_of_type(elf, SHT_DYNSYM), add_if_code,
                            symtab->symbols);
     g_array_sort(symtab->symbols, by_precedence);
     cover_symbols(symtab);
-    list_jumps(symtab, elf);
+    if (evidence->is_remnant)
+        list_jumps(symtab, elf);
     cover_vdso_bodies(symtab, elf);
     cover_stubs(symtab, elf);
     return symtab;
@@ -351,4 +353,14 @@ lp_extent lp_symtab_extent(lp_symtab *symtab, uint64_t address)
     if (!other)
         return (lp_extent){.hot = *span};
     return s->is_cold ? (lp_extent){*other, *span} : (lp_extent){*span, *other};
+}
+
+lp_spans *lp_symtab_code(lp_symtab *symtab)
+{
+    return symtab->code;
+}
+
+lp_spans *lp_symtab_frames(lp_symtab *symtab)
+{
+    return symtab->frames;
 }

@@ -8,7 +8,8 @@ typedef struct lp_symtab lp_symtab;
 
 /* Names come from `evidence->named`, which is `elf` itself or its debug file: from .symtab if it
  * has one, else from .dynsym. Both files must outlive the table. The rest of the evidence is asked
- * for only where several symbols may be different functions. */
+ * for only where several symbols may be different functions, and so only by lp_symtab_find().
+ * If `named` is NULL, it knows only the stubs and .eh_frame. */
 lp_symtab *lp_symtab_read(Elf *elf, const lp_fold_evidence *evidence);
 void lp_symtab_free(lp_symtab *symtab);
 
@@ -31,3 +32,7 @@ typedef struct {
 
 /* The code of the function at an address, by its symbols or else by .eh_frame. */
 lp_extent lp_symtab_extent(lp_symtab *symtab, uint64_t address);
+
+/* All the ranges that those are made of: of symbols and stubs, and of .eh_frame. */
+lp_spans *lp_symtab_code(lp_symtab *symtab);
+lp_spans *lp_symtab_frames(lp_symtab *symtab);

@@ -6,7 +6,8 @@ from pathlib import Path
 (CHUNK, RUN, EVENT, ENCODING, CPU, TOPOLOGY, THREAD, MODULE, SAMPLES, COUNT, PROGRESS, END, NOTE,
  METRIC, LABEL, SPAN, RANK, PACKED, FRAME, SYMBOL) = range(1, 21)
 COLUMNS = ("event thread cpu time_us module offset weight merged region repeat running_ns task_ns "
-           "copies data data_module data_address level latency stack path").split()
+           "copies data data_module data_address level latency stack path "
+           "loop_extent loop_advance loop_step").split()
 HEADER = b"LASTPROF\1" + bytes(7)
 
 

@@ -1,0 +1,13 @@
+/* Work on a mapped file, in a process of its own. Its memory is given back whole, it can be ended
+ * at any time, and the SIGBUS of a file that shrinks does not reach the recorder. */
+#pragma once
+
+#include <glib.h>
+#include <stdio.h>
+
+/* `path` leads to the file. */
+typedef void lp_child_work(const char *path, FILE *answer, const void *data);
+
+/* What the child has written, which may be nothing or only a part. It ends the child as soon as
+ * another thread sets `stop`. */
+GString *lp_ask_child(int fd, lp_child_work *work, const void *data, const int *stop);
