@@ -23,6 +23,7 @@ static const lp_command commands[] = {
     {"import", lp_import_command, "make a recording from a file of 'perf record'"},
     {"events", lp_events_command, "list events and metric sets, and whether each counts here"},
     {"topology", lp_topology_command, "show the packages, NUMA nodes, caches and cores"},
+    {"ceilings", lp_ceilings_command, "measure the machine's peak GFLOP/s and bandwidths"},
     {"doctor", lp_doctor_command, "find what is in the way, and which counters to trust"},
 };
 

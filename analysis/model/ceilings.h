@@ -9,7 +9,7 @@ typedef struct {
     unsigned threads;
 } lp_roofs;
 
-/* Of one core, or of all that the measurement was allowed. FALSE if the part has none, and then
+/* Of one core, or of all the machine's. FALSE if the part has none, and then
  * every figure is NAN. */
 gboolean lp_part_roofs(const lp_part *part, gboolean of_all_cores, lp_roofs *roofs);
 

@@ -14,4 +14,5 @@ int lp_plot_command(char **argv);
 int lp_merge_command(char **argv);
 int lp_events_command(char **argv);
 int lp_topology_command(char **argv);
+int lp_ceilings_command(char **argv);
 int lp_doctor_command(char **argv);

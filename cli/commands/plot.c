@@ -2,6 +2,7 @@
 
 #include "analysis/query/query.h"
 #include "analysis/sources/sources.h"
+#include "analysis/summary/roofline.h"
 #include "cli/commands/commands.h"
 #include "cli/common/messages.h"
 #include "cli/common/options.h"
@@ -102,5 +103,8 @@ int lp_plot_command(char **argv)
     lp_say_notes(summary->functions->notes);
     if (summary->without_loops)
         lp_say("%s", summary->without_loops);
+    const char *without_roofline = lp_why_no_roofline(summary, FALSE);
+    if (without_roofline)
+        lp_say("%s", without_roofline);
     return lp_write_report(summary, out, &error) ? 0 : lp_fail(error);
 }

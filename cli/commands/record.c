@@ -6,6 +6,7 @@
 #include "cli/common/options.h"
 #include "cli/launch/measure.h"
 #include "cli/launch/record_options.h"
+#include "cli/launch/roofline.h"
 #include "cli/launch/sample.h"
 #include "cli/launch/simulate.h"
 #include "counters/plan/period.h"
@@ -21,6 +22,8 @@ typedef struct {
 static gboolean choose_periods(const lp_launch *launch, void *data, GError **error)
 {
     const lp_record_options *s = ((const settings *)data)->options;
+    if (s->roofline)
+        lp_roofline_foresee(launch);
     if (s->repeats > 1 && !launch->job->launched &&
         !lp_program_allow_reruns(launch->program, "--repeat", error))
         return FALSE;
@@ -58,8 +61,10 @@ static int launch_twice(const lp_session *session, void *data, GError **error)
 
 static void conclude(const lp_session *session, void *data)
 {
-    const lp_record_variant *variant = ((const settings *)data)->variant;
-    variant->then(session->folder, variant->data);
+    const settings *s = data;
+    if (s->options->roofline)
+        lp_roofline_complete(session);
+    s->variant->then(session->folder, s->variant->data);
 }
 
 int lp_record(char **argv, const lp_record_variant *variant)

@@ -44,6 +44,8 @@ static const char *conflict_in(const lp_record_options *s, const lp_launch_optio
          "what is running cannot be run again; leave out --simulate and --repeat"},
         {attaches && s->probes,
          "--heap, --io, --locks and --calls need a program that lastprof starts"},
+        {attaches && s->roofline,
+         "--roofline would disturb what is running; run 'lastprof ceilings' when it has ended"},
         {attaches && !shared->pids && s->off_cpu,
          "--off-cpu follows a program or -p, not every process"},
     };
@@ -115,6 +117,7 @@ size_t lp_parse_record_options(char **argv, const lp_record_variant *variant,
         "-- PROGRAM [ARGUMENTS]", variant->purpose, {shared->entries, own, variant->more_options}};
     size_t first = lp_parse_up_to_program(&syntax, argv, error);
     s->no_source = *variant->no_source;
+    s->roofline = variant->roofline && *variant->roofline;
     s->simulate |= s->simulate_in_place;
     s->probes = (heap || exact ? LP_PROBE_HEAP : 0) | (exact ? LP_PROBE_EXACT : 0) |
                 (io ? LP_PROBE_IO : 0) | (locks ? LP_PROBE_LOCKS : 0) |

@@ -12,13 +12,14 @@ typedef struct {
     void (*then)(const lp_folder *folder, void *data);
     void *data;
     const gboolean *no_source; /* where one of `more_options` puts --no-source */
+    const gboolean *roofline;  /* likewise; or NULL */
 } lp_record_variant;
 
 typedef struct {
     char *dir, *topology;
     char *simulate_into, *simulated_in; /* the scratch folder, in the two launches of --launcher */
     gboolean force, simulate, simulate_in_place, data_addresses, off_cpu, no_agents, pprof;
-    gboolean no_source;
+    gboolean no_source, roofline;
     gboolean has_summary; /* one follows the run, and says what is missing */
     unsigned probes;      /* LP_PROBE_ bits */
     lp_unwinding unwinding;

@@ -1,10 +1,12 @@
 #include "plots/figures/catalog.h"
 
+#include "analysis/summary/roofline.h"
 #include "plots/figures/variables/code.h"
 #include "plots/figures/variables/cores.h"
 #include "plots/figures/variables/heap_size.h"
 #include "plots/figures/variables/intervals.h"
 #include "plots/figures/variables/ranks.h"
+#include "plots/figures/variables/roofline.h"
 #include "plots/figures/variables/timelines.h"
 
 const lp_figure lp_figure_catalog[] = {
@@ -13,6 +15,11 @@ const lp_figure lp_figure_catalog[] = {
     {.name = "misses", .reads = "lines", .variables = lp_preamble_misses},
     {.name = "source", .reads = "lines", .variables = lp_preamble_source},
     {.name = "loops", .variables = lp_preamble_loops},
+    {.name = "roofline",
+     .ask = lp_ask_roofline,
+     .applies = lp_has_roofline,
+     .variables = lp_preamble_roofline,
+     .caption = "Roofline"},
     {.name = "cores",
      .query = {.by = "package,numa,l3,core,cpu", .sort = "host,package,numa,l3,core,cpu"},
      .variables = lp_preamble_cores},

@@ -1,5 +1,6 @@
 #include "plots/html/html.h"
 
+#include "analysis/summary/roofline.h"
 #include "plots/base/assets.h"
 #include "plots/export/flame.h"
 #include "plots/html/data.h"
@@ -27,6 +28,10 @@ static json_t *notes_of(const lp_summary *summary)
     json_t *notes = lp_html_notes(lp_summary_notes(summary));
     if (summary->without_loops)
         json_array_append_new(notes, json_string(lp_text(summary->without_loops).text));
+
+    const char *without_roofline = lp_why_no_roofline(summary, FALSE);
+    if (without_roofline)
+        json_array_append_new(notes, json_string(without_roofline));
     return notes;
 }
 

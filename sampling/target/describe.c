@@ -1,6 +1,7 @@
 #include "sampling/target/describe.h"
 
 #include "sampling/base/clock.h"
+#include "sampling/ceilings/kept.h"
 #include "sampling/target/program.h"
 
 #include <sys/utsname.h>
@@ -73,6 +74,15 @@ static void describe_machine(lp_writer *writer, const lp_setup *setup)
     lp_writer_put(writer, LP_TOPOLOGY, &(lp_topology_record){xml});
 }
 
+static void describe_ceilings(lp_writer *writer, const lp_setup *setup)
+{
+    for (int of_all_cores = FALSE; of_all_cores <= TRUE; of_all_cores++) {
+        lp_ceilings kept;
+        if (lp_recall_ceilings(setup->topology, setup->cpus, of_all_cores, &kept))
+            lp_write_ceilings(writer, &kept);
+    }
+}
+
 static void describe_run(lp_writer *writer, const lp_setup *setup, uint64_t start_ns,
                          const char *failure)
 {
@@ -131,6 +141,7 @@ void lp_describe(lp_writer *writer, const lp_setup *setup, uint64_t start_ns)
                                           metric->decimals, 0, NULL});
     }
     describe_machine(writer, setup);
+    describe_ceilings(writer, setup);
 }
 
 void lp_describe_end(lp_writer *writer, const lp_setup *setup, int status,

@@ -20,6 +20,8 @@ def pytest_configure():
     os.environ["UBSAN_OPTIONS"] = "print_stacktrace=1:exitcode=99"
     os.environ["G_DEBUG"] = "fatal-warnings"
     os.environ["LC_ALL"] = "C.UTF-8"
+    # The tests neither see nor replace the ceilings that the user has kept.
+    os.environ["LASTPROF_CEILINGS"] = os.devnull
     # The tests are not ranks of the job that they may have been started in.
     for name in list(os.environ):
         if name.startswith(("SLURM_", "PMI_", "PMIX_", "OMPI_", "PBS_", "LSB_", "FLUX_",
