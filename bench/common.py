@@ -60,20 +60,33 @@ class Tools(NamedTuple):
         return sum(map(self.samples, self.rows("process")))
 
 
-@contextlib.contextmanager
-def benchmark(description: Optional[str]) -> Iterator[Tools]:
-    """Reads the options, and runs the block in a scratch folder."""
+def common_options(description: Optional[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--build", type=Path, default=BENCH.parent / "build",
                         help="the build folder (default: build)")
     parser.add_argument("--event", default="cpu-clock", choices=["cpu-clock", "cycles"],
                         help="what both profilers sample (default: cpu-clock)")
-    options = parser.parse_args()
-    tools = Tools(options.build.resolve(), options.event)
+    return parser
+
+
+@contextlib.contextmanager
+def scratch_folder(kept: Optional[Path] = None) -> Iterator[None]:
+    """Runs the block in that folder, or else in one that is then removed."""
     with tempfile.TemporaryDirectory() as scratch:
-        os.chdir(scratch)
+        if kept:
+            kept.mkdir(parents=True, exist_ok=True)
+        os.chdir(kept or scratch)
         # Keeps perf's cache of binaries out of the user's home, and both tools off the network.
         os.environ.update(HOME=scratch, DEBUGINFOD_URLS="", LC_ALL="C.UTF-8")
+        yield
+
+
+@contextlib.contextmanager
+def benchmark(description: Optional[str]) -> Iterator[Tools]:
+    """Reads the options, and runs the block in a scratch folder."""
+    options = common_options(description).parse_args()
+    tools = Tools(options.build.resolve(), options.event)
+    with scratch_folder():
         yield tools
 
 
