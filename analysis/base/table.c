@@ -136,3 +136,13 @@ char *lp_count_text(double count)
         g_string_insert_c(text, at, ',');
     return g_string_free(text, FALSE);
 }
+
+GBytes *lp_cells_key(const lp_cell *cells, unsigned count)
+{
+    lp_cell *plain = g_new(lp_cell, count);
+
+    /* NANs differ in their bits. */
+    for (unsigned i = 0; i < count; i++)
+        plain[i] = (lp_cell){cells[i].text, isnan(cells[i].number) ? -1 : cells[i].number};
+    return g_bytes_new_take(plain, count * sizeof *plain);
+}

@@ -69,6 +69,9 @@ static inline gboolean lp_cell_is_empty(lp_cell cell)
     return !cell.text && isnan(cell.number);
 }
 
+/* Equal for equal cells, as the key of a hash table. */
+GBytes *lp_cells_key(const lp_cell *cells, unsigned count);
+
 /* Rounded to a whole number: "48,112". "-" if it is NAN. */
 char *lp_count_text(double count);
 

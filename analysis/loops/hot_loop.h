@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     const char *access; /* the worst pattern, or NULL */
     double stride_bytes, trip_count, footprint_bytes;
-    double flops_per_iteration, bytes_per_iteration;
+    double flops_per_iteration, bytes_per_iteration, flops_per_byte;
     double iterations;
     double seconds; /* of CPU time, in all threads */
     double cycles_per_iteration, gflops, gb_per_s;

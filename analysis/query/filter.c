@@ -95,6 +95,13 @@ lp_filter *lp_filter_parse(char *const *conditions, GError **error)
     return g_steal_pointer(&filter);
 }
 
+void lp_filter_drop(lp_filter *filter, lp_needs needs)
+{
+    for (unsigned i = filter->conditions->len; i-- > 0;)
+        if (g_array_index(filter->conditions, condition, i).key->needs & needs)
+            g_array_remove_index(filter->conditions, i);
+}
+
 lp_needs lp_filter_needs(const lp_filter *filter)
 {
     lp_needs needs = 0;

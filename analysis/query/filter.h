@@ -10,6 +10,9 @@ lp_filter *lp_filter_parse(char *const *conditions, GError **error);
 void lp_filter_free(lp_filter *filter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_filter, lp_filter_free)
 
+/* Forgets the conditions whose keys need any of that. */
+void lp_filter_drop(lp_filter *filter, lp_needs needs);
+
 lp_needs lp_filter_needs(const lp_filter *filter);
 
 /* Conditions on functions and lines are about the site as analysis/query/attribution.h has moved

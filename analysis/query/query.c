@@ -225,8 +225,8 @@ static GPtrArray *keys_of(const lp_profile *profile, const lp_query *query, GErr
     return keys;
 }
 
-static lp_group_options options_of(const lp_profile *profile, const lp_query *query,
-                                   const GPtrArray *keys, const lp_filter *filter)
+lp_group_options lp_query_options(const lp_profile *profile, const lp_query *query,
+                                  const GPtrArray *keys, const lp_filter *filter)
 {
     uint64_t own_ns = ((const lp_part *)profile->parts->pdata[0])->run->interval_ns;
     return (lp_group_options){.keys = keys,
@@ -244,7 +244,7 @@ lp_grouping *lp_query_group_by(const lp_question *question, const lp_query *quer
     g_autoptr(lp_filter) filter = lp_filter_parse(query->where, error);
     if (!filter)
         return NULL;
-    lp_group_options options = options_of(question->profile, query, keys, filter);
+    lp_group_options options = lp_query_options(question->profile, query, keys, filter);
     options.calls = calls;
     return check_keys(question, &options, error) ? lp_group_samples(question, &options, error)
                                                  : NULL;
@@ -269,7 +269,7 @@ lp_table *lp_query_run(const lp_question *question, const lp_query *query, GErro
     if (!filter)
         return NULL;
     g_autoptr(GPtrArray) keys = keys_of(profile, query, NULL);
-    lp_group_options options = options_of(profile, query, keys, filter);
+    lp_group_options options = lp_query_options(profile, query, keys, filter);
     if ((query->across && !(options.across_needs = lp_across_needs(query->across, error))) ||
         !check_keys(question, &options, error))
         return NULL;

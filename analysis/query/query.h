@@ -26,6 +26,9 @@ lp_grouping *lp_query_group(const lp_question *question, const lp_query *query, 
 /* By an array of lp_key, in place of the query's. */
 lp_grouping *lp_query_group_by(const lp_question *question, const lp_query *query,
                                const GPtrArray *keys, struct lp_calls *calls, GError **error);
+/* For a caller that runs lp_group_samples itself. */
+lp_group_options lp_query_options(const lp_profile *profile, const lp_query *query,
+                                  const GPtrArray *keys, const lp_filter *filter);
 void lp_query_add_notes(lp_table *table, const lp_question *question, const lp_grouping *grouping);
 
 /* As in lp_query. Rows that tie keep their order. */

@@ -1,6 +1,7 @@
 #include "analysis/sums/sums.h"
 
 #include "analysis/model/time_range.h"
+#include "analysis/sums/readings.h"
 
 typedef struct {
     const lp_question *question;
@@ -82,8 +83,15 @@ static void add_samples(const lp_sample *samples, size_t count, void *data)
             sample->event < a->events->len ? g_array_index(a->events, int, sample->event) : -1;
         if (event < 0 || !is_in_window(a, sample))
             continue;
-        /* Whole weights make rows add up to exactly the same total under every key. */
+
         const lp_profile_event *kind = a->question->profile->events->pdata[event];
+        if (a->mask.loop_extent) {
+            if (sample->loop_extent || sample->loop_advance || sample->loop_step)
+                lp_add_readings(a->sums->sites, site_of(a, sample, kind), event, sample);
+            continue;
+        }
+
+        /* Whole weights make rows add up to exactly the same total under every key. */
         double unscaled =
             kind->traits & LP_SIGNED ? (double)(int64_t)sample->weight : (double)sample->weight;
         double weight = rint(unscaled * scale), merged = (double)(int64_t)sample->merged;

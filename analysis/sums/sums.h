@@ -1,15 +1,10 @@
 /* One part's samples added up by site. This looks up no symbol, so any thread may do it. */
 #pragma once
 
-#include "analysis/base/ratio.h"
 #include "analysis/base/sample_set.h"
 #include "analysis/model/question.h"
 #include "analysis/model/site.h"
-
-typedef struct {
-    lp_sample at; /* the needed columns; event is an lp_site_kind, time_us an lp_slot_start_ns */
-    lp_tally tallies[]; /* by the event's index in the profile */
-} lp_site_sum;
+#include "analysis/sums/site_sum.h"
 
 typedef struct {
     lp_distinct *sites; /* of lp_site_sum */

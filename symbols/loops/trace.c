@@ -327,7 +327,8 @@ static lp_state *entry_state(const lp_trace *trace)
     lp_state *state = g_new0(lp_state, 1);
 
     for (lp_register reg = LP_GENERAL_REGISTER; lp_is_general_register(reg); reg++) {
-        lp_unknown argument = {.is_stack = reg == trace->routine->decoder->stack_pointer};
+        lp_unknown argument = {.argument = reg,
+                               .is_stack = reg == trace->routine->decoder->stack_pointer};
         state->at[lp_location_of(reg)] =
             lp_value_of(trace->values, lp_unknown_new(trace->values, argument));
     }

@@ -22,6 +22,7 @@ typedef struct {
     const lp_loop *loop;          /* the innermost in which it comes about, or NULL */
     const lp_instruction *origin; /* or NULL */
     const lp_value *inputs[LP_MOST_INPUTS];
+    lp_register argument; /* that holds it at the routine's entry, if any */
     gboolean is_stack;    /* a value of the stack pointer */
     gboolean is_unsteady; /* carried, and the ways back to the loop's start disagree on it */
 } lp_unknown;

@@ -1,0 +1,361 @@
+/* Loops that are slow with all their data in the first cache. */
+#include "analysis/loops/footprint.h"
+#include "analysis/loops/math_calls.h"
+#include "analysis/loops/rules.h"
+#include "symbols/loops/dataflow.h"
+
+#define MISPREDICTION_CYCLES 17.0
+
+/* The instructions that a core looks ahead. It overlaps the chains of entries shorter than that. */
+#define WINDOW_INSTRUCTIONS 200.0
+
+static gboolean is_fortran(const lp_loop_case *c)
+{
+    return c->build.language == LP_LANGUAGE_FORTRAN;
+}
+
+static const lp_instruction *hottest_instruction(const lp_loop_case *c)
+{
+    const lp_body *body = &c->anatomy->body;
+    const lp_body_step *hottest = body->steps;
+
+    for (const lp_body_step *step = body->steps; step < body->steps + body->count; step++)
+        if (lp_share_at(c, step) > lp_share_at(c, hottest))
+            hottest = step;
+    return hottest->instruction;
+}
+
+gboolean lp_is_unoptimised(const lp_loop_case *c, lp_ruling *ruling)
+{
+    const lp_loop_work *work = &c->anatomy->work;
+    if (!c->build.is_unoptimised || !(work->instructions > 0))
+        return FALSE;
+
+    /* Each access to the frame goes, and about one more instruction for an address with it. */
+    double needless = fmin(2 * work->frame_accesses / work->instructions, 0.75);
+    ruling->culprit = hottest_instruction(c);
+    ruling->speedup = 1 / (1 - needless);
+    LP_CITE(ruling,
+            "it was built without optimisation, and %.0f%% of its instructions go to the stack",
+            100 * work->frame_accesses / work->instructions);
+    LP_ADVISE(ruling, "build with -O2 or -O3; -g can stay");
+    return TRUE;
+}
+
+static void advise_on_math(const lp_loop_case *c, lp_ruling *ruling, const char *function)
+{
+    gboolean is_one_instruction = function && strstr("floor ceil round lround fmin fmax", function);
+
+    if (is_one_instruction && !c->build.is_for_one_cpu)
+        LP_ADVISE(ruling, "build with -march=native -ffast-math, which makes it one instruction");
+    else if (g_strcmp0(function, "pow") == 0)
+        LP_ADVISE(ruling, "multiply out small powers, and use sqrt or cbrt for roots");
+    else if (c->build.may_reorder || c->anatomy->body.has_conditionals || !c->observed->loop)
+        LP_ADVISE(ruling,
+                  "move the calls to a simple loop of their own, or keep results that recur");
+    else if (c->build.compiler == LP_COMPILER_LLVM)
+        LP_ADVISE(ruling, "build with -ffast-math -fveclib=libmvec, which calls vector versions");
+    else
+        LP_ADVISE(ruling, "build with %s-ffast-math%s, which calls vector versions",
+                  c->build.vectorises ? "" : "-O3 ",
+                  c->build.is_for_one_cpu ? "" : " -march=native");
+}
+
+gboolean lp_calls_math(const lp_loop_case *c, lp_ruling *ruling)
+{
+    const double vector_gain = 5;
+    if (!c->math_call || c->math_weight < c->time.weight)
+        return FALSE;
+
+    const char *function = lp_math_callee(c->observed, c->math_call);
+    ruling->weight = c->time.weight + c->math_weight;
+    ruling->culprit = c->math_call;
+    ruling->speedup = ruling->weight / (c->time.weight / 2 + c->math_weight / vector_gain);
+    LP_CITE(ruling, "%.0f%% of its time is in libm, one number at a time%s%s",
+            100 * c->math_weight / ruling->weight, function ? ", such as for " : "",
+            function ? function : "");
+    advise_on_math(c, ruling, function);
+    return TRUE;
+}
+
+static const lp_body_step *step_at(const lp_body *body, const lp_instruction *instruction)
+{
+    for (const lp_body_step *step = body->steps; step < body->steps + body->count; step++)
+        if (step->instruction == instruction)
+            return step;
+    return NULL;
+}
+
+typedef struct {
+    double share, hottest_share;
+    const lp_body_step *hottest;
+    unsigned count;
+} choices;
+
+/* After a misprediction the first instruction of the right path waits to be fetched. */
+static double share_after(const lp_loop_case *c, const lp_body_step *branch)
+{
+    const lp_body *body = &c->anatomy->body;
+    lp_block block = lp_block_of(c->observed->routine, branch->instruction);
+    double share = lp_share_at(c, branch);
+
+    for (unsigned way = 0; way < G_N_ELEMENTS(block.next); way++) {
+        const lp_body_step *first = step_at(body, block.next[way]);
+        if (first && first->operation.kind != LP_OP_BRANCH &&
+            lp_latency_cycles(&first->operation) <= 5)
+            share += lp_share_at(c, first);
+    }
+    return share;
+}
+
+static choices weigh_choices(const lp_loop_case *c)
+{
+    const lp_body *body = &c->anatomy->body;
+    choices found = {0};
+
+    for (unsigned i = 0; i < body->count; i++) {
+        const lp_body_step *step = &body->steps[i];
+        if (step->instruction->flow != LP_FLOW_BRANCH || !lp_is_choice(body, step))
+            continue;
+
+        double share = share_after(c, step);
+        found.share += share;
+        found.count++;
+        if (!found.hottest || share > found.hottest_share) {
+            found.hottest = step;
+            found.hottest_share = share;
+        }
+    }
+    return found;
+}
+
+static void advise_on_branches(const lp_loop_case *c, lp_ruling *ruling)
+{
+    LP_ADVISE(ruling, "compute both sides and choose with %s, or sort the data by the condition",
+              is_fortran(c) ? "merge()" : "?: or arithmetic");
+}
+
+static gboolean counts_mispredictions(const lp_loop_case *c, lp_ruling *ruling, lp_miss_rate misses)
+{
+    const lp_profile_event *event = lp_profile_role(c->profile, "branch-misses");
+    double share = c->observed->totals[event->index].weight * MISPREDICTION_CYCLES /
+                   (c->time.weight * c->machine->usual_cycles_per_unit);
+    if (misses.low < 5 || share < 1 - 1 / LP_LEAST_SPEEDUP || !misses.hottest)
+        return FALSE;
+
+    ruling->culprit = misses.hottest;
+    ruling->speedup = 1 / (1 - fmin(share, 0.8));
+    LP_CITE(ruling, "%.1f mispredictions in 1,000 instructions", misses.value);
+    advise_on_branches(c, ruling);
+    return TRUE;
+}
+
+gboolean lp_mispredicts(const lp_loop_case *c, lp_ruling *ruling)
+{
+    lp_miss_rate counted = lp_miss_rate_of(c, "branch-misses", FALSE);
+    if (!isnan(counted.value))
+        return counts_mispredictions(c, ruling, counted);
+
+    /* The simulated predictor is weaker than a real one, so it can only acquit. */
+    choices found = weigh_choices(c);
+    if (!found.hottest || !c->observed->loop || c->anatomy->body.has_calls ||
+        lp_miss_rate_of(c, "branch-misses", TRUE).high < 5)
+        return FALSE;
+
+    double bound = fmax(lp_bound_cycles(c), lp_streaming_cycles(c, FALSE, FALSE));
+    double lost = c->cycles - bound;
+    if (isnan(c->cycles) ? !lp_took_at_least(c, found.share, 0.7)
+                         : lost < fmax(bound, 4) || lost > 2 * MISPREDICTION_CYCLES * found.count ||
+                               !lp_took_at_least(c, found.share, 0.35))
+        return FALSE;
+
+    ruling->culprit = found.hottest->instruction;
+    ruling->speedup = isnan(c->cycles) ? 1 + MISPREDICTION_CYCLES / 2 / bound : c->cycles / bound;
+    LP_CITE(ruling, "%.0f%% of the loop's time falls just after a branch on its data",
+            100 * found.share);
+    lp_cite_cycles(c, ruling, bound);
+    advise_on_branches(c, ruling);
+    return TRUE;
+}
+
+/* Whether the loop changes the divisor. It is the last operand, or on x86 the only one of an
+ * integer division. */
+static gboolean has_fixed_divisor(const lp_loop_case *c, const lp_body_step *division)
+{
+    const lp_body *body = &c->anatomy->body;
+    const lp_operation *operation = &division->operation;
+    if (operation->kind != LP_OP_DIVIDE || operation->operand_count == 0 || !c->observed->loop)
+        return FALSE;
+
+    const lp_operand *divisor = &operation->operands[operation->operand_count - 1];
+    for (unsigned i = 0; divisor->kind == LP_OPERAND_MEMORY && i < c->anatomy->accesses->len; i++) {
+        const lp_access *access = lp_access_at(c->anatomy, i);
+        if (lp_step_of_access(c->anatomy, access) == division)
+            return access->kind == LP_ACCESS_FIXED && !access->feeder;
+    }
+
+    for (const lp_body_step *step = body->steps; step < body->steps + body->count; step++)
+        if (step->operation.writes & lp_register_bit(divisor->reg))
+            return FALSE;
+    return !body->has_calls;
+}
+
+static void advise_on_division(const lp_loop_case *c, lp_ruling *ruling, const lp_body_step *worst)
+{
+    const lp_operation *operation = &worst->operation;
+    gboolean is_fixed = has_fixed_divisor(c, worst);
+
+    if (!operation->is_float && is_fixed)
+        LP_ADVISE(ruling,
+                  "make the divisor a constant or a power of two, or wrap with a comparison");
+    else if (!operation->is_float)
+        LP_ADVISE(ruling, "keep running quotients and remainders, or divide in %s",
+                  operation->element_bits > 32 ? "32 bits" : "floating point");
+    else if (is_fixed)
+        LP_ADVISE(ruling, "take the divisor's reciprocal before the loop, and multiply by that");
+    else if (operation->kind == LP_OP_SQUARE_ROOT && !operation->vector_bits &&
+             c->build.sets_math_errno)
+        LP_ADVISE(ruling,
+                  "compare squares instead, or build with -fno-math-errno to allow vectors");
+    else
+        LP_ADVISE(ruling,
+                  "divide once and multiply by that, or bring terms to a common denominator");
+}
+
+static gboolean is_integer_division_chain(const lp_loop_case *c)
+{
+    const lp_chain *chain = &c->anatomy->chain;
+
+    return !chain->is_float && chain->divider_cycles >= 0.5 * chain->cycles && chain->cycles > 0;
+}
+
+gboolean lp_divides(const lp_loop_case *c, lp_ruling *ruling)
+{
+    const lp_body *body = &c->anatomy->body;
+    const lp_loop_work *work = &c->anatomy->work;
+    g_auto(lp_suspects) suspects = {0};
+    unsigned count = 0;
+
+    for (const lp_body_step *step = body->steps; step < body->steps + body->count; step++) {
+        if (lp_divider_cycles(&step->operation) > 0) {
+            lp_suspect(c, &suspects, step);
+            count++;
+        }
+    }
+    if (count == 0 || !lp_took_at_least(c, suspects.share, c->observed->loop ? 0.3 : 0.6))
+        return FALSE;
+
+    /* With one of several divisions left, or none. */
+    const lp_chain *chain = &c->anatomy->chain;
+    double left = has_fixed_divisor(c, suspects.hottest) ? 0 : work->divider_cycles / MAX(count, 2);
+    double cycles = work->divider_cycles, rest = chain->cycles;
+    if (is_integer_division_chain(c)) {
+        cycles = chain->cycles;
+        rest = chain->cycles - chain->divider_cycles + 3;
+    }
+    double cured =
+        fmax(fmax(work->other_cycles, rest), fmax(left, lp_streaming_cycles(c, FALSE, FALSE)));
+    if (c->observed->loop &&
+        (cycles < 1.3 * cured || c->cycles > 3 * fmax(cycles, lp_bound_cycles(c))))
+        return FALSE;
+
+    ruling->culprit = suspects.hottest->instruction;
+    ruling->speedup =
+        c->observed->loop ? fmax(cycles, c->cycles) / cured : 1 / (1 - suspects.share / 2);
+    LP_CITE(ruling, "%u %s%s %s %.0f%% of the %s", count,
+            suspects.hottest->operation.kind == LP_OP_DIVIDE ? "division" : "square root",
+            count > 1 ? "s" : "", count > 1 ? "take" : "takes", 100 * suspects.share,
+            c->observed->loop ? "loop" : "function");
+    lp_cite_cycles(c, ruling, cured);
+    advise_on_division(c, ruling, suspects.hottest);
+    return TRUE;
+}
+
+static void advise_on_reduction(const lp_loop_case *c, lp_ruling *ruling)
+{
+    const lp_chain *chain = &c->anatomy->chain;
+
+    if (chain->accumulator)
+        LP_ADVISE(ruling, "add up in a local variable, and store it after the loop");
+    else if (c->build.may_reorder || !chain->is_float)
+        LP_ADVISE(ruling, "keep four or more partial results, and combine them after the loop");
+    else
+        LP_ADVISE(ruling, "allow reordering here, with %s simd reduction(...)%s",
+                  is_fortran(c) ? "!$omp" : "#pragma omp",
+                  c->build.obeys_simd_directives ? "" : " and -fopenmp-simd");
+}
+
+static const lp_body_step *division_on_chain(const lp_loop_case *c)
+{
+    const GPtrArray *steps = c->anatomy->chain.steps;
+
+    for (unsigned i = 0; i < steps->len; i++)
+        if (((const lp_body_step *)steps->pdata[i])->operation.kind == LP_OP_DIVIDE)
+            return steps->pdata[i];
+    return NULL;
+}
+
+static void describe_chain(const lp_loop_case *c, lp_ruling *ruling)
+{
+    const lp_chain *chain = &c->anatomy->chain;
+    const lp_body_step *division = division_on_chain(c);
+
+    if (chain->is_reduction) {
+        LP_CITE(ruling, "each step of a reduction waits for the one before");
+        advise_on_reduction(c, ruling);
+        return;
+    }
+
+    LP_CITE(ruling, "each turn waits for the result of the one before%s",
+            chain->passes_memory ? ", through memory" : "");
+    LP_ADVISE(ruling, "no flag helps: %s",
+              division && has_fixed_divisor(c, division)
+                  ? "multiply by the divisor's reciprocal, or interleave independent recurrences"
+                  : "interleave several independent recurrences, or shorten this one");
+}
+
+/* A reduction that may be reordered also gets vectors. */
+static double unchained_cycles(const lp_loop_case *c)
+{
+    const lp_chain *chain = &c->anatomy->chain;
+    double core = c->throughput_cycles;
+
+    if (chain->is_reduction && !c->anatomy->body.has_conditionals && !lp_has_scattered_accesses(c))
+        core = fmin(core, c->chain_cycles / lp_vector_lanes(c));
+    else
+        core = fmax(core, c->chain_cycles / 4);
+    return fmax(core, lp_streaming_cycles(c, FALSE, FALSE));
+}
+
+gboolean lp_waits_for_itself(const lp_loop_case *c, lp_ruling *ruling)
+{
+    const lp_chain *chain = &c->anatomy->chain;
+    const lp_body *body = &c->anatomy->body;
+    if (chain->steps->len == 0 || chain->has_loads || body->has_calls || c->chain_cycles < 2.5 ||
+        c->chain_cycles < 1.5 * c->throughput_cycles || !lp_runs_as_modelled(c))
+        return FALSE;
+
+    gboolean overlaps = c->trips[0].typical * body->count < WINDOW_INSTRUCTIONS;
+    if (isnan(c->cycles) ? overlaps : c->cycles < 0.6 * c->chain_cycles)
+        return FALSE;
+
+    /* Its author has allowed reordering already, and the compiler has done what it does. */
+    g_auto(lp_suspects) suspects = {0};
+    for (unsigned i = 0; i < chain->steps->len; i++) {
+        const lp_body_step *step = chain->steps->pdata[i];
+        if (step->operation.vector_bits && step->operation.kind != LP_OP_MOVE &&
+            step->operation.kind != LP_OP_SHUFFLE && step->operation.kind != LP_OP_BITS)
+            return FALSE;
+        lp_suspect(c, &suspects, step);
+    }
+
+    double cured = unchained_cycles(c);
+    if (!lp_took_at_least(c, suspects.share, 0.4) || c->chain_cycles < LP_LEAST_SPEEDUP * cured)
+        return FALSE;
+
+    ruling->culprit = suspects.hottest->instruction;
+    ruling->speedup = fmax(c->chain_cycles, c->cycles) / cured;
+    describe_chain(c, ruling);
+    lp_cite_cycles(c, ruling, cured);
+    return TRUE;
+}

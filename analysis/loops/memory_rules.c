@@ -1,0 +1,231 @@
+/* Loops that wait for their data: for one load after another, or for the flow of it. */
+#include "analysis/loops/footprint.h"
+#include "analysis/loops/rules.h"
+#include "analysis/loops/streams.h"
+#include "analysis/views/probe_tables.h"
+
+static const double latency_cycles[LP_MEMORY_LEVELS] = {5, 14, 55, 300};
+
+/* The misses that a core has under way at once, if they do not depend on each other. */
+#define OVERLAPPING_MISSES 8.0
+
+typedef struct {
+    lp_suspects suspects;
+    const lp_access *worst;
+    double count; /* in one iteration */
+} scattered;
+
+static void clear_scattered(scattered *s)
+{
+    lp_suspects_clear(&s->suspects);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(scattered, clear_scattered)
+
+static scattered weigh_scattered(const lp_loop_case *c)
+{
+    scattered s = {0};
+
+    for (unsigned i = 0; i < c->anatomy->accesses->len; i++) {
+        const lp_access *access = lp_access_at(c->anatomy, i);
+        const lp_body_step *step = lp_step_of_access(c->anatomy, access);
+        if (access->kind < LP_ACCESS_COMPUTED || step->operation.kind == LP_OP_ATOMIC ||
+            step->operation.kind == LP_OP_STRING)
+            continue;
+
+        s.count += access->loads ? access->elements : 0;
+        lp_suspect(c, &s.suspects, step);
+        if (s.suspects.hottest == step)
+            s.worst = access;
+    }
+    return s;
+}
+
+static gboolean chases(const lp_loop_case *c)
+{
+    for (unsigned i = 0; i < c->anatomy->accesses->len; i++)
+        if (lp_access_at(c->anatomy, i)->kind == LP_ACCESS_CHASE)
+            return TRUE;
+    return FALSE;
+}
+
+/* Where the program's data lies, if that is what the loop ranges over. */
+static lp_memory_level resident_level(const lp_loop_case *c)
+{
+    const double code_and_stack_bytes = 2 << 20;
+
+    return lp_level_holding(c->machine, c->machine->resident_bytes - code_and_stack_bytes, 0);
+}
+
+/* Without misses, time spreads over a loop in step with its instructions' cost. */
+static gboolean stands_out(const lp_loop_case *c, const scattered *s)
+{
+    if (!isfinite(c->machine->resident_bytes) || resident_level(c) < LP_IN_L3)
+        return chases(c) && lp_took_at_least(c, s->suspects.share, 0.9);
+    return lp_took_at_least(c, s->suspects.share, 0.75);
+}
+
+static gboolean misses_scattered(const lp_loop_case *c, const scattered *s)
+{
+    if (!s->worst || !lp_took_at_least(c, s->suspects.share, 0.45))
+        return FALSE;
+
+    lp_miss_rate near = lp_miss_rate_of(c, "l1d-misses", TRUE);
+    if (near.high < 2)
+        return FALSE;
+    if (!isnan(c->cycles))
+        return c->cycles >= 2.5 * lp_bound_cycles(c) &&
+               c->cycles >= 1.5 * lp_streaming_cycles(c, FALSE, FALSE);
+    if (lp_miss_rate_of(c, "cache-misses", TRUE).low >= 5)
+        return TRUE;
+    return c->observed->loop && stands_out(c, s);
+}
+
+/* Of a loop that finds its data in order, or in a near cache. */
+static double cured_cycles_of(const lp_loop_case *c, const scattered *s)
+{
+    double fetching = s->count * c->machine->streaming_cycles[resident_level(c)];
+
+    /* A list in order still has a node on each line. */
+    if (!chases(c))
+        fetching /= 4;
+    return fmax(lp_bound_cycles(c), lp_streaming_cycles(c, FALSE, FALSE) + fetching);
+}
+
+static double latency_speedup(const lp_loop_case *c, const scattered *s)
+{
+    if (!c->observed->loop)
+        return NAN;
+    if (!isnan(c->cycles))
+        return c->cycles / cured_cycles_of(c, s);
+    if (!isfinite(c->machine->resident_bytes))
+        return NAN;
+
+    double each = latency_cycles[resident_level(c)];
+    double waiting = chases(c) ? each : s->count * each / OVERLAPPING_MISSES;
+    return fmax(waiting / cured_cycles_of(c, s), 1 / (1 - 0.6 * s->suspects.share));
+}
+
+gboolean lp_waits_for_loads(const lp_loop_case *c, lp_ruling *ruling)
+{
+    g_auto(scattered) s = weigh_scattered(c);
+    if (!misses_scattered(c, &s))
+        return FALSE;
+
+    ruling->culprit = s.suspects.hottest->instruction;
+    ruling->speedup = latency_speedup(c, &s);
+    if (chases(c)) {
+        LP_CITE(ruling,
+                "each load needs the one before for its address, and they take %.0f%% of the loop",
+                100 * s.suspects.share);
+        LP_ADVISE(ruling,
+                  "lay the data out in the order of its use, or follow several chains at once");
+    } else {
+        LP_CITE(ruling, "scattered accesses to %s take %.0f%% of the %s",
+                lp_array_words(c, s.worst), 100 * s.suspects.share,
+                c->observed->loop ? "loop" : "function");
+        LP_ADVISE(ruling,
+                  "renumber the data or sort the indexes, so that neighbours are used together");
+    }
+    lp_cite_cycles(c, ruling, cured_cycles_of(c, &s));
+    return TRUE;
+}
+
+gboolean lp_strains_the_tlb(const lp_loop_case *c, lp_ruling *ruling)
+{
+    enum { LEAST_WALKS_IN_1000 = 2, WALK_CYCLES = 30 };
+    const char *role = lp_profile_role(c->profile, "dtlb-walks") ? "dtlb-walks" : "dtlb-load-walks";
+    lp_miss_rate walks = lp_miss_rate_of(c, role, FALSE);
+    if (!(walks.low >= LEAST_WALKS_IN_1000) || !walks.hottest)
+        return FALSE;
+
+    /* Huge pages do nothing for the misses of the caches. */
+    double count = c->observed->totals[lp_profile_role(c->profile, role)->index].weight;
+    double share = count * WALK_CYCLES / (c->time.weight * c->machine->usual_cycles_per_unit);
+    if (share < 1 - 1 / LP_LEAST_SPEEDUP)
+        return FALSE;
+
+    ruling->culprit = walks.hottest;
+    ruling->speedup = 1 / (1 - fmin(share, 0.7));
+    LP_CITE(ruling, "%.1f page walks in 1,000 instructions", walks.value);
+    LP_ADVISE(ruling, "put the large arrays in huge pages, with %s",
+              c->build.language == LP_LANGUAGE_FORTRAN ? "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"
+                                                       : "madvise(MADV_HUGEPAGE)");
+    return TRUE;
+}
+
+/* The stream with the most traffic from afar; NULL if all stay in L2. */
+static const lp_stream *farthest_stream(const lp_loop_case *c, gboolean by_farthest)
+{
+    const lp_stream *found = NULL;
+    lp_memory_level farthest = LP_IN_L2;
+
+    for (unsigned i = 0; i < c->streams->len; i++) {
+        const lp_stream *stream = lp_stream_at(c, i);
+        lp_memory_level level = by_farthest ? stream->farthest : stream->nearest;
+
+        if (level > farthest && stream->lines > 0) {
+            farthest = level;
+            found = stream;
+        }
+    }
+    return found;
+}
+
+static double share_of_streams(const lp_loop_case *c, lp_suspects *suspects)
+{
+    for (unsigned i = 0; i < c->anatomy->accesses->len; i++)
+        if (lp_access_at(c->anatomy, i)->kind == LP_ACCESS_STEPPING)
+            lp_suspect(c, suspects, lp_step_of_access(c->anatomy, lp_access_at(c->anatomy, i)));
+    return suspects->share;
+}
+
+static void cite_traffic(const lp_loop_case *c, lp_ruling *ruling, const lp_stream *far)
+{
+    g_autofree char *size = lp_amount_text(far->reuse_bytes, LP_UNIT_BYTES);
+    double seconds = c->time.weight * c->machine->ns_per_unit / 1e9;
+    double gb_per_s = c->anatomy->work.bytes * c->iterations / seconds / 1e9;
+
+    if (far->nearest > LP_IN_L2)
+        LP_CITE(ruling, "it streams through about %s, beyond %s", size,
+                lp_level_name(far->nearest - 1));
+    else
+        LP_CITE(ruling, "its data comes from beyond L2");
+    if (!isnan(gb_per_s))
+        LP_CITE(ruling, ", at %.1f GB/s a thread", gb_per_s);
+}
+
+gboolean lp_waits_for_streams(const lp_loop_case *c, lp_ruling *ruling)
+{
+    gboolean is_measured = !isnan(c->cycles);
+    const lp_stream *far = farthest_stream(c, FALSE);
+    if (!far && is_measured)
+        far = farthest_stream(c, TRUE);
+    if (!far || c->anatomy->body.has_calls || c->anatomy->body.has_inner_loops)
+        return FALSE;
+
+    g_auto(lp_suspects) suspects = {0};
+    double bound = lp_bound_cycles(c);
+    double cycles = is_measured ? c->cycles : lp_streaming_cycles(c, FALSE, FALSE);
+    gboolean traffic_explains_it = cycles < 3 * lp_streaming_cycles(c, TRUE, FALSE) + bound;
+    if (cycles < 1.8 * bound || !traffic_explains_it ||
+        !lp_took_at_least(c, share_of_streams(c, &suspects), 0.5))
+        return FALSE;
+
+    /* Blocks that fit L2 still come from afar once for every few passes. */
+    double from_l2 = 0;
+    for (unsigned i = 0; i < c->streams->len; i++)
+        from_l2 += fmax(lp_stream_at(c, i)->lines, 0) * c->machine->streaming_cycles[LP_IN_L2];
+    double cured = fmax(bound, from_l2) + cycles / 8;
+    if (cycles < LP_LEAST_SPEEDUP * cured)
+        return FALSE;
+
+    ruling->culprit = suspects.hottest->instruction;
+    ruling->speedup = cycles / cured;
+    cite_traffic(c, ruling, far);
+    lp_cite_cycles(c, ruling, bound);
+    LP_ADVISE(ruling,
+              "fuse it with other loops over this data, or finish with one cache-sized block "
+              "before the next");
+    return TRUE;
+}
