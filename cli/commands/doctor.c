@@ -1,3 +1,4 @@
+#include "analysis/mca/program.h"
 #include "cli/commands/commands.h"
 #include "cli/common/messages.h"
 #include "cli/common/options.h"
@@ -5,6 +6,19 @@
 #include "counters/doctor/self_test.h"
 #include "plots/console/check_list.h"
 #include "sampling/base/rings.h"
+
+static void check_llvm_mca(GPtrArray *checks)
+{
+    lp_mca_program program = lp_mca_find();
+    if (program.version >= LP_LEAST_MCA_VERSION) {
+        lp_checks_add(checks, "llvm-mca", LP_CHECK_OK, NULL, "%s", program.path);
+        return;
+    }
+
+    g_autofree char *fault = lp_mca_fault(program);
+    lp_checks_add(checks, "llvm-mca", LP_CHECK_WARNING, LP_MCA_CURE,
+                  "%s: the least cycles of loops stay unknown", fault);
+}
 
 static GPtrArray *examine(const char *events, gboolean kernel, GError **error)
 {
@@ -18,6 +32,7 @@ static GPtrArray *examine(const char *events, gboolean kernel, GError **error)
     lp_check_machine(checks, topology, machine);
     lp_check_host(checks, &host);
     lp_check_programs(checks);
+    check_llvm_mca(checks);
     /* Where nothing opens, every event would only repeat the cause. */
     if ((events || !host.open_errno) &&
         !lp_check_events(checks, topology, machine, events, kernel, error))

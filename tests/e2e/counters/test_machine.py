@@ -174,8 +174,9 @@ def test_doctor_names_a_seccomp_filter_and_its_fix():
 
 def test_doctor_warns_of_limits_and_missing_programs():
     checks = table("doctor", "-e", "page-faults",
-                   under=["prlimit", "--nofile=40", "--memlock=4096", "env", "PATH=/nowhere"])
-    for name in "descriptors", "gnuplot", "valgrind":
+                   under=["prlimit", "--nofile=40", "--memlock=4096", "env", "PATH=/nowhere",
+                          "LASTPROF_LLVM_MCA=llvm-mca"])
+    for name in "descriptors", "gnuplot", "valgrind", "llvm-mca":
         assert checks.row(check=name)["status"] == "warning"
     assert_says(checks.row(check="locked-memory")["finding"], "is 4 KiB")
 

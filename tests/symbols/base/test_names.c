@@ -26,6 +26,7 @@ static void symbols_keep_suffixes_and_functions_drop_them(void)
         {"_Znot", "_Znot", "_Znot"},
         {"__heat_MOD_step._omp_fn.1", "heat::step._omp_fn.1", "heat::step"},
         {"_QMheatPstep", "heat::step", "heat::step"},
+        {"_QMoceanEdepth", "ocean::depth", "ocean::depth"},
         {"_QMoceanPmix..omp_par", "ocean::mix..omp_par", "ocean::mix"},
         {"_QMoceanPmix..omp_par.2", "ocean::mix..omp_par.2", "ocean::mix"},
         {"_QMoceanFdiffusePinner", "ocean::diffuse::inner", "ocean::diffuse::inner"},

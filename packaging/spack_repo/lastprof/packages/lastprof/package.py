@@ -23,6 +23,7 @@ class Lastprof(CMakePackage):  # type: ignore[misc]
     variant("java", default=False, description="Build the agent that names Java methods")
     variant("plots", default=True, description="Draw plots with gnuplot")
     variant("simulate", default=False, description="Simulate caches with Valgrind")
+    variant("mca", default=False, description="Bound the cycles of loops with llvm-mca")
 
     requires("platform=linux")
     requires("target=x86_64:", "target=aarch64:", policy="one_of")
@@ -45,6 +46,7 @@ class Lastprof(CMakePackage):  # type: ignore[misc]
     depends_on("java", when="+java", type="build")
     depends_on("gnuplot@5.2:", when="+plots", type="run")
     depends_on("valgrind", when="+simulate", type="run")
+    depends_on("llvm@19:", when="+mca", type="run")
 
     def cmake_args(self) -> "list[str]":
         return [self.define_from_variant("LASTPROF_MPI", "mpi"),
