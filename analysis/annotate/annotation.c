@@ -1,5 +1,6 @@
 #include "analysis/annotate/annotation.h"
 
+#include "analysis/loops/study.h"
 #include "analysis/query/columns.h"
 #include "analysis/query/query.h"
 #include "analysis/ranks/balance.h"
@@ -26,6 +27,7 @@ void lp_annotation_free(lp_annotation *annotation)
     g_ptr_array_unref(annotation->listings);
     lp_notes_free(annotation->notes);
     g_ptr_array_unref(annotation->tables);
+    g_clear_pointer(&annotation->hot_loops, g_ptr_array_unref);
     g_free(annotation);
 }
 
@@ -185,9 +187,13 @@ static gboolean add_listings(annotator *a, GError **error)
     const lp_table *lines = find_lines(a, error);
     if (!lines)
         return FALSE;
+
+    /* If code cannot be decoded, its listing says so. */
+    a->result->hot_loops = lp_study_loops(a->question, a->request->where, NULL);
+
     lp_notes *notes = a->result->notes;
     lp_listing_input source = {a->question, a->of_files ? tabulate_file_lines(a, error) : lines,
-                               notes};
+                               notes, a->result->hot_loops};
     lp_listing_input code = source;
     /* Not narrowed to the name: the instructions of what is inlined there must not look idle. */
     if (source.table && a->request->with_instructions)
@@ -215,7 +221,7 @@ lp_annotation *lp_annotate(const lp_question *question, const lp_annotation_requ
     g_autoptr(lp_annotation) result = g_new(lp_annotation, 1);
     *result = (lp_annotation){g_ptr_array_new_with_free_func((GDestroyNotify)lp_listing_free),
                               lp_notes_new(),
-                              g_ptr_array_new_with_free_func((GDestroyNotify)lp_table_free)};
+                              g_ptr_array_new_with_free_func((GDestroyNotify)lp_table_free), NULL};
     annotator a = {.question = question, .request = request, .result = result};
     gboolean done = add_listings(&a, error);
     g_strfreev(a.where);

@@ -12,7 +12,8 @@ typedef struct {
 typedef struct {
     GPtrArray *listings; /* of lp_listing, the hottest first */
     lp_notes *notes;
-    GPtrArray *tables; /* which the listings borrow */
+    GPtrArray *tables;    /* which the listings borrow */
+    GPtrArray *hot_loops; /* likewise; or NULL */
 } lp_annotation;
 
 /* For a name without samples, the error gives the nearest. */

@@ -5,6 +5,8 @@
 /* The part of a listing's time, or of its misses, from which a row is never folded. */
 static const double HOT_SHARE = 0.005;
 
+enum { LEAST_DESCRIBED_PERCENT = 1 };
+
 static void clear_row(void *row)
 {
     g_free(((lp_listing_row *)row)->text);
@@ -108,6 +110,18 @@ void lp_listing_finish(lp_listing *listing)
             unfold_hot_rows(listing, column);
     }
     unfold_heads(listing);
+}
+
+const lp_hot_loop *lp_listed_loop(const lp_listing_input *input, const lp_routine *routine,
+                                  const lp_loop *loop)
+{
+    for (unsigned i = 0; input->hot_loops && i < input->hot_loops->len; i++) {
+        const lp_hot_loop *hot = input->hot_loops->pdata[i];
+        gboolean is_hot = hot->loop && hot->percent >= LEAST_DESCRIBED_PERCENT;
+        if (hot->routine == routine && hot->loop == loop && (is_hot || hot->verdict.rule))
+            return hot;
+    }
+    return NULL;
 }
 
 char *lp_loop_width_text(unsigned vector_bits)

@@ -1,17 +1,20 @@
 /* Source lines or instructions in reading order, each with its row of a table. */
 #pragma once
 
+#include "analysis/loops/hot_loop.h"
 #include "analysis/model/question.h"
-#include "symbols/code/routine.h"
 
 typedef struct {
     enum { LP_ROW_SOURCE, LP_ROW_INSTRUCTION, LP_ROW_LOOP } kind; /* a loop's row heads it */
     unsigned line;        /* of source; 0 for the counts that have none */
+    const char *file;     /* of that line, where it may differ from the listing's; else NULL */
     uint64_t address;     /* of an instruction */
     char *text;           /* UTF-8 without control characters; NULL if the source is missing */
     const lp_cell *cells; /* a row of the listing's table, or NULL if nothing fell here */
     unsigned depth;       /* the loops around it, with the one that it heads */
     gboolean is_cold;     /* far from all that counts, so it may be folded */
+    const lp_hot_loop *hot_loop;     /* of a loop's row, if that is worth describing; else NULL */
+    const lp_access_figures *access; /* of an instruction in such a loop; or NULL */
 } lp_listing_row;
 
 typedef struct {
@@ -21,13 +24,15 @@ typedef struct {
     const lp_table *table;
     GArray *margin; /* of unsigned: the columns of `table` to show, `percent` first */
     GArray *rows;   /* of lp_listing_row */
+    const lp_hot_loop *outside_loops; /* its other code, if a rule holds for that; else NULL */
 } lp_listing;
 
 /* What listings are made from. Tables are borrowed, and must outlive them. */
 typedef struct {
     const lp_question *question;
     const lp_table *table;
-    lp_notes *notes; /* gets one for each source or tool that is missing */
+    lp_notes *notes;            /* gets one for each source or tool that is missing */
+    const GPtrArray *hot_loops; /* from lp_study_loops, and borrowed too; or NULL */
 } lp_listing_input;
 
 /* Rows that are shown on either side of one that counts. */
@@ -46,6 +51,11 @@ void lp_listing_add(lp_listing *listing, lp_listing_row row);
 
 /* Once all rows are there: sets `percent` and `is_cold`. */
 void lp_listing_finish(lp_listing *listing);
+
+/* What is known of a routine's loop, or with NULL of its other code. NULL if that is too cold to be
+ * worth describing. */
+const lp_hot_loop *lp_listed_loop(const lp_listing_input *input, const lp_routine *routine,
+                                  const lp_loop *loop);
 
 /* "scalar" or "256-bit vector" */
 char *lp_loop_width_text(unsigned vector_bits);

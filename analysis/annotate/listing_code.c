@@ -4,8 +4,10 @@
 typedef struct {
     const lp_listing_input *input;
     lp_listing *listing;
-    GHashTable *texts;  /* file -> its lines, of which a missing source has none */
-    GHashTable *headed; /* of lp_loop */
+    const lp_routine *routine;
+    GHashTable *texts;    /* file -> its lines, of which a missing source has none */
+    GHashTable *headed;   /* of lp_loop */
+    GHashTable *accesses; /* lp_instruction -> lp_access_figures, of the loops headed so far */
 } lister;
 
 static void add_source_row(const lister *l, const char *file, unsigned line, unsigned depth)
@@ -24,6 +26,7 @@ static void add_source_row(const lister *l, const char *file, unsigned line, uns
                                                      : g_strdup_printf("[%s] %s", base, words);
     lp_listing_add(l->listing, (lp_listing_row){.kind = LP_ROW_SOURCE,
                                                 .line = line,
+                                                .file = file,
                                                 .text = g_strchomp(shown),
                                                 .depth = depth});
 }
@@ -35,8 +38,15 @@ static gboolean add_loop_heads(const lister *l, const lp_loop *loop)
     add_loop_heads(l, loop->parent);
     g_autofree char *width = lp_loop_width_text(loop->vector_bits);
     char *text = g_strdup_printf("loop to 0x%" G_GINT64_MODIFIER "x, %s", loop->last, width);
-    lp_listing_add(l->listing,
-                   (lp_listing_row){.kind = LP_ROW_LOOP, .text = text, .depth = loop->depth});
+    const lp_hot_loop *hot = lp_listed_loop(l->input, l->routine, loop);
+    lp_listing_add(
+        l->listing,
+        (lp_listing_row){.kind = LP_ROW_LOOP, .text = text, .depth = loop->depth, .hot_loop = hot});
+
+    for (unsigned i = 0; hot && hot->accesses && i < hot->accesses->len; i++) {
+        lp_access_figures *access = &g_array_index(hot->accesses, lp_access_figures, i);
+        g_hash_table_insert(l->accesses, (void *)access->instruction, access);
+    }
     return TRUE;
 }
 
@@ -75,11 +85,13 @@ lp_listing *lp_list_instructions(const lp_listing_input *input, lp_sampled_routi
         lp_text(mpi_call ? mpi_call : lp_binary_symbol(sampled.code->binary, last)).text;
     listing->file = place_of(sampled.code, all[0].address).file;
     listing->module = sampled.code->path.text;
+    listing->outside_loops = lp_listed_loop(input, sampled.routine, NULL);
     g_autoptr(GHashTable) counts = find_counts(input->table, listing->module);
     g_autoptr(GHashTable) headed = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) texts =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    lister l = {input, listing, texts, headed};
+    g_autoptr(GHashTable) accesses = g_hash_table_new(NULL, NULL);
+    lister l = {input, listing, sampled.routine, texts, headed, accesses};
     lp_place before = {0};
     for (const lp_instruction *at = all; at < all + sampled.routine->count; at++) {
         lp_place place = place_of(sampled.code, at->address);
@@ -90,11 +102,14 @@ lp_listing *lp_list_instructions(const lp_listing_input *input, lp_sampled_routi
             add_source_row(&l, place.file, place.line, depth);
         before = place;
         lp_listing_add(listing, (lp_listing_row){.kind = LP_ROW_INSTRUCTION,
+                                                 .line = place.line,
+                                                 .file = place.file,
                                                  .address = at->address,
                                                  .text = g_strdup(lp_text(at->text).text),
                                                  .cells = g_hash_table_lookup(
                                                      counts, GSIZE_TO_POINTER(at->address)),
-                                                 .depth = depth});
+                                                 .depth = depth,
+                                                 .access = g_hash_table_lookup(accesses, at)});
     }
     lp_listing_finish(listing);
     return listing;

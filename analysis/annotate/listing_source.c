@@ -5,12 +5,18 @@
 /* A loop statement, which stands for all the copies that the compiler made of it. */
 typedef struct {
     unsigned first, last, vector_bits;
+    const lp_hot_loop *hottest; /* of the copies; or NULL */
 } span;
 
 static int compare_spans(const void *left, const void *right)
 {
     const span *a = left, *b = right;
     return (a->first > b->first) - (a->first < b->first);
+}
+
+static const lp_hot_loop *hotter(const lp_hot_loop *a, const lp_hot_loop *b)
+{
+    return !a || (b && b->percent > a->percent) ? b : a;
 }
 
 static void add_span(GArray *spans, span added)
@@ -20,26 +26,42 @@ static void add_span(GArray *spans, span added)
         if (known->first == added.first) {
             known->last = MAX(known->last, added.last);
             known->vector_bits = MAX(known->vector_bits, added.vector_bits);
+            known->hottest = hotter(known->hottest, added.hottest);
             return;
         }
     }
     g_array_append_val(spans, added);
 }
 
-static GArray *find_spans(const lp_listing_input *input, const lp_listing *listing)
+static gboolean has_culprit(const lp_listing *listing, const lp_hot_loop *hot)
+{
+    if (!hot || !hot->verdict.culprit || !listing->function)
+        return FALSE;
+
+    lp_place place = lp_binary_place(hot->code->binary, hot->verdict.culprit->address);
+    return lp_text(place.function).text == listing->function;
+}
+
+/* Also sets the listing's `outside_loops`. */
+static GArray *find_spans(const lp_listing_input *input, lp_listing *listing)
 {
     GArray *spans = g_array_new(FALSE, FALSE, sizeof(span));
     g_autoptr(GArray) routines =
         lp_sampled_routines(input, listing->function, listing->file, listing->module);
     for (unsigned i = 0; i < routines->len; i++) {
         lp_sampled_routine sampled = g_array_index(routines, lp_sampled_routine, i);
+        const lp_hot_loop *outside = lp_listed_loop(input, sampled.routine, NULL);
+        if (has_culprit(listing, outside))
+            listing->outside_loops = hotter(listing->outside_loops, outside);
+
         lp_binary_place_loops(sampled.code->binary, sampled.routine);
         for (unsigned j = 0; j < sampled.routine->loops->len; j++) {
             const lp_loop *loop = sampled.routine->loops->pdata[j];
             lp_loop_place place = lp_place_loop(input->question, sampled.code, loop);
             if (place.first_line && place.file.text == listing->file &&
                 (!listing->function || place.function.text == listing->function))
-                add_span(spans, (span){place.first_line, place.last_line, loop->vector_bits});
+                add_span(spans, (span){place.first_line, place.last_line, loop->vector_bits,
+                                       lp_listed_loop(input, sampled.routine, loop)});
         }
     }
     g_array_sort(spans, compare_spans);
@@ -110,7 +132,8 @@ static void add_line(lp_listing *listing, lp_listing_row row, const GArray *span
         lp_listing_add(listing, (lp_listing_row){.kind = LP_ROW_LOOP,
                                                  .depth = row.depth,
                                                  .text = g_strdup_printf("loop to line %u, %s",
-                                                                         opened->last, width)});
+                                                                         opened->last, width),
+                                                 .hot_loop = opened->hottest});
     }
     lp_listing_add(listing, row);
 }

@@ -23,6 +23,7 @@ typedef enum {
     LP_ROLE_MISSES,   /* or faults */
     LP_ROLE_RATIO,    /* such as IPC, which does not add up */
     LP_ROLE_SPREAD,   /* of the first event over ranks or threads */
+    LP_ROLE_PROSE,    /* a phrase, which a terminal puts below its row */
 
     /* These say how far to trust another column. */
     LP_ROLE_SAMPLES,

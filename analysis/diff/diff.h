@@ -12,7 +12,13 @@
 /* And by which code may drift from other code, as memory and arithmetic suffer differently. */
 #define LP_OWN_DRIFT 1.15
 
-typedef enum { LP_UNMEASURED, LP_NOISE_UNKNOWN, LP_WITHIN_NOISE, LP_BETTER, LP_WORSE } lp_verdict;
+typedef enum {
+    LP_UNMEASURED,
+    LP_NOISE_UNKNOWN,
+    LP_WITHIN_NOISE,
+    LP_BETTER,
+    LP_WORSE,
+} lp_change_verdict;
 
 /* NULL for the first two. */
 extern const char *const lp_verdict_names[];
@@ -21,7 +27,7 @@ typedef struct {
     lp_contrast contrast;
     double percent, low, high; /* of the base, with the 95% interval; infinite if that is 0 */
     double least, most;        /* the factors that the machine alone could have caused */
-    lp_verdict verdict;
+    lp_change_verdict verdict;
 } lp_change;
 
 /* With its interval. It is within noise, unless a side lacks it. */
@@ -38,9 +44,9 @@ double lp_change_chance(const lp_change *change);
 
 typedef struct {
     const lp_matched_row *matched;
-    lp_verdict verdict;  /* by the leading measures */
-    double shift;        /* their change, priced and added up */
-    lp_change changes[]; /* per measure */
+    lp_change_verdict verdict; /* by the leading measures */
+    double shift;              /* their change, priced and added up */
+    lp_change changes[];       /* per measure */
 } lp_diff_row;
 
 typedef struct {

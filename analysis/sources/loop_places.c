@@ -163,7 +163,7 @@ lp_loop_place lp_place_loop(const lp_question *question, lp_code *code, const lp
                            found.statement->last_line};
 }
 
-static lp_loop_cells cells_of(const lp_question *question, lp_code *code, const lp_loop *loop)
+lp_loop_cells lp_loop_cells_of(const lp_question *question, lp_code *code, const lp_loop *loop)
 {
     lp_loop_place place = lp_place_loop(question, code, loop);
     g_autofree char *name =
@@ -187,7 +187,7 @@ lp_loop_cells lp_code_loop(const lp_question *question, lp_code *code, uint64_t 
     lp_loop_cells *cells = g_hash_table_lookup(code->loops, loop);
     if (!cells) {
         cells = g_new(lp_loop_cells, 1);
-        *cells = cells_of(question, code, loop);
+        *cells = lp_loop_cells_of(question, code, loop);
         g_hash_table_insert(code->loops, (void *)loop, cells);
     }
     return *cells;

@@ -26,5 +26,8 @@ typedef struct {
     lp_cell arithmetic;  /* "float" or "integer" */
 } lp_loop_cells;
 
+/* Of a loop from lp_binary_place_loops(). */
+lp_loop_cells lp_loop_cells_of(const lp_question *question, lp_code *code, const lp_loop *loop);
+
 /* Of the innermost loop at an offset. */
 lp_loop_cells lp_code_loop(const lp_question *question, lp_code *code, uint64_t offset);

@@ -1,175 +1,153 @@
 #include "analysis/summary/findings.h"
 
-#include "analysis/base/ratio.h"
-#include "analysis/model/activity.h"
-#include "analysis/model/libraries.h"
-#include "analysis/query/query.h"
-#include "analysis/query/stand_ins.h"
-#include "analysis/ranks/balance.h"
-#include "analysis/summary/finding_rules.h"
+#include "analysis/summary/code_findings.h"
+#include "analysis/summary/first_touch.h"
+#include "analysis/summary/tiny_writes.h"
+#include "analysis/views/rule_names.h"
 
-enum { LEAST_PERCENT = 10, LEAST_INSTRUCTIONS = 1000000 };
+/* In percent of the run. Work at several places must be worth more. */
+enum { LEAST_SAVING = 2, LEAST_JOINT_SAVING = 5 };
 
-static void free_finding(void *data)
+enum { LEAST_JOINT_PLACES = 3 };
+
+/* Only to choose among findings without an estimate, which thus need 10% of the run. */
+#define PRESUMED_GAIN 0.2
+
+static lp_finding_source *const sources[] = {
+    lp_find_in_code,
+    lp_find_first_touch,
+    lp_find_tiny_writes,
+};
+
+/* A finding without any figure has only its rule's own threshold. */
+static double worth_of(const lp_finding *finding)
 {
-    lp_finding *finding = data;
-    g_free(finding->figures);
-    g_free(finding->place);
-    g_free(finding);
+    if (!isnan(finding->saving_percent))
+        return finding->saving_percent;
+    return isnan(finding->percent) ? LEAST_SAVING : PRESUMED_GAIN * finding->percent;
 }
 
-static const char *text_of(const lp_case *c, const char *column)
+static int largest_first(double a, double b)
 {
-    return lp_table_get(c->table, c->row, column).text;
+    if (isnan(a) || isnan(b))
+        return (isnan(a) != 0) - (isnan(b) != 0);
+    return (a < b) - (a > b);
 }
 
-static gboolean agree(const lp_case *c, const lp_table *lines, unsigned row, const char *column)
+static int compare_findings(const void *left, const void *right)
 {
-    lp_cell a = lp_table_get(c->table, c->row, column), b = lp_table_get(lines, row, column);
-    return a.text == b.text && (a.text || isnan(a.number) || a.number == b.number);
+    const lp_finding *a = *(lp_finding *const *)left, *b = *(lp_finding *const *)right;
+    int by_saving = largest_first(a->saving_percent, b->saving_percent);
+    return by_saving ? by_saving : largest_first(a->percent, b->percent);
 }
 
-/* Of the rows that belong to the case, the one with the most of its event; or -1. */
-static int top_line(const lp_case *c, const lp_table *lines, const char *const *keys)
+static int compare_worth(const void *left, const void *right)
 {
-    int top = -1;
-    double most = 0;
-    for (unsigned row = 0; lines && row < lines->rows->len; row++) {
-        double value = lp_table_get(lines, row, c->column ? c->column : "percent").number;
-        gboolean belongs = value > most && !lp_row_is_own(lines, row);
-        for (const char *const *key = keys; belongs && *key; key++)
-            belongs = agree(c, lines, row, *key);
-        top = belongs ? (int)row : top;
-        most = belongs ? value : most;
+    return largest_first(worth_of(*(lp_finding *const *)left),
+                         worth_of(*(lp_finding *const *)right));
+}
+
+static int compare_fixes(const void *left, const void *right)
+{
+    const lp_fix *a = *(lp_fix *const *)left, *b = *(lp_fix *const *)right;
+    int by_saving = largest_first(a->saving_percent, b->saving_percent);
+    return by_saving ? by_saving : largest_first(a->percent, b->percent);
+}
+
+static double add_known(double sum, double more)
+{
+    if (isnan(sum))
+        return more;
+    return isnan(more) ? sum : sum + more;
+}
+
+static void add_fix(lp_findings *findings, lp_finding *const *places, unsigned count)
+{
+    lp_fix *fix = g_new(lp_fix, 1);
+    *fix = (lp_fix){g_ptr_array_new(), NAN, NAN};
+
+    for (unsigned i = 0; i < count; i++) {
+        g_ptr_array_add(fix->places, places[i]);
+        g_ptr_array_add(findings->worthwhile, places[i]);
+        fix->percent = add_known(fix->percent, places[i]->percent);
+        fix->saving_percent = add_known(fix->saving_percent, places[i]->saving_percent);
     }
-    return top;
+    g_ptr_array_add(findings->fixes, fix);
 }
 
-static char *place_text(const lp_finding *finding)
+/* A place stands alone while it outweighs all the lesser ones of its rule. The rest are flat. */
+static void add_fixes_of(lp_findings *findings, const char *rule)
 {
-    GString *text = g_string_new(NULL);
-    g_autofree char *loop = finding->loop ? g_path_get_basename(finding->loop) : NULL;
-    g_autofree char *file = finding->file ? g_path_get_basename(finding->file) : NULL;
-    if (loop)
-        g_string_append_printf(text, ", loop %s", loop);
-    if (loop && file && g_str_has_prefix(loop, file) && loop[strlen(file)] == ':')
-        g_string_append_printf(text, ", line %u", finding->line);
-    else if (file)
-        g_string_append_printf(text, ", %s:%u", file, finding->line);
-    return g_string_free(text, FALSE);
-}
-
-static lp_finding *finding_of(const lp_rule *rule, const lp_case *c)
-{
-    lp_finding *finding = g_new(lp_finding, 1);
-    *finding = (lp_finding){.rule = rule->name,
-                            .title = rule->title,
-                            .advice = rule->advice,
-                            .figures = g_strdup(c->figures->str),
-                            .function = text_of(c, "function"),
-                            .module = text_of(c, "module"),
-                            .loop = text_of(c, "loop")};
-    gboolean of_thread = rule->subject == LP_OF_THREAD;
-    lp_query query = {.by = of_thread                              ? "tid,line"
-                            : lp_table_find(c->table, "loop") >= 0 ? "loop,line"
-                                                                   : "line",
-                      .in_own_code = TRUE};
-    g_autoptr(lp_table) lines = lp_query_run(c->question, &query, NULL);
-    int top =
-        top_line(c, lines,
-                 of_thread                   ? (const char *[]){"tid", "host", NULL}
-                 : rule->subject == LP_OF_IO ? (const char *[]){"file", "line", "function", NULL}
-                 : finding->loop             ? (const char *[]){"loop", "module", NULL}
-                                 : (const char *[]){"loop", "function", "module", NULL});
-
-    /* A loop of a library's template may run the user's code. */
-    if (top >= 0 && (of_thread || finding->loop)) {
-        finding->function = lp_table_get(lines, top, "function").text;
-        finding->module = lp_table_get(lines, top, "module").text;
-    }
-    if (top >= 0 && lp_table_get(lines, top, "line").number > 0) {
-        finding->file = lp_table_get(lines, top, "file").text;
-        finding->line = (unsigned)lp_table_get(lines, top, "line").number;
-    }
-    finding->function = finding->function ? finding->function : "[unknown]";
-    finding->place = place_text(finding);
-    return finding;
-}
-
-static gboolean judge(GPtrArray *findings, lp_case *c, unsigned subject)
-{
-    for (const lp_rule *rule = lp_rules; rule->name; rule++) {
-        if (rule->subject == subject && rule->holds(c)) {
-            g_ptr_array_add(findings, finding_of(rule, c));
-            return TRUE;
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    double worth_left = 0;
+    for (unsigned i = 0; i < findings->all->len; i++) {
+        lp_finding *finding = findings->all->pdata[i];
+        if (finding->rule == rule) {
+            g_ptr_array_add(all, finding);
+            worth_left += worth_of(finding);
         }
     }
-    return FALSE;
-}
+    g_ptr_array_sort(all, compare_worth);
 
-/* The event that says which code matters: time, unless there is too little and a stand-in. */
-static const lp_profile_event *yardstick(const lp_profile *profile, const lp_table *places)
-{
-    const lp_profile_event *first = lp_profile_first(profile);
-    double samples = 0;
-    for (lp_case c = {.table = places}; c.row < places->rows->len; c.row++)
-        samples += lp_case_samples(&c, first);
-    gboolean is_timed = first && first->unit && samples * LEAST_PERCENT >= 100 * LP_LEAST_SAMPLES;
-    const lp_profile_event *instructions = lp_stand_in_event(profile, "instructions");
-    return !is_timed && instructions ? instructions : first;
-}
+    lp_finding *const *places = (lp_finding *const *)all->pdata;
+    for (unsigned i = 0; i < all->len; i++) {
+        double worth = worth_of(places[i]);
+        gboolean is_flat = all->len - i >= LEAST_JOINT_PLACES && 2 * worth < worth_left;
+        if (is_flat && worth_left >= LEAST_JOINT_SAVING) {
+            add_fix(findings, places + i, all->len - i);
+            return;
+        }
 
-static void judge_code(GPtrArray *findings, const lp_question *question, const lp_table *places)
-{
-    const lp_profile *profile = question->profile;
-    const lp_profile_event *event = yardstick(profile, places);
-    for (unsigned row = 0; event && row < places->rows->len && findings->len < LP_MOST_FINDINGS;
-         row++) {
-        double count = lp_table_get(places, row, event->column).number;
-        lp_case c = {question, profile, places, row,
-                     .percent = event->source == LP_EXACT
-                                    ? 100 * count / event->total
-                                    : lp_table_get(places, row, "percent").number};
-        if (!(c.percent >= LEAST_PERCENT) || lp_case_samples(&c, event) < LP_LEAST_SAMPLES ||
-            (event->source == LP_EXACT && count < LEAST_INSTRUCTIONS) ||
-            lp_row_activity(places, row) != LP_COMPUTE || lp_row_is_own(places, row) ||
-            lp_is_language_runtime(lp_table_get(places, row, "module").text))
-            continue;
-        g_autoptr(GString) figures = c.figures = g_string_new(NULL);
-        g_string_printf(figures, "%.0f%% of %s, ", c.percent, event->column);
-        judge(findings, &c, LP_OF_CODE);
+        if (worth >= LEAST_SAVING)
+            add_fix(findings, places + i, 1);
+        worth_left -= worth;
     }
 }
 
-/* The ranks of a job would all say the same, so one thread is enough. */
-static void judge_threads(GPtrArray *findings, const lp_question *question)
+static void free_fix(void *fix)
 {
-    const lp_profile *profile = question->profile;
-    if (!lp_profile_role(profile, "page-faults") || !lp_profile_is_parallel(profile))
-        return;
-    lp_query query = {.by = "thread", .where = (char *[]){"activity=compute", NULL}};
-    g_autoptr(lp_table) threads = lp_query_run(question, &query, NULL);
-    g_autoptr(GString) figures = g_string_new(NULL);
-    lp_case c = {question, profile, threads, .figures = figures};
-    while (threads && c.row < threads->rows->len && !judge(findings, &c, LP_OF_THREAD))
-        c.row++;
+    g_ptr_array_unref(((lp_fix *)fix)->places);
+    g_free(fix);
 }
 
-static void judge_io(GPtrArray *findings, const lp_question *question, const lp_table *io)
+lp_findings *lp_find(const lp_inquiry *inquiry)
 {
-    g_autoptr(GString) figures = g_string_new(NULL);
-    lp_case c = {question, question->profile, io, .figures = figures};
-    while (c.row < io->rows->len && !judge(findings, &c, LP_OF_IO))
-        c.row++;
-}
+    lp_findings *findings = g_new(lp_findings, 1);
+    *findings = (lp_findings){.fixes = g_ptr_array_new_with_free_func(free_fix),
+                              .worthwhile = g_ptr_array_new(),
+                              .all = g_ptr_array_new_with_free_func(lp_finding_free),
+                              .near_bound = lp_find_near_bound(inquiry)};
+    for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
+        sources[i](inquiry, findings->all);
 
-GPtrArray *lp_find(const lp_question *question, const lp_table *places, const lp_table *io)
-{
-    GPtrArray *findings = g_ptr_array_new_with_free_func(free_finding);
-    judge_code(findings, question, places);
-    if (findings->len < LP_MOST_FINDINGS)
-        judge_threads(findings, question);
-    if (io && findings->len < LP_MOST_FINDINGS)
-        judge_io(findings, question, io);
+    g_autoptr(GHashTable) rules = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < findings->all->len; i++) {
+        const char *rule = ((const lp_finding *)findings->all->pdata[i])->rule;
+        if (g_hash_table_add(rules, (void *)rule))
+            add_fixes_of(findings, rule);
+    }
+
+    g_ptr_array_sort(findings->fixes, compare_fixes);
+    g_ptr_array_sort(findings->worthwhile, compare_findings);
     return findings;
+}
+
+void lp_findings_free(lp_findings *findings)
+{
+    g_ptr_array_unref(findings->fixes);
+    g_ptr_array_unref(findings->worthwhile);
+    g_ptr_array_unref(findings->all);
+    g_clear_pointer(&findings->near_bound, lp_finding_free);
+    g_free(findings);
+}
+
+char *lp_fix_title(const lp_fix *fix)
+{
+    lp_rule_name rule = lp_rule_named(lp_fix_first(fix)->rule);
+
+    if (fix->places->len == 1)
+        return g_strdup(rule.title);
+    if (isnan(fix->percent))
+        return g_strdup_printf("%u %s", fix->places->len, rule.many);
+    return g_strdup_printf("%u %s, %.0f%%", fix->places->len, rule.many, fmin(fix->percent, 100));
 }

@@ -1,25 +1,31 @@
-/* What holds the hot code back, and what to try. docs/findings.md has the rules. */
+/* What holds the program back, ranked by what a cure would save. docs/findings.md has the rules. */
 #pragma once
 
-#include "analysis/base/table.h"
-#include "analysis/model/profile.h"
-#include "analysis/model/question.h"
+#include "analysis/summary/finding.h"
 
-/* More would not fit a screen beside the tables. */
-#define LP_MOST_FINDINGS 3
-
-/* Phrases have no full stop. */
+/* One thing to do: a finding, or in a flat profile several of one rule. */
 typedef struct {
-    const char *rule; /* "strided-walk" */
-    const char *title, *advice;
-    char *figures;
-    const char *function, *module; /* cells' texts, like `loop` and `file` */
-    const char *loop;              /* or NULL */
-    const char *file;              /* with `line`, where most of the evidence is; or NULL */
-    unsigned line;
-    char *place; /* those three in short, to follow the function: ", loop a.c:3-5, line 4"; or "" */
-} lp_finding;
+    GPtrArray *places;     /* of lp_finding, the largest first; it borrows them */
+    double percent;        /* their sums; */
+    double saving_percent; /* NAN if none has one */
+} lp_fix;
 
-/* `places` is a table by loop, or else by function, hottest first; each gets at most one finding.
- * `io` is the topic of that name, or NULL. Returns an array of lp_finding, which it owns. */
-GPtrArray *lp_find(const lp_question *question, const lp_table *places, const lp_table *io);
+/* The first two are ordered by saving, with those that have no estimate last. */
+typedef struct {
+    GPtrArray *fixes;       /* of lp_fix */
+    GPtrArray *worthwhile;  /* of lp_finding: the places of those */
+    GPtrArray *all;         /* also those that would save too little */
+    lp_finding *near_bound; /* as from lp_find_near_bound */
+} lp_findings;
+
+lp_findings *lp_find(const lp_inquiry *inquiry);
+void lp_findings_free(lp_findings *findings);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_findings, lp_findings_free)
+
+static inline const lp_finding *lp_fix_first(const lp_fix *fix)
+{
+    return fix->places->pdata[0];
+}
+
+/* "Strided walk", or "6 scalar loops, 47%". */
+char *lp_fix_title(const lp_fix *fix);

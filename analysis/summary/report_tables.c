@@ -1,8 +1,14 @@
 #include "analysis/summary/report_tables.h"
 
 #include "analysis/ranks/rank_tables.h"
+#include "analysis/summary/finding_table.h"
 #include "analysis/views/heap_size.h"
 #include "analysis/views/timeline.h"
+
+lp_table *lp_ask_findings(const lp_summary *summary, G_GNUC_UNUSED GError **error)
+{
+    return lp_tabulate_findings(summary->findings);
+}
 
 gboolean lp_has_ranks(const lp_summary *summary)
 {

@@ -7,6 +7,9 @@
 typedef gboolean lp_condition(const lp_summary *summary);
 typedef lp_table *lp_table_maker(const lp_summary *summary, GError **error);
 
+/* As in analysis/summary/finding_table.h. */
+lp_table_maker lp_ask_findings;
+
 /* As in analysis/ranks/rank_tables.h. */
 lp_condition lp_has_ranks, lp_has_timed_ranks;
 lp_table_maker lp_ask_ranks, lp_ask_rank_functions;

@@ -1,5 +1,6 @@
 #include "analysis/summary/summary.h"
 
+#include "analysis/loops/study.h"
 #include "analysis/model/time_range.h"
 #include "analysis/query/columns.h"
 #include "analysis/query/notes.h"
@@ -295,13 +296,16 @@ static lp_table *rows_by(const lp_summary *summary, const char *key, GError **er
     gboolean split = summary->balance &&
                      (summary->profile->ranks->len > 0 || lp_balance_waiting(summary->balance) > 0);
     g_autofree char *by = g_strconcat(key, split ? ",activity" : "", NULL);
-    return lp_query_run(summary->question, &(lp_query){.by = by, .in_own_code = TRUE}, error);
+    return lp_query_with_loops(summary->question, &(lp_query){.by = by, .in_own_code = TRUE},
+                               error);
 }
 
 static void find_loops(lp_summary *summary)
 {
     g_autoptr(GError) error = NULL;
-    if (!(summary->loops = rows_by(summary, "loop", &error)))
+    if ((summary->loops = rows_by(summary, "loop", &error)))
+        summary->hot_loops = lp_study_loops(summary->question, NULL, &error);
+    if (error)
         summary->without_loops = g_strdup_printf("Loops are left out: %s.", error->message);
 }
 
@@ -326,8 +330,8 @@ lp_summary *lp_summarize(const lp_question *question, GError **error)
     find_hot_lines(summary);
     summary->alert = lp_notes_find(lp_summary_notes(summary), LP_ON_MISSING_RANKS);
     find_loops(summary);
-    summary->findings = lp_find(question, summary->loops ? summary->loops : summary->functions,
-                                lp_topic_table(summary->topics, "io"));
+    summary->findings =
+        lp_find(&(lp_inquiry){question, NULL, summary->hot_loops, summary->functions});
     return g_steal_pointer(&summary);
 }
 
@@ -342,7 +346,8 @@ void lp_summary_free(lp_summary *summary)
     g_clear_pointer(&summary->topics, g_array_unref);
     g_free(summary->without_loops);
     g_free(summary->on_time);
-    g_clear_pointer(&summary->findings, g_ptr_array_unref);
+    g_clear_pointer(&summary->findings, lp_findings_free);
+    g_clear_pointer(&summary->hot_loops, g_ptr_array_unref);
     g_clear_pointer(&summary->loops, lp_table_free);
     g_ptr_array_unref(summary->on_balance);
     g_ptr_array_unref(summary->warnings);

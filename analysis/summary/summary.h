@@ -17,16 +17,17 @@ typedef struct {
     const lp_question *question;
     const lp_profile *profile; /* the question's */
     const char *command;
-    lp_balance *balance;         /* NULL for a serial program */
-    const lp_note *alert;        /* the one of the notes that must be read first, or NULL */
-    GPtrArray *on_balance;       /* sentences; those on its causes are indented */
-    GPtrArray *findings;         /* of lp_finding, the hottest place first */
+    lp_balance *balance;   /* NULL for a serial program */
+    const lp_note *alert;  /* the one of the notes that must be read first, or NULL */
+    GPtrArray *on_balance; /* sentences; those on its causes are indented */
+    lp_findings *findings;
     GPtrArray *warnings;         /* sentences on the placement */
     GPtrArray *facts;            /* phrases on the run: its threads, time and end */
     GPtrArray *totals;           /* phrases on the counters and their ratios */
     char *on_time;               /* a line on where the elapsed time went; or NULL */
     lp_table *functions, *lines; /* also by activity, if there are ranks or waiting */
     lp_table *loops;             /* likewise; NULL if they cannot be found */
+    GPtrArray *hot_loops;        /* from lp_study_loops; likewise */
     char *without_loops;         /* then a sentence on why */
     GArray *topics;              /* of lp_topic */
     /* The hottest compute rows of `lines` that have a line, and their source text or NULL. */

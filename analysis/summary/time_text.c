@@ -2,6 +2,7 @@
 
 #include "analysis/model/time_range.h"
 #include "analysis/views/time_account.h"
+#include "analysis/views/timeline.h"
 
 /* Less would be shown as 0%. */
 #define LEAST_SHARE 0.005
@@ -35,12 +36,18 @@ static void append_share(GString *text, const char *label, double share)
         g_string_append_printf(text, "%s%s %.0f%%", text->len ? ", " : "", label, 100 * share);
 }
 
+static double idle_share_of(const lp_time_account *account)
+{
+    gboolean tells_waits_apart = !isnan(account->queued_ns);
+    double idle_ns = tells_waits_apart ? account->blocked_ns : fmax(account->not_running_ns, 0);
+    return fmin(idle_ns / account->all_elapsed_ns, 1);
+}
+
 /* The time in which some thread ran, or wanted to, is divided as the threads' own time is. */
 static void append_shares(GString *text, const lp_time_account *account)
 {
     gboolean tells_waits_apart = !isnan(account->queued_ns);
-    double idle_ns = tells_waits_apart ? account->blocked_ns : fmax(account->not_running_ns, 0);
-    double idle_share = fmin(idle_ns / account->all_elapsed_ns, 1);
+    double idle_share = idle_share_of(account);
     double share_of_ns = (1 - idle_share) / (account->cpu_ns + fmax(account->queued_ns, 0));
 
     if (!isnan(account->sampled_ns))
@@ -76,6 +83,41 @@ char *lp_time_split_text(const lp_question *question, const lp_table *rows)
     /* Then the shares are not of all the elapsed time. */
     const char *subject = isnan(account.not_running_ns) ? "CPU time" : "Time";
     return g_strdup_printf("%s: %s", subject, shares->str);
+}
+
+/* Also of the samples that a filter has kept out of the rows. */
+static double all_sampled_ns(const lp_profile *profile, const lp_table *rows)
+{
+    double percent = 0;
+    for (unsigned row = 0; row < rows->rows->len; row++)
+        percent += fmax(lp_table_get(rows, row, "percent").number, 0);
+    return sampled_ns_in(profile, rows) * 100 / percent;
+}
+
+double lp_sampled_share(const lp_question *question, const lp_table *rows)
+{
+    const lp_profile *profile = question->profile;
+    const lp_profile_event *first = lp_profile_first(profile);
+    if (!first || (first->unit != LP_UNIT_NS && first->unit != LP_UNIT_CYCLES))
+        return NAN;
+
+    double sampled_ns = all_sampled_ns(profile, rows);
+    if (question->has_window) {
+        /* Nothing else is known of the time within a window. */
+        lp_stretch window = lp_asked_stretch(question);
+        return fmin(sampled_ns / 1e9 / (window.to - window.from) / MAX(profile->ranks->len, 1), 1);
+    }
+
+    g_autoptr(GArray) runs = lp_time_accounts(profile);
+    lp_time_account account = lp_time_accounts_sum(runs);
+    if (!(account.cpu_ns > 0))
+        return 1;
+
+    /* Threads wait for a CPU in proportion to their work, so that time shrinks with it. */
+    lp_time_account_split(&account, profile, sampled_ns);
+    if (isnan(account.sampled_ns))
+        account.sampled_ns = account.cpu_ns - fmax(account.system_ns, 0);
+    return (1 - idle_share_of(&account)) * account.sampled_ns / account.cpu_ns;
 }
 
 static char *size_text(uint64_t bytes)

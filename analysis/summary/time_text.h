@@ -10,5 +10,10 @@ char *lp_seconds_text(double seconds);
  * holds each sample once. */
 char *lp_time_split_text(const lp_question *question, const lp_table *rows);
 
+/* The part of the run's time that the first event's samples stand for, from 0 to 1. It is 1 if
+ * nothing else is known of that time, and NAN if the event is no measure of time. Here `rows` may
+ * be filtered. */
+double lp_sampled_share(const lp_question *question, const lp_table *rows);
+
 /* "peak resident size 115 MiB"; NULL if that is not known. */
 char *lp_resident_size_text(const lp_profile *profile);

@@ -1,3 +1,4 @@
+#include "analysis/annotate/annotation_table.h"
 #include "analysis/query/query.h"
 #include "analysis/sources/sources.h"
 #include "cli/commands/commands.h"
@@ -16,16 +17,27 @@ static gboolean wants_colour(void)
            g_strcmp0(g_getenv("TERM"), "dumb") != 0;
 }
 
+static void print_table(const lp_annotation *annotation, const lp_format *format)
+{
+    g_autoptr(lp_table) table = lp_tabulate_annotation(annotation);
+    format->write(table, stdout);
+    fflush(stdout);
+    if (!format->holds_notes)
+        lp_say_notes(table->notes);
+}
+
 int lp_annotate_command(char **argv)
 {
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) where = NULL, source_map = NULL;
+    g_autofree char *format_name = NULL;
     gboolean with_instructions = FALSE;
     g_auto(lp_window_options) window;
     lp_window_options_init(&window);
     const GOptionEntry entries[] = {
         LP_FLAG("asm", 0, &with_instructions, "Instructions, with their source lines between them"),
         LP_VALUES("where", 0, &where, "KEY=VALUE", "Only these samples; takes globs and ranges"),
+        LP_VALUE("format", 0, &format_name, "FORMAT", "table, csv, json or markdown"),
         LP_SOURCE_MAP_OPTION(&source_map),
         {0},
     };
@@ -34,7 +46,8 @@ int lp_annotate_command(char **argv)
         "Prints source beside its counts; by default that of the hottest functions.",
         {entries, window.entries}};
     g_auto(GStrv) operands = lp_parse_operands(&syntax, argv, 1, 2, &error);
-    if (!operands || !lp_query_check(&(lp_query){.where = where}, &error) ||
+    const lp_format *format = operands ? lp_parse_format(format_name, &error) : NULL;
+    if (!format || !lp_query_check(&(lp_query){.where = where}, &error) ||
         !lp_source_map_check(source_map, &error))
         return lp_fail(error);
 
@@ -47,6 +60,9 @@ int lp_annotate_command(char **argv)
     if (!annotation)
         return lp_fail(error);
     lp_progress_end();
-    lp_annotation_print(annotation, wants_colour(), stdout);
+    if (format == lp_parse_format(NULL, NULL))
+        lp_annotation_print(annotation, wants_colour(), stdout);
+    else
+        print_table(annotation, format);
     return 0;
 }

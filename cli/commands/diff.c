@@ -1,3 +1,4 @@
+#include "analysis/diff/causes.h"
 #include "analysis/diff/gate.h"
 #include "analysis/diff/tabulate.h"
 #include "cli/commands/commands.h"
@@ -148,19 +149,25 @@ static void print_table(const request *r, lp_table *table, const lp_notes *notes
         lp_say_notes(table->notes);
 }
 
-static void print_json(lp_table *table, const lp_times *times, const lp_notes *notes)
+static void print_json(lp_table *table, const lp_times *times, const lp_table *causes,
+                       const lp_notes *notes)
 {
     g_autoptr(lp_table) totals = lp_tabulate_times(times);
     lp_notes_copy(table->notes, notes, LP_REMARK, NULL);
-    lp_json_write_with(table, "totals", totals, stdout);
+    lp_json_write_with(table, (lp_json_member[]){{"totals", totals}, {"causes", causes}, {0}},
+                       stdout);
     fflush(stdout);
 }
 
 static void print_diff(const request *r, const lp_diff *diff, const lp_times *times,
                        const lp_notes *notes)
 {
+    g_autoptr(lp_table) causes = NULL;
+    if (r->format->for_people || r->format->write == lp_json_write)
+        causes = lp_compare_causes(diff->matched->sides, r->where);
+
     if (r->format->for_people) {
-        lp_diff_print(diff, times, r->format,
+        lp_diff_print(diff, times, causes, r->format,
                       isnan(r->top) ? ROWS_FOR_PEOPLE : (unsigned)fmin(r->top, G_MAXINT), notes,
                       stdout);
         fflush(stdout);
@@ -175,7 +182,7 @@ static void print_diff(const request *r, const lp_diff *diff, const lp_times *ti
 
     lp_add_time_notes(table->notes, times);
     if (r->format->write == lp_json_write)
-        print_json(table, times, notes);
+        print_json(table, times, causes, notes);
     else
         print_table(r, table, notes);
 }

@@ -1,5 +1,6 @@
-#include "analysis/query/query.h"
+#include "analysis/loops/study.h"
 #include "analysis/sources/sources.h"
+#include "analysis/summary/finding_table.h"
 #include "analysis/views/source_links.h"
 #include "analysis/views/tree.h"
 #include "cli/commands/commands.h"
@@ -25,12 +26,20 @@ static int print_summary(const lp_question *question)
     return 0;
 }
 
+typedef lp_table *table_maker(const lp_question *question, const lp_query *query, GError **error);
+
+static lp_table *query_messages(const lp_question *question, const lp_query *query, GError **error)
+{
+    g_autoptr(lp_table) findings = lp_query_findings(question, query, error);
+    return findings ? lp_finding_messages(findings) : NULL;
+}
+
 /* `top` is NAN for the format's default. */
-static int print_table(const lp_question *question, const lp_query *query, const lp_format *format,
-                       double top)
+static int print_table(table_maker *ask, const lp_question *question, const lp_query *query,
+                       const lp_format *format, double top)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(lp_table) table = lp_query_run(question, query, &error);
+    g_autoptr(lp_table) table = ask(question, query, &error);
     if (!table || (format->of_places && !lp_place_rows(question, query, table, &error)))
         return lp_fail(error);
     if (isnan(top) && format->for_people && question->profile->tells_code &&
@@ -98,7 +107,7 @@ int lp_report_command(char **argv)
     g_auto(GStrv) by_values = NULL, where = NULL, source_map = NULL;
     g_autofree char *across = NULL, *sort = NULL, *top_text = NULL, *format_name = NULL;
     g_autofree char *interval = NULL, *callers = NULL;
-    gboolean tree = FALSE, own_code = FALSE;
+    gboolean tree = FALSE, own_code = FALSE, findings = FALSE;
     g_auto(lp_window_options) window;
     lp_window_options_init(&window);
     const GOptionEntry entries[] = {
@@ -108,6 +117,7 @@ int lp_report_command(char **argv)
             "process, rank, host, "
             "cpu, core, l3, numa, package, region, activity, time, command, path, script_function"),
         LP_VALUE("interval", 0, &interval, "TIME", "The length of the `time` key's steps (1s)"),
+        LP_FLAG("findings", 0, &findings, "What to fix, ordered by what it could save"),
         LP_FLAG("tree", 0, &tree, "The call tree, from the top down"),
         LP_VALUE("callers", 0, &callers, "FUNCTION", "The tree of a function's callers"),
         LP_VALUE("across", 0, &across, "rank|thread", "How evenly each row is spread over them"),
@@ -131,6 +141,8 @@ int lp_report_command(char **argv)
     double top = NAN, interval_ns = 0;
     if (format && (tree || callers) && (by || across || own_code || format->of_places))
         LP_USAGE_ERROR(&error, "a call tree has its own rows; choose its samples with --where");
+    else if (format && findings && (by || across || tree || callers))
+        LP_USAGE_ERROR(&error, "--findings has its own rows; choose among them with --where");
     if (error || !format ||
         !lp_parse_quantity("--interval", interval, LP_TIME, 1e5, &interval_ns, &error) ||
         !lp_parse_quantity("--top", top_text, LP_NUMBER, 1, &top, &error) ||
@@ -144,13 +156,20 @@ int lp_report_command(char **argv)
     g_autoptr(lp_profile) profile = lp_open_window(operands[0], &window, &question, &error);
     if (!profile)
         return lp_fail(error);
-    int status = tree || callers
-                     ? print_tree(&question, (lp_tree_query){.query = query, .callers_of = callers},
-                                  format, top)
-                 : !profile->tells_code || by || across || own_code || where || sort || top_text ||
-                         !format->for_people
-                     ? print_table(&question, &query, format, top)
-                     : print_summary(&question);
+
+    gboolean wants_table = by || across || own_code || where || sort || top_text;
+    int status = 0;
+    if (findings)
+        status = print_table(format->of_places ? query_messages : lp_query_findings, &question,
+                             &query, format, top);
+    else if (tree || callers)
+        status = print_tree(&question, (lp_tree_query){.query = query, .callers_of = callers},
+                            format, top);
+    else if (wants_table || !profile->tells_code || !format->for_people)
+        status = print_table(lp_query_with_loops, &question, &query, format, top);
+    else
+        status = print_summary(&question);
+
     if (source_map && !lp_keep_files(&question, TRUE, &error))
         lp_say("warning: %s", error->message);
     return status;

@@ -32,7 +32,7 @@ char *lp_disarm(char *text)
     return text;
 }
 
-char *lp_wrap(const char *text)
+char *lp_wrap_to(const char *text, unsigned columns)
 {
     size_t indent = strspn(text, " "), used = 0;
     g_autoptr(GString) lines = g_string_new(NULL);
@@ -42,7 +42,7 @@ char *lp_wrap(const char *text)
         unsigned width = lp_text_width(word);
         at += gap + length;
         if (length > 0) {
-            if (used > 0 && used + gap + width > LP_SCREEN_WIDTH) {
+            if (used > 0 && used + gap + width > columns) {
                 g_string_append_c(lines, '\n');
                 used = 0;
                 gap = indent;
@@ -56,6 +56,11 @@ char *lp_wrap(const char *text)
         }
     }
     return lp_disarm(g_strconcat(lines->str, "\n", NULL));
+}
+
+char *lp_wrap(const char *text)
+{
+    return lp_wrap_to(text, LP_SCREEN_WIDTH);
 }
 
 /* In one piece, so that ranks which share an unbuffered stderr do not mix their words. */

@@ -11,6 +11,7 @@ unsigned lp_text_width(const char *text);
 /* Breaks at spaces to fit the screen and ends with a newline. Leading spaces indent every line; a
  * word that is too long, such as a path, stays whole. */
 char *lp_wrap(const char *text);
+char *lp_wrap_to(const char *text, unsigned columns);
 void lp_print_wrapped(FILE *out, const char *text);
 
 /* Blanks, in place, the control characters with which text could drive a terminal. */

@@ -1,13 +1,17 @@
 #include "plots/console/annotation.h"
 
+#include "analysis/annotate/loop_text.h"
 #include "plots/base/text.h"
 #include "plots/tables/terminal.h"
 
 /* A fold takes a row itself. */
 enum { SHORTEST_FOLD = 3 };
 
+enum { INSTRUCTION_WIDTH = 40, LEAST_REMARK_WIDTH = 50 };
+
 #define BOLD "\033[1m"
 #define FAINT "\033[2m"
+#define CYAN "\033[36m"
 #define PLAIN "\033[0m"
 
 /* By a row's part of its listing. */
@@ -99,6 +103,35 @@ static const char *style_of(const printer *p, const lp_listing_row *row)
     return row->kind == LP_ROW_LOOP ? FAINT : NULL;
 }
 
+/* Below a loop's row, and within its bar. */
+static void print_description(const printer *p, const lp_hot_loop *hot, unsigned depth)
+{
+    g_autoptr(GString) margin = g_string_new(NULL);
+    for (unsigned i = 0; i < p->listing->margin->len; i++)
+        g_string_append_printf(margin, "%*s  ", p->widths[i], "");
+    append_text(p, margin, "",
+                &(lp_listing_row){.kind = LP_ROW_SOURCE, .text = "# ", .depth = depth});
+    int room = MAX(LP_SCREEN_WIDTH - (int)lp_text_width(margin->str), LEAST_REMARK_WIDTH);
+
+    g_autoptr(GPtrArray) remarks = lp_describe_loop(hot);
+    for (unsigned i = 0; i < remarks->len; i++) {
+        g_autofree char *wrapped = lp_wrap_to(remarks->pdata[i], room);
+        g_auto(GStrv) pieces = g_strsplit(g_strchomp(wrapped), "\n", -1);
+        for (char **piece = pieces; *piece; piece++) {
+            g_autoptr(GString) line = g_string_append(g_string_new(margin->str), *piece);
+            put(p, CYAN, line);
+        }
+    }
+}
+
+static void append_access(GString *line, const lp_listing_row *row)
+{
+    g_autofree char *text = row->access ? lp_access_text(row->access) : NULL;
+    int padding = MAX(INSTRUCTION_WIDTH - (int)lp_text_width(row->text ? row->text : ""), 0);
+    if (text)
+        g_string_append_printf(line, "%*s  # %s", padding, "", lp_text(text).text);
+}
+
 static void print_row(const printer *p, const lp_listing_row *row)
 {
     g_autoptr(GString) line = g_string_new(NULL);
@@ -108,7 +141,11 @@ static void print_row(const printer *p, const lp_listing_row *row)
     }
     g_autofree char *label = label_of(row);
     append_text(p, line, label, row);
+    append_access(line, row);
     put(p, style_of(p, row), line);
+
+    if (row->hot_loop)
+        print_description(p, row->hot_loop, row->depth);
 }
 
 static void print_fold(const printer *p, unsigned first, unsigned end)
@@ -160,6 +197,9 @@ static void print_listing(const lp_listing *listing, gboolean in_colour, FILE *o
     printer p = {.listing = listing, .in_colour = in_colour, .out = out, .widths = widths};
     measure(&p);
     print_heading(&p);
+    if (listing->outside_loops)
+        print_description(&p, listing->outside_loops, 0);
+
     for (unsigned i = 0, end; i < listing->rows->len && !ferror(out); i = end) {
         for (end = i; end < listing->rows->len && lp_listing_at(listing, end)->is_cold;)
             end++;

@@ -1,11 +1,12 @@
 #include "plots/console/diff_text.h"
 
+#include "analysis/diff/causes.h"
 #include "analysis/diff/tabulate.h"
 #include "plots/base/label.h"
 #include "plots/base/text.h"
 #include "plots/tables/markdown.h"
 
-enum { MOST_OTHER_ROWS = 5, NAME_WIDTH = 60 };
+enum { MOST_OTHER_ROWS = 5, MOST_CAUSES = 8, NAME_WIDTH = 60, SHORT_NAME_WIDTH = 30 };
 
 /* Of the leading event's total; smaller rows that are within noise only fill the screen. */
 #define LEAST_SHOWN_SHARE 0.005
@@ -99,10 +100,62 @@ static void print_times(const lp_times *times, const lp_format *format, FILE *ou
     }
 }
 
-void lp_diff_print(const lp_diff *diff, const lp_times *times, const lp_format *format,
-                   unsigned top, const lp_notes *notes, FILE *out)
+static lp_cell saving_cell(const lp_table *causes, unsigned row, const char *column)
+{
+    double saving = lp_table_get(causes, row, column).number;
+    g_autofree char *text = isnan(saving) ? NULL : g_strdup_printf("%.0f%%", saving);
+    return lp_text(text);
+}
+
+static lp_cell place_cell(const lp_table *causes, unsigned row)
+{
+    const char *file = lp_table_get(causes, row, "file").text;
+    g_autofree char *function =
+        lp_shorten_function(lp_table_get(causes, row, "function").text, SHORT_NAME_WIDTH);
+    if (!file)
+        return lp_text(function);
+
+    g_autofree char *base = lp_shorten_path(file, SHORT_NAME_WIDTH);
+    g_autofree char *text =
+        g_strdup_printf("%s  %s:%.0f", function, base, lp_table_get(causes, row, "line").number);
+    return lp_text(text);
+}
+
+static void print_causes(const lp_table *causes, const lp_format *format, FILE *out)
+{
+    static const lp_column columns[] = {
+        {.name = "base", .type = LP_REAL},
+        {.name = "new", .type = LP_REAL},
+        {.name = "change", .type = LP_TEXT},
+        {.name = "cause", .type = LP_TEXT},
+        {.name = "where", .type = LP_TEXT, .role = LP_ROLE_KEY},
+    };
+    g_autoptr(lp_table) table = lp_table_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
+        lp_table_add_column(table, columns[i]);
+
+    for (unsigned row = 0; row < MIN(causes->rows->len, MOST_CAUSES); row++) {
+        const lp_cell cells[] = {saving_cell(causes, row, "saving_percent_est_base"),
+                                 saving_cell(causes, row, "saving_percent_est_new"),
+                                 lp_table_get(causes, row, "change"),
+                                 lp_table_get(causes, row, "rule"), place_cell(causes, row)};
+        memcpy(lp_table_add_row(table), cells, sizeof cells);
+    }
+    if (causes->rows->len > MOST_CAUSES)
+        lp_note_add(table->notes, LP_ON_TABLE, LP_REMARK, "--format json has all %u causes.",
+                    causes->rows->len);
+
+    print_sentence(format, "Causes, with what a cure could save of each run", out);
+    format->write(table, out);
+    fputc('\n', out);
+}
+
+void lp_diff_print(const lp_diff *diff, const lp_times *times, const lp_table *causes,
+                   const lp_format *format, unsigned top, const lp_notes *notes, FILE *out)
 {
     print_times(times, format, out);
+    if (lp_causes_changed(causes))
+        print_causes(causes, format, out);
 
     g_autoptr(lp_table) totals = new_section("total of");
     for (unsigned i = 0; i < diff->measures->len; i++) {

@@ -5,6 +5,7 @@
 #include "analysis/query/stand_ins.h"
 #include "plots/base/label.h"
 #include "plots/base/text.h"
+#include "plots/console/fixes.h"
 
 enum { MOST_VALUES = 4, MOST_WITH_STAND_INS = 2 + LP_MISS_KINDS, GAP = 3, NAME_WIDTH = 24 };
 
@@ -344,21 +345,6 @@ static void print_balance(FILE *out, const lp_summary *summary)
     }
 }
 
-static void print_findings(FILE *out, const GPtrArray *findings)
-{
-    if (findings->len)
-        fputs("\nFindings\n", out);
-    for (unsigned i = 0; i < findings->len; i++) {
-        const lp_finding *finding = findings->pdata[i];
-        g_autofree char *function = lp_shorten_function(finding->function, 2 * NAME_WIDTH);
-        g_autofree char *text = g_strdup_printf("  %s in %s%s: %s.", finding->title, function,
-                                                finding->place, finding->figures);
-        g_autofree char *advice = g_strdup_printf("    Try: %s.", finding->advice);
-        lp_print_wrapped(out, text);
-        lp_print_wrapped(out, advice);
-    }
-}
-
 void lp_summary_print(const lp_summary *summary, FILE *out)
 {
     if (summary->alert) {
@@ -367,7 +353,7 @@ void lp_summary_print(const lp_summary *summary, FILE *out)
     }
     print_heading(out, summary);
     print_balance(out, summary);
-    print_findings(out, summary->findings);
+    lp_fixes_print(summary->findings, out);
     if (lp_profile_first(summary->profile)) {
         layout l = lay_out(summary->profile);
         gboolean skids = lp_notes_find(summary->lines->notes, LP_ON_SKID) != NULL;

@@ -10,6 +10,7 @@
 #include "plots/figures/variables/timelines.h"
 
 const lp_figure lp_figure_catalog[] = {
+    {.name = "findings", .ask = lp_ask_findings},
     {.name = "functions", .variables = lp_preamble_functions},
     {.name = "lines", .variables = lp_preamble_lines},
     {.name = "misses", .reads = "lines", .variables = lp_preamble_misses},

@@ -1,6 +1,7 @@
 #include "plots/html/data.h"
 
 #include "analysis/annotate/listing.h"
+#include "analysis/annotate/loop_text.h"
 #include "analysis/query/query.h"
 #include "plots/base/text.h"
 
@@ -112,6 +113,12 @@ json_t *lp_html_table(const lp_table *table, unsigned most_rows)
     return lp_html_columns(table, most_rows, NULL, NULL);
 }
 
+static json_t *remarks_on(const lp_hot_loop *hot)
+{
+    g_autoptr(GPtrArray) remarks = lp_describe_loop(hot);
+    return lp_html_sentences(remarks);
+}
+
 static json_t *listing_row_of(const lp_listing *listing, const lp_listing_row *row)
 {
     json_t *values = row->cells ? json_array() : json_null();
@@ -120,8 +127,12 @@ static json_t *listing_row_of(const lp_listing *listing, const lp_listing_row *r
         json_array_append_new(values,
                               cell_in(lp_table_column(listing->table, column), row->cells[column]));
     }
-    return json_pack("[i, o, o, i, b]", row->line, lp_html_text(row->text), values, row->depth,
-                     row->kind == LP_ROW_LOOP);
+
+    json_t *packed = json_pack("[i, o, o, i, b]", row->line, lp_html_text(row->text), values,
+                               row->depth, row->kind == LP_ROW_LOOP);
+    if (row->hot_loop)
+        json_array_append_new(packed, remarks_on(row->hot_loop));
+    return packed;
 }
 
 /* A listing that is too long loses its cold rows first, and then its end. */
@@ -181,7 +192,8 @@ static void add_listing(const library *all, const lp_table *table, unsigned row)
         return;
     g_autoptr(lp_notes) notes = lp_notes_new();
     lp_listing *listing = lp_list_source(
-        &(lp_listing_input){all->summary->question, all->lines, notes}, function, file, module);
+        &(lp_listing_input){all->summary->question, all->lines, notes, all->summary->hot_loops},
+        function, file, module);
     int inclusive = lp_table_find(all->lines, "percent_inclusive");
     if (inclusive >= 0)
         g_array_insert_val(listing->margin, 1, inclusive);

@@ -1,6 +1,7 @@
 #include "plots/html/html.h"
 
 #include "analysis/summary/roofline.h"
+#include "analysis/views/rule_names.h"
 #include "plots/base/assets.h"
 #include "plots/export/flame.h"
 #include "plots/html/data.h"
@@ -8,17 +9,34 @@
 
 enum { MOST_CODE_ROWS = 1000, MOST_RANKS = 4096, MOST_CPUS = 4096, SIGNIFICANT_DIGITS = 6 };
 
-static json_t *findings_of(const GPtrArray *findings)
+static json_t *finding_of(const lp_finding *f)
+{
+    g_autofree char *place = lp_finding_place_text(f);
+    g_autofree char *advice = lp_advice_sentence(f->advice);
+
+    /* With `function`, `module`, `file` and `line`, the page finds its listing. */
+    return json_pack(
+        "{s:o, s:o, s:o, s:o, s:o, s:i, s:o, s:o, s:o, s:o, s:o}", "place", lp_html_text(place),
+        "holder", lp_html_text(f->function), "function", lp_html_text(f->line_function), "module",
+        lp_html_text(f->module), "file", lp_html_text(f->file), "line", f->line, "percent",
+        lp_html_cell(lp_number(f->percent)), "speedup", lp_html_cell(lp_number(f->speedup)),
+        "saving", lp_html_cell(lp_number(f->saving_percent)), "evidence", lp_html_text(f->evidence),
+        "advice", lp_html_text(advice));
+}
+
+static json_t *fixes_of(const GPtrArray *fixes)
 {
     json_t *array = json_array();
-    for (unsigned i = 0; i < findings->len; i++) {
-        const lp_finding *f = findings->pdata[i];
+    for (unsigned i = 0; i < fixes->len; i++) {
+        const lp_fix *fix = fixes->pdata[i];
+        json_t *places = json_array();
+        for (unsigned j = 0; j < fix->places->len; j++)
+            json_array_append_new(places, finding_of(fix->places->pdata[j]));
+
+        g_autofree char *title = lp_fix_title(fix);
         json_array_append_new(
-            array,
-            json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:i}", "title", f->title, "advice",
-                      f->advice, "figures", lp_html_text(f->figures), "place",
-                      lp_html_text(f->place), "function", lp_html_text(f->function), "module",
-                      lp_html_text(f->module), "file", lp_html_text(f->file), "line", f->line));
+            array, json_pack("{s:o, s:o, s:o}", "title", lp_html_text(title), "saving",
+                             lp_html_cell(lp_number(fix->saving_percent)), "places", places));
     }
     return array;
 }
@@ -48,6 +66,8 @@ static json_t *data_of(const lp_report *report, GError **error)
         summary->question->withholds_sources ? json_null() : lp_html_listings(summary, error);
     if (!listings)
         return NULL;
+
+    const lp_finding *near_bound = summary->findings->near_bound;
     const struct {
         const char *name;
         json_t *value;
@@ -63,7 +83,8 @@ static json_t *data_of(const lp_report *report, GError **error)
         {"timeSplit", json_string(summary->on_time ? summary->on_time : "")},
         {"balance", lp_html_sentences(summary->on_balance)},
         {"warnings", lp_html_sentences(summary->warnings)},
-        {"findings", findings_of(summary->findings)},
+        {"fixes", fixes_of(summary->findings->fixes)},
+        {"nearBound", near_bound ? finding_of(near_bound) : json_null()},
         {"notes", notes_of(summary)},
         {"functions",
          lp_html_code_table(profile, lp_report_table(report, "functions"), MOST_CODE_ROWS)},

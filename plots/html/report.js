@@ -1,6 +1,44 @@
 // The sections of index.html, in their order. One that gives nothing is left out.
+const FIRST_FIXES = 3;
+
+const placeView = finding => [sourceLink(finding.place, finding), " in ", html("code", {}, finding.holder)];
+
+function findingView(finding) {
+    const source = sourceText(finding);
+    const gain = finding.speedup !== null &&
+        ` Expect a speed-up of about ${figure(finding.speedup, 1)} on this ${percent(finding.percent)}.`;
+    return [
+        source && html("pre", {}, source),
+        html("p", {}, finding.evidence),
+        html("p", {}, html("b", {}, finding.advice), gain),
+    ];
+}
+
+// Of several places the first is shown whole, and the others unfold.
+function fixView({title, saving, places: [first, ...others]}) {
+    return html("article", {class: "fix"},
+        html("div", {},
+             html("h3", {}, title, others.length > 0 ? ", first at " : " at ", placeView(first)),
+             findingView(first),
+             others.map(finding => html("details", {},
+                 html("summary", {}, placeView(finding), `, ${percent(finding.percent)}`),
+                 findingView(finding)))),
+        saving !== null && html("p", {class: "saving"}, "could save", html("b", {}, `${figure(saving)}%`)));
+}
+
+function fixesView() {
+    const {fixes, nearBound} = recording;
+    const rest = fixes.slice(FIRST_FIXES);
+    return (fixes.length > 0 || nearBound) && html("div", {id: "fixes"},
+        fixes.length > 0 && html("h2", {}, "What to fix"),
+        fixes.slice(0, FIRST_FIXES).map(fixView),
+        rest.length > 0 && html("details", {}, html("summary", {}, `${rest.length} more`), rest.map(fixView)),
+        nearBound && html("p", {}, "Near its bound: ", placeView(nearBound), `, ${percent(nearBound.percent)}`,
+                          nearBound.evidence && `: ${nearBound.evidence}`));
+}
+
 function summaryView() {
-    const {alert, command, facts, totals, balance, warnings, findings, functions} = recording;
+    const {alert, command, facts, totals, balance, warnings, functions} = recording;
     const hottest = functions ? rowsOf(functions).slice(0, 5).filter(row => row.percent >= 1) : [];
     const rest = 100 - hottest.reduce((sum, row) => sum + row.percent, 0);
     // The colours are those of the activities, as in the tables; shades keep neighbours apart.
@@ -16,6 +54,7 @@ function summaryView() {
              text.split(/((?<!\S)\d[\d,.]*(?:%| s\b)?(?![\w)-]))/)
                  .map((piece, i) => i % 2 ? html("b", {}, piece) : piece)))),
         recording.timeSplit && html("p", {}, recording.timeSplit),
+        fixesView(),
         hottest.length > 0 && [
             html("div", {class: "split", "aria-hidden": true},
                  hottest.map((row, i) => html("i", look(row, i))),
@@ -27,11 +66,6 @@ function summaryView() {
         ],
         balance.length > 0 && html("p", {class: "balance"}, balance.join("\n")),
         warnings.map(text => html("p", {class: "warning"}, text)),
-        findings.map(finding => html("article", {},
-            html("h3", {}, `${finding.title} in `,
-                 sourceLink(finding.function + finding.place, finding)),
-            html("p", {}, `${finding.figures}.`),
-            html("p", {}, html("b", {}, "Try: "), `${finding.advice}.`))),
     ];
 }
 

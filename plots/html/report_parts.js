@@ -46,7 +46,8 @@ function amount(value, unit) {
 }
 
 const baseName = path => path.slice(path.lastIndexOf("/") + 1);
-const TITLES = {percent: "share", percent_inclusive: "with callees", seconds_est: "CPU s (est.)"};
+const TITLES = {percent: "share", percent_inclusive: "with callees", seconds_est: "CPU s (est.)",
+                gflops_est: "GFLOP/s (est.)", gb_per_s_est: "GB/s (est.)"};
 const titleOf = ({name, label}) => label ?? TITLES[name] ?? name
     .replace(/^off_cpu_ns(?=$|_inclusive$)/, "blocked s")
     .replace(/_seconds_est$/, " s (est.)").replace(/_est$/, " (est.)")

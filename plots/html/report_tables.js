@@ -24,9 +24,12 @@ function showSource(listing, wantedLine, measure) {
     const wanted = listing.rows.find(row => wantedLine ? row[0] === wantedLine
                                                        : shareOf(row) === most);
     const deepest = Math.max(...listing.rows.map(row => row[3]));
+    const remarkRow = (text, depth) => html("tr", {class: "remark", style: "--heat: 0"},
+        html("td", {colspan: margin.length + 1}),
+        html("td", {class: "text"}, html("span", {class: "nest"}, "│".repeat(depth).padEnd(deepest + 1)), text));
     const rows = listing.rows.map(row => {
-        const [line, text, values, depth, isLoop] = row;
-        return html("tr", {class: isLoop ? "loop" : row === wanted ? "wanted" : null,
+        const [line, text, values, depth, isLoop, remarks = []] = row;
+        const own = html("tr", {class: isLoop ? "loop" : row === wanted ? "wanted" : null,
                            style: `--heat: ${most ? shareOf(row) / most : 0}`},
             margin.map((column, i) => html("td", {}, values && cellText(column, values[i]))),
             html("td", {class: "number"}, line || null),
@@ -34,6 +37,7 @@ function showSource(listing, wantedLine, measure) {
                  html("span", {class: "nest"},
                       ("│".repeat(depth - isLoop) + (isLoop ? "┌" : "")).padEnd(deepest + 1)),
                  text ?? (line ? "" : "(no line information)")));
+        return [own, remarks.map(remark => remarkRow(remark, depth))];
     });
     const dialog = document.getElementById("source");
     dialog.replaceChildren(
@@ -112,6 +116,7 @@ function tableView(name, lead, table = recording[name], ranking = "percent") {
                                             !column.inclusive);
     const order = column => [
         column.name === lead, column.share || Boolean(column.unit),
+        ["cause", "access"].includes(column.name),
         column.ratio && !column.inclusive || column.name === "data",
         ["function", "source"].includes(column.name), !isName(column), true].indexOf(true);
     const columns = measured.sort((a, b) => order(a) - order(b) || (a.place ?? 0) - (b.place ?? 0));

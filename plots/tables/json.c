@@ -59,7 +59,7 @@ static void write_rows(const char *name, const lp_table *table, FILE *out)
     json_decref(names);
 }
 
-void lp_json_write_with(const lp_table *table, const char *name, const lp_table *second, FILE *out)
+void lp_json_write_with(const lp_table *table, const lp_json_member *more, FILE *out)
 {
     json_t *notes = json_array();
     for (unsigned i = 0; i < lp_notes_count(table->notes); i++)
@@ -67,13 +67,13 @@ void lp_json_write_with(const lp_table *table, const char *name, const lp_table 
 
     write_value("{\"columns\": ", names_of(table), out);
     write_rows("rows", table, out);
-    if (second)
-        write_rows(name, second, out);
+    for (; more->name; more++)
+        write_rows(more->name, more->table, out);
     write_value(",\n \"notes\": ", notes, out);
     fputs("}\n", out);
 }
 
 void lp_json_write(const lp_table *table, FILE *out)
 {
-    lp_json_write_with(table, NULL, NULL, out);
+    lp_json_write_with(table, &(lp_json_member){0}, out);
 }

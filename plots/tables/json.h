@@ -8,5 +8,10 @@
 /* Holds one row in memory at a time. */
 void lp_json_write(const lp_table *table, FILE *out);
 
-/* The same, with the rows of a second table as one more member. */
-void lp_json_write_with(const lp_table *table, const char *name, const lp_table *second, FILE *out);
+typedef struct {
+    const char *name;
+    const lp_table *table;
+} lp_json_member;
+
+/* The same, with the rows of further tables as more members. A NULL name ends them. */
+void lp_json_write_with(const lp_table *table, const lp_json_member *more, FILE *out);

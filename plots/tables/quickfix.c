@@ -12,7 +12,11 @@ static void append_cells(GString *message, const lp_table *table, const lp_cell 
             g_str_equal(column->name, "module"))
             continue;
         g_autofree char *text = lp_cell_text(column, row[i]);
-        g_string_append_printf(message, "%s%s %s", message->len ? ", " : "", column->name, text);
+        if (message->len)
+            g_string_append(message, ", ");
+        if (column->role != LP_ROLE_PROSE)
+            g_string_append_printf(message, "%s ", column->name);
+        g_string_append(message, text);
     }
 }
 

@@ -44,7 +44,7 @@ static void add_field(GArray *fields, const lp_table *table, unsigned index)
             added.width = MAX(added.width, width);
         shown = TRUE;
     }
-    if (shown && !column->quiet)
+    if (shown && !column->quiet && column->role != LP_ROLE_PROSE)
         g_array_append_val(fields, added);
 }
 
@@ -65,6 +65,17 @@ static void write_line(const lp_table *table, const GArray *fields, const lp_cel
         start += (int)own.width + GAP;
     }
     fputs(g_string_append_c(line, '\n')->str, out);
+}
+
+static void write_prose(const lp_table *table, const lp_cell *row, FILE *out)
+{
+    for (unsigned i = 0; i < table->columns->len; i++) {
+        const lp_column *column = lp_table_column(table, i);
+        if (column->role == LP_ROLE_PROSE && row[i].text) {
+            g_autofree char *text = g_strdup_printf("    %s: %s", column->name, row[i].text);
+            lp_print_wrapped(out, text);
+        }
+    }
 }
 
 /* NULL if the only row has no such figure to show. */
@@ -190,8 +201,10 @@ static void write_grid(const lp_table *table, FILE *out)
 
     unsigned left_out = fit(table, fields, out);
     write_line(table, fields, NULL, out);
-    for (unsigned i = 0; i < table->rows->len && !ferror(out); i++)
+    for (unsigned i = 0; i < table->rows->len && !ferror(out); i++) {
         write_line(table, fields, table->rows->pdata[i], out);
+        write_prose(table, table->rows->pdata[i], out);
+    }
     if (left_out)
         fprintf(
             out,

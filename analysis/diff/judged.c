@@ -1,0 +1,152 @@
+#include "analysis/diff/judged.h"
+
+#include "analysis/loops/study.h"
+#include "analysis/model/libraries.h"
+#include "analysis/sources/loop_places.h"
+
+/* By which the shares of code without names or sources may differ. */
+enum { MOST_HIDDEN_PERCENT = 10 };
+
+static lp_cell reading_of(const lp_site *site)
+{
+    return lp_number(site->fields->loop_extent != 0);
+}
+
+/* Imports and older recordings have none. One rank is enough to tell. */
+static gboolean has_loop_readings(const lp_profile *profile)
+{
+    static const lp_key key = {"reading", LP_KEY_NUMBER, LP_NEEDS_FIELD(loop_extent), reading_of,
+                               NULL};
+    g_autoptr(GPtrArray) first_part = g_ptr_array_new();
+    g_ptr_array_add(first_part, profile->parts->pdata[0]);
+    lp_question question = {.profile = profile, .only_parts = first_part};
+    g_autoptr(lp_grouping) grouping = lp_query_group(&question, &(lp_query){0}, &key, NULL, NULL);
+
+    for (unsigned i = 0; grouping && i < grouping->groups->len; i++)
+        if (((const lp_group *)grouping->groups->pdata[i])->cells[0].number > 0)
+            return TRUE;
+    return FALSE;
+}
+
+lp_judged *lp_judge_recording(const lp_profile *profile, char *const *where)
+{
+    if (!profile->tells_code || !lp_profile_first(profile))
+        return NULL;
+
+    const lp_question question = {.profile = profile};
+    lp_query query = {.by = "function", .self_only = TRUE, .in_own_code = TRUE};
+    lp_table *functions = lp_query_run(&question, &query, NULL);
+    if (!functions)
+        return NULL;
+
+    GPtrArray *loops = lp_study_loops(&question, where, NULL);
+    lp_findings *findings = lp_find(&(lp_inquiry){&question, where, loops, functions});
+    lp_judged *judged = g_new(lp_judged, 1);
+    *judged = (lp_judged){profile, functions, loops, findings, has_loop_readings(profile)};
+    return judged;
+}
+
+void lp_judged_free(lp_judged *judged)
+{
+    lp_findings_free(judged->findings);
+    g_clear_pointer(&judged->loops, g_ptr_array_unref);
+    lp_table_free(judged->functions);
+    g_free(judged);
+}
+
+static const char *function_of(const lp_judged *judged, const lp_hot_loop *hot)
+{
+    if (hot->loop)
+        return lp_place_loop(LP_WHOLE_RUN_OF(judged->profile), hot->code, hot->loop).function.text;
+
+    uint64_t offset = 0;
+    lp_binary_offset(hot->code->binary, hot->routine->entry, &offset);
+    lp_site site = {.code = hot->code, .offset = offset};
+    while (lp_site_place(&site)->is_inlined)
+        site.inline_depth++;
+    return lp_site_place(&site)->function.text;
+}
+
+static double percent_at(const lp_table *table, unsigned row)
+{
+    return fmax(lp_table_get(table, row, "percent").number, 0);
+}
+
+lp_function_cost lp_judged_cost(const lp_judged *judged, const char *function)
+{
+    const lp_profile_event *first = lp_profile_first(judged->profile);
+    lp_function_cost cost = {.all_samples =
+                                 first->source == LP_EXACT
+                                     ? first->total
+                                     : lp_table_samples(judged->functions, first->column)};
+
+    double own_percent = 0;
+    for (unsigned row = 0; row < judged->functions->rows->len; row++) {
+        cost.all_amount += fmax(lp_table_get(judged->functions, row, first->column).number, 0);
+        if (lp_table_get(judged->functions, row, "function").text == function)
+            own_percent += percent_at(judged->functions, row);
+    }
+
+    for (unsigned i = 0; judged->loops && i < judged->loops->len; i++) {
+        const lp_hot_loop *hot = judged->loops->pdata[i];
+        if (function_of(judged, hot) == function) {
+            cost.percent += fmax(hot->percent, hot->verdict.rule ? hot->verdict.percent : 0);
+            cost.is_studied = TRUE;
+        }
+    }
+    cost.percent = fmax(cost.percent, own_percent);
+    return cost;
+}
+
+static gboolean has_pipeline_model(const lp_judged *judged)
+{
+    for (unsigned i = 0; judged->loops && i < judged->loops->len; i++)
+        if (!isnan(
+                ((const lp_hot_loop *)judged->loops->pdata[i])->figures.least_cycles_per_iteration))
+            return TRUE;
+    return FALSE;
+}
+
+static const char *cpu_of(const lp_judged *judged)
+{
+    return ((const lp_part *)judged->profile->parts->pdata[0])->run->cpu_model;
+}
+
+gboolean lp_has_evidence_of(const lp_judged *other, const lp_judged *own)
+{
+    for (unsigned i = 0; i < own->profile->events->len; i++) {
+        const lp_profile_event *event = own->profile->events->pdata[i];
+        const lp_profile_event *same = lp_profile_column(other->profile, event->column);
+        if (!event->missing && (!same || same->missing))
+            return FALSE;
+    }
+
+    gboolean lacks_model = g_strcmp0(cpu_of(own), cpu_of(other)) != 0 && has_pipeline_model(own) &&
+                           !has_pipeline_model(other);
+    gboolean lacks_readings = own->has_loop_readings && !other->has_loop_readings;
+    gboolean lacks_stacks = own->profile->has_stacks && !other->profile->has_stacks;
+    gboolean leads_alike = g_str_equal(lp_profile_first(own->profile)->column,
+                                       lp_profile_first(other->profile)->column);
+    return leads_alike && !lacks_model && !lacks_readings && !lacks_stacks;
+}
+
+/* The share of the program's own code that has no source, and twice that which has no name. */
+static double hidden_percent(const lp_table *functions)
+{
+    double percent = 0;
+    for (unsigned row = 0; row < functions->rows->len; row++) {
+        if (lp_is_language_runtime(lp_table_get(functions, row, "module").text))
+            continue;
+        if (!lp_table_get(functions, row, "file").text)
+            percent += percent_at(functions, row);
+        if (g_str_has_prefix(lp_table_get(functions, row, "function").text, "[unknown"))
+            percent += percent_at(functions, row);
+    }
+    return percent;
+}
+
+gboolean lp_has_names_of(const lp_judged *other, const lp_judged *own)
+{
+    double difference = hidden_percent(other->functions) - hidden_percent(own->functions);
+    return fabs(difference) <= MOST_HIDDEN_PERCENT;
+}

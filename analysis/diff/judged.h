@@ -1,0 +1,28 @@
+/* One recording's findings, with what it takes to compare them with another's. */
+#pragma once
+
+#include "analysis/diff/absence.h"
+#include "analysis/summary/findings.h"
+
+typedef struct {
+    const lp_profile *profile;
+    lp_table *functions; /* of all samples */
+    GPtrArray *loops;    /* from lp_study_loops; NULL if that failed */
+    lp_findings *findings;
+    gboolean has_loop_readings;
+} lp_judged;
+
+/* NULL if it tells no code, or cannot be read. */
+lp_judged *lp_judge_recording(const lp_profile *profile, char *const *where);
+void lp_judged_free(lp_judged *judged);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_judged, lp_judged_free)
+
+/* Of the loops that a function holds, and of its other code. The name is interned. */
+lp_function_cost lp_judged_cost(const lp_judged *judged, const char *function);
+
+/* Whether `other` has every kind of evidence that `own` has. */
+gboolean lp_has_evidence_of(const lp_judged *other, const lp_judged *own);
+
+/* Whether a function of `own` would have the same name in `other`, as far as can be told. Without
+ * debug information, it may be hidden in its caller. */
+gboolean lp_has_names_of(const lp_judged *other, const lp_judged *own);
