@@ -17,11 +17,13 @@ static double amount_of(lp_function_cost cost)
     return cost.all_amount * cost.percent / 100;
 }
 
-/* No sample at all allows for three, at 95%. */
+/* No sample at all allows for three, at 95%. The share alone also falls if other code gets slower,
+ * and the amount alone if the run is shorter. */
 static gboolean has_vanished(const lp_absence *a)
 {
     double most_percent = a->without.percent + 100 * 3 / a->without.all_samples;
-    return most_percent <= MOST_LEFT * a->percent;
+    return most_percent <= MOST_LEFT * a->percent &&
+           most_percent * a->without.all_amount <= MOST_LEFT * a->percent * a->with.all_amount;
 }
 
 static gboolean is_judged(const lp_absence *a)

@@ -6,7 +6,7 @@
 /* A finding's function in one recording, with the callees that its verdicts count. */
 typedef struct {
     double percent;
-    double all_samples, all_amount; /* of the first event in the whole recording */
+    double all_samples, all_amount; /* of the first event: in all, and in one run */
     gboolean is_studied;            /* its code was decoded */
 } lp_function_cost;
 

@@ -8,6 +8,9 @@
 /* With less of the samples, a function counts as not being there. */
 #define LEAST_PRESENT_PERCENT 0.5
 
+/* The factor by which findings at unlike places may differ in size, and still be taken for one. */
+#define MOST_UNLIKE 4
+
 enum { FUNCTION, SOURCE, LINE, LOOP, KEYS };
 
 /* A finding on one side. */
@@ -71,16 +74,29 @@ static gboolean is_present(const lp_judged *judged, const cause *one)
     return lp_judged_cost(judged, one->finding->function).percent >= LEAST_PRESENT_PERCENT;
 }
 
-/* Without their text, or after a rewrite, loops cannot be told apart. */
-static gboolean in_same_function(G_GNUC_UNUSED const comparison *c, const cause *base,
-                                 const cause *new)
+static gboolean is_near_one(double ratio)
 {
-    return agree(base, new, FUNCTION);
+    return !(ratio > MOST_UNLIKE || ratio < 1.0 / MOST_UNLIKE);
+}
+
+/* In share or in amount, as either run may be longer. */
+static gboolean are_of_a_size(const comparison *c, const cause *base, const cause *new)
+{
+    double shares = new->finding->percent / base->finding->percent;
+    double runs = c->judged[LP_NEW]->amount / c->judged[LP_BASE]->amount;
+    return is_near_one(shares) || is_near_one(shares * runs);
+}
+
+/* Without their text, or after a rewrite, loops cannot be told apart. */
+static gboolean in_same_function(const comparison *c, const cause *base, const cause *new)
+{
+    return agree(base, new, FUNCTION) && are_of_a_size(c, base, new);
 }
 
 static gboolean is_renamed(const comparison *c, const cause *base, const cause *new)
 {
-    return !is_present(c->judged[LP_NEW], base) && !is_present(c->judged[LP_BASE], new);
+    return are_of_a_size(c, base, new) && !is_present(c->judged[LP_NEW], base) &&
+           !is_present(c->judged[LP_BASE], new);
 }
 
 /* The finding on a build is at whichever place is hottest. */
@@ -129,7 +145,7 @@ static gboolean is_absent_opposite(const comparison *c, lp_side side, const lp_f
         return absence.has_as_much_evidence &&
                absence.without.all_samples >= LP_LEAST_SAMPLES_FOR_ABSENCE;
 
-    if (!other->loops || !lp_has_names_of(other, own) ||
+    if (!other->loops || !lp_costs_compare(other, own) ||
         g_str_has_prefix(finding->function, "[unknown"))
         return FALSE;
     return side == LP_BASE ? lp_shows_absence(&absence) : lp_shows_earlier_absence(&absence);

@@ -42,7 +42,15 @@ lp_judged *lp_judge_recording(const lp_profile *profile, char *const *where)
     GPtrArray *loops = lp_study_loops(&question, where, NULL);
     lp_findings *findings = lp_find(&(lp_inquiry){&question, where, loops, functions});
     lp_judged *judged = g_new(lp_judged, 1);
-    *judged = (lp_judged){profile, functions, loops, findings, has_loop_readings(profile)};
+    *judged = (lp_judged){profile, functions, loops, findings,
+                          .has_loop_readings = has_loop_readings(profile)};
+
+    const lp_profile_event *first = lp_profile_first(profile);
+    for (unsigned row = 0; row < functions->rows->len; row++)
+        judged->amount += fmax(lp_table_get(functions, row, first->column).number, 0);
+    judged->samples =
+        first->source == LP_EXACT ? judged->amount : lp_table_samples(functions, first->column);
+    judged->amount /= MAX(profile->repeats, 1);
     return judged;
 }
 
@@ -74,18 +82,12 @@ static double percent_at(const lp_table *table, unsigned row)
 
 lp_function_cost lp_judged_cost(const lp_judged *judged, const char *function)
 {
-    const lp_profile_event *first = lp_profile_first(judged->profile);
-    lp_function_cost cost = {.all_samples =
-                                 first->source == LP_EXACT
-                                     ? first->total
-                                     : lp_table_samples(judged->functions, first->column)};
+    lp_function_cost cost = {.all_samples = judged->samples, .all_amount = judged->amount};
 
     double own_percent = 0;
-    for (unsigned row = 0; row < judged->functions->rows->len; row++) {
-        cost.all_amount += fmax(lp_table_get(judged->functions, row, first->column).number, 0);
+    for (unsigned row = 0; row < judged->functions->rows->len; row++)
         if (lp_table_get(judged->functions, row, "function").text == function)
             own_percent += percent_at(judged->functions, row);
-    }
 
     for (unsigned i = 0; judged->loops && i < judged->loops->len; i++) {
         const lp_hot_loop *hot = judged->loops->pdata[i];
@@ -125,9 +127,7 @@ gboolean lp_has_evidence_of(const lp_judged *other, const lp_judged *own)
                            !has_pipeline_model(other);
     gboolean lacks_readings = own->has_loop_readings && !other->has_loop_readings;
     gboolean lacks_stacks = own->profile->has_stacks && !other->profile->has_stacks;
-    gboolean leads_alike = g_str_equal(lp_profile_first(own->profile)->column,
-                                       lp_profile_first(other->profile)->column);
-    return leads_alike && !lacks_model && !lacks_readings && !lacks_stacks;
+    return !lacks_model && !lacks_readings && !lacks_stacks;
 }
 
 /* The share of the program's own code that has no source, and twice that which has no name. */
@@ -145,8 +145,10 @@ static double hidden_percent(const lp_table *functions)
     return percent;
 }
 
-gboolean lp_has_names_of(const lp_judged *other, const lp_judged *own)
+gboolean lp_costs_compare(const lp_judged *other, const lp_judged *own)
 {
+    const char *event = lp_profile_first(own->profile)->column;
     double difference = hidden_percent(other->functions) - hidden_percent(own->functions);
-    return fabs(difference) <= MOST_HIDDEN_PERCENT;
+    return g_str_equal(event, lp_profile_first(other->profile)->column) &&
+           fabs(difference) <= MOST_HIDDEN_PERCENT;
 }

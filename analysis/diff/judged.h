@@ -9,6 +9,7 @@ typedef struct {
     lp_table *functions; /* of all samples */
     GPtrArray *loops;    /* from lp_study_loops; NULL if that failed */
     lp_findings *findings;
+    double samples, amount; /* of the first event: in all, and in one run */
     gboolean has_loop_readings;
 } lp_judged;
 
@@ -23,6 +24,6 @@ lp_function_cost lp_judged_cost(const lp_judged *judged, const char *function);
 /* Whether `other` has every kind of evidence that `own` has. */
 gboolean lp_has_evidence_of(const lp_judged *other, const lp_judged *own);
 
-/* Whether a function of `own` would have the same name in `other`, as far as can be told. Without
- * debug information, it may be hidden in its caller. */
-gboolean lp_has_names_of(const lp_judged *other, const lp_judged *own);
+/* Whether both measure by one event, and a function has the same name in both, as far as can be
+ * told. Without debug information, it may be hidden in its caller. */
+gboolean lp_costs_compare(const lp_judged *other, const lp_judged *own);

@@ -94,6 +94,19 @@ static double all_sampled_ns(const lp_profile *profile, const lp_table *rows)
     return sampled_ns_in(profile, rows) * 100 / percent;
 }
 
+/* Within a window only the samples are known. Their threads are taken to have waited for a CPU as
+ * they did in the whole run. */
+static double share_of_window(const lp_question *question, const lp_time_account *account,
+                              double sampled_ns)
+{
+    lp_stretch window = lp_asked_stretch(question);
+    double ranks = MAX(question->profile->ranks->len, 1);
+    double all_ns = 1e9 * (window.to - window.from) * ranks * MAX(question->profile->repeats, 1);
+    double slowdown = 1 + fmax(account->queued_ns / account->cpu_ns, 0);
+    return fmin(sampled_ns * slowdown / all_ns, 1);
+}
+
+/* Threads wait for a CPU in proportion to their work, so that time shrinks with it. */
 double lp_sampled_share(const lp_question *question, const lp_table *rows)
 {
     const lp_profile *profile = question->profile;
@@ -102,18 +115,13 @@ double lp_sampled_share(const lp_question *question, const lp_table *rows)
         return NAN;
 
     double sampled_ns = all_sampled_ns(profile, rows);
-    if (question->has_window) {
-        /* Nothing else is known of the time within a window. */
-        lp_stretch window = lp_asked_stretch(question);
-        return fmin(sampled_ns / 1e9 / (window.to - window.from) / MAX(profile->ranks->len, 1), 1);
-    }
-
     g_autoptr(GArray) runs = lp_time_accounts(profile);
     lp_time_account account = lp_time_accounts_sum(runs);
+    if (question->has_window)
+        return share_of_window(question, &account, sampled_ns);
     if (!(account.cpu_ns > 0))
         return 1;
 
-    /* Threads wait for a CPU in proportion to their work, so that time shrinks with it. */
     lp_time_account_split(&account, profile, sampled_ns);
     if (isnan(account.sampled_ns))
         account.sampled_ns = account.cpu_ns - fmax(account.system_ns, 0);

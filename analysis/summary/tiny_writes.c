@@ -15,7 +15,7 @@ typedef struct {
     double calls, bytes, ns;
 } writes;
 
-/* The times of one run, summed over its ranks as those of the calls are. */
+/* Summed over ranks and runs, as the times of the calls are. */
 typedef struct {
     double all_ns;
     double outside_ns; /* in the kernel, or blocked */
@@ -29,8 +29,9 @@ static run_times times_of(const lp_question *question)
         return (run_times){NAN, NAN};
 
     double busy_ns = account.cpu_ns + fmax(account.not_running_ns, 0);
-    return (run_times){fmax(account.all_elapsed_ns, busy_ns) / runs->len,
-                       (account.system_ns + fmax(account.not_running_ns, 0)) / runs->len};
+    double slowdown = 1 + fmax(account.queued_ns / account.cpu_ns, 0); /* by waiting for a CPU */
+    double outside_ns = account.system_ns * slowdown + fmax(account.blocked_ns, 0);
+    return (run_times){fmax(account.all_elapsed_ns, busy_ns), outside_ns};
 }
 
 /* A buffer saves only system calls. If the run has too little time outside user mode for those, the

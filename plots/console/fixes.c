@@ -7,7 +7,7 @@
 /* More would not fit a screen beside the tables. */
 enum { MOST_FIXES = 3, MOST_NAMED_PLACES = 3 };
 
-enum { NUMBER_WIDTH = 3, WIDEST_NAME = 24, GAP = 2, SAVING_WIDTH = 6 };
+enum { NUMBER_WIDTH = 3, WIDEST_NAME = 24, GAP = 2, SAVING_WIDTH = 10 };
 
 /* The left column has the place above its function. */
 enum { NAMES = 2 };

@@ -21,7 +21,7 @@ typedef struct {
 /* One second of CPU time, all of it sampled. */
 static inline void write_sampled_run(double blocked_seconds)
 {
-    enum { SAMPLES = 1000 };
+    enum { SAMPLES = 1000, START_SECONDS = 1 };
     remove(lp_test_scratch("run/0.lprec"));
     g_autoptr(lp_writer) writer = start_recording("run/0.lprec", "node1");
     lp_writer_put(
@@ -34,7 +34,7 @@ static inline void write_sampled_run(double blocked_seconds)
         lp_writer_sample(writer, &sample);
     put_count(writer, CYCLES, SECOND, 1);
     lp_writer_put(writer, LP_PROGRESS, &(lp_progress_record){.task_ns = SECOND});
-    end_part(writer, (uint64_t)((1 + blocked_seconds) * SECOND));
+    end_part(writer, (uint64_t)((START_SECONDS + 1 + blocked_seconds) * SECOND));
 }
 
 static inline void add_made_up_loop(judged_run *run, const made_up_verdict *verdict)

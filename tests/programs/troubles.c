@@ -1,9 +1,11 @@
 /* troubles KIND bad|good: one cause of slowness, or the same work without it. */
 #include "work.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { NODES = 1 << 17, VALUES = 1024, THREADS = 3, PAGES = 3 * 4096 };
 
@@ -101,13 +103,26 @@ static void touches(int bad)
         pthread_join(threads[i], NULL);
 }
 
+static void writes(int bad)
+{
+    static const char text[8 * 50000];
+    size_t size = bad ? 8 : sizeof text;
+    int fd = open("written", O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    for (size_t done = 0; done < sizeof text; done += size)
+        if (write(fd, text + done, size) < 0) /* line: write */
+            return;
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*run)(int bad);
-    } kinds[] = {
-        {"memory", memory}, {"branches", branches}, {"scalars", scalars}, {"touches", touches}};
+    } kinds[] = {{"memory", memory},
+                 {"branches", branches},
+                 {"scalars", scalars},
+                 {"touches", touches},
+                 {"writes", writes}};
     for (size_t i = 0; argc == 3 && i < sizeof kinds / sizeof *kinds; i++) {
         if (strcmp(argv[1], kinds[i].name) == 0) {
             kinds[i].run(strcmp(argv[2], "bad") == 0);

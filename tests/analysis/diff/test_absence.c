@@ -20,6 +20,7 @@ static void absence_takes_evidence(void)
         {"as slow as before", 880, 980, TRUE, FALSE},
         {"slower", 2000, 2100, TRUE, FALSE},
         {"too short to judge", 18, 20, TRUE, FALSE},
+        {"dwarfed by other code", 900, 100000, TRUE, FALSE},
         {"no longer runs", 0, 100, FALSE, TRUE},
         {"hardly any sample at all", 0, 5, TRUE, FALSE},
         {"no sample at all", 0, 0, TRUE, FALSE},

@@ -119,10 +119,16 @@ def test_stacks_and_exports():
 
 
 def test_tiny_writes_are_a_finding():
-    summary = record(PROBED, verb="run", flags=["--io"]).stderr
-    assert_says(summary, "tiny writes", f"probed.c:{line_of('probed.c', 'tiny')}", "20,480 calls")
+    summary = record(PROGRAMS / "troubles", "writes", "bad", verb="run", flags=["--io"]).stderr
+    assert_says(summary, "tiny writes", f"troubles.c:{line_of('troubles.c', 'write')}",
+                "50,000 calls")
+    record(PROGRAMS / "troubles", "writes", "good", to="whole", flags=["--io"])
+    assert re.search(r"went +tiny-writes", lastprof("diff", "rec", "whole").stdout)
     record(PROGRAMS / "probe_cost", "io", 20_000, 0, to="pages", flags=["--io"])
     assert "tiny writes" not in lastprof("report", "pages").stdout
+
+    record(PROGRAMS / "troubles", "writes", "bad", to="unprobed")
+    assert "went" not in lastprof("diff", "rec", "unprobed").stdout
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])

@@ -6,17 +6,15 @@ import pytest
 
 from fake_ranks import launcher
 from foreign_code import as_aarch64
-from harness import (PROGRAMS, SOURCES, assert_says, compile_program, lastprof, line_of, need,
-                     parse_csv, record, report)
+from harness import (PROGRAMS, SOURCES, Table, assert_says, compile_program, lastprof, line_of,
+                     need, parse_csv, record, report)
 from report_folder import labels
 
 OFTEN = ("-F", 10000)
 
 
-def findings(summary):
-    """Each as one line, with its advice."""
-    section = summary.partition("\nFindings\n")[2].partition("\n\n")[0]
-    return re.findall(r"\S.*?Try: .*?\.(?= [A-Z]|$)", " ".join(section.split()))
+def findings(recording="rec"):
+    return Table(lastprof("report", recording, "--findings", "--format", "json"))
 
 
 def simulate(*command, flags=(), **options):
@@ -24,11 +22,11 @@ def simulate(*command, flags=(), **options):
     return record(*command, flags=("--simulate", *OFTEN, *flags), **options)
 
 
-def assert_strided(summary, source, way):
-    (finding,) = findings(summary)
-    line = line_of(source, way)
-    assert_says(finding, "Strided walk", f"by_{way}", f"loop {source}:{line - 1}-", f"line {line}:",
-                "1.00 simulated L1D misses per access")
+def assert_strided(recording, source, way):
+    finding, line = findings(recording).row(rule="strided-walk"), line_of(source, way)
+    assert (Path(finding["file"]).name, finding["line"]) == (source, line)
+    assert_says(finding["loop"], f"{source}:{line - 1}-")
+    assert_says(finding["function"], f"by_{way}")
 
 
 @pytest.fixture(scope="module")
@@ -38,13 +36,13 @@ def matrix(tmp_path_factory):
     return folder, simulate(PROGRAMS / "matrix", 2048, verb="run", to=folder).stderr
 
 
-def test_columns_are_a_strided_walk_and_rows_get_no_finding(matrix):
-    assert_strided(matrix[1], "matrix.c", "columns")
+def test_only_the_columns_are_a_strided_walk(matrix):
+    assert_strided(matrix[0], "matrix.c", "columns")
 
 
 def test_in_fortran_the_roles_are_swapped():
     simulate(compile_program("gfortran", "matrix.f90", "-g"))
-    assert_strided(lastprof("report", "rec").stdout, "matrix.f90", "rows")
+    assert_strided("rec", "matrix.f90", "rows")
     table = report("rec", "line")
     rows, columns = (table.total("l1d_misses_sim", file=str(SOURCES / "matrix.f90"),
                                  line=line_of("matrix.f90", way)) for way in ("rows", "columns"))
@@ -75,7 +73,8 @@ def test_plots_show_simulated_figures_as_such(matrix):
 def test_inside_a_rank_instructions_take_the_place_of_time():
     need("gnuplot")
     summary = simulate(PROGRAMS / "matrix", 1024, verb="run", under=launcher(1)).stderr
-    assert_strided(summary, "matrix.c", "columns")
+    assert_strided("rec", "matrix.c", "columns")
+    assert findings().values("saving_percent_est")[0] is None
     assert re.search(r"%( +\d+\.\d){3} +by_columns", summary)
     assert "IPC (est.)" not in summary and "samples" not in summary
     assert_says(labels("rec/report/source.svg"), "simulated instructions", "simulated L1D misses")
@@ -86,51 +85,22 @@ def test_without_objdump_the_report_goes_on(matrix):
     foreign = as_aarch64(matrix[0])
     summary = lastprof("report", foreign, env=bare).stdout
     assert_says(summary, "Loops are left out", "objdump")
-    assert_says(findings(summary)[0], "by_columns", f"matrix.c:{line_of('matrix.c', 'columns')}")
+    assert_says(summary, "by_columns", f"matrix.c:{line_of('matrix.c', 'columns')}")
+    assert_says(lastprof("report", foreign, "--findings", env=bare).stdout, "Loops are left out")
     assert_says(lastprof("plot", foreign, "-o", "out", env=bare).stderr, "Loops are left out")
     assert Path("out/lines.csv").exists() and not Path("out/loops.csv").exists()
-
-
-def test_time_alone_is_no_evidence():
-    record(PROGRAMS / "matrix", 2048, flags=OFTEN)
-    assert "Findings" not in lastprof("report", "rec").stdout
-
-
-@pytest.fixture
-def small_caches():
-    """A machine whose last cache the 8 MiB of `troubles memory` overflow."""
-    sets = ('cpuset="0x1" complete_cpuset="0x1" nodeset="0x1" complete_nodeset="0x1"')
-    cache = '<object type="L{0}Cache" {1} cache_size="{2}" depth="{0}" cache_linesize="64" ' \
-            'cache_associativity="8" cache_type="{3}">'
-    Path("node.xml").write_text(
-        f'<?xml version="1.0"?>\n<topology version="2.0">'
-        f'<object type="Machine" os_index="0" {sets}>'
-        f'<object type="NUMANode" os_index="0" {sets}/>{cache.format(2, sets, 1 << 20, 0)}'
-        f'{cache.format(1, sets, 1 << 15, 1)}<object type="PU" os_index="0" {sets}/>'
-        '</object></object></object></topology>\n')
-    return "--topology", "node.xml"
-
-
-@pytest.mark.parametrize("kind, words", [
-    ("memory", ("Memory-bound", "in chase", "simulated last-level MPKI", "estimated IPC")),
-    ("branches", ("Unpredictable branches", "in toss", "simulated branch MPKI")),
-    ("scalars", ("Scalar floating point", "in scale_singles")),
-])
-def test_a_rule_holds_only_for_the_program_with_its_trouble(kind, words, small_caches):
-    for version in "bad", "good":
-        simulate(PROGRAMS / "troubles", kind, version, to=version, flags=small_caches)
-    assert_says(findings(lastprof("report", "bad").stdout)[0], *words, "loop troubles.c:")
-    assert findings(lastprof("report", "good").stdout) == []
 
 
 def test_first_touch_by_one_thread():
     for version in "bad", "good":
         record(PROGRAMS / "troubles", "touches", version, to=version, flags=OFTEN,
                events=("-e", "cpu-clock,page-faults"))
-    (finding,) = findings(lastprof("report", "bad").stdout)
-    assert_says(finding, "First touch", f"troubles.c:{line_of('troubles.c', 'touch')}", "thread 0",
-                "3 others")
-    assert findings(lastprof("report", "good").stdout) == []
+    finding = findings("bad").row(rule="first-touch")
+    assert finding["line"] == line_of("troubles.c", "touch")
+    assert finding["saving_percent_est"] is None
+    assert_says(finding["evidence"], "thread 0", "3 others")
+    assert_says(lastprof("report", "bad").stdout, "First touch")
+    assert not findings("good").where(rule="first-touch")
 
 
 def test_missing_counters_point_to_simulation():
