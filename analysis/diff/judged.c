@@ -7,25 +7,19 @@
 /* By which the shares of code without names or sources may differ. */
 enum { MOST_HIDDEN_PERCENT = 10 };
 
-static lp_cell reading_of(const lp_site *site)
+static void seek_readings(const lp_sample *samples, size_t count, void *found)
 {
-    return lp_number(site->fields->loop_extent != 0);
+    for (size_t i = 0; i < count; i++)
+        if (samples[i].loop_extent || samples[i].loop_advance || samples[i].loop_step)
+            *(gboolean *)found = TRUE;
 }
 
 /* Imports and older recordings have none. One rank is enough to tell. */
 static gboolean has_loop_readings(const lp_profile *profile)
 {
-    static const lp_key key = {"reading", LP_KEY_NUMBER, LP_NEEDS_FIELD(loop_extent), reading_of,
-                               NULL};
-    g_autoptr(GPtrArray) first_part = g_ptr_array_new();
-    g_ptr_array_add(first_part, profile->parts->pdata[0]);
-    lp_question question = {.profile = profile, .only_parts = first_part};
-    g_autoptr(lp_grouping) grouping = lp_query_group(&question, &(lp_query){0}, &key, NULL, NULL);
-
-    for (unsigned i = 0; grouping && i < grouping->groups->len; i++)
-        if (((const lp_group *)grouping->groups->pdata[i])->cells[0].number > 0)
-            return TRUE;
-    return FALSE;
+    gboolean found = FALSE;
+    lp_part_visit(profile->parts->pdata[0], seek_readings, &found, NULL);
+    return found;
 }
 
 lp_judged *lp_judge_recording(const lp_profile *profile, char *const *where)
