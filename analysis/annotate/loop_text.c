@@ -98,7 +98,7 @@ static void add_verdict(GPtrArray *lines, const lp_verdict *verdict)
                                                verdict->speedup));
 }
 
-GPtrArray *lp_describe_loop(const lp_hot_loop *hot)
+GPtrArray *lp_loop_remarks(const lp_hot_loop *hot)
 {
     static void (*const describers[])(GString *, const lp_loop_figures *) = {
         describe_extent, describe_iteration, describe_rates};

@@ -209,7 +209,8 @@ static unsigned add_columns(lp_table *table)
 }
 
 static gboolean add_loop_figures(lp_table *table, const lp_question *question,
-                                 const lp_query *query, const GPtrArray *keys, GError **error)
+                                 const lp_query *query, const GPtrArray *keys, GPtrArray **studied,
+                                 GError **error)
 {
     g_autoptr(lp_inquiry) inquiry = lp_inquiry_new(question, query, keys, table->notes, error);
     if (!inquiry)
@@ -225,11 +226,14 @@ static gboolean add_loop_figures(lp_table *table, const lp_question *question,
         for (unsigned j = 0; j < loops->len; j++)
             rows[j] = row_of(question, by_cells, loops->pdata[j], slices->pdata[i], keys->len);
         fill_slice(loops, rows, first_column);
+        if (studied && keys->len == 0)
+            *studied = g_steal_pointer(&loops);
     }
     return TRUE;
 }
 
-lp_table *lp_query_with_loops(const lp_question *question, const lp_query *query, GError **error)
+lp_table *lp_query_and_study(const lp_question *question, const lp_query *query, GPtrArray **loops,
+                             GError **error)
 {
     g_autoptr(GPtrArray) keys = slicing_keys(query->by);
     if (!keys || !question->profile->tells_code)
@@ -239,7 +243,12 @@ lp_table *lp_query_with_loops(const lp_question *question, const lp_query *query
     lp_query unsorted = *query;
     unsorted.sort = NULL;
     g_autoptr(lp_table) table = lp_query_run(question, &unsorted, error);
-    if (!table || !add_loop_figures(table, question, query, keys, error))
+    if (!table || !add_loop_figures(table, question, query, keys, loops, error))
         return NULL;
     return !query->sort || lp_sort_by(table, query->sort, error) ? g_steal_pointer(&table) : NULL;
+}
+
+lp_table *lp_query_with_loops(const lp_question *question, const lp_query *query, GError **error)
+{
+    return lp_query_and_study(question, query, NULL, error);
 }

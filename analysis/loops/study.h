@@ -12,3 +12,8 @@ GPtrArray *lp_study_loops(const lp_question *question, char *const *where, GErro
 
 /* As lp_query_run, and with the columns of docs/loops.md if the table's rows are whole loops. */
 lp_table *lp_query_with_loops(const lp_question *question, const lp_query *query, GError **error);
+
+/* Both for the cost of one. `loops` is set only if the table has samples, and all its keys are on
+ * code. */
+lp_table *lp_query_and_study(const lp_question *question, const lp_query *query, GPtrArray **loops,
+                             GError **error);

@@ -112,31 +112,31 @@ static int hottest_verdict_first(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-static GPtrArray *wanted_culprits(const lp_inquiry *inquiry)
+static GPtrArray *wanted_culprits(const lp_finding_input *input)
 {
-    g_auto(GStrv) conditions = lp_inquiry_conditions(inquiry, TRUE);
+    g_auto(GStrv) conditions = lp_input_conditions(input, TRUE);
     g_autoptr(lp_filter) filter = lp_filter_parse(conditions, NULL);
     GPtrArray *wanted = g_ptr_array_new();
-    if (!filter || !inquiry->loops)
+    if (!filter || !input->loops)
         return wanted;
 
     lp_filter_ignore_case(filter);
-    for (unsigned i = 0; i < inquiry->loops->len; i++) {
-        lp_hot_loop *hot = inquiry->loops->pdata[i];
-        if (hot->verdict.rule && is_wanted(filter, site_of(inquiry->question, hot)))
+    for (unsigned i = 0; i < input->loops->len; i++) {
+        lp_hot_loop *hot = input->loops->pdata[i];
+        if (hot->verdict.rule && is_wanted(filter, site_of(input->question, hot)))
             g_ptr_array_add(wanted, hot);
     }
     g_ptr_array_sort(wanted, hottest_verdict_first);
     return wanted;
 }
 
-void lp_find_in_code(const lp_inquiry *inquiry, GPtrArray *findings)
+void lp_find_in_code(const lp_finding_input *input, GPtrArray *findings)
 {
-    g_autoptr(GPtrArray) culprits = wanted_culprits(inquiry);
+    g_autoptr(GPtrArray) culprits = wanted_culprits(input);
     unsigned first = findings->len;
 
     for (unsigned i = 0; i < culprits->len; i++) {
-        lp_finding *finding = finding_of(inquiry->question, culprits->pdata[i]);
+        lp_finding *finding = finding_of(input->question, culprits->pdata[i]);
         lp_finding *twin = find_twin(findings, finding);
         if (twin) {
             join(twin, finding);
@@ -146,19 +146,19 @@ void lp_find_in_code(const lp_inquiry *inquiry, GPtrArray *findings)
         }
     }
 
-    double sampled_share = lp_sampled_share(inquiry->question, inquiry->rows);
+    double sampled_share = lp_sampled_share(input->question, input->rows);
     for (unsigned i = first; i < findings->len; i++) {
         lp_finding *finding = findings->pdata[i];
         finding->saving_percent = sampled_share * finding->percent * (1 - 1 / finding->speedup);
     }
 }
 
-lp_finding *lp_find_near_bound(const lp_inquiry *inquiry)
+lp_finding *lp_find_near_bound(const lp_finding_input *input)
 {
-    for (unsigned i = 0; inquiry->loops && i < inquiry->loops->len; i++) {
-        const lp_hot_loop *hot = inquiry->loops->pdata[i];
+    for (unsigned i = 0; input->loops && i < input->loops->len; i++) {
+        const lp_hot_loop *hot = input->loops->pdata[i];
         if (hot->verdict.is_near_bound && hot->percent >= LEAST_NEAR_BOUND_PERCENT) {
-            lp_finding *finding = finding_of(inquiry->question, hot);
+            lp_finding *finding = finding_of(input->question, hot);
             finding->percent = hot->percent;
             return finding;
         }

@@ -8,4 +8,4 @@ lp_finding_source lp_find_in_code;
 
 /* The hottest loop that runs about as fast as it can, as a finding without a rule; or NULL if none
  * is hot. */
-lp_finding *lp_find_near_bound(const lp_inquiry *inquiry);
+lp_finding *lp_find_near_bound(const lp_finding_input *input);

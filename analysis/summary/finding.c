@@ -53,10 +53,10 @@ static gboolean is_on_code(const char *condition)
     return key && key->needs && !(key->needs & ~of_code);
 }
 
-GStrv lp_inquiry_conditions(const lp_inquiry *inquiry, gboolean on_code)
+GStrv lp_input_conditions(const lp_finding_input *input, gboolean on_code)
 {
     GPtrArray *chosen = g_ptr_array_new();
-    for (char *const *condition = inquiry->where; condition && *condition; condition++)
+    for (char *const *condition = input->where; condition && *condition; condition++)
         if (is_on_code(*condition) == on_code)
             g_ptr_array_add(chosen, g_strdup(*condition));
 

@@ -39,10 +39,10 @@ typedef struct {
     char *const *where;     /* as in lp_query */
     const GPtrArray *loops; /* from lp_study_loops with those conditions; or NULL */
     const lp_table *rows;   /* any table that has each sample of them once */
-} lp_inquiry;
+} lp_finding_input;
 
 /* Appends every lp_finding of its rules, however little it would save. */
-typedef void lp_finding_source(const lp_inquiry *inquiry, GPtrArray *findings);
+typedef void lp_finding_source(const lp_finding_input *input, GPtrArray *findings);
 
 /* The conditions that are about code, or else all the others. */
-GStrv lp_inquiry_conditions(const lp_inquiry *inquiry, gboolean on_code);
+GStrv lp_input_conditions(const lp_finding_input *input, gboolean on_code);

@@ -66,7 +66,7 @@ lp_table *lp_query_findings(const lp_question *question, const lp_query *query, 
     g_autoptr(GError) unstudied = NULL;
     g_autoptr(GPtrArray) loops = lp_study_loops(question, query->where, &unstudied);
     g_autoptr(lp_findings) findings =
-        lp_find(&(lp_inquiry){question, query->where, loops, functions});
+        lp_find(&(lp_finding_input){question, query->where, loops, functions});
     g_autoptr(lp_table) table = lp_tabulate_findings(findings);
 
     if (unstudied)

@@ -110,15 +110,15 @@ static void free_fix(void *fix)
     g_free(fix);
 }
 
-lp_findings *lp_find(const lp_inquiry *inquiry)
+lp_findings *lp_find(const lp_finding_input *input)
 {
     lp_findings *findings = g_new(lp_findings, 1);
     *findings = (lp_findings){.fixes = g_ptr_array_new_with_free_func(free_fix),
                               .worthwhile = g_ptr_array_new(),
                               .all = g_ptr_array_new_with_free_func(lp_finding_free),
-                              .near_bound = lp_find_near_bound(inquiry)};
+                              .near_bound = lp_find_near_bound(input)};
     for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
-        sources[i](inquiry, findings->all);
+        sources[i](input, findings->all);
 
     g_autoptr(GHashTable) rules = g_hash_table_new(NULL, NULL);
     for (unsigned i = 0; i < findings->all->len; i++) {

@@ -18,7 +18,7 @@ typedef struct {
     lp_finding *near_bound; /* as from lp_find_near_bound */
 } lp_findings;
 
-lp_findings *lp_find(const lp_inquiry *inquiry);
+lp_findings *lp_find(const lp_finding_input *input);
 void lp_findings_free(lp_findings *findings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_findings, lp_findings_free)
 

@@ -78,17 +78,16 @@ static char *evidence_on(const lp_profile *profile, const lp_table *threads, uns
 
 /* At the line on which the thread has the most faults, among those that --where leaves. What the
  * remote pages cost was not measured, so there is no saving. */
-static void add_finding(const lp_inquiry *inquiry, const lp_table *threads, unsigned thread,
+static void add_finding(const lp_finding_input *input, const lp_table *threads, unsigned thread,
                         const char *evidence, GPtrArray *findings)
 {
-    const char *faults = lp_profile_role(inquiry->question->profile, "page-faults")->column;
-    lp_query query = {
-        .by = "tid,line", .where = inquiry->where, .sort = faults, .in_own_code = TRUE};
-    g_autoptr(lp_table) lines = lp_query_run(inquiry->question, &query, NULL);
+    const char *faults = lp_profile_role(input->question->profile, "page-faults")->column;
+    lp_query query = {.by = "tid,line", .where = input->where, .sort = faults, .in_own_code = TRUE};
+    g_autoptr(lp_table) lines = lp_query_run(input->question, &query, NULL);
 
     for (unsigned row = 0; lines && row < lines->rows->len; row++) {
         if (!agree(lines, row, threads, thread, "tid") || lp_row_is_own(lines, row) ||
-            !has_samples(lines, row, lp_profile_column(inquiry->question->profile, faults)))
+            !has_samples(lines, row, lp_profile_column(input->question->profile, faults)))
             continue;
 
         lp_finding *finding = lp_finding_new(
@@ -100,9 +99,9 @@ static void add_finding(const lp_inquiry *inquiry, const lp_table *threads, unsi
     }
 }
 
-static lp_table *ask_threads(const lp_inquiry *inquiry)
+static lp_table *ask_threads(const lp_finding_input *input)
 {
-    g_auto(GStrv) conditions = lp_inquiry_conditions(inquiry, FALSE);
+    g_auto(GStrv) conditions = lp_input_conditions(input, FALSE);
     g_autoptr(GPtrArray) where = g_ptr_array_new();
     for (char **condition = conditions; *condition; condition++)
         g_ptr_array_add(where, *condition);
@@ -110,22 +109,22 @@ static lp_table *ask_threads(const lp_inquiry *inquiry)
     g_ptr_array_add(where, NULL);
 
     lp_query query = {.by = "thread", .where = (char **)where->pdata};
-    return lp_query_run(inquiry->question, &query, NULL);
+    return lp_query_run(input->question, &query, NULL);
 }
 
-void lp_find_first_touch(const lp_inquiry *inquiry, GPtrArray *findings)
+void lp_find_first_touch(const lp_finding_input *input, GPtrArray *findings)
 {
-    const lp_profile *profile = inquiry->question->profile;
+    const lp_profile *profile = input->question->profile;
     if (!lp_profile_role(profile, "page-faults") || !lp_profile_is_parallel(profile) ||
         !lp_profile_first(profile)->unit)
         return;
 
     /* The ranks of a job would all say the same, so one thread is enough. */
-    g_autoptr(lp_table) threads = ask_threads(inquiry);
+    g_autoptr(lp_table) threads = ask_threads(input);
     for (unsigned row = 0; threads && row < threads->rows->len; row++) {
         g_autofree char *evidence = evidence_on(profile, threads, row);
         if (evidence) {
-            add_finding(inquiry, threads, row, evidence, findings);
+            add_finding(input, threads, row, evidence, findings);
             return;
         }
     }

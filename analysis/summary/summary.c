@@ -291,21 +291,19 @@ static gboolean weigh(lp_summary *summary, GError **error)
     return TRUE;
 }
 
-static lp_table *rows_by(const lp_summary *summary, const char *key, GError **error)
+static lp_table *rows_by(lp_summary *summary, const char *key, GError **error)
 {
     gboolean split = summary->balance &&
                      (summary->profile->ranks->len > 0 || lp_balance_waiting(summary->balance) > 0);
     g_autofree char *by = g_strconcat(key, split ? ",activity" : "", NULL);
-    return lp_query_with_loops(summary->question, &(lp_query){.by = by, .in_own_code = TRUE},
-                               error);
+    return lp_query_and_study(summary->question, &(lp_query){.by = by, .in_own_code = TRUE},
+                              &summary->hot_loops, error);
 }
 
 static void find_loops(lp_summary *summary)
 {
     g_autoptr(GError) error = NULL;
-    if ((summary->loops = rows_by(summary, "loop", &error)))
-        summary->hot_loops = lp_study_loops(summary->question, NULL, &error);
-    if (error)
+    if (!(summary->loops = rows_by(summary, "loop", &error)))
         summary->without_loops = g_strdup_printf("Loops are left out: %s.", error->message);
 }
 
@@ -331,7 +329,7 @@ lp_summary *lp_summarize(const lp_question *question, GError **error)
     summary->alert = lp_notes_find(lp_summary_notes(summary), LP_ON_MISSING_RANKS);
     find_loops(summary);
     summary->findings =
-        lp_find(&(lp_inquiry){question, NULL, summary->hot_loops, summary->functions});
+        lp_find(&(lp_finding_input){question, NULL, summary->hot_loops, summary->functions});
     return g_steal_pointer(&summary);
 }
 

@@ -58,15 +58,15 @@ static lp_finding *finding_of(writes w)
         "collect the output in a buffer of a MiB or more, and write that in one call");
 }
 
-void lp_find_tiny_writes(const lp_inquiry *inquiry, GPtrArray *findings)
+void lp_find_tiny_writes(const lp_finding_input *input, GPtrArray *findings)
 {
-    const lp_profile *profile = inquiry->question->profile;
+    const lp_profile *profile = input->question->profile;
     const lp_profile_event *event = lp_profile_column(profile, "io_ns");
     if (!event || event->missing)
         return;
 
-    lp_query query = {.by = "line", .where = inquiry->where, .self_only = TRUE};
-    g_autoptr(lp_table) lines = lp_query_run(inquiry->question, &query, NULL);
+    lp_query query = {.by = "line", .where = input->where, .self_only = TRUE};
+    g_autoptr(lp_table) lines = lp_query_run(input->question, &query, NULL);
 
     for (unsigned row = 0; lines && row < lines->rows->len; row++) {
         writes w = {lp_table_get(lines, row, "io_calls").number,
@@ -83,7 +83,7 @@ void lp_find_tiny_writes(const lp_inquiry *inquiry, GPtrArray *findings)
         lp_finding *finding = finding_of(w);
         finding->basis = LP_FROM_COUNTS;
         lp_finding_place_at(finding, lines, row);
-        estimate(finding, w, times_of(inquiry->question));
+        estimate(finding, w, times_of(input->question));
         g_ptr_array_add(findings, finding);
     }
 }

@@ -113,7 +113,7 @@ static void print_description(const printer *p, const lp_hot_loop *hot, unsigned
                 &(lp_listing_row){.kind = LP_ROW_SOURCE, .text = "# ", .depth = depth});
     int room = MAX(LP_SCREEN_WIDTH - (int)lp_text_width(margin->str), LEAST_REMARK_WIDTH);
 
-    g_autoptr(GPtrArray) remarks = lp_describe_loop(hot);
+    g_autoptr(GPtrArray) remarks = lp_loop_remarks(hot);
     for (unsigned i = 0; i < remarks->len; i++) {
         g_autofree char *wrapped = lp_wrap_to(remarks->pdata[i], room);
         g_auto(GStrv) pieces = g_strsplit(g_strchomp(wrapped), "\n", -1);

@@ -115,7 +115,7 @@ json_t *lp_html_table(const lp_table *table, unsigned most_rows)
 
 static json_t *remarks_on(const lp_hot_loop *hot)
 {
-    g_autoptr(GPtrArray) remarks = lp_describe_loop(hot);
+    g_autoptr(GPtrArray) remarks = lp_loop_remarks(hot);
     return lp_html_sentences(remarks);
 }
 

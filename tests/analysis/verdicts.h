@@ -80,7 +80,8 @@ static inline judged_run *judge(const made_up_verdict *verdicts, char *const *wh
     run->hot_loops = g_ptr_array_new_with_free_func(g_free);
     for (; verdicts->rule; verdicts++)
         add_made_up_loop(run, verdicts);
-    run->findings = lp_find(&(lp_inquiry){&run->question, where, run->hot_loops, run->functions});
+    run->findings =
+        lp_find(&(lp_finding_input){&run->question, where, run->hot_loops, run->functions});
     return run;
 }
 
