@@ -179,7 +179,7 @@ gboolean lp_data_in_image(lp_modules *modules, const lp_thread *thread, uint64_t
 void lp_data_describe(lp_writer *writer, lp_modules *modules, const lp_thread *thread,
                       const lp_raw_sample *raw, lp_sample *sample)
 {
-    const char *level = lp_level_name(raw->data_source);
+    const char *level = lp_data_source_level(raw->data_source);
     sample->level = level ? lp_writer_label(writer, level) : 0;
     sample->latency = raw->latency;
     if (raw->address && !sample->data && !lp_data_in_image(modules, thread, raw->address, sample))

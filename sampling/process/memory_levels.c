@@ -21,7 +21,7 @@ static const struct {
     {PERF_MEM_LVL_UNC, 0x8, "uncached"},
 };
 
-const char *lp_level_name(uint64_t data_source)
+const char *lp_data_source_level(uint64_t data_source)
 {
     union perf_mem_data_src source = {.val = data_source};
     unsigned bits = source.mem_lvl, number = source.mem_lvl_num;

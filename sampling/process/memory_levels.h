@@ -4,4 +4,4 @@
 #include <stdint.h>
 
 /* From a sample's PERF_SAMPLE_DATA_SRC; NULL if that does not say. */
-const char *lp_level_name(uint64_t data_source);
+const char *lp_data_source_level(uint64_t data_source);

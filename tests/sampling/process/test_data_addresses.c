@@ -21,7 +21,7 @@ static void levels_come_from_either_field(void)
         {BITS(PERF_MEM_LVL_HIT) | NUMBER(ANY_CACHE) | REMOTE, "remote cache"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-        CHECK(g_strcmp0(lp_level_name(cases[i].source), cases[i].name) == 0, "case %zu", i);
+        CHECK(g_strcmp0(lp_data_source_level(cases[i].source), cases[i].name) == 0, "case %zu", i);
 }
 
 static void only_precise_memory_events_are_asked_for_addresses(void)
