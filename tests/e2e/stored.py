@@ -14,8 +14,9 @@ Step = namedtuple("Step", "level access stride_bytes")
 def unpacked(recording):
     """The records of all its chunks, as bytes."""
     (path,) = (path for path in Path(recording).glob("*.lpjob/*.lp*") if path.is_file())
+    # The last chunk of a recorder that was killed may be cut.
     return subprocess.run(["zstd", "-dc"], input=path.read_bytes()[len(HEADER):],
-                          stdout=subprocess.PIPE, check=True).stdout
+                          capture_output=True).stdout
 
 
 def varint(stream):

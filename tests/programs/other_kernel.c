@@ -1,6 +1,7 @@
 /* Preloaded into lastprof, it makes perf_event_open behave as on another kernel. OTHER_KERNEL is
- * the version, such as 418 for 4.18, or "silent" for one whose ended threads report no counts. Each
- * call that it changes adds a line to the file `changed`. */
+ * the version, such as 418 for 4.18, "silent" for one whose ended threads report no counts, or "no
+ * registers" for one whose samples cannot have them. Each call that it changes adds a line to the
+ * file `changed`. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -49,6 +50,11 @@ long syscall(long number, ...)
     if (version && too_new(attr, version)) {
         tell(too_new(attr, version));
         errno = EINVAL;
+        return -1;
+    }
+    if (attr && strcmp(kernel, "no registers") == 0 && attr->sample_regs_user) {
+        tell("sample_regs_user");
+        errno = EOPNOTSUPP;
         return -1;
     }
     if (attr && !version && attr->inherit_stat) {
