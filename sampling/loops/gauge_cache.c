@@ -3,8 +3,7 @@
 #include "sampling/base/clock.h"
 
 enum {
-    LARGEST_FUNCTION_BYTES = 192 << 10, /* and the most code in one order */
-    MOST_FUNCTIONS = 8192,              /* that are counted at a time */
+    HALF_LIFE_SAMPLES = 4096,
     MOST_EARLY_OFFSETS = 512,
 };
 
@@ -14,7 +13,7 @@ typedef struct {
     const lp_module *module;
     stage stage; /* of its map */
     lp_function_map *map;
-    uint64_t samples;
+    uint64_t samples;      /* all counts are halved from time to time */
     GArray *early_offsets; /* of the latest samples before it had a map, in a ring */
     GHashTable *functions; /* by their entry */
 } binary;
@@ -23,12 +22,12 @@ typedef struct {
 typedef struct {
     binary *binary;
     lp_gauge_order *order;
-    uint64_t last_use; /* the count of all samples then */
+    uint64_t samples;
 } batch;
 
 typedef struct {
     binary *binary;
-    uint64_t entry, size_bytes, samples;
+    uint64_t size_bytes, samples;
     stage stage;
     gboolean is_due;
     batch *batch; /* NULL without gauges */
@@ -43,7 +42,6 @@ struct lp_gauge_cache {
     GHashTable *binaries;                    /* by module */
     GPtrArray *due_binaries, *due_functions; /* with enough samples, but not ordered yet */
     GPtrArray *batches;
-    unsigned functions;
     uint64_t samples, first_ns, latest_ns, spent_ns;
     size_t map_bytes, gauge_bytes;
 };
@@ -90,11 +88,19 @@ void lp_gauge_cache_free(lp_gauge_cache *cache)
     g_free(cache);
 }
 
-/* Code with less than a fifth of a percent of the samples so far makes no finding. */
-static uint64_t samples_needed(const lp_gauge_cache *cache, uint64_t code_bytes)
+/* Code with less than one sample in 200 makes no finding. A large function waits until it has run
+ * several times as long as its decoding takes. */
+static gboolean is_worth_decoding(const lp_gauge_cache *cache, uint64_t samples,
+                                  uint64_t code_bytes)
 {
-    enum { FEWEST = 3, MOST = 100, ONE_IN = 500, BYTES_PER_SAMPLE = 2048 };
-    return CLAMP(cache->samples / ONE_IN, FEWEST, MOST) + code_bytes / BYTES_PER_SAMPLE;
+    enum { FEWEST = 3, ONE_IN = 200, BYTES_PER_SAMPLE = 512 };
+    return samples >= MAX(cache->samples / ONE_IN, FEWEST + code_bytes / BYTES_PER_SAMPLE);
+}
+
+static const lp_gauge_allowance *allowance_for(const lp_gauge_cache *cache, uint64_t samples)
+{
+    enum { ONE_IN = 20 };
+    return samples * ONE_IN >= cache->samples ? &cache->budget.hot : &cache->budget.warm;
 }
 
 static function *known_function(const binary *b, uint64_t entry)
@@ -102,39 +108,44 @@ static function *known_function(const binary *b, uint64_t entry)
     return g_hash_table_lookup(b->functions, GSIZE_TO_POINTER(entry));
 }
 
-static gboolean is_cheap_to_forget(G_GNUC_UNUSED void *entry, void *data, G_GNUC_UNUSED void *none)
+/* Returns whether it can be forgotten. */
+static gboolean age_function(G_GNUC_UNUSED void *entry, void *data, void *cache)
 {
-    const function *f = data;
-    return !f->is_due && !f->batch && f->stage != ORDERED;
+    function *f = data;
+    f->samples /= 2;
+    if (f->samples > 0 || f->batch || f->stage == ORDERED)
+        return FALSE;
+
+    if (f->is_due)
+        g_ptr_array_remove_fast(((lp_gauge_cache *)cache)->due_functions, f);
+    return TRUE;
 }
 
-static void forget_counts(lp_gauge_cache *cache)
+static void age(lp_gauge_cache *cache)
 {
     GHashTableIter all;
     g_hash_table_iter_init(&all, cache->binaries);
-    for (void *b; g_hash_table_iter_next(&all, NULL, &b);)
-        g_hash_table_foreach_remove(((binary *)b)->functions, is_cheap_to_forget, NULL);
-    cache->functions = 0;
+    for (binary *b; g_hash_table_iter_next(&all, NULL, (void **)&b);) {
+        b->samples /= 2;
+        g_hash_table_foreach_remove(b->functions, age_function, cache);
+    }
+
+    for (unsigned i = 0; i < cache->batches->len; i++)
+        ((batch *)cache->batches->pdata[i])->samples /= 2;
+    cache->samples /= 2;
 }
 
-static function *add_function(lp_gauge_cache *cache, binary *b, lp_extent extent)
+static function *add_function(binary *b, lp_extent extent)
 {
-    if (++cache->functions > MOST_FUNCTIONS)
-        forget_counts(cache);
-
     uint64_t size_bytes = extent.hot.end - extent.hot.start + extent.cold.end - extent.cold.start;
     function *f = g_new(function, 1);
-    *f = (function){.binary = b,
-                    .entry = extent.hot.start,
-                    .size_bytes = size_bytes,
-                    .stage = size_bytes > LARGEST_FUNCTION_BYTES ? DONE : COUNTED};
-    g_hash_table_insert(b->functions, GSIZE_TO_POINTER(f->entry), f);
+    *f = (function){.binary = b, .gauged.entry = extent.hot.start, .size_bytes = size_bytes};
+    g_hash_table_insert(b->functions, GSIZE_TO_POINTER(f->gauged.entry), f);
     return f;
 }
 
 static void count_in_function(lp_gauge_cache *cache, binary *b, uint64_t offset)
 {
-    enum { MOST_DUE = 1024 };
     uint64_t address = 0;
     if (!lp_function_map_translate(b->map, offset, TRUE, &address))
         return;
@@ -145,12 +156,12 @@ static void count_in_function(lp_gauge_cache *cache, binary *b, uint64_t offset)
 
     function *f = known_function(b, extent.hot.start);
     if (!f)
-        f = add_function(cache, b, extent);
+        f = add_function(b, extent);
+    f->gauged.sampled[f->samples++ % LP_SAMPLED_ADDRESSES] = address;
     if (f->batch)
-        f->batch->last_use = cache->samples;
+        f->batch->samples++;
 
-    gboolean is_worth_it = ++f->samples >= samples_needed(cache, f->size_bytes);
-    if (f->stage == COUNTED && is_worth_it && !f->is_due && cache->due_functions->len < MOST_DUE) {
+    if (f->stage == COUNTED && !f->is_due && is_worth_decoding(cache, f->samples, f->size_bytes)) {
         f->is_due = TRUE;
         g_ptr_array_add(cache->due_functions, f);
     }
@@ -164,8 +175,8 @@ static void count_without_map(lp_gauge_cache *cache, binary *b, uint64_t offset)
         g_array_index(b->early_offsets, uint64_t, b->samples % MOST_EARLY_OFFSETS) = offset;
 
     /* A map costs as much as decoding so much code, and more for a large binary. */
-    enum { AS_IF_BYTES = 8 << 10 };
-    if (++b->samples >= samples_needed(cache, AS_IF_BYTES) && b->stage == COUNTED) {
+    enum { AS_IF_BYTES = 2 << 10 };
+    if (is_worth_decoding(cache, ++b->samples, AS_IF_BYTES) && b->stage == COUNTED) {
         b->stage = ORDERED;
         g_ptr_array_add(cache->due_binaries, b);
     }
@@ -189,8 +200,10 @@ static binary *binary_of(lp_gauge_cache *cache, const lp_module *module)
 void lp_gauge_cache_count(lp_gauge_cache *cache, const lp_module *module, uint64_t offset,
                           uint64_t time_ns)
 {
-    if (cache->samples++ == 0)
+    if (cache->samples == 0)
         cache->first_ns = time_ns;
+    if (++cache->samples == 2 * HALF_LIFE_SAMPLES)
+        age(cache);
     cache->latest_ns = MAX(cache->latest_ns, time_ns);
 
     binary *b = binary_of(cache, module);
@@ -206,7 +219,7 @@ static void take_map(lp_gauge_cache *cache, binary *b, lp_gauge_order *order)
     size_t bytes = order->new_map ? lp_function_map_bytes(order->new_map) : 0;
 
     b->stage = DONE;
-    if (cache->map_bytes + bytes <= cache->budget.map_bytes) {
+    if (cache->map_bytes + bytes <= allowance_for(cache, b->samples)->map_bytes) {
         b->map = g_steal_pointer(&order->new_map);
         cache->map_bytes += bytes;
     }
@@ -217,50 +230,74 @@ static void take_map(lp_gauge_cache *cache, binary *b, lp_gauge_order *order)
 }
 
 /* Its functions must then earn their gauges anew. */
-static void drop_oldest_batch(lp_gauge_cache *cache)
+static void drop_batch(lp_gauge_cache *cache, batch *dropped)
 {
-    batch *oldest = cache->batches->pdata[0];
-    for (unsigned i = 1; i < cache->batches->len; i++)
-        if (((batch *)cache->batches->pdata[i])->last_use < oldest->last_use)
-            oldest = cache->batches->pdata[i];
-
-    const GArray *entries = oldest->order->entries;
-    for (unsigned i = 0; i < entries->len; i++) {
-        const function *f = known_function(oldest->binary, g_array_index(entries, uint64_t, i));
-        if (f && f->batch == oldest)
-            g_hash_table_remove(oldest->binary->functions, GSIZE_TO_POINTER(f->entry));
+    const GArray *functions = dropped->order->functions;
+    for (unsigned i = 0; i < functions->len; i++) {
+        const lp_gauged_function *gauged = &g_array_index(functions, lp_gauged_function, i);
+        if (gauged->gauges)
+            g_hash_table_remove(dropped->binary->functions, GSIZE_TO_POINTER(gauged->entry));
     }
 
-    cache->gauge_bytes -= oldest->order->held_bytes;
-    g_ptr_array_remove_fast(cache->batches, oldest);
+    cache->gauge_bytes -= dropped->order->held_bytes;
+    g_ptr_array_remove_fast(cache->batches, dropped);
+}
+
+static batch *coldest_batch(const lp_gauge_cache *cache)
+{
+    batch *coldest = NULL;
+    for (unsigned i = 0; i < cache->batches->len; i++) {
+        batch *each = cache->batches->pdata[i];
+        if (!coldest || each->samples < coldest->samples)
+            coldest = each;
+    }
+    return coldest;
+}
+
+static gboolean has_room(const lp_gauge_cache *cache, const function *f, size_t ordered_bytes)
+{
+    size_t bytes = cache->gauge_bytes + ordered_bytes + lp_gauge_memory_bytes(f->size_bytes);
+    return bytes <= allowance_for(cache, f->samples)->gauge_bytes;
+}
+
+/* Functions that are about as hot would keep driving each other out. */
+static gboolean make_room(lp_gauge_cache *cache, const function *f)
+{
+    if (lp_gauge_memory_bytes(f->size_bytes) > allowance_for(cache, f->samples)->gauge_bytes)
+        return FALSE;
+
+    while (!has_room(cache, f, 0)) {
+        batch *coldest = coldest_batch(cache);
+        if (!coldest || 2 * coldest->samples >= f->samples)
+            return FALSE;
+        drop_batch(cache, coldest);
+    }
+    return TRUE;
 }
 
 static void take_gauges(lp_gauge_cache *cache, binary *b, lp_gauge_order *order)
 {
-    for (unsigned i = 0; i < order->entries->len; i++)
-        known_function(b, g_array_index(order->entries, uint64_t, i))->stage = DONE;
-    if (order->held_bytes == 0) {
-        lp_gauge_order_free(order);
-        return;
+    batch *added = g_new(batch, 1);
+    *added = (batch){.binary = b, .order = order};
+
+    for (unsigned i = 0; i < order->functions->len; i++) {
+        const lp_gauged_function *made = &g_array_index(order->functions, lp_gauged_function, i);
+        function *f = known_function(b, made->entry);
+
+        f->stage = DONE;
+        if (made->gauges) {
+            f->gauged = *made;
+            f->habits = lp_loop_habits_new(made->routine);
+            f->batch = added;
+            added->samples += f->samples;
+        }
     }
 
     cache->gauge_bytes += order->held_bytes;
-    while (cache->gauge_bytes > cache->budget.gauge_bytes && cache->batches->len)
-        drop_oldest_batch(cache);
-
-    batch *added = g_new(batch, 1);
-    *added = (batch){b, order, cache->samples};
-    g_ptr_array_add(cache->batches, added);
-
-    for (unsigned i = 0; i < order->entries->len; i++) {
-        function *f = known_function(b, g_array_index(order->entries, uint64_t, i));
-
-        f->gauged = g_array_index(order->functions, lp_gauged_function, i);
-        if (f->gauged.gauges) {
-            f->batch = added;
-            f->habits = lp_loop_habits_new(f->gauged.routine);
-        }
-    }
+    if (order->held_bytes)
+        g_ptr_array_add(cache->batches, added);
+    else
+        free_batch(added);
 }
 
 static void take_back(lp_gauge_cache *cache, lp_gauge_order *order)
@@ -297,52 +334,74 @@ static binary *hottest_due_binary(const lp_gauge_cache *cache)
     return hottest;
 }
 
-static lp_gauge_order *order_functions(lp_gauge_cache *cache, function *first)
+static gboolean has_time(const lp_gauge_cache *cache, uint64_t samples)
 {
-    enum { TOGETHER_BYTES = 32 << 10 };
-    const binary *b = first->binary;
-    lp_gauge_order *order = lp_gauge_order_new(b->module, b->map);
-    uint64_t room_bytes = first->size_bytes;
-    if (lp_gauges_need_objdump(b->map))
-        room_bytes = MAX(room_bytes, TOGETHER_BYTES);
+    const lp_gauge_allowance *allowance = allowance_for(cache, samples);
+    double earned_ns = allowance->share * (double)(cache->latest_ns - cache->first_ns);
+    return (double)cache->spent_ns < (double)allowance->first_ns + earned_ns;
+}
 
-    for (function *f = first; f && f->size_bytes <= room_bytes;
-         f = hottest_due_function(cache, b)) {
-        room_bytes -= f->size_bytes;
+static void stop_being_due(lp_gauge_cache *cache, function *f)
+{
+    f->is_due = FALSE;
+    g_ptr_array_remove_fast(cache->due_functions, f);
+}
+
+static lp_gauge_order *order_functions(lp_gauge_cache *cache, function *f)
+{
+    const binary *b = f->binary;
+    lp_gauge_order *order = lp_gauge_order_new(b->module, b->map);
+    size_t bytes = 0;
+
+    do {
+        bytes += lp_gauge_memory_bytes(f->size_bytes);
         f->stage = ORDERED;
-        f->is_due = FALSE;
-        g_ptr_array_remove_fast(cache->due_functions, f);
-        g_array_append_val(order->entries, f->entry);
-    }
+        stop_being_due(cache, f);
+        g_array_append_val(order->functions, f->gauged);
+        f = lp_gauges_need_objdump(b->map) ? hottest_due_function(cache, b) : NULL;
+    } while (f && has_time(cache, f->samples) && has_room(cache, f, bytes));
     return order;
 }
 
+/* NULL if there is nothing to do for now. */
 static lp_gauge_order *next_order(lp_gauge_cache *cache)
 {
-    function *f = hottest_due_function(cache, NULL);
-    binary *b = hottest_due_binary(cache);
+    for (;;) {
+        function *f = hottest_due_function(cache, NULL);
+        binary *b = hottest_due_binary(cache);
 
-    if (b && (!f || b->samples > f->samples)) {
-        g_ptr_array_remove_fast(cache->due_binaries, b);
-        return lp_gauge_order_new(b->module, NULL);
+        if (b && (!f || b->samples > f->samples)) {
+            if (!has_time(cache, b->samples))
+                return NULL;
+            g_ptr_array_remove_fast(cache->due_binaries, b);
+            return lp_gauge_order_new(b->module, NULL);
+        }
+
+        if (!f || !has_time(cache, f->samples))
+            return NULL;
+        if (make_room(cache, f))
+            return order_functions(cache, f);
+
+        /* Its next sample makes it due again. */
+        stop_being_due(cache, f);
     }
-    return f ? order_functions(cache, f) : NULL;
 }
 
 static void give_next_order(lp_gauge_cache *cache)
 {
-    double earned_ns = cache->budget.share * (double)(cache->latest_ns - cache->first_ns);
-    gboolean has_time = (double)cache->spent_ns < (double)cache->budget.first_ns + earned_ns;
-    gboolean has_work = cache->due_binaries->len || cache->due_functions->len;
-    if (!has_time || !has_work || cache->lacks_thread)
+    lp_gauge_order *order = cache->lacks_thread ? NULL : next_order(cache);
+    if (!order)
         return;
 
     if (!cache->maker)
         cache->maker = lp_gauge_maker_start();
     cache->lacks_thread = !cache->maker;
     cache->is_making = !cache->lacks_thread;
+
     if (cache->is_making)
-        lp_gauge_maker_give(cache->maker, next_order(cache));
+        lp_gauge_maker_give(cache->maker, order);
+    else
+        lp_gauge_order_free(order);
 }
 
 gboolean lp_gauge_cache_work(lp_gauge_cache *cache, uint64_t patience_ns)

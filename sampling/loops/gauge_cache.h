@@ -1,17 +1,23 @@
 /* Decides which functions are worth decoding, and keeps their gauges.
  *
- * The hottest come first, for as long as the time spent stays a small share of the run's. When the
- * memory is used up, those go that were sampled longest ago. Whatever fails is left without gauges.
- */
+ * The hottest come first, for as long as the budget lasts, and take the memory of much colder ones.
+ * Old samples count ever less, so the choice follows a program's phases. Whatever fails is left
+ * without gauges. */
 #pragma once
 
 #include "sampling/loops/gauge_maker.h"
 #include "sampling/loops/reduction.h"
 
+/* What all decoding together may have taken when a further piece of it begins. */
 typedef struct {
     uint64_t first_ns; /* of CPU time, from the start */
     double share;      /* of the elapsed time, on top of that */
     size_t map_bytes, gauge_bytes;
+} lp_gauge_allowance;
+
+typedef struct {
+    lp_gauge_allowance hot; /* for code with at least a twentieth of the samples */
+    lp_gauge_allowance warm;
 } lp_gauge_budget;
 
 typedef struct lp_gauge_cache lp_gauge_cache;

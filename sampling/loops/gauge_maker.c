@@ -4,14 +4,12 @@
 #include "sampling/base/clock.h"
 #include "symbols/code/flow.h"
 
+#include <malloc.h>
 #include <unistd.h>
 
 /* What other processes take: to start one, and for each byte of a map or instruction of a listing.
  */
 enum { FORK_NS = 1 * LP_MS, MAP_BYTE_NS = 100, OBJDUMP_NS = 5 * LP_MS, LISTED_NS = 3000 };
-
-/* Of an instruction's text, and of what the gauges keep for it. */
-enum { TEXT_BYTES = 40, GAUGE_BYTES = 16 };
 
 struct lp_gauge_maker {
     GThread *thread;
@@ -24,7 +22,6 @@ lp_gauge_order *lp_gauge_order_new(const lp_module *module, const lp_function_ma
     lp_gauge_order *order = g_new(lp_gauge_order, 1);
     *order = (lp_gauge_order){.module = module,
                               .map = map,
-                              .entries = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
                               .functions = g_array_new(FALSE, TRUE, sizeof(lp_gauged_function)),
                               .code = g_ptr_array_new_with_free_func(g_free)};
     return order;
@@ -40,8 +37,13 @@ void lp_gauge_order_free(lp_gauge_order *order)
     lp_function_map_free(order->new_map);
     g_ptr_array_unref(order->code);
     g_array_unref(order->functions);
-    g_array_unref(order->entries);
     g_free(order);
+}
+
+size_t lp_gauge_memory_bytes(uint64_t code_bytes)
+{
+    enum { FOR_A_FUNCTION = 32 << 10, FOR_A_BYTE = 120 };
+    return FOR_A_FUNCTION + code_bytes * FOR_A_BYTE;
 }
 
 gboolean lp_gauges_need_objdump(const lp_function_map *map)
@@ -90,68 +92,75 @@ static lp_cursor bytes_of(void *data, lp_span span)
 
     uint8_t *code = g_malloc(size);
     g_ptr_array_add(order->code, code);
-    order->held_bytes += size;
 
     gboolean is_whole =
         pread(lp_module_fd(order->module), code, size, (off_t)offset) == (ssize_t)size;
     return is_whole ? (lp_cursor){.at = code, .left = size} : (lp_cursor){0};
 }
 
-static lp_gauged_function gauge(lp_gauge_order *order, lp_routine *routine)
+/* The gauges of a large function take milliseconds and megabytes. That is wasted on an interpreter,
+ * whose samples lie in a loop around a switch. */
+static gboolean is_worth_gauges(const lp_gauged_function *function, const lp_routine *routine)
 {
-    if (routine->listing) {
-        order->cost_ns += (uint64_t)routine->count * LISTED_NS;
-        order->held_bytes += (size_t)routine->count * TEXT_BYTES;
+    enum { LARGE_INSTRUCTIONS = 2000 };
+    if (routine->count < LARGE_INSTRUCTIONS)
+        return routine->loops->len > 0;
+
+    g_autoptr(GHashTable) with_switch = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < routine->count; i++)
+        if (routine->instructions[i].flow == LP_FLOW_TABLE)
+            g_hash_table_add(with_switch, (void *)routine->instructions[i].loop);
+
+    unsigned in_plain_loops = 0;
+    for (unsigned i = 0; i < LP_SAMPLED_ADDRESSES; i++) {
+        const lp_instruction *at = lp_routine_at(routine, function->sampled[i]);
+        in_plain_loops += at && at->loop && !g_hash_table_contains(with_switch, at->loop);
     }
+    return in_plain_loops >= LP_SAMPLED_ADDRESSES / 4;
+}
+
+/* Returns whether objdump has decoded it. */
+static gboolean gauge(lp_gauge_order *order, lp_gauged_function *function)
+{
+    lp_routine *routine = (lp_routine *)lp_routines_find(order->routines, function->entry, NULL);
+    if (!routine || routine->entry != function->entry)
+        return FALSE;
+
+    gboolean is_listed = routine->listing != NULL;
+    if (is_listed)
+        order->cost_ns += (uint64_t)routine->count * LISTED_NS;
 
     lp_flow_find_loops(routine);
-    lp_gauges *gauges = routine->loops->len ? lp_gauges_new(routine) : NULL;
-    if (!gauges) {
-        lp_routine_clear(routine);
-        return (lp_gauged_function){0};
-    }
+    if (is_worth_gauges(function, routine))
+        function->gauges = lp_gauges_new(routine);
 
-    order->held_bytes += routine->count * (sizeof(lp_instruction) + GAUGE_BYTES);
-    return (lp_gauged_function){routine, gauges};
+    if (function->gauges) {
+        function->routine = routine;
+        order->held_bytes +=
+            lp_gauge_memory_bytes(routine->parts[0].bytes.left + routine->parts[1].bytes.left);
+    } else {
+        lp_routine_clear(routine);
+    }
+    return is_listed;
 }
 
 static void make_gauges(lp_gauge_maker *maker, lp_gauge_order *order)
 {
-    const uint64_t *entries = (const uint64_t *)order->entries->data;
+    lp_gauged_function *functions = (lp_gauged_function *)order->functions->data;
     lp_code_source source = {lp_function_map_machine(order->map), extent_at, bytes_of, may_return,
                              order};
 
     order->routines = lp_routines_from(&source);
-    for (unsigned i = 0; i < order->entries->len; i++)
-        lp_routines_expect(order->routines, entries[i]);
+    for (unsigned i = 0; i < order->functions->len; i++)
+        lp_routines_expect(order->routines, functions[i].entry);
+    if (lp_module_was_overwritten(order->module))
+        return;
 
-    gboolean is_intact = !lp_module_was_overwritten(order->module);
-    gboolean has_listing = FALSE, has_gauges = FALSE;
-    g_array_set_size(order->functions, order->entries->len);
-    for (unsigned i = 0; i < order->entries->len; i++) {
-        if (!is_intact || g_atomic_int_get(&maker->is_stopping))
-            break;
-
-        lp_routine *routine = (lp_routine *)lp_routines_find(order->routines, entries[i], NULL);
-        if (!routine || routine->entry != entries[i])
-            continue;
-
-        has_listing |= routine->listing != NULL;
-        g_array_index(order->functions, lp_gauged_function, i) = gauge(order, routine);
-        has_gauges |= g_array_index(order->functions, lp_gauged_function, i).gauges != NULL;
-    }
-
-    if (has_listing || lp_gauges_need_objdump(order->map))
+    gboolean runs_objdump = lp_gauges_need_objdump(order->map);
+    for (unsigned i = 0; i < order->functions->len && !g_atomic_int_get(&maker->is_stopping); i++)
+        runs_objdump |= gauge(order, &functions[i]);
+    if (runs_objdump)
         order->cost_ns += OBJDUMP_NS;
-    if (!has_gauges)
-        order->held_bytes = 0;
-}
-
-static uint64_t own_cpu_ns(void)
-{
-    struct timespec now = {0};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec * LP_SECOND + now.tv_nsec;
 }
 
 static void *run(void *data)
@@ -160,14 +169,16 @@ static void *run(void *data)
 
     for (void *next; (next = g_async_queue_pop(maker->given)) != maker;) {
         lp_gauge_order *order = next;
-        uint64_t start_ns = own_cpu_ns();
+        uint64_t start_ns = lp_own_cpu_ns();
 
         if (order->map)
             make_gauges(maker, order);
         else
             make_map(maker, order);
 
-        order->cost_ns += own_cpu_ns() - start_ns;
+        /* No other thread would use what this one has freed. */
+        malloc_trim(0);
+        order->cost_ns += lp_own_cpu_ns() - start_ns;
         g_async_queue_push(maker->done, order);
     }
     return NULL;

@@ -7,7 +7,12 @@
 #include "symbols/code/routines.h"
 #include "symbols/loops/gauge.h"
 
+enum { LP_SAMPLED_ADDRESSES = 8 };
+
 typedef struct {
+    uint64_t entry;
+    uint64_t sampled[LP_SAMPLED_ADDRESSES]; /* of its latest samples; 0 where it has had fewer */
+    /* What comes of it: */
     const lp_routine *routine; /* both are NULL if there is nothing to read */
     lp_gauges *gauges;
 } lp_gauged_function;
@@ -16,11 +21,10 @@ typedef struct {
 typedef struct {
     const lp_module *module;
     const lp_function_map *map;
-    GArray *entries; /* of uint64_t: the functions' addresses */
+    GArray *functions; /* of lp_gauged_function */
 
     /* What comes of it: */
     lp_function_map *new_map; /* or NULL; for the taker to steal */
-    GArray *functions;        /* of lp_gauged_function, one for each entry */
     uint64_t cost_ns;         /* of CPU time, estimated for that of other processes */
     size_t held_bytes;        /* roughly; 0 if no function has gauges */
     lp_routines *routines;
@@ -30,6 +34,9 @@ typedef struct {
 /* Without a map it asks for one. The module and the map must outlive the order. */
 lp_gauge_order *lp_gauge_order_new(const lp_module *module, const lp_function_map *map);
 void lp_gauge_order_free(lp_gauge_order *order);
+
+/* Roughly the memory that the gauges of so much code hold, once they have been read for a while. */
+size_t lp_gauge_memory_bytes(uint64_t code_bytes);
 
 /* Whether the functions of a binary are decoded by objdump, and so had better come together. */
 gboolean lp_gauges_need_objdump(const lp_function_map *map);

@@ -4,12 +4,24 @@
 #include "sampling/loops/gauge_cache.h"
 
 /* Threads whose IDs differ by TRAILS take each other's place, and then get fewer advances. */
-enum { MOST_WAITING = 1024, TRAILS = 1024 };
+enum { MOST_WAITING = 768, TRAILS = 1024 };
+
+/* What reading the registers may take, which happens between two drains. */
+#define FIRST_READING_NS (100 * LP_MS)
+enum { READING_NS_PER_SAMPLE = 3000 };
 
 static const lp_gauge_budget beside_a_program = {
-    .first_ns = 50 * LP_MS, .share = 0.002, .map_bytes = 4 << 20, .gauge_bytes = 2 << 20};
+    .hot = {.first_ns = 200 * LP_MS, .share = 0.002, .map_bytes = 4 << 20, .gauge_bytes = 10 << 20},
+    .warm = {.first_ns = 5 * LP_MS, .share = 0.001, .map_bytes = 1 << 20, .gauge_bytes = 1 << 20},
+};
+
 static const lp_gauge_budget afterwards = {
-    .first_ns = 10 * LP_SECOND, .share = 0.01, .map_bytes = 64 << 20, .gauge_bytes = 64 << 20};
+    .hot = {.first_ns = 10 * LP_SECOND,
+            .share = 0.01,
+            .map_bytes = 64 << 20,
+            .gauge_bytes = 64 << 20},
+    .warm = {.first_ns = LP_SECOND, .share = 0.01, .map_bytes = 32 << 20, .gauge_bytes = 32 << 20},
+};
 
 typedef struct {
     lp_sample sample;
@@ -31,6 +43,7 @@ struct lp_loop_watch {
     GArray *waiting;
     thread_trail *trails;
     uint64_t gaps;
+    int64_t reading_ns; /* that may still be spent */
     GRand *random;
 };
 
@@ -43,6 +56,7 @@ lp_loop_watch *lp_loop_watch_new(lp_writer *writer, gboolean is_running)
         .cache = lp_gauge_cache_new(is_running ? &beside_a_program : &afterwards),
         .waiting = g_array_new(FALSE, FALSE, sizeof(waiting_sample)),
         .trails = g_new0(thread_trail, TRAILS),
+        .reading_ns = FIRST_READING_NS,
         .random = g_rand_new_with_seed(1),
     };
     return watch;
@@ -87,8 +101,9 @@ static void pass_on(lp_loop_watch *watch, waiting_sample *next)
     lp_loop_trail *trail = trail_before(watch, next);
     lp_gauged_place place;
     lp_nest_state nest;
-    gboolean has_gauges = next->module && lp_gauge_cache_find(watch->cache, next->module,
-                                                              next->sample.offset, &place);
+    gboolean has_gauges =
+        next->module && (watch->reading_ns > 0 || !watch->is_running) &&
+        lp_gauge_cache_find(watch->cache, next->module, next->sample.offset, &place);
 
     if (has_gauges && read_nest(&place, &next->registers, &nest))
         lp_reduce_nest(&nest, next->time_ns, place.habits, trail, watch->random, &next->sample);
@@ -100,16 +115,22 @@ static void pass_on(lp_loop_watch *watch, waiting_sample *next)
 static void pass_oldest_on(lp_loop_watch *watch, unsigned count, uint64_t patience_ns)
 {
     lp_gauge_cache_work(watch->cache, patience_ns);
+
+    uint64_t start_ns = lp_own_cpu_ns();
     for (unsigned i = 0; i < count; i++)
         pass_on(watch, &g_array_index(watch->waiting, waiting_sample, i));
     g_array_remove_range(watch->waiting, 0, count);
+
+    watch->reading_ns += (int64_t)count * READING_NS_PER_SAMPLE;
+    watch->reading_ns -= (int64_t)(lp_own_cpu_ns() - start_ns);
+    watch->reading_ns = MIN(watch->reading_ns, (int64_t)FIRST_READING_NS);
 }
 
 void lp_loop_watch_add(lp_loop_watch *watch, const lp_sample *sample, uint64_t time_ns,
                        const lp_module *module, const lp_registers *registers)
 {
     if (watch->waiting->len == MOST_WAITING)
-        pass_oldest_on(watch, MOST_WAITING / 2, watch->is_running ? 0 : afterwards.first_ns);
+        pass_oldest_on(watch, MOST_WAITING / 2, watch->is_running ? 0 : afterwards.hot.first_ns);
 
     waiting_sample added = {.sample = *sample, .time_ns = time_ns, .gaps = watch->gaps};
     if (registers) {

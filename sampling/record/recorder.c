@@ -111,11 +111,9 @@ static void describe_running(lp_recorder *recorder)
 static lp_spending spending(const lp_recorder *recorder, uint64_t now_ns)
 {
     g_autoptr(GArray) counts = g_array_new(FALSE, FALSE, sizeof(lp_count_record));
-    struct timespec own;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &own);
-    return (lp_spending){
-        now_ns, recorder->sampler->methods->read(recorder->sampler, counts).task_ns,
-        own.tv_sec * LP_SECOND + own.tv_nsec, lp_decoder_samples(recorder->decoder)};
+    return (lp_spending){now_ns,
+                         recorder->sampler->methods->read(recorder->sampler, counts).task_ns,
+                         lp_own_cpu_ns(), lp_decoder_samples(recorder->decoder)};
 }
 
 static lp_usage_watch *watch_usage(const lp_recorder *recorder, pid_t pid)

@@ -187,28 +187,32 @@ static gboolean gets_gauges(fixture *f, lp_gauge_cache *cache, const char *code,
 
 static void function_must_earn_its_gauges_and_may_lose_them(void)
 {
+    enum { MANY = 20000 };
     g_auto(fixture) f = begin();
-    lp_gauge_cache *cache = lp_gauge_cache_new(&(lp_gauge_budget){PATIENCE_NS, 0, 1 << 30, 1});
+    lp_gauge_allowance for_one = {PATIENCE_NS, 0, 1 << 30, lp_gauge_memory_bytes(32)};
+    lp_gauge_cache *cache = lp_gauge_cache_new(&(lp_gauge_budget){for_one, for_one});
 
-    CHECK(gets_gauges(&f, cache, first_loop, ENOUGH), "the first has none");
-    CHECK(!gets_gauges(&f, cache, second_loop, 2), "two samples were enough");
-    CHECK(gets_gauges(&f, cache, second_loop, 1), "three samples were not enough");
-    CHECK(!has_gauges(&f, cache, first_loop), "the first has kept its memory");
-    CHECK(gets_gauges(&f, cache, first_loop, 3), "the first has not come back");
+    CHECK(!gets_gauges(&f, cache, first_loop, 2), "two samples were enough");
+    CHECK(gets_gauges(&f, cache, first_loop, 10 * MANY), "the first has none");
+    CHECK(!gets_gauges(&f, cache, second_loop, 1000), "a colder one has taken the memory");
+    CHECK(gets_gauges(&f, cache, second_loop, MANY), "a new phase has not taken the memory");
+    CHECK(!has_gauges(&f, cache, first_loop), "both have the memory");
 
     write_bytes(f.binary, "other", 5);
-    CHECK(!gets_gauges(&f, cache, second_loop, ENOUGH), "another file was decoded");
+    CHECK(!gets_gauges(&f, cache, first_loop, MANY), "another file was decoded");
     lp_gauge_cache_free(cache);
 }
 
-static void decoding_waits_until_its_time_is_earned(void)
+static void only_hot_code_is_decoded_before_the_time_is_earned(void)
 {
     g_auto(fixture) f = begin();
-    lp_gauge_cache *cache = lp_gauge_cache_new(&(lp_gauge_budget){1, 0.001, 1 << 30, 1 << 30});
+    lp_gauge_budget budget = {{PATIENCE_NS, 0, 1 << 30, 1 << 30}, {0, 1e-6, 1 << 30, 1 << 30}};
+    lp_gauge_cache *cache = lp_gauge_cache_new(&budget);
 
-    CHECK(!gets_gauges(&f, cache, first_loop, ENOUGH), "the map has cost nothing");
-    f.time_ns += 1000 * PATIENCE_NS;
-    CHECK(gets_gauges(&f, cache, first_loop, 1), "the time was not earned");
+    CHECK(gets_gauges(&f, cache, first_loop, 1000), "the hot one has none");
+    CHECK(!gets_gauges(&f, cache, second_loop, ENOUGH), "the warm one has not waited");
+    f.time_ns += 1000000 * PATIENCE_NS;
+    CHECK(gets_gauges(&f, cache, second_loop, 1), "the time was not earned");
     lp_gauge_cache_free(cache);
 }
 
@@ -216,4 +220,4 @@ TEST_MAIN(TEST(each_thread_advances_except_across_a_gap),
           TEST(precise_sample_needs_its_interrupt_in_the_same_loop),
           TEST(binary_that_is_cut_costs_only_the_readings),
           TEST(function_must_earn_its_gauges_and_may_lose_them),
-          TEST(decoding_waits_until_its_time_is_earned))
+          TEST(only_hot_code_is_decoded_before_the_time_is_earned))
