@@ -4,7 +4,7 @@
 #include "sampling/loops/gauge_cache.h"
 
 /* Threads whose IDs differ by TRAILS take each other's place, and then get fewer advances. */
-enum { MOST_WAITING = 768, TRAILS = 1024 };
+enum { MOST_WAITING = 512, TRAILS = 1024 };
 
 /* What reading the registers may take, which happens between two drains. */
 #define FIRST_READING_NS (100 * LP_MS)
@@ -12,7 +12,7 @@ enum { READING_NS_PER_SAMPLE = 3000 };
 
 static const lp_gauge_budget beside_a_program = {
     .hot = {.first_ns = 200 * LP_MS, .share = 0.002, .map_bytes = 4 << 20, .gauge_bytes = 10 << 20},
-    .warm = {.first_ns = 5 * LP_MS, .share = 0.001, .map_bytes = 1 << 20, .gauge_bytes = 1 << 20},
+    .warm = {.first_ns = 5 * LP_MS, .share = 0.001, .map_bytes = 1 << 20, .gauge_bytes = 768 << 10},
 };
 
 static const lp_gauge_budget afterwards = {

@@ -193,7 +193,8 @@ static void function_must_earn_its_gauges_and_may_lose_them(void)
     lp_gauge_cache *cache = lp_gauge_cache_new(&(lp_gauge_budget){for_one, for_one});
 
     CHECK(!gets_gauges(&f, cache, first_loop, 2), "two samples were enough");
-    CHECK(gets_gauges(&f, cache, first_loop, 10 * MANY), "the first has none");
+    CHECK(gets_gauges(&f, cache, first_loop, ENOUGH), "the first has none");
+    CHECK(gets_gauges(&f, cache, first_loop, 10 * MANY), "the first has lost them");
     CHECK(!gets_gauges(&f, cache, second_loop, 1000), "a colder one has taken the memory");
     CHECK(gets_gauges(&f, cache, second_loop, MANY), "a new phase has not taken the memory");
     CHECK(!has_gauges(&f, cache, first_loop), "both have the memory");
