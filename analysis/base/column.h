@@ -41,6 +41,7 @@ typedef struct {
     const char *about;        /* the figure that it qualifies or includes; its name for others */
     gboolean is_inclusive;    /* with all that the row's code calls */
     gboolean detail;          /* a terminal leaves it out if it is empty in every row */
+    gboolean is_telling;      /* though a detail, it outlasts the counts on a narrow terminal */
     gboolean quiet;           /* a terminal always leaves it out */
     gboolean is_asked_for;    /* the rows are sorted by it, so even a narrow terminal shows it */
 } lp_column;

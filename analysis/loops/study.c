@@ -197,12 +197,13 @@ static void fill_slice(const GPtrArray *loops, lp_cell **rows, unsigned first_co
 
 static unsigned add_columns(lp_table *table)
 {
-    unsigned first = lp_table_add_column(table, (lp_column){.name = "cause", .detail = TRUE});
+    unsigned first = lp_table_add_column(
+        table, (lp_column){.name = "cause", .detail = TRUE, .is_telling = TRUE});
 
-    lp_table_add_column(table, (lp_column){.name = "access", .detail = TRUE});
+    lp_table_add_column(table, (lp_column){.name = "access", .detail = TRUE, .is_telling = TRUE});
     for (size_t i = 0; i < G_N_ELEMENTS(figure_columns); i++) {
         lp_column column = figure_columns[i].column;
-        column.detail = TRUE;
+        column.detail = column.is_telling = TRUE;
         lp_table_add_column(table, column);
     }
     return first;

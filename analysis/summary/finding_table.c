@@ -57,25 +57,28 @@ lp_table *lp_tabulate_findings(const lp_findings *findings)
 
 lp_table *lp_query_findings(const lp_question *question, const lp_query *query, GError **error)
 {
-    lp_query by_function = {
-        .by = "function", .where = query->where, .self_only = TRUE, .in_own_code = TRUE};
-    g_autoptr(lp_table) functions = lp_query_run(question, &by_function, error);
-    if (!functions)
-        return NULL;
-
     g_autoptr(GError) unstudied = NULL;
-    g_autoptr(GPtrArray) loops = lp_study_loops(question, query->where, &unstudied);
+    g_autoptr(GPtrArray) loops = NULL;
+    lp_query of_code = {
+        .by = "loop", .where = query->where, .self_only = TRUE, .in_own_code = TRUE};
+    g_autoptr(lp_table) code = lp_query_and_study(question, &of_code, &loops, &unstudied);
+    if (!code) {
+        of_code.by = "function";
+        if (!(code = lp_query_run(question, &of_code, error)))
+            return NULL;
+    }
+
     g_autoptr(lp_findings) findings =
-        lp_find(&(lp_finding_input){question, query->where, loops, functions});
+        lp_find(&(lp_finding_input){question, query->where, loops, code});
     g_autoptr(lp_table) table = lp_tabulate_findings(findings);
 
     if (unstudied)
         lp_note_add(table->notes, LP_ON_NAMES, LP_CAUTION, "Loops are left out: %s.",
                     unstudied->message);
-    else if (table->rows->len == 0 && functions->rows->len > 0)
+    else if (table->rows->len == 0 && code->rows->len > 0)
         lp_note_add(table->notes, LP_ON_TABLE, LP_REMARK,
                     "No rule holds for a place that is worth a change; --by loop has the figures.");
-    lp_notes_copy(table->notes, functions->notes, LP_REMARK, NULL);
+    lp_notes_copy(table->notes, code->notes, LP_REMARK, NULL);
 
     if (query->sort && !lp_sort_by(table, query->sort, error))
         return NULL;

@@ -115,7 +115,7 @@ static void write_list(const lp_table *table, FILE *out)
 }
 
 /* How soon a value goes where there is no room. */
-typedef enum { EMPTY, ZERO, SAMPLES, INCLUSIVE, COUNT, INTERVAL, FIGURE, NEEDED } worth;
+typedef enum { EMPTY, ZERO, SAMPLES, INCLUSIVE, COUNT, INTERVAL, TELLING, FIGURE, NEEDED } worth;
 
 /* What is simulated is exact, and cycles from a model have the noise of the time beside them. */
 static gboolean only_repeats(const lp_column *column)
@@ -141,6 +141,8 @@ static worth worth_of(const lp_table *table, unsigned index)
     if (!has_more || only_repeats(column))
         return ZERO;
 
+    if (column->is_telling)
+        return column->type == LP_TEXT ? NEEDED : TELLING;
     if (column->role == LP_ROLE_SAMPLES)
         return SAMPLES;
     if (column->detail)
@@ -164,6 +166,14 @@ static unsigned width_of_values(const lp_table *table, const GArray *fields)
     return width;
 }
 
+static gboolean has_telling_figures(const lp_table *table)
+{
+    for (unsigned i = 0; i < table->columns->len; i++)
+        if (lp_table_column(table, i)->is_telling && worth_of(table, i) == TELLING)
+            return TRUE;
+    return FALSE;
+}
+
 /* On a terminal the keys must stay in sight. Returns how many columns that has cost. */
 static unsigned fit(const lp_table *table, GArray *fields, FILE *out)
 {
@@ -171,8 +181,11 @@ static unsigned fit(const lp_table *table, GArray *fields, FILE *out)
     struct winsize size = {0};
     unsigned all = fields->len;
     ioctl(fileno(out), TIOCGWINSZ, &size);
+
+    /* From this kind on, values may crowd the keys. */
+    worth crowding = has_telling_figures(table) ? FIGURE : COUNT;
     for (worth kind = EMPTY; size.ws_col && table->rows->len && kind < NEEDED; kind++) {
-        unsigned room = kind < COUNT ? ROOM_FOR_KEYS : LEAST_ROOM_FOR_KEYS;
+        unsigned room = kind < crowding ? ROOM_FOR_KEYS : LEAST_ROOM_FOR_KEYS;
         gboolean goes = width_of_values(table, fields) + room > size.ws_col;
         /* Counts go one by one from the left, as those of the probes that were asked for come
          * last; figures from the right; the others all at once. */
@@ -182,7 +195,7 @@ static unsigned fit(const lp_table *table, GArray *fields, FILE *out)
                 g_array_remove_index(fields, i);
             else
                 kept++;
-            if (kind == COUNT || kind == FIGURE)
+            if (kind == COUNT || kind >= TELLING)
                 goes = width_of_values(table, fields) + room > size.ws_col;
         }
     }

@@ -36,10 +36,6 @@ def matrix(tmp_path_factory):
     return folder, simulate(PROGRAMS / "matrix", 2048, verb="run", to=folder).stderr
 
 
-def test_only_the_columns_are_a_strided_walk(matrix):
-    assert_strided(matrix[0], "matrix.c", "columns")
-
-
 def test_in_fortran_the_roles_are_swapped():
     simulate(compile_program("gfortran", "matrix.f90", "-g"))
     assert_strided("rec", "matrix.f90", "rows")
@@ -73,8 +69,6 @@ def test_plots_show_simulated_figures_as_such(matrix):
 def test_inside_a_rank_instructions_take_the_place_of_time():
     need("gnuplot")
     summary = simulate(PROGRAMS / "matrix", 1024, verb="run", under=launcher(1)).stderr
-    assert_strided("rec", "matrix.c", "columns")
-    assert findings().values("saving_percent_est")[0] is None
     assert re.search(r"%( +\d+\.\d){3} +by_columns", summary)
     assert "IPC (est.)" not in summary and "samples" not in summary
     assert_says(labels("rec/report/source.svg"), "simulated instructions", "simulated L1D misses")

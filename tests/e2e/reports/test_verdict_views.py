@@ -7,6 +7,7 @@ import pytest
 
 from harness import (BUILD, SOURCES, Table, assert_says, compile_program, lastprof, line_of, need,
                      parse_csv, record, report, run)
+from terminal import on_terminal
 
 EXAMPLE = SOURCES.parent.parent / "examples/stencil.c"
 STENCIL = BUILD / "examples/stencil"
@@ -86,6 +87,13 @@ def test_loops_have_their_cause(slow):
     for row in report(slow, "loop").rows[0], in_folder:
         assert (row["cause"], row["access"]) == ("strided-walk", "strided")
         assert int(row["stride_bytes"]) == ROW_BYTES
+
+
+def test_a_narrow_terminal_keeps_the_cause_in_sight(slow):
+    command = BUILD / "lastprof", "report", slow, "--by", "loop"
+    header, row = on_terminal(command, 100).decode().splitlines()[:2]
+    assert_says(header[:60], "percent", "cause", "access", "loop")
+    assert_says(row[:60], "strided-walk")
 
 
 def test_annotate_describes_the_loop_and_each_access(slow):

@@ -85,11 +85,9 @@ def test_no_source_with_stacks_and_probes():
 
 
 def test_no_source_with_findings():
-    need("valgrind", "objdump")
-    program = compile_program("gcc", marked_copy("matrix.c"), "-g")
-    flags = "--simulate", "-F", 10000
+    program = compile_program("g++", marked_copy("complex_walk.cpp"), "-g")
     summary = check_no_source(
-        lambda to, more: record(program, 1024, verb="run", to=to, flags=(*flags, *more)))
+        lambda to, more: record(program, 1200, verb="run", to=to, flags=("-F", 4000, *more)))
     assert_says(summary, "Strided walk")
 
 
