@@ -22,6 +22,7 @@ typedef struct {
     gboolean is_exact;   /* else the stride varies, or the unrolling is a guess */
     gboolean is_dense;   /* it uses every byte that it passes */
     double used_bytes, lines; /* for each iteration */
+    gboolean has_vague_lines; /* they depend on how the array is aligned */
     double span_bytes;        /* from its lowest byte to its highest, in one iteration */
     double offset_bytes;      /* from the first access of its family */
     double gap_bytes;         /* from the stream before, if that is known; else INFINITY */

@@ -4,8 +4,6 @@
 #include "analysis/loops/rules.h"
 #include "symbols/loops/dataflow.h"
 
-#define MISPREDICTION_CYCLES 17.0
-
 /* The instructions that a core looks ahead. It overlaps the chains of entries shorter than that. */
 #define WINDOW_INSTRUCTIONS 200.0
 
@@ -31,8 +29,8 @@ gboolean lp_is_unoptimised(const lp_loop_case *c, lp_ruling *ruling)
     if (!c->build.is_unoptimised || !(work->instructions > 0))
         return FALSE;
 
-    /* Each access to the frame goes, and about one more instruction for an address with it. */
-    double needless = fmin(2 * work->frame_accesses / work->instructions, 0.75);
+    /* Each access to the frame goes, and with it the work on its value that is done again. */
+    double needless = CLAMP(2.5 * work->frame_accesses / work->instructions, 0.5, 0.85);
     ruling->culprit = hottest_instruction(c);
     ruling->speedup = 1 / (1 - needless);
     LP_CITE(ruling,
@@ -63,118 +61,18 @@ static void advise_on_math(const lp_loop_case *c, lp_ruling *ruling, const char 
 
 gboolean lp_calls_math(const lp_loop_case *c, lp_ruling *ruling)
 {
-    const double vector_gain = 5;
+    const double vector_gain = 4.5;
     if (!c->math_call || c->math_weight < c->time.weight)
         return FALSE;
 
     const char *function = lp_math_callee(c->observed, c->math_call);
     ruling->weight = c->time.weight + c->math_weight;
     ruling->culprit = c->math_call;
-    ruling->speedup = ruling->weight / (c->time.weight / 2 + c->math_weight / vector_gain);
+    ruling->speedup = ruling->weight / (c->time.weight / 3.5 + c->math_weight / vector_gain);
     LP_CITE(ruling, "%.0f%% of its time is in libm, one number at a time%s%s",
             100 * c->math_weight / ruling->weight, function ? ", such as for " : "",
             function ? function : "");
     advise_on_math(c, ruling, function);
-    return TRUE;
-}
-
-static const lp_body_step *step_at(const lp_body *body, const lp_instruction *instruction)
-{
-    for (const lp_body_step *step = body->steps; step < body->steps + body->count; step++)
-        if (step->instruction == instruction)
-            return step;
-    return NULL;
-}
-
-typedef struct {
-    double share, hottest_share;
-    const lp_body_step *hottest;
-    unsigned count;
-} choices;
-
-/* After a misprediction the first instruction of the right path waits to be fetched. */
-static double share_after(const lp_loop_case *c, const lp_body_step *branch)
-{
-    const lp_body *body = &c->anatomy->body;
-    lp_block block = lp_block_of(c->observed->routine, branch->instruction);
-    double share = lp_share_at(c, branch);
-
-    for (unsigned way = 0; way < G_N_ELEMENTS(block.next); way++) {
-        const lp_body_step *first = step_at(body, block.next[way]);
-        if (first && first->operation.kind != LP_OP_BRANCH &&
-            lp_latency_cycles(&first->operation) <= 5)
-            share += lp_share_at(c, first);
-    }
-    return share;
-}
-
-static choices weigh_choices(const lp_loop_case *c)
-{
-    const lp_body *body = &c->anatomy->body;
-    choices found = {0};
-
-    for (unsigned i = 0; i < body->count; i++) {
-        const lp_body_step *step = &body->steps[i];
-        if (step->instruction->flow != LP_FLOW_BRANCH || !lp_is_choice(body, step))
-            continue;
-
-        double share = share_after(c, step);
-        found.share += share;
-        found.count++;
-        if (!found.hottest || share > found.hottest_share) {
-            found.hottest = step;
-            found.hottest_share = share;
-        }
-    }
-    return found;
-}
-
-static void advise_on_branches(const lp_loop_case *c, lp_ruling *ruling)
-{
-    LP_ADVISE(ruling, "compute both sides and choose with %s, or sort the data by the condition",
-              is_fortran(c) ? "merge()" : "?: or arithmetic");
-}
-
-static gboolean counts_mispredictions(const lp_loop_case *c, lp_ruling *ruling, lp_miss_rate misses)
-{
-    const lp_profile_event *event = lp_profile_role(c->profile, "branch-misses");
-    double share = c->observed->totals[event->index].weight * MISPREDICTION_CYCLES /
-                   (c->time.weight * c->machine->usual_cycles_per_unit);
-    if (misses.low < 5 || share < 1 - 1 / LP_LEAST_SPEEDUP || !misses.hottest)
-        return FALSE;
-
-    ruling->culprit = misses.hottest;
-    ruling->speedup = 1 / (1 - fmin(share, 0.8));
-    LP_CITE(ruling, "%.1f mispredictions in 1,000 instructions", misses.value);
-    advise_on_branches(c, ruling);
-    return TRUE;
-}
-
-gboolean lp_mispredicts(const lp_loop_case *c, lp_ruling *ruling)
-{
-    lp_miss_rate counted = lp_miss_rate_of(c, "branch-misses", FALSE);
-    if (!isnan(counted.value))
-        return counts_mispredictions(c, ruling, counted);
-
-    /* The simulated predictor is weaker than a real one, so it can only acquit. */
-    choices found = weigh_choices(c);
-    if (!found.hottest || !c->observed->loop || c->anatomy->body.has_calls ||
-        lp_miss_rate_of(c, "branch-misses", TRUE).high < 5)
-        return FALSE;
-
-    double bound = fmax(lp_bound_cycles(c), lp_streaming_cycles(c, FALSE, FALSE));
-    double lost = c->cycles - bound;
-    if (isnan(c->cycles) ? !lp_took_at_least(c, found.share, 0.7)
-                         : lost < fmax(bound, 4) || lost > 2 * MISPREDICTION_CYCLES * found.count ||
-                               !lp_took_at_least(c, found.share, 0.35))
-        return FALSE;
-
-    ruling->culprit = found.hottest->instruction;
-    ruling->speedup = isnan(c->cycles) ? 1 + MISPREDICTION_CYCLES / 2 / bound : c->cycles / bound;
-    LP_CITE(ruling, "%.0f%% of the loop's time falls just after a branch on its data",
-            100 * found.share);
-    lp_cite_cycles(c, ruling, bound);
-    advise_on_branches(c, ruling);
     return TRUE;
 }
 

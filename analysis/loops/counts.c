@@ -46,16 +46,27 @@ static gboolean has_steady_trips(const lp_trace *trace, const lp_loop *loop)
     return TRUE;
 }
 
-/* If all entries are equally long, what is left is spread evenly from 1 to their length. */
+/* If all entries are equally long, what is left is spread evenly from 1 to their length, or leans
+ * to the start, where the caches are cold. Shorter entries among them make it lean to the end. */
 static lp_trips trips_from_left(lp_readings left, gboolean may_be_steady)
 {
     double whole = left.largest + floor(left.largest / left.count);
-    double evenness = (mean_of(left) - 0.5) / whole;
-    gboolean is_even = fabs(evenness - 0.5) < 0.02 + 0.6 / sqrt(left.count);
+    double leaning = (mean_of(left) - 0.5) / whole - 0.5;
+    gboolean is_steady = leaning > -0.02 - 0.6 / sqrt(left.count);
 
-    if (may_be_steady && is_even && left.count >= LEAST_LEFT_READINGS)
+    if (may_be_steady && is_steady && left.count >= LEAST_LEFT_READINGS)
         return (lp_trips){whole, whole};
-    return (lp_trips){NAN, is_even ? whole : 2 * mean_of(left) - 1};
+    return (lp_trips){NAN, is_steady ? whole : 2 * mean_of(left) - 1};
+}
+
+/* Without a bound, an entry is as long as the counter gets between two new starts. */
+static lp_trips trips_from_advances(const lp_level_readings *read)
+{
+    lp_readings forward = lp_readings_of(&read->forward);
+
+    if (forward.above_zero < LEAST_ADVANCES)
+        return (lp_trips){NAN, NAN};
+    return (lp_trips){NAN, fmax(forward.largest, forward.sum / (read->backward.samples + 1))};
 }
 
 void lp_count_trips(lp_loop_case *c)
@@ -75,7 +86,7 @@ void lp_count_trips(lp_loop_case *c)
             c->trips[level] =
                 trips_from_left(lp_readings_of(&read->left), has_steady_trips(trace, loop));
         else
-            c->trips[level] = (lp_trips){NAN, NAN};
+            c->trips[level] = trips_from_advances(read);
     }
 }
 
@@ -173,6 +184,12 @@ static double slowest_cycles(const lp_loop_case *c)
     return c->anatomy->body.has_conditionals ? cycles + 30 : cycles;
 }
 
+/* Counting in whole iterations adds up to a quarter to the variance. */
+static double noise_of(lp_readings advances)
+{
+    return sqrt(fmax(variance_of(advances) - 0.25, 0)) / mean_of(advances);
+}
+
 /* If an entry lasts a little less than the sampling period, its counter seems to creep forwards.
  * The small rest that is then read has all the noise of the whole, and makes the loop look slow. */
 static gboolean may_be_aliased(const lp_loop_case *c, unsigned level, double inner_iterations)
@@ -187,9 +204,15 @@ static gboolean may_be_aliased(const lp_loop_case *c, unsigned level, double inn
     if (cycles_if_aliased < 0.5 * lp_bound_cycles(c))
         return FALSE;
 
-    /* Counting in whole iterations adds up to a quarter to the variance. */
-    double noise = sqrt(fmax(variance_of(forward) - 0.25, 0)) / advance;
-    return noise > 0.3 || cycles > slowest_cycles(c);
+    /* That noise often turns the rest negative. */
+    double backward = c->observed->levels[level].backward.samples;
+    double expected = (forward.count + backward) * advance / c->trips[level].typical;
+    if (forward.above_zero < 5 * backward || backward > 1.3 * expected + 3 * sqrt(expected) + 2)
+        return TRUE;
+
+    /* Branches that are predicted run steadily enough for it, and those that are not as slowly. */
+    return cycles > slowest_cycles(c) ||
+           (c->anatomy->body.has_conditionals && noise_of(forward) > 0.3);
 }
 
 static double read_iterations_at(const lp_loop_case *c, unsigned level)
@@ -201,7 +224,10 @@ static double read_iterations_at(const lp_loop_case *c, unsigned level)
     lp_readings forward = lp_readings_of(&c->observed->levels[level].forward);
     double backward = c->observed->levels[level].backward.samples;
     double error = sqrt(variance_of(forward) / forward.count) / mean_of(forward);
-    if (forward.above_zero < LEAST_ADVANCES || forward.above_zero < 5 * backward || !(error < 0.04))
+
+    /* The longer advances are the ones that a new entry cuts off. */
+    gboolean is_biased = forward.above_zero < 5 * backward && !(noise_of(forward) < 0.15);
+    if (forward.above_zero < LEAST_ADVANCES || is_biased || !(error < 0.04))
         return NAN;
 
     double inner_iterations = iterations_within(c, level);

@@ -51,7 +51,8 @@ static double exact_footprint(const lp_loop_case *c)
     double bytes = 0;
     for (unsigned i = 0; i < c->streams->len; i++) {
         const lp_stream *stream = lp_stream_at(c, i);
-        if (stream->is_conditional || may_overlap(c, i) || isnan(stream->step_bytes))
+        if (stream->is_conditional || stream->has_vague_lines || may_overlap(c, i) ||
+            isnan(stream->step_bytes))
             return NAN;
         bytes += entry_bytes_of(stream, c->trips[0].exact);
     }

@@ -82,7 +82,7 @@ static void set_caches(lp_loop_machine *machine, const lp_profile *profile)
 
 static void set_speeds(lp_loop_machine *machine, const lp_profile *profile, double ghz)
 {
-    static const double usual[LP_MEMORY_LEVELS] = {0, 2.2, 6, 13};
+    static const double usual[LP_MEMORY_LEVELS] = {0, 2.2, 8, 15};
     lp_roofs roofs;
 
     lp_profile_roofs(profile, FALSE, &roofs);
@@ -130,8 +130,8 @@ lp_memory_level lp_level_holding(const lp_loop_machine *machine, double bytes, d
     for (lp_memory_level level = LP_IN_L1; level < LP_IN_MEMORY; level++) {
         const lp_cache *cache = &machine->caches[level];
 
-        /* The last level is indexed by a hash of the address. */
-        double share = level == LP_IN_L3 ? 1 : reachable_share(cache, stride_bytes);
+        /* The last level is indexed by a hash of the address, and other programs use it too. */
+        double share = level == LP_IN_L3 ? 0.6 : reachable_share(cache, stride_bytes);
         if (bytes <= USABLE_SHARE * share * (double)cache->size_bytes)
             return level;
     }

@@ -4,7 +4,8 @@
 #include "analysis/loops/streams.h"
 #include "analysis/views/probe_tables.h"
 
-static const double latency_cycles[LP_MEMORY_LEVELS] = {5, 14, 55, 300};
+/* With the misses of the TLB that come with data of that size. */
+static const double latency_cycles[LP_MEMORY_LEVELS] = {5, 14, 90, 300};
 
 /* The misses that a core has under way at once, if they do not depend on each other. */
 #define OVERLAPPING_MISSES 8.0
@@ -30,7 +31,7 @@ static scattered weigh_scattered(const lp_loop_case *c)
         const lp_access *access = lp_access_at(c->anatomy, i);
         const lp_body_step *step = lp_step_of_access(c->anatomy, access);
         if (access->kind < LP_ACCESS_COMPUTED || step->operation.kind == LP_OP_ATOMIC ||
-            step->operation.kind == LP_OP_STRING)
+            step->operation.kind == LP_OP_STRING || access->has_short_index)
             continue;
 
         s.count += access->loads ? access->elements : 0;
@@ -62,7 +63,10 @@ static gboolean stands_out(const lp_loop_case *c, const scattered *s)
 {
     if (!isfinite(c->machine->resident_bytes) || resident_level(c) < LP_IN_L3)
         return chases(c) && lp_took_at_least(c, s->suspects.share, 0.9);
-    return lp_took_at_least(c, s->suspects.share, 0.75);
+
+    /* In a tiny loop, one access may be seen to take nearly all the time even from L1. */
+    gboolean is_tiny = c->anatomy->body.count < 8 && !chases(c);
+    return lp_took_at_least(c, s->suspects.share, is_tiny ? 0.88 : 0.75);
 }
 
 static gboolean misses_scattered(const lp_loop_case *c, const scattered *s)
@@ -201,6 +205,8 @@ gboolean lp_waits_for_streams(const lp_loop_case *c, lp_ruling *ruling)
     const lp_stream *far = farthest_stream(c, FALSE);
     if (!far && is_measured)
         far = farthest_stream(c, TRUE);
+    else if (far && far->reuse_bytes < 2 * (double)c->machine->caches[LP_IN_L2].size_bytes && !is_measured)
+        return FALSE; /* much of it may still be in L2 */
     if (!far || c->anatomy->body.has_calls || c->anatomy->body.has_inner_loops)
         return FALSE;
 

@@ -124,6 +124,7 @@ static void free_observed_loop(void *data)
 
     g_hash_table_unref(observed->tallies);
     g_hash_table_unref(observed->math_calls);
+    g_hash_table_unref(observed->landings);
     g_array_unref(observed->steps);
     g_free(observed->totals);
     g_free(observed);
@@ -188,6 +189,7 @@ static lp_observed_loop *observed_loop_of(const observer *o, lp_slice *slice, co
                                    .tallies = g_hash_table_new(NULL, NULL),
                                    .totals = g_new0(lp_tally, o->question->profile->events->len),
                                    .math_calls = g_hash_table_new(NULL, NULL),
+                                   .landings = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                                    .steps = g_array_new(FALSE, FALSE, sizeof(lp_step_readings))};
     g_hash_table_insert(slice->by_loop, (void *)identity, observed);
     g_ptr_array_add(slice->loops, observed);
@@ -242,7 +244,8 @@ static lp_tally *step_tally(lp_observed_loop *observed, lp_loop_step step)
     return &g_array_index(observed->steps, lp_step_readings, observed->steps->len - 1).strides;
 }
 
-static lp_tally *tally_for(lp_observed_loop *observed, const spot *at)
+static lp_tally *tally_for(lp_observed_loop *observed, const spot *at,
+                           const lp_instruction *instruction)
 {
     if (at->extent) {
         lp_loop_extent extent = lp_unpack_extent(at->extent);
@@ -254,7 +257,13 @@ static lp_tally *tally_for(lp_observed_loop *observed, const spot *at)
         lp_level_readings *level = &observed->levels[advance.level];
         return advance.is_backward ? &level->backward : &level->forward;
     }
-    return step_tally(observed, lp_unpack_step(at->step));
+    if (at->step)
+        return step_tally(observed, lp_unpack_step(at->step));
+
+    lp_tally *landed = g_hash_table_lookup(observed->landings, instruction);
+    if (!landed)
+        g_hash_table_insert(observed->landings, (void *)instruction, landed = g_new0(lp_tally, 1));
+    return landed;
 }
 
 static void take_readings(const observer *o, const lp_group *group, const lp_profile_event *event)
@@ -267,7 +276,7 @@ static void take_readings(const observer *o, const lp_group *group, const lp_pro
         instruction ? g_hash_table_lookup(slice->by_loop, instruction->loop) : NULL;
 
     if (observed)
-        lp_tally_join(tally_for(observed, at), &group->tallies[event->index]);
+        lp_tally_join(tally_for(observed, at, instruction), &group->tallies[event->index]);
 }
 
 static gboolean observe(observer *o, const lp_query *query, const lp_profile_event *read_event,

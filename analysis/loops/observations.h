@@ -26,7 +26,8 @@ typedef struct {
     gboolean is_waiting;
     gboolean has_threads; /* several of one process ran it */
     lp_level_readings levels[LP_GAUGE_LEVELS];
-    GArray *steps; /* of lp_step_readings */
+    GHashTable *landings; /* lp_instruction -> the lp_tally of the samples with its own address */
+    GArray *steps;        /* of lp_step_readings */
 } lp_observed_loop;
 
 /* The samples that have the same values of some keys, such as one rank's. */

@@ -166,6 +166,22 @@ static void measure_stream(const lp_loop_case *c, lp_stream *stream, const place
         stream->stride_bytes = fmin(stream->stride_bytes, element_bytes_of(c, placed[i].access));
 }
 
+/* If every element lies alike in its line, it crosses into the next either always or never. */
+static void settle_lines(lp_stream *stream)
+{
+    const double allocated_alignment = 16;
+    double elements = stream->step_bytes / stream->stride_bytes;
+    gboolean lies_alike = fmod(stream->stride_bytes, LP_LINE_BYTES) == 0 &&
+                          !(stream->outer_step_bytes[1] < LP_LINE_BYTES);
+
+    if (!lp_is_strided(stream) || !lies_alike || stream->lines == floor(stream->lines))
+        return;
+    if (stream->used_bytes / elements <= allocated_alignment)
+        stream->lines = elements * floor(stream->lines / elements);
+    else
+        stream->has_vague_lines = TRUE;
+}
+
 static void add_stream(lp_loop_case *c, lp_stream stream, const placed_access *placed,
                        unsigned count)
 {
@@ -187,6 +203,7 @@ static void add_stream(lp_loop_case *c, lp_stream stream, const placed_access *p
         const lp_value *step = outer ? lp_step_in(trace, stream.head->address, outer) : NULL;
         stream.outer_step_bytes[level] = bytes_of_step(c, step, &is_exact);
     }
+    settle_lines(&stream);
     g_array_append_val(c->streams, stream);
 }
 
@@ -219,10 +236,22 @@ static void add_family(lp_loop_case *c, unsigned family)
     }
 }
 
+/* Clang counts the elements of an unrolled loop with a counter of its own. INFINITY without one. */
+static double counted_elements(const lp_loop_case *c)
+{
+    enum { MOST_UNROLLING = 8 };
+    lp_counter counter;
+
+    if (!lp_find_counter(c->anatomy->body.trace, c->observed->loop, &counter) ||
+        !lp_is_constant(counter.step) || ABS(counter.step->constant) > MOST_UNROLLING)
+        return INFINITY;
+    return fabs((double)counter.step->constant);
+}
+
 /* An unrolled loop may give each copy a pointer of its own, at distances that the code hides. */
 static void divide_out_unrolling(const lp_loop_case *c, lp_stream *stream)
 {
-    double elements = INFINITY;
+    double elements = counted_elements(c);
     unsigned alike = 0;
 
     for (unsigned i = 0; i < c->streams->len; i++) {
@@ -245,8 +274,7 @@ static void divide_out_unrolling(const lp_loop_case *c, lp_stream *stream)
 static gboolean repeats(const lp_loop_case *c, const lp_stream *stream, const lp_stream *earlier)
 {
     const lp_trace *trace = c->anatomy->body.trace;
-    const lp_value *distance = lp_add_multiple(trace->values, stream->head->first_address,
-                                               earlier->head->first_address, -1);
+    const lp_value *distance = lp_distance_between(&c->anatomy->body, earlier->head, stream->head);
     if (!distance || stream->head->step != earlier->head->step)
         return FALSE;
 

@@ -74,7 +74,7 @@ static walk weigh_walk(const lp_loop_case *c)
     double core = lp_bound_cycles(c);
     if (c->build.vectorises && c->chain_cycles <= c->throughput_cycles)
         core /= 2;
-    w.cured_cycles = fmax(core, lp_streaming_cycles(c, FALSE, TRUE));
+    w.cured_cycles = hypot(core, lp_streaming_cycles(c, FALSE, TRUE));
     return w;
 }
 

@@ -13,7 +13,23 @@ static const lp_access *access_of(const lp_loop_case *c, const lp_body_step *ste
     return NULL;
 }
 
-/* A loop of compare-and-swap begins with a plain load of the same line, which waits for it too. */
+/* A loop of compare-and-swap follows a plain load of the same word, which waits for the line too.
+ */
+static double weight_of_first_try(const lp_loop_case *c, const lp_access *atomic)
+{
+    const lp_routine *routine = c->observed->routine;
+    const lp_loop *parent = lp_loop_at_level(c, 1);
+    const lp_observed_loop *around = g_hash_table_lookup(c->slice->by_loop, parent);
+    double weight = 0;
+
+    for (const lp_instruction *at = routine->instructions;
+         around && at < routine->instructions + routine->count; at++)
+        if (at->loop == parent &&
+            lp_traced_at(c->anatomy->body.trace, at)->address == atomic->address)
+            weight += lp_observed_at(around, at, c->machine->time).weight;
+    return weight;
+}
+
 static void suspect_atomics(const lp_loop_case *c, lp_suspects *suspects, double *count)
 {
     const lp_body *body = &c->anatomy->body;
@@ -40,10 +56,13 @@ gboolean lp_waits_for_atomics(const lp_loop_case *c, lp_ruling *ruling)
         return FALSE;
 
     const lp_access *access = access_of(c, suspects.hottest);
-    double cured = fmax(c->anatomy->work.other_cycles, 2);
+    double cured =
+        c->anatomy->work.other_cycles + (access && access->kind == LP_ACCESS_FIXED ? 0 : 2);
     double usual = ATOMIC_CYCLES * count * (c->observed->has_threads ? 3 : 1);
     double by_cycles = (isnan(c->cycles) ? usual + cured : c->cycles) / cured;
 
+    if (access && access->address && access->kind == LP_ACCESS_FIXED)
+        ruling->weight += weight_of_first_try(c, access);
     ruling->culprit = suspects.hottest->instruction;
     ruling->speedup = fmin(by_cycles, 1 / (1 - suspects.share));
     LP_CITE(ruling, "atomic updates%s%s take %.0f%% of the %s",
@@ -56,10 +75,11 @@ gboolean lp_waits_for_atomics(const lp_loop_case *c, lp_ruling *ruling)
     return TRUE;
 }
 
-/* Another core must be taking the line away, if one fixed address keeps missing the cache. */
+/* Another core must be taking the line away, if a few addresses keep missing the cache. */
 gboolean lp_shares_a_line(const lp_loop_case *c, lp_ruling *ruling)
 {
-    if (!c->observed->has_threads || !(c->cycles >= 2.5 * lp_bound_cycles(c)) ||
+    if (!c->observed->has_threads ||
+        !(c->cycles >= 2.5 * fmax(lp_bound_cycles(c), LP_LOAD_CYCLES)) ||
         c->anatomy->body.has_calls)
         return FALSE;
 
@@ -67,8 +87,8 @@ gboolean lp_shares_a_line(const lp_loop_case *c, lp_ruling *ruling)
     gboolean stores = FALSE;
     for (unsigned i = 0; i < c->anatomy->accesses->len; i++) {
         const lp_access *access = lp_access_at(c->anatomy, i);
-        if (access->kind != LP_ACCESS_FIXED || access->is_in_frame ||
-            !(access->stores || access->feeder))
+        gboolean stays_near = access->kind == LP_ACCESS_FIXED || access->has_short_index;
+        if (!stays_near || access->is_in_frame)
             continue;
 
         stores |= access->stores;
@@ -78,7 +98,7 @@ gboolean lp_shares_a_line(const lp_loop_case *c, lp_ruling *ruling)
         return FALSE;
 
     ruling->culprit = suspects.hottest->instruction;
-    ruling->speedup = c->cycles / lp_bound_cycles(c);
+    ruling->speedup = c->cycles / fmax(lp_bound_cycles(c), LP_LOAD_CYCLES);
     LP_CITE(ruling, "threads write to one cache line, which takes %.0f%% of the loop",
             100 * suspects.share);
     lp_cite_cycles(c, ruling, lp_bound_cycles(c));

@@ -14,6 +14,33 @@ static gboolean is_counted(const lp_loop_case *c)
     return lp_find_counter(c->anatomy->body.trace, c->observed->loop, &counter);
 }
 
+static gboolean stores_in_order(const lp_loop_case *c)
+{
+    for (unsigned i = 0; i < c->streams->len; i++)
+        if (lp_stream_at(c, i)->stores)
+            return TRUE;
+    return FALSE;
+}
+
+/* One that may end early, but seldom does. */
+static gboolean is_long_search(const lp_loop_case *c)
+{
+    return c->trips[0].typical >= 500 && !stores_in_order(c) && !c->anatomy->body.has_conditionals;
+}
+
+/* Whether a vector register passes a value from one iteration to the next. */
+static gboolean carries_floats(const lp_body *body)
+{
+    const lp_register_set vectors = (lp_register_set)UINT32_MAX << LP_VECTOR_REGISTER;
+    lp_register_set written = 0, read_first = 0;
+
+    for (const lp_body_step *step = body->steps; step < body->steps + body->count; step++) {
+        read_first |= step->operation.reads & ~written;
+        written |= step->operation.writes;
+    }
+    return (read_first & written & vectors) != 0;
+}
+
 /* No compiler could do much with the others. */
 static gboolean could_be_vectors(const lp_loop_case *c)
 {
@@ -21,7 +48,10 @@ static gboolean could_be_vectors(const lp_loop_case *c)
     const lp_chain *chain = &c->anatomy->chain;
     if (!c->observed->loop || c->observed->loop->vector_bits || body->has_calls ||
         body->has_inner_loops || body->is_obscure || lp_has_scattered_accesses(c) ||
-        c->streams->len == 0 || c->trips[0].typical < 16 || !is_counted(c))
+        c->streams->len == 0 || c->trips[0].typical < 16 || !(is_counted(c) || is_long_search(c)))
+        return FALSE;
+
+    if (body->has_conditionals && (!c->observed->loop->is_float || carries_floats(body)))
         return FALSE;
 
     for (unsigned i = 0; i < c->streams->len; i++)
@@ -43,14 +73,6 @@ static gboolean could_be_vectors(const lp_loop_case *c)
             return FALSE;
     }
     return chain->cycles <= 1 || (chain->is_reduction && !chain->is_float);
-}
-
-static gboolean stores_in_order(const lp_loop_case *c)
-{
-    for (unsigned i = 0; i < c->streams->len; i++)
-        if (lp_stream_at(c, i)->stores)
-            return TRUE;
-    return FALSE;
 }
 
 static gboolean is_reloaded_in(const lp_value *value, const lp_loop *loop)
@@ -111,7 +133,10 @@ static void explain_source(const lp_loop_case *c, lp_ruling *ruling)
             ? "declare the pointers __restrict, or copy them to local variables"
             : "declare the pointers restrict";
 
-    if (reloads_bound(c))
+    if (!is_counted(c))
+        explain(ruling, "it may end at any element",
+                "test a block of elements at a time, and leave between the blocks");
+    else if (reloads_bound(c))
         explain(ruling, "the bound is loaded again after each store",
                 "copy the bound to a local variable before the loop");
     else if (reloads_value(c))
@@ -137,7 +162,7 @@ static void explain_source(const lp_loop_case *c, lp_ruling *ruling)
 static void explain_obstacle(const lp_loop_case *c, lp_ruling *ruling)
 {
     const lp_build_facts *build = &c->build;
-    gboolean has_own_obstacle = reloads_bound(c) || reloads_value(c) ||
+    gboolean has_own_obstacle = !is_counted(c) || reloads_bound(c) || reloads_value(c) ||
                                 c->anatomy->body.has_conditionals ||
                                 (has_root(&c->anatomy->body) && build->sets_math_errno);
 

@@ -36,6 +36,7 @@ lp_readings lp_readings_of(const lp_tally *tally)
 void lp_add_readings(lp_distinct *sites, lp_sample site, unsigned event, const lp_sample *sample)
 {
     site.loop_extent = site.loop_advance = site.loop_step = 0;
+    add_reading(sites, &site, event, sample, sample->weight);
 
     if (sample->loop_extent) {
         lp_loop_extent extent = lp_unpack_extent(sample->loop_extent);

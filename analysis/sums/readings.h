@@ -1,6 +1,7 @@
 /* What samples say of their loops (recording/loop_reading.h), added up in place of their weights.
  * A question that needs LP_NEEDS_READINGS gets a site for each kind of reading at each address. Of
- * its three fields only one is set, and that has lost its figure to the tally. */
+ * its three fields only one is set, and that has lost its figure to the tally. The site in
+ * which none is set has the samples' own weights, just where they landed. */
 #pragma once
 
 #include "analysis/base/ratio.h"

@@ -86,7 +86,7 @@ static void add_samples(const lp_sample *samples, size_t count, void *data)
 
         const lp_profile_event *kind = a->question->profile->events->pdata[event];
         if (a->mask.loop_extent) {
-            if (sample->loop_extent || sample->loop_advance || sample->loop_step)
+            if (kind->source == LP_SAMPLED)
                 lp_add_readings(a->sums->sites, site_of(a, sample, kind), event, sample);
             continue;
         }

@@ -7,6 +7,36 @@
 /* Further back, a store has long been done when its value is needed. */
 enum { MOST_FEEDER_DISTANCE = 8 };
 
+static gboolean is_loaded_byte(const lp_body *body, const lp_unknown *unknown)
+{
+    if (unknown->kind == LP_UNKNOWN_PRODUCT) {
+        gboolean is_first_fixed = lp_is_fixed_in(body->trace, unknown->inputs[0], body->loop);
+        if (!is_first_fixed && !lp_is_fixed_in(body->trace, unknown->inputs[1], body->loop))
+            return FALSE;
+        unknown = unknown->inputs[is_first_fixed]->terms[0].unknown;
+    }
+    if (unknown->kind != LP_UNKNOWN_LOADED)
+        return FALSE;
+
+    lp_operation load = lp_routine_operation(body->trace->routine, unknown->origin);
+    return lp_operation_memory(&load)->bits == 8;
+}
+
+static gboolean has_short_index(const lp_body *body, const lp_value *address)
+{
+    unsigned bytes = 0;
+
+    for (unsigned i = 0; body->loop && address && i < address->count; i++) {
+        const lp_unknown *unknown = address->terms[i].unknown;
+        if (lp_is_fixed_in(body->trace, lp_value_of(body->trace->values, unknown), body->loop))
+            continue;
+        if (!is_loaded_byte(body, unknown))
+            return FALSE;
+        bytes++;
+    }
+    return bytes == 1;
+}
+
 static lp_access access_of(const lp_body *body, unsigned index)
 {
     const lp_operation *operation = &body->steps[index].operation;
@@ -35,18 +65,25 @@ static lp_access access_of(const lp_body *body, unsigned index)
         access.kind = LP_ACCESS_STEPPING;
         access.step = step;
         access.first_address = lp_first_value(trace, address, body->loop);
+    } else {
+        access.has_short_index = has_short_index(body, address);
     }
     return access;
 }
 
-static gboolean join_family(lp_values *values, lp_access *access, const lp_access *first)
+const lp_value *lp_distance_between(const lp_body *body, const lp_access *from, const lp_access *to)
+{
+    const lp_value *distance = lp_add_multiple(body->trace->values, to->address, from->address, -1);
+
+    return lp_simplify_fixed(body->trace, distance, body->loop);
+}
+
+static gboolean join_family(const lp_body *body, lp_access *access, const lp_access *first)
 {
     if (first->kind != LP_ACCESS_STEPPING || first->step != access->step)
         return FALSE;
 
-    const lp_value *distance = lp_add_multiple(values, access->address, first->address, -1);
-    if (access->first_address && first->first_address)
-        distance = lp_add_multiple(values, access->first_address, first->first_address, -1);
+    const lp_value *distance = lp_distance_between(body, first, access);
     if (!distance)
         return FALSE;
 
@@ -69,7 +106,7 @@ static void find_family(const lp_body *body, lp_access *all, unsigned index)
         return;
 
     for (unsigned i = 0; i < index; i++)
-        if (all[i].family == i && join_family(body->trace->values, &all[index], &all[i]))
+        if (all[i].family == i && join_family(body, &all[index], &all[i]))
             return;
 }
 

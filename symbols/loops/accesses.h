@@ -16,8 +16,9 @@ typedef struct {
     lp_access_kind kind;
     gboolean loads, stores;
     unsigned bytes, element_bytes;
-    unsigned elements;    /* at addresses of their own: 1 unless it gathers or scatters */
-    gboolean is_in_frame; /* at a fixed place of the stack, as a spill is */
+    unsigned elements;        /* at addresses of their own: 1 unless it gathers or scatters */
+    gboolean is_in_frame;     /* at a fixed place of the stack, as a spill is */
+    gboolean has_short_index; /* its address varies only with a loaded byte */
     const lp_value *address;
 
     /* Of one that steps: */
@@ -34,3 +35,7 @@ typedef struct {
 /* An array of lp_access, in the order of the body. A family is the index of its first access. None
  * is indirect or a chase before lp_follow_loads. */
 GArray *lp_find_accesses(const lp_body *body);
+
+/* In bytes, in the simplest terms; or NULL. */
+const lp_value *lp_distance_between(const lp_body *body, const lp_access *from,
+                                    const lp_access *to);

@@ -39,10 +39,10 @@ static const lp_value *step_of_carried(stepper *s, const lp_unknown *carried)
         return is_steady ? step_of(s, carried->inputs[0]) : NULL;
     }
 
-    /* It may only trail another counter. */
+    /* It may only trail another counter, or be loaded again for fear of a store. */
     if (!lp_factor_in(next, carried)) {
         const lp_value *step = step_of(s, next);
-        return lp_is_zero(step) ? NULL : step;
+        return !lp_is_zero(step) || has_unknown_of(next, s->loop, LP_UNKNOWN_LOADED) ? step : NULL;
     }
     return lp_is_zero(step_of(s, gain)) ? gain : NULL;
 }
@@ -66,6 +66,10 @@ static const lp_value *step_of_unknown(stepper *s, const lp_unknown *unknown)
         return step_of_product(s, unknown);
     if (unknown->kind == LP_UNKNOWN_OPAQUE)
         return NULL;
+    if (unknown->kind == LP_UNKNOWN_CHOSEN) {
+        const lp_value *step = lp_is_zero(step_of(s, unknown->inputs[2])) ? step_of(s, unknown->inputs[0]) : NULL;
+        return step && step == step_of(s, unknown->inputs[1]) ? step : NULL;
+    }
 
     GHashTable *stored = lp_traced_loop_of(s->trace, s->loop)->stored;
     if (unknown->kind == LP_UNKNOWN_LOADED && g_hash_table_contains(stored, unknown->inputs[0]))
@@ -139,6 +143,17 @@ const lp_value *lp_first_value(const lp_trace *trace, const lp_value *value, con
         first = lp_substitute(trace->values, first, product, replacement);
     }
     return first && !has_unknown_of(first, loop, LP_UNKNOWN_CARRIED) ? first : NULL;
+}
+
+const lp_value *lp_simplify_fixed(const lp_trace *trace, const lp_value *value, const lp_loop *loop)
+{
+    for (; loop && lp_is_fixed_in(trace, value, loop); loop = loop->parent) {
+        const lp_value *first = lp_first_value(trace, value, loop);
+        if (!first)
+            break;
+        value = first;
+    }
+    return value;
 }
 
 /* GCC copies a loop's closing test into each arm of an `if`. */

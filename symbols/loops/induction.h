@@ -16,6 +16,11 @@ static inline gboolean lp_is_fixed_in(const lp_trace *trace, const lp_value *val
 /* Of a value that has a step: what it is in the first iteration; or NULL. */
 const lp_value *lp_first_value(const lp_trace *trace, const lp_value *value, const lp_loop *loop);
 
+/* The same value in terms of what comes before the loops that it does not change in, from this one
+ * outwards. So the difference of two counters becomes that of their starts. */
+const lp_value *lp_simplify_fixed(const lp_trace *trace, const lp_value *value,
+                                  const lp_loop *loop);
+
 typedef struct {
     const lp_value *distance; /* the loop goes on while that has this relation to 0: */
     lp_relation relation;

@@ -109,6 +109,8 @@ static void begin_loop(const tracer *t, const lp_loop *loop, const lp_instructio
 
     lp_traced_loop_of(t->trace, loop)->header = header;
     state->flags = (lp_comparison){0};
+    if (!loop->parent || !state->decisions)
+        state->decisions = lp_value_of(t->trace->values, lp_unknown_new(t->trace->values, (lp_unknown){.loop = loop->parent}));
 
     for (lp_register reg = LP_GENERAL_REGISTER; lp_is_general_register(reg); reg++) {
         if (!state->at[lp_location_of(reg)]) {
@@ -155,6 +157,39 @@ static void close_loop(const tracer *t, const lp_instruction *header, const lp_s
     }
 }
 
+static const lp_value *value_from(const tracer *t, lp_unknown model)
+{
+    for (unsigned i = 0; i < (model.kind == LP_UNKNOWN_CHOSEN ? 3 : 2); i++)
+        if (!model.inputs[i])
+            return NULL;
+    return lp_value_of(t->trace->values, lp_unknown_new(t->trace->values, model));
+}
+
+static const lp_value *both_decisions(const tracer *t, const lp_loop *loop, const lp_value *one,
+                                      const lp_value *other)
+{
+    if (one == other)
+        return one;
+    return value_from(t, (lp_unknown){.kind = LP_UNKNOWN_COMPUTED, .loop = loop, .inputs = {one, other}});
+}
+
+/* Where the ways differ, a value still steps if they are always chosen alike, as for the remainder
+ * of an unrolled loop. */
+static void join_states(const tracer *t, const lp_loop *loop, lp_state *known, const lp_state *other)
+{
+    known->decisions = loop ? both_decisions(t, loop, known->decisions, other->decisions) : NULL;
+
+    for (unsigned location = 0; location < LP_LOCATIONS; location++) {
+        lp_unknown chosen = {.kind = LP_UNKNOWN_CHOSEN,
+                             .loop = loop,
+                             .inputs = {known->at[location], other->at[location], known->decisions}};
+        if (known->at[location] != other->at[location])
+            known->at[location] = location < LP_GENERAL_REGISTERS ? value_from(t, chosen) : NULL;
+    }
+    if (known->flags.inputs != other->flags.inputs)
+        known->flags = (lp_comparison){0};
+}
+
 static void pass_on(const tracer *t, const lp_instruction *from, const lp_instruction *to,
                     const lp_state *state)
 {
@@ -176,11 +211,10 @@ static void pass_on(const tracer *t, const lp_instruction *from, const lp_instru
         return;
     }
 
-    for (unsigned location = 0; location < LP_LOCATIONS; location++)
-        if (known->at[location] != state->at[location])
-            known->at[location] = NULL;
-    if (known->flags.inputs != state->flags.inputs)
-        known->flags = (lp_comparison){0};
+    const lp_loop *shared = to->loop;
+    while (shared && !lp_loop_holds(shared, from->loop))
+        shared = shared->parent;
+    join_states(t, shared, known, state);
 }
 
 static lp_relation signed_relation(lp_relation relation, gboolean has_carry)
@@ -299,6 +333,12 @@ static void trace_instruction(const tracer *t, const lp_instruction *instruction
     lp_interpret(&t->interpreter, state, instruction, &operation);
 }
 
+static gboolean stays_in(const lp_loop *loop, const lp_block *block)
+{
+    return block->next[0] && lp_loop_holds(loop, block->next[0]->loop) && block->next[1] &&
+           lp_loop_holds(loop, block->next[1]->loop);
+}
+
 static void trace_block(const tracer *t, const lp_block *block)
 {
     unsigned index = block->first->block;
@@ -315,6 +355,8 @@ static void trace_block(const tracer *t, const lp_block *block)
     if (branches && block->last->loop) {
         test = test_of(t, block->last, state);
         g_hash_table_insert(t->trace->tests, (void *)block->last, (void *)test.inputs);
+        if (stays_in(block->last->loop, block))
+            state->decisions = both_decisions(t, block->last->loop, state->decisions, test.inputs);
     }
     for (unsigned way = 0; way < G_N_ELEMENTS(block->next); way++)
         if (block->next[way] || branches)

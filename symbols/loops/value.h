@@ -7,10 +7,11 @@
 typedef struct lp_value lp_value;
 
 typedef enum {
-    LP_UNKNOWN_OPAQUE,   /* nothing is known of it: an argument, a call's result, a choice */
+    LP_UNKNOWN_OPAQUE,   /* nothing is known of it: an argument, a call's result */
     LP_UNKNOWN_CARRIED,  /* what an iteration begins with: inputs[0] at first, then inputs[1] */
     LP_UNKNOWN_LOADED,   /* from the address inputs[0] */
     LP_UNKNOWN_PRODUCT,  /* of inputs[0] and inputs[1] */
+    LP_UNKNOWN_CHOSEN,   /* inputs[0] or inputs[1], as the branches behind inputs[2] went */
     LP_UNKNOWN_COMPUTED, /* from its inputs alone, in some other way */
 } lp_unknown_kind;
 

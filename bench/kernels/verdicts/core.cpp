@@ -127,7 +127,7 @@ extern "C" void run_byte_vector(bool cured)
     std::vector<uint8_t> pixels(count, 17);
 
     declare({.elements = count,
-             .bytes = 18,
+             .bytes = 2,
              .trip_count = count,
              .stride_bytes = 1,
              .footprint_bytes = count,

@@ -52,7 +52,7 @@ void run_aliased_bound(bool cured)
     label_map map = {COUNT, 21, random_indices(COUNT, 1000)};
 
     declare((truth){.elements = COUNT,
-                    .bytes = 16,
+                    .bytes = 8,
                     .trip_count = COUNT,
                     .stride_bytes = 4,
                     .footprint_bytes = 4 * COUNT,
