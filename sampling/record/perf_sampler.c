@@ -15,7 +15,7 @@
 /* A sample takes the room of the whole copy of the stack, however little of that is in use. */
 enum { WITH_COPIES_BYTES = 8 << 20, ALL_WITH_COPIES_BYTES = 256 << 20, LEAST_SAMPLES = 4 };
 
-/* Registers make a sample four to seven times as large. A ring grows until it holds the first of
+/* Registers make a sample up to eight times as large. A ring grows until it holds the first of
  * these times, and one that cannot hold the second gets none. */
 #define AMPLE_RING_NS (500 * LP_MS)
 #define LEAST_RING_NS (100 * LP_MS)

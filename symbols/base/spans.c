@@ -84,16 +84,26 @@ static gboolean ends_by(const void *item, uint64_t address)
     return ((const layer *)item)->span.end <= address;
 }
 
-const lp_span *lp_spans_from(lp_spans *spans, uint64_t address)
+static const GArray *flat_layers(lp_spans *spans)
 {
     if (!spans->flat) {
         g_autoptr(GArray) layers = spans->layers;
         spans->layers = flatten(layers);
         spans->flat = TRUE;
     }
+    return spans->layers;
+}
 
-    size_t index = LP_ARRAY_COUNT_BEFORE(spans->layers, layer, ends_by, address);
-    return index < spans->layers->len ? &g_array_index(spans->layers, layer, index).span : NULL;
+const lp_span *lp_spans_at(lp_spans *spans, size_t index)
+{
+    const GArray *layers = flat_layers(spans);
+    return index < layers->len ? &g_array_index(layers, layer, index).span : NULL;
+}
+
+const lp_span *lp_spans_from(lp_spans *spans, uint64_t address)
+{
+    const GArray *layers = flat_layers(spans);
+    return lp_spans_at(spans, LP_ARRAY_COUNT_BEFORE(layers, layer, ends_by, address));
 }
 
 const lp_span *lp_spans_find(lp_spans *spans, uint64_t address)

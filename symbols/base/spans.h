@@ -22,5 +22,8 @@ void lp_spans_add(lp_spans *spans, uint64_t start, uint64_t end, size_t value);
  * the first search after one sorts everything. */
 const lp_span *lp_spans_find(lp_spans *spans, uint64_t address);
 
+/* The one at an index, by rising address; NULL after the last. Valid as long as those. */
+const lp_span *lp_spans_at(lp_spans *spans, size_t index);
+
 /* Like lp_spans_find(), but in a gap it gives the span that follows. */
 const lp_span *lp_spans_from(lp_spans *spans, uint64_t address);

@@ -11,6 +11,10 @@ gboolean lp_symbol_may_return(const char *raw_name)
         "_ZSt9terminatev __clang_call_terminate _gfortran_runtime_error* "
         "_gfortran_os_error* _gfortran_stop_* _gfortran_error_stop_*";
 
+    /* Most symbols of a large program are members of classes, and none of those is listed. */
+    if (g_str_has_prefix(raw_name, "_ZN"))
+        return TRUE;
+
     gboolean is_std_throw = g_str_has_prefix(raw_name, "_ZSt") && strstr(raw_name, "__throw_");
     return !is_std_throw &&
            !lp_starts_with_one_of(raw_name, strcspn(raw_name, "@"), never_returning);

@@ -57,21 +57,18 @@ static gboolean fits(const header *head, lp_span span)
 
 static void add_symbols(GByteArray *out, header *head, lp_symtab *symtab)
 {
-    lp_spans *code = lp_symtab_code(symtab);
+    lp_named_piece named;
 
-    for (const lp_span *at = lp_spans_from(code, 0); at; at = lp_spans_from(code, at->end)) {
-        if (!fits(head, *at))
+    for (size_t i = 0; lp_symtab_piece(symtab, i, &named); i++) {
+        if (!fits(head, named.span))
             continue;
 
-        lp_extent extent = lp_symtab_extent(symtab, at->start);
-        gboolean is_cold = extent.hot.start != at->start;
-        lp_span other = is_cold ? extent.hot : extent.cold;
-        piece added = {
-            .start = at->start - head->base,
-            .size_bytes = at->end - at->start,
-            .is_cold = is_cold,
-            .never_returns = !lp_symbol_may_return(lp_symtab_raw_name(symtab, at->start)),
-        };
+        gboolean is_cold = named.extent.hot.start != named.span.start;
+        lp_span other = is_cold ? named.extent.hot : named.extent.cold;
+        piece added = {.start = named.span.start - head->base,
+                       .size_bytes = named.span.end - named.span.start,
+                       .is_cold = is_cold,
+                       .never_returns = !lp_symbol_may_return(named.raw_name)};
         if (other.end && fits(head, other))
             added.other_part = other.start - head->base + 1;
 
@@ -82,11 +79,15 @@ static void add_symbols(GByteArray *out, header *head, lp_symtab *symtab)
 
 static void add_frames(GByteArray *out, header *head, lp_symtab *symtab)
 {
-    lp_spans *frames = lp_symtab_frames(symtab);
+    lp_named_piece named = {0};
+    size_t next_named = 0;
+    const lp_span *at;
 
-    for (const lp_span *at = lp_spans_from(frames, 0); at; at = lp_spans_from(frames, at->end)) {
-        const lp_span *symbol = lp_spans_find(lp_symtab_code(symtab), at->start);
-        gboolean is_covered = symbol && symbol->end >= at->end;
+    for (size_t i = 0; (at = lp_spans_at(lp_symtab_frames(symtab), i)); i++) {
+        while (named.span.end <= at->start && lp_symtab_piece(symtab, next_named, &named))
+            next_named++;
+
+        gboolean is_covered = named.span.start <= at->start && named.span.end >= at->end;
         if (is_covered || !fits(head, *at))
             continue;
 

@@ -325,7 +325,7 @@ static void pair_cold_parts(lp_symtab *symtab)
             g_hash_table_insert(parts, g_strdup(name), g_queue_new());
         g_queue_push_tail(g_hash_table_lookup(parts, name), s);
     }
-    for (size_t i = 0; i < symtab->symbols->len; i++) {
+    for (size_t i = 0; i < symtab->symbols->len && g_hash_table_size(parts); i++) {
         const symbol *s = symbol_at(symtab, i);
         GQueue *queue = s->raw && !s->is_stub ? g_hash_table_lookup(parts, s->raw) : NULL;
         symbol *cold = queue ? g_queue_pop_head(queue) : NULL;
@@ -339,15 +339,11 @@ static void pair_cold_parts(lp_symtab *symtab)
     symtab->is_paired = TRUE;
 }
 
-lp_extent lp_symtab_extent(lp_symtab *symtab, uint64_t address)
+static lp_extent extent_of(lp_symtab *symtab, const lp_span *span)
 {
     if (!symtab->is_paired)
         pair_cold_parts(symtab);
-    const lp_span *span = lp_spans_find(symtab->code, address);
-    if (!span) {
-        span = lp_spans_find(symtab->frames, address);
-        return (lp_extent){.hot = span ? *span : (lp_span){0}};
-    }
+
     const symbol *s = symbol_at(symtab, span->value);
     const lp_span *other = s->other_part ? lp_spans_find(symtab->code, s->other_part) : NULL;
     if (!other)
@@ -355,9 +351,25 @@ lp_extent lp_symtab_extent(lp_symtab *symtab, uint64_t address)
     return s->is_cold ? (lp_extent){*other, *span} : (lp_extent){*span, *other};
 }
 
-lp_spans *lp_symtab_code(lp_symtab *symtab)
+lp_extent lp_symtab_extent(lp_symtab *symtab, uint64_t address)
 {
-    return symtab->code;
+    const lp_span *span = lp_spans_find(symtab->code, address);
+    if (span)
+        return extent_of(symtab, span);
+
+    span = lp_spans_find(symtab->frames, address);
+    return (lp_extent){.hot = span ? *span : (lp_span){0}};
+}
+
+gboolean lp_symtab_piece(lp_symtab *symtab, size_t index, lp_named_piece *piece)
+{
+    const lp_span *span = lp_spans_at(symtab->code, index);
+    if (!span)
+        return FALSE;
+
+    const char *raw = symbol_at(symtab, span->value)->raw;
+    *piece = (lp_named_piece){*span, extent_of(symtab, span), raw ? raw : ""};
+    return TRUE;
 }
 
 lp_spans *lp_symtab_frames(lp_symtab *symtab)

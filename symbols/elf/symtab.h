@@ -33,6 +33,14 @@ typedef struct {
 /* The code of the function at an address, by its symbols or else by .eh_frame. */
 lp_extent lp_symtab_extent(lp_symtab *symtab, uint64_t address);
 
-/* All the ranges that those are made of: of symbols and stubs, and of .eh_frame. */
-lp_spans *lp_symtab_code(lp_symtab *symtab);
+typedef struct {
+    lp_span span;
+    lp_extent extent; /* of which it is a part */
+    const char *raw_name;
+} lp_named_piece;
+
+/* The code of the symbols and stubs, by rising address. FALSE after the last. */
+gboolean lp_symtab_piece(lp_symtab *symtab, size_t index, lp_named_piece *piece);
+
+/* The ranges of .eh_frame. */
 lp_spans *lp_symtab_frames(lp_symtab *symtab);
