@@ -71,8 +71,10 @@ with benchmark(__doc__) as tools:
     lammps = [*off_the_network, "lmp", "-in", "in.melt", "-log", "none"]
     programs = {"sweeps": [*sweeps, "30000"], "LAMMPS": lammps, "CPython": [*PYTHON, "8"]}
 
-    points = interrupt_points(sides, [*sweeps, "1000"]) if "interrupt" in WORK else 0
-    print(f"The registers slow the program by {points:.2f} points.\n")
+    points = 0.0
+    if "interrupt" in WORK:
+        points = interrupt_points(sides, [*sweeps, "1000"])
+        print(f"The registers slow the program by {points:.2f} points.\n")
 
     rows, is_cheap = [], True
     for name in [name for name in programs if name in WORK]:

@@ -16,8 +16,9 @@ static const lp_value *step_of_reading(const lp_loop_case *c, const lp_step_read
 {
     const lp_routine *routine = c->observed->routine;
     const lp_loop *loop = lp_loop_at_level(c, read->level);
+    unsigned first = (read->access - lp_routine_index_from_entry(routine, 0)) % LP_STEP_ACCESSES;
 
-    for (unsigned i = read->access; loop && i < routine->count; i += LP_STEP_ACCESSES) {
+    for (unsigned i = first; loop && i < routine->count; i += LP_STEP_ACCESSES) {
         const lp_instruction *access = &routine->instructions[i];
         const lp_trace *trace = c->anatomy->body.trace;
 
