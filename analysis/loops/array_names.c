@@ -98,7 +98,7 @@ static const char *name_by_register(const lp_loop_case *c, const lp_access *acce
                                           memory->reg);
 }
 
-const char *lp_array_name(const lp_loop_case *c, const lp_access *access)
+const char *lp_accessed_array(const lp_loop_case *c, const lp_access *access)
 {
     if (access->is_in_frame || !c->observed->code->binary)
         return NULL;

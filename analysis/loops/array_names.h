@@ -4,4 +4,4 @@
 #include "analysis/loops/case.h"
 
 /* Interned; NULL if neither DWARF nor a symbol says. */
-const char *lp_array_name(const lp_loop_case *c, const lp_access *access);
+const char *lp_accessed_array(const lp_loop_case *c, const lp_access *access);

@@ -90,12 +90,28 @@ static gboolean counts_mispredictions(const lp_loop_case *c, lp_ruling *ruling, 
     return TRUE;
 }
 
-/* In a loop of little else than branches, most samples are just after one in any case. */
+/* The counter of a loop that is entered many times a period is found anywhere from one sample to
+ * the next. If it keeps in step with the samples, the entries are long. */
+static gboolean keeps_in_step(const lp_loop_case *c)
+{
+    lp_readings forward = lp_readings_of(&c->observed->levels[0].forward);
+    double count = forward.count + c->observed->levels[0].backward.samples;
+    if (count < 40 || forward.above_zero < 15)
+        return FALSE;
+
+    /* By chance, half go forwards, and those vary by 0.7 of their mean. */
+    double noise = sqrt(fmax(forward.squares * forward.count / (forward.sum * forward.sum) - 1, 0));
+    double leaning = fabs(forward.count / count - 0.5);
+    return leaning >= fmax(0.14, 1.5 / sqrt(count)) || noise < 0.4 || noise > 1.1;
+}
+
+/* In a loop of little else than branches, most samples are just after one even if all are foreseen.
+ * Then it must also be seen to be slow. */
 static gboolean stand_out(const lp_loop_case *c, const choices *found)
 {
     double evenly = 4.0 * found->count / c->anatomy->body.count;
 
-    return lp_took_at_least(c, found->share, CLAMP(0.3 + evenly, 0.5, 0.58));
+    return lp_took_at_least(c, found->share, 0.5) && (evenly < 0.2 || keeps_in_step(c));
 }
 
 static gboolean explain_lost_cycles(const lp_loop_case *c, const choices *found, double bound)

@@ -49,7 +49,8 @@ typedef struct {
     /* counts.h */
     lp_trips trips[LP_GAUGE_LEVELS];
     double iterations; /* NAN if unknown */
-    double cycles;     /* for each iteration, at a usual clock rate if need be; or NAN */
+    /* For each iteration, to judge by; or NAN. Without `iterations` they may be half off. */
+    double cycles;
 
     /* streams.h */
     GArray *streams; /* of lp_stream */

@@ -146,7 +146,7 @@ static double nest_weight(const lp_loop_case *c, const lp_loop *outer)
 }
 
 /* The loop's iterations in one iteration of the loop at that level; or NAN. */
-static double iterations_within(const lp_loop_case *c, unsigned outer_level)
+static double iterations_within(const lp_loop_case *c, unsigned outer_level, gboolean is_rough)
 {
     double iterations = 1;
 
@@ -157,11 +157,15 @@ static double iterations_within(const lp_loop_case *c, unsigned outer_level)
         double siblings = nest_weight(c, loop->parent) - own -
                           (parent ? parent->totals[c->machine->time->index].weight : 0);
 
+        /* A guard against empty rows seldom skips one, and that only makes the loop look faster. */
         lp_entering entering = lp_entering_of(c->anatomy->body.trace, loop);
-        if (entering == LP_ENTERED_SOMETIMES ||
-            (entering == LP_ENTERED_OR_OTHER && siblings > 0.05 * own))
+        gboolean may_be_skipped = entering == LP_ENTERED_SOMETIMES ||
+                                  (entering == LP_ENTERED_OR_OTHER && siblings > 0.05 * own);
+        gboolean is_guarded =
+            is_rough && level == 0 && isnan(c->trips[0].exact) && siblings <= 0.05 * own;
+        if (may_be_skipped && !is_guarded)
             return NAN;
-        iterations *= c->trips[level].exact;
+        iterations *= is_rough ? c->trips[level].typical : c->trips[level].exact;
     }
     return iterations;
 }
@@ -215,7 +219,7 @@ static gboolean may_be_aliased(const lp_loop_case *c, unsigned level, double inn
            (c->anatomy->body.has_conditionals && noise_of(forward) > 0.3);
 }
 
-static double read_iterations_at(const lp_loop_case *c, unsigned level)
+static double read_iterations_at(const lp_loop_case *c, unsigned level, gboolean is_rough)
 {
     const lp_loop *loop = lp_loop_at_level(c, level);
     if (!loop || lp_traced_loop_of(c->anatomy->body.trace, loop)->has_calls)
@@ -227,10 +231,10 @@ static double read_iterations_at(const lp_loop_case *c, unsigned level)
 
     /* The longer advances are the ones that a new entry cuts off. */
     gboolean is_biased = forward.above_zero < 5 * backward && !(noise_of(forward) < 0.15);
-    if (forward.above_zero < LEAST_ADVANCES || is_biased || !(error < 0.04))
+    if (forward.above_zero < LEAST_ADVANCES || is_biased || !(error < (is_rough ? 0.15 : 0.04)))
         return NAN;
 
-    double inner_iterations = iterations_within(c, level);
+    double inner_iterations = iterations_within(c, level, is_rough);
     if (isnan(inner_iterations) || may_be_aliased(c, level, inner_iterations))
         return NAN;
 
@@ -241,10 +245,10 @@ static double read_iterations_at(const lp_loop_case *c, unsigned level)
 }
 
 /* The outermost level is entered anew least often. */
-static double read_iterations(const lp_loop_case *c)
+static double read_iterations(const lp_loop_case *c, gboolean is_rough)
 {
     for (unsigned level = LP_GAUGE_LEVELS; level-- > 0 && c->machine->time;) {
-        double iterations = read_iterations_at(c, level);
+        double iterations = read_iterations_at(c, level, is_rough);
         if (!isnan(iterations))
             return iterations;
     }
@@ -261,8 +265,9 @@ void lp_count_iterations(lp_loop_case *c)
     if (isnan(c->iterations))
         c->iterations = counted_iterations(c);
     if (isnan(c->iterations))
-        c->iterations = read_iterations(c);
+        c->iterations = read_iterations(c, FALSE);
 
+    double iterations = isnan(c->iterations) ? read_iterations(c, TRUE) : c->iterations;
     if (c->time.samples >= LP_LEAST_SAMPLES / 2.0)
-        c->cycles = c->time.weight * c->machine->usual_cycles_per_unit / c->iterations;
+        c->cycles = c->time.weight * c->machine->usual_cycles_per_unit / iterations;
 }

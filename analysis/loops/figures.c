@@ -46,7 +46,7 @@ static void describe_accesses(const lp_loop_case *c, lp_hot_loop *hot)
         lp_access_figures figures = {lp_step_of_access(c->anatomy, access)->instruction,
                                      pattern_names[own],
                                      stream && stream->is_exact ? stream->stride_bytes : NAN,
-                                     c->is_detailed ? lp_array_name(c, access) : NULL};
+                                     c->is_detailed ? lp_accessed_array(c, access) : NULL};
         g_array_append_val(hot->accesses, figures);
 
         worst = MAX(worst, own);

@@ -118,7 +118,7 @@ static int decimals_of(double cycles)
 
 void lp_cite_cycles(const lp_loop_case *c, lp_ruling *ruling, double cured_cycles)
 {
-    if (isnan(c->cycles) || isnan(c->machine->cycles_per_unit))
+    if (isnan(c->cycles * c->iterations) || isnan(c->machine->cycles_per_unit))
         return;
 
     LP_CITE(ruling, "; %.*f cycles a turn", decimals_of(c->cycles), c->cycles);
@@ -128,7 +128,7 @@ void lp_cite_cycles(const lp_loop_case *c, lp_ruling *ruling, double cured_cycle
 
 const char *lp_array_words(const lp_loop_case *c, const lp_access *access)
 {
-    const char *name = lp_array_name(c, access);
+    const char *name = lp_accessed_array(c, access);
 
     return name ? name : "an array";
 }

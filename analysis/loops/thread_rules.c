@@ -66,8 +66,8 @@ gboolean lp_waits_for_atomics(const lp_loop_case *c, lp_ruling *ruling)
     ruling->culprit = suspects.hottest->instruction;
     ruling->speedup = fmin(by_cycles, 1 / (1 - suspects.share));
     LP_CITE(ruling, "atomic updates%s%s take %.0f%% of the %s",
-            access && lp_array_name(c, access) ? " of " : "",
-            access && lp_array_name(c, access) ? lp_array_name(c, access) : "",
+            access && lp_accessed_array(c, access) ? " of " : "",
+            access && lp_accessed_array(c, access) ? lp_accessed_array(c, access) : "",
             100 * suspects.share, c->observed->loop ? "loop" : "function");
     lp_cite_cycles(c, ruling, NAN);
     LP_ADVISE(ruling, "let each thread add to a copy of its own, and combine those once%s",

@@ -28,13 +28,14 @@ static gboolean has_enough_samples(const lp_loop_case *c)
     double with_callees = c->time.samples * (1 + c->math_weight / c->time.weight);
 
     /* Exact iterations make up for a few samples. */
-    return with_callees >= (isnan(c->cycles) ? LP_LEAST_SAMPLES : LP_LEAST_SAMPLES / 2);
+    return with_callees >=
+           (isnan(c->cycles * c->iterations) ? LP_LEAST_SAMPLES : LP_LEAST_SAMPLES / 2);
 }
 
 static void note_bound(const lp_loop_case *c, lp_verdict *verdict)
 {
     double ratio = c->cycles / c->least_cycles;
-    if (!(ratio < 1.3 && ratio > 0.7) || isnan(c->machine->cycles_per_unit))
+    if (!(ratio < 1.3 && ratio > 0.7) || isnan(c->iterations * c->machine->cycles_per_unit))
         return;
 
     verdict->is_near_bound = TRUE;
