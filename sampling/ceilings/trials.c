@@ -175,17 +175,40 @@ static double rate_of_trial(const worker *workers, unsigned count, unsigned tria
     return ran_side_by_side ? per_second : 0;
 }
 
+static int compare_rates(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* A core's own limits are fixed, and noise only lowers them. Those that it shares vary from moment
+ * to moment, and their best is not one that a loop could sustain. */
+static double rate_of_limit(const worker *workers, unsigned count, lp_limit limit)
+{
+    double rates[TRIALS];
+    unsigned sound = 0;
+    for (unsigned trial = 0; trial < TRIALS; trial++) {
+        double rate = limit_of(trial) == limit ? rate_of_trial(workers, count, trial) : 0;
+        if (rate > 0)
+            rates[sound++] = rate;
+    }
+    if (!sound)
+        return 0;
+
+    qsort(rates, sound, sizeof *rates, compare_rates);
+    gboolean is_shared = limit >= LP_FROM_L3;
+    return rates[is_shared ? sound / 2 : sound - 1];
+}
+
 static lp_trials add_up(const worker *workers, unsigned count)
 {
     lp_trials found = {.lacks_memory = !can_try(workers, count, LP_FROM_MEMORY)};
-    for (unsigned trial = 0; trial < TRIALS; trial++) {
-        lp_limit limit = limit_of(trial);
-        double rate = rate_of_trial(workers, count, trial);
-        if (can_try(workers, count, limit))
-            found.per_second[limit] = MAX(found.per_second[limit], rate);
+    for (lp_limit limit = LP_PEAK; limit < LP_LIMITS; limit++) {
+        if (can_try(workers, count, limit)) {
+            found.per_second[limit] = rate_of_limit(workers, count, limit);
+            found.was_crowded_out |= !found.per_second[limit];
+        }
     }
-    for (lp_limit limit = LP_PEAK; limit < LP_LIMITS; limit++)
-        found.was_crowded_out |= can_try(workers, count, limit) && !found.per_second[limit];
 
     for (const worker *w = workers; w < workers + count; w++) {
         for (lp_limit limit = LP_FROM_L1; limit < LP_LIMITS; limit++)

@@ -1,4 +1,4 @@
-/* Runs the kernels on bound threads, in many short trials, and takes the best for each limit. */
+/* Runs the kernels on bound threads, in many short trials of each limit. */
 #pragma once
 
 #include "sampling/ceilings/kernels.h"
