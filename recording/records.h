@@ -136,6 +136,9 @@ typedef struct {
     const char *role;    /* the figure that it stands in for, such as "ipc"; or NULL */
 } lp_metric_record;
 
+/* The role of a metric without a formula: it is the loops' figure that has its column. */
+#define LP_FROM_LOOPS "loops"
+
 /* A name that samples refer to, such as a region's. */
 typedef struct {
     uint64_t id;

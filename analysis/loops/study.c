@@ -1,6 +1,7 @@
 #include "analysis/loops/study.h"
 
 #include "analysis/loops/inquiry.h"
+#include "analysis/loops/rates.h"
 #include "analysis/sources/loop_places.h"
 
 #include <stddef.h>
@@ -233,19 +234,33 @@ static gboolean add_loop_figures(lp_table *table, const lp_question *question,
     return TRUE;
 }
 
+/* The table is of use without them. */
+static void add_rates(lp_table *table, const lp_question *question, const lp_query *query)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) loops = lp_study_loops(question, query->where, &error);
+    if (!loops || !lp_add_loop_rates(table, question, query, loops, &error))
+        lp_note_add(table->notes, LP_ON_EVENTS, LP_REMARK, "No rates are estimated from loops: %s.",
+                    error->message);
+}
+
 lp_table *lp_query_and_study(const lp_question *question, const lp_query *query, GPtrArray **loops,
                              GError **error)
 {
     g_autoptr(GPtrArray) keys = slicing_keys(query->by);
-    if (!keys || !question->profile->tells_code)
+    gboolean wants_rates = question->profile->from_loops->len > 0;
+    if ((!keys && !wants_rates) || !question->profile->tells_code)
         return lp_query_run(question, query, error);
 
     /* It may be sorted by one of the new columns. */
     lp_query unsorted = *query;
     unsorted.sort = NULL;
     g_autoptr(lp_table) table = lp_query_run(question, &unsorted, error);
-    if (!table || !add_loop_figures(table, question, query, keys, loops, error))
+    if (!table || (keys && !add_loop_figures(table, question, query, keys, loops, error)))
         return NULL;
+    if (!keys)
+        add_rates(table, question, query);
+
     return !query->sort || lp_sort_by(table, query->sort, error) ? g_steal_pointer(&table) : NULL;
 }
 

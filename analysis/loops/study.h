@@ -10,7 +10,8 @@
  */
 GPtrArray *lp_study_loops(const lp_question *question, char *const *where, GError **error);
 
-/* As lp_query_run, and with the columns of docs/loops.md if the table's rows are whole loops. */
+/* As lp_query_run, and with the columns of docs/loops.md if the table's rows are whole loops.
+ * Other tables get those of analysis/loops/rates.h. */
 lp_table *lp_query_with_loops(const lp_question *question, const lp_query *query, GError **error);
 
 /* Both for the cost of one. `loops` is set only if the table has samples, and all its keys are on

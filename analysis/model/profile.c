@@ -29,6 +29,7 @@ void lp_profile_close(lp_profile *profile)
     g_ptr_array_unref(profile->parts);
     g_ptr_array_unref(profile->events);
     g_ptr_array_unref(profile->metrics);
+    g_ptr_array_unref(profile->from_loops);
     g_ptr_array_unref(profile->problems);
     g_hash_table_unref(profile->sources_read);
     g_array_unref(profile->ranks);
@@ -282,6 +283,11 @@ static gboolean join_event(lp_profile *profile, const lp_part *part, const lp_ev
 
 static void add_metric(lp_profile *profile, const lp_metric_record *record)
 {
+    if (g_strcmp0(record->role, LP_FROM_LOOPS) == 0) {
+        g_ptr_array_add(profile->from_loops, (void *)lp_text(record->column).text);
+        return;
+    }
+
     lp_profile_metric *metric = g_new(lp_profile_metric, 1);
     lp_provenance measured = profile->has_readings ? LP_BY_COUNTING : LP_BY_SAMPLING;
     *metric = (lp_profile_metric){
@@ -312,7 +318,7 @@ static void join_part(lp_profile *profile, lp_part *part)
         g_ptr_array_add(profile->problems, g_strdup_printf("%s goes beyond the limit of %d events",
                                                            part->path, LP_MOST_COLUMNS));
     const lp_metric_record *metric;
-    for (uint64_t id = profile->metrics->len;
+    for (uint64_t id = profile->metrics->len + profile->from_loops->len;
          id < LP_MOST_COLUMNS && (metric = lp_records_find(part->records, LP_METRIC, &id)) &&
          metric->column;
          id++)
@@ -381,6 +387,7 @@ static lp_profile *new_profile(void)
     profile->parts = g_ptr_array_new_with_free_func((GDestroyNotify)lp_part_close);
     profile->events = g_ptr_array_new_with_free_func(free_event);
     profile->metrics = g_ptr_array_new_with_free_func(free_metric);
+    profile->from_loops = g_ptr_array_new();
     profile->problems = g_ptr_array_new_with_free_func(g_free);
     profile->sources_read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     profile->ranks = g_array_new(FALSE, FALSE, sizeof(lp_profile_rank));

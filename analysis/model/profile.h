@@ -51,13 +51,14 @@ typedef struct {
 
 typedef struct {
     lp_folder *folder;
-    const char *name;    /* as the user gave it, with any periods */
-    GPtrArray *parts;    /* of lp_part; never empty */
-    GPtrArray *events;   /* of lp_profile_event, joined across the parts by column */
-    GPtrArray *metrics;  /* of lp_profile_metric */
-    GPtrArray *problems; /* sentences on the files that cannot be read */
-    GArray *ranks;       /* of lp_profile_rank: each recorded rank once, rising */
-    uint64_t job_size;   /* in ranks, recorded or not; 0 if no launcher said */
+    const char *name;      /* as the user gave it, with any periods */
+    GPtrArray *parts;      /* of lp_part; never empty */
+    GPtrArray *events;     /* of lp_profile_event, joined across the parts by column */
+    GPtrArray *metrics;    /* of lp_profile_metric */
+    GPtrArray *from_loops; /* the columns of loops that -m wants in other tables too */
+    GPtrArray *problems;   /* sentences on the files that cannot be read */
+    GArray *ranks;         /* of lp_profile_rank: each recorded rank once, rising */
+    uint64_t job_size;     /* in ranks, recorded or not; 0 if no launcher said */
     gboolean has_stacks;
     gboolean has_pauses;
     gboolean has_callees;             /* samples with their caller, even without stacks */

@@ -1,5 +1,6 @@
 #include "analysis/summary/summary.h"
 
+#include "analysis/loops/rates.h"
 #include "analysis/loops/study.h"
 #include "analysis/model/time_range.h"
 #include "analysis/query/columns.h"
@@ -156,6 +157,17 @@ static void add_stand_in_totals(GPtrArray *totals, const lp_profile *profile)
     }
 }
 
+static void add_loop_rates(GPtrArray *totals, const lp_summary *summary)
+{
+    const GPtrArray *columns = summary->profile->from_loops;
+    for (unsigned i = 0; summary->hot_loops && i < columns->len; i++) {
+        const char *column = columns->pdata[i];
+        double rate = lp_loop_rate_overall(summary->profile, summary->hot_loops, column);
+        if (!isnan(rate))
+            PHRASE(totals, "%s %.2f", column, rate);
+    }
+}
+
 static void add_totals(GPtrArray *totals, const lp_summary *summary)
 {
     const lp_profile *profile = summary->profile;
@@ -182,6 +194,7 @@ static void add_totals(GPtrArray *totals, const lp_summary *summary)
         if (!isnan(value) && profile->task_ns > 0 && !metric->stands_for)
             PHRASE(totals, "%s %.*f", metric->column, metric->decimals, value);
     }
+    add_loop_rates(totals, summary);
     for (unsigned i = 0; i < profile->events->len; i++) {
         const lp_profile_event *event = profile->events->pdata[i];
         g_autofree char *amount = lp_amount_text(event->total, event->unit);
@@ -322,12 +335,12 @@ lp_summary *lp_summarize(const lp_question *question, GError **error)
         !(summary->lines = rows_by(summary, "line", error)) ||
         !(summary->topics = lp_topics_of(question, error)))
         return NULL;
+    find_loops(summary);
     add_facts(summary->facts, question);
     add_totals(summary->totals, summary);
     summary->on_time = lp_time_split_text(question, summary->functions);
     find_hot_lines(summary);
     summary->alert = lp_notes_find(lp_summary_notes(summary), LP_ON_MISSING_RANKS);
-    find_loops(summary);
     summary->findings =
         lp_find(&(lp_finding_input){question, NULL, summary->hot_loops, summary->functions});
     return g_steal_pointer(&summary);

@@ -34,6 +34,7 @@ typedef struct {
 
 typedef struct {
     const char *name, *description;
+    const char *from_loops; /* the figure of loops that can stand in for it; or NULL */
 } lp_metric_set;
 
 typedef struct {

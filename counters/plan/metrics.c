@@ -190,7 +190,7 @@ static gboolean add_row(const context *c, const lp_formula_row *row, GError **mi
                          error);
 }
 
-static gboolean add_set(const context *c, const char *set, GError **error)
+static gboolean count_set(const context *c, const char *set, GError **error)
 {
     g_autofree char *first_cause = NULL;
     gboolean any = FALSE;
@@ -210,6 +210,32 @@ static gboolean add_set(const context *c, const char *set, GError **error)
     return any;
 }
 
+static gboolean add_set(const context *c, const lp_metric_set *set, GError **error)
+{
+    lp_plan *plan = c->plan;
+    unsigned events = plan->events->len, metrics = plan->metrics->len;
+    g_autoptr(GError) cause = NULL;
+    if (count_set(c, set->name, &cause))
+        return TRUE;
+
+    if (!set->from_loops || c->strict || cause->code == LP_COUNTER_ERROR_USAGE) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return FALSE;
+    }
+    if (!plan->sampling) {
+        g_set_error(error, LP_COUNTER_ERROR, cause->code,
+                    "%s. For an estimate without counters, use 'lastprof run -m %s'",
+                    cause->message, set->name);
+        return FALSE;
+    }
+
+    g_ptr_array_set_size(plan->events, (int)events);
+    g_ptr_array_set_size(plan->metrics, (int)metrics);
+    if (!g_ptr_array_find(plan->from_loops, set, NULL))
+        g_ptr_array_add(plan->from_loops, (void *)set);
+    return TRUE;
+}
+
 static gboolean add_item(const context *c, char *item, GError **error)
 {
     char *equals = strchr(item, '=');
@@ -221,7 +247,7 @@ static gboolean add_item(const context *c, char *item, GError **error)
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (const lp_metric_set *set = lp_metric_sets; set->name; set++) {
         if (g_ascii_strcasecmp(item, set->name) == 0)
-            return add_set(c, set->name, error);
+            return add_set(c, set, error);
         g_ptr_array_add(names, (char *)set->name);
     }
     g_autofree char *nearest = lp_suggest(item, names);

@@ -14,6 +14,8 @@ typedef void lp_event_check(lp_plan *plan, unsigned first);
  *
  * Fails, naming the event, if a user's metric or all of a set cannot be given. Of a set that is
  * partly possible the other metrics are added with `missing` set, and take no counter; under
- * `strict` that fails too. The standard ratios, such as `ipc`, only add their events. */
+ * `strict` that fails too. The standard ratios, such as `ipc`, only add their events. A set that
+ * the figures of loops can stand in for goes into a sampling plan's `from_loops` instead of
+ * failing, unless `strict`. */
 gboolean lp_plan_add_metrics(lp_plan *plan, const char *list, lp_event_check *check,
                              gboolean strict, GError **error);

@@ -20,7 +20,8 @@ lp_plan *lp_plan_new(const lp_machine *machine, gboolean sampling, gboolean kern
                       .sampling = sampling,
                       .kernel = kernel,
                       .events = g_ptr_array_new_with_free_func((GDestroyNotify)lp_event_free),
-                      .metrics = g_ptr_array_new_with_free_func(free_metric)};
+                      .metrics = g_ptr_array_new_with_free_func(free_metric),
+                      .from_loops = g_ptr_array_new()};
     return plan;
 }
 
@@ -28,6 +29,7 @@ void lp_plan_free(lp_plan *plan)
 {
     g_ptr_array_unref(plan->events);
     g_ptr_array_unref(plan->metrics);
+    g_ptr_array_unref(plan->from_loops);
     g_free(plan);
 }
 

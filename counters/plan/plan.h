@@ -15,10 +15,11 @@ typedef struct {
 
 typedef struct {
     const lp_machine *machine;
-    gboolean sampling;  /* else only counting */
-    gboolean kernel;    /* count kernel mode too */
-    GPtrArray *events;  /* of lp_event */
-    GPtrArray *metrics; /* of lp_metric */
+    gboolean sampling;     /* else only counting */
+    gboolean kernel;       /* count kernel mode too */
+    GPtrArray *events;     /* of lp_event */
+    GPtrArray *metrics;    /* of lp_metric */
+    GPtrArray *from_loops; /* of lp_metric_set: those that reports are to estimate from loops */
     gboolean data_addresses;
     gboolean uses_timers; /* perf events are denied, so its only counted event is their clock */
 } lp_plan;

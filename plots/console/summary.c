@@ -46,6 +46,14 @@ static void add_metrics(layout *l, const lp_profile *profile)
     }
 }
 
+static void add_loop_rates(layout *l, const lp_profile *profile)
+{
+    for (unsigned i = 0; i < profile->from_loops->len; i++) {
+        const char *column = profile->from_loops->pdata[i];
+        add_value(l, (value){column, column, RATIO, 0, 2, LP_UNIT_NONE});
+    }
+}
+
 static void add_stand_ins(layout *l, const lp_profile *profile)
 {
     if (lp_ipc_stand_in(profile))
@@ -74,7 +82,8 @@ static layout lay_out(const lp_profile *profile)
     const lp_profile_event *first = lp_profile_first(profile);
     layout l = {0};
     add_value(&l, (value){first->column, "percent", SHARE, 6, 1, LP_UNIT_NONE});
-    if (lp_has_stand_ins(profile)) {
+    add_loop_rates(&l, profile);
+    if (lp_has_stand_ins(profile) && profile->from_loops->len == 0) {
         add_stand_ins(&l, profile);
         return l;
     }

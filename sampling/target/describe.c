@@ -1,5 +1,6 @@
 #include "sampling/target/describe.h"
 
+#include "counters/catalog/catalog.h"
 #include "sampling/base/clock.h"
 #include "sampling/ceilings/kept.h"
 #include "sampling/target/program.h"
@@ -74,6 +75,18 @@ static void describe_machine(lp_writer *writer, const lp_setup *setup)
     lp_writer_put(writer, LP_TOPOLOGY, &(lp_topology_record){xml});
 }
 
+static void describe_estimates(lp_writer *writer, const lp_plan *plan)
+{
+    for (unsigned i = 0; i < plan->from_loops->len; i++) {
+        const lp_metric_set *set = plan->from_loops->pdata[i];
+        lp_writer_put(writer, LP_METRIC,
+                      &(lp_metric_record){.id = plan->metrics->len + i,
+                                          .column = set->from_loops,
+                                          .provenance = LP_BY_MODEL,
+                                          .role = LP_FROM_LOOPS});
+    }
+}
+
 static void describe_ceilings(lp_writer *writer, const lp_setup *setup)
 {
     for (int of_all_cores = FALSE; of_all_cores <= TRUE; of_all_cores++) {
@@ -140,6 +153,7 @@ void lp_describe(lp_writer *writer, const lp_setup *setup, uint64_t start_ns)
                                           metric->missing ? metric->missing->message : NULL,
                                           metric->decimals, 0, NULL});
     }
+    describe_estimates(writer, setup->plan);
     describe_machine(writer, setup);
     describe_ceilings(writer, setup);
 }

@@ -177,6 +177,9 @@ static void a_set_is_refused_only_if_nothing_of_it_is_possible(void)
         const char *refusal;
     } cases[] = {
         {"hsw_ep", "flops", COUNTING, FALSE, "needs fp-scalar-double"},
+        {"hsw_ep", "flops", COUNTING, FALSE, "use 'lastprof run -m flops'"},
+        {"hsw_ep", "flops", SAMPLING, FALSE, NULL},
+        {"hsw_ep", "flops", SAMPLING, TRUE, "needs fp-scalar-double"},
         {"icx", "topdown", SAMPLING, FALSE,
          "topdown-retiring: the CPU can count it but not sample"},
         {"skx", "topdown", SAMPLING, TRUE, NULL},

@@ -1,4 +1,4 @@
-"""`lastprof ceilings`, and how its figures get into recordings.
+"""`lastprof ceilings`, the roofline, and the rates that loops give without counters.
 
 The machine may be busy with other tests, so nothing here depends on a figure's size, or on whether
 it was kept. bench/ceilings.py compares the figures with likwid-bench."""
@@ -7,11 +7,13 @@ import re
 import shutil
 from pathlib import Path
 
+import pmu_machine
 import pytest
 from fake_ranks import launcher
-from harness import (CPUS, SHARES, Table, assert_says, lastprof, record, recorder, report, run,
-                     sample_file)
+from harness import (CPUS, PROGRAMS, SHARES, Noisy, Table, assert_says, lastprof, parse_csv, record,
+                     recorder, report, run, sample_file)
 
+KNOWN_FLOPS = PROGRAMS / "known_flops"
 ONE_CPU = ("taskset", "-c", str(CPUS[0]))
 MADE_UP = """[ceilings]
 threads=1
@@ -73,6 +75,42 @@ def test_kept_ceilings_travel_in_the_recording_and_its_merge(kept):
     lastprof("merge", "rec", "-o", "merged")
     (pack,) = Path("merged").glob("*.lpjob/*.lppack")
     assert b"Made-up vectors" in unpacked(pack)
+
+
+def test_a_loop_stands_under_the_recorded_roofs(kept):
+    done = record(KNOWN_FLOPS, 100, 0, verb="run", flags=["-m", "flops"], under=ONE_CPU)
+    assert re.search(r"gflops(_est)? \d", done.stderr)
+    shutil.rmtree("kept")
+    lastprof("plot", "rec")
+
+    (row,) = parse_csv(Path("rec/report/roofline.csv").read_text())
+    assert (row["function"], row["flops_per_byte"]) == ("counted", "0.25")
+    assert float(row["gflops_est"]) == Noisy(float(done.stdout), rel=0.1)
+    roofs = [row[f"{level}_roof_gflops"] for level in ("l1", "l2", "l3", "memory")]
+    assert (roofs, row["peak_gflops"]) == (["32", "8", "", "2"], "64")
+    assert "counted" in Path("rec/report/roofline.svg").read_text()
+    assert '"caption":"Roofline","image":"data:' in Path("rec/report/index.html").read_text()
+
+
+def test_rates_come_from_loops_where_those_cover_the_time():
+    if pmu_machine.can_count() == "hardware":
+        pytest.skip("this machine has counters for these sets")
+    done = record(KNOWN_FLOPS, 100, 200, events=(), flags=["-m", "FLOPS,memory"])
+    assert report().row(function="uncounted")["gflops_est"] is None
+    assert report(by="process").row()["gflops_est"] is None
+    assert_says(report().notes, "gflops_est and gb_per_s_est", "--simulate")
+
+    row = report().row(function="counted")
+    assert row["gflops_est"] == Noisy(float(done.stdout), rel=0.1)
+    assert row["gb_per_s_est"] == pytest.approx(4 * row["gflops_est"], rel=1e-3)
+
+    assert_says(lastprof("plot", "rec").stderr, "for a roofline", "--roofline")
+    assert not list(Path("rec/report").glob("roofline.*"))
+
+
+def test_the_sets_are_no_error_where_perf_events_are_denied():
+    record(SHARES, 50, events=(), flags=["-m", "flops,memory"], under=[PROGRAMS / "without_perf"])
+    assert {"gflops_est", "gb_per_s_est"} <= set(report().columns)
 
 
 def test_without_a_loop_to_place_there_is_no_plot(kept):
