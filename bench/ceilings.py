@@ -11,9 +11,9 @@ from typing import Any
 
 from common import benchmark, output, print_table, require
 
-ROUNDS = 4
-# likwid-bench gives the mean of a run, so a short run is the least disturbed.
-PEER_SECONDS = 0.1
+ROUNDS = 6
+# likwid-bench gives the mean of a run, so its runs are as short as lastprof's trials.
+PEER_SECONDS = 0.025
 # Its kernels for arithmetic and for loads, by the instructions that lastprof has chosen.
 PEER_KERNELS = {
     "AVX-512": ("peakflops_avx512_fma", "load_avx512"),
