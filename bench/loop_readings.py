@@ -48,6 +48,11 @@ def measure(tools: Tools, lastprof: str, command: Command) -> Figures:
                    size_of("merged") / samples, peak_kib / 1024)
 
 
+def medians(rounds: list[Figures]) -> Figures:
+    return Figures(*(statistics.median(each[field] for each in rounds)
+                     for field in range(len(Figures._fields))))
+
+
 def interrupt_points(sides: list[str], command: Command) -> float:
     """How much more the samples slow the program itself at 1 kHz. It is measured at 25 times that
     rate, between the fastest runs, since it would else vanish in the noise."""
@@ -79,7 +84,7 @@ with benchmark(__doc__) as tools:
     rows, is_cheap = [], True
     for name in [name for name in programs if name in WORK]:
         rounds = [[measure(tools, side, programs[name]) for side in sides] for _ in range(ROUNDS)]
-        ours, peers = (Figures(*map(statistics.median, zip(*side))) for side in zip(*rounds))
+        ours, peers = (medians([each[side] for each in rounds]) for side in (0, 1))
         rows.append([name, *(f"{own:.2f} ({other:.2f})" for own, other in zip(ours, peers))])
         is_cheap &= points + ours.recorder_percent - peers.recorder_percent <= 0.5
         is_cheap &= ours.sample_bytes <= 8 and ours.peak_mib <= 12

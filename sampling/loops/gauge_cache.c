@@ -35,6 +35,12 @@ typedef struct {
     lp_loop_habits *habits;
 } function;
 
+/* Where the last search led. The next sample mostly lies there too. */
+typedef struct {
+    function *function;                   /* or NULL */
+    uint64_t offset, address, size_bytes; /* of its hot part */
+} recent_function;
+
 struct lp_gauge_cache {
     lp_gauge_budget budget;
     lp_gauge_maker *maker; /* from the first order */
@@ -42,6 +48,7 @@ struct lp_gauge_cache {
     GHashTable *binaries;                    /* by module */
     GPtrArray *due_binaries, *due_functions; /* with enough samples, but not ordered yet */
     GPtrArray *batches;
+    recent_function recent;
     uint64_t samples, first_ns, latest_ns, spent_ns;
     size_t map_bytes, gauge_bytes;
 };
@@ -133,6 +140,7 @@ static void age(lp_gauge_cache *cache)
     for (unsigned i = 0; i < cache->batches->len; i++)
         ((batch *)cache->batches->pdata[i])->samples /= 2;
     cache->samples /= 2;
+    cache->recent.function = NULL;
 }
 
 static function *add_function(binary *b, lp_extent extent)
@@ -144,19 +152,40 @@ static function *add_function(binary *b, lp_extent extent)
     return f;
 }
 
+/* NULL if the offset is in none, or if that is not known and not `to_be_added`. */
+static function *function_at(lp_gauge_cache *cache, binary *b, uint64_t offset,
+                             gboolean to_be_added, uint64_t *address)
+{
+    const recent_function *recent = &cache->recent;
+    uint64_t into = offset - recent->offset;
+    if (recent->function && recent->function->binary == b && into < recent->size_bytes) {
+        *address = recent->address + into;
+        return recent->function;
+    }
+
+    if (!b->map || !lp_function_map_translate(b->map, offset, TRUE, address))
+        return NULL;
+
+    lp_extent extent = lp_function_map_extent(b->map, *address);
+    function *f = known_function(b, extent.hot.start);
+    if (!f && to_be_added && extent.hot.end)
+        f = add_function(b, extent);
+
+    uint64_t hot_offset = offset - (*address - extent.hot.start);
+    cache->recent =
+        (recent_function){f, hot_offset, extent.hot.start, extent.hot.end - extent.hot.start};
+    if (*address - extent.hot.start >= cache->recent.size_bytes)
+        cache->recent.function = NULL;
+    return f;
+}
+
 static void count_in_function(lp_gauge_cache *cache, binary *b, uint64_t offset)
 {
     uint64_t address = 0;
-    if (!lp_function_map_translate(b->map, offset, TRUE, &address))
-        return;
-
-    lp_extent extent = lp_function_map_extent(b->map, address);
-    if (!extent.hot.end)
-        return;
-
-    function *f = known_function(b, extent.hot.start);
+    function *f = function_at(cache, b, offset, TRUE, &address);
     if (!f)
-        f = add_function(b, extent);
+        return;
+
     f->gauged.sampled[f->samples++ % LP_SAMPLED_ADDRESSES] = address;
     if (f->batch)
         f->batch->samples++;
@@ -184,6 +213,9 @@ static void count_without_map(lp_gauge_cache *cache, binary *b, uint64_t offset)
 
 static binary *binary_of(lp_gauge_cache *cache, const lp_module *module)
 {
+    if (cache->recent.function && cache->recent.function->binary->module == module)
+        return cache->recent.function->binary;
+
     binary *b = g_hash_table_lookup(cache->binaries, module);
     if (b)
         return b;
@@ -239,6 +271,7 @@ static void drop_batch(lp_gauge_cache *cache, batch *dropped)
             g_hash_table_remove(dropped->binary->functions, GSIZE_TO_POINTER(gauged->entry));
     }
 
+    cache->recent.function = NULL;
     cache->gauge_bytes -= dropped->order->held_bytes;
     g_ptr_array_remove_fast(cache->batches, dropped);
 }
@@ -425,12 +458,9 @@ gboolean lp_gauge_cache_work(lp_gauge_cache *cache, uint64_t patience_ns)
 gboolean lp_gauge_cache_find(lp_gauge_cache *cache, const lp_module *module, uint64_t offset,
                              lp_gauged_place *place)
 {
-    const binary *b = binary_of(cache, module);
+    binary *b = binary_of(cache, module);
     uint64_t address = 0;
-    if (!b->map || !lp_function_map_translate(b->map, offset, TRUE, &address))
-        return FALSE;
-
-    const function *f = known_function(b, lp_function_map_extent(b->map, address).hot.start);
+    const function *f = function_at(cache, b, offset, FALSE, &address);
     if (!f || !f->batch)
         return FALSE;
 

@@ -8,7 +8,7 @@ enum { MOST_WAITING = 512, TRAILS = 1024 };
 
 /* What reading the registers may take, which happens between two drains. */
 #define FIRST_READING_NS (100 * LP_MS)
-enum { READING_NS_PER_SAMPLE = 3000 };
+enum { READING_NS_PER_SAMPLE = 4000 };
 
 static const lp_gauge_budget beside_a_program = {
     .hot = {.first_ns = 200 * LP_MS, .share = 0.002, .map_bytes = 4 << 20, .gauge_bytes = 10 << 20},
@@ -40,7 +40,8 @@ struct lp_loop_watch {
     lp_writer *writer;
     gboolean is_running;
     lp_gauge_cache *cache;
-    GArray *waiting;
+    waiting_sample *waiting; /* a ring */
+    uint64_t added, passed;
     thread_trail *trails;
     uint64_t gaps;
     int64_t reading_ns; /* that may still be spent */
@@ -54,7 +55,7 @@ lp_loop_watch *lp_loop_watch_new(lp_writer *writer, gboolean is_running)
         .writer = writer,
         .is_running = is_running,
         .cache = lp_gauge_cache_new(is_running ? &beside_a_program : &afterwards),
-        .waiting = g_array_new(FALSE, FALSE, sizeof(waiting_sample)),
+        .waiting = g_new(waiting_sample, MOST_WAITING),
         .trails = g_new0(thread_trail, TRAILS),
         .reading_ns = FIRST_READING_NS,
         .random = g_rand_new_with_seed(1),
@@ -65,7 +66,7 @@ lp_loop_watch *lp_loop_watch_new(lp_writer *writer, gboolean is_running)
 void lp_loop_watch_free(lp_loop_watch *watch)
 {
     lp_gauge_cache_free(watch->cache);
-    g_array_unref(watch->waiting);
+    g_free(watch->waiting);
     g_free(watch->trails);
     g_rand_free(watch->random);
     g_free(watch);
@@ -77,8 +78,9 @@ static gboolean read_nest(const lp_gauged_place *place, const lp_registers *regi
                           lp_nest_state *nest)
 {
     const lp_instruction *sampled = lp_routine_at(place->routine, place->address);
-    const lp_instruction *interrupted =
-        lp_routine_at(place->routine, place->address + registers->skid_bytes);
+    const lp_instruction *interrupted = sampled;
+    if (registers->skid_bytes)
+        interrupted = lp_routine_at(place->routine, place->address + registers->skid_bytes);
     if (!sampled || !interrupted || !sampled->loop || sampled->loop != interrupted->loop)
         return FALSE;
 
@@ -118,8 +120,7 @@ static void pass_oldest_on(lp_loop_watch *watch, unsigned count, uint64_t patien
 
     uint64_t start_ns = lp_own_cpu_ns();
     for (unsigned i = 0; i < count; i++)
-        pass_on(watch, &g_array_index(watch->waiting, waiting_sample, i));
-    g_array_remove_range(watch->waiting, 0, count);
+        pass_on(watch, &watch->waiting[watch->passed++ % MOST_WAITING]);
 
     watch->reading_ns += (int64_t)count * READING_NS_PER_SAMPLE;
     watch->reading_ns -= (int64_t)(lp_own_cpu_ns() - start_ns);
@@ -129,16 +130,19 @@ static void pass_oldest_on(lp_loop_watch *watch, unsigned count, uint64_t patien
 void lp_loop_watch_add(lp_loop_watch *watch, const lp_sample *sample, uint64_t time_ns,
                        const lp_module *module, const lp_registers *registers)
 {
-    if (watch->waiting->len == MOST_WAITING)
+    if (watch->added - watch->passed == MOST_WAITING)
         pass_oldest_on(watch, MOST_WAITING / 2, watch->is_running ? 0 : afterwards.hot.first_ns);
 
-    waiting_sample added = {.sample = *sample, .time_ns = time_ns, .gaps = watch->gaps};
+    waiting_sample *added = &watch->waiting[watch->added++ % MOST_WAITING];
+    added->sample = *sample;
+    added->time_ns = time_ns;
+    added->gaps = watch->gaps;
+    added->module = registers ? module : NULL;
+
     if (registers) {
-        added.module = module;
-        added.registers = *registers;
+        added->registers = *registers;
         lp_gauge_cache_count(watch->cache, module, sample->offset, time_ns);
     }
-    g_array_append_val(watch->waiting, added);
 }
 
 void lp_loop_watch_note_gap(lp_loop_watch *watch)
@@ -153,5 +157,5 @@ gboolean lp_loop_watch_poll(lp_loop_watch *watch)
 
 void lp_loop_watch_release(lp_loop_watch *watch, uint64_t patience_ns)
 {
-    pass_oldest_on(watch, watch->waiting->len, patience_ns);
+    pass_oldest_on(watch, watch->added - watch->passed, patience_ns);
 }

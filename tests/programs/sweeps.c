@@ -67,7 +67,7 @@ int main(int argc, char **argv)
         return pthread_join(other, NULL);
     }
 
-    uint64_t *matrix = malloc(rows * columns * sizeof *matrix);
+    uint64_t *matrix = calloc(rows * columns, sizeof *matrix);
     for (long i = 0; i < rows * columns; i++)
         matrix[i] = secret;
     for (long i = 0; i < times; i++)
