@@ -98,8 +98,9 @@ const GPtrArray *lp_binary_debug_files(lp_binary *binary);
 void lp_binary_expect(lp_binary *binary, uint64_t address);
 
 /* Does the slow part of decoding the expected functions, which lp_binary_routine() would else do.
- * It touches neither symbols nor DWARF. So it may run on one thread while another asks the same
- * binary any of the questions above lp_binary_expect(). Different binaries share nothing. */
+ * It changes neither symbols nor DWARF. So one thread may call it, and lp_binary_routine() for the
+ * expected addresses, while another asks the same binary any of the questions above
+ * lp_binary_expect(). Different binaries share nothing. */
 void lp_binary_decode_expected(lp_binary *binary);
 
 /* The function around an address with its basic blocks, owned by the binary. Reads no DWARF. NULL

@@ -1,11 +1,14 @@
 #include "analysis/sums/prefetch.h"
 
 #include "analysis/base/parallel.h"
+#include "analysis/model/culprits.h"
 #include "analysis/model/loops.h"
 
 typedef struct {
     lp_code *code;
     GArray *offsets;
+    GArray *sampled;   /* those of them that skid may move */
+    gsize is_expected; /* for g_once_init_enter */
 } batch;
 
 static int largest_first(const void *left, const void *right)
@@ -27,21 +30,42 @@ static void *place(unsigned index, void *batches)
     return b;
 }
 
+/* This reads the symbols, so neither of the binary's two threads may go on before it is done. */
+static void expect_once(batch *b)
+{
+    if (!g_once_init_enter(&b->is_expected))
+        return;
+
+    for (unsigned i = 0; i < b->sampled->len; i++)
+        lp_code_expect(b->code, g_array_index(b->sampled, uint64_t, i));
+    g_once_init_leave(&b->is_expected, TRUE);
+}
+
+typedef struct {
+    const GPtrArray *batches;
+    lp_blame rule;
+} decoding;
+
 /* The first half of the indexes reads, and the second decodes. Not all offsets are placed, since
  * skid is about to move them. */
 static void *read_or_decode(unsigned index, void *data)
 {
     enum { ONE_IN = 8 };
-    const GPtrArray *batches = data;
+    const decoding *d = data;
+    const GPtrArray *batches = d->batches;
     batch *b = batches->pdata[index % batches->len];
     lp_binary *binary = b->code->binary;
     if (!binary)
         return b;
 
+    expect_once(b);
     if (index >= batches->len) {
         lp_binary_decode_expected(binary);
+        for (unsigned i = 0; i < b->sampled->len; i++)
+            lp_code_culprit(b->code, g_array_index(b->sampled, uint64_t, i), d->rule, NULL);
         return b;
     }
+
     for (unsigned i = 0; i < b->offsets->len; i += ONE_IN) {
         uint64_t address = 0;
         if (lp_binary_address(binary, g_array_index(b->offsets, uint64_t, i), &address))
@@ -58,6 +82,7 @@ static void ignore(unsigned index G_GNUC_UNUSED, void *done G_GNUC_UNUSED,
 static void free_batch(void *b)
 {
     g_array_unref(((batch *)b)->offsets);
+    g_array_unref(((batch *)b)->sampled);
     g_free(b);
 }
 
@@ -72,20 +97,26 @@ static GPtrArray *list_batches(const lp_profile *profile, const lp_part *part, c
         batch *b = g_hash_table_lookup(by_code, code);
         if (!b) {
             b = g_new(batch, 1);
-            *b = (batch){code, g_array_new(FALSE, FALSE, sizeof(uint64_t))};
+            *b = (batch){.code = code,
+                         .offsets = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+                         .sampled = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
             g_hash_table_insert(by_code, code, b);
             g_ptr_array_add(batches, b);
         }
         g_array_append_val(b->offsets, at->offset);
+        if (at->event == LP_SITE_SAMPLED)
+            g_array_append_val(b->sampled, at->offset);
     }
     g_ptr_array_sort(batches, largest_first);
     return batches;
 }
 
-void lp_decode_ahead(const lp_profile *profile, const lp_part *part, const lp_sums *sums)
+void lp_decode_ahead(const lp_profile *profile, const lp_part *part, const lp_sums *sums,
+                     lp_blame rule)
 {
     g_autoptr(GPtrArray) batches = list_batches(profile, part, sums);
-    lp_work_in_order(&(lp_work){read_or_decode, ignore, batches}, 2 * batches->len);
+    lp_work_in_order(&(lp_work){read_or_decode, ignore, &(decoding){batches, rule}},
+                     2 * batches->len);
 }
 
 void lp_place_ahead(const lp_profile *profile, const lp_part *part, const lp_sums *sums)

@@ -82,14 +82,16 @@ static gboolean may_move(const corrector *c, const lp_sample *at)
 }
 
 /* So that one objdump decodes all that is needed of a binary. */
-static void expect_sites(const corrector *c, const lp_distinct *sites)
+static void expect_sites(const corrector *c, const lp_distinct *sites, gboolean only_callers)
 {
     for (unsigned i = 0; i < lp_distinct_count(sites); i++) {
         const lp_sample *at = lp_distinct_at(sites, i);
         if (!may_move(c, at))
             continue;
 
-        lp_code_expect(code_of(c, at->module), at->offset);
+        if (!only_callers)
+            lp_code_expect(code_of(c, at->module), at->offset);
+
         const lp_frame_record *caller = c->by_instruction ? caller_of(c, at) : NULL;
         if (caller && lp_code_starts_function(code_of(c, at->module), at->offset))
             lp_code_expect(code_of(c, caller->module), caller->offset);
@@ -159,9 +161,9 @@ void lp_correct_skid(const lp_profile *profile, const lp_part *part, lp_needs ne
     if (events->len == 0 || !(c.within_functions || c.frames))
         return;
 
-    expect_sites(&c, sums->sites);
+    expect_sites(&c, sums->sites, works_ahead);
     if (works_ahead)
-        lp_decode_ahead(profile, part, sums);
+        lp_decode_ahead(profile, part, sums, g_array_index(events, skidding_event, 0).rule);
 
     /* Into a new set, or a site that has lost all its samples would be a row of zeros. */
     unsigned width = profile->events->len;

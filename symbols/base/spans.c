@@ -46,11 +46,23 @@ static int by_start(const void *a, const void *b)
     return (left->span.start > right->span.start) - (left->span.start < right->span.start);
 }
 
+static gboolean is_sorted(const GArray *layers)
+{
+    const layer *all = (const layer *)layers->data;
+
+    for (size_t i = 1; i < layers->len; i++)
+        if (all[i].span.start < all[i - 1].span.start)
+            return FALSE;
+    return TRUE;
+}
+
 /* One sweep over the addresses. `open` holds the layers begun so far, the winner on top. */
 static GArray *flatten(GArray *layers)
 {
-    g_array_sort(layers, by_start);
-    GArray *flat = g_array_new(FALSE, FALSE, sizeof(layer));
+    if (!is_sorted(layers))
+        g_array_sort(layers, by_start);
+
+    GArray *flat = g_array_sized_new(FALSE, FALSE, sizeof(layer), layers->len);
     g_autofree const layer **open = g_new(const layer *, layers->len);
     size_t depth = 0;
     uint64_t at = 0;

@@ -18,7 +18,7 @@ struct lp_routines {
     Elf *elf; /* these two are NULL for another source */
     lp_symtab *symtab;
     const lp_decoder *decoder;
-    GHashTable *functions; /* by their entry */
+    GHashTable *functions; /* by their entry; NULL for one whose code is missing */
     GPtrArray *expected;
     GHashTable *returning; /* a callee's address -> whether it may return */
     GStringChunk *strings;
@@ -28,7 +28,8 @@ struct lp_routines {
 static void free_function(void *data)
 {
     function *f = data;
-    lp_routine_clear(&f->routine);
+    if (f)
+        lp_routine_clear(&f->routine);
     g_free(f);
 }
 
@@ -105,15 +106,17 @@ static function *function_at(lp_routines *routines, uint64_t address)
     if (!extent.hot.end)
         return NULL;
 
-    function *f = g_hash_table_lookup(routines->functions, GSIZE_TO_POINTER(extent.hot.start));
-    if (f)
-        return f;
+    void *entry = GSIZE_TO_POINTER(extent.hot.start), *known = NULL;
+    if (g_hash_table_lookup_extended(routines->functions, entry, NULL, &known))
+        return known;
 
     lp_code_range hot = range_of(&routines->source, extent.hot);
-    if (!hot.bytes.left)
+    if (!hot.bytes.left) {
+        g_hash_table_insert(routines->functions, entry, NULL);
         return NULL;
+    }
 
-    f = g_new0(function, 1);
+    function *f = g_new0(function, 1);
     f->routine.entry = hot.start;
     f->routine.decoder = routines->decoder;
 
@@ -123,7 +126,7 @@ static function *function_at(lp_routines *routines, uint64_t address)
     if (extent.cold.start != extent.hot.start)
         f->routine.parts[!is_cold_first] = range_of(&routines->source, extent.cold);
 
-    g_hash_table_insert(routines->functions, GSIZE_TO_POINTER(hot.start), f);
+    g_hash_table_insert(routines->functions, entry, f);
     g_ptr_array_add(routines->expected, f);
     return f;
 }

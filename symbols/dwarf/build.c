@@ -33,9 +33,7 @@ static lp_language language_of(Dwarf_Die *root)
  * source, and is declared in a unit that has them. */
 static Dwarf_Die unit_of_source(Dwarf_Die *root, Dwarf_Die *function)
 {
-    const char *producer = lp_die_string(root, DW_AT_producer);
-    gboolean is_linked = producer && g_str_has_prefix(producer, "GNU GIMPLE");
-    if (!is_linked || !function)
+    if (!lp_unit_is_linked(root) || !function)
         return *root;
 
     Dwarf_Die declaration = lp_die_declaration(function), source;

@@ -91,3 +91,9 @@ gboolean lp_unit_is_by_gcc(Dwarf_Die *root)
     const char *producer = lp_die_string(root, DW_AT_producer);
     return producer && g_str_has_prefix(producer, "GNU");
 }
+
+gboolean lp_unit_is_linked(Dwarf_Die *root)
+{
+    const char *producer = lp_die_string(root, DW_AT_producer);
+    return producer && g_str_has_prefix(producer, "GNU GIMPLE");
+}

@@ -30,5 +30,8 @@ gboolean lp_die_parent(Dwarf_Die *die, Dwarf_Die *parent);
 /* Of any standard. */
 gboolean lp_unit_is_fortran(Dwarf_Die *root);
 
+/* Whether GCC has made it while linking, with -flto. Its functions are declared in other units. */
+gboolean lp_unit_is_linked(Dwarf_Die *root);
+
 /* Or by another tool of GNU, such as the assembler. */
 gboolean lp_unit_is_by_gcc(Dwarf_Die *root);

@@ -39,8 +39,8 @@ struct lp_units {
     GHashTable *lines;     /* Dwarf_CU to lp_lines */
     GHashTable *functions; /* the address in memory of a declaration's entry, to function */
     GHashTable *users;     /* a source's path, to an array of the units with places in it */
-    GHashTable *defined;   /* the linkage names of the first `listed` units' functions */
-    unsigned listed;
+    GHashTable *defined;   /* the linkage names of the functions that have been listed */
+    unsigned listed;       /* the steps of list_next_unit() so far */
 };
 
 static void clear_unit(void *data)
@@ -384,6 +384,17 @@ static void list_unit(lp_units *units, unit *u)
         list_definitions(units->defined, full_root(u), lp_unit_is_fortran(full_root(u)));
 }
 
+/* It goes through the units twice. Those of LTO's code are for the second time: they are slow to
+ * read, and seldom have a name that the others lack. */
+static void list_next_unit(lp_units *units)
+{
+    gboolean is_second_time = units->listed >= units->units->len;
+    unit *u = &g_array_index(units->units, unit, units->listed++ % units->units->len);
+
+    if (lp_unit_is_linked(&u->root) == is_second_time)
+        list_unit(units, u);
+}
+
 lp_definition lp_units_definition(lp_units *units, uint64_t address, const char *name)
 {
     unit *u = unit_at(units, address);
@@ -398,8 +409,8 @@ lp_definition lp_units_definition(lp_units *units, uint64_t address, const char 
     if (!lists_all_functions || lp_scopes_all(u->scopes)->len == 0)
         return LP_NOT_DESCRIBED;
 
-    while (!g_hash_table_contains(units->defined, name) && units->listed < units->units->len)
-        list_unit(units, &g_array_index(units->units, unit, units->listed++));
+    while (!g_hash_table_contains(units->defined, name) && units->listed < 2 * units->units->len)
+        list_next_unit(units);
     return g_hash_table_contains(units->defined, name) ? LP_OWN_FUNCTION : LP_ONLY_AN_ALIAS;
 }
 

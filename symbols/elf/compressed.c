@@ -64,6 +64,16 @@ static void release(lp_cursor stored)
         madvise((void *)start, end - start, MADV_DONTNEED);
 }
 
+/* Page faults are else a tenth of the time to unpack. Every page is about to be written. */
+static void prefer_huge_pages(uint8_t *image, size_t size)
+{
+    enum { HUGE_PAGE_BYTES = 2 << 20 };
+    size_t lead = -(uintptr_t)image % HUGE_PAGE_BYTES;
+
+    if (size >= lead + HUGE_PAGE_BYTES)
+        madvise(image + lead, (size - lead) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+}
+
 /* The file's header, the sections' headers, their names, and their contents. */
 static GBytes *assemble(Elf64_Ehdr header, GArray *pieces, const GString *names)
 {
@@ -76,6 +86,8 @@ static GBytes *assemble(Elf64_Ehdr header, GArray *pieces, const GString *names)
     g_autofree uint8_t *image = g_try_malloc0(size);
     if (!image)
         return NULL;
+    prefer_huge_pages(image, size);
+
     header.e_phoff = header.e_phnum = 0;
     header.e_shoff = sizeof header;
     header.e_shentsize = sizeof(Elf64_Shdr);

@@ -214,6 +214,10 @@ lp_symtab *lp_symtab_read(Elf *elf, const lp_fold_evidence *evidence)
         list_jumps(symtab, elf);
     cover_vdso_bodies(symtab, elf);
     cover_stubs(symtab, elf);
+
+    /* The first search sorts. Later ones change nothing, so two threads may make them. */
+    lp_spans_from(symtab->code, 0);
+    lp_spans_from(symtab->frames, 0);
     return symtab;
 }
 
