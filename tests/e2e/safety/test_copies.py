@@ -12,7 +12,7 @@ from harness import (SHARES, assert_known_shares, assert_says, compile_program, 
 MIB = 1 << 20
 BALLAST = {"data": ".data", "constants": ".rodata", "code": ".text",
            "fat binary": '.nv_fatbin,"a"', "dwarf": '.debug_str,""',
-           "locations": '.debug_loclists,""'}
+           "locations": '.debug_loclists,""', "macros": '.debug_macro,""'}
 
 
 def build(*ballast, source="shares.c", flags=(), to="./program", mib=6):
@@ -35,7 +35,7 @@ def answers():
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
 def test_what_no_report_reads_is_left_out(build_id):
     need("objdump")
-    program = build("data", "constants", "fat binary", "locations",
+    program = build("data", "constants", "fat binary", "macros",
                     flags=[f"-Wl,--build-id={build_id}"])
     assert "--max-size" not in record(program, 200).stderr
     assert kept_bytes() < 5 * MIB
@@ -122,9 +122,21 @@ def split_off_debug_file(program):
     run("objcopy", "--strip-all", "--add-gnu-debuglink=program.debug", program)
 
 
+def test_locations_of_variables_are_kept_but_give_way_to_lines():
+    program = build("locations", "data")
+    record(program, 20)
+    assert 6 * MIB < kept_bytes() < 12 * MIB
+
+    shutil.rmtree("rec")
+    assert "--max-size" not in record(program, 200, flags=["--max-size=5M"]).stderr
+    assert kept_bytes() < 5 * MIB
+    program.unlink()
+    assert any(row["line"] for row in report("rec", "line", "--where=module=program").rows)
+
+
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
 def test_debug_file_is_kept_without_what_no_report_reads(build_id):
-    program = build("locations", flags=[f"-Wl,--build-id={build_id}"])
+    program = build("macros", flags=[f"-Wl,--build-id={build_id}"])
     split_off_debug_file(program)
     record(program, 200)
     lastprof("merge", "rec", "-o", "merged")
