@@ -6,6 +6,9 @@
 #include "analysis/loops/observations.h"
 #include "symbols/loops/anatomy.h"
 
+/* With fewer samples of time, nothing is said of a loop's speed. */
+enum { LP_FEWEST_SAMPLES = 5 };
+
 /* The iterations of one entry. */
 typedef struct {
     double exact;   /* within a few percent; or NAN */

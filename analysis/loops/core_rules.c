@@ -178,9 +178,9 @@ static void advise_on_reduction(const lp_loop_case *c, lp_ruling *ruling)
     else if (c->build.may_reorder || !chain->is_float)
         LP_ADVISE(ruling, "keep four or more partial results, and combine them after the loop");
     else
-        LP_ADVISE(ruling, "allow reordering here, with %s simd reduction(...)%s",
+        LP_ADVISE(ruling, "allow reordering here, with a reduction clause on %s simd%s",
                   is_fortran(c) ? "!$omp" : "#pragma omp",
-                  c->build.obeys_simd_directives ? "" : " and -fopenmp-simd");
+                  c->build.obeys_simd_directives ? "" : ", and -fopenmp-simd");
 }
 
 static const lp_body_step *division_on_chain(const lp_loop_case *c)

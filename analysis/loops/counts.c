@@ -268,6 +268,6 @@ void lp_count_iterations(lp_loop_case *c)
         c->iterations = read_iterations(c, FALSE);
 
     double iterations = isnan(c->iterations) ? read_iterations(c, TRUE) : c->iterations;
-    if (c->time.samples >= LP_LEAST_SAMPLES / 2.0)
+    if (c->time.samples >= LP_FEWEST_SAMPLES)
         c->cycles = c->time.weight * c->machine->usual_cycles_per_unit / iterations;
 }

@@ -229,7 +229,7 @@ static lp_hot_loop *close_case(const lp_inquiry *inquiry, lp_loop_case *c)
                          .verdict = {.percent = NAN, .speedup = NAN}};
 
     if (c->anatomy) {
-        if (c->time.samples >= LP_LEAST_SAMPLES / 2.0 || c->math_weight > 0)
+        if (c->time.samples >= LP_FEWEST_SAMPLES || c->math_weight > 0)
             c->build = lp_binary_build_facts(observed->code->binary, observed->routine->entry);
         lp_count_trips(c);
         lp_find_streams(c);

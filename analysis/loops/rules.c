@@ -46,6 +46,24 @@ void lp_suspect(const lp_loop_case *c, lp_suspects *suspects, const lp_body_step
     }
 }
 
+void lp_suspect_dependents(const lp_loop_case *c, lp_suspects *suspects, const lp_body_step *step)
+{
+    const lp_body *body = &c->anatomy->body;
+    lp_register_set waiting = lp_result_registers(&step->operation);
+
+    for (step++; waiting && step < body->steps + body->count; step++) {
+        const lp_operation *operation = &step->operation;
+        gboolean is_slow = operation->kind == LP_OP_CALL || lp_latency_cycles(operation) > 5;
+        gboolean depends = lp_data_registers(operation) & waiting && !is_slow;
+
+        waiting &= ~operation->writes;
+        if (depends) {
+            count_once(c, suspects, step);
+            waiting |= lp_result_registers(operation);
+        }
+    }
+}
+
 gboolean lp_took_at_least(const lp_loop_case *c, double share, double least)
 {
     return share - sqrt(fmax(share * (1 - share), 0) / c->time.samples) >= least;

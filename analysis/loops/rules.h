@@ -42,6 +42,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lp_suspects, lp_suspects_clear)
 /* Adds a step. A sample can slip on to the quick instructions behind it, so they count too. */
 void lp_suspect(const lp_loop_case *c, lp_suspects *suspects, const lp_body_step *step);
 
+/* Adds all that needs the step's result within one iteration, to the share only. */
+void lp_suspect_dependents(const lp_loop_case *c, lp_suspects *suspects, const lp_body_step *step);
+
 /* Whether their share is at least that, beyond the noise of sampling. */
 gboolean lp_took_at_least(const lp_loop_case *c, double share, double least);
 

@@ -65,6 +65,7 @@ static walk weigh_walk(const lp_loop_case *c)
         for (unsigned j = 0; j < stream->accesses->len; j++) {
             const lp_body_step *step = lp_step_of_access(c->anatomy, stream->accesses->pdata[j]);
             lp_suspect(c, &w.suspects, step);
+            lp_suspect_dependents(c, &w.suspects, step);
             if (w.suspects.hottest == step)
                 w.worst = stream;
         }

@@ -23,13 +23,14 @@ static const struct {
     {"scalar-loop", lp_is_needlessly_scalar, TRUE},
 };
 
+/* A few will do for the loop that is most of a short run. */
 static gboolean has_enough_samples(const lp_loop_case *c)
 {
-    double with_callees = c->time.samples * (1 + c->math_weight / c->time.weight);
+    double weight = c->time.weight + c->math_weight;
+    double samples = c->time.samples * weight / c->time.weight;
 
-    /* Exact iterations make up for a few samples. */
-    return with_callees >=
-           (isnan(c->cycles * c->iterations) ? LP_LEAST_SAMPLES : LP_LEAST_SAMPLES / 2);
+    return samples >= LP_LEAST_SAMPLES ||
+           (samples >= LP_FEWEST_SAMPLES && weight >= 0.4 * c->run_weight);
 }
 
 static void note_bound(const lp_loop_case *c, lp_verdict *verdict)
