@@ -1,7 +1,7 @@
 #include "analysis/loops/figures.h"
 
-#include "analysis/loops/array_names.h"
-#include "analysis/loops/streams.h"
+#include "analysis/evidence/array_names.h"
+#include "analysis/evidence/streams.h"
 
 /* From the best to the worst. */
 typedef enum { NO_PATTERN, UNIT, STRIDED, UNTOLD, INDIRECT, CHASE } pattern;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/model/code.h"
+#include "analysis/rules/verdict.h"
 
 typedef struct {
     const lp_instruction *instruction;
@@ -21,15 +22,6 @@ typedef struct {
     double cycles_per_iteration, gflops, gb_per_s;
     double least_cycles_per_iteration;
 } lp_loop_figures;
-
-typedef struct {
-    const char *rule;              /* NULL if none holds; then only `evidence` may be set */
-    const lp_instruction *culprit; /* whose line is the one to change */
-    double percent;                /* of the run, with the callees that the cure speeds up too */
-    double speedup;                /* of that share; NAN if it cannot be estimated */
-    gboolean is_near_bound;        /* no rule holds, and the loop runs about as fast as it can */
-    char *evidence, *advice;       /* phrases without a full stop */
-} lp_verdict;
 
 typedef struct {
     lp_code *code;

@@ -1,12 +1,12 @@
 #include "analysis/loops/inquiry.h"
 
-#include "analysis/loops/counts.h"
+#include "analysis/evidence/counts.h"
+#include "analysis/evidence/footprint.h"
+#include "analysis/evidence/math_calls.h"
+#include "analysis/evidence/streams.h"
 #include "analysis/loops/figures.h"
-#include "analysis/loops/footprint.h"
-#include "analysis/loops/math_calls.h"
 #include "analysis/loops/pipeline.h"
-#include "analysis/loops/streams.h"
-#include "analysis/loops/verdict.h"
+#include "analysis/rules/verdict.h"
 
 /* Only so many of the hottest get a bound and names for their arrays, which take longer. */
 enum { MOST_DETAILED = 40 };

@@ -1,8 +1,8 @@
 /* Takes the loops of each slice through all stages of their study. */
 #pragma once
 
+#include "analysis/evidence/observations.h"
 #include "analysis/loops/hot_loop.h"
-#include "analysis/loops/observations.h"
 
 typedef struct lp_inquiry lp_inquiry;
 

@@ -1,4 +1,4 @@
-#include "analysis/loops/array_names.h"
+#include "analysis/evidence/array_names.h"
 
 #include "symbols/decode/operands.h"
 #include "symbols/loops/induction.h"

@@ -1,9 +1,8 @@
 /* One loop under study. Each stage fills in its part from those before it. */
 #pragma once
 
-#include "analysis/loops/hot_loop.h"
-#include "analysis/loops/machine.h"
-#include "analysis/loops/observations.h"
+#include "analysis/evidence/machine.h"
+#include "analysis/evidence/observations.h"
 #include "symbols/loops/anatomy.h"
 
 /* With fewer samples of time, nothing is said of a loop's speed. */

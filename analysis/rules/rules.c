@@ -1,7 +1,7 @@
-#include "analysis/loops/rules.h"
+#include "analysis/rules/rules.h"
 
-#include "analysis/loops/array_names.h"
-#include "analysis/loops/footprint.h"
+#include "analysis/evidence/array_names.h"
+#include "analysis/evidence/footprint.h"
 #include "analysis/model/metrics.h"
 #include "analysis/query/stand_ins.h"
 #include "symbols/loops/dataflow.h"

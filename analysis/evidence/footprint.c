@@ -1,6 +1,6 @@
-#include "analysis/loops/footprint.h"
+#include "analysis/evidence/footprint.h"
 
-#include "analysis/loops/streams.h"
+#include "analysis/evidence/streams.h"
 
 static double entry_bytes_of(const lp_stream *stream, double trips)
 {

@@ -1,4 +1,4 @@
-#include "analysis/loops/machine.h"
+#include "analysis/evidence/machine.h"
 
 #include "analysis/model/ceilings.h"
 #include "analysis/model/time_range.h"

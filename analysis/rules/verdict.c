@@ -1,6 +1,6 @@
-#include "analysis/loops/verdict.h"
+#include "analysis/rules/verdict.h"
 
-#include "analysis/loops/rules.h"
+#include "analysis/rules/rules.h"
 
 /* The first that holds is the verdict. A cause that hides others comes before them. */
 static const struct {

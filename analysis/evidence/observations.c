@@ -1,4 +1,4 @@
-#include "analysis/loops/observations.h"
+#include "analysis/evidence/observations.h"
 
 #include "analysis/model/culprits.h"
 #include "analysis/model/libraries.h"

@@ -1,4 +1,4 @@
-#include "analysis/loops/streams.h"
+#include "analysis/evidence/streams.h"
 
 #include "recording/loop_reading.h"
 #include "symbols/loops/dataflow.h"

@@ -1,6 +1,6 @@
 /* Loops whose branches the CPU cannot foresee. */
-#include "analysis/loops/footprint.h"
-#include "analysis/loops/rules.h"
+#include "analysis/evidence/footprint.h"
+#include "analysis/rules/rules.h"
 
 #define MISPREDICTION_CYCLES 17.0
 

@@ -1,7 +1,7 @@
 /* Scalar loops that vectors would speed up, and what keeps the compiler from making them. */
-#include "analysis/loops/footprint.h"
-#include "analysis/loops/rules.h"
-#include "analysis/loops/streams.h"
+#include "analysis/evidence/footprint.h"
+#include "analysis/evidence/streams.h"
+#include "analysis/rules/rules.h"
 #include "symbols/loops/induction.h"
 
 /* Vectors seldom gain all their width. */

@@ -1,7 +1,7 @@
 /* Loops that are slow with all their data in the first cache. */
-#include "analysis/loops/footprint.h"
-#include "analysis/loops/math_calls.h"
-#include "analysis/loops/rules.h"
+#include "analysis/evidence/footprint.h"
+#include "analysis/evidence/math_calls.h"
+#include "analysis/rules/rules.h"
 #include "symbols/loops/dataflow.h"
 
 /* The instructions that a core looks ahead. It overlaps the chains of entries shorter than that. */

@@ -1,6 +1,6 @@
 /* Loops that pay for sharing memory between threads. */
-#include "analysis/loops/array_names.h"
-#include "analysis/loops/rules.h"
+#include "analysis/evidence/array_names.h"
+#include "analysis/rules/rules.h"
 
 /* Of an atomic instruction on a line that no other core wants. */
 #define ATOMIC_CYCLES 18.0

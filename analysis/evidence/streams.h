@@ -1,7 +1,7 @@
 /* The strides of a loop's accesses, in bytes. */
 #pragma once
 
-#include "analysis/loops/case.h"
+#include "analysis/evidence/case.h"
 
 /* Sets `streams`, with all of each up to `is_repeat`. */
 void lp_find_streams(lp_loop_case *c);

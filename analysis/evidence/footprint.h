@@ -1,7 +1,7 @@
 /* How much memory a loop touches, and so which cache its data comes from. */
 #pragma once
 
-#include "analysis/loops/case.h"
+#include "analysis/evidence/case.h"
 
 /* Sets `footprint_bytes`, `nest_bytes` and the rest of each stream. It needs trips and streams. */
 void lp_find_footprint(lp_loop_case *c);

@@ -1,7 +1,7 @@
 /* Loops that use little of each cache line, or few of a cache's sets. */
-#include "analysis/loops/footprint.h"
-#include "analysis/loops/rules.h"
-#include "analysis/loops/streams.h"
+#include "analysis/evidence/footprint.h"
+#include "analysis/evidence/streams.h"
+#include "analysis/rules/rules.h"
 #include "analysis/views/probe_tables.h"
 
 /* Prefetchers follow a stride only within a page, and the first TLB holds about so many pages. */

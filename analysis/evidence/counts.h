@@ -1,7 +1,7 @@
 /* How often a loop ran: its trips, and its iterations in all. */
 #pragma once
 
-#include "analysis/loops/case.h"
+#include "analysis/evidence/case.h"
 
 void lp_count_trips(lp_loop_case *c);
 

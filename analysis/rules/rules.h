@@ -1,7 +1,7 @@
 /* The rules behind a verdict, and what they share. docs/findings.md explains them. */
 #pragma once
 
-#include "analysis/loops/case.h"
+#include "analysis/evidence/case.h"
 
 /* What a rule that holds fills in. */
 typedef struct {

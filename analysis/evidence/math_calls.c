@@ -1,4 +1,4 @@
-#include "analysis/loops/math_calls.h"
+#include "analysis/evidence/math_calls.h"
 
 #include "analysis/model/libraries.h"
 

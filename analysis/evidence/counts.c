@@ -1,4 +1,4 @@
-#include "analysis/loops/counts.h"
+#include "analysis/evidence/counts.h"
 
 #include "analysis/query/stand_ins.h"
 #include "symbols/code/flow.h"

@@ -1,7 +1,7 @@
 /* The time that loops spend in the mathematical functions that they call. */
 #pragma once
 
-#include "analysis/loops/case.h"
+#include "analysis/evidence/case.h"
 
 /* The usual name of the function that an instruction calls, if it is such a one; or NULL. */
 const char *lp_math_callee(const lp_observed_loop *observed, const lp_instruction *call);

@@ -1,7 +1,7 @@
 /* Loops that wait for their data: for one load after another, or for the flow of it. */
-#include "analysis/loops/footprint.h"
-#include "analysis/loops/rules.h"
-#include "analysis/loops/streams.h"
+#include "analysis/evidence/footprint.h"
+#include "analysis/evidence/streams.h"
+#include "analysis/rules/rules.h"
 #include "analysis/views/probe_tables.h"
 
 /* With the misses of the TLB that come with data of that size. */
@@ -205,7 +205,8 @@ gboolean lp_waits_for_streams(const lp_loop_case *c, lp_ruling *ruling)
     const lp_stream *far = farthest_stream(c, FALSE);
     if (!far && is_measured)
         far = farthest_stream(c, TRUE);
-    else if (far && far->reuse_bytes < 2 * (double)c->machine->caches[LP_IN_L2].size_bytes && !is_measured)
+    else if (far && far->reuse_bytes < 2 * (double)c->machine->caches[LP_IN_L2].size_bytes &&
+             !is_measured)
         return FALSE; /* much of it may still be in L2 */
     if (!far || c->anatomy->body.has_calls || c->anatomy->body.has_inner_loops)
         return FALSE;
