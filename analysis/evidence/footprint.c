@@ -108,9 +108,7 @@ static void find_source(const lp_loop_case *c, lp_stream *stream, const double *
     /* Between two calls of the function, the program may touch anything that it has. */
     stream->reuse_bytes = bytes_by_level[level];
     stream->nearest = lp_level_holding(c->machine, stream->reuse_bytes, 0);
-    stream->farthest = is_reused && is_known
-                           ? stream->nearest
-                           : lp_level_holding(c->machine, c->machine->resident_bytes, 0);
+    stream->farthest = is_reused && is_known ? stream->nearest : lp_resident_level(c->machine);
     stream->farthest = MAX(stream->farthest, stream->nearest);
 
     stream->line_level = stream->nearest;

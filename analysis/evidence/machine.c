@@ -138,6 +138,14 @@ lp_memory_level lp_level_holding(const lp_loop_machine *machine, double bytes, d
     return LP_IN_MEMORY;
 }
 
+lp_memory_level lp_resident_level(const lp_loop_machine *machine)
+{
+    const double code_and_stack_bytes = 2.5 * (1 << 20);
+
+    return MAX(lp_level_holding(machine, machine->resident_bytes - code_and_stack_bytes, 0),
+               LP_IN_L2);
+}
+
 const char *lp_level_name(lp_memory_level level)
 {
     static const char *const names[LP_MEMORY_LEVELS] = {"L1", "L2", "L3", "memory"};

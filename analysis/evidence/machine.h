@@ -30,5 +30,8 @@ lp_loop_machine lp_loop_machine_of(const lp_profile *profile);
  * A stride with a large power of two in it can use only some of a cache's sets. */
 lp_memory_level lp_level_holding(const lp_loop_machine *machine, double bytes, double stride_bytes);
 
+/* That for all of the program's data. */
+lp_memory_level lp_resident_level(const lp_loop_machine *machine);
+
 /* "L2" or "memory" */
 const char *lp_level_name(lp_memory_level level);

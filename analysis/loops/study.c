@@ -158,27 +158,35 @@ static lp_cell *row_of(const lp_question *question, GHashTable *rows, const lp_h
     return g_hash_table_lookup(rows, key);
 }
 
-/* `cells` are the row's, from the column `cause` on. */
-static void fill_row(lp_cell *cells, const lp_hot_loop *hottest, double row_percent)
+/* Where the new columns are in the table. A figure that the counters give under its name has -1. */
+typedef struct {
+    unsigned cause, access;
+    int figures[G_N_ELEMENTS(figure_columns)];
+} column_places;
+
+static void fill_row(lp_cell *row, const column_places *places, const lp_hot_loop *hottest,
+                     double row_percent)
 {
     double share = row_percent > 0 ? hottest->percent / row_percent : 1;
 
-    cells[0] = lp_text(hottest->verdict.rule);
-    cells[1] = lp_text(hottest->figures.access);
+    row[places->cause] = lp_text(hottest->verdict.rule);
+    row[places->access] = lp_text(hottest->figures.access);
     for (size_t i = 0; i < G_N_ELEMENTS(figure_columns); i++) {
         double figure =
             *(const double *)((const char *)&hottest->figures + figure_columns[i].figure);
 
         if (figure_columns[i].figure == FIGURE(iterations))
             figure /= share;
+        if (figure_columns[i].column.type == LP_INTEGER)
+            figure = rint(figure);
         if (figure_columns[i].is_of_whole_row && share < LEADING_SHARE)
             figure = NAN;
-        cells[2 + i] =
-            lp_number(figure_columns[i].column.type == LP_INTEGER ? rint(figure) : figure);
+        if (places->figures[i] >= 0)
+            row[places->figures[i]] = lp_number(figure);
     }
 }
 
-static void fill_slice(const GPtrArray *loops, lp_cell **rows, unsigned first_column)
+static void fill_slice(const GPtrArray *loops, lp_cell **rows, const column_places *places)
 {
     g_autoptr(GHashTable) percents = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 
@@ -192,22 +200,26 @@ static void fill_slice(const GPtrArray *loops, lp_cell **rows, unsigned first_co
         if (!sum)
             g_hash_table_insert(percents, rows[i], sum = g_new0(double, 1));
         *sum += hot->percent;
-        fill_row(rows[i] + first_column, hot, *sum);
+        fill_row(rows[i], places, hot, *sum);
     }
 }
 
-static unsigned add_columns(lp_table *table)
+static column_places add_columns(lp_table *table)
 {
-    unsigned first = lp_table_add_column(
-        table, (lp_column){.name = "cause", .detail = TRUE, .is_telling = TRUE});
+    column_places places;
 
-    lp_table_add_column(table, (lp_column){.name = "access", .detail = TRUE, .is_telling = TRUE});
+    places.cause = lp_table_add_column(
+        table, (lp_column){.name = "cause", .detail = TRUE, .is_telling = TRUE});
+    places.access = lp_table_add_column(
+        table, (lp_column){.name = "access", .detail = TRUE, .is_telling = TRUE});
     for (size_t i = 0; i < G_N_ELEMENTS(figure_columns); i++) {
         lp_column column = figure_columns[i].column;
+        gboolean is_taken = lp_table_find(table, column.name) >= 0;
+
         column.detail = column.is_telling = TRUE;
-        lp_table_add_column(table, column);
+        places.figures[i] = is_taken ? -1 : (int)lp_table_add_column(table, column);
     }
-    return first;
+    return places;
 }
 
 static gboolean add_loop_figures(lp_table *table, const lp_question *question,
@@ -218,7 +230,7 @@ static gboolean add_loop_figures(lp_table *table, const lp_question *question,
     if (!inquiry)
         return FALSE;
 
-    unsigned first_column = add_columns(table);
+    column_places places = add_columns(table);
     g_autoptr(GHashTable) by_cells = index_rows(table, keys);
     const GPtrArray *slices = lp_inquiry_slices(inquiry);
     for (unsigned i = 0; i < slices->len; i++) {
@@ -227,7 +239,7 @@ static gboolean add_loop_figures(lp_table *table, const lp_question *question,
 
         for (unsigned j = 0; j < loops->len; j++)
             rows[j] = row_of(question, by_cells, loops->pdata[j], slices->pdata[i], keys->len);
-        fill_slice(loops, rows, first_column);
+        fill_slice(loops, rows, &places);
         if (studied && keys->len == 0)
             *studied = g_steal_pointer(&loops);
     }

@@ -212,6 +212,22 @@ static void describe_chain(const lp_loop_case *c, lp_ruling *ruling)
                   : "interleave several independent recurrences, or shorten this one");
 }
 
+static const lp_instruction *slowest_link(const lp_loop_case *c)
+{
+    const GPtrArray *steps = c->anatomy->chain.steps;
+    const lp_body_step *slowest = steps->pdata[0];
+
+    for (unsigned i = 1; i < steps->len; i++) {
+        const lp_body_step *step = steps->pdata[i];
+        double longer =
+            lp_latency_cycles(&step->operation) - lp_latency_cycles(&slowest->operation);
+
+        if (longer > 0 || (longer == 0 && lp_share_at(c, step) > lp_share_at(c, slowest)))
+            slowest = step;
+    }
+    return slowest->instruction;
+}
+
 /* A reduction that may be reordered also gets vectors. */
 static double unchained_cycles(const lp_loop_case *c)
 {
@@ -251,7 +267,7 @@ gboolean lp_waits_for_itself(const lp_loop_case *c, lp_ruling *ruling)
     if (!lp_took_at_least(c, suspects.share, 0.4) || c->chain_cycles < LP_LEAST_SPEEDUP * cured)
         return FALSE;
 
-    ruling->culprit = suspects.hottest->instruction;
+    ruling->culprit = slowest_link(c);
     ruling->speedup = fmax(c->chain_cycles, c->cycles) / cured;
     describe_chain(c, ruling);
     lp_cite_cycles(c, ruling, cured);

@@ -50,18 +50,10 @@ static gboolean chases(const lp_loop_case *c)
     return FALSE;
 }
 
-/* Where the program's data lies, if that is what the loop ranges over. */
-static lp_memory_level resident_level(const lp_loop_case *c)
-{
-    const double code_and_stack_bytes = 2 << 20;
-
-    return lp_level_holding(c->machine, c->machine->resident_bytes - code_and_stack_bytes, 0);
-}
-
 /* Without misses, time spreads over a loop in step with its instructions' cost. */
 static gboolean stands_out(const lp_loop_case *c, const scattered *s)
 {
-    if (!isfinite(c->machine->resident_bytes) || resident_level(c) < LP_IN_L3)
+    if (!isfinite(c->machine->resident_bytes) || lp_resident_level(c->machine) < LP_IN_L3)
         return chases(c) && lp_took_at_least(c, s->suspects.share, 0.9);
 
     /* In a tiny loop, one access may be seen to take nearly all the time even from L1. */
@@ -88,7 +80,7 @@ static gboolean misses_scattered(const lp_loop_case *c, const scattered *s)
 /* Of a loop that finds its data in order, or in a near cache. */
 static double cured_cycles_of(const lp_loop_case *c, const scattered *s)
 {
-    double fetching = s->count * c->machine->streaming_cycles[resident_level(c)];
+    double fetching = s->count * c->machine->streaming_cycles[lp_resident_level(c->machine)];
 
     /* A list in order still has a node on each line. */
     if (!chases(c))
@@ -105,7 +97,7 @@ static double latency_speedup(const lp_loop_case *c, const scattered *s)
     if (!isfinite(c->machine->resident_bytes))
         return NAN;
 
-    double each = latency_cycles[resident_level(c)];
+    double each = latency_cycles[lp_resident_level(c->machine)];
     double waiting = chases(c) ? each : s->count * each / OVERLAPPING_MISSES;
     return fmax(waiting / cured_cycles_of(c, s), 1 / (1 - 0.6 * s->suspects.share));
 }
@@ -219,11 +211,12 @@ gboolean lp_waits_for_streams(const lp_loop_case *c, lp_ruling *ruling)
         !lp_took_at_least(c, share_of_streams(c, &suspects), 0.5))
         return FALSE;
 
-    /* Blocks that fit L2 still come from afar once for every few passes. */
+    /* Blocks that fit L2 still come from afar once for every few passes. How many passes can share
+     * a block is the program's secret, so this takes four. */
     double from_l2 = 0;
     for (unsigned i = 0; i < c->streams->len; i++)
         from_l2 += fmax(lp_stream_at(c, i)->lines, 0) * c->machine->streaming_cycles[LP_IN_L2];
-    double cured = fmax(bound, from_l2) + cycles / 8;
+    double cured = fmax(bound, from_l2) * 0.75 + cycles / 4;
     if (cycles < LP_LEAST_SPEEDUP * cured)
         return FALSE;
 

@@ -39,12 +39,11 @@ static void note_bound(const lp_loop_case *c, lp_verdict *verdict)
     if (!(ratio < 1.3 && ratio > 0.7) || isnan(c->iterations * c->machine->cycles_per_unit))
         return;
 
+    gboolean is_chained = c->chain_cycles > c->throughput_cycles || !c->busiest_unit;
     verdict->is_near_bound = TRUE;
-    verdict->evidence = g_strdup_printf(
-        "%.1f cycles a turn, and %s allows no less than %.1f", c->cycles,
-        c->chain_cycles > c->throughput_cycles || !c->busiest_unit ? "its chain of dependencies"
-                                                                   : c->busiest_unit,
-        c->least_cycles);
+    verdict->evidence = g_strdup_printf("%.1f cycles a turn, where the model gives %.1f for %s",
+                                        c->cycles, c->least_cycles,
+                                        is_chained ? "its chain of dependencies" : c->busiest_unit);
 }
 
 lp_verdict lp_judge_loop(const lp_loop_case *c)

@@ -380,6 +380,14 @@ def test_events_tells_what_opens_from_what_is_only_known(pmu):
 
 
 @on_pmu(BOTH)
+def test_sampled_instructions_give_a_loops_iterations(pmu):
+    loop = report("rec", "loop", "--where", "function=small").row(depth=1)
+    assert loop["iterations_est"] == about(UNIT / 2, PERIOD / 2)
+    assert loop["cycles_per_iteration_est"] == pytest.approx(
+        loop["cycles"] / loop["iterations_est"], rel=0.01)
+
+
+@on_pmu(BOTH)
 def test_instructions_of_a_loop_are_pooled(pmu):
     loops = report("rec", "loop", "--where", "function=small")
     assert loops.row(depth=1)["instructions"] == about(UNIT, PERIOD)
