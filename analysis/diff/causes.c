@@ -121,33 +121,30 @@ static void pair_up(const comparison *c, likeness *are_alike)
     }
 }
 
-static gboolean has_other_rule(const GArray *causes, const lp_finding *finding)
-{
-    for (unsigned i = 0; i < causes->len; i++) {
-        const lp_finding *other = g_array_index(causes, cause, i).finding;
-        if (other->function == finding->function && other->rule != finding->rule)
-            return TRUE;
-    }
-    return FALSE;
-}
-
 static gboolean is_absent_opposite(const comparison *c, lp_side side, const lp_finding *finding)
 {
     const lp_judged *own = c->judged[side], *other = c->judged[!side];
-    lp_absence absence = {.with = lp_judged_cost(own, finding->function),
-                          .without = lp_judged_cost(other, finding->function),
-                          .percent = finding->percent,
-                          .has_as_much_evidence = lp_has_evidence_of(other, own),
-                          .is_replaced = has_other_rule(c->causes[!side], finding)};
+    gboolean has_evidence = lp_has_evidence_of(other, own);
     if (finding->basis == LP_FROM_COUNTS)
-        return absence.has_as_much_evidence;
+        return has_evidence;
     if (finding->basis == LP_FROM_SAMPLES)
-        return absence.has_as_much_evidence &&
-               absence.without.all_samples >= LP_LEAST_SAMPLES_FOR_ABSENCE;
+        return has_evidence && other->samples >= LP_LEAST_SAMPLES_FOR_ABSENCE;
 
-    if (!other->loops || !lp_costs_compare(other, own) ||
-        g_str_has_prefix(finding->function, "[unknown"))
+    const char *function = finding->function;
+    if (!other->loops || !lp_costs_compare(other, own) || g_str_has_prefix(function, "[unknown"))
         return FALSE;
+
+    lp_absence absence = {.with = lp_judged_cost(own, function),
+                          .without = lp_judged_cost(other, function),
+                          .has_as_much_evidence = has_evidence,
+                          .is_replaced = lp_has_other_verdict(other, function, finding->rule)};
+
+    /* A finding may span several functions. */
+    absence.percent = fmin(finding->percent, absence.with.percent);
+
+    /* Without the verdict, nothing tells whose calls the time in a library is for. */
+    if (lp_judged_callees(own, function) >= LEAST_PRESENT_PERCENT)
+        absence.without.percent += lp_judged_callees(other, NULL);
     return side == LP_BASE ? lp_shows_absence(&absence) : lp_shows_earlier_absence(&absence);
 }
 

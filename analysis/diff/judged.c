@@ -94,6 +94,35 @@ lp_function_cost lp_judged_cost(const lp_judged *judged, const char *function)
     return cost;
 }
 
+double lp_judged_callees(const lp_judged *judged, const char *function)
+{
+    double counted = 0;
+    for (unsigned i = 0; judged->loops && i < judged->loops->len; i++) {
+        const lp_hot_loop *hot = judged->loops->pdata[i];
+        if (hot->verdict.rule && (!function || function_of(judged, hot) == function))
+            counted += fmax(hot->verdict.percent - hot->percent, 0);
+    }
+    if (function)
+        return counted;
+
+    double all = 0;
+    for (unsigned row = 0; row < judged->functions->rows->len; row++)
+        if (lp_is_language_runtime(lp_table_get(judged->functions, row, "module").text))
+            all += percent_at(judged->functions, row);
+    return fmax(all - counted, 0);
+}
+
+gboolean lp_has_other_verdict(const lp_judged *judged, const char *function, const char *rule)
+{
+    for (unsigned i = 0; judged->loops && i < judged->loops->len; i++) {
+        const lp_hot_loop *hot = judged->loops->pdata[i];
+        if (hot->verdict.rule && !g_str_equal(hot->verdict.rule, rule) &&
+            function_of(judged, hot) == function)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static gboolean has_pipeline_model(const lp_judged *judged)
 {
     for (unsigned i = 0; judged->loops && i < judged->loops->len; i++)

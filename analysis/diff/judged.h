@@ -21,6 +21,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_judged, lp_judged_free)
 /* Of the loops that a function holds, and of its other code. The name is interned. */
 lp_function_cost lp_judged_cost(const lp_judged *judged, const char *function);
 
+/* The share of libraries such as libm that the verdicts on a function count, or with NULL the share
+ * that no verdict counts. */
+double lp_judged_callees(const lp_judged *judged, const char *function);
+
+/* Whether a rule other than this one holds for some of a function's code. */
+gboolean lp_has_other_verdict(const lp_judged *judged, const char *function, const char *rule);
+
 /* Whether `other` has every kind of evidence that `own` has. */
 gboolean lp_has_evidence_of(const lp_judged *other, const lp_judged *own);
 

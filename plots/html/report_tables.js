@@ -117,6 +117,7 @@ function tableView(name, lead, table = recording[name], ranking = "percent") {
     const order = column => [
         column.name === lead, column.share || Boolean(column.unit),
         ["cause", "access"].includes(column.name),
+        name === "loops" && column.name === "function",
         column.ratio && !column.inclusive || column.name === "data",
         ["function", "source"].includes(column.name), !isName(column), true].indexOf(true);
     const columns = measured.sort((a, b) => order(a) - order(b) || (a.place ?? 0) - (b.place ?? 0));

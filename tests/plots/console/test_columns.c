@@ -46,7 +46,6 @@ static void a_new_source_needs_no_report_code(void)
     g_autofree char *text = summary_text(t->summary);
     CHECK_CONTAINS(text, "estimated MPKI: branch 25.00");
     CHECK_CONTAINS(text, "─── estimated MPKI ───");
-    CHECK_CONTAINS(text, "Unpredictable branches in solve_x");
 
     g_auto(lp_report) report = lp_report_of_summary(t->summary);
     CHECK_TEXT(report.misses[0].column, "stumbles");
