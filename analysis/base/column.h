@@ -38,12 +38,12 @@ typedef struct {
     lp_unit unit;
     lp_role role;
     lp_provenance provenance; /* 0 if it holds no figure, or one of several origins */
-    const char *about;        /* the figure that it qualifies or includes; its name for others */
     gboolean is_inclusive;    /* with all that the row's code calls */
     gboolean detail;          /* a terminal leaves it out if it is empty in every row */
     gboolean is_telling;      /* though a detail, it outlasts the counts on a narrow terminal */
     gboolean quiet;           /* a terminal always leaves it out */
     gboolean is_asked_for;    /* the rows are sorted by it, so even a narrow terminal shows it */
+    const char *about;        /* the figure that it qualifies or includes; its name for others */
 } lp_column;
 
 static inline gboolean lp_column_is_key(const lp_column *column)

@@ -27,5 +27,6 @@ end module
 
 program matrix
   use sums
+  cells = 1 ! untouched, they would all lie in one page of zeros
   print *, by_rows() + by_columns()
 end program

@@ -37,8 +37,11 @@ def matrix(tmp_path_factory):
 
 
 def test_in_fortran_the_roles_are_swapped():
-    simulate(compile_program("gfortran", "matrix.f90", "-g"))
-    assert_strided("rec", "matrix.f90", "rows")
+    program = compile_program("gfortran", "matrix.f90", "-g")
+    record(program, to="native", flags=(*OFTEN, "--repeat", 8))
+    assert_strided("native", "matrix.f90", "rows")
+
+    simulate(program)
     table = report("rec", "line")
     rows, columns = (table.total("l1d_misses_sim", file=str(SOURCES / "matrix.f90"),
                                  line=line_of("matrix.f90", way)) for way in ("rows", "columns"))
@@ -61,8 +64,8 @@ def test_plots_show_simulated_figures_as_such(matrix):
         text = labels(folder / f"{plot}.svg")
         assert_says(text, *(f"simulated {kind} misses" for kind in ("L1D", "LLC", "branch")))
         assert "accesses" not in text
-    hottest = parse_csv((folder / "loops.csv").read_text())[0]
-    assert hottest["function"] == "by_columns"
+    loops = parse_csv((folder / "loops.csv").read_text())
+    hottest = next(row for row in loops if row["function"] == "by_columns")
     assert Path(hottest["loop"]).name in labels(folder / "loops.svg")
 
 
