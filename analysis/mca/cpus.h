@@ -14,12 +14,12 @@ enum {
 
 typedef struct {
     const char *name; /* as for -mcpu */
-    unsigned machine; /* EM_X86_64 or EM_AARCH64 */
     /* The names of all units of its own model begin with this. LLVM accepts many more CPUs than it
      * has models of, and takes another's without a word. */
     const char *prefix;
     /* The rest of those names, as for lp_is_one_of(): */
     const char *load_units, *store_units;
+    unsigned machine; /* EM_X86_64 or EM_AARCH64 */
     unsigned faults;
 } lp_mca_cpu;
 

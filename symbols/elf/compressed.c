@@ -74,6 +74,45 @@ static void prefer_huge_pages(uint8_t *image, size_t size)
         madvise(image + lead, (size - lead) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
 }
 
+typedef struct {
+    const GArray *pieces;
+    uint8_t *image;
+    const piece *largest;
+} unpacking;
+
+/* NULL if one fails. */
+static void *unpack_all_but_largest(void *data)
+{
+    const unpacking *work = data;
+
+    for (unsigned i = 0; i < work->pieces->len; i++) {
+        const piece *p = &g_array_index(work->pieces, piece, i);
+        if (p != work->largest && !unpack(p, work->image + p->header.sh_offset))
+            return NULL;
+    }
+    return data;
+}
+
+/* A stream cannot be split, but .debug_info is so large that a thread can do all others meanwhile.
+ */
+static gboolean unpack_all(const GArray *pieces, uint8_t *image)
+{
+    enum { LEAST_BYTES_FOR_THREAD = 1 << 20 };
+    const piece *all = (const piece *)pieces->data, *largest = all;
+    for (unsigned i = 0; i < pieces->len; i++)
+        if (all[i].stored.left > largest->stored.left)
+            largest = &all[i];
+
+    unpacking work = {pieces, image, largest};
+    GThread *helper = NULL;
+    if (largest->stored.left >= LEAST_BYTES_FOR_THREAD)
+        helper = g_thread_try_new(NULL, unpack_all_but_largest, &work, NULL);
+
+    gboolean has_largest = unpack(largest, image + largest->header.sh_offset);
+    void *others = helper ? g_thread_join(helper) : unpack_all_but_largest(&work);
+    return has_largest && others;
+}
+
 /* The file's header, the sections' headers, their names, and their contents. */
 static GBytes *assemble(Elf64_Ehdr header, GArray *pieces, const GString *names)
 {
@@ -94,12 +133,12 @@ static GBytes *assemble(Elf64_Ehdr header, GArray *pieces, const GString *names)
     header.e_shnum = count;
     header.e_shstrndx = count - 1;
     memcpy(image, &header, sizeof header);
-    for (unsigned i = 0; i < pieces->len; i++) {
+    for (unsigned i = 0; i < pieces->len; i++)
         memcpy(image + sizeof header + (i + 1) * sizeof(Elf64_Shdr), &all[i].header,
                sizeof(Elf64_Shdr));
-        if (!unpack(&all[i], image + all[i].header.sh_offset))
-            return NULL;
-    }
+
+    if (!unpack_all(pieces, image))
+        return NULL;
     for (unsigned i = 0; i < pieces->len; i++)
         if (all[i].method)
             release(all[i].stored);

@@ -195,9 +195,11 @@ static gboolean is_near(double got, double wanted)
     return isnan(wanted) ? isnan(got) : fabs(got - wanted) <= 0.15 * wanted;
 }
 
-static void check_answers(const program *p, const loop *loops)
+static void check_answers(const program *p, const loop *loops, unsigned count)
 {
-    for (unsigned i = 0; i < p->cases->len; i++) {
+    REQUIRE(p->cases->len == count);
+
+    for (unsigned i = 0; i < count; i++) {
         const lp_pipeline_case *got = &g_array_index(p->cases, lp_pipeline_case, i);
         const loop *wanted = &loops[i];
 
@@ -240,12 +242,12 @@ static void x86_loops_have_their_bounds(void)
         return;
 
     CHECK_TEXT(model(p, ICE_LAKE), "");
-    check_answers(p, x86_loops);
+    check_answers(p, x86_loops, G_N_ELEMENTS(x86_loops));
 
     /* They are remembered, but only for that CPU. */
     g_setenv("LASTPROF_LLVM_MCA", "", TRUE);
     CHECK_TEXT(model(p, ICE_LAKE), "");
-    check_answers(p, x86_loops);
+    check_answers(p, x86_loops, G_N_ELEMENTS(x86_loops));
     CHECK_CONTAINS(model(p, X86("AuthenticAMD", "25", "1")), "llvm-mca is not on PATH");
     g_unsetenv("LASTPROF_LLVM_MCA");
 }
@@ -265,7 +267,7 @@ static void arm_loops_have_their_bounds(void)
         return;
 
     CHECK_TEXT(model(p, MACHINE(ARM_CORE("0xd0c"))), "");
-    check_answers(p, loops);
+    check_answers(p, loops, G_N_ELEMENTS(loops));
 }
 
 #define REPORT(unit) "echo '{\"CodeRegions\": [], \"TargetInfo\": {\"Resources\": [" unit "]}}'"
@@ -297,7 +299,7 @@ static void without_a_sound_model_there_are_no_figures(void)
         const char *remark = model(p, cases[i].xml);
         CHECK(strstr(remark, cases[i].remark) && !*remark == !*cases[i].remark, "%zu: %s", i,
               remark);
-        check_answers(p, &(loop){cases[i].body, FALSE, NAN, NAN, NULL});
+        check_answers(p, &(loop){cases[i].body, FALSE, NAN, NAN, NULL}, 1);
     }
     g_unsetenv("LASTPROF_LLVM_MCA");
 }
