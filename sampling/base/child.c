@@ -1,6 +1,7 @@
 #include "sampling/base/child.h"
 
 #include "sampling/base/descriptors.h"
+#include "topology/process.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -29,39 +30,55 @@ static G_GNUC_NORETURN void be_child(int fd, int to, lp_child_work *work, const 
     _exit(0);
 }
 
-/* Returns whether it has come to the end. */
-static gboolean read_all(int from, GString *into, const int *stop)
+typedef enum { ANSWERED, STOPPED, STUCK } outcome;
+
+/* A lock that another thread held at the fork, such as an allocator's, stays locked in the child.
+ * Nothing else puts it to sleep for long: a wait for the disk has another state. */
+static outcome read_all(int from, pid_t child, gboolean may_give_up, GString *into, const int *stop)
 {
-    enum { PATIENCE_MS = 10 };
-    while (!g_atomic_int_get(stop)) {
-        if (poll(&(struct pollfd){from, POLLIN, 0}, 1, PATIENCE_MS) <= 0)
+    enum { PATIENCE_MS = 10, MOST_NAPS = 2 };
+
+    for (unsigned naps = 0; !g_atomic_int_get(stop);) {
+        if (poll(&(struct pollfd){from, POLLIN, 0}, 1, PATIENCE_MS) <= 0) {
+            naps = lp_process_stat_of(child).state == 'S' ? naps + 1 : 0;
+            if (may_give_up && naps == MOST_NAPS)
+                return STUCK;
             continue;
+        }
 
         char block[4096];
         ssize_t count = read(from, block, sizeof block);
         if (count <= 0)
-            return count == 0;
+            return count == 0 ? ANSWERED : STOPPED;
         g_string_append_len(into, block, count);
+        naps = 0;
     }
-    return FALSE;
+    return STOPPED;
 }
 
 GString *lp_ask_child(int fd, lp_child_work *work, const void *data, const int *stop)
 {
+    enum { ATTEMPTS = 5 };
     GString *answer = g_string_new(NULL);
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return answer;
+    outcome result = STUCK;
 
-    pid_t child = fork();
-    if (child == 0)
-        be_child(fd, ends[1], work, data);
-    close(ends[1]);
+    for (unsigned attempt = 1; result == STUCK; attempt++) {
+        int ends[2];
+        g_string_truncate(answer, 0);
+        if (pipe2(ends, O_CLOEXEC) < 0)
+            break;
 
-    if (child > 0 && !read_all(ends[0], answer, stop))
-        kill(child, SIGKILL);
-    if (child > 0)
-        waitpid(child, NULL, 0);
-    close(ends[0]);
+        pid_t child = fork();
+        if (child == 0)
+            be_child(fd, ends[1], work, data);
+        close(ends[1]);
+
+        result = child < 0 ? STOPPED : read_all(ends[0], child, attempt < ATTEMPTS, answer, stop);
+        if (child > 0 && result != ANSWERED)
+            kill(child, SIGKILL);
+        if (child > 0)
+            waitpid(child, NULL, 0);
+        close(ends[0]);
+    }
     return answer;
 }

@@ -9,5 +9,5 @@
 typedef void lp_child_work(const char *path, FILE *answer, const void *data);
 
 /* What the child has written, which may be nothing or only a part. It ends the child as soon as
- * another thread sets `stop`. */
+ * another thread sets `stop`. The work may be begun several times. */
 GString *lp_ask_child(int fd, lp_child_work *work, const void *data, const int *stop);

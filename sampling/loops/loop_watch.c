@@ -12,7 +12,10 @@ enum { READING_NS_PER_SAMPLE = 4000 };
 
 static const lp_gauge_budget beside_a_program = {
     .hot = {.first_ns = 200 * LP_MS, .share = 0.002, .map_bytes = 4 << 20, .gauge_bytes = 10 << 20},
-    .warm = {.first_ns = 5 * LP_MS, .share = 0.001, .map_bytes = 1 << 20, .gauge_bytes = 768 << 10},
+    .warm = {.first_ns = 5 * LP_MS,
+             .share = 0.0005,
+             .map_bytes = 1 << 20,
+             .gauge_bytes = 512 << 10},
 };
 
 static const lp_gauge_budget afterwards = {
