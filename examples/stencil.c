@@ -8,20 +8,20 @@
 #include <string.h>
 #include <time.h>
 
-typedef void sweep_function(long n, const double in[n][n], double out[n][n]);
+typedef void sweep_function(long n, const double old[n][n], double out[n][n]);
 
-static void sweep_rows(long n, const double in[n][n], double out[n][n])
+static void sweep_rows(long n, const double old[n][n], double out[n][n])
 {
     for (long i = 1; i < n - 1; i++)
         for (long j = 1; j < n - 1; j++)
-            out[i][j] = 0.25 * (in[i - 1][j] + in[i + 1][j] + in[i][j - 1] + in[i][j + 1]);
+            out[i][j] = 0.25 * (old[i - 1][j] + old[i + 1][j] + old[i][j - 1] + old[i][j + 1]);
 }
 
-static void sweep_columns(long n, const double in[n][n], double out[n][n])
+static void sweep_columns(long n, const double old[n][n], double out[n][n])
 {
     for (long j = 1; j < n - 1; j++)
         for (long i = 1; i < n - 1; i++)
-            out[i][j] = 0.25 * (in[i - 1][j] + in[i + 1][j] + in[i][j - 1] + in[i][j + 1]);
+            out[i][j] = 0.25 * (old[i - 1][j] + old[i + 1][j] + old[i][j - 1] + old[i][j + 1]);
 }
 
 static const struct {

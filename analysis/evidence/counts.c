@@ -161,8 +161,7 @@ static double iterations_within(const lp_loop_case *c, unsigned outer_level, gbo
         lp_entering entering = lp_entering_of(c->anatomy->body.trace, loop);
         gboolean may_be_skipped = entering == LP_ENTERED_SOMETIMES ||
                                   (entering == LP_ENTERED_OR_OTHER && siblings > 0.05 * own);
-        gboolean is_guarded =
-            is_rough && level == 0 && isnan(c->trips[0].exact) && siblings <= 0.05 * own;
+        gboolean is_guarded = is_rough && level == 0 && siblings <= 0.05 * own;
         if (may_be_skipped && !is_guarded)
             return NAN;
         iterations *= is_rough ? c->trips[level].typical : c->trips[level].exact;

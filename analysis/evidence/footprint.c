@@ -94,6 +94,11 @@ static double all_bytes_at(const lp_loop_case *c, unsigned level)
     return fmin(bytes, c->machine->resident_bytes);
 }
 
+static gboolean comes_back(const lp_stream *stream)
+{
+    return stream->outer_step_bytes[1] < LP_LINE_BYTES;
+}
+
 static void find_source(const lp_loop_case *c, lp_stream *stream, const double *bytes_by_level)
 {
     gboolean is_known = !isnan(c->trips[0].typical), is_reused = stream->is_repeat;
@@ -115,9 +120,9 @@ static void find_source(const lp_loop_case *c, lp_stream *stream, const double *
     if (lp_is_strided(stream)) {
         lp_memory_level crowded =
             lp_level_holding(c->machine, stream->entry_bytes, stream->stride_bytes);
-        gboolean comes_back = !(stream->outer_step_bytes[1] >= LP_LINE_BYTES);
+        gboolean may_come_back = comes_back(stream) || isnan(stream->outer_step_bytes[1]);
         lp_memory_level filled = lp_level_holding(c->machine, bytes_by_level[0], 0);
-        stream->line_level = MAX(crowded, comes_back ? filled : stream->nearest);
+        stream->line_level = MAX(crowded, may_come_back ? filled : stream->nearest);
         if (isnan(stream->entry_bytes))
             stream->line_level = LP_IN_L1;
     }
@@ -143,17 +148,22 @@ void lp_find_footprint(lp_loop_case *c)
 
 double lp_streaming_cycles(const lp_loop_case *c, gboolean from_farthest, gboolean as_if_dense)
 {
+    const double *line_cycles = c->machine->streaming_cycles;
     double cycles = 0;
 
     for (unsigned i = 0; i < c->streams->len; i++) {
         const lp_stream *stream = lp_stream_at(c, i);
-        double lines = as_if_dense ? stream->used_bytes / LP_LINE_BYTES : stream->lines;
-        if (isnan(lines))
-            lines = stream->head->bytes / LP_LINE_BYTES;
+        lp_memory_level level = from_farthest ? stream->farthest : stream->nearest;
+        double used = isnan(stream->used_bytes) ? stream->head->bytes : stream->used_bytes;
+        double own = used / LP_LINE_BYTES * line_cycles[level];
+
+        /* A walk that comes back for the rest of a line finds it nearer. */
+        if (!as_if_dense && lp_is_strided(stream))
+            own = fmax(own, stream->lines *
+                                line_cycles[comes_back(stream) ? stream->line_level : level]);
 
         /* A line that is stored to is fetched first, and written back later. */
-        lp_memory_level level = from_farthest ? stream->farthest : stream->nearest;
-        cycles += lines * c->machine->streaming_cycles[level] * (stream->stores ? 1.4 : 1);
+        cycles += own * (stream->stores ? 1.4 : 1);
     }
     return cycles;
 }

@@ -95,6 +95,8 @@ void lp_describe_loop(const lp_loop_case *c, lp_hot_loop *hot)
 
     double per_ns = c->iterations / figures->seconds / 1e9;
     figures->cycles_per_iteration = c->time.weight * c->machine->cycles_per_unit / c->iterations;
+    if (figures->cycles_per_iteration < 0.7 * c->least_cycles) /* then it is no bound */
+        figures->least_cycles_per_iteration = NAN;
     figures->gflops = figures->flops_per_iteration * per_ns;
     figures->gb_per_s = figures->bytes_per_iteration * per_ns;
 }

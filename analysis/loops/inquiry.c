@@ -164,7 +164,10 @@ static GPtrArray *path_of(const lp_loop_case *c)
 
 static void take_bound(lp_loop_case *c, const lp_pipeline_case *modelled)
 {
-    if (isnan(modelled->least_cycles))
+    /* Some of its models let an operand wait for the load of the other, which makes a chain of
+     * five cycles more than the instructions have. */
+    double most = 1.6 * fmax(c->chain_cycles, modelled->throughput_cycles) + 1;
+    if (!(modelled->least_cycles <= most))
         return;
 
     /* llvm-mca takes either all loads to follow all stores, or none. */

@@ -36,14 +36,26 @@ static double landed_on_way(const lp_loop_case *c, const lp_instruction *first, 
     return share;
 }
 
+/* The rungs of a ladder of conditions all lead to its foot. */
+static unsigned branches_to(const lp_loop_case *c, uint64_t target)
+{
+    const lp_body *body = &c->anatomy->body;
+    unsigned count = 0;
+
+    for (const lp_body_step *step = body->steps; step < body->steps + body->count; step++)
+        count += step->instruction->flow == LP_FLOW_BRANCH && step->instruction->target == target;
+    return MAX(count, 1);
+}
+
 static void weigh_choice(const lp_loop_case *c, const lp_body_step *branch, choices *found)
 {
     lp_block block = lp_block_of(c->observed->routine, branch->instruction);
-    double one = landed_on_way(c, block.next[0], NULL),
-           other = landed_on_way(c, block.next[1], NULL);
+    double sharers = branches_to(c, branch->instruction->target);
+    double one = landed_on_way(c, block.next[0], NULL);
+    double other = landed_on_way(c, block.next[1], NULL) / sharers;
 
     /* A branch that is foreseen is also seen at its start, but then on one way far more. */
-    double rarer_start = fmin(landed_at(c, block.next[0]), landed_at(c, block.next[1]));
+    double rarer_start = fmin(landed_at(c, block.next[0]), landed_at(c, block.next[1]) / sharers);
     if (fmin(one, other) < 0.15 * (one + other) || rarer_start < 0.1 * (one + other))
         return;
 

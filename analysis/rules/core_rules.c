@@ -169,12 +169,26 @@ gboolean lp_divides(const lp_loop_case *c, lp_ruling *ruling)
     return TRUE;
 }
 
+/* A sum in an element of an array is written there each time, lest another pointer read it. */
+static gboolean stores_each_turn(const lp_loop_case *c)
+{
+    for (unsigned i = 0; i < c->anatomy->accesses->len; i++) {
+        const lp_access *access = lp_access_at(c->anatomy, i);
+        if (access->kind == LP_ACCESS_FIXED && access->stores && !access->is_in_frame)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static void advise_on_reduction(const lp_loop_case *c, lp_ruling *ruling)
 {
     const lp_chain *chain = &c->anatomy->chain;
 
-    if (chain->accumulator)
-        LP_ADVISE(ruling, "add up in a local variable, and store it after the loop");
+    if (chain->accumulator || stores_each_turn(c))
+        LP_ADVISE(ruling, "add up in a local variable%s, and store it after the loop",
+                  chain->is_float && !c->build.may_reorder
+                      ? " with an omp simd reduction, which allows reordering"
+                      : "");
     else if (c->build.may_reorder || !chain->is_float)
         LP_ADVISE(ruling, "keep four or more partial results, and combine them after the loop");
     else
@@ -206,7 +220,7 @@ static void describe_chain(const lp_loop_case *c, lp_ruling *ruling)
 
     LP_CITE(ruling, "each turn waits for the result of the one before%s",
             chain->passes_memory ? ", through memory" : "");
-    LP_ADVISE(ruling, "no flag helps: %s",
+    LP_ADVISE(ruling, "no flag vectorises it: %s",
               division && has_fixed_divisor(c, division)
                   ? "multiply by the divisor's reciprocal, or interleave independent recurrences"
                   : "interleave several independent recurrences, or shorten this one");
@@ -245,7 +259,7 @@ gboolean lp_waits_for_itself(const lp_loop_case *c, lp_ruling *ruling)
 {
     const lp_chain *chain = &c->anatomy->chain;
     const lp_body *body = &c->anatomy->body;
-    if (chain->steps->len == 0 || chain->has_loads || body->has_calls || c->chain_cycles < 2.5 ||
+    if (chain->steps->len == 0 || chain->has_loads || body->has_calls || c->chain_cycles < 2 ||
         c->chain_cycles < 1.5 * c->throughput_cycles || !lp_runs_as_modelled(c))
         return FALSE;
 
@@ -264,7 +278,9 @@ gboolean lp_waits_for_itself(const lp_loop_case *c, lp_ruling *ruling)
     }
 
     double cured = unchained_cycles(c);
-    if (!lp_took_at_least(c, suspects.share, 0.4) || c->chain_cycles < LP_LEAST_SPEEDUP * cured)
+    gboolean runs_at_its_pace = c->cycles < 1.3 * c->chain_cycles;
+    if (!lp_took_at_least(c, suspects.share, runs_at_its_pace ? 0.2 : 0.4) ||
+        c->chain_cycles < LP_LEAST_SPEEDUP * cured)
         return FALSE;
 
     ruling->culprit = slowest_link(c);

@@ -42,11 +42,19 @@ static scattered weigh_scattered(const lp_loop_case *c)
     return s;
 }
 
-static gboolean chases(const lp_loop_case *c)
+/* The miss may be taken by another field of the node that the chase has come to. */
+static gboolean chases(const lp_loop_case *c, const scattered *s)
 {
-    for (unsigned i = 0; i < c->anatomy->accesses->len; i++)
-        if (lp_access_at(c->anatomy, i)->kind == LP_ACCESS_CHASE)
+    if (s->worst->kind == LP_ACCESS_CHASE)
+        return TRUE;
+
+    const lp_value *missed = s->worst->address;
+    for (unsigned i = 0; missed && i < c->anatomy->accesses->len; i++) {
+        const lp_access *link = lp_access_at(c->anatomy, i);
+        if (link->kind == LP_ACCESS_CHASE &&
+            lp_is_constant(lp_distance_between(&c->anatomy->body, link, s->worst)))
             return TRUE;
+    }
     return FALSE;
 }
 
@@ -54,10 +62,11 @@ static gboolean chases(const lp_loop_case *c)
 static gboolean stands_out(const lp_loop_case *c, const scattered *s)
 {
     if (!isfinite(c->machine->resident_bytes) || lp_resident_level(c->machine) < LP_IN_L3)
-        return chases(c) && lp_took_at_least(c, s->suspects.share, 0.9);
+        return chases(c, s) && c->chain_cycles >= 3 * c->throughput_cycles &&
+               lp_took_at_least(c, s->suspects.share, 0.8);
 
     /* In a tiny loop, one access may be seen to take nearly all the time even from L1. */
-    gboolean is_tiny = c->anatomy->body.count < 8 && !chases(c);
+    gboolean is_tiny = c->anatomy->body.count < 8 && !chases(c, s);
     return lp_took_at_least(c, s->suspects.share, is_tiny ? 0.88 : 0.75);
 }
 
@@ -83,7 +92,7 @@ static double cured_cycles_of(const lp_loop_case *c, const scattered *s)
     double fetching = s->count * c->machine->streaming_cycles[lp_resident_level(c->machine)];
 
     /* A list in order still has a node on each line. */
-    if (!chases(c))
+    if (!chases(c, s))
         fetching /= 4;
     return fmax(lp_bound_cycles(c), lp_streaming_cycles(c, FALSE, FALSE) + fetching);
 }
@@ -98,7 +107,7 @@ static double latency_speedup(const lp_loop_case *c, const scattered *s)
         return NAN;
 
     double each = latency_cycles[lp_resident_level(c->machine)];
-    double waiting = chases(c) ? each : s->count * each / OVERLAPPING_MISSES;
+    double waiting = chases(c, s) ? each : s->count * each / OVERLAPPING_MISSES;
     return fmax(waiting / cured_cycles_of(c, s), 1 / (1 - 0.6 * s->suspects.share));
 }
 
@@ -110,7 +119,7 @@ gboolean lp_waits_for_loads(const lp_loop_case *c, lp_ruling *ruling)
 
     ruling->culprit = s.suspects.hottest->instruction;
     ruling->speedup = latency_speedup(c, &s);
-    if (chases(c)) {
+    if (chases(c, &s)) {
         LP_CITE(ruling,
                 "each load needs the one before for its address, and they take %.0f%% of the loop",
                 100 * s.suspects.share);
@@ -121,7 +130,7 @@ gboolean lp_waits_for_loads(const lp_loop_case *c, lp_ruling *ruling)
                 lp_array_words(c, s.worst), 100 * s.suspects.share,
                 c->observed->loop ? "loop" : "function");
         LP_ADVISE(ruling,
-                  "renumber the data or sort the indexes, so that neighbours are used together");
+                  "renumber the data or sort the look-ups, so that neighbours are used together");
     }
     lp_cite_cycles(c, ruling, cured_cycles_of(c, &s));
     return TRUE;
@@ -160,7 +169,9 @@ static const lp_stream *farthest_stream(const lp_loop_case *c, gboolean by_farth
         const lp_stream *stream = lp_stream_at(c, i);
         lp_memory_level level = by_farthest ? stream->farthest : stream->nearest;
 
-        if (level > farthest && stream->lines > 0) {
+        gboolean is_in_order = stream->is_dense || stream->stride_bytes <= LP_LINE_BYTES;
+
+        if (level > farthest && is_in_order) {
             farthest = level;
             found = stream;
         }
@@ -207,7 +218,12 @@ gboolean lp_waits_for_streams(const lp_loop_case *c, lp_ruling *ruling)
     double bound = lp_bound_cycles(c);
     double cycles = is_measured ? c->cycles : lp_streaming_cycles(c, FALSE, FALSE);
     gboolean traffic_explains_it = cycles < 3 * lp_streaming_cycles(c, TRUE, FALSE) + bound;
-    if (cycles < 1.8 * bound || !traffic_explains_it ||
+
+    /* A sum over short rows waits for memory and for itself at once, as in a sparse product. */
+    gboolean is_also_chained = is_measured && far->nearest == LP_IN_MEMORY &&
+                               cycles > 1.1 * bound && cycles >= 1.8 * c->throughput_cycles &&
+                               lp_streaming_cycles(c, FALSE, FALSE) >= cycles / 2;
+    if ((cycles < 1.8 * bound && !is_also_chained) || !traffic_explains_it ||
         !lp_took_at_least(c, share_of_streams(c, &suspects), 0.5))
         return FALSE;
 
@@ -217,15 +233,19 @@ gboolean lp_waits_for_streams(const lp_loop_case *c, lp_ruling *ruling)
     for (unsigned i = 0; i < c->streams->len; i++)
         from_l2 += fmax(lp_stream_at(c, i)->lines, 0) * c->machine->streaming_cycles[LP_IN_L2];
     double cured = fmax(bound, from_l2) * 0.75 + cycles / 4;
-    if (cycles < LP_LEAST_SPEEDUP * cured)
+    if (cycles < LP_LEAST_SPEEDUP * cured && !is_also_chained)
         return FALSE;
 
     ruling->culprit = suspects.hottest->instruction;
     ruling->speedup = cycles / cured;
     cite_traffic(c, ruling, far);
     lp_cite_cycles(c, ruling, bound);
-    LP_ADVISE(ruling,
-              "fuse it with other loops over this data, or finish with one cache-sized block "
-              "before the next");
+    if (lp_has_scattered_accesses(c))
+        LP_ADVISE(
+            ruling,
+            "move fewer bytes, with narrower types or several vectors a pass, or prefetch them");
+    else
+        LP_ADVISE(ruling, "fuse it with other loops over this data, or finish with one cache-sized "
+                          "block before the next");
     return TRUE;
 }

@@ -1,4 +1,5 @@
 /* Loops that use little of each cache line, or few of a cache's sets. */
+#include "analysis/evidence/array_names.h"
 #include "analysis/evidence/footprint.h"
 #include "analysis/evidence/streams.h"
 #include "analysis/rules/rules.h"
@@ -38,10 +39,41 @@ static gboolean wastes_its_lines(const lp_stream *stream)
     return lp_is_strided(stream) && stream->used_bytes <= 0.5 * LP_LINE_BYTES * stream->lines;
 }
 
+/* Whether changing the order of the loops would spoil as many streams as it mends. */
+static gboolean has_crossing_streams(const lp_loop_case *c, unsigned level)
+{
+    for (unsigned i = 0; i < c->streams->len; i++)
+        if (lp_stream_at(c, i)->is_dense &&
+            lp_stream_at(c, i)->outer_step_bytes[level] >= LP_LINE_BYTES)
+            return TRUE;
+    return FALSE;
+}
+
+/* The outer loop that goes from one element to its neighbour, or 0. */
+static unsigned neighbour_level(const lp_stream *stream)
+{
+    for (unsigned level = 1; level < LP_GAUGE_LEVELS; level++)
+        if (stream->outer_step_bytes[level] > 0 && stream->outer_step_bytes[level] < LP_LINE_BYTES)
+            return level;
+    return 0;
+}
+
+/* Swapping the loops of a sum down a column also ends its chain, as each turn has a sum of its own.
+ */
+static gboolean is_swappable_sum(const lp_loop_case *c, const lp_stream *stream)
+{
+    unsigned level = neighbour_level(stream);
+
+    return level && !has_crossing_streams(c, level) && c->anatomy->chain.is_reduction &&
+           c->anatomy->chain.is_float && c->chain_cycles > c->throughput_cycles &&
+           c->nest_bytes > 2 * (double)c->machine->caches[LP_IN_L1].size_bytes;
+}
+
 typedef struct {
     const lp_stream *worst;
     double cycles;       /* that all such streams add */
     double cured_cycles; /* of an iteration that walks in order */
+    gboolean ends_chain; /* the cure does that too */
     lp_suspects suspects;
 } walk;
 
@@ -58,7 +90,8 @@ static walk weigh_walk(const lp_loop_case *c)
 
     for (unsigned i = 0; i < c->streams->len; i++) {
         const lp_stream *stream = lp_stream_at(c, i);
-        if (!wastes_its_lines(stream) || !(strided_cycles(c, stream) > 0))
+        if (!wastes_its_lines(stream) ||
+            !(strided_cycles(c, stream) > 0 || is_swappable_sum(c, stream)))
             continue;
 
         w.cycles += strided_cycles(c, stream);
@@ -72,8 +105,9 @@ static walk weigh_walk(const lp_loop_case *c)
     }
 
     /* In order, the compiler would also make vectors of it. */
-    double core = lp_bound_cycles(c);
-    if (c->build.vectorises && c->chain_cycles <= c->throughput_cycles)
+    w.ends_chain = w.worst && is_swappable_sum(c, w.worst);
+    double core = w.ends_chain ? c->throughput_cycles : lp_bound_cycles(c);
+    if (c->build.vectorises && core == c->throughput_cycles)
         core /= 2;
     w.cured_cycles = hypot(core, lp_streaming_cycles(c, FALSE, TRUE));
     return w;
@@ -86,13 +120,17 @@ static gboolean is_held_up_by(const lp_loop_case *c, const walk *w)
     if (!w->worst)
         return FALSE;
 
+    if (w->ends_chain && c->cycles < 1.5 * bound)
+        return c->cycles >= 0.6 * bound;
+
     lp_miss_rate misses = lp_miss_rate_of(c, "l1d-misses", TRUE);
     if (misses.high < 20)
         return FALSE;
     if (!isnan(c->cycles))
         return c->cycles >= 1.5 * bound && c->cycles < 12 * (bound + w->cycles) &&
                lp_took_at_least(c, w->suspects.share, 0.2);
-    return w->cycles >= 0.7 * bound && lp_took_at_least(c, w->suspects.share, 0.35);
+    return (w->cycles >= 0.7 * bound || w->ends_chain) &&
+           lp_took_at_least(c, w->suspects.share, 0.35);
 }
 
 static double walk_speedup(const lp_loop_case *c, const walk *w)
@@ -120,33 +158,14 @@ static gboolean is_crowded(const lp_loop_case *c, const lp_stream *stream)
            lp_level_holding(c->machine, stream->entry_bytes, 0);
 }
 
-/* Whether changing the order of the loops would spoil as many streams as it mends. */
-static gboolean has_crossing_streams(const lp_loop_case *c, unsigned level)
-{
-    for (unsigned i = 0; i < c->streams->len; i++)
-        if (lp_stream_at(c, i)->is_dense &&
-            lp_stream_at(c, i)->outer_step_bytes[level] >= LP_LINE_BYTES)
-            return TRUE;
-    return FALSE;
-}
-
-/* The outer loop that goes from one element to its neighbour, or 0. */
-static unsigned neighbour_level(const lp_stream *stream)
-{
-    for (unsigned level = 1; level < LP_GAUGE_LEVELS; level++)
-        if (stream->outer_step_bytes[level] > 0 && stream->outer_step_bytes[level] < LP_LINE_BYTES)
-            return level;
-    return 0;
-}
-
 static void advise_on_stride(const lp_loop_case *c, lp_ruling *ruling, const lp_stream *stream)
 {
-    const char *array = lp_array_words(c, stream->head);
+    const char *array = lp_accessed_array(c, stream->head);
     const char *index = c->build.language == LP_LANGUAGE_FORTRAN ? "first" : "last";
     unsigned level = neighbour_level(stream);
 
     if (level && has_crossing_streams(c, level))
-        LP_ADVISE(ruling, "transpose %s, or work on tiles of about 32 by 32", array);
+        LP_ADVISE(ruling, "transpose %s, or work on tiles of about 32 by 32", array ? array : "it");
     else if (level)
         LP_ADVISE(ruling, "swap the loops, so that the inner one runs over the %s index", index);
     else if (stream->stride_bytes <= 512)
@@ -175,7 +194,7 @@ gboolean lp_walks_with_a_stride(const lp_loop_case *c, lp_ruling *ruling)
 static gboolean has_crowded_walk(const lp_loop_case *c, lp_ruling *ruling)
 {
     g_auto(walk) w = weigh_walk(c);
-    if (!is_held_up_by(c, &w) || !is_crowded(c, w.worst) ||
+    if (!is_held_up_by(c, &w) || !(w.cycles > 0) || !is_crowded(c, w.worst) ||
         w.worst->entry_bytes > (double)c->machine->caches[LP_IN_L1].size_bytes / 4)
         return FALSE;
 

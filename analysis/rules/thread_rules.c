@@ -70,8 +70,9 @@ gboolean lp_waits_for_atomics(const lp_loop_case *c, lp_ruling *ruling)
             access && lp_accessed_array(c, access) ? lp_accessed_array(c, access) : "",
             100 * suspects.share, c->observed->loop ? "loop" : "function");
     lp_cite_cycles(c, ruling, NAN);
-    LP_ADVISE(ruling, "let each thread add to a copy of its own, and combine those once%s",
-              c->build.obeys_simd_directives ? ", as a reduction clause does" : "");
+    LP_ADVISE(ruling, "add up in local variables, and update the shared ones once%s",
+              c->observed->has_threads ? "; threads' own counters need 128 bytes between them"
+                                       : "");
     return TRUE;
 }
 

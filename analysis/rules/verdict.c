@@ -39,7 +39,14 @@ static void note_bound(const lp_loop_case *c, lp_verdict *verdict)
     if (!(ratio < 1.3 && ratio > 0.7) || isnan(c->iterations * c->machine->cycles_per_unit))
         return;
 
+    /* Other code could do the work of these much faster. */
     gboolean is_chained = c->chain_cycles > c->throughput_cycles || !c->busiest_unit;
+    if (is_chained && !c->observed->loop->vector_bits)
+        return;
+    for (unsigned i = 0; i < c->streams->len; i++)
+        if (lp_stream_at(c, i)->stride_bytes >= LP_LINE_BYTES)
+            return;
+
     verdict->is_near_bound = TRUE;
     verdict->evidence = g_strdup_printf("%.1f cycles a turn, where the model gives %.1f for %s",
                                         c->cycles, c->least_cycles,

@@ -123,8 +123,8 @@ static void print_near_bound(const lp_finding *loop, FILE *out)
 {
     g_autofree char *place = short_place(loop);
     g_autofree char *function = lp_shorten_function(loop->function, WIDEST_NAME);
-    g_autofree char *text =
-        g_strdup_printf("Near its bound: %s in %s, %.0f%%", place, function, loop->percent);
+    g_autofree char *text = g_strdup_printf("Near its bound: %s in %s, with %.0f%% of the time",
+                                            place, function, loop->percent);
     g_autofree char *whole = g_strconcat(text, ": ", loop->evidence, NULL);
 
     gboolean fits = *loop->evidence && lp_text_width(whole) <= LP_SCREEN_WIDTH;

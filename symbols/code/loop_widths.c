@@ -49,6 +49,33 @@ static void add_operation(lp_loop *loop, const lp_routine *routine, const lp_ope
         loop->vector_bits = MAX(loop->vector_bits, operation->vector_bits);
 }
 
+/* Without an instruction for one integer, such as a minimum, x86 uses a vector's first element. */
+static gboolean moves_single_elements(const lp_routine *routine, const lp_loop *loop)
+{
+    const lp_instruction *last = lp_routine_at(routine, loop->last);
+    unsigned moved_bits = 0, element_bits = 0;
+
+    for (const lp_instruction *at = lp_routine_at(routine, loop->start); at <= last; at++) {
+        lp_operation operation = lp_routine_operation(routine, at);
+        const lp_operand *memory = lp_operation_memory(&operation);
+        gboolean uses_vectors =
+            ((operation.reads | operation.writes) >> LP_VECTOR_REGISTER & UINT32_MAX) != 0;
+        if (at->loop != loop || !uses_vectors)
+            continue;
+
+        if (memory && memory->reg && memory->reg != routine->decoder->stack_pointer)
+            moved_bits =
+                MAX(moved_bits, operation.is_gather ? operation.vector_bits : memory->bits);
+        if (operation.kind == LP_OP_SHUFFLE ||
+            (operation.kind == LP_OP_MOVE && memory && operation.vector_bits))
+            return FALSE;
+        if (operation.kind != LP_OP_MOVE && operation.element_bits)
+            element_bits =
+                element_bits ? MIN(element_bits, operation.element_bits) : operation.element_bits;
+    }
+    return moved_bits > 0 && moved_bits <= element_bits;
+}
+
 void lp_loops_find_widths(const lp_routine *routine)
 {
     for (unsigned i = 0; i < routine->count; i++) {
@@ -58,5 +85,11 @@ void lp_loops_find_widths(const lp_routine *routine)
 
         lp_operation operation = lp_routine_operation(routine, instruction);
         add_operation((lp_loop *)instruction->loop, routine, &operation);
+    }
+
+    for (unsigned i = 0; i < routine->loops->len; i++) {
+        lp_loop *loop = routine->loops->pdata[i];
+        if (loop->vector_bits == 128 && !loop->is_float && moves_single_elements(routine, loop))
+            loop->vector_bits = 0;
     }
 }

@@ -17,7 +17,7 @@ lp_anatomy *lp_anatomy_new(const lp_trace *trace, const lp_loop *loop, lp_idle_t
     lp_anatomy *anatomy = g_new0(lp_anatomy, 1);
     anatomy->body = body;
     anatomy->accesses = lp_find_accesses(&anatomy->body);
-    anatomy->uses_data = lp_follow_loads(&anatomy->body, anatomy->accesses);
+    lp_follow_loads(&anatomy->body, anatomy->accesses);
     anatomy->chain = lp_find_chain(&anatomy->body, anatomy->accesses);
     anatomy->work = lp_count_work(&anatomy->body, anatomy->accesses);
     return anatomy;
@@ -29,7 +29,6 @@ void lp_anatomy_free(lp_anatomy *anatomy)
         return;
 
     lp_chain_clear(&anatomy->chain);
-    g_free(anatomy->uses_data);
     g_array_unref(anatomy->accesses);
     lp_body_clear(&anatomy->body);
     g_free(anatomy);

@@ -6,8 +6,7 @@
 
 typedef struct {
     lp_body body;
-    GArray *accesses;    /* of lp_access */
-    gboolean *uses_data; /* by step, as from lp_follow_loads */
+    GArray *accesses; /* of lp_access */
     lp_chain chain;
     lp_loop_work work;
 } lp_anatomy;

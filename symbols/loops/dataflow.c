@@ -1,5 +1,7 @@
 #include "symbols/loops/dataflow.h"
 
+#include "symbols/code/flow.h"
+
 /* A set of loads. Those beyond the 63rd share the last bit, which shows no chase. */
 typedef uint64_t load_set;
 enum { SHARED_BIT = 63 };
@@ -10,7 +12,9 @@ enum { PASSES = 4 };
 typedef struct {
     const lp_body *body;
     load_set registers[LP_OTHER_REGISTER];
-    load_set *stored; /* by step */
+    load_set *stored;                    /* by step */
+    GHashTable *entering;                /* a block -> the registers on any way into it */
+    load_set inwards[LP_OTHER_REGISTER]; /* the same for all ways into inner loops */
 } flow;
 
 lp_register_set lp_address_registers(const lp_operation *operation)
@@ -66,7 +70,7 @@ static void set_results(flow *f, const lp_body_step *step, load_set loads)
 
     for (lp_register reg = 0; reg < LP_OTHER_REGISTER; reg++)
         if (results & lp_register_bit(reg))
-            f->registers[reg] = loads | (step->is_conditional ? f->registers[reg] : 0);
+            f->registers[reg] = loads;
 }
 
 /* Returns the loads that what it reads depends on. */
@@ -89,12 +93,44 @@ static load_set follow_access(const flow *f, lp_access *access, unsigned bit)
     return access->loads ? loads | own | behind : 0;
 }
 
-static void follow_once(flow *f, GArray *accesses, gboolean *uses_data)
+static void leave_block(flow *f, const lp_instruction *within)
+{
+    lp_block block = lp_block_of(f->body->trace->routine, within);
+
+    for (unsigned way = 0; way < G_N_ELEMENTS(block.next); way++) {
+        const lp_instruction *next = block.next[way];
+        if (!next || (f->body->loop && !lp_loop_holds(f->body->loop, next->loop)))
+            continue;
+
+        load_set *known = next->loop == f->body->loop
+                              ? g_hash_table_lookup(f->entering, GUINT_TO_POINTER(next->block))
+                              : f->inwards;
+        if (!known)
+            g_hash_table_insert(f->entering, GUINT_TO_POINTER(next->block),
+                                known = g_new0(load_set, LP_OTHER_REGISTER));
+        for (lp_register reg = 0; reg < LP_OTHER_REGISTER; reg++)
+            known[reg] |= f->registers[reg];
+    }
+}
+
+/* One that no block of the body leads to follows an inner loop, or padding. */
+static void enter_block(flow *f, const lp_instruction *within)
+{
+    const load_set *known = g_hash_table_lookup(f->entering, GUINT_TO_POINTER(within->block));
+
+    for (lp_register reg = 0; reg < LP_OTHER_REGISTER; reg++)
+        f->registers[reg] = known ? known[reg] : f->registers[reg] | f->inwards[reg];
+}
+
+static void follow_once(flow *f, GArray *accesses)
 {
     unsigned next = 0, bit = 0;
 
     for (unsigned i = 0; i < f->body->count; i++) {
         const lp_body_step *step = &f->body->steps[i];
+        if (i == 0 || step[-1].instruction->block != step->instruction->block)
+            enter_block(f, step->instruction);
+
         load_set loads = loads_behind(f, lp_data_registers(&step->operation));
 
         if (next < accesses->len && g_array_index(accesses, lp_access, next).step_index == i) {
@@ -105,21 +141,21 @@ static void follow_once(flow *f, GArray *accesses, gboolean *uses_data)
             bit = MIN(bit + may_chase, SHARED_BIT);
         }
 
-        uses_data[i] = loads != 0;
         f->stored[i] = loads;
         set_results(f, step, loads);
+        if (i + 1 == f->body->count || step[1].instruction->block != step->instruction->block)
+            leave_block(f, step->instruction);
     }
 }
 
-gboolean *lp_follow_loads(const lp_body *body, GArray *accesses)
+void lp_follow_loads(const lp_body *body, GArray *accesses)
 {
-    gboolean *uses_data = g_new0(gboolean, body->count + 1);
     g_autofree load_set *stored = g_new0(load_set, body->count + 1);
-    flow f = {.body = body, .stored = stored};
+    g_autoptr(GHashTable) entering = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    flow f = {.body = body, .stored = stored, .entering = entering};
 
     for (unsigned pass = 0; pass < (body->loop ? PASSES : 1); pass++)
-        follow_once(&f, accesses, uses_data);
-    return uses_data;
+        follow_once(&f, accesses);
 }
 
 const lp_body_step *lp_first_user(const lp_body *body, const lp_body_step *step)

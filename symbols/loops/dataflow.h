@@ -1,4 +1,4 @@
-/* Which of a loop's addresses and branches depend on what it loads. */
+/* Which of a loop's addresses depend on what it loads. */
 #pragma once
 
 #include "symbols/loops/accesses.h"
@@ -10,9 +10,8 @@ lp_register_set lp_data_registers(const lp_operation *operation);
 /* Those that get its result: not a base register that it only advances. */
 lp_register_set lp_result_registers(const lp_operation *operation);
 
-/* Marks the accesses that are indirect or a chase. Returns for each step of the body whether its
- * inputs depend on data from a varying address; the caller frees that. */
-gboolean *lp_follow_loads(const lp_body *body, GArray *accesses);
+/* Marks the accesses that are indirect or a chase. */
+void lp_follow_loads(const lp_body *body, GArray *accesses);
 
 /* The first step after this one that reads its result, within one iteration; or NULL. */
 const lp_body_step *lp_first_user(const lp_body *body, const lp_body_step *step);

@@ -130,6 +130,16 @@ static void chases_and_slow_gathers_are_latency(void)
     check_silent(lookups);
 }
 
+static void an_index_from_one_arm_makes_no_chase_of_the_other(void)
+{
+    check_verdict(
+        (made_up_loop){
+            "xor eax,eax; mov ecx,DWORD PTR [rdx+rax*4]; test ecx,ecx; js @6; mov r8d,ecx; jmp @7;"
+            "mov r8d,eax; mov r8d,DWORD PTR [rdi+r8*4];" CLOSE(1),
+            .samples = {[7] = 100}, .trips = {1e6}, .cycles = 50, .resident_bytes = 130 * MIB},
+        "memory-latency", 7, "scattered");
+}
+
 static void a_branch_beside_a_miss_is_not_blamed(void)
 {
     check_verdict((made_up_loop){"xor eax,eax; imul ecx,ecx,0x15a4e35; test ecx,ecx; js @5;"
@@ -154,7 +164,7 @@ static void atomics_and_shared_lines_are_found(void)
 {
     check_verdict((made_up_loop){"xor eax,eax; lock add QWORD PTR [rdi],0x1;" CLOSE(1),
                                  .samples = {[1] = 100}},
-                  "atomics", 1, "copy of its own");
+                  "atomics", 1, "local variables");
 
     made_up_loop counter = {"xor eax,eax; add QWORD PTR [rdi],0x1;" CLOSE(1),
                             .samples = {[1] = 100}, .trips = {1e8}, .cycles = 60,
@@ -177,11 +187,11 @@ static void a_sum_may_be_reordered_but_no_flag_helps_a_recurrence(void)
     check_verdict((made_up_loop){"xor eax,eax; movsd xmm0,QWORD PTR [rdi+rax*8]; mulsd xmm0,xmm1;"
                                  "movsd QWORD PTR [rdi+rax*8+0x8],xmm0;" CLOSE(1),
                                  .samples = {[1] = 30, [2] = 70}, .trips = {1000}},
-                  "dependency-chain", 2, "through memory: no flag helps");
+                  "dependency-chain", 2, "through memory: no flag vectorises it");
     check_verdict((made_up_loop){"mov x2, #0x0; ldr d1, [x0, x2, lsl #3]; fmadd d0, d0, d2, d1;"
                                  "add x2, x2, #0x1; cmp x2, x1; b.ne @1; ret",
                                  EM_AARCH64, .samples = {[2] = 100}, .trips = {1000}},
-                  "dependency-chain", 2, "no flag helps");
+                  "dependency-chain", 2, "no flag vectorises it");
 }
 
 static void divisions_are_not_memory_however_large_the_array(void)
@@ -257,6 +267,37 @@ static void counted_mispredictions_decide_alone(void)
     check_silent(pick);
 }
 
+static void a_ladder_of_conditions_shares_its_foot(void)
+{
+    check_verdict(
+        (made_up_loop){"xor eax,eax; mov ecx,DWORD PTR [rdi+rax*4];"
+                       "cmp ecx,0x1; jbe @11; inc edx; cmp ecx,0x2; jbe @11; inc edx; cmp ecx,0x3; "
+                       "jbe @11; inc edx;" CLOSE(1),
+                       .samples = {[1] = 20, [3] = 20, [6] = 20, [9] = 40},
+                       .landings = {[1] = 20, [4] = 6, [7] = 4, [10] = 4, [11] = 36, [12] = 30},
+                       .trips = {1e7}, .cycles = 20, .resident_bytes = 60 * MIB},
+        "unpredictable-branches", 3, "both ways");
+}
+
+static void a_sum_down_a_column_is_told_to_swap_its_loops(void)
+{
+    check_verdict(
+        (made_up_loop){
+            "xor ecx,ecx; lea rdx,[rdi+rcx*4]; xor eax,eax; addss xmm0,DWORD PTR [rdx];"
+            "add rdx,0x640; add rax,0x1; cmp rax,rsi; jne @3; add rcx,0x1; cmp rcx,r9; jne @1; ret",
+            .samples = {[3] = 100}, .trips = {300, 400}},
+        "strided-walk", 3, "swap the loops");
+}
+
+static void one_integer_in_a_vector_register_is_scalar(void)
+{
+    check_verdict(
+        (made_up_loop){"xor eax,eax; vmovd xmm0,DWORD PTR [rdi+rax*4]; vpminsd xmm0,xmm0,xmm1;"
+                       "vmovd DWORD PTR [rdx+rax*4],xmm0;" CLOSE(1),
+                       .samples = {[1] = 100}, .trips = {1000}, .build = GCC_NATIVE},
+        "scalar-loop", 1, "might overlap");
+}
+
 static void an_unoptimised_build_comes_before_all_else(void)
 {
     check_verdict((made_up_loop){sum, .samples = {[1] = 100}, .trips = {2048},
@@ -274,10 +315,15 @@ TEST_MAIN(TEST(a_column_walk_is_strided_unless_it_stays_in_l1),
           TEST(a_short_walk_at_a_power_of_two_has_conflicts),
           TEST(more_streams_than_ways_have_conflicts_if_pages_apart),
           TEST(a_long_stream_is_bandwidth_and_a_short_one_healthy),
-          TEST(chases_and_slow_gathers_are_latency), TEST(a_branch_beside_a_miss_is_not_blamed),
-          TEST(counted_page_walks_are_tlb_pressure), TEST(atomics_and_shared_lines_are_found),
+          TEST(chases_and_slow_gathers_are_latency),
+          TEST(an_index_from_one_arm_makes_no_chase_of_the_other),
+          TEST(a_branch_beside_a_miss_is_not_blamed), TEST(counted_page_walks_are_tlb_pressure),
+          TEST(atomics_and_shared_lines_are_found),
           TEST(a_sum_may_be_reordered_but_no_flag_helps_a_recurrence),
           TEST(divisions_are_not_memory_however_large_the_array), TEST(time_in_libm_is_the_callers),
           TEST(a_scalar_loop_is_told_what_prevents_vectors),
           TEST(a_branch_must_go_both_ways_and_be_slow), TEST(counted_mispredictions_decide_alone),
+          TEST(a_ladder_of_conditions_shares_its_foot),
+          TEST(a_sum_down_a_column_is_told_to_swap_its_loops),
+          TEST(one_integer_in_a_vector_register_is_scalar),
           TEST(an_unoptimised_build_comes_before_all_else), TEST(too_few_samples_give_no_verdict))

@@ -23,7 +23,7 @@ static void a_fix_has_its_place_cause_and_saving(void)
     g_autofree char *wanted = g_strdup_printf(
         "\n%-90scould save\n%-97s24%%\n%s\n%s\n", "What to fix",
         "1  up.c:88  Strided walk: q steps 8,000 B", "   sweep    Make i the inner loop.",
-        "Near its bound: up.c:120 in sweep, 40%: q steps 8,000 B");
+        "Near its bound: up.c:120 in sweep, with 40% of the time: q steps 8,000 B");
     CHECK_TEXT(text, wanted);
 }
 
