@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/diff/absence.h"
-#include "analysis/summary/findings.h"
+#include "analysis/findings/findings.h"
 
 typedef struct {
     const lp_profile *profile;

@@ -1,7 +1,7 @@
 #include "analysis/summary/report_tables.h"
 
+#include "analysis/findings/finding_table.h"
 #include "analysis/ranks/rank_tables.h"
-#include "analysis/summary/finding_table.h"
 #include "analysis/views/heap_size.h"
 #include "analysis/views/timeline.h"
 

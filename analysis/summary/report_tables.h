@@ -7,7 +7,7 @@
 typedef gboolean lp_condition(const lp_summary *summary);
 typedef lp_table *lp_table_maker(const lp_summary *summary, GError **error);
 
-/* As in analysis/summary/finding_table.h. */
+/* As in analysis/findings/finding_table.h. */
 lp_table_maker lp_ask_findings;
 
 /* As in analysis/ranks/rank_tables.h. */

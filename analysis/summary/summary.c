@@ -9,7 +9,7 @@
 #include "analysis/query/stand_ins.h"
 #include "analysis/ranks/placement.h"
 #include "analysis/sources/sources.h"
-#include "analysis/summary/time_text.h"
+#include "analysis/views/time_text.h"
 #include "analysis/views/timeline.h"
 
 #include <signal.h>

@@ -1,8 +1,8 @@
 /* The answer on one screen: the run, its totals, and its hottest functions and lines. */
 #pragma once
 
+#include "analysis/findings/findings.h"
 #include "analysis/ranks/balance.h"
-#include "analysis/summary/findings.h"
 #include "analysis/views/probe_tables.h"
 
 #define LP_SUMMARY_ROWS 5

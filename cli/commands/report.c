@@ -1,6 +1,6 @@
+#include "analysis/findings/finding_table.h"
 #include "analysis/loops/study.h"
 #include "analysis/sources/sources.h"
-#include "analysis/summary/finding_table.h"
 #include "analysis/views/source_links.h"
 #include "analysis/views/tree.h"
 #include "cli/commands/commands.h"

@@ -1,7 +1,7 @@
 /* The summary's block "What to fix". */
 #pragma once
 
-#include "analysis/summary/findings.h"
+#include "analysis/findings/findings.h"
 
 #include <stdio.h>
 

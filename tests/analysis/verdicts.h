@@ -1,7 +1,7 @@
 /* Made-up verdicts on made-up loops, in a recording of the test program itself. */
 #pragma once
 
-#include "analysis/summary/findings.h"
+#include "analysis/findings/findings.h"
 #include "tests/analysis/recordings.h"
 
 typedef struct {

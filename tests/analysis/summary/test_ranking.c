@@ -1,5 +1,5 @@
 /* From verdicts to findings: joining, savings, order and thresholds. */
-#include "analysis/summary/finding_table.h"
+#include "analysis/findings/finding_table.h"
 #include "tests/analysis/verdicts.h"
 
 /* Each fix as "TITLE@LINE=SAVING". */

@@ -1,4 +1,4 @@
-#include "analysis/summary/time_text.h"
+#include "analysis/views/time_text.h"
 
 #include "analysis/model/time_range.h"
 #include "analysis/views/time_account.h"

@@ -1,4 +1,4 @@
-#include "analysis/summary/tiny_writes.h"
+#include "analysis/findings/tiny_writes.h"
 
 #include "analysis/query/query.h"
 #include "analysis/views/time_account.h"

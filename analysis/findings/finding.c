@@ -1,4 +1,4 @@
-#include "analysis/summary/finding.h"
+#include "analysis/findings/finding.h"
 
 #include "analysis/query/keys.h"
 

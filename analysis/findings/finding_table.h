@@ -1,8 +1,8 @@
 /* Findings as a table, with the columns of docs/findings.md. */
 #pragma once
 
+#include "analysis/findings/findings.h"
 #include "analysis/query/query.h"
-#include "analysis/summary/findings.h"
 
 /* A row for each that is worthwhile. */
 lp_table *lp_tabulate_findings(const lp_findings *findings);

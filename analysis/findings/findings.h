@@ -1,7 +1,7 @@
 /* What holds the program back, ranked by what a cure would save. docs/findings.md has the rules. */
 #pragma once
 
-#include "analysis/summary/finding.h"
+#include "analysis/findings/finding.h"
 
 /* One thing to do: a finding, or in a flat profile several of one rule. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "analysis/summary/first_touch.h"
+#include "analysis/findings/first_touch.h"
 
 #include "analysis/base/ratio.h"
 #include "analysis/query/query.h"

@@ -1,7 +1,7 @@
 /* The verdicts on loops of machine code, as findings about the user's source. */
 #pragma once
 
-#include "analysis/summary/finding.h"
+#include "analysis/findings/finding.h"
 
 /* The copies that the compiler has made of one loop give one finding for each rule. */
 lp_finding_source lp_find_in_code;

@@ -1,4 +1,4 @@
-#include "analysis/summary/finding_table.h"
+#include "analysis/findings/finding_table.h"
 
 #include "analysis/loops/study.h"
 #include "analysis/views/rule_names.h"

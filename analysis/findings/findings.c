@@ -1,8 +1,8 @@
-#include "analysis/summary/findings.h"
+#include "analysis/findings/findings.h"
 
-#include "analysis/summary/code_findings.h"
-#include "analysis/summary/first_touch.h"
-#include "analysis/summary/tiny_writes.h"
+#include "analysis/findings/code_findings.h"
+#include "analysis/findings/first_touch.h"
+#include "analysis/findings/tiny_writes.h"
 #include "analysis/views/rule_names.h"
 
 /* In percent of the run. Work at several places must be worth more. */

@@ -1,10 +1,10 @@
-#include "analysis/summary/code_findings.h"
+#include "analysis/findings/code_findings.h"
 
 #include "analysis/query/attribution.h"
 #include "analysis/query/filter.h"
 #include "analysis/sources/loop_places.h"
-#include "analysis/summary/time_text.h"
 #include "analysis/views/rule_names.h"
+#include "analysis/views/time_text.h"
 
 enum { LEAST_NEAR_BOUND_PERCENT = 20 };
 
