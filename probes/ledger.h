@@ -11,13 +11,17 @@
 /* Holds the board's start_ns, a colon, and its path. */
 #define LP_LEDGERS_VARIABLE "LASTPROF_PROBES"
 
+/* The library of probes/mpi/ has a board and ledgers of its own, which this names likewise. */
+#define LP_MPI_LEDGERS_VARIABLE "LASTPROF_MPI_PROBES"
+
 enum {
     LP_PROBE_HEAP = 1 << 0,
     LP_PROBE_IO = 1 << 1,
     LP_PROBE_LOCKS = 1 << 2,
     LP_PROBE_CALLS = 1 << 3,
     LP_PRELOADED_PROBES = (1 << 4) - 1,
-    LP_PROBE_GC = 1 << 4,      /* the agents' */
+    LP_PROBE_GC = 1 << 4, /* the agents' */
+    LP_PROBE_MPI = 1 << 5,
     LP_PROBE_EXACT = 1 << 8,   /* no block of the heap is left out */
     LP_PROBE_STACKS = 1 << 9,  /* accounts are per stack, not per call site */
     LP_PROBE_BLOCKS = 1 << 10, /* the addresses of large blocks are wanted */
@@ -48,12 +52,30 @@ enum {
     LP_PEAK_VALUE = 6,
 };
 
+/* Those of MPI. Its LP_TIME_VALUE has only the calls that have ended. */
+enum {
+    LP_RECEIVED_VALUE = LP_READ_VALUE,
+    LP_SENT_VALUE = LP_WRITTEN_VALUE,
+    LP_MESSAGES_VALUE = 4,
+    LP_ENTERED_VALUE = 5, /* when the call began that has not ended; or 0 */
+};
+
+/* The subject of an account of MPI. */
+typedef union {
+    struct {
+        uint32_t peer_from_1; /* a rank of the world; 0 for none */
+        uint16_t call;        /* its row in probes/mpi_calls.def */
+        uint16_t size_class;  /* 0 for none, 1 for no bytes, else up to 2^(size_class - 2) bytes */
+    };
+    uint64_t word;
+} lp_mpi_subject;
+
 /* With LP_FRAMES_TOO_MANY there is only the call site, for want of time or room for its stacks. */
 enum { LP_FRAMES_CUT, LP_FRAMES_WHOLE, LP_FRAMES_TOO_DEEP, LP_FRAMES_TOO_MANY };
 
 /* One thread's sums for one place. */
 typedef struct {
-    _Atomic uint32_t probe; /* one of the first four bits; 0 until the rest is filled in */
+    _Atomic uint32_t probe; /* one of the first four bits or MPI's; 0 until the rest is filled in */
     uint32_t tid, thread;   /* `thread` is never used again in the process */
     uint32_t frames;        /* an index of `words`: addresses of calls, the innermost first */
     uint16_t depth, ending;

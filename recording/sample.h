@@ -38,6 +38,9 @@ typedef enum {
     FIELD(level,        17, LP_HOLDS_LABEL)  /* what served the access */ \
     FIELD(latency,      18, LP_HOLDS_NUMBER) /* in cycles, or 0 */ \
     FIELD(path,         20, LP_HOLDS_LABEL)  /* the file that was read or written */ \
+    FIELD(mpi_call,     25, LP_HOLDS_LABEL) \
+    FIELD(peer_from_1,  26, LP_HOLDS_NUMBER) /* a rank of the world; 0 for none */ \
+    FIELD(size_from_1,  27, LP_HOLDS_NUMBER) /* a message's bytes, up to a power of 2; likewise */ \
     FIELD(loop_extent,  21, LP_HOLDS_NUMBER) /* these three: recording/loop_reading.h */ \
     FIELD(loop_advance, 22, LP_HOLDS_NUMBER) \
     FIELD(loop_step,    23, LP_HOLDS_NUMBER)

@@ -34,6 +34,9 @@ void lp_add_data_notes(lp_table *table)
     static const char *const notes[][2] = {
         {"data", "No sample here has a data address; --data-addresses records them."},
         {"path", "No sample here has a path; --io records them."},
+        {"mpi_call", "No sample here has an MPI call; --mpi records them."},
+        {"peer", "No sample here has a peer; --mpi records them."},
+        {"message_size", "No sample here has a message size; --mpi records them."},
         {"level", "No sample here has a level; on Intel CPUs -e load-latency with --data-addresses "
                   "records them."},
     };

@@ -30,6 +30,12 @@
         return lp_site_label(site, site->fields->name);                                            \
     }
 
+#define FROM_1_KEY(name, field)                                                                    \
+    static lp_cell name##_of(const lp_site *site)                                                  \
+    {                                                                                              \
+        return lp_number(site->fields->field ? (double)(site->fields->field - 1) : NAN);           \
+    }
+
 SPOT_KEY(address, lp_code_symbol)
 SPOT_KEY(symbol, lp_code_symbol)
 LOOP_KEY(loop, loop)
@@ -40,6 +46,9 @@ LOOP_KEY(arithmetic, arithmetic)
 LABEL_KEY(region)
 LABEL_KEY(level)
 LABEL_KEY(path)
+LABEL_KEY(mpi_call)
+FROM_1_KEY(peer, peer_from_1)
+FROM_1_KEY(message_size, size_from_1)
 NUMBER_KEY(thread, thread, index)
 NUMBER_KEY(tid, thread, tid)
 NUMBER_KEY(process, thread, pid)
@@ -182,6 +191,9 @@ static const lp_key keys[] = {
     {"data", LP_KEY_NAME, LP_NEEDS_DATA, lp_data_of, NULL},
     {"level", LP_KEY_NAME, LP_NEEDS_FIELD(level), level_of, NULL},
     {"path", LP_KEY_PATH, LP_NEEDS_FIELD(path), path_of, NULL},
+    {"mpi_call", LP_KEY_NAME, LP_NEEDS_FIELD(mpi_call), mpi_call_of, NULL},
+    {"peer", LP_KEY_NUMBER, LP_NEEDS_FIELD(peer_from_1), peer_of, NULL},
+    {"message_size", LP_KEY_NUMBER, LP_NEEDS_FIELD(size_from_1), message_size_of, NULL},
     {"script_function", LP_KEY_NAME, SYMBOL | LP_NEEDS_STACK, script_function_of,
      "script_function,script_file"},
     {"script_file", LP_KEY_PATH, SYMBOL | LP_NEEDS_STACK, script_file_of, NULL},

@@ -111,11 +111,11 @@ int lp_report_command(char **argv)
     g_auto(lp_window_options) window;
     lp_window_options_init(&window);
     const GOptionEntry entries[] = {
-        LP_VALUES(
-            "by", 0, &by_values, "KEY,...",
-            "function, symbol, line, loop, file, module, address, data, level, thread, "
-            "process, rank, host, "
-            "cpu, core, l3, numa, package, region, activity, time, command, path, script_function"),
+        LP_VALUES("by", 0, &by_values, "KEY,...",
+                  "function, symbol, line, loop, file, module, address, data, level, thread, "
+                  "process, rank, host, "
+                  "cpu, core, l3, numa, package, region, activity, time, command, path, "
+                  "script_function, mpi_call, peer, message_size"),
         LP_VALUE("interval", 0, &interval, "TIME", "The length of the `time` key's steps (1s)"),
         LP_FLAG("findings", 0, &findings, "What to fix, ordered by what it could save"),
         LP_FLAG("tree", 0, &tree, "The call tree, from the top down"),
