@@ -46,6 +46,18 @@ typedef struct {
     uint64_t chunks, frames;
 } description;
 
+/* A chunk's real time is read later than its monotonic one, so the least difference is the best. */
+static void compare_clocks(description *found)
+{
+    const lp_chunk_record *chunk = lp_records_find(found->part->records, LP_CHUNK, NULL);
+    if (!chunk)
+        return;
+
+    uint64_t ahead_ns = chunk->realtime_ns - chunk->monotonic_ns;
+    if (found->chunks == 0 || ahead_ns < found->part->realtime_ahead_ns)
+        found->part->realtime_ahead_ns = ahead_ns;
+}
+
 static void take_description(uint64_t kind, lp_cursor body, void *data)
 {
     description *found = data;
@@ -58,6 +70,8 @@ static void take_description(uint64_t kind, lp_cursor body, void *data)
             found->part->damaged_bytes += body.left;
     }
     found->part->has_topology |= kind == LP_TOPOLOGY;
+    if (kind == LP_CHUNK)
+        compare_clocks(found);
     found->chunks += kind == LP_CHUNK;
     lp_frame_record frame;
     if (read_frame(kind, body, &frame))

@@ -10,11 +10,12 @@ typedef struct {
     uint64_t last_period;
     lp_records *records; /* all but the samples, the frames and the topology */
     const lp_run_record *run;
-    const lp_end_record *end; /* NULL if the recorder was killed or still runs */
-    uint64_t last_ns;         /* the time of the last chunk */
-    uint64_t damaged_bytes;   /* that belong to no intact chunk */
-    uint64_t missing_chunks;  /* before the last intact one */
-    uint64_t missing_periods; /* or unfinished ones, before the last that was joined */
+    const lp_end_record *end;   /* NULL if the recorder was killed or still runs */
+    uint64_t last_ns;           /* the time of the last chunk */
+    uint64_t realtime_ahead_ns; /* of the monotonic clock, modulo 2^64 */
+    uint64_t damaged_bytes;     /* that belong to no intact chunk */
+    uint64_t missing_chunks;    /* before the last intact one */
+    uint64_t missing_periods;   /* or unfinished ones, before the last that was joined */
     gboolean has_topology;
     gboolean is_timeless; /* a merge has kept only each thread's first and last time */
 } lp_part;

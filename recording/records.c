@@ -27,6 +27,7 @@ static const lp_record_layout layouts[LP_RECORD_KINDS] = {
     [LP_FRAME] = {FIELDS(lp_frame_record, "nnnn"), 1, LP_ONCE_USED},
     [LP_SYMBOL] = {FIELDS(lp_symbol_record, "nsssn"), 1, LP_AS_PUT},
     [LP_CEILING] = {FIELDS(lp_ceiling_record, "nnnns"), 2, LP_AS_PUT},
+    [LP_USAGE] = {FIELDS(lp_usage_record, "nnnnnnn"), 1, LP_AS_PUT},
 };
 
 const lp_record_layout *lp_record_layout_of(uint64_t kind)

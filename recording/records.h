@@ -33,6 +33,7 @@ typedef enum {
     LP_FRAME,
     LP_SYMBOL,
     LP_CEILING,
+    LP_USAGE,
     LP_RECORD_KINDS
 } lp_record_kind;
 
@@ -223,6 +224,15 @@ typedef struct {
     uint64_t user_ns, system_ns, max_rss_bytes;
     uint64_t lacks_status; /* the program goes on, or is not lastprof's child */
 } lp_end_record;
+
+/* What the recorder's looks at a thread have found, in delays and pauses too. */
+typedef struct {
+    uint64_t thread;
+    uint64_t from_ns, to_ns;        /* the look before the first that found it, and the last */
+    uint64_t running_ns, queued_ns; /* on a CPU, and in the queue for one */
+    uint64_t held_ns;       /* of a main thread: blocked, but not as if it waited for a message */
+    uint64_t max_rss_bytes; /* likewise: of its process */
+} lp_usage_record;
 
 /* What a note is about. */
 typedef enum {

@@ -319,6 +319,18 @@ unsigned lp_tasks_processes(const lp_tasks *tasks)
     return alive;
 }
 
+uint64_t lp_tasks_id_of(const lp_tasks *tasks, uint32_t tid)
+{
+    const lp_thread *thread = g_hash_table_lookup(tasks->threads, GUINT_TO_POINTER(tid));
+    return thread ? thread->id : 0;
+}
+
+gboolean lp_tasks_is_of_rank(const lp_tasks *tasks, uint32_t pid)
+{
+    const process *known = g_hash_table_lookup(tasks->processes, GUINT_TO_POINTER(pid));
+    return known && known->rank_from_1;
+}
+
 uint64_t lp_tasks_use(lp_tasks *tasks, lp_thread *thread)
 {
     const process *owner = thread->process; /* ranks start in any order */

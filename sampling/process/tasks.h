@@ -62,6 +62,12 @@ uint32_t lp_thread_pid(const lp_thread *thread);
 /* The main thread of the process that its own is still a copy of, if that lives; else NULL. */
 const lp_thread *lp_thread_forker(const lp_thread *thread);
 
+/* Its ID in the recording; 0 if it is not known to live, or has had no sample. */
+uint64_t lp_tasks_id_of(const lp_tasks *tasks, uint32_t tid);
+
+/* Whether that process has been found to belong to a rank. */
+gboolean lp_tasks_is_of_rank(const lp_tasks *tasks, uint32_t pid);
+
 /* Its ID in the recording, which learns of a thread only when it has a sample. */
 uint64_t lp_tasks_use(lp_tasks *tasks, lp_thread *thread);
 

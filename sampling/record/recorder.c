@@ -242,6 +242,7 @@ static void put_totals(lp_recorder *recorder, uint64_t now_ns, gboolean with_sum
         lp_off_cpu_write(recorder->off_cpu, now_ns, with_sums);
     if (now_ns < recorder->sums_due_ns && !with_sums)
         return;
+    lp_usage_watch_put_threads(recorder->usage_watch, recorder->writer);
     if (recorder->regions)
         lp_regions_write(recorder->regions);
     if (recorder->options.probes)

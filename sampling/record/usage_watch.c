@@ -1,6 +1,7 @@
 #include "sampling/record/usage_watch.h"
 
 #include "sampling/base/clock.h"
+#include "sampling/record/thread_usage.h"
 
 #include <unistd.h>
 
@@ -35,6 +36,7 @@ struct lp_usage_watch {
     uint64_t recent_idle_ns; /* that a wait may yet explain */
     uint64_t turns;          /* on a CPU, also in gaps */
     lp_progress_record sums;
+    lp_thread_usage *each;
 };
 
 /* What has been gained since the last look. */
@@ -46,7 +48,8 @@ typedef struct {
     uint64_t system_ticks; /* in all, not gained */
 } look;
 
-static void add_thread(look *l, pid_t tid, lp_schedule_times now)
+/* Returns what it has gained. */
+static lp_schedule_times add_thread(look *l, pid_t tid, lp_schedule_times now)
 {
     const lp_schedule_times *known = g_hash_table_lookup(l->watch->threads, GINT_TO_POINTER(tid));
     if (known && now.running_ns == 0) /* it could not be read */
@@ -60,12 +63,14 @@ static void add_thread(look *l, pid_t tid, lp_schedule_times now)
     uint64_t queued_ns = now.queued_ns - before.queued_ns;
     l->running_ns += running_ns;
     l->queued_ns += queued_ns;
-    l->watch->turns += now.turns - MIN(before.turns, now.turns);
+    uint64_t turns = now.turns - MIN(before.turns, now.turns);
+    l->watch->turns += turns;
     l->busiest_ns = MAX(l->busiest_ns, running_ns + queued_ns);
 
     lp_schedule_times *kept = g_new(lp_schedule_times, 1);
     *kept = now;
     g_hash_table_insert(l->threads, GINT_TO_POINTER(tid), kept);
+    return (lp_schedule_times){running_ns, queued_ns, turns};
 }
 
 static void look_at_thread(pid_t pid, pid_t tid, void *data)
@@ -74,13 +79,16 @@ static void look_at_thread(pid_t pid, pid_t tid, void *data)
     if (g_hash_table_contains(l->threads, GINT_TO_POINTER(tid)))
         return;
 
-    add_thread(l, tid, lp_schedule_times_of(pid, tid));
-    if (tid != pid)
-        return;
-
-    l->system_ticks += lp_process_stat_of(pid).system_ticks;
-    uint64_t peak_kib = lp_process_peak_kib(pid);
-    l->watch->peak_kib = MAX(l->watch->peak_kib, peak_kib);
+    lp_thread_look seen = {.tid = tid,
+                           .gained = add_thread(l, tid, lp_schedule_times_of(pid, tid))};
+    if (tid == pid) {
+        lp_process_stat stat = lp_process_stat_of(pid);
+        l->system_ticks += stat.system_ticks;
+        seen.state = stat.state;
+        seen.peak_kib = lp_process_peak_kib(pid);
+        l->watch->peak_kib = MAX(l->watch->peak_kib, seen.peak_kib);
+    }
+    lp_thread_usage_add(l->watch->each, &seen);
 }
 
 /* Threads that run side by side leave no time idle, but neither do they make up for the idle time
@@ -142,10 +150,14 @@ static void take_look(lp_usage_watch *watch, const lp_program_state *state, uint
     look l = {.watch = watch, .threads = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
 
     gboolean is_reaped = watch->program && state->ended;
-    if (is_reaped)
-        add_thread(&l, watch->program, state->first_thread);
-    else if (watch->program)
+    lp_thread_usage_begin_look(watch->each, now_ns);
+    if (is_reaped) {
+        lp_schedule_times gained = add_thread(&l, watch->program, state->first_thread);
+        lp_thread_usage_add(watch->each,
+                            &(lp_thread_look){.tid = watch->program, .gained = gained});
+    } else if (watch->program) {
         look_at_thread(watch->program, watch->program, &l);
+    }
     lp_tasks_visit(watch->tasks, look_at_thread, &l);
 
     /* A process that has ended takes its time away until its parent has waited for it. */
@@ -183,6 +195,7 @@ lp_usage_watch *lp_usage_watch_new(const lp_tasks *tasks, pid_t program, gboolea
     *watch = (lp_usage_watch){.tasks = tasks,
                               .program = program,
                               .threads = g_hash_table_new(NULL, NULL),
+                              .each = lp_thread_usage_new(tasks),
                               .start_ns = now_ns,
                               .updated_ns = now_ns,
                               .due_ns = G_MAXUINT64,
@@ -202,6 +215,7 @@ lp_usage_watch *lp_usage_watch_new(const lp_tasks *tasks, pid_t program, gboolea
 void lp_usage_watch_free(lp_usage_watch *watch)
 {
     g_hash_table_unref(watch->threads);
+    lp_thread_usage_free(watch->each);
     g_free(watch);
 }
 
@@ -226,6 +240,8 @@ void lp_usage_watch_update(lp_usage_watch *watch, const lp_program_state *state,
                          (in_gap != watch->in_gap && is_affordable);
     if (watch->tasks && is_wanted)
         take_look(watch, state, now_ns);
+    else if (watch->tasks)
+        lp_thread_usage_watch_peaks(watch->each, now_ns);
     watch->in_gap = in_gap;
 }
 
@@ -236,6 +252,11 @@ void lp_usage_watch_put(const lp_usage_watch *watch, lp_progress_record *progres
     progress->seen_ns = watch->sums.seen_ns;
     progress->queued_ns = watch->sums.queued_ns;
     progress->idle_ns = watch->sums.idle_ns;
+}
+
+void lp_usage_watch_put_threads(lp_usage_watch *watch, lp_writer *writer)
+{
+    lp_thread_usage_put(watch->each, writer);
 }
 
 /* The kernel's figure includes the process before its exec, when it was a copy of lastprof. */

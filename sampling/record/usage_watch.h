@@ -25,5 +25,8 @@ void lp_usage_watch_update(lp_usage_watch *watch, const lp_program_state *state,
 /* Fills in the fields from `measured_ns` on. */
 void lp_usage_watch_put(const lp_usage_watch *watch, lp_progress_record *progress);
 
+/* Puts the threads' LP_USAGE records. */
+void lp_usage_watch_put_threads(lp_usage_watch *watch, lp_writer *writer);
+
 /* Corrects `ru_maxrss`, which is 0 afterwards if it is not known. */
 void lp_usage_watch_set_peak(const lp_usage_watch *watch, struct rusage *usage);
