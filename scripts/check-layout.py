@@ -28,7 +28,7 @@ LAYERS = {
     "sampling": ["base", "process", "loops", "ceilings", "target", "probes", "record", "count",
                  "import", "divert", "simulate"],
     "analysis": ["base", "model", "sources", "sums", "query", "views", "mca", "evidence", "rules",
-                 "loops", "ranks", "annotate", "findings", "summary", "diff", "merge"],
+                 "loops", "timing", "ranks", "annotate", "findings", "summary", "diff", "merge"],
     "plots": ["base", "tables", "files", "console", "export", "figures/drawing",
               "figures/variables", "figures", "html", "report"],
     "cli": ["common", "launch", "commands", ".", "mpi"],

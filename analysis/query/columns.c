@@ -305,9 +305,7 @@ static void fill_inclusive(const layout *l, const lp_group *group, lp_cell *cell
         cell = put_interval(cell, ratio_in(l, i, group), lp_ratio_rules[i].factor);
 }
 
-/* The CPU time that the first event's samples stand for. A share of misses is no share of time. */
-static double sampled_seconds(const lp_profile *profile, const lp_profile_event *first,
-                              double total)
+double lp_sampled_seconds(const lp_profile *profile, const lp_profile_event *first, double total)
 {
     if (first && first->unit == LP_UNIT_NS)
         return total / 1e9;
@@ -329,7 +327,7 @@ double lp_metric_overall(const lp_profile *profile, const lp_profile_metric *met
     const lp_profile_event *first = lp_profile_first(profile);
     g_autoptr(lp_sampled_metric) sampled = lp_sampled_metric_new(
         profile, metric,
-        first ? sampled_seconds(profile, first, first->total) / first->total : NAN);
+        first ? lp_sampled_seconds(profile, first, first->total) / first->total : NAN);
     return lp_sampled_metric_overall(sampled);
 }
 
@@ -344,7 +342,7 @@ lp_table *lp_tabulate(const lp_profile *profile, const GPtrArray *keys, const lp
     layout l = {.profile = profile, .grouping = grouping, .events = events, .metrics = metrics};
     l.first = lp_profile_first(profile);
     l.first_total = lp_profile_value(profile, l.first, totals);
-    l.seconds = sampled_seconds(profile, l.first, l.first_total);
+    l.seconds = lp_sampled_seconds(profile, l.first, l.first_total);
 
     lp_table *table = lp_table_new();
     l.notes = table->notes;

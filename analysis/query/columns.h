@@ -34,6 +34,10 @@ double lp_ratio_overall(const lp_profile *profile, const lp_ratio_rule *rule);
 /* The same for a metric of a sampled profile, whose `seconds` are CPU time. */
 double lp_metric_overall(const lp_profile *profile, const lp_profile_metric *metric);
 
+/* The CPU time that `total` of the first event stands for. A share of misses is no share of time,
+ * and gives NAN. */
+double lp_sampled_seconds(const lp_profile *profile, const lp_profile_event *first, double total);
+
 /* A row per group, with the keys' columns first. */
 lp_table *lp_tabulate(const lp_profile *profile, const GPtrArray *keys,
                       const lp_grouping *grouping);

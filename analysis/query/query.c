@@ -5,6 +5,7 @@
 #include "analysis/query/data_keys.h"
 #include "analysis/query/notes.h"
 #include "analysis/query/off_cpu.h"
+#include "analysis/query/rank_usage.h"
 #include "analysis/sums/basic_blocks.h"
 #include "counters/catalog/spec.h"
 #include "counters/catalog/suggest.h"
@@ -208,6 +209,8 @@ static lp_table *tabulate(const lp_question *question, lp_group_options options,
                           : lp_tabulate(question->profile, options.keys, grouping);
     if (across)
         lp_across_add_columns(across, table);
+    else
+        lp_add_usage_columns(table, question, shown, options.filter);
     lp_query_add_notes(table, question, grouping);
     return table;
 }

@@ -26,7 +26,8 @@ typedef struct {
     GArray *ranks;               /* of lp_rank_time, rising; never empty */
     const lp_rank_time *slowest; /* with the most time outside MPI; NULL if that is unknown */
     gboolean has_ranks;          /* or else it is one process without a launcher */
-    unsigned threads;            /* the most that a rank has */
+    gboolean uses_mpi;
+    unsigned threads; /* the most that a rank has */
 
     double seconds; /* of the longest rank; the sum of the next three */
     double startup_seconds, assessed_seconds, finalisation_seconds;

@@ -1,0 +1,60 @@
+#include "analysis/timing/phases.h"
+
+enum {
+    /* So many samples without loading, before the program's first or after its last, are of calls
+     * that it has made. */
+    BEYOND_LOADING = 30,
+    /* A program that has so many has begun, even if it only communicates. */
+    FAR_BEYOND_LOADING = 500,
+    /* Before MPI_Init, only the libraries' constructors have samples in MPI. */
+    MOST_BEFORE_INIT = 20,
+};
+
+lp_phases lp_phases_of_run(double from_ns, double to_ns)
+{
+    return (lp_phases){.begin_ns = NAN, .end_ns = NAN, .middle_ns = (from_ns + to_ns) / 2};
+}
+
+static void find_begin(lp_phases *phases, const lp_sighting *sample, const lp_code_role *role)
+{
+    gboolean may_be_init = sample->time_ns < phases->middle_ns && phases->in_mpi < MOST_BEFORE_INIT;
+    if (role->starts_mpi && !phases->has_seen_init && may_be_init) {
+        phases->has_seen_init = TRUE;
+        phases->begin_ns = phases->end_ns = NAN;
+    }
+    if (!isnan(phases->begin_ns)) {
+        phases->in_mpi += role->doing == LP_IN_MPI;
+        return;
+    }
+
+    double from_ns = sample->time_ns - sample->weight_ns;
+    if (role->loads)
+        phases->since_load = 0;
+    else if (phases->since_load++ == 0)
+        phases->after_load_ns = from_ns;
+
+    if (role->is_own || phases->since_load >= FAR_BEYOND_LOADING)
+        phases->begin_ns = phases->since_load >= BEYOND_LOADING ? phases->after_load_ns : from_ns;
+}
+
+void lp_phases_add(lp_phases *phases, const lp_sighting *sample, const lp_code_role *role)
+{
+    find_begin(phases, sample, role);
+    if (isnan(phases->begin_ns))
+        return;
+
+    if (role->is_own) {
+        phases->since_own = 0;
+        phases->may_be_ending = FALSE;
+        phases->end_ns = sample->time_ns;
+        return;
+    }
+
+    if (role->loads) {
+        phases->since_own = 0;
+        phases->may_be_ending = TRUE;
+    }
+    unsigned enough = phases->may_be_ending ? FAR_BEYOND_LOADING : BEYOND_LOADING;
+    if (++phases->since_own >= enough || isnan(phases->end_ns))
+        phases->end_ns = sample->time_ns;
+}
