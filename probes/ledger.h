@@ -64,7 +64,7 @@ enum {
 typedef union {
     struct {
         uint32_t peer_from_1; /* a rank of the world; 0 for none */
-        uint16_t call;        /* its row in probes/mpi_calls.def */
+        uint16_t call;        /* its row in probes/mpi/calls.def */
         uint16_t size_class;  /* 0 for none, 1 for no bytes, else up to 2^(size_class - 2) bytes */
     };
     uint64_t word;

@@ -19,9 +19,9 @@ lp_cell lp_data_of(const lp_site *site)
 
 void lp_sort_data_rows(lp_table *table)
 {
-    static const char *const rising_importance[] = {"alloc_bytes", "lock_wait_ns", "io_ns",
-                                                    "page_faults", "load_latency", "l1d_misses",
-                                                    "cache_misses"};
+    static const char *const rising_importance[] = {"alloc_bytes",  "lock_wait_ns", "io_ns",
+                                                    "page_faults",  "load_latency", "l1d_misses",
+                                                    "cache_misses", "mpi_ns"};
     for (size_t i = 0; i < G_N_ELEMENTS(rising_importance); i++) {
         int column = lp_table_find(table, rising_importance[i]);
         if (column >= 0)

@@ -30,6 +30,13 @@ const lp_topic_kind lp_topic_kinds[] = {
      "line,data",
      {{"lock_wait_ns", "waited"}, {"lock_waits", "waits"}}},
     {"calls", "Calls by function", "function", {{"call_ns", "with callees"}, {"calls", "calls"}}},
+    {"mpi_lines",
+     "MPI calls by line",
+     "line,mpi_call",
+     {{"mpi_ns", "in MPI"},
+      {"mpi_calls", "calls"},
+      {"mpi_sent_bytes", "sent"},
+      {"mpi_received_bytes", "received"}}},
     {0},
 };
 
@@ -100,7 +107,8 @@ void lp_add_probe_totals(GPtrArray *phrases, const lp_profile *profile)
         {"read_bytes", "read"},      {"write_bytes", "written"},
         {"io_ns", "I/O time"},       {"lock_wait_ns", "lock waits"},
         {"calls", "calls"},          {"gc_count", "collections"},
-        {"gc_ns", "GC pauses"},
+        {"gc_ns", "GC pauses"},      {"mpi_calls", "MPI calls"},
+        {"mpi_sent_bytes", "sent"},
     };
     const lp_part *first = profile->parts->pdata[0];
     for (size_t i = 0; i < G_N_ELEMENTS(shown); i++) {

@@ -43,7 +43,7 @@ static const char *conflict_in(const lp_record_options *s, const lp_launch_optio
         {attaches && (s->simulate || repeats),
          "what is running cannot be run again; leave out --simulate and --repeat"},
         {attaches && s->probes,
-         "--heap, --io, --locks and --calls need a program that lastprof starts"},
+         "--heap, --io, --locks, --calls and --mpi need a program that lastprof starts"},
         {attaches && s->roofline,
          "--roofline would disturb what is running; run 'lastprof ceilings' when it has ended"},
         {attaches && !shared->pids && s->off_cpu,
@@ -72,6 +72,7 @@ size_t lp_parse_record_options(char **argv, const lp_record_variant *variant,
     *s = (lp_record_options){
         .max_bytes = LP_DEFAULT_MAX_BYTES, .repeats = 1, .has_summary = variant->then != NULL};
     gboolean stacks = FALSE, heap = FALSE, exact = FALSE, io = FALSE, locks = FALSE, calls = FALSE;
+    gboolean mpi = FALSE;
     const GOptionEntry own[] = {
         LP_VALUE("frequency", 'F', &rate, "HZ",
                  "Samples a second and thread of the first event (1000)"),
@@ -87,6 +88,7 @@ size_t lp_parse_record_options(char **argv, const lp_record_variant *variant,
         LP_FLAG("io", 0, &io, "Record the calls, bytes and time of I/O, per line and file"),
         LP_FLAG("locks", 0, &locks, "Record waits for locks"),
         LP_FLAG("calls", 0, &calls, "Count and time the calls of -finstrument-functions"),
+        LP_FLAG("mpi", 0, &mpi, "Record the calls, bytes, peers and time of MPI, per line"),
         LP_FLAG("no-agents", 0, &s->no_agents, "Leave Python, Java, Node.js and Julia alone"),
         LP_VALUE("delay", 0, &delay, "TIME", "Leave out the program's start-up"),
         LP_FLAG("data-addresses", 0, &s->data_addresses,
@@ -121,7 +123,7 @@ size_t lp_parse_record_options(char **argv, const lp_record_variant *variant,
     s->simulate |= s->simulate_in_place;
     s->probes = (heap || exact ? LP_PROBE_HEAP : 0) | (exact ? LP_PROBE_EXACT : 0) |
                 (io ? LP_PROBE_IO : 0) | (locks ? LP_PROBE_LOCKS : 0) |
-                (calls ? LP_PROBE_CALLS : 0);
+                (calls ? LP_PROBE_CALLS : 0) | (mpi ? LP_PROBE_MPI : 0);
     gboolean valid =
         first && choose_unwinding(s, stacks, unwind, stack_size, error) &&
         lp_parse_quantity("--max-size", max_size, LP_SIZE, LP_LEAST_MAX_BYTES, &s->max_bytes,

@@ -258,6 +258,9 @@ static shown_row topic_row(const lp_table *table, unsigned row)
 {
     const char *path = lp_table_get(table, row, "path").text,
                *data = lp_table_get(table, row, "data").text;
+    if (!data)
+        data = lp_table_get(table, row, "mpi_call").text;
+
     const char *script = lp_table_get(table, row, "script_function").text;
     const char *script_file = lp_table_get(table, row, "script_file").text;
     if (path || script)

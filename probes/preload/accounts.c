@@ -133,19 +133,40 @@ static inline lp_account *find_or_open(lp_ledger *ledger, const place *p)
     return LP_LIKELY(account) ? account : open_account(ledger, p, at);
 }
 
+static bool is_crowded(const lp_ledger *ledger)
+{
+    return ledger && (ledger->account_count >= STACK_ACCOUNTS || ledger->word_count >= STACK_WORDS);
+}
+
 lp_account *lp_account_of(uint32_t probe, const lp_frames *frames, uint64_t subject)
 {
     lp_ledger *ledger = lp_own_ledger();
     place p = {probe, frames->depth, frames->ending, subject, frames->addresses};
-    bool is_crowded =
-        ledger && (ledger->account_count >= STACK_ACCOUNTS || ledger->word_count >= STACK_WORDS);
 
-    if (is_crowded && p.depth > 1) {
+    if (is_crowded(ledger) && p.depth > 1) {
         lp_account *known = thread.ledger == ledger ? find(ledger, &p, &(uint32_t){0}) : NULL;
         if (known)
             return known;
         p.depth = 1;
         p.ending = LP_FRAMES_TOO_MANY;
+    }
+    return find_or_open(ledger, &p);
+}
+
+lp_account *lp_account_beside(const lp_account *other, uint64_t subject)
+{
+    lp_ledger *ledger = lp_own_ledger();
+    if (!LP_LIKELY(ledger && thread.ledger == ledger) && !enrol_thread(ledger))
+        return NULL;
+
+    place p = {other->probe, other->depth, other->ending, subject, &ledger->words[other->frames]};
+    lp_account *known = find(ledger, &p, &(uint32_t){0});
+    if (LP_LIKELY(known))
+        return known;
+
+    if (is_crowded(ledger) && subject != other->subject) {
+        lp_the_board->problems |= LP_PROBLEM_MANY_PEERS;
+        p.subject = other->subject;
     }
     return find_or_open(ledger, &p);
 }

@@ -17,6 +17,10 @@ lp_account *lp_account_at(uint32_t probe, uint64_t caller, uint64_t subject);
 /* Once stacks have used up their room, a new one gets the account of its call site. */
 lp_account *lp_account_of(uint32_t probe, const lp_frames *frames, uint64_t subject);
 
+/* The calling thread's account for the place of another one, with this subject. Once the ledger is
+ * crowded, a new subject gets the other's instead. */
+lp_account *lp_account_beside(const lp_account *other, uint64_t subject);
+
 /* The index in the ledger's words of a copy of the text. */
 uint32_t lp_intern(const char *text, size_t length);
 

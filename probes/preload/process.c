@@ -121,11 +121,11 @@ static void note_pid(void)
     own.pid = getpid();
 }
 
-bool lp_join_board(void)
+bool lp_join_board(const char *variable)
 {
     static char path[64];
     char *colon;
-    const char *text = getenv(LP_LEDGERS_VARIABLE);
+    const char *text = getenv(variable);
     uint64_t start_ns = text ? strtoull(text, &colon, 10) : 0;
     if (!start_ns || *colon != ':' || strlen(colon) > sizeof path)
         return false;

@@ -29,8 +29,8 @@ extern LP_PER_THREAD bool lp_is_inside;
 /* The LP_PROBE_ bits that this process cannot measure, for its ledger to say. */
 extern uint32_t lp_unmeasured_probes;
 
-/* Called once. Maps the board that the environment names; false if there is none. */
-bool lp_join_board(void);
+/* Called once. Maps the board that the variable names; false if there is none. */
+bool lp_join_board(const char *variable);
 
 extern struct LP_PER_PROCESS lp_process {
     lp_ledger *_Atomic ledger;

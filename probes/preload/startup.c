@@ -13,8 +13,8 @@
 
 static bool start_probes(void)
 {
-    return lp_join_board() && lp_start_accounts() && lp_start_blocks() && lp_start_paths() &&
-           lp_start_shadow_stacks();
+    return lp_join_board(LP_LEDGERS_VARIABLE) && lp_start_accounts() && lp_start_blocks() &&
+           lp_start_paths() && lp_start_shadow_stacks();
 }
 
 uint32_t lp_start(void)

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_EVENTS = 4, MOST_PATH_BYTES = 4096 };
+enum { MOST_EVENTS = 5, MOST_PATH_BYTES = 4096 };
 
 typedef struct {
     uint64_t ended_ns; /* 0 while it lives */
@@ -89,6 +89,22 @@ static gboolean is_for_recorder(const char *path)
            strstr(path, "/memfd:" LP_MEMORY_PREFIX) || strstr(path, "/" LP_DUMP_FOLDER_PREFIX);
 }
 
+static void name_mpi_call(lp_writer *writer, lp_mpi_subject subject, lp_sample *place)
+{
+    static const char *const names[] = {
+#define LP_CALL(name, ...) "MPI_" #name,
+#define LP_LARGE LP_CALL
+#include "probes/mpi/calls.def"
+    };
+
+    if (subject.call < G_N_ELEMENTS(names))
+        place->mpi_call = lp_writer_label(writer, names[subject.call]);
+    place->peer_from_1 = subject.peer_from_1;
+
+    unsigned size_class = MIN(subject.size_class, 64);
+    place->size_from_1 = size_class < 2 ? size_class : (UINT64_C(1) << (size_class - 2)) + 1;
+}
+
 static void name_subject(const lp_accounts *accounts, const lp_thread *thread, uint64_t subject,
                          account *a)
 {
@@ -102,6 +118,8 @@ static void name_subject(const lp_accounts *accounts, const lp_thread *thread, u
                !lp_data_in_image(places->modules, thread, subject, &a->place)) {
         g_autofree char *name = g_strdup_printf("[lock 0x%" PRIx64 "]", subject);
         a->place.data = lp_writer_label(places->writer, subject ? name : "[omp critical]");
+    } else if (a->probe == LP_PROBE_MPI) {
+        name_mpi_call(places->writer, (lp_mpi_subject){.word = subject}, &a->place);
     } else if (a->probe == LP_PROBE_HEAP) {
         a->place.data = lp_writer_label(places->writer, "heap");
         a->place.data_module = a->place.module;
@@ -192,10 +210,28 @@ static uint64_t elapsed_ns(const lp_account *kept, const account *a, unsigned at
     return MAX(ns, (int64_t)a->written[at]);
 }
 
+/* The peer and size of a call, and so its account, are known only when it returns. One that its
+ * thread has died in counts without them. */
+static reading read_mpi_account(const lp_account *kept, const account *a)
+{
+    const _Atomic uint64_t *v = kept->values;
+    uint64_t calls = v[LP_COUNT_VALUE], ns = v[LP_TIME_VALUE] / 2, entered_ns = v[LP_ENTERED_VALUE];
+
+    if (entered_ns && a->thread->ended_ns > entered_ns) {
+        calls++;
+        ns += a->thread->ended_ns - entered_ns;
+    }
+    return (reading){LP_MPI_CALLS,
+                     {calls, v[LP_MESSAGES_VALUE], v[LP_SENT_VALUE], v[LP_RECEIVED_VALUE], ns},
+                     .count = 5};
+}
+
 static reading read_account(const lp_ledger *ledger, const lp_account *kept, const account *a,
                             uint64_t time_ns)
 {
     const _Atomic uint64_t *v = kept->values;
+    if (a->probe == LP_PROBE_MPI)
+        return read_mpi_account(kept, a);
     if (a->probe == LP_PROBE_HEAP) {
         unsigned peak = v[LP_EPOCH_VALUE] == ledger->peak_epoch ? LP_PEAK_VALUE : LP_LIVE_VALUE;
         uint64_t blocks = v[LP_ALLOCATED_VALUE + 1];

@@ -57,6 +57,9 @@ static const struct {
      "read_bytes lacks some of the bytes that scanf took from a pipe or a terminal."},
     {LP_PROBLEM_LOST_BLOCKS, LP_ON_PROBES, LP_CAUTION,
      "Large blocks came too fast for all to be named; --by data shows the rest by mapping."},
+    {LP_PROBLEM_MANY_PEERS, LP_ON_PROBES, LP_CAUTION,
+     "A rank had too many combinations of line, peer and message size. The later ones have their "
+     "calls and bytes, but no peer and no size."},
 };
 
 static void *map(const lp_channel *channel, size_t bytes, uint64_t offset)

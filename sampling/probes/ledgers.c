@@ -7,8 +7,6 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#define LIBRARY "liblastprof-preload.so"
-
 enum { MOST_NAMED_PROGRAMS = 5 };
 
 typedef struct {
@@ -19,7 +17,13 @@ typedef struct {
     lp_accounts *accounts;
 } entry;
 
+const lp_ledger_library lp_ledger_libraries[LP_LEDGER_LIBRARIES] = {
+    {"liblastprof-preload.so", LP_LEDGERS_VARIABLE, LP_PRELOADED_PROBES, TRUE},
+    {"liblastprof-mpi.so", LP_MPI_LEDGERS_VARIABLE, LP_PROBE_MPI, FALSE},
+};
+
 struct lp_ledgers {
+    const lp_ledger_library *library;
     lp_probe_set *events;
     lp_channel *channel;
     int library_fd;
@@ -39,7 +43,7 @@ static void free_entry(void *data)
 
 static unsigned asked(const lp_ledgers *ledgers)
 {
-    return ledgers->events->probes & LP_PRELOADED_PROBES;
+    return ledgers->events->probes & ledgers->library->probes;
 }
 
 static gboolean preload(lp_ledgers *ledgers, char ***environment, GError **error)
@@ -47,19 +51,21 @@ static gboolean preload(lp_ledgers *ledgers, char ***environment, GError **error
     g_autofree char *channel = lp_channel_path(ledgers->channel);
     g_autofree char *value =
         g_strdup_printf("%" PRIu64 ":%s", lp_channel_board(ledgers->channel)->start_ns, channel);
-    *environment = g_environ_setenv(*environment, LP_LEDGERS_VARIABLE, value, TRUE);
+    *environment = g_environ_setenv(*environment, ledgers->library->variable, value, TRUE);
 
-    return lp_preload(LIBRARY, environment, &ledgers->library_fd, error);
+    return lp_preload(ledgers->library->file, environment, &ledgers->library_fd, error);
 }
 
-lp_ledgers *lp_ledgers_open(lp_probe_set *events, char ***environment, GError **error)
+lp_ledgers *lp_ledgers_open(const lp_ledger_library *library, lp_probe_set *events,
+                            char ***environment, GError **error)
 {
     lp_channel *channel = lp_channel_open(LP_LEDGERS_NAME, sizeof(lp_ledger), error);
     if (!channel)
         return NULL;
     lp_channel_board(channel)->probes |= events->probes & ~LP_PROBE_GC;
     lp_ledgers *ledgers = g_new(lp_ledgers, 1);
-    *ledgers = (lp_ledgers){events,
+    *ledgers = (lp_ledgers){library,
+                            events,
                             channel,
                             -1,
                             g_ptr_array_new_with_free_func(free_entry),
@@ -119,7 +125,7 @@ static entry *entry_at(const lp_ledgers *ledgers, uint32_t pid, uint64_t time_ns
 static void resolve(lp_ledgers *ledgers, const entry *e, uint64_t time_ns)
 {
     unsigned unmeasured = e->ledger->unmeasured & asked(ledgers);
-    lp_tasks_set_unprobed(ledgers->events->places.tasks, e->pid, unmeasured);
+    lp_tasks_set_unprobed(ledgers->events->places.tasks, e->pid, asked(ledgers), unmeasured);
     lp_probe_events_confirm(ledgers->events, asked(ledgers) & ~unmeasured & ~LP_PROBE_CALLS);
     if (!unmeasured)
         g_hash_table_remove(ledgers->unproven, GUINT_TO_POINTER(e->pid));
@@ -160,8 +166,9 @@ void lp_ledgers_end_process(lp_ledgers *ledgers, uint32_t pid, uint64_t time_ns,
     g_hash_table_remove(ledgers->unproven, key);
     if (!next)
         return;
-    g_hash_table_insert(ledgers->unproven, key, g_strdup(next));
-    lp_tasks_set_unprobed(ledgers->events->places.tasks, pid, asked(ledgers));
+    if (ledgers->library->is_for_every_program)
+        g_hash_table_insert(ledgers->unproven, key, g_strdup(next));
+    lp_tasks_set_unprobed(ledgers->events->places.tasks, pid, asked(ledgers), asked(ledgers));
 }
 
 void lp_ledgers_visit(lp_ledgers *ledgers, uint64_t time_ns,

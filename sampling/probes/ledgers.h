@@ -1,12 +1,22 @@
-/* The recorder's end of the preload library: a ledger for each program that a process runs. */
+/* The recorder's end of a preloaded library: a ledger for each program that a process runs. */
 #pragma once
 
 #include "sampling/probes/accounts.h"
 
+typedef struct {
+    const char *file, *variable;
+    unsigned probes;               /* LP_PROBE_ bits */
+    gboolean is_for_every_program; /* so one that takes no ledger is worth a warning */
+} lp_ledger_library;
+
+enum { LP_LEDGER_LIBRARIES = 2 };
+extern const lp_ledger_library lp_ledger_libraries[LP_LEDGER_LIBRARIES];
+
 typedef struct lp_ledgers lp_ledgers;
 
 /* Adds to the environment what loads the library. */
-lp_ledgers *lp_ledgers_open(lp_probe_set *events, char ***environment, GError **error);
+lp_ledgers *lp_ledgers_open(const lp_ledger_library *library, lp_probe_set *events,
+                            char ***environment, GError **error);
 void lp_ledgers_close(lp_ledgers *ledgers);
 
 /* Finds the new ones. */

@@ -28,10 +28,21 @@ static const lp_event_record kinds[LP_PROBE_EVENTS] = {
                     .traits = LP_OF_CALLEE | LP_OVERLAPPING},
     [LP_GC_COUNT] = {.column = "gc_count", .probe = LP_PROBE_GC},
     [LP_GC_NS] = {.column = "gc_ns", .unit = "ns", .probe = LP_PROBE_GC},
+    [LP_MPI_CALLS] = {.column = "mpi_calls", .probe = LP_PROBE_MPI},
+    [LP_MPI_SENT_MESSAGES] = {.column = "mpi_sent_messages", .probe = LP_PROBE_MPI},
+    [LP_MPI_SENT_BYTES] = {.column = "mpi_sent_bytes", .unit = "bytes", .probe = LP_PROBE_MPI},
+    [LP_MPI_RECEIVED_BYTES] = {.column = "mpi_received_bytes",
+                               .unit = "bytes",
+                               .probe = LP_PROBE_MPI},
+    [LP_MPI_NS] = {.column = "mpi_ns", .unit = "ns", .probe = LP_PROBE_MPI},
 };
 
 const char *lp_probe_obstacle(unsigned probe)
 {
+    if (probe == LP_PROBE_MPI)
+        return "the program has no MPI, or one that is linked statically, or one with an ABI other "
+               "than Open MPI's and MPICH's";
+
     return probe == LP_PROBE_GC
                ? "the runtime did not load lastprof's agent, as with Python's -E, -I or -S"
            : probe == LP_PROBE_CALLS ? "no function built with -finstrument-functions was called, "

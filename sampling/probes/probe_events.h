@@ -30,6 +30,11 @@ typedef enum {
     LP_CALL_NS,
     LP_GC_COUNT,
     LP_GC_NS,
+    LP_MPI_CALLS,
+    LP_MPI_SENT_MESSAGES,
+    LP_MPI_SENT_BYTES,
+    LP_MPI_RECEIVED_BYTES,
+    LP_MPI_NS,
     LP_PROBE_EVENTS
 } lp_probe_event;
 

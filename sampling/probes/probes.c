@@ -11,18 +11,32 @@ enum { HEAP_STEPS = 400 };
 struct lp_probes {
     lp_probe_set events;
     char **environment;
-    lp_ledgers *ledgers; /* or NULL, like `agents` */
-    lp_agents *agents;
+    lp_ledgers *ledgers[LP_LEDGER_LIBRARIES + 1]; /* of the libraries in use, up to a NULL */
+    lp_agents *agents;                            /* or NULL */
     uint64_t start_ns, heap_due_ns;
 };
+
+static gboolean open_ledgers(lp_probes *probes, GError **error)
+{
+    lp_ledgers **next = probes->ledgers;
+
+    for (unsigned i = 0; i < LP_LEDGER_LIBRARIES; i++) {
+        const lp_ledger_library *library = &lp_ledger_libraries[i];
+        if (!(probes->events.probes & library->probes))
+            continue;
+        *next = lp_ledgers_open(library, &probes->events, &probes->environment, error);
+        if (!*next++)
+            return FALSE;
+    }
+    return TRUE;
+}
 
 lp_probes *lp_probes_open(const lp_probes_options *options, GError **error)
 {
     g_autoptr(lp_probes) probes = g_new0(lp_probes, 1);
     probes->events.probes = options->probes;
     probes->environment = g_strdupv(options->environment);
-    if (options->probes & LP_PRELOADED_PROBES &&
-        !(probes->ledgers = lp_ledgers_open(&probes->events, &probes->environment, error)))
+    if (!open_ledgers(probes, error))
         return NULL;
     if (options->runtime)
         probes->agents = lp_agents_open(&probes->events, options->runtime, &probes->environment);
@@ -31,7 +45,8 @@ lp_probes *lp_probes_open(const lp_probes_options *options, GError **error)
 
 void lp_probes_close(lp_probes *probes)
 {
-    g_clear_pointer(&probes->ledgers, lp_ledgers_close);
+    for (lp_ledgers **each = probes->ledgers; *each; each++)
+        lp_ledgers_close(*each);
     g_clear_pointer(&probes->agents, lp_agents_close);
     g_strfreev(probes->environment);
     g_free(probes);
@@ -53,8 +68,8 @@ unsigned lp_probes_attach(lp_probes *probes, lp_places places, unsigned first_ev
 
 void lp_probes_refresh(lp_probes *probes)
 {
-    if (probes->ledgers)
-        lp_ledgers_refresh(probes->ledgers);
+    for (lp_ledgers **each = probes->ledgers; *each; each++)
+        lp_ledgers_refresh(*each);
     if (probes->agents)
         lp_agents_refresh(probes->agents);
 }
@@ -64,8 +79,8 @@ void lp_probes_settle(lp_probes *probes, uint64_t now_ns, gboolean in_gap)
     gboolean reads_heap = probes->events.probes & LP_PROBE_HEAP && now_ns >= probes->heap_due_ns;
     if (probes->agents)
         lp_agents_write(probes->agents, 0, now_ns);
-    if (probes->ledgers)
-        lp_ledgers_visit(probes->ledgers, now_ns, reads_heap ? lp_accounts_write_heap : NULL);
+    for (lp_ledgers **each = probes->ledgers; *each; each++)
+        lp_ledgers_visit(*each, now_ns, reads_heap ? lp_accounts_write_heap : NULL);
     if (reads_heap)
         probes->heap_due_ns =
             now_ns + MAX((now_ns - probes->start_ns) / HEAP_STEPS, SHORTEST_HEAP_STEP_NS);
@@ -74,39 +89,38 @@ void lp_probes_settle(lp_probes *probes, uint64_t now_ns, gboolean in_gap)
     probes->events.in_gap = in_gap;
 }
 
-static lp_accounts *accounts_of(lp_probes *probes, uint32_t pid, uint64_t time_ns,
-                                gboolean resolved)
-{
-    return probes->ledgers ? lp_ledgers_find(probes->ledgers, pid, time_ns, resolved) : NULL;
-}
-
 void lp_probes_catch_up(lp_probes *probes, lp_stamp stamp)
 {
-    accounts_of(probes, stamp.pid, stamp.time_ns, TRUE);
+    for (lp_ledgers **each = probes->ledgers; *each; each++)
+        lp_ledgers_find(*each, stamp.pid, stamp.time_ns, TRUE);
 }
 
 void lp_probes_end_thread(lp_probes *probes, lp_stamp stamp)
 {
-    lp_accounts *accounts = accounts_of(probes, stamp.pid, stamp.time_ns, TRUE);
-    if (accounts)
-        lp_accounts_end_thread(accounts, stamp.tid, stamp.time_ns);
+    for (lp_ledgers **each = probes->ledgers; *each; each++) {
+        lp_accounts *accounts = lp_ledgers_find(*each, stamp.pid, stamp.time_ns, TRUE);
+        if (accounts)
+            lp_accounts_end_thread(accounts, stamp.tid, stamp.time_ns);
+    }
     if (probes->agents)
         lp_agents_write(probes->agents, stamp.tid, stamp.time_ns);
 }
 
 void lp_probes_end_process(lp_probes *probes, lp_stamp stamp, const char *next)
 {
-    if (probes->ledgers)
-        lp_ledgers_end_process(probes->ledgers, stamp.pid, stamp.time_ns, next);
+    for (lp_ledgers **each = probes->ledgers; *each; each++)
+        lp_ledgers_end_process(*each, stamp.pid, stamp.time_ns, next);
     if (probes->agents && !next)
         lp_agents_end_process(probes->agents, stamp.pid);
 }
 
 void lp_probes_name_block(lp_probes *probes, const lp_raw_sample *raw, lp_sample *sample)
 {
-    lp_accounts *accounts = accounts_of(probes, raw->pid, raw->time_ns, FALSE);
-    if (accounts)
-        lp_accounts_name_block(accounts, raw->time_ns, raw->address, sample);
+    for (lp_ledgers **each = probes->ledgers; *each; each++) {
+        lp_accounts *accounts = lp_ledgers_find(*each, raw->pid, raw->time_ns, FALSE);
+        if (accounts)
+            lp_accounts_name_block(accounts, raw->time_ns, raw->address, sample);
+    }
 }
 
 uint64_t lp_probes_pause_ns(const lp_probes *probes, uint64_t now_ns)
@@ -118,8 +132,8 @@ uint64_t lp_probes_pause_ns(const lp_probes *probes, uint64_t now_ns)
 
 void lp_probes_write(lp_probes *probes, uint64_t now_ns)
 {
-    if (probes->ledgers)
-        lp_ledgers_visit(probes->ledgers, now_ns, lp_accounts_write);
+    for (lp_ledgers **each = probes->ledgers; *each; each++)
+        lp_ledgers_visit(*each, now_ns, lp_accounts_write);
     lp_probe_events_put_totals(&probes->events);
 }
 
@@ -129,11 +143,16 @@ void lp_probes_finish(lp_probes *probes, uint64_t now_ns, void (*warn)(const cha
     if (probes->agents)
         lp_agents_finish(probes->agents);
 
-    g_autofree char *warning = probes->ledgers ? lp_ledgers_tell(probes->ledgers) : NULL;
-    if (warning) {
+    gboolean has_warned = FALSE;
+    for (lp_ledgers **each = probes->ledgers; *each; each++) {
+        g_autofree char *warning = lp_ledgers_tell(*each);
+        if (!warning)
+            continue;
         lp_writer_note(probes->events.places.writer, LP_ON_PROBES, LP_WARNING, "%s.", warning);
         warn(warning);
-    } else if (probes->events.probes & ~probes->events.working & LP_PROBE_CALLS) {
-        warn("--calls saw no call; build the program with -finstrument-functions");
+        has_warned = TRUE;
     }
+
+    if (!has_warned && probes->events.probes & ~probes->events.working & LP_PROBE_CALLS)
+        warn("--calls saw no call; build the program with -finstrument-functions");
 }

@@ -1,4 +1,5 @@
-/* All that measures from within the program, as one: the preload library and a runtime's agent. */
+/* All that measures from within the program, as one: the preloaded libraries and a runtime's agent.
+ */
 #pragma once
 
 #include "sampling/probes/probe_events.h"

@@ -197,12 +197,12 @@ static void make_rank(lp_tasks *tasks, process *found, const lp_rank *rank)
     describe_threads(tasks, found);
 }
 
-void lp_tasks_set_unprobed(lp_tasks *tasks, uint32_t pid, uint64_t probes)
+void lp_tasks_set_unprobed(lp_tasks *tasks, uint32_t pid, uint64_t among, uint64_t probes)
 {
     process *known = g_hash_table_lookup(tasks->processes, GUINT_TO_POINTER(pid));
-    if (!known || known->unprobed == probes)
+    if (!known || (known->unprobed & among) == probes)
         return;
-    known->unprobed = probes;
+    known->unprobed = (known->unprobed & ~among) | probes;
     describe_threads(tasks, known);
 }
 

@@ -54,8 +54,8 @@ void lp_tasks_describe_again(const lp_tasks *tasks);
 /* Whether any thread of that process lives. */
 gboolean lp_tasks_have(const lp_tasks *tasks, uint32_t pid);
 
-/* As in lp_thread_record. Children inherit it. */
-void lp_tasks_set_unprobed(lp_tasks *tasks, uint32_t pid, uint64_t probes);
+/* Of the probes in `among`, those that do not work, as in lp_thread_record. Children inherit it. */
+void lp_tasks_set_unprobed(lp_tasks *tasks, uint32_t pid, uint64_t among, uint64_t probes);
 
 uint32_t lp_thread_pid(const lp_thread *thread);
 

@@ -9,6 +9,10 @@ if (keys eq 'line,data') {
     detail_label(unused) = (has_line(0) ? text('function') : base_name(text('module'))) \
                            .(text('data') ne '' ? ', on '.text('data') : '')
 }
+if (keys eq 'line,mpi_call') {
+    detail_label(unused) = text('mpi_call').' in ' \
+                           .(has_line(0) ? text('function') : base_name(text('module')))
+}
 if (keys eq 'function') {
     name_label(unused) = text('function')
     detail_label(unused) = base_name(text('file') ne '' ? text('file') : text('module'))
