@@ -3,7 +3,9 @@
 #include "cli/common/messages.h"
 #include "cli/common/progress.h"
 #include "cli/common/version.h"
+#include "cli/launch/follow.h"
 #include "counters/catalog/suggest.h"
+#include "probes/follow_protocol.h"
 
 #include <stdio.h>
 
@@ -91,6 +93,11 @@ int main(int argc, char **argv)
         print_usage(stderr);
         return LP_EXIT_USAGE;
     }
+    if (argc > 3 && g_str_equal(argv[1], LP_FOLLOW_WORD))
+        return lp_follow_launch(argv + 2);
+
+    /* A lastprof in a followed script sees to its own launches. */
+    lp_follow_forget();
     int status = dispatch(argv);
     lp_progress_end();
     return lp_finish_output(status);

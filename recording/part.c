@@ -144,6 +144,25 @@ void lp_part_close(lp_part *part)
     g_free(part);
 }
 
+lp_part *lp_part_view(const lp_part *part, lp_records *records)
+{
+    lp_part *view = g_new(lp_part, 1);
+    *view = *part;
+    view->path = g_strdup(part->path);
+    view->records = records;
+    view->run = lp_records_find(records, LP_RUN, NULL);
+    view->end = lp_records_find(records, LP_END, NULL);
+    view->lead_ns = 0;
+
+    view->pieces = g_array_new(FALSE, FALSE, sizeof(piece));
+    g_array_append_vals(view->pieces, part->pieces->data, part->pieces->len);
+    for (unsigned i = 0; i < view->pieces->len; i++) {
+        piece_at(view, i)->file = g_strdup(piece_at(part, i)->file);
+        piece_at(view, i)->held = -1;
+    }
+    return view;
+}
+
 gboolean lp_part_hold(lp_part *part)
 {
     piece *only = piece_at(part, 0);
@@ -185,13 +204,34 @@ typedef struct {
     void *data;
     GArray *found;
     const piece *piece;
+    const lp_part *part;
 } visiting;
+
+static void keep_own_threads(const lp_part *part, GArray *found)
+{
+    lp_sample *samples = (lp_sample *)found->data;
+    uint64_t thread = 0;
+    gboolean is_own = FALSE;
+    unsigned kept = 0;
+    for (unsigned i = 0; i < found->len; i++) {
+        if (samples[i].thread != thread) {
+            thread = samples[i].thread;
+            is_own = lp_records_find(part->records, LP_THREAD, &thread) != NULL;
+        }
+        if (is_own)
+            samples[kept++] = samples[i];
+    }
+    g_array_set_size(found, kept);
+}
 
 static void take_samples(uint64_t kind, lp_cursor body, void *data)
 {
     visiting *v = data;
     if (kind != LP_SAMPLES || !lp_decode_samples(body, v->found))
         return;
+    if (v->part->whole)
+        keep_own_threads(v->part, v->found);
+
     lp_sample *samples = (lp_sample *)v->found->data;
     for (unsigned i = 0; v->piece->frames_before && i < v->found->len; i++)
         samples[i].stack = renumbered(v->piece, samples[i].stack);
@@ -203,7 +243,7 @@ gboolean lp_part_visit(const lp_part *part, lp_sample_visitor *visit, void *data
     g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(lp_sample));
     for (unsigned i = 0; i < part->pieces->len; i++)
         if (!scan_piece(piece_at(part, i), take_samples,
-                        &(visiting){visit, data, samples, piece_at(part, i)}, error))
+                        &(visiting){visit, data, samples, piece_at(part, i), part}, error))
             return FALSE;
     return TRUE;
 }

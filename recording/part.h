@@ -3,7 +3,7 @@
 
 #include "recording/records.h"
 
-typedef struct {
+typedef struct lp_part {
     char *path;          /* of the recorder's file, for messages */
     GArray *pieces;      /* where its chunks are: one range of a file for each period */
     uint64_t size_bytes; /* of the first file, as far as it was read; a running job's grows */
@@ -18,6 +18,12 @@ typedef struct {
     uint64_t missing_periods;   /* or unfinished ones, before the last that was joined */
     gboolean has_topology;
     gboolean is_timeless; /* a merge has kept only each thread's first and last time */
+
+    /* For the reader to set, by the recording's steps. */
+    unsigned step;    /* that all its samples belong to; or 0 */
+    uint64_t lead_ns; /* by which it began after the script whose rank it is */
+    /* If set, this is a view of that part, which has only the samples of its own threads. */
+    const struct lp_part *whole;
 } lp_part;
 
 /* Holds no descriptor, so any number may be open. */
@@ -25,6 +31,9 @@ lp_part *lp_part_open(const char *path, GError **error);
 lp_part *lp_part_open_packed(const char *file, const lp_packed_record *packed, GError **error);
 void lp_part_close(lp_part *part);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_part, lp_part_close)
+
+/* The same file under other records, which it takes. The part must outlive it. */
+lp_part *lp_part_view(const lp_part *part, lp_records *records);
 
 /* Takes a descriptor after all, so that a period can be read even if its recorder deletes or
  * renames the file. FALSE if that has happened already. */

@@ -13,7 +13,7 @@ static const lp_record_layout layouts[LP_RECORD_KINDS] = {
     [LP_ENCODING] = {FIELDS(lp_encoding_record, "nnssnnnnnn"), 2, LP_REPEATED},
     [LP_CPU] = {FIELDS(lp_cpu_record, "nnnnnn"), 1, LP_REPEATED},
     [LP_TOPOLOGY] = {FIELDS(lp_topology_record, "s"), 0, LP_AS_PUT},
-    [LP_THREAD] = {FIELDS(lp_thread_record, "nnnnnsnn"), 1, LP_WHEN_USED},
+    [LP_THREAD] = {FIELDS(lp_thread_record, "nnnnnsnnn"), 1, LP_WHEN_USED},
     [LP_MODULE] = {FIELDS(lp_module_record, "nsssnnn"), 1, LP_WHEN_USED},
     [LP_COUNT] = {FIELDS(lp_count_record, "nnnnnnn"), 2, LP_AS_PUT},
     [LP_PROGRESS] = {FIELDS(lp_progress_record, "nnnnnnnnnnnn"), 0, LP_AS_PUT},
@@ -28,6 +28,9 @@ static const lp_record_layout layouts[LP_RECORD_KINDS] = {
     [LP_SYMBOL] = {FIELDS(lp_symbol_record, "nsssn"), 1, LP_AS_PUT},
     [LP_CEILING] = {FIELDS(lp_ceiling_record, "nnnns"), 2, LP_AS_PUT},
     [LP_USAGE] = {FIELDS(lp_usage_record, "nnnnnnn"), 1, LP_AS_PUT},
+    [LP_STEP] = {FIELDS(lp_step_record, "nssnnnnnnn"), 1, LP_AS_PUT},
+    [LP_STEP_RANK] = {FIELDS(lp_step_rank_record, "nnnnss"), 2, LP_AS_PUT},
+    [LP_LAUNCH] = {FIELDS(lp_launch_record, "nnn"), 0, LP_REPEATED},
 };
 
 const lp_record_layout *lp_record_layout_of(uint64_t kind)

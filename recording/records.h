@@ -34,6 +34,9 @@ typedef enum {
     LP_SYMBOL,
     LP_CEILING,
     LP_USAGE,
+    LP_STEP,
+    LP_STEP_RANK,
+    LP_LAUNCH,
     LP_RECORD_KINDS
 } lp_record_kind;
 
@@ -75,6 +78,42 @@ typedef struct {
     const char *launcher;
     const char *binding; /* as in lp_run_record */
 } lp_rank_record;
+
+enum {
+    LP_STEP_LAUNCHES = 1,          /* it is a launcher, or ranks whose launcher is not known */
+    LP_STEP_FOLLOWED = 2,          /* --follow has seen it start */
+    LP_STEP_SPAWNED = 4,           /* by MPI_Comm_spawn */
+    LP_STEP_USES_REMOTE_SHELL = 8, /* such as ssh */
+};
+
+/* In place of a pipe's inode. The script's own streams count as no pipe. */
+enum { LP_STREAM_UNSEEN, LP_STREAM_NO_PIPE };
+
+#define LP_BRIEF_STEP_NS 100000000
+
+/* One command of a script, with all that it starts but launches. */
+typedef struct {
+    uint64_t id;
+    const char *program; /* the name of its first process */
+    const char *command; /* quoted as for a shell; NULL if it ended before that was read */
+    uint64_t pid;
+    uint64_t from_ns, to_ns; /* the latter is 0 while it runs */
+    uint64_t count; /* above 1 for brief runs whose times are added up; 0 if it is withdrawn */
+    uint64_t traits;
+    uint64_t input, output; /* the pipes on its standard streams */
+} lp_step_record;
+
+/* A rank that the recorder has found in a step. */
+typedef struct {
+    uint64_t step;
+    lp_rank_record rank;
+} lp_step_rank_record;
+
+/* The launch in whose rank --follow has put this recorder. */
+typedef struct {
+    uint64_t number;
+    uint64_t pid, time_ns; /* of the launcher's start, on the script's host */
+} lp_launch_record;
 
 /* How a figure came about. */
 typedef enum {
@@ -181,6 +220,7 @@ typedef struct {
     const char *command;  /* the process's name */
     uint64_t rank_from_1; /* of a rank that the recorder found among its descendants; else 0 */
     uint64_t unprobed;    /* the bits of the probes that do not work in its process */
+    uint64_t step;        /* the ID of its lp_step_record; 0 for none */
 } lp_thread_record;
 
 typedef struct {

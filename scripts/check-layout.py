@@ -24,7 +24,7 @@ LAYERS = {
     "counters": ["catalog", "pmu", "plan", "doctor"],
     "recording": ["."],
     "symbols": ["base", "elf", "dwarf", "decode", "code", "loops", "unwind", "."],
-    "probes": [".", "agents", "preload", "mpi", "timer"],
+    "probes": [".", "agents", "preload", "mpi", "timer", "follow"],
     "sampling": ["base", "process", "loops", "ceilings", "target", "probes", "record", "count",
                  "import", "divert", "simulate"],
     "analysis": ["base", "model", "sources", "sums", "query", "views", "mca", "evidence", "rules",

@@ -117,3 +117,15 @@ lp_schedule_times lp_schedule_times_of(pid_t pid, pid_t tid)
     uint64_t queued_ns = g_ascii_strtoull(rest, &rest, 10);
     return (lp_schedule_times){running_ns, queued_ns, g_ascii_strtoull(rest, NULL, 10)};
 }
+
+char *lp_command_text(char *const *command)
+{
+    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_./=:,+@%";
+    GString *text = g_string_new(NULL);
+    for (char *const *word = command; *word; word++) {
+        g_autofree char *quoted = g_shell_quote(*word);
+        gboolean is_plain = **word && (*word)[strspn(*word, plain)] == '\0';
+        g_string_append_printf(text, "%s%s", word == command ? "" : " ", is_plain ? *word : quoted);
+    }
+    return g_string_free(text, FALSE);
+}

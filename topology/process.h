@@ -49,3 +49,6 @@ typedef struct {
 /* Zeros if it is gone, or the kernel keeps none. It allocates nothing, so that it still works
  * after a crash. */
 lp_schedule_times lp_schedule_times_of(pid_t pid, pid_t tid);
+
+/* The command as one could type it. */
+char *lp_command_text(char *const *command);

@@ -318,3 +318,15 @@ lp_launcher_kind lp_launcher_kind_of(char *const *command)
             return commands[i].kind;
     return LP_NO_LAUNCHER;
 }
+
+gboolean lp_is_remote_shell(const char *name)
+{
+    static const char *const names[] = {"ssh",       "rsh",     "pdsh", "clush", "pbsdsh",
+                                        "pbs_tmrsh", "blaunch", "qrsh", NULL};
+    return g_strv_contains(names, name);
+}
+
+gboolean lp_rank_is_spawned(char **environment)
+{
+    return text_of(environment, "OMPI_PARENT_PORT") || number_of(environment, "PMI_SPAWNED") == 1;
+}

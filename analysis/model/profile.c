@@ -2,6 +2,7 @@
 
 #include "analysis/model/parts.h"
 #include "analysis/model/periods.h"
+#include "analysis/model/step_parts.h"
 #include "counters/catalog/catalog.h"
 
 #include <linux/perf_event.h>
@@ -22,10 +23,14 @@ static void free_metric(void *data)
 
 void lp_profile_close(lp_profile *profile)
 {
+    g_hash_table_unref(profile->of_steps);
+    g_clear_pointer(&profile->steps, g_ptr_array_unref);
     g_clear_pointer(&profile->mismatch, lp_mismatch_free);
-    g_clear_pointer(&profile->frames, lp_frames_free);
-    g_clear_pointer(&profile->codes, lp_codes_free);
-    g_clear_pointer(&profile->folder, lp_folder_close);
+    if (!profile->whole) {
+        g_clear_pointer(&profile->frames, lp_frames_free);
+        g_clear_pointer(&profile->codes, lp_codes_free);
+        g_clear_pointer(&profile->folder, lp_folder_close);
+    }
     g_ptr_array_unref(profile->parts);
     g_ptr_array_unref(profile->events);
     g_ptr_array_unref(profile->metrics);
@@ -168,6 +173,9 @@ static gboolean sibling_counts(const lp_part *part, const lp_encoding_record *en
 /* Why a part has no figures for an event, or NULL. */
 static const char *why_missing(const lp_part *part, const lp_event_record *event)
 {
+    if (part->whole) /* a step may be too short for a sample */
+        return why_missing(part->whole, event);
+
     const lp_encoding_record *encoding = first_encoding(part, event);
     if (event->missing || event->formula || !encoding)
         return event->missing;
@@ -327,6 +335,7 @@ static void join_part(lp_profile *profile, lp_part *part)
     const GPtrArray *threads = lp_records_all(part->records, LP_THREAD);
     for (unsigned i = 0; i < threads->len; i++)
         profile->has_unprobed |= ((const lp_thread_record *)threads->pdata[i])->unprobed != 0;
+    profile->has_sampled_totals |= part->whole != NULL;
     profile->has_stacks |= part->run->unwinding != NULL;
     profile->is_imported = part->run->imported_from != NULL;
     const lp_progress_record *progress = lp_records_find(part->records, LP_PROGRESS, NULL);
@@ -391,8 +400,53 @@ static lp_profile *new_profile(void)
     profile->problems = g_ptr_array_new_with_free_func(g_free);
     profile->sources_read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     profile->ranks = g_array_new(FALSE, FALSE, sizeof(lp_profile_rank));
+    profile->of_steps = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)lp_profile_close);
     profile->repeats = 1;
     return profile;
+}
+
+static void list_steps_and_ranks(lp_profile *profile)
+{
+    profile->steps = lp_steps_find(profile->parts);
+    profile->is_script = lp_steps_are_script(profile->steps);
+    if (!profile->is_script)
+        list_ranks(profile);
+}
+
+static lp_profile *open_step(const lp_profile *whole, const lp_job_step *step)
+{
+    lp_profile *profile = new_profile();
+    profile->whole = whole;
+    profile->name = whole->name;
+    profile->folder = whole->folder;
+    profile->codes = whole->codes;
+    profile->frames = whole->frames;
+    profile->steps = g_ptr_array_new();
+    g_ptr_array_add(profile->steps, (void *)step);
+    g_hash_table_unref(profile->sources_read);
+    profile->sources_read = g_hash_table_ref(whole->sources_read);
+    for (unsigned i = 0; i < whole->problems->len; i++)
+        g_ptr_array_add(profile->problems, g_strdup(whole->problems->pdata[i]));
+
+    g_autoptr(GPtrArray) parts = lp_parts_of_step(step);
+    for (unsigned i = 0; i < parts->len; i++)
+        join_part(profile, parts->pdata[i]);
+    total_formulas(profile);
+    list_ranks(profile);
+    return profile;
+}
+
+const lp_profile *lp_profile_of_step(const lp_profile *profile, const lp_job_step *step)
+{
+    if (profile->steps->len == 1)
+        return profile;
+
+    lp_profile *own = g_hash_table_lookup(profile->of_steps, step);
+    if (!own) {
+        own = open_step(profile, step);
+        g_hash_table_insert(profile->of_steps, (void *)step, own);
+    }
+    return own;
 }
 
 lp_profile *lp_profile_open_file(const char *path, GError **error)
@@ -406,7 +460,7 @@ lp_profile *lp_profile_open_file(const char *path, GError **error)
     profile->frames = lp_frames_new(profile->codes);
     join_part(profile, part);
     total_formulas(profile);
-    list_ranks(profile);
+    list_steps_and_ranks(profile);
     profile->mismatch = lp_mismatch_find(profile->parts, "");
     return profile;
 }
@@ -438,7 +492,7 @@ lp_profile *lp_profile_open(const char *name, GError **error)
         return NULL;
     }
     total_formulas(profile);
-    list_ranks(profile);
+    list_steps_and_ranks(profile);
     profile->mismatch = lp_mismatch_find(profile->parts, profile->folder->files_dir);
     return g_steal_pointer(&profile);
 }

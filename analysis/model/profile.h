@@ -5,6 +5,7 @@
 #include "analysis/base/error.h"
 #include "analysis/model/frames.h"
 #include "analysis/model/mismatch.h"
+#include "analysis/model/steps.h"
 #include "counters/catalog/formula.h"
 #include "recording/folder.h"
 #include "recording/part.h"
@@ -49,7 +50,7 @@ typedef struct {
     const lp_part *part; /* its first, if the job was launched several times */
 } lp_profile_rank;
 
-typedef struct {
+typedef struct lp_profile {
     lp_folder *folder;
     const char *name;      /* as the user gave it, with any periods */
     GPtrArray *parts;      /* of lp_part; never empty */
@@ -59,6 +60,12 @@ typedef struct {
     GPtrArray *problems;   /* sentences on the files that cannot be read */
     GArray *ranks;         /* of lp_profile_rank: each recorded rank once, rising */
     uint64_t job_size;     /* in ranks, recorded or not; 0 if no launcher said */
+    GPtrArray *steps;      /* of lp_job_step; never empty */
+    /* It has several programs or launches. Ranks of different steps have nothing to do with each
+     * other, so then only the profiles of the steps have ranks. */
+    gboolean is_script;
+    const struct lp_profile *whole; /* whose step it is; or NULL */
+    gboolean has_sampled_totals;    /* no counter ran for just this step */
     gboolean has_stacks;
     gboolean has_pauses;
     gboolean has_callees;             /* samples with their caller, even without stacks */
@@ -75,6 +82,7 @@ typedef struct {
     /* What has been looked up so far. It only grows, and changes no answer. */
     lp_codes *codes;
     lp_frames *frames;
+    GHashTable *of_steps;     /* an lp_job_step -> its lp_profile */
     GHashTable *sources_read; /* a source's path -> the interned SHA-256 of the text given out */
 } lp_profile;
 
@@ -84,6 +92,10 @@ lp_profile *lp_profile_open(const char *name, GError **error);
 lp_profile *lp_profile_open_file(const char *path, GError **error);
 void lp_profile_close(lp_profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_profile, lp_profile_close)
+
+/* One of its steps, as if that had been recorded alone. It belongs to the profile, and is the
+ * profile itself if there is no other step. */
+const lp_profile *lp_profile_of_step(const lp_profile *profile, const lp_job_step *step);
 
 /* NULL if there is none. */
 const lp_profile_event *lp_profile_column(const lp_profile *profile, const char *column);

@@ -82,8 +82,78 @@ static gboolean is_of_launcher(const lp_run_record *run)
     "In front of a launcher, lastprof sees only its own node; for all nodes use: lastprof run "    \
     "--launcher \"mpirun -n %s\" -- PROGRAM"
 
+static const char *advice_on(const lp_job_step *step)
+{
+    if (step->traits & LP_STEP_SPAWNED)
+        return "Spawned processes are recorded only on the script's node.";
+    if (step->traits & LP_STEP_FOLLOWED)
+        return "All nodes must see this lastprof and the recording's folder.";
+    return "To record the ranks of srun, and those on other nodes, add --follow.";
+}
+
+/* NULL if it lacks nothing. */
+static char *gap_of(const lp_job_step *step)
+{
+    int name = (int)strcspn(step->command, " ");
+    if (step->traits & LP_STEP_LAUNCHES && step->ranks == 0)
+        return g_strdup_printf("all ranks of step %u (%.*s)", step->number, name, step->command);
+    if (step->ranks < step->size)
+        return g_strdup_printf("%u of the %u ranks of step %u", step->size - step->ranks,
+                               step->size, step->number);
+    return NULL;
+}
+
+static void add_gaps_of_steps(lp_notes *notes, const GPtrArray *steps)
+{
+    enum { MOST_NAMED = 3 };
+    g_autoptr(GString) gaps = g_string_new(NULL);
+    const lp_job_step *first = NULL;
+    unsigned count = 0;
+    for (unsigned i = 0; i < steps->len; i++) {
+        g_autofree char *gap = gap_of(steps->pdata[i]);
+        if (gap && count++ < MOST_NAMED)
+            g_string_append_printf(gaps, "%s%s", first ? ", " : "", gap);
+        if (gap && !first)
+            first = steps->pdata[i];
+    }
+
+    if (count > MOST_NAMED)
+        g_string_append_printf(gaps, " and ranks of %u more steps", count - MOST_NAMED);
+    if (first)
+        lp_note_add(notes, LP_ON_MISSING_RANKS, LP_WARNING, "%s are missing. %s", gaps->str,
+                    advice_on(first));
+}
+
+static void add_remote_shells(lp_notes *notes, const GPtrArray *steps)
+{
+    g_autoptr(lp_rank_set) numbers = hwloc_bitmap_alloc();
+    for (unsigned i = 0; i < steps->len; i++) {
+        const lp_job_step *step = steps->pdata[i];
+        if (step->traits & LP_STEP_USES_REMOTE_SHELL)
+            hwloc_bitmap_set(numbers, step->number);
+    }
+
+    g_autofree char *list = lp_cpuset_text(numbers);
+    if (!hwloc_bitmap_iszero(numbers))
+        lp_note_add(
+            notes, LP_ON_MISSING_RANKS, LP_WARNING,
+            "what ssh or the like has started on other hosts, in step%s %s, is not recorded.",
+            hwloc_bitmap_weight(numbers) > 1 ? "s" : "", list);
+}
+
 void lp_add_missing_ranks_note(lp_notes *notes, const lp_profile *profile)
 {
+    add_remote_shells(notes, profile->steps);
+
+    const lp_job_step *first = profile->steps->pdata[0];
+    gboolean is_of_script = profile->steps->len > 1 || profile->whole;
+    gboolean began_as_launcher = !is_of_script && is_of_launcher(first_run(profile));
+    if (is_of_script || first->traits & LP_STEP_FOLLOWED ||
+        (!began_as_launcher && profile->ranks->len == 0)) {
+        add_gaps_of_steps(notes, profile->steps);
+        return;
+    }
+
     if (profile->ranks->len == 0) {
         if (is_of_launcher(first_run(profile)))
             lp_note_add(notes, LP_ON_MISSING_RANKS, LP_WARNING,

@@ -16,6 +16,9 @@ double lp_run_seconds(const lp_profile *profile)
     double longest = NAN;
     for (unsigned i = 0; i < profile->parts->len; i++) {
         const lp_part *part = profile->parts->pdata[i];
+        if (part->lead_ns) /* the script's own file spans it */
+            continue;
+
         void *rank = GSIZE_TO_POINTER(part->run->rank_from_1);
         double *sum = g_hash_table_lookup(by_rank, rank);
         if (!sum)
@@ -44,5 +47,6 @@ double lp_stretch_seconds(const lp_profile *profile)
 uint64_t lp_slot_start_ns(const lp_part *part, uint64_t time_us, uint64_t interval_ns)
 {
     uint64_t start_us = part->run->start_ns / 1000, interval_us = MAX(interval_ns / 1000, 1);
-    return (MAX(time_us, start_us) - start_us) / interval_us * interval_us * 1000;
+    return (MAX(time_us, start_us) - start_us + part->lead_ns / 1000) / interval_us * interval_us *
+           1000;
 }

@@ -142,6 +142,14 @@ static lp_cell rank_of(const lp_site *site)
     return lp_number(from_1 ? (double)(from_1 - 1) : NAN);
 }
 
+static lp_cell step_of(const lp_site *site)
+{
+    uint64_t number = site->part->step;
+    if (!number && site->thread)
+        number = site->thread->step;
+    return lp_number(number ? (double)number : NAN);
+}
+
 static lp_cell activity_of(const lp_site *site)
 {
     lp_activity activity = lp_activity_at(site, !lp_cell_is_empty(rank_of(site)));
@@ -180,6 +188,7 @@ static const lp_key keys[] = {
     {"process", LP_KEY_NUMBER, LP_NEEDS_THREAD, process_of, "process,command,host"},
     {"command", LP_KEY_NAME, LP_NEEDS_THREAD, command_of, NULL},
     {"rank", LP_KEY_NUMBER, LP_NEEDS_RANK, rank_of, NULL},
+    {"step", LP_KEY_NUMBER, LP_NEEDS_RANK, step_of, NULL},
     {"host", LP_KEY_NAME, 0, host_of, NULL},
     {"cpu", LP_KEY_NUMBER, LP_NEEDS_CPU, cpu_of, "cpu,host"},
     {"core", LP_KEY_NUMBER, LP_NEEDS_CPU, core_of, "core,host"},

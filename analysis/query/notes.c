@@ -267,7 +267,8 @@ static void add_blind_spots(lp_notes *notes, const lp_question *question,
     g_autoptr(GString) text = g_string_new(NULL);
     if (question->has_window)
         g_string_assign(text, "Shares are of the samples within --from and --to. ");
-    else if (!first->formula && first->total > 0 && !profile->is_imported)
+    else if (!first->formula && first->total > 0 && !profile->is_imported &&
+             !profile->has_sampled_totals)
         g_string_printf(text, "The samples explain %.0f%% of the counted %s. ",
                         fmin(100 * grouping->totals[first->index].weight / first->total, 100),
                         title_of(profile, first));

@@ -177,6 +177,12 @@ static gboolean check_keys(const lp_question *question, const lp_group_options *
                            GError **error)
 {
     const lp_profile *profile = question->profile;
+    if (options->across_needs == LP_NEEDS_RANK && profile->is_script) {
+        g_set_error(
+            error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
+            "each step of this recording has its own ranks; choose one with --where step=N");
+        return FALSE;
+    }
     if (options->across_needs == LP_NEEDS_RANK && profile->ranks->len == 0) {
         g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
                     "this recording has no ranks; --across thread compares its threads");
@@ -215,12 +221,27 @@ static lp_table *tabulate(const lp_question *question, lp_group_options options,
     return table;
 }
 
+/* A rank's number means nothing without its step. */
+static void keep_steps_apart(GPtrArray *keys)
+{
+    const lp_key *step = lp_key_find("step", NULL);
+    gboolean has_ranks = g_ptr_array_find(keys, lp_key_find("rank", NULL), NULL) ||
+                         g_ptr_array_find(keys, lp_key_find("peer", NULL), NULL);
+    if (has_ranks && !g_ptr_array_find(keys, step, NULL))
+        g_ptr_array_insert(keys, 0, (void *)step);
+}
+
 /* Across the ranks of `stat --by rank`, a row per rank would say nothing. */
 static GPtrArray *keys_of(const lp_profile *profile, const lp_query *query, GError **error)
 {
     const char *counted = profile->only_keys;
-    if (query->by || !counted)
-        return expand(query->by ? query->by : "function", error);
+    if (query->by || !counted) {
+        GPtrArray *asked = expand(query->by ? query->by : "function", error);
+        if (asked && profile->is_script)
+            keep_steps_apart(asked);
+        return asked;
+    }
+
     GPtrArray *keys = expand(counted, error);
     for (unsigned i = keys && query->across ? keys->len : 0; i-- > 0;)
         if (!(((const lp_key *)keys->pdata[i])->needs & (LP_NEEDS_REGION | LP_NEEDS_TIME)))

@@ -246,6 +246,8 @@ lp_balance *lp_balance_new(const lp_question *question, GError **error)
     if (!(balance->rows = lp_query_run(question, &(lp_query){.by = by}, error)))
         return NULL;
     add_up(balance, profile);
+    if (profile->is_script) /* its threads are of different programs */
+        return g_steal_pointer(&balance);
     if (isnan(balance->seconds_each) || !(is_of_ranks(balance) || balance->spent[LP_OPENMP] > 0))
         return g_steal_pointer(&balance);
     g_auto(team) t =

@@ -213,6 +213,12 @@ static int by_rank_and_time(const void *left, const void *right)
     return (written_ns(a) > written_ns(b)) - (written_ns(a) < written_ns(b));
 }
 
+/* The launches of a script number their ranks alike, and none is a repeat of another. */
+static gboolean are_of_one_rank(const lp_part *a, const lp_part *b)
+{
+    return a->run->rank_from_1 == b->run->rank_from_1 && a->step == b->step;
+}
+
 GArray *lp_time_accounts(const lp_profile *profile)
 {
     g_autoptr(GPtrArray) sorted = g_ptr_array_new();
@@ -223,7 +229,7 @@ GArray *lp_time_accounts(const lp_profile *profile)
     GArray *accounts = g_array_new(FALSE, FALSE, sizeof(lp_time_account));
     lp_part *const *files = (lp_part *const *)sorted->pdata;
     for (unsigned from = 0, to = 0; from < sorted->len; from = to) {
-        while (to < sorted->len && files[to]->run->rank_from_1 == files[from]->run->rank_from_1)
+        while (to < sorted->len && are_of_one_rank(files[from], files[to]))
             to++;
         if (profile->has_readings)
             add_counted_rank(accounts, profile, files + from, to - from);

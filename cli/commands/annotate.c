@@ -1,5 +1,6 @@
 #include "analysis/annotate/annotation_table.h"
 #include "analysis/query/query.h"
+#include "analysis/query/step_choice.h"
 #include "analysis/sources/sources.h"
 #include "cli/commands/commands.h"
 #include "cli/common/messages.h"
@@ -53,7 +54,7 @@ int lp_annotate_command(char **argv)
 
     lp_question question = {.source_map = source_map};
     g_autoptr(lp_profile) profile = lp_open_window(operands[0], &window, &question, &error);
-    if (!profile)
+    if (!profile || !(question.profile = lp_chosen_profile(profile, where, &error)))
         return lp_fail(error);
     lp_annotation_request request = {operands[1], where, with_instructions};
     g_autoptr(lp_annotation) annotation = lp_annotate(&question, &request, &error);

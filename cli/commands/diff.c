@@ -1,6 +1,7 @@
 #include "analysis/diff/causes.h"
 #include "analysis/diff/gate.h"
 #include "analysis/diff/tabulate.h"
+#include "analysis/query/step_choice.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/plot.h"
 #include "cli/common/messages.h"
@@ -302,6 +303,21 @@ static int study_scaling(const request *r, const lp_sides *sides, lp_notes *note
     return 0;
 }
 
+/* One step is compared as a whole recording is, with its times and its ranks. */
+static gboolean choose_step(request *r, lp_sides *sides, GPtrArray *chosen, GError **error)
+{
+    for (unsigned i = 0; i < sides->profiles->len; i++) {
+        const lp_profile *profile = lp_chosen_profile(sides->profiles->pdata[i], r->where, error);
+        if (!profile)
+            return FALSE;
+        g_ptr_array_add(chosen, (void *)profile);
+    }
+
+    if (lp_drop_step_condition(&r->where))
+        sides->profiles = chosen;
+    return TRUE;
+}
+
 int lp_diff_command(char **argv)
 {
     g_autoptr(GError) error = NULL;
@@ -310,8 +326,9 @@ int lp_diff_command(char **argv)
     g_autoptr(GPtrArray) profiles =
         g_ptr_array_new_with_free_func((GDestroyNotify)lp_profile_close);
     g_autoptr(lp_notes) notes = lp_notes_new();
+    g_autoptr(GPtrArray) of_step = g_ptr_array_new();
     lp_sides sides = {profiles, 0};
-    if (!parse(&r, argv, &error) || !open_sides(&r, &sides, &error))
+    if (!parse(&r, argv, &error) || !open_sides(&r, &sides, &error) || !choose_step(&r, &sides, of_step, &error))
         return lp_fail(error);
     return (r.scaling ? study_scaling : compare)(&r, &sides, notes);
 }

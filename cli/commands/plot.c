@@ -1,6 +1,7 @@
 #include "cli/commands/plot.h"
 
 #include "analysis/query/query.h"
+#include "analysis/query/step_choice.h"
 #include "analysis/sources/sources.h"
 #include "analysis/summary/roofline.h"
 #include "cli/commands/commands.h"
@@ -62,18 +63,33 @@ static gboolean must_stay_sourceless(const lp_profile *profile, const char *out)
     return TRUE;
 }
 
+static gboolean choose_step(lp_question *question, char ***where, const char *out, GError **error)
+{
+    if (!*where)
+        return TRUE;
+    if (!(question->profile = lp_chosen_profile(question->profile, *where, error)))
+        return FALSE;
+
+    if (!lp_drop_step_condition(where) || *where)
+        LP_USAGE_ERROR(error, "plot takes --where only for one step, as in --where step=2");
+    else if (!out)
+        LP_USAGE_ERROR(error, "a step's report needs a folder of its own; name it with -o");
+    return !*error;
+}
+
 int lp_plot_command(char **argv)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *out = NULL, *interval = NULL;
     double step_ns = 0;
-    g_auto(GStrv) source_map = NULL;
+    g_auto(GStrv) source_map = NULL, where = NULL;
     gboolean no_source = FALSE;
     g_auto(lp_window_options) window;
     lp_window_options_init(&window);
     const GOptionEntry entries[] = {
         LP_VALUE("output", 'o', &out, "OUT", "The folder to write (DIR/report)"),
         LP_VALUE("interval", 0, &interval, "TIME", "The step of the timelines"),
+        LP_VALUES("where", 0, &where, "step=N", "Only this step of a job script; needs -o"),
         LP_NO_SOURCE_FLAG(&no_source),
         LP_SOURCE_MAP_OPTION(&source_map),
         {0},
@@ -89,7 +105,7 @@ int lp_plot_command(char **argv)
 
     lp_question question = {.source_map = source_map, .step_ns = (uint64_t)step_ns};
     g_autoptr(lp_profile) profile = lp_open_window(operands[0], &window, &question, &error);
-    if (!profile)
+    if (!profile || !choose_step(&question, &where, out, &error))
         return lp_fail(error);
     question.withholds_sources = no_source || must_stay_sourceless(profile, out);
 

@@ -4,6 +4,7 @@
 #include "cli/commands/plot.h"
 #include "cli/common/messages.h"
 #include "cli/common/options.h"
+#include "cli/launch/follow.h"
 #include "cli/launch/measure.h"
 #include "cli/launch/record_options.h"
 #include "cli/launch/roofline.h"
@@ -12,6 +13,8 @@
 #include "counters/plan/period.h"
 #include "counters/plan/trial.h"
 #include "sampling/process/data_addresses.h"
+
+#include <unistd.h>
 
 typedef struct {
     const lp_record_variant *variant;
@@ -76,6 +79,12 @@ int lp_record(char **argv, const lp_record_variant *variant)
     size_t first = lp_parse_record_options(argv, variant, &shared, &options, &error);
     if (!first)
         return lp_fail_before_start(error);
+
+    lp_followed followed = lp_followed_parse(options.followed ? options.followed : "");
+    shared.follows = options.follow && !options.followed;
+    shared.followed = options.followed ? &followed.launch : NULL;
+    if (followed.is_sampled_already && argv[first])
+        execvp(argv[first], argv + first);
 
     settings s = {variant, &options, {.options = &options}};
     if (options.simulate_into)

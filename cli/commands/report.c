@@ -1,5 +1,6 @@
 #include "analysis/findings/finding_table.h"
 #include "analysis/loops/study.h"
+#include "analysis/query/step_choice.h"
 #include "analysis/sources/sources.h"
 #include "analysis/views/source_links.h"
 #include "analysis/views/tree.h"
@@ -113,7 +114,7 @@ int lp_report_command(char **argv)
     const GOptionEntry entries[] = {
         LP_VALUES("by", 0, &by_values, "KEY,...",
                   "function, symbol, line, loop, file, module, address, data, level, thread, "
-                  "process, rank, host, "
+                  "process, rank, step, host, "
                   "cpu, core, l3, numa, package, region, activity, time, command, path, "
                   "script_function, mpi_call, peer, message_size"),
         LP_VALUE("interval", 0, &interval, "TIME", "The length of the `time` key's steps (1s)"),
@@ -154,8 +155,10 @@ int lp_report_command(char **argv)
 
     lp_question question = {.source_map = source_map};
     g_autoptr(lp_profile) profile = lp_open_window(operands[0], &window, &question, &error);
-    if (!profile)
+    if (!profile || !(question.profile = lp_chosen_profile(profile, where, &error)))
         return lp_fail(error);
+    lp_drop_step_condition(&where);
+    query.where = where;
 
     gboolean wants_table = by || across || own_code || where || sort || top_text;
     int status = 0;

@@ -51,6 +51,9 @@ static gboolean split_launcher(lp_job *job, const char *words, GError **error)
 
 static gboolean check_command(const lp_job *job, const lp_job_options *options, GError **error)
 {
+    if (options->follows || options->followed)
+        return TRUE;
+
     lp_launcher_kind kind = lp_launcher_kind_of(options->command);
     g_autofree char *pin = g_strstrip(g_ascii_strdown(options->pin ? options->pin : "", -1));
     const char *problem = NULL;
@@ -109,13 +112,14 @@ lp_job *lp_job_open(const lp_job_options *options, GError **error)
     g_autoptr(lp_job) job = g_new0(lp_job, 1);
     lp_rank rank;
     /* A single task may start a job of its own. */
-    gboolean launches =
-        !options->launched && (options->launcher || lp_launcher_kind_of(options->command));
+    gboolean launches = !options->launched && (options->launcher || options->follows ||
+                                               lp_launcher_kind_of(options->command));
     if (lp_rank_detect(environ, &rank) && !(launches && rank.size == 1))
         *(job->rank = g_new(lp_rank, 1)) = rank;
     job->batch = lp_batch_detect(environ);
     name_job(job, options->launched);
     job->is_batch = is_unattended(job);
+    job->followed = options->followed ? options->followed->number : 0;
     return (!options->launcher || job->launched || split_launcher(job, options->launcher, error)) &&
                    check_command(job, options, error) &&
                    (!options->ranks || choose_ranks(job, options->ranks, error))
@@ -162,7 +166,7 @@ gboolean lp_job_can_meet(const lp_job *job)
 
 uint64_t lp_job_part(const lp_job *job)
 {
-    return (uint64_t)job->run * 10 * LP_MAX_RANKS + (job->rank ? job->rank->rank : 0);
+    return (job->run + job->followed) * 10 * LP_MAX_RANKS + (job->rank ? job->rank->rank : 0);
 }
 
 gboolean lp_job_is_last(const lp_job *job, const lp_folder *folder)

@@ -12,6 +12,8 @@
 typedef struct {
     char *const *command;
     const char *launcher, *launched, *ranks, *pin; /* the options' values, or NULL */
+    gboolean follows;
+    const lp_launch_record *followed; /* as in lp_launch_options */
 } lp_job_options;
 
 typedef struct {
@@ -21,6 +23,7 @@ typedef struct {
     char **launcher;       /* the words of --launcher, if this process is to run it */
     gboolean launched;     /* by such a process, which will report */
     unsigned run;          /* then: how many launches came before */
+    uint64_t followed;     /* the number of its launch under --follow; else 0 */
     hwloc_bitmap_t chosen; /* the ranks of --ranks, or NULL for all */
     char *chosen_text;
     lp_batch *batch;   /* NULL outside a batch system's job */

@@ -194,7 +194,7 @@ static char *take_hydra_as_launcher(lp_launch *launch)
     lp_rank rank;
     gboolean is_one_of_many = lp_rank_detect(environ, &rank) && rank.size != 1;
     if (!batch || is_one_of_many || launch->running || options->launcher || options->launched ||
-        !lp_is_hydra(launch->command))
+        options->follows || !lp_is_hydra(launch->command))
         return NULL;
 
     char **command = launch->command;
@@ -259,8 +259,12 @@ lp_launch *lp_launch_open(const lp_launch_options *options, char **argv, size_t 
 
     g_autofree char *hydra = take_hydra_as_launcher(launch);
     lp_job_options job = {launch->running ? (char *[]){"lastprof", NULL} : launch->command,
-                          hydra ? hydra : options->launcher, options->launched, options->ranks,
-                          options->pin};
+                          hydra ? hydra : options->launcher,
+                          options->launched,
+                          options->ranks,
+                          options->pin,
+                          options->follows,
+                          options->followed};
     if (!(launch->job = lp_job_open(&job, error)) ||
         !(launch->program = lp_program_open(argv, first, error)))
         return NULL;

@@ -11,6 +11,8 @@ typedef struct {
     char *pin, *launcher, *ranks, *launched;
     char *pids, *cpus, *duration;
     gboolean kernel, require_counters, all;
+    gboolean follows;                 /* --follow, where this is the script's recorder */
+    const lp_launch_record *followed; /* where it is that of a rank; else NULL */
     GOptionEntry entries[13];
 } lp_launch_options;
 

@@ -78,6 +78,8 @@ static gboolean refuses_request(const lp_launch_options *options, const GError *
 static gboolean must_run_despite(const lp_session *session, const GError *error)
 {
     const lp_launch *launch = session->launch;
+    if (launch->job->followed) /* nobody has asked this rank for anything */
+        return TRUE;
     if (launch->running || launch->options->require_counters || is_wrong_usage(session, error))
         return FALSE;
     if (!is_alone(launch->job))
@@ -102,7 +104,8 @@ static void run_rank_unrecorded(lp_session *session, GError **error)
 {
     const lp_job *job = session->launch->job;
     g_autoptr(GError) cause = g_steal_pointer(error), other = NULL;
-    if (!session->folder && !open_file(session, &other) && is_wrong_usage(session, other)) {
+    if (!session->folder && !open_file(session, &other) && !job->followed &&
+        is_wrong_usage(session, other)) {
         g_propagate_error(error, g_steal_pointer(&other));
         return;
     }
@@ -222,8 +225,9 @@ static int measure_job(lp_session *session, GError **error)
     if (job->launcher && !open_folder_for_ranks(session, error))
         return -1;
     int status = job->launcher ? lp_run_launcher(session, error) : measure_here(session, error);
-    g_autoptr(GPtrArray) parts = job->launcher ? lp_folder_parts(session->folder) : NULL;
-    if (parts && parts->len == 0) {
+    gboolean has_launched = job->launcher || (session->launch->options->follows && status >= 0);
+    g_autoptr(GPtrArray) parts = has_launched ? lp_folder_parts(session->folder) : NULL;
+    if (job->launcher && parts->len == 0) {
         lp_folder_abandon(session->folder, 0);
         if (status >= 0)
             lp_say("no rank has recorded in %s; all nodes must see that folder and this lastprof",

@@ -34,6 +34,12 @@ static const char *conflict_in(const lp_record_options *s, const lp_launch_optio
          "--simulate counts the whole run; leave out --delay, --duration and --rotate"},
         {s->simulate && shared->kernel, "--simulate cannot see the kernel; leave out --kernel"},
         {s->simulate && repeats, "--simulate gives the same counts each time; leave out --repeat"},
+        {s->follow && (attaches || shared->launcher || shared->ranks || shared->pin),
+         "with --follow the script starts its ranks; leave out -p, -a, --launcher, --ranks and "
+         "--pin"},
+        {s->follow && (s->simulate || repeats || s->rotate_ns || s->delay_ns || shared->duration),
+         "--follow records one whole run; leave out --simulate, --repeat, --rotate, --delay and "
+         "--duration"},
         {s->rotate_ns && repeats, "--rotate follows one run; leave out --repeat"},
         {s->repeats > LP_MAX_REPEATS,
          "--repeat is too large: the most is " G_STRINGIFY(LP_MAX_REPEATS)},
@@ -58,6 +64,7 @@ static const char *conflict_in(const lp_record_options *s, const lp_launch_optio
 void lp_record_options_clear(lp_record_options *options)
 {
     g_free(options->dir);
+    g_free(options->followed);
     g_free(options->topology);
     g_free(options->simulate_into);
     g_free(options->simulated_in);
@@ -90,6 +97,9 @@ size_t lp_parse_record_options(char **argv, const lp_record_variant *variant,
         LP_FLAG("calls", 0, &calls, "Count and time the calls of -finstrument-functions"),
         LP_FLAG("mpi", 0, &mpi, "Record the calls, bytes, peers and time of MPI, per line"),
         LP_FLAG("no-agents", 0, &s->no_agents, "Leave Python, Java, Node.js and Julia alone"),
+        LP_FLAG("follow", 0, &s->follow,
+                "Record the ranks of a script's srun and mpirun, on all nodes"),
+        {"followed", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &s->followed, NULL, "LAUNCH"},
         LP_VALUE("delay", 0, &delay, "TIME", "Leave out the program's start-up"),
         LP_FLAG("data-addresses", 0, &s->data_addresses,
                 "Sample which data is touched, for --by data"),

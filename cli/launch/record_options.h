@@ -19,7 +19,8 @@ typedef struct {
     char *dir, *topology;
     char *simulate_into, *simulated_in; /* the scratch folder, in the two launches of --launcher */
     gboolean force, simulate, simulate_in_place, data_addresses, off_cpu, no_agents, pprof;
-    gboolean no_source, roofline;
+    gboolean no_source, roofline, follow;
+    char *followed;       /* in a rank of a followed script */
     gboolean has_summary; /* one follows the run, and says what is missing */
     unsigned probes;      /* LP_PROBE_ bits */
     lp_unwinding unwinding;

@@ -1,6 +1,7 @@
 #include "cli/launch/sample.h"
 
 #include "cli/common/messages.h"
+#include "cli/launch/follow.h"
 #include "cli/launch/rotation.h"
 #include "counters/plan/trial.h"
 #include "counters/pmu/perf.h"
@@ -79,6 +80,7 @@ static gboolean check_timers_suffice(const lp_launch *launch, const lp_record_op
 typedef struct {
     lp_probes *probes;
     lp_timers *timers;
+    lp_launch_log *launch_log;
     char **environment;
 } insiders;
 
@@ -86,6 +88,7 @@ static void clear_insiders(insiders *in)
 {
     g_clear_pointer(&in->probes, lp_probes_close);
     g_clear_pointer(&in->timers, lp_timers_close);
+    g_clear_pointer(&in->launch_log, lp_launch_log_free);
     g_strfreev(in->environment);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(insiders, clear_insiders)
@@ -159,6 +162,9 @@ static int sample(const lp_session *session, const lp_record_options *s,
     const lp_launch *launch = session->launch;
     g_auto(insiders) in = {0};
     gboolean is_ready = options.fd >= 0 && open_insiders(&in, launch, s, &options.setup, error);
+    if (is_ready && launch->options->follows && !launch->job->rank)
+        in.launch_log = lp_follow_begin(session, &in.environment);
+
     pid_t pid = is_ready ? fork_with(launch, in.environment, error) : -1;
     if (pid < 0) {
         close(options.fd);
@@ -167,12 +173,14 @@ static int sample(const lp_session *session, const lp_record_options *s,
 
     options.probes = in.probes;
     options.timers = in.timers;
+    options.launch_log = in.launch_log;
+    options.launch = launch->options->followed;
     g_autoptr(lp_recorder) recorder = lp_recorder_open(&options, pid, error);
     if (!recorder || !lp_program_start(launch->program, error))
         return -1;
     if (is_last_run)
         lp_program_release_streams();
-    if (options.repeat == 0)
+    if (options.repeat == 0 && !launch->job->followed)
         announce(session, s);
     return lp_recorder_follow(recorder, launch->program);
 }

@@ -1,6 +1,7 @@
 #include "sampling/process/tasks.h"
 
 #include "recording/intern.h"
+#include "sampling/base/sample_layout.h"
 #include "topology/process.h"
 
 #include "base/search.h"
@@ -16,6 +17,8 @@ typedef struct {
     unsigned threads_made, threads_alive;
     const char *command, *jitdump; /* interned */
     GArray *layers[LP_LAYERS];
+    lp_step_member member;
+    uint64_t exec_ns; /* of an exec that the step watch has yet to hear of; else 0 */
 } process;
 
 struct lp_thread {
@@ -33,6 +36,9 @@ struct lp_tasks {
     GArray *to_look_at;    /* pids */
     GHashTable *ranks;     /* rank_from_1 -> how many processes it has had */
     uint64_t processes_made, threads_used;
+    const char *remote_starter;
+    lp_step_watch *steps; /* or NULL */
+    uint64_t record_ns;   /* then the time of the latest record */
 };
 
 static void free_thread(void *data)
@@ -45,6 +51,7 @@ static void free_thread(void *data)
         g_hash_table_remove(owner->tasks->processes, GUINT_TO_POINTER(owner->pid));
     for (lp_layer layer = 0; layer < LP_LAYERS; layer++)
         g_array_unref(owner->layers[layer]);
+    lp_step_member_clear(&owner->member);
     g_free(owner);
 }
 
@@ -67,6 +74,35 @@ void lp_tasks_free(lp_tasks *tasks)
     g_array_unref(tasks->to_look_at);
     g_hash_table_unref(tasks->ranks);
     g_free(tasks);
+}
+
+void lp_tasks_watch_steps(lp_tasks *tasks, lp_step_watch *watch)
+{
+    tasks->steps = watch;
+}
+
+static void describe_threads(const lp_tasks *tasks, const process *owner);
+
+/* Without `program`, as when a timer has not seen the mappings yet, /proc may still know. */
+static void settle_step(process *own, const char *program)
+{
+    if (!own->exec_ns)
+        return;
+
+    g_autofree char *link = program ? NULL : g_strdup_printf("/proc/%u/exe", own->pid);
+    g_autofree char *target = link ? g_file_read_link(link, NULL) : NULL;
+    lp_execution exec = {(pid_t)own->pid, own->command, program ? program : target, own->exec_ns};
+    if (!exec.program)
+        exec.program = own->command;
+
+    own->exec_ns = 0;
+    lp_step_watch_exec(own->tasks->steps, &own->member, &exec);
+    describe_threads(own->tasks, own);
+}
+
+void lp_thread_note_binary(lp_thread *thread, const char *path)
+{
+    settle_step(thread->process, path);
 }
 
 /* Returns whether it is the rank's first process. */
@@ -103,6 +139,7 @@ static process *add_process(lp_tasks *tasks, uint32_t pid, const process *parent
             g_array_append_vals(made->layers[layer], parent->layers[layer]->data,
                                 parent->layers[layer]->len);
     }
+    lp_step_member_fork(&made->member, parent ? &parent->member : NULL, tasks->record_ns);
     if (parent && parent->rank_from_1)
         join_rank(made, parent->rank_from_1);
     else if (parent && parent->looks_left)
@@ -130,9 +167,11 @@ lp_thread *lp_tasks_thread(lp_tasks *tasks, uint32_t pid, uint32_t tid)
 
 void lp_tasks_fork(lp_tasks *tasks, uint32_t parent_pid, uint32_t pid, uint32_t tid)
 {
+    process *parent = g_hash_table_lookup(tasks->processes, GUINT_TO_POINTER(parent_pid));
+    if (parent)
+        settle_step(parent, NULL);
     if (pid != parent_pid)
-        add_process(tasks, pid,
-                    g_hash_table_lookup(tasks->processes, GUINT_TO_POINTER(parent_pid)));
+        add_process(tasks, pid, parent);
     add_thread(tasks, pid, tid);
 }
 
@@ -141,7 +180,19 @@ static void describe(const lp_tasks *tasks, const lp_thread *thread)
     const process *owner = thread->process;
     lp_writer_put(tasks->writer, LP_THREAD,
                   &(lp_thread_record){thread->id, owner->id, owner->pid, thread->tid, thread->index,
-                                      owner->command, owner->rank_from_1, owner->unprobed});
+                                      owner->command, owner->rank_from_1, owner->unprobed,
+                                      lp_step_member_use(&owner->member)});
+}
+
+static gboolean starts_work_elsewhere(const char *name)
+{
+    return lp_is_remote_shell(name) ||
+           lp_launcher_kind_of((char *[]){(char *)name, NULL}) == LP_REMOTE_LAUNCHER;
+}
+
+const char *lp_tasks_remote_starter(const lp_tasks *tasks)
+{
+    return tasks->remote_starter;
 }
 
 void lp_tasks_exec(lp_tasks *tasks, uint32_t pid, const char *command)
@@ -150,7 +201,10 @@ void lp_tasks_exec(lp_tasks *tasks, uint32_t pid, const char *command)
     for (lp_layer layer = 0; layer < LP_LAYERS; layer++)
         g_array_set_size(thread->process->layers[layer], 0);
     thread->process->command = lp_intern_text(command);
+    thread->process->exec_ns = command ? tasks->record_ns : 0;
     thread->process->jitdump = NULL;
+    if (command && starts_work_elsewhere(command))
+        tasks->remote_starter = thread->process->command;
     thread->process->forker_id = 0;
     if (!thread->process->rank_from_1)
         look_soon(thread->process);
@@ -189,11 +243,15 @@ void lp_describe_rank(lp_writer *writer, const lp_rank *rank, const char *bindin
         &(lp_rank_record){rank->rank, rank->size, rank->local_rank, rank->launcher, binding});
 }
 
-static void make_rank(lp_tasks *tasks, process *found, const lp_rank *rank)
+static void make_rank(lp_tasks *tasks, process *found, const lp_rank *rank, char **environment)
 {
     g_autofree char *binding = lp_process_binding((GPid)found->pid);
     if (join_rank(found, rank->rank + 1))
         lp_describe_rank(tasks->writer, rank, binding);
+    if (tasks->steps)
+        lp_step_watch_rank(
+            tasks->steps, &found->member, (pid_t)found->pid, environment,
+            &(lp_rank_record){rank->rank, rank->size, rank->local_rank, rank->launcher, binding});
     describe_threads(tasks, found);
 }
 
@@ -247,11 +305,14 @@ void lp_tasks_find_ranks(lp_tasks *tasks, gboolean wanted)
             continue;
         g_auto(GStrv) environment = wanted ? lp_process_strings((GPid)pid, "environ") : NULL;
         unknown->looks_left = environment && !*environment ? unknown->looks_left - 1 : 0;
+        if (!unknown->looks_left)
+            settle_step(unknown, NULL);
+
         lp_rank rank;
         if (unknown->looks_left)
             g_array_index(tasks->to_look_at, uint32_t, kept++) = pid;
         else if (environment && lp_rank_detect_below(environment, &rank))
-            make_rank(tasks, unknown, &rank);
+            make_rank(tasks, unknown, &rank, environment);
     }
     g_array_set_size(tasks->to_look_at, kept);
 }
@@ -263,6 +324,11 @@ gboolean lp_tasks_are_unsure(const lp_tasks *tasks)
 
 void lp_tasks_exit(lp_tasks *tasks, uint32_t tid)
 {
+    const lp_thread *thread = g_hash_table_lookup(tasks->threads, GUINT_TO_POINTER(tid));
+    if (tasks->steps && thread && thread->process->threads_alive == 1) {
+        settle_step(thread->process, NULL);
+        lp_step_watch_exit(tasks->steps, &thread->process->member, tasks->record_ns);
+    }
     g_hash_table_remove(tasks->threads, GUINT_TO_POINTER(tid));
 }
 
@@ -286,6 +352,11 @@ void lp_tasks_take(lp_tasks *tasks, const struct perf_event_header *record)
         uint32_t pid, tid;
         char name[];
     } *comm = (const void *)(record + 1);
+    gboolean is_of_task = record->type == PERF_RECORD_COMM || record->type == PERF_RECORD_FORK ||
+                          record->type == PERF_RECORD_EXIT;
+    if (tasks->steps && is_of_task)
+        tasks->record_ns = lp_record_stamp(record).time_ns;
+
     if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
         lp_tasks_exec(tasks, comm->pid, comm->name);
     else if (record->type == PERF_RECORD_COMM && comm->pid == comm->tid)

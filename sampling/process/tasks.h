@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sampling/process/modules.h"
+#include "sampling/process/step_watch.h"
 #include "topology/rank.h"
 
 #include <linux/perf_event.h>
@@ -11,6 +12,12 @@ typedef struct lp_thread lp_thread;
 
 lp_tasks *lp_tasks_new(lp_writer *writer);
 void lp_tasks_free(lp_tasks *tasks);
+
+/* From now on tells the watch, which must outlive the tasks, of all processes. */
+void lp_tasks_watch_steps(lp_tasks *tasks, lp_step_watch *watch);
+
+/* The first binary that a process maps after an exec is its program. */
+void lp_thread_note_binary(lp_thread *thread, const char *path);
 
 /* Makes it up if its creation was not seen. */
 lp_thread *lp_tasks_thread(lp_tasks *tasks, uint32_t pid, uint32_t tid);
@@ -28,6 +35,9 @@ void lp_tasks_take(lp_tasks *tasks, const struct perf_event_header *record);
 void lp_tasks_find_ranks(lp_tasks *tasks, gboolean wanted);
 
 void lp_describe_rank(lp_writer *writer, const lp_rank *rank, const char *binding);
+
+/* The name of a program such as ssh or srun, if one has run; else NULL. */
+const char *lp_tasks_remote_starter(const lp_tasks *tasks);
 
 /* Whether some environment could not be read yet. */
 gboolean lp_tasks_are_unsure(const lp_tasks *tasks);

@@ -286,6 +286,7 @@ static void take_mapping(lp_decoder *decoder, const struct perf_event_header *re
             lp_layer_from(lp_thread_layer(thread, LP_LAYER_CODE), mapping.start);
         if (decoder->probes && next && next->start < mapping.end)
             lp_probes_catch_up(decoder->probes, lp_record_stamp(record));
+        lp_thread_note_binary(thread, file.path);
         lp_map_code(thread, decoder->modules, &file, &mapping);
     }
 

@@ -1,6 +1,7 @@
 #include "sampling/record/recorder.h"
 
 #include "sampling/base/clock.h"
+#include "sampling/process/spawn_watch.h"
 #include "sampling/record/clock_watch.h"
 #include "sampling/record/governor.h"
 #include "sampling/record/perf_sampler.h"
@@ -34,9 +35,10 @@ struct lp_recorder {
     lp_regions *regions;
     lp_off_cpu *off_cpu;  /* the decoder's; or NULL */
     lp_loop_watch *loops; /* likewise */
+    lp_step_watch *steps; /* NULL in a rank, and for what runs already */
     lp_governor governor;
     lp_clock_watch clock_watch;
-    uint64_t start_ns, measure_from_ns, measure_to_ns, sums_due_ns, period_due_ns;
+    uint64_t start_ns, measure_from_ns, measure_to_ns, sums_due_ns, period_due_ns, strays_due_ns;
     unsigned whole_runs;
     gboolean delayed, paused, is_over, warned, awaits_gauges;
 };
@@ -160,6 +162,12 @@ lp_recorder *lp_recorder_open(const lp_recorder_options *options, pid_t pid, GEr
             lp_decoder_watch_loops(recorder->decoder, lp_plan_time_event(setup->plan));
     lp_describe(recorder->writer, setup, recorder->start_ns);
     add_sources(recorder);
+    if (options->launch)
+        lp_writer_put(recorder->writer, LP_LAUNCH, options->launch);
+    if (!setup->rank && !setup->running && !options->launch) {
+        recorder->steps = lp_step_watch_new(recorder->writer, options->launch_log);
+        lp_tasks_watch_steps(lp_decoder_tasks(recorder->decoder), recorder->steps);
+    }
     if (setup->running)
         describe_running(recorder);
     if (!lp_writer_flush(recorder->writer, recorder->start_ns, error))
@@ -177,6 +185,7 @@ void lp_recorder_close(lp_recorder *recorder)
     if (recorder->sampler && recorder->sampler->methods->close)
         recorder->sampler->methods->close(recorder->sampler);
     g_clear_pointer(&recorder->decoder, lp_decoder_free);
+    g_clear_pointer(&recorder->steps, lp_step_watch_free);
     lp_modules_free(recorder->modules);
     lp_writer_close(recorder->writer);
     g_clear_pointer(&recorder->regions, lp_regions_free);
@@ -207,6 +216,8 @@ static uint64_t drain(lp_recorder *recorder)
         lp_regions_refresh(recorder->regions, now_ns);
     recorder->sampler->methods->drain(recorder->sampler, now_ns, recorder->decoder);
     lp_tasks_find_ranks(lp_decoder_tasks(recorder->decoder), !recorder->options.setup.rank);
+    if (recorder->steps)
+        lp_step_watch_look(recorder->steps, now_ns);
     if (recorder->off_cpu)
         lp_off_cpu_settle(recorder->off_cpu, now_ns, paused);
     lp_decoder_pause(recorder->decoder, paused, now_ns);
@@ -219,6 +230,26 @@ static uint64_t drain(lp_recorder *recorder)
     if (recorder->loops)
         recorder->awaits_gauges = lp_loop_watch_poll(recorder->loops);
     return now_ns;
+}
+
+/* A script's steps say this for themselves. */
+static void note_strays_of_rank(lp_recorder *recorder, uint64_t now_ns)
+{
+    const lp_rank *rank = recorder->options.setup.rank;
+    if (!rank)
+        return;
+
+    const char *starter = lp_tasks_remote_starter(lp_decoder_tasks(recorder->decoder));
+    if (starter)
+        lp_writer_note(recorder->writer, LP_ON_MISSING_RANKS, LP_WARNING,
+                       "what the program has started with %s is not recorded.", starter);
+
+    if (rank->local_rank > 0 || now_ns < recorder->strays_due_ns)
+        return;
+    recorder->strays_due_ns = now_ns + MIN((now_ns - recorder->start_ns) / 8, LP_SECOND);
+    if (lp_spawned_processes_run())
+        lp_writer_note(recorder->writer, LP_ON_MISSING_RANKS, LP_WARNING,
+                       "the processes of MPI_Comm_spawn are not recorded.");
 }
 
 static void govern(lp_recorder *recorder, uint64_t now_ns)
@@ -271,6 +302,8 @@ static int pause_ms(const lp_recorder *recorder, uint64_t now_ns, uint64_t flush
     if (now_ns - recorder->start_ns < LAUNCH_NS &&
         lp_launcher_kind_of(recorder->options.setup.command))
         pause_ns = SHORTEST_PAUSE_NS;
+    if (recorder->steps)
+        pause_ns = MIN(pause_ns, lp_step_watch_pause_ns(recorder->steps, now_ns));
     if (recorder->sampler->longest_pause_ns)
         pause_ns = MIN(pause_ns, recorder->sampler->longest_pause_ns);
     if (recorder->awaits_gauges)
@@ -369,6 +402,7 @@ int lp_recorder_follow(lp_recorder *recorder, lp_program *program)
         lp_program_state state = lp_program_wait(program, (struct pollfd *)fds->data, fds->len,
                                                  pause_ms(recorder, lp_now_ns(), flush_at_ns));
         uint64_t now_ns = drain(recorder);
+        note_strays_of_rank(recorder, now_ns);
         gboolean in_gap = recorder->delayed || recorder->paused || recorder->is_over;
         lp_usage_watch_update(recorder->usage_watch, &state, in_gap,
                               now_ns >= recorder->period_due_ns);

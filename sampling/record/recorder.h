@@ -24,6 +24,9 @@ typedef struct {
     void (*close_period)(void *data);
     void *data;
     void (*warn)(const char *message); /* once the program runs, trouble is only reported */
+
+    lp_launch_log *launch_log;      /* of a script under --follow; or NULL */
+    const lp_launch_record *launch; /* of a rank of such a script; or NULL */
 } lp_recorder_options;
 
 typedef struct lp_recorder lp_recorder;

@@ -356,15 +356,3 @@ int lp_program_exit_alike(int status)
     raise(number);
     return 128 + number; /* the first process of a container cannot kill itself */
 }
-
-char *lp_command_text(char *const *command)
-{
-    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_./=:,+@%";
-    GString *text = g_string_new(NULL);
-    for (char *const *word = command; *word; word++) {
-        g_autofree char *quoted = g_shell_quote(*word);
-        gboolean is_plain = **word && (*word)[strspn(*word, plain)] == '\0';
-        g_string_append_printf(text, "%s%s", word == command ? "" : " ", is_plain ? *word : quoted);
-    }
-    return g_string_free(text, FALSE);
-}

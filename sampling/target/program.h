@@ -3,6 +3,7 @@
 
 #include "sampling/target/attach.h"
 #include "sampling/target/signal_relay.h"
+#include "topology/process.h"
 
 #include "sampling/target/error.h"
 #include <sys/resource.h>
@@ -84,6 +85,3 @@ void lp_program_release_streams(void);
 /* The exit status for a wait status. For death by a signal it does not return: it ends this
  * process by the same signal, without a core. */
 int lp_program_exit_alike(int status);
-
-/* The command as one could type it. */
-char *lp_command_text(char *const *command);

@@ -55,9 +55,9 @@ typedef struct {
 static inline void spend(made_rank *r, stint s)
 {
     uint64_t id = 1 + s.thread + 100 * s.found_rank_from_1, pid = 1000 + s.found_rank_from_1;
-    lp_writer_put(
-        r->writer, LP_THREAD,
-        &(lp_thread_record){id, pid, pid, 1000 + id, s.thread, "solver", s.found_rank_from_1, 0});
+    lp_writer_put(r->writer, LP_THREAD,
+                  &(lp_thread_record){id, pid, pid, 1000 + id, s.thread, "solver",
+                                      s.found_rank_from_1, 0, 0});
     lp_sample sample = {.thread = id,
                         .cpu = s.cpu,
                         .module = s.module ? s.module : OWN_MODULE,
