@@ -19,7 +19,7 @@ static lp_part *copy_of(const lp_part *part)
 static gboolean is_of_whole_script(lp_record_kind kind)
 {
     return kind == LP_RUN || kind == LP_THREAD || kind == LP_RANK || kind == LP_PROGRESS ||
-           kind == LP_END || kind == LP_STEP || kind == LP_STEP_RANK;
+           kind == LP_END || kind == LP_USAGE || kind == LP_STEP || kind == LP_STEP_RANK;
 }
 
 static void describe_run(lp_records *records, const lp_job_step *step, const lp_step_slice *slice)
@@ -86,9 +86,16 @@ static lp_part *part_of_slice(const lp_job_step *step, const lp_step_slice *slic
     describe_run(records, step, slice);
 
     const GPtrArray *threads = lp_records_all(whole, LP_THREAD);
-    for (unsigned i = 0; i < threads->len; i++)
-        if (((const lp_thread_record *)threads->pdata[i])->step == step->number)
-            lp_records_put(records, LP_THREAD, threads->pdata[i]);
+    for (unsigned i = 0; i < threads->len; i++) {
+        const lp_thread_record *thread = threads->pdata[i];
+        if (thread->step != step->number)
+            continue;
+
+        lp_records_put(records, LP_THREAD, thread);
+        const lp_usage_record *usage = lp_records_find(whole, LP_USAGE, &thread->id);
+        if (usage)
+            lp_records_put(records, LP_USAGE, usage);
+    }
     for (unsigned i = 0; i < slice->ranks->len; i++)
         lp_records_put(records, LP_RANK, slice->ranks->pdata[i]);
 

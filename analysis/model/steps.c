@@ -44,10 +44,10 @@ static lp_job_step *add_step(GPtrArray *steps, const char *command)
 {
     lp_job_step *step = g_new(lp_job_step, 1);
     *step = (lp_job_step){.number = steps->len + 1,
-                      .command = lp_text(command ? command : "").text,
-                      .count = 1,
-                      .slices = g_ptr_array_new_with_free_func(free_slice),
-                      .parts = g_ptr_array_new()};
+                          .command = lp_text(command ? command : "").text,
+                          .count = 1,
+                          .slices = g_ptr_array_new_with_free_func(free_slice),
+                          .parts = g_ptr_array_new()};
     g_ptr_array_add(steps, step);
     return step;
 }

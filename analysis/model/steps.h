@@ -25,8 +25,8 @@ typedef struct {
     GPtrArray *ranks; /* of lp_rank_record */
 } lp_step_slice;
 
-/* Of lp_job_step; never empty, since a plain program is one step. In the parts, it turns the `step` of
- * each thread into its step's number, and sets `step` and `lead_ns`. */
+/* Of lp_job_step; never empty, since a plain program is one step. In the parts, it turns the `step`
+ * of each thread into its step's number, and sets `step` and `lead_ns`. */
 GPtrArray *lp_steps_find(const GPtrArray *parts);
 
 /* Whether the steps are more than one program or launch with some trifles around it. */

@@ -328,7 +328,8 @@ int lp_diff_command(char **argv)
     g_autoptr(lp_notes) notes = lp_notes_new();
     g_autoptr(GPtrArray) of_step = g_ptr_array_new();
     lp_sides sides = {profiles, 0};
-    if (!parse(&r, argv, &error) || !open_sides(&r, &sides, &error) || !choose_step(&r, &sides, of_step, &error))
+    if (!parse(&r, argv, &error) || !open_sides(&r, &sides, &error) ||
+        !choose_step(&r, &sides, of_step, &error))
         return lp_fail(error);
     return (r.scaling ? study_scaling : compare)(&r, &sides, notes);
 }
