@@ -3,6 +3,7 @@ import argparse
 import contextlib
 import json
 import os
+import re
 import resource
 import statistics
 import subprocess
@@ -134,6 +135,20 @@ def write_hpcc_input(ranks: int) -> None:
     values = ["", "", "HPL.out", 8, 1, 2000, 1, 80, 0, 1, 1, ranks, 16.0, 1, 2, 1, 4, 1, 2, 1, 1, 1,
               1, 1, 1, 2, 64, 0, 0, 1, 8, "", 0, 1200, 0, 40]
     Path("hpccinf.txt").write_text("".join(f"{value} \n" for value in values))
+
+
+def hpcc_results(_: str) -> list[str]:
+    """Those that depend neither on the speed nor on a seed from the clock."""
+    path = Path("hpccoutf.txt")
+    text = path.read_text()
+    path.unlink()
+    return re.findall(r"^(?:Success|HPL_[RAXB]norm.|MPIFFT_maxErr|MPIRandomAccess_Errors)=.*", text,
+                      re.MULTILINE)
+
+
+def lammps_results(printed: str) -> list[str]:
+    """The table of temperature, energies and pressure."""
+    return printed[printed.index("Step "):printed.index("Loop time")].splitlines()
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

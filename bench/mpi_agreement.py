@@ -6,22 +6,8 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from common import (MELT, MPIRUN, Command, Tools, benchmark, output, perf_samples, print_table,
-                    require, write_hpcc_input)
-
-
-def hpcc_results(_: str) -> list[str]:
-    """Those that depend neither on the speed nor on a seed from the clock."""
-    path = Path("hpccoutf.txt")
-    text = path.read_text()
-    path.unlink()
-    return re.findall(r"^(?:Success|HPL_[RAXB]norm.|MPIFFT_maxErr|MPIRandomAccess_Errors)=.*", text,
-                      re.MULTILINE)
-
-
-def lammps_results(printed: str) -> list[str]:
-    """The table of temperature, energies and pressure."""
-    return printed[printed.index("Step "):printed.index("Loop time")].splitlines()
+from common import (MELT, MPIRUN, Command, Tools, benchmark, hpcc_results, lammps_results, output,
+                    perf_samples, print_table, require, write_hpcc_input)
 
 
 def shares(samples: Counter[str]) -> dict[str, float]:

@@ -25,7 +25,6 @@ typedef enum {
     LP_KIND_RECEIVE,
     LP_KIND_EXCHANGE,
     LP_KIND_POST, /* a receive that ends later */
-    LP_KIND_POST_EXCHANGE,
     LP_KIND_PROBE,
     LP_KIND_RECEIVE_MATCHED,
     LP_KIND_PREPARE_SEND,

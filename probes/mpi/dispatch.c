@@ -13,7 +13,6 @@ static int (*const handlers[LP_MPI_KINDS])(lp_mpi_call *call) = {
     [LP_KIND_RECEIVE] = lp_mpi_on_receive,
     [LP_KIND_EXCHANGE] = lp_mpi_on_exchange,
     [LP_KIND_POST] = lp_mpi_on_post,
-    [LP_KIND_POST_EXCHANGE] = lp_mpi_on_post_exchange,
     [LP_KIND_PROBE] = lp_mpi_on_probe,
     [LP_KIND_RECEIVE_MATCHED] = lp_mpi_on_receive_matched,
     [LP_KIND_PREPARE_SEND] = lp_mpi_on_prepare_send,

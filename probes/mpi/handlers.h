@@ -11,7 +11,6 @@ int lp_mpi_on_send(lp_mpi_call *call);
 int lp_mpi_on_receive(lp_mpi_call *call);
 int lp_mpi_on_exchange(lp_mpi_call *call);
 int lp_mpi_on_post(lp_mpi_call *call);
-int lp_mpi_on_post_exchange(lp_mpi_call *call);
 int lp_mpi_on_probe(lp_mpi_call *call);
 int lp_mpi_on_receive_matched(lp_mpi_call *call);
 int lp_mpi_on_prepare_send(lp_mpi_call *call);

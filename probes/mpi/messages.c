@@ -124,15 +124,6 @@ int lp_mpi_on_post(lp_mpi_call *call)
     return code;
 }
 
-int lp_mpi_on_post_exchange(lp_mpi_call *call)
-{
-    int code = lp_mpi_on_send(call);
-
-    if (!code)
-        expect_receive(call);
-    return code;
-}
-
 int lp_mpi_on_probe(lp_mpi_call *call)
 {
     lp_mpi_raw_status room;

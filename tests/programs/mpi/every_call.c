@@ -295,11 +295,6 @@ static void newer_calls(void)
     }
     CALL(Request_free, requests);
 
-    CALL(Isendrecv, out, 3, MPI_INT, next, 600, in, 3, MPI_INT, previous, 600, WORLD, requests);
-    moved(next, 12, 0);
-    moved(previous, 0, 12);
-    CALL(Wait, requests, IGNORED);
-
     CALL(Psend_init, out, 2, 5, MPI_INT, next, 601, WORLD, MPI_INFO_NULL, &requests[0]);
     CALL(Precv_init, in, 2, 5, MPI_INT, previous, 601, WORLD, MPI_INFO_NULL, &requests[1]);
     CALL(Startall, 2, requests);
