@@ -33,6 +33,7 @@ enum {
     LP_LEDGER_WORDS = 1 << 22,
     LP_MAX_PROBE_DEPTH = 256,
     LP_BLOCK_CHANGES = 1 << 16,
+    LP_MAX_PASSAGES = 1 << 17,
 
     LP_HEAP_FIRST_BLOCKS = 4096,     /* so many of each thread's allocations are never sampled, */
     LP_HEAP_LARGE_BYTES = 64 << 10,  /* nor those of this size; */
@@ -90,13 +91,23 @@ typedef struct {
     uint64_t account;
 } lp_block_change;
 
+/* As lp_passage_record. */
+typedef struct {
+    _Atomic uint32_t role; /* 0 until the rest is filled in */
+    uint32_t account, members;
+    uint64_t channel, ticket, period_ns;
+    uint64_t exit_ns, length_ns, started_before_ns, span_ns, inside_ns;
+} lp_logged_passage;
+
 typedef struct {
     _Atomic uint32_t unmeasured;                /* the probes that the program bypasses */
     _Atomic uint64_t account_count, word_count; /* either may pass its limit */
     _Atomic uint64_t live_bytes, peak_bytes, peak_epoch;
     _Atomic uint64_t recent_peak_bytes; /* since the recorder last set it to 0 */
     _Atomic uint64_t changes_head, changes_tail;
+    _Atomic uint64_t passage_count;
     lp_account accounts[LP_MAX_ACCOUNTS];
     uint64_t words[LP_LEDGER_WORDS];
     lp_block_change changes[LP_BLOCK_CHANGES];
+    lp_logged_passage passages[LP_MAX_PASSAGES];
 } lp_ledger;

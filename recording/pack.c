@@ -156,6 +156,15 @@ lp_packed_part *lp_packed_part_new(const lp_part *part)
     g_autoptr(GArray) frames = lp_part_frames(part);
     for (unsigned i = 0; i < frames->len; i++)
         lp_encode_record(plain, LP_FRAME, &g_array_index(frames, lp_frame_record, i));
+
+    g_autoptr(GArray) passages = lp_part_passages(part);
+    for (unsigned i = 0; i < passages->len; i++) {
+        if (plain->len > CHUNK_BYTES) {
+            end_chunk(packed, plain);
+            plain = begin_chunk(packed);
+        }
+        lp_encode_record(plain, LP_PASSAGE, &g_array_index(passages, lp_passage_record, i));
+    }
     end_chunk(packed, plain);
     return packed;
 }

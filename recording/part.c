@@ -63,7 +63,7 @@ static void take_description(uint64_t kind, lp_cursor body, void *data)
     description *found = data;
     const lp_record_layout *layout = lp_record_layout_of(kind);
     lp_field fields[LP_RECORD_MAX_FIELDS];
-    if (layout && kind != LP_TOPOLOGY && kind != LP_FRAME) {
+    if (layout && kind != LP_TOPOLOGY && kind != LP_FRAME && kind != LP_PASSAGE) {
         if (lp_decode_record(body, layout, fields))
             lp_records_put(found->part->records, kind, fields);
         else
@@ -72,6 +72,7 @@ static void take_description(uint64_t kind, lp_cursor body, void *data)
     found->part->has_topology |= kind == LP_TOPOLOGY;
     if (kind == LP_CHUNK)
         compare_clocks(found);
+    found->part->has_passages |= kind == LP_PASSAGE;
     found->chunks += kind == LP_CHUNK;
     lp_frame_record frame;
     if (read_frame(kind, body, &frame))
@@ -193,6 +194,7 @@ void lp_part_join(lp_part *part, lp_part *later)
     }
     part->missing_periods += later->run->period - part->last_period - (part->end != NULL);
     part->end = later->end ? lp_records_find(part->records, LP_END, NULL) : NULL;
+    part->has_passages |= later->has_passages;
     part->last_ns = later->last_ns;
     part->last_period = later->last_period;
     part->damaged_bytes += later->damaged_bytes;
@@ -290,4 +292,30 @@ GArray *lp_part_frames(const lp_part *part)
         }
     }
     return frames;
+}
+
+static void take_passage(uint64_t kind, lp_cursor body, void *data)
+{
+    const visiting *v = data;
+    lp_field fields[LP_RECORD_MAX_FIELDS];
+    if (kind != LP_PASSAGE || !lp_decode_record(body, lp_record_layout_of(kind), fields))
+        return;
+
+    lp_passage_record passage;
+    memcpy(&passage, fields, sizeof passage);
+    passage.stack = renumbered(v->piece, passage.stack);
+
+    gboolean is_own =
+        !v->part->whole || lp_records_find(v->part->records, LP_THREAD, &passage.thread);
+    if (is_own && v->found->len < LP_MAX_PART_PASSAGES)
+        g_array_append_val(v->found, passage);
+}
+
+GArray *lp_part_passages(const lp_part *part)
+{
+    GArray *passages = g_array_new(FALSE, FALSE, sizeof(lp_passage_record));
+    for (unsigned i = 0; part->has_passages && i < part->pieces->len; i++)
+        scan_piece(piece_at(part, i), take_passage,
+                   &(visiting){.found = passages, .piece = piece_at(part, i), .part = part}, NULL);
+    return passages;
 }

@@ -8,7 +8,7 @@ typedef struct lp_part {
     GArray *pieces;      /* where its chunks are: one range of a file for each period */
     uint64_t size_bytes; /* of the first file, as far as it was read; a running job's grows */
     uint64_t last_period;
-    lp_records *records; /* all but the samples, the frames and the topology */
+    lp_records *records; /* all but the samples, frames, passages and the topology */
     const lp_run_record *run;
     const lp_end_record *end;   /* NULL if the recorder was killed or still runs */
     uint64_t last_ns;           /* the time of the last chunk */
@@ -16,7 +16,7 @@ typedef struct lp_part {
     uint64_t damaged_bytes;     /* that belong to no intact chunk */
     uint64_t missing_chunks;    /* before the last intact one */
     uint64_t missing_periods;   /* or unfinished ones, before the last that was joined */
-    gboolean has_topology;
+    gboolean has_topology, has_passages;
     gboolean is_timeless; /* a merge has kept only each thread's first and last time */
 
     /* For the reader to set, by the recording's steps. */
@@ -52,3 +52,9 @@ char *lp_part_topology(const lp_part *part);
 
 /* Of lp_frame_record, by rising ID. */
 GArray *lp_part_frames(const lp_part *part);
+
+/* Further ones are ignored. */
+#define LP_MAX_PART_PASSAGES (1 << 21)
+
+/* Of lp_passage_record, as they were written. */
+GArray *lp_part_passages(const lp_part *part);

@@ -31,6 +31,7 @@ static const lp_record_layout layouts[LP_RECORD_KINDS] = {
     [LP_STEP] = {FIELDS(lp_step_record, "nssnnnnnnn"), 1, LP_AS_PUT},
     [LP_STEP_RANK] = {FIELDS(lp_step_rank_record, "nnnnss"), 2, LP_AS_PUT},
     [LP_LAUNCH] = {FIELDS(lp_launch_record, "nnn"), 0, LP_REPEATED},
+    [LP_PASSAGE] = {FIELDS(lp_passage_record, "nnnnnnnnnnnnnnnnn"), 0, LP_AS_PUT},
 };
 
 const lp_record_layout *lp_record_layout_of(uint64_t kind)

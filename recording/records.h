@@ -37,6 +37,7 @@ typedef enum {
     LP_STEP,
     LP_STEP_RANK,
     LP_LAUNCH,
+    LP_PASSAGE,
     LP_RECORD_KINDS
 } lp_record_kind;
 
@@ -139,11 +140,12 @@ enum {
 };
 
 enum {
-    LP_SIGNED = 1,      /* its weights and `merged` are changes, and may be negative */
-    LP_ESTIMATED = 2,   /* `merged` is the number of sampled occurrences behind a weight */
-    LP_OF_CALLEE = 4,   /* its place is a function's start, and its stack begins with the call */
-    LP_OVERLAPPING = 8, /* a weight includes those of the calls made meanwhile */
-    LP_OF_REGIONS = 16, /* it belongs to a region and a thread, but to no code, CPU or time */
+    LP_SIGNED = 1,        /* its weights and `merged` are changes, and may be negative */
+    LP_ESTIMATED = 2,     /* `merged` is the number of sampled occurrences behind a weight */
+    LP_OF_CALLEE = 4,     /* its place is a function's start, and its stack begins with the call */
+    LP_OVERLAPPING = 8,   /* a weight includes those of the calls made meanwhile */
+    LP_OF_REGIONS = 16,   /* it belongs to a region and a thread, but to no code, CPU or time */
+    LP_PARTLY_KNOWN = 32, /* where it has no samples it is unknown, not 0 */
 };
 
 typedef struct {
@@ -359,6 +361,20 @@ typedef struct {
     uint64_t per_second;   /* of all those threads: FLOPs in double precision, or bytes */
     const char *vectors;   /* the instructions used, such as "AVX-512" */
 } lp_ceiling_record;
+
+/* One rank's part in a message or a collective; recording/passage.h says which are kept. */
+typedef struct {
+    uint64_t thread, module, offset, stack, mpi_call, peer_from_1, repeat; /* as in its samples */
+    uint64_t role;
+    uint64_t channel, ticket;   /* the same in all the ranks of the instance */
+    uint64_t members;           /* of a collective */
+    uint64_t period_ns;         /* by which it was drawn; 0 if all were kept */
+    uint64_t exit_ns;           /* of the call that completed it, or that started a send */
+    uint64_t length_ns;         /* of that call */
+    uint64_t started_before_ns; /* from its start to that exit */
+    uint64_t span_ns;           /* from the exit of the one before on the channel to this one */
+    uint64_t inside_ns;         /* of that, in earlier calls with messages or collectives */
+} lp_passage_record;
 
 #define LP_MAX_REPEATS 10000
 #define LP_ANY_CPU UINT64_MAX

@@ -10,6 +10,7 @@
 enum {
     CROWDED_SAMPLES = 16384,
     MAX_WAITING_SAMPLES = 2 * CROWDED_SAMPLES,
+    MAX_WAITING_PASSAGE_BYTES = 8 << 20,
     MAX_NOTES = 32,
     LAST_CHUNK_BYTES = 16 << 10,    /* kept free for the totals and the end marker */
     SMALLEST_CHUNK_BYTES = 2 << 10, /* below this a chunk would be mostly overhead */
@@ -24,8 +25,9 @@ struct lp_writer {
     GHashTable *written; /* the threads, modules and labels that some chunk holds */
     GHashTable *labels;  /* text -> ID */
     GArray *samples;
-    unsigned held_over;  /* samples that the last flush left waiting */
-    lp_records *earlier; /* the totals up to the start of this file; or NULL */
+    GByteArray *passages; /* encoded, for the next chunk */
+    unsigned held_over;   /* samples that the last flush left waiting */
+    lp_records *earlier;  /* the totals up to the start of this file; or NULL */
     uint64_t repeat;
     GRand *random;
     ZSTD_CCtx *zstd;
@@ -42,6 +44,7 @@ lp_writer *lp_writer_open(int fd, uint64_t max_bytes)
         .written = g_hash_table_new(NULL, NULL),
         .labels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .samples = g_array_new(FALSE, FALSE, sizeof(lp_sample)),
+        .passages = g_byte_array_new(),
         .random = g_rand_new_with_seed(1),
         .zstd = ZSTD_createCCtx(),
     };
@@ -57,6 +60,7 @@ void lp_writer_close(lp_writer *writer)
     g_hash_table_unref(writer->written);
     g_hash_table_unref(writer->labels);
     g_array_unref(writer->samples);
+    g_byte_array_unref(writer->passages);
     g_rand_free(writer->random);
     ZSTD_freeCCtx(writer->zstd);
     g_free(writer);
@@ -109,6 +113,7 @@ void lp_writer_restart(lp_writer *writer, int fd, uint64_t from_ns, gboolean kee
     for (unsigned i = 0; i < modules->len; i++)
         g_hash_table_add(writer->written, modules->pdata[i]);
     g_array_set_size(writer->samples, writer->held_over = 0); /* left only if the disk was full */
+    g_byte_array_set_size(writer->passages, 0);
     writer->earlier = writer->earlier ? writer->earlier : lp_records_new();
     carry_over(writer, LP_EVENT);
     for (lp_record_kind kind = LP_RUN; kind < LP_RECORD_KINDS; kind++) {
@@ -166,6 +171,13 @@ void lp_writer_sample(lp_writer *writer, const lp_sample *sample)
 {
     g_array_append_vals(writer->samples, sample, 1);
     g_array_index(writer->samples, lp_sample, writer->samples->len - 1).repeat += writer->repeat;
+}
+
+void lp_writer_passage(lp_writer *writer, lp_passage_record passage)
+{
+    passage.repeat += writer->repeat;
+    if (writer->passages->len < MAX_WAITING_PASSAGE_BYTES)
+        lp_encode_record(writer->passages, LP_PASSAGE, &passage);
 }
 
 gboolean lp_writer_is_crowded(const lp_writer *writer)
@@ -245,6 +257,7 @@ static GByteArray *encode_chunk(const lp_writer *writer, GHashTable *used, uint6
         if (!repeat || lp_record_layout_of(GPOINTER_TO_INT(kind))->policy != LP_REPEATED)
             encode_record(record, kind, plain);
     g_hash_table_foreach(used, encode_record, plain);
+    g_byte_array_append(plain, writer->passages->data, writer->passages->len);
     lp_encode_samples(plain, (const lp_sample *)writer->samples->data, writer->samples->len);
     return plain;
 }
@@ -322,6 +335,11 @@ static gboolean write_chunk(lp_writer *writer, uint64_t now_ns, gboolean last, G
         g_autoptr(GHashTable) used = used_records(writer);
         g_autoptr(GByteArray) plain = encode_chunk(writer, used, now_ns, repeat);
         g_autoptr(GByteArray) packed = compress(writer, plain);
+        if (packed->len > allowance && writer->passages->len > allowance) {
+            g_byte_array_set_size(writer->passages, 0);
+            continue;
+        }
+
         gboolean thinnest = writer->samples->len == before;
         if (packed->len > allowance && !thinnest) {
             before = writer->samples->len;
@@ -335,6 +353,7 @@ static gboolean write_chunk(lp_writer *writer, uint64_t now_ns, gboolean last, G
         g_hash_table_foreach(used, mark_written, writer->written);
         g_hash_table_remove_all(writer->changed);
         g_array_set_size(writer->samples, 0);
+        g_byte_array_set_size(writer->passages, 0);
         writer->first_ns = writer->sequence++ ? writer->first_ns : now_ns;
         writer->previous_ns = now_ns;
         return TRUE;

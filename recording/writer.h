@@ -40,6 +40,9 @@ void lp_writer_note(lp_writer *writer, lp_note_kind kind, lp_severity severity, 
 /* Its thread, module and label must have been put. */
 void lp_writer_sample(lp_writer *writer, const lp_sample *sample);
 
+/* Its place must be that of some sample. It is dropped if the size limit leaves no room. */
+void lp_writer_passage(lp_writer *writer, lp_passage_record passage);
+
 /* Whether so many samples have come that it is time to flush, to keep memory small. */
 gboolean lp_writer_is_crowded(const lp_writer *writer);
 

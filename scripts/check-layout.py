@@ -27,7 +27,7 @@ LAYERS = {
     "probes": [".", "agents", "preload", "mpi", "timer", "follow"],
     "sampling": ["base", "process", "loops", "ceilings", "target", "probes", "record", "count",
                  "import", "divert", "simulate"],
-    "analysis": ["base", "model", "sources", "sums", "query", "views", "mca", "evidence", "rules",
+    "analysis": ["base", "waits", "model", "sources", "sums", "query", "views", "mca", "evidence", "rules",
                  "loops", "timing", "ranks", "annotate", "findings", "summary", "diff", "merge"],
     "plots": ["base", "tables", "files", "console", "export", "figures/drawing",
               "figures/variables", "figures", "html", "report"],

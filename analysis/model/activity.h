@@ -48,3 +48,6 @@ gboolean lp_is_mpi_code(lp_code *code, uint64_t offset);
 
 /* The symbol there as programs call it: MPI_Send for PMPI_Send. */
 lp_cell lp_mpi_call_name(lp_code *code, uint64_t offset);
+
+/* As `line_of` in lp_delay_options, whose data is the lp_codes. */
+unsigned lp_line_of_work(const lp_part *part, uint64_t module, uint64_t offset, void *codes);

@@ -1,8 +1,10 @@
 #include "analysis/model/profile.h"
 
+#include "analysis/model/activity.h"
 #include "analysis/model/parts.h"
 #include "analysis/model/periods.h"
 #include "analysis/model/step_parts.h"
+#include "analysis/waits/waits.h"
 #include "counters/catalog/catalog.h"
 
 #include <linux/perf_event.h>
@@ -26,6 +28,7 @@ void lp_profile_close(lp_profile *profile)
     g_hash_table_unref(profile->of_steps);
     g_clear_pointer(&profile->steps, g_ptr_array_unref);
     g_clear_pointer(&profile->mismatch, lp_mismatch_free);
+    g_clear_pointer(&profile->waits, lp_waits_free);
     if (!profile->whole) {
         g_clear_pointer(&profile->frames, lp_frames_free);
         g_clear_pointer(&profile->codes, lp_codes_free);
@@ -354,6 +357,36 @@ static void join_part(lp_profile *profile, lp_part *part)
     }
 }
 
+static void trace_waits(lp_profile *profile)
+{
+    const lp_profile_event *in_mpi = lp_profile_column(profile, "mpi_ns");
+    if (!in_mpi || in_mpi->missing)
+        return;
+
+    const lp_profile_event *first = lp_profile_first(profile);
+    gboolean is_time = first && first->source == LP_SAMPLED &&
+                       (first->unit == LP_UNIT_NS || first->unit == LP_UNIT_CYCLES);
+    lp_delay_options options = {is_time ? first->column : NULL, lp_line_of_work, profile->codes};
+    profile->waits = lp_waits_trace(profile->parts, &options);
+
+    /* A step's parts are copied from those of its script, with their totals. */
+    for (const char *const *column = lp_wait_columns; *column; column++) {
+        lp_profile_event *event = (lp_profile_event *)lp_profile_column(profile, *column);
+        if (event)
+            event->total = 0;
+    }
+
+    for (unsigned i = 0; i < profile->parts->len; i++) {
+        const lp_part *part = profile->parts->pdata[i];
+        const GPtrArray *events = lp_records_all(part->records, LP_EVENT);
+        for (unsigned j = 0; j < events->len; j++) {
+            const lp_event_record *event = events->pdata[j];
+            if (event->column && g_strv_contains(lp_wait_columns, event->column))
+                join_event(profile, part, event);
+        }
+    }
+}
+
 static void total_formulas(lp_profile *profile)
 {
     g_autofree double *totals = g_new(double, profile->events->len);
@@ -433,6 +466,7 @@ static lp_profile *open_step(const lp_profile *whole, const lp_job_step *step)
         join_part(profile, parts->pdata[i]);
     total_formulas(profile);
     list_ranks(profile);
+    trace_waits(profile);
     return profile;
 }
 
@@ -461,6 +495,7 @@ lp_profile *lp_profile_open_file(const char *path, GError **error)
     join_part(profile, part);
     total_formulas(profile);
     list_steps_and_ranks(profile);
+    trace_waits(profile);
     profile->mismatch = lp_mismatch_find(profile->parts, "");
     return profile;
 }
@@ -493,6 +528,7 @@ lp_profile *lp_profile_open(const char *name, GError **error)
     }
     total_formulas(profile);
     list_steps_and_ranks(profile);
+    trace_waits(profile);
     profile->mismatch = lp_mismatch_find(profile->parts, profile->folder->files_dir);
     return g_steal_pointer(&profile);
 }

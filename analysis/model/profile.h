@@ -74,10 +74,11 @@ typedef struct lp_profile {
     double user_ns, system_ns;        /* of the parts that ended, with any delay */
     gboolean tells_code;              /* its samples lie in modules, functions and lines */
     const char *only_keys;            /* else the keys that it can be split by, perhaps "" */
-    gboolean has_readings; /* its samples are counters' readings, which rows scale and average */
-    gboolean is_imported;  /* from perf, so without counter readings */
-    unsigned repeats;      /* the whole runs: counts are their mean, samples their sum */
-    lp_mismatch *mismatch; /* between a simulation and the native run; NULL without both */
+    gboolean has_readings;  /* its samples are counters' readings, which rows scale and average */
+    gboolean is_imported;   /* from perf, so without counter readings */
+    unsigned repeats;       /* the whole runs: counts are their mean, samples their sum */
+    lp_mismatch *mismatch;  /* between a simulation and the native run; NULL without both */
+    struct lp_waits *waits; /* in MPI calls; NULL unless those were timed */
 
     /* What has been looked up so far. It only grows, and changes no answer. */
     lp_codes *codes;

@@ -262,7 +262,7 @@ static double value_in(const lp_profile_event *event, const lp_group *group)
     const lp_tally *tally = &group->tallies[event->index];
     if (event->probe && tally->samples)
         return event->is_peak ? tally->peak : tally->weight;
-    return group->unseen[event->index] || event->traits & LP_OF_CALLEE ||
+    return group->unseen[event->index] || event->traits & (LP_OF_CALLEE | LP_PARTLY_KNOWN) ||
                    (event->probe && event->is_peak)
                ? NAN
                : tally->weight;

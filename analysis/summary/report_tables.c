@@ -1,6 +1,7 @@
 #include "analysis/summary/report_tables.h"
 
 #include "analysis/findings/finding_table.h"
+#include "analysis/ranks/mpi_tables.h"
 #include "analysis/ranks/rank_tables.h"
 #include "analysis/views/heap_size.h"
 #include "analysis/views/timeline.h"
@@ -29,6 +30,32 @@ lp_table *lp_ask_rank_functions(const lp_summary *summary, GError **error)
 {
     return lp_tabulate_rank_functions(summary->question, summary->balance, summary->functions,
                                       error);
+}
+
+gboolean lp_has_mpi_calls(const lp_summary *summary)
+{
+    return lp_profile_has_mpi_calls(summary->profile);
+}
+
+gboolean lp_has_mpi_ranks(const lp_summary *summary)
+{
+    return lp_has_mpi_calls(summary) && summary->profile->ranks->len > 0;
+}
+
+lp_table *lp_ask_mpi_matrix(const lp_summary *summary, GError **error)
+{
+    enum { MOST_ROWS = 1 << 17 }; /* 4,096 ranks with 32 peers each */
+    return lp_tabulate_mpi_matrix(summary->question, MOST_ROWS, error);
+}
+
+lp_table *lp_ask_mpi_sizes(const lp_summary *summary, GError **error)
+{
+    return lp_tabulate_mpi_sizes(summary->question, error);
+}
+
+lp_table *lp_ask_mpi_time(const lp_summary *summary, GError **error)
+{
+    return lp_tabulate_mpi_time(summary->question, error);
 }
 
 gboolean lp_has_timeline(const lp_summary *summary)

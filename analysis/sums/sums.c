@@ -2,6 +2,7 @@
 
 #include "analysis/model/time_range.h"
 #include "analysis/sums/readings.h"
+#include "analysis/waits/waits.h"
 
 typedef struct {
     const lp_question *question;
@@ -153,8 +154,8 @@ lp_sums *lp_sums_of(const lp_question *question, const lp_part *part, lp_needs n
             (event && part->run->counted_by && part->run->passes > 1 && part->run->rank_from_1))
             sums->measured[event->index] = TRUE;
     }
-    lp_part_visit(
-        part, add_samples,
+    lp_waits_visit(
+        profile->waits, part, add_samples,
         &(adder){question, part, mask_of(needs), interval_ns, events, is_scaled(part), sums},
         &sums->error);
     return sums;

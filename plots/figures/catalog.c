@@ -5,6 +5,7 @@
 #include "plots/figures/variables/cores.h"
 #include "plots/figures/variables/heap_size.h"
 #include "plots/figures/variables/intervals.h"
+#include "plots/figures/variables/mpi.h"
 #include "plots/figures/variables/ranks.h"
 #include "plots/figures/variables/roofline.h"
 #include "plots/figures/variables/timelines.h"
@@ -31,6 +32,22 @@ const lp_figure lp_figure_catalog[] = {
      .ask = lp_ask_rank_functions,
      .applies = lp_has_timed_ranks,
      .variables = lp_preamble_rank_functions},
+
+    {.name = "mpi_time",
+     .ask = lp_ask_mpi_time,
+     .applies = lp_has_mpi_calls,
+     .variables = lp_preamble_mpi_time,
+     .caption = "Time by MPI call"},
+    {.name = "mpi_sizes",
+     .ask = lp_ask_mpi_sizes,
+     .applies = lp_has_mpi_calls,
+     .variables = lp_preamble_mpi_sizes,
+     .caption = "Message sizes"},
+    {.name = "mpi_matrix",
+     .ask = lp_ask_mpi_matrix,
+     .applies = lp_has_mpi_ranks,
+     .variables = lp_preamble_mpi_matrix,
+     .caption = "Bytes from rank to rank"},
 
     {.name = "counts"},
     {.name = "intervals", .reads = "counts", .variables = lp_preamble_intervals},

@@ -35,6 +35,7 @@ struct lp_accounts {
     GHashTable *living; /* by tid */
     GTree *blocks;
     uint64_t heap_thread;
+    uint64_t written_passages;
 };
 
 lp_accounts *lp_accounts_new(lp_probe_set *events, lp_ledger *ledger, uint32_t pid)
@@ -250,8 +251,46 @@ static reading read_account(const lp_ledger *ledger, const lp_account *kept, con
                      .count = 2};
 }
 
+static lp_passage_record passage_at(lp_sample place, const lp_logged_passage *logged)
+{
+    return (lp_passage_record){.thread = place.thread,
+                               .module = place.module,
+                               .offset = place.offset,
+                               .stack = place.stack,
+                               .mpi_call = place.mpi_call,
+                               .peer_from_1 = place.peer_from_1,
+                               .role = logged->role,
+                               .channel = logged->channel,
+                               .ticket = logged->ticket,
+                               .members = logged->members,
+                               .period_ns = logged->period_ns,
+                               .exit_ns = logged->exit_ns,
+                               .length_ns = logged->length_ns,
+                               .started_before_ns = logged->started_before_ns,
+                               .span_ns = logged->span_ns,
+                               .inside_ns = logged->inside_ns};
+}
+
+/* Those that had ended by then, whose accounts have therefore been resolved. */
+static void write_passages(lp_accounts *accounts, uint64_t time_ns)
+{
+    uint64_t count = accounts->ledger->passage_count;
+    for (; accounts->written_passages < MIN(count, LP_MAX_PASSAGES); accounts->written_passages++) {
+        const lp_logged_passage *logged = &accounts->ledger->passages[accounts->written_passages];
+        if (!logged->role || logged->exit_ns > time_ns)
+            return;
+        if (logged->account >= accounts->all->len || accounts->events->in_gap)
+            continue;
+
+        const account *a = &g_array_index(accounts->all, account, logged->account);
+        if (a->probe)
+            lp_writer_passage(accounts->events->places.writer, passage_at(a->place, logged));
+    }
+}
+
 void lp_accounts_write(lp_accounts *accounts, uint64_t time_ns)
 {
+    write_passages(accounts, time_ns);
     for (unsigned i = 0; i < accounts->all->len; i++) {
         account *a = &g_array_index(accounts->all, account, i);
         if (!a->probe || a->is_hidden)
