@@ -1,5 +1,6 @@
 #include "symbols/binary.h"
 
+#include "symbols/base/demangle.h"
 #include "symbols/code/array_questions.h"
 #include "symbols/code/flow.h"
 #include "symbols/code/loop_lines.h"
@@ -152,6 +153,22 @@ gboolean lp_binary_starts_function(lp_binary *binary, uint64_t address)
 {
     lp_span hot = lp_symtab_extent(symtab_of(binary), address).hot;
     return hot.end && hot.start == address;
+}
+
+uint64_t lp_binary_function_entry(lp_binary *binary, uint64_t address)
+{
+    return lp_symtab_extent(symtab_of(binary), address).hot.start;
+}
+
+GArray *lp_binary_outlined_bodies(lp_binary *binary)
+{
+    GArray *entries = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    lp_named_piece piece;
+
+    for (size_t i = 0; lp_symtab_piece(symtab_of(binary), i, &piece); i++)
+        if (lp_name_is_outlined(piece.raw_name) && piece.extent.hot.start)
+            g_array_append_val(entries, piece.extent.hot.start);
+    return entries;
 }
 
 const char *lp_binary_variable(lp_binary *binary, uint64_t address)

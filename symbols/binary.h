@@ -38,6 +38,13 @@ gboolean lp_binary_defines(lp_binary *binary, const char *const *patterns, uint6
 /* Whether a function's entry is at the address. */
 gboolean lp_binary_starts_function(lp_binary *binary, uint64_t address);
 
+/* The entry of the function that holds an address, also in its .cold part; or 0. */
+uint64_t lp_binary_function_entry(lp_binary *binary, uint64_t address);
+
+/* The entries of the functions that a compiler has made of OpenMP's constructs, by their symbols.
+ * A new array of uint64_t. */
+GArray *lp_binary_outlined_bodies(lp_binary *binary);
+
 /* The global or static variable that holds an address, demangled; or NULL. */
 const char *lp_binary_variable(lp_binary *binary, uint64_t address);
 

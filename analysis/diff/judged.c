@@ -34,7 +34,8 @@ lp_judged *lp_judge_recording(const lp_profile *profile, char *const *where)
         return NULL;
 
     GPtrArray *loops = lp_study_loops(&question, where, NULL);
-    lp_findings *findings = lp_find(&(lp_finding_input){&question, where, loops, functions});
+    lp_findings *findings =
+        lp_find(&(lp_finding_input){&question, where, loops, .rows = functions});
     lp_judged *judged = g_new(lp_judged, 1);
     *judged = (lp_judged){profile, functions, loops, findings,
                           .has_loop_readings = has_loop_readings(profile)};

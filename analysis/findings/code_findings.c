@@ -1,5 +1,6 @@
 #include "analysis/findings/code_findings.h"
 
+#include "analysis/findings/job_savings.h"
 #include "analysis/query/attribution.h"
 #include "analysis/query/filter.h"
 #include "analysis/sources/loop_places.h"
@@ -151,6 +152,9 @@ void lp_find_in_code(const lp_finding_input *input, GPtrArray *findings)
         lp_finding *finding = findings->pdata[i];
         finding->saving_percent = sampled_share * finding->percent * (1 - 1 / finding->speedup);
     }
+    if (findings->len > first)
+        lp_find_job_savings(input, (lp_finding *const *)findings->pdata + first,
+                            findings->len - first);
 }
 
 lp_finding *lp_find_near_bound(const lp_finding_input *input)

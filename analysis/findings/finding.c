@@ -1,6 +1,6 @@
 #include "analysis/findings/finding.h"
 
-#include "analysis/query/keys.h"
+#include "analysis/query/query.h"
 
 lp_finding *lp_finding_new(const char *rule, const char *evidence, const char *advice)
 {
@@ -32,6 +32,23 @@ void lp_finding_place_at(lp_finding *finding, const lp_table *lines, unsigned ro
         finding->file = lp_table_get(lines, row, "file").text;
         finding->line = (unsigned)line;
     }
+}
+
+void lp_finding_place_at_hottest(lp_finding *finding, const lp_finding_input *input)
+{
+    char *where[] = {"activity=compute", NULL};
+    lp_query query = {.by = "line", .where = where, .self_only = TRUE, .in_own_code = TRUE};
+    g_autoptr(lp_table) lines = lp_query_run(input->question, &query, NULL);
+
+    if (lines && lines->rows->len > 0)
+        lp_finding_place_at(finding, lines, 0);
+}
+
+void lp_finding_set_gain(lp_finding *finding, double percent, double speedup)
+{
+    finding->percent = percent > 100 ? 100 : percent;
+    finding->speedup = speedup;
+    finding->saving_percent = finding->percent * (1 - 1 / speedup);
 }
 
 char *lp_finding_place_text(const lp_finding *finding)

@@ -1,6 +1,7 @@
 /* One cause of slowness at one place, and what the sources of findings work from. */
 #pragma once
 
+#include "analysis/findings/job_case.h"
 #include "analysis/loops/hot_loop.h"
 #include "analysis/model/question.h"
 
@@ -31,6 +32,9 @@ void lp_finding_free(void *finding);
 /* Sets its place to that of a row of a table by line. */
 void lp_finding_place_at(lp_finding *finding, const lp_table *lines, unsigned row);
 
+/* Sets its three figures, from a percentage of the run's time. */
+void lp_finding_set_gain(lp_finding *finding, double percent, double speedup);
+
 /* "flux.f90:88"; without a line, the name of its binary. */
 char *lp_finding_place_text(const lp_finding *finding);
 
@@ -39,7 +43,12 @@ typedef struct {
     char *const *where;     /* as in lp_query */
     const GPtrArray *loops; /* from lp_study_loops with those conditions; or NULL */
     const lp_table *rows;   /* any table that has each sample of them once */
+    lp_job_figures known;
+    const lp_job_case *job; /* set by lp_find; NULL if the conditions choose only some of the run */
 } lp_finding_input;
+
+/* For a finding about the whole run: the line with the most compute. */
+void lp_finding_place_at_hottest(lp_finding *finding, const lp_finding_input *input);
 
 /* Appends every lp_finding of its rules, however little it would save. */
 typedef void lp_finding_source(const lp_finding_input *input, GPtrArray *findings);

@@ -69,7 +69,7 @@ lp_table *lp_query_findings(const lp_question *question, const lp_query *query, 
     }
 
     g_autoptr(lp_findings) findings =
-        lp_find(&(lp_finding_input){question, query->where, loops, code});
+        lp_find(&(lp_finding_input){question, query->where, loops, .rows = code});
     g_autoptr(lp_table) table = lp_tabulate_findings(findings);
 
     if (unstudied)

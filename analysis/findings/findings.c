@@ -1,8 +1,13 @@
 #include "analysis/findings/findings.h"
 
+#include "analysis/findings/churn.h"
 #include "analysis/findings/code_findings.h"
 #include "analysis/findings/first_touch.h"
+#include "analysis/findings/idle_threads.h"
+#include "analysis/findings/oversubscribed.h"
+#include "analysis/findings/rank_imbalance.h"
 #include "analysis/findings/tiny_writes.h"
+#include "analysis/query/query.h"
 #include "analysis/views/rule_names.h"
 
 /* In percent of the run. Work at several places must be worth more. */
@@ -17,6 +22,12 @@ static lp_finding_source *const sources[] = {
     lp_find_in_code,
     lp_find_first_touch,
     lp_find_tiny_writes,
+};
+
+/* These judge the run as a whole, and need the input's `job`. */
+static lp_finding_source *const job_sources[] = {
+    lp_find_uneven_ranks,   lp_find_ranks_taking_turns, lp_find_idle_threads,
+    lp_find_oversubscribed, lp_find_allocation_churn,
 };
 
 /* A finding without any figure has only its rule's own threshold. */
@@ -110,6 +121,42 @@ static void free_fix(void *fix)
     g_free(fix);
 }
 
+static gboolean is_among(const lp_finding *finding, const lp_table *functions)
+{
+    for (unsigned row = 0; functions && row < functions->rows->len; row++)
+        if (lp_table_get(functions, row, "function").text == finding->function)
+            return TRUE;
+    return FALSE;
+}
+
+/* Conditions on code choose among these findings, by their functions. */
+static void find_in_job(const lp_finding_input *input, GPtrArray *findings)
+{
+    unsigned first = findings->len;
+    for (size_t i = 0; i < G_N_ELEMENTS(job_sources); i++)
+        job_sources[i](input, findings);
+    if (findings->len == first || !input->where || !*input->where)
+        return;
+
+    lp_query query = {.where = input->where, .self_only = TRUE, .in_own_code = TRUE};
+    g_autoptr(lp_table) functions = lp_query_run(input->question, &query, NULL);
+    for (unsigned i = findings->len; i-- > first;)
+        if (!is_among(findings->pdata[i], functions))
+            g_ptr_array_remove_index(findings, i);
+}
+
+static void ask_sources(lp_finding_input input, GPtrArray *findings)
+{
+    g_auto(GStrv) on_samples = lp_input_conditions(&input, FALSE);
+    g_autoptr(lp_job_case) job = *on_samples ? NULL : lp_job_case_new(input.question, input.known);
+    input.job = job;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
+        sources[i](&input, findings);
+    if (job)
+        find_in_job(&input, findings);
+}
+
 lp_findings *lp_find(const lp_finding_input *input)
 {
     lp_findings *findings = g_new(lp_findings, 1);
@@ -117,8 +164,7 @@ lp_findings *lp_find(const lp_finding_input *input)
                               .worthwhile = g_ptr_array_new(),
                               .all = g_ptr_array_new_with_free_func(lp_finding_free),
                               .near_bound = lp_find_near_bound(input)};
-    for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
-        sources[i](input, findings->all);
+    ask_sources(*input, findings->all);
 
     g_autoptr(GHashTable) rules = g_hash_table_new(NULL, NULL);
     for (unsigned i = 0; i < findings->all->len; i++) {
@@ -139,6 +185,14 @@ void lp_findings_free(lp_findings *findings)
     g_ptr_array_unref(findings->all);
     g_clear_pointer(&findings->near_bound, lp_finding_free);
     g_free(findings);
+}
+
+gboolean lp_findings_have(const lp_findings *findings, const char *rule)
+{
+    for (unsigned i = 0; i < findings->worthwhile->len; i++)
+        if (g_str_equal(((const lp_finding *)findings->worthwhile->pdata[i])->rule, rule))
+            return TRUE;
+    return FALSE;
 }
 
 char *lp_fix_title(const lp_fix *fix)

@@ -22,6 +22,9 @@ lp_findings *lp_find(const lp_finding_input *input);
 void lp_findings_free(lp_findings *findings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_findings, lp_findings_free)
 
+/* Whether a worthwhile one has that rule. */
+gboolean lp_findings_have(const lp_findings *findings, const char *rule);
+
 static inline const lp_finding *lp_fix_first(const lp_fix *fix)
 {
     return fix->places->pdata[0];

@@ -19,6 +19,8 @@ typedef enum {
     LP_NEEDS_REPEAT = LP_NEEDS_FIELD(repeat),
     LP_NEEDS_TIME = LP_NEEDS_FIELD(time_us),
     LP_NEEDS_STACK = LP_NEEDS_FIELD(stack),
+    /* No site is told by its weight, so that field holds its lp_phase. */
+    LP_NEEDS_PHASE = LP_NEEDS_FIELD(weight),
     LP_NEEDS_DATA =
         LP_NEEDS_FIELD(data) | LP_NEEDS_FIELD(data_module) | LP_NEEDS_FIELD(data_address),
 
@@ -29,9 +31,9 @@ typedef enum {
     LP_NEEDS_BLOCK = LP_NEEDS_PLACE << 3, /* it is finer than a basic block */
 
     /* The fields that are not named here tell more of what the code at a sample did. */
-    LP_NEEDS_DETAIL = (LP_NEEDS_PLACE - 1) &
-                      ~(LP_NEEDS_THREAD | LP_NEEDS_CPU | LP_NEEDS_MODULE | LP_NEEDS_OFFSET |
-                        LP_NEEDS_REGION | LP_NEEDS_REPEAT | LP_NEEDS_TIME | LP_NEEDS_STACK),
+    LP_NEEDS_DETAIL = (LP_NEEDS_PLACE - 1) & ~(LP_NEEDS_THREAD | LP_NEEDS_CPU | LP_NEEDS_MODULE |
+                                               LP_NEEDS_OFFSET | LP_NEEDS_REGION | LP_NEEDS_REPEAT |
+                                               LP_NEEDS_TIME | LP_NEEDS_STACK | LP_NEEDS_PHASE),
 } lp_needs;
 
 typedef enum { LP_SITE_SAMPLED, LP_SITE_PROBE, LP_SITE_CALLEE } lp_site_kind;

@@ -1,6 +1,7 @@
 #include "analysis/query/across.h"
 
 #include "analysis/query/counts.h"
+#include "analysis/threads/teams.h"
 
 /* Members that count in a row together, as 0 if need be: the ranks, or one process's threads.
  * A key that is fixed for a member, such as the host, splits them further. */
@@ -181,6 +182,14 @@ void lp_across_free(lp_across *across)
     g_free(across);
 }
 
+/* A parallel region is spread over its team, and not over a library's helper threads. */
+static gboolean takes_part(const lp_across *across, const lp_site *site)
+{
+    if (!((lp_keys_needs(across->keys) | lp_filter_needs(across->filter)) & LP_NEEDS_PHASE))
+        return TRUE;
+    return lp_omp_team_of(lp_omp_teams_of(across->profile), site->part, site->thread->id) != NULL;
+}
+
 void lp_across_begin_part(lp_across *across, const lp_part *part)
 {
     if (!across->of_threads || !measures_first(across, part))
@@ -188,7 +197,7 @@ void lp_across_begin_part(lp_across *across, const lp_part *part)
     const GPtrArray *threads = lp_records_all(part->records, LP_THREAD);
     for (unsigned i = 0; i < threads->len; i++) {
         lp_site site = {.part = part, .thread = threads->pdata[i]};
-        if (rank_from_1(&site) || across->profile->ranks->len == 0)
+        if ((rank_from_1(&site) || across->profile->ranks->len == 0) && takes_part(across, &site))
             add_member(across, site.thread, &site);
     }
 }

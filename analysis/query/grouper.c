@@ -5,6 +5,7 @@
 #include "analysis/sums/basic_blocks.h"
 #include "analysis/sums/prefetch.h"
 #include "analysis/sums/sums.h"
+#include "analysis/threads/teams.h"
 
 /* What is known of an address. Most come again in every rank. */
 typedef struct {
@@ -408,6 +409,8 @@ lp_grouping *lp_group_samples(const lp_question *question, const lp_group_option
                  .unseen = unseen,
                  .frame_groups = frame_groups,
                  .cells = g_new(lp_cell, options->keys->len)};
+    if (result->needs & LP_NEEDS_PHASE)
+        lp_omp_teams_of(profile);
     lp_work_in_order(&(lp_work){sum_part, add_part, &g}, parts->len);
     g_free(g.cells);
     if (g.error) {

@@ -2,6 +2,7 @@
 
 #include "analysis/query/data_keys.h"
 #include "analysis/sources/loop_places.h"
+#include "analysis/threads/phases.h"
 #include "counters/catalog/suggest.h"
 
 #define SPOT_KEY(name, lookup)                                                                     \
@@ -156,6 +157,19 @@ static lp_cell activity_of(const lp_site *site)
     return lp_text(lp_activities[activity].name);
 }
 
+static lp_cell parallel_region_of(const lp_site *site)
+{
+    const lp_roles *roles = lp_omp_teams_roles(lp_omp_teams_of(site->question->profile));
+    return lp_text(lp_roles_region(roles, lp_phase_region(site->fields->weight))->name);
+}
+
+static lp_cell threading_of(const lp_site *site)
+{
+    static const char *const names[LP_THREADINGS] = {
+        [LP_SERIAL] = "serial", [LP_ALONE] = "alone", [LP_TOGETHER] = "together"};
+    return lp_text(names[lp_phase_threading(site->fields->weight)]);
+}
+
 static lp_cell time_of(const lp_site *site)
 {
     return lp_number((double)(site->fields->time_us * 1000) / 1e9);
@@ -197,6 +211,8 @@ static const lp_key keys[] = {
     {"package", LP_KEY_NUMBER, LP_NEEDS_CPU, package_of, "package,host"},
     {"activity", LP_KEY_NAME, SYMBOL | LP_NEEDS_RANK, activity_of, NULL},
     {"region", LP_KEY_NAME, LP_NEEDS_REGION, region_of, NULL},
+    {"parallel_region", LP_KEY_PATH, LP_NEEDS_PHASE, parallel_region_of, NULL},
+    {"threading", LP_KEY_NAME, LP_NEEDS_PHASE, threading_of, NULL},
     {"data", LP_KEY_NAME, LP_NEEDS_DATA, lp_data_of, NULL},
     {"level", LP_KEY_NAME, LP_NEEDS_FIELD(level), level_of, NULL},
     {"path", LP_KEY_PATH, LP_NEEDS_FIELD(path), path_of, NULL},

@@ -31,8 +31,10 @@ typedef struct {
 typedef struct {
     unsigned rank;
     const char *host;
-    lp_cpuset *cores; /* of its binding */
-    GArray *homes;    /* the core of each working thread that stays on one */
+    lp_cpuset *cores;    /* of its binding */
+    const char *binding; /* a cell's text, or NULL */
+    unsigned cpus;       /* in it */
+    GArray *homes;       /* the core of each working thread that stays on one */
     unsigned workers;
     gboolean floats, straddles, shares;
 } tenant;
@@ -164,6 +166,8 @@ static tenant *tenant_of(const lp_part *part, const char *binding_text, const GP
         hwloc_bitmap_list_sscanf(binding, binding_text);
     tenant *who = g_new(tenant, 1);
     *who = (tenant){.cores = groups_of(part, binding, CORE),
+                    .binding = lp_text(binding_text).text,
+                    .cpus = MAX(hwloc_bitmap_weight(binding), 0),
                     .homes = g_array_new(FALSE, FALSE, sizeof(unsigned))};
     g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(stay));
     for (unsigned i = 0; i < tracks->len; i++) {
@@ -278,16 +282,62 @@ static const struct {
      "ranks straddle NUMA nodes (%s), so some memory is remote: bind each within one node.", NULL},
 };
 
-void lp_add_placement_warnings(GPtrArray *warnings, const lp_profile *profile)
+static GPtrArray *tenants_of(const lp_profile *profile)
 {
-    g_autoptr(GPtrArray) tenants = g_ptr_array_new_with_free_func(free_tenant);
+    GPtrArray *tenants = g_ptr_array_new_with_free_func(free_tenant);
     lp_work_in_order(&(lp_work){follow_part, add_tenants, &(survey){profile, tenants}},
                      profile->parts->len);
+    return tenants;
+}
+
+static unsigned workers_beside(GHashTable *counts, const tenant *who, unsigned more)
+{
+    g_autofree char *key =
+        g_strdup_printf("%p %p", (const void *)who->host, (const void *)who->binding);
+    return add_to(counts, key, more);
+}
+
+lp_crowding lp_worst_crowding(const lp_profile *profile)
+{
+    g_autoptr(GPtrArray) tenants = tenants_of(profile);
+    g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const tenant *worst = NULL;
+    lp_crowding crowding = {0};
+
+    for (unsigned i = 0; i < tenants->len; i++) {
+        const tenant *who = tenants->pdata[i];
+        unsigned threads = workers_beside(counts, who, who->workers);
+        gboolean is_worse =
+            !worst || (double)threads * crowding.cpus > (double)crowding.threads * who->cpus;
+        if (who->cpus > 0 && is_worse) {
+            worst = who;
+            crowding = (lp_crowding){.threads = threads, .cpus = who->cpus};
+        }
+    }
+    if (!worst || profile->ranks->len == 0)
+        return crowding;
+
+    g_autoptr(lp_rank_set) ranks = hwloc_bitmap_alloc();
+    for (unsigned i = 0; i < tenants->len; i++) {
+        const tenant *who = tenants->pdata[i];
+        if (who->host == worst->host && who->binding == worst->binding)
+            hwloc_bitmap_set(ranks, who->rank);
+    }
+    g_autofree char *list = lp_ranks_text(ranks);
+    crowding.ranks = lp_text(list).text;
+    return crowding;
+}
+
+void lp_add_placement_warnings(GPtrArray *warnings, const lp_profile *profile,
+                               gboolean with_sharing)
+{
+    g_autoptr(GPtrArray) tenants = tenants_of(profile);
     g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (unsigned i = 0; i < tenants->len; i++)
         is_crowded(counts, tenants->pdata[i], TRUE);
     for (unsigned i = 0; i < tenants->len; i++)
-        ((tenant *)tenants->pdata[i])->shares = is_crowded(counts, tenants->pdata[i], FALSE);
+        ((tenant *)tenants->pdata[i])->shares =
+            with_sharing && is_crowded(counts, tenants->pdata[i], FALSE);
     gboolean of_ranks = profile->ranks->len > 0;
     for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
         g_autoptr(lp_rank_set) ranks = hwloc_bitmap_alloc();

@@ -58,6 +58,21 @@ lp_table *lp_ask_mpi_time(const lp_summary *summary, GError **error)
     return lp_tabulate_mpi_time(summary->question, error);
 }
 
+gboolean lp_has_parallel_regions(const lp_summary *summary)
+{
+    return summary->region_loads->len > 0;
+}
+
+lp_table *lp_ask_parallel_regions(const lp_summary *summary, G_GNUC_UNUSED GError **error)
+{
+    return lp_tabulate_region_loads(summary->profile, summary->region_loads);
+}
+
+lp_table *lp_ask_serial(const lp_summary *summary, GError **error)
+{
+    return lp_query_serial(summary->question, &(lp_query){0}, error);
+}
+
 gboolean lp_has_timeline(const lp_summary *summary)
 {
     return lp_profile_has_steps(summary->profile);

@@ -18,6 +18,10 @@ lp_table_maker lp_ask_ranks, lp_ask_rank_functions;
 lp_condition lp_has_mpi_calls, lp_has_mpi_ranks;
 lp_table_maker lp_ask_mpi_matrix, lp_ask_mpi_sizes, lp_ask_mpi_time;
 
+/* As in analysis/ranks/region_loads.h. */
+lp_condition lp_has_parallel_regions;
+lp_table_maker lp_ask_parallel_regions, lp_ask_serial;
+
 /* A row for each step, lane and activity that has samples, sorted by those. Its columns: `time` and
  * `seconds`, the step's start and length; `lane`, from 0 and below LP_MOST_LANES; `activity`;
  * `members`, the ranks or else threads that the lane adds up; `label`, as "rank 3" or "threads

@@ -1,5 +1,6 @@
 #include "analysis/summary/summary.h"
 
+#include "analysis/findings/oversubscribed.h"
 #include "analysis/loops/rates.h"
 #include "analysis/loops/study.h"
 #include "analysis/model/time_range.h"
@@ -250,58 +251,27 @@ static void find_hot_lines(lp_summary *summary)
     }
 }
 
-static void add_cause(GPtrArray *sentences, const lp_summary *summary, const lp_cause *cause)
-{
-    g_autofree char *saving = lp_seconds_text(cause->excess * summary->balance->elapsed_each);
-    gboolean has_line = cause->file && !isnan(cause->line);
-    g_autofree char *base = g_path_get_basename(has_line ? cause->file : cause->module);
-    const char *source = has_line ? lp_source_line(summary->question, cause->module, cause->file,
-                                                   (unsigned)cause->line)
-                                        .text
-                                  : NULL;
-    if (has_line)
-        PHRASE(sentences, "%9s   %s:%.0f   %s   %s", saving, base, cause->line, cause->function,
-               source ? source : "");
-    else
-        PHRASE(sentences, "%9s   %s   %s", saving, cause->function, base);
-}
-
-static void describe_balance(GPtrArray *sentences, const lp_summary *summary)
-{
-    const lp_balance *b = summary->balance;
-    if (isnan(b->elapsed_each))
-        return;
-    g_autofree char *max = lp_seconds_text(b->max * b->seconds_each),
-                    *mean = lp_seconds_text(b->mean * b->seconds_each),
-                    *host_mean = lp_seconds_text(b->host_mean * b->seconds_each),
-                    *saving = lp_seconds_text((b->max - b->mean) * b->elapsed_each);
-    PHRASE(sentences, "Load balance %.0f%%: %s %u%s%s computes for %s, the mean %s for %s.",
-           100 * b->mean / b->max, b->across, b->slowest, b->host ? " on " : "",
-           b->host ? b->host : "", max, b->across, mean);
-    if (b->slowest_host)
-        PHRASE(sentences, "The slowest host is %s, with %s a rank.", b->slowest_host, host_mean);
-    if (b->cause_count)
-        PHRASE(sentences,
-               "Perfect balance would save about %s. Where %s %u exceeds the mean:", saving,
-               b->across, b->slowest);
-    else
-        PHRASE(sentences, "Perfect balance would save about %s, spread over many lines.", saving);
-    for (unsigned i = 0; i < b->cause_count; i++)
-        add_cause(sentences, summary, &b->causes[i]);
-}
-
 static gboolean weigh(lp_summary *summary, GError **error)
 {
-    const lp_profile *profile = summary->profile;
-    if (!lp_profile_is_parallel(profile))
-        return TRUE;
-    if (!(summary->balance = lp_balance_new(summary->question, error)))
+    if (lp_profile_is_parallel(summary->profile) &&
+        !(summary->balance = lp_balance_new(summary->question, error)))
         return FALSE;
-    describe_balance(summary->on_balance, summary);
+
+    summary->region_loads = lp_region_loads(summary->question, NULL, summary->balance, error);
+    return summary->region_loads != NULL;
+}
+
+static void judge(lp_summary *summary)
+{
+    lp_job_figures known = {.balance = summary->balance, .region_loads = summary->region_loads};
+    summary->findings = lp_find(&(lp_finding_input){summary->question, NULL, summary->hot_loops,
+                                                    summary->functions, .known = known});
+
     /* Other programs' threads have roles, and are left to the scheduler on purpose. */
-    if (profile->ranks->len > 0 || summary->balance->spent[LP_OPENMP] > 0)
-        lp_add_placement_warnings(summary->warnings, profile);
-    return TRUE;
+    const lp_balance *balance = summary->balance;
+    if (balance && (summary->profile->ranks->len > 0 || balance->spent[LP_OPENMP] > 0))
+        lp_add_placement_warnings(summary->warnings, summary->profile,
+                                  !lp_findings_have(summary->findings, LP_OVERSUBSCRIBED));
 }
 
 static lp_table *rows_by(lp_summary *summary, const char *key, GError **error)
@@ -329,7 +299,6 @@ lp_summary *lp_summarize(const lp_question *question, GError **error)
     summary->command = lp_text(command ? command : "").text;
     summary->facts = g_ptr_array_new_with_free_func(g_free);
     summary->totals = g_ptr_array_new_with_free_func(g_free);
-    summary->on_balance = g_ptr_array_new_with_free_func(g_free);
     summary->warnings = g_ptr_array_new_with_free_func(g_free);
     if (!weigh(summary, error) || !(summary->functions = rows_by(summary, "function", error)) ||
         !(summary->lines = rows_by(summary, "line", error)) ||
@@ -341,8 +310,7 @@ lp_summary *lp_summarize(const lp_question *question, GError **error)
     summary->on_time = lp_time_split_text(question, summary->functions);
     find_hot_lines(summary);
     summary->alert = lp_notes_find(lp_summary_notes(summary), LP_ON_MISSING_RANKS);
-    summary->findings =
-        lp_find(&(lp_finding_input){question, NULL, summary->hot_loops, summary->functions});
+    judge(summary);
     return g_steal_pointer(&summary);
 }
 
@@ -360,7 +328,7 @@ void lp_summary_free(lp_summary *summary)
     g_clear_pointer(&summary->findings, lp_findings_free);
     g_clear_pointer(&summary->hot_loops, g_ptr_array_unref);
     g_clear_pointer(&summary->loops, lp_table_free);
-    g_ptr_array_unref(summary->on_balance);
+    g_clear_pointer(&summary->region_loads, g_ptr_array_unref);
     g_ptr_array_unref(summary->warnings);
     g_ptr_array_unref(summary->facts);
     g_ptr_array_unref(summary->totals);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/findings/findings.h"
-#include "analysis/ranks/balance.h"
+#include "analysis/ranks/region_loads.h"
 #include "analysis/views/probe_tables.h"
 
 #define LP_SUMMARY_ROWS 5
@@ -17,9 +17,9 @@ typedef struct {
     const lp_question *question;
     const lp_profile *profile; /* the question's */
     const char *command;
-    lp_balance *balance;   /* NULL for a serial program */
-    const lp_note *alert;  /* the one of the notes that must be read first, or NULL */
-    GPtrArray *on_balance; /* sentences; those on its causes are indented */
+    lp_balance *balance;     /* NULL for a serial program */
+    const lp_note *alert;    /* the one of the notes that must be read first, or NULL */
+    GPtrArray *region_loads; /* as from lp_region_loads */
     lp_findings *findings;
     GPtrArray *warnings;         /* sentences on the placement */
     GPtrArray *facts;            /* phrases on the run: its threads, time and end */

@@ -2,6 +2,7 @@
 
 #include "analysis/model/time_range.h"
 #include "analysis/sums/readings.h"
+#include "analysis/threads/phases.h"
 #include "analysis/waits/waits.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     GArray *events; /* the part's event IDs -> index in the profile, or -1 */
     gboolean is_scaled;
     lp_sums *sums;
+    lp_phase_finder *phases; /* NULL unless they are needed, and the part has any */
 } adder;
 
 /* All ones in the fields that are needed. */
@@ -33,13 +35,15 @@ static lp_site_kind kind_of(const lp_profile_event *event)
     return event->probe ? LP_SITE_PROBE : LP_SITE_SAMPLED;
 }
 
-static lp_sample site_of(const adder *a, const lp_sample *sample, const lp_profile_event *event)
+static lp_sample site_of(const adder *a, const lp_sample *sample, const lp_profile_event *event,
+                         lp_phase phase)
 {
     lp_sample site = *sample;
     for (size_t field = 0; field < LP_SAMPLE_FIELD_COUNT; field++)
         *lp_sample_cell(&site, field) &= *lp_sample_cell(&a->mask, field);
 
     site.event = kind_of(event);
+    site.weight = phase;
     if (a->mask.time_us)
         site.time_us = lp_slot_start_ns(a->part, sample->time_us, a->interval_ns) / 1000;
     return site;
@@ -75,6 +79,7 @@ static gboolean is_in_window(const adder *a, const lp_sample *sample)
 static void add_samples(const lp_sample *samples, size_t count, void *data)
 {
     const adder *a = data;
+    g_autofree lp_phase *phases = a->phases ? lp_find_phases(a->phases, samples, count) : NULL;
     double scale = 1;
     for (const lp_sample *sample = samples; sample < samples + count; sample++) {
         if (a->is_scaled && (sample == samples || sample->event != sample[-1].event ||
@@ -86,9 +91,10 @@ static void add_samples(const lp_sample *samples, size_t count, void *data)
             continue;
 
         const lp_profile_event *kind = a->question->profile->events->pdata[event];
+        lp_phase phase = phases ? phases[sample - samples] : 0;
         if (a->mask.loop_extent) {
             if (kind->source == LP_SAMPLED)
-                lp_add_readings(a->sums->sites, site_of(a, sample, kind), event, sample);
+                lp_add_readings(a->sums->sites, site_of(a, sample, kind, phase), event, sample);
             continue;
         }
 
@@ -100,7 +106,7 @@ static void add_samples(const lp_sample *samples, size_t count, void *data)
         const lp_mismatch *mismatch = a->question->profile->mismatch;
         gboolean is_mismatched =
             mismatch && kind->source == LP_SAMPLED && lp_mismatch_has(mismatch, a->part, sample);
-        lp_sample site = site_of(a, sample, kind);
+        lp_sample site = site_of(a, sample, kind, phase);
         lp_site_sum *sum = lp_distinct_add(a->sums->sites, &site);
         lp_tally_join(&sum->tallies[event],
                       &(lp_tally){.samples = n,
@@ -120,11 +126,12 @@ static void add_samples(const lp_sample *samples, size_t count, void *data)
 
 static gboolean fits_keys(const lp_profile_event *event, lp_needs needs)
 {
-    uint64_t asked = (needs & LP_NEEDS_THREAD ? LP_LACKS_THREAD : 0) |
-                     (needs & LP_NEEDS_CPU ? LP_LACKS_CPU : 0) |
-                     (needs & LP_NEEDS_TIME ? LP_LACKS_TIME : 0) |
-                     (needs & (LP_NEEDS_MODULE | LP_NEEDS_DETAIL) ? LP_LACKS_CODE : 0) |
-                     (needs & LP_NEEDS_REGION ? LP_LACKS_REGION : 0);
+    uint64_t asked =
+        (needs & LP_NEEDS_THREAD ? LP_LACKS_THREAD : 0) |
+        (needs & LP_NEEDS_CPU ? LP_LACKS_CPU : 0) | (needs & LP_NEEDS_TIME ? LP_LACKS_TIME : 0) |
+        (needs & (LP_NEEDS_MODULE | LP_NEEDS_DETAIL) ? LP_LACKS_CODE : 0) |
+        (needs & LP_NEEDS_PHASE ? LP_LACKS_THREAD | LP_LACKS_TIME | LP_LACKS_CODE : 0) |
+        (needs & LP_NEEDS_REGION ? LP_LACKS_REGION : 0);
     if (event->lacks & asked)
         return FALSE;
     return !event->of_regions ||
@@ -154,10 +161,13 @@ lp_sums *lp_sums_of(const lp_question *question, const lp_part *part, lp_needs n
             (event && part->run->counted_by && part->run->passes > 1 && part->run->rank_from_1))
             sums->measured[event->index] = TRUE;
     }
-    lp_waits_visit(
-        profile->waits, part, add_samples,
-        &(adder){question, part, mask_of(needs), interval_ns, events, is_scaled(part), sums},
-        &sums->error);
+
+    g_autoptr(lp_phase_finder) phases = NULL;
+    if (needs & LP_NEEDS_PHASE)
+        phases = lp_phase_finder_new(lp_omp_teams_of(profile), part);
+
+    adder a = {question, part, mask_of(needs), interval_ns, events, is_scaled(part), sums, phases};
+    lp_waits_visit(profile->waits, part, add_samples, &a, &sums->error);
     return sums;
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     GError *error;      /* if the file can no longer be read */
 } lp_sums;
 
+/* Before it is asked for phases, lp_omp_teams_of must have been called. */
 lp_sums *lp_sums_of(const lp_question *question, const lp_part *part, lp_needs needs,
                     uint64_t interval_ns);
 void lp_sums_free(lp_sums *sums);

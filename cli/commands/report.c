@@ -1,6 +1,7 @@
 #include "analysis/findings/finding_table.h"
 #include "analysis/loops/study.h"
 #include "analysis/query/step_choice.h"
+#include "analysis/ranks/region_loads.h"
 #include "analysis/sources/sources.h"
 #include "analysis/views/source_links.h"
 #include "analysis/views/tree.h"
@@ -109,6 +110,7 @@ int lp_report_command(char **argv)
     g_autofree char *across = NULL, *sort = NULL, *top_text = NULL, *format_name = NULL;
     g_autofree char *interval = NULL, *callers = NULL;
     gboolean tree = FALSE, own_code = FALSE, findings = FALSE;
+    gboolean parallel_regions = FALSE, serial = FALSE;
     g_auto(lp_window_options) window;
     lp_window_options_init(&window);
     const GOptionEntry entries[] = {
@@ -116,9 +118,12 @@ int lp_report_command(char **argv)
                   "function, symbol, line, loop, file, module, address, data, level, thread, "
                   "process, rank, step, host, "
                   "cpu, core, l3, numa, package, region, activity, time, command, path, "
-                  "script_function, mpi_call, peer, message_size"),
+                  "script_function, parallel_region, threading, mpi_call, peer, message_size"),
         LP_VALUE("interval", 0, &interval, "TIME", "The length of the `time` key's steps (1s)"),
         LP_FLAG("findings", 0, &findings, "What to fix, ordered by what it could save"),
+        LP_FLAG("parallel-regions", 0, &parallel_regions,
+                "How evenly the threads share each OpenMP region"),
+        LP_FLAG("serial", 0, &serial, "The lines that run while the other OpenMP threads idle"),
         LP_FLAG("tree", 0, &tree, "The call tree, from the top down"),
         LP_VALUE("callers", 0, &callers, "FUNCTION", "The tree of a function's callers"),
         LP_VALUE("across", 0, &across, "rank|thread", "How evenly each row is spread over them"),
@@ -144,6 +149,14 @@ int lp_report_command(char **argv)
         LP_USAGE_ERROR(&error, "a call tree has its own rows; choose its samples with --where");
     else if (format && findings && (by || across || tree || callers))
         LP_USAGE_ERROR(&error, "--findings has its own rows; choose among them with --where");
+    else if (format && serial && (findings || tree || callers || parallel_regions))
+        LP_USAGE_ERROR(&error, "--serial is a table of its own; --where threading=serial,alone "
+                               "chooses its samples for others");
+    else if (format && parallel_regions &&
+             (by || across || findings || tree || callers || format->of_places))
+        LP_USAGE_ERROR(
+            &error,
+            "--parallel-regions has its own rows; --by parallel_region goes with other keys");
     if (error || !format ||
         !lp_parse_quantity("--interval", interval, LP_TIME, 1e5, &interval_ns, &error) ||
         !lp_parse_quantity("--top", top_text, LP_NUMBER, 1, &top, &error) ||
@@ -165,6 +178,10 @@ int lp_report_command(char **argv)
     if (findings)
         status = print_table(format->of_places ? query_messages : lp_query_findings, &question,
                              &query, format, top);
+    else if (parallel_regions)
+        status = print_table(lp_query_parallel_regions, &question, &query, format, top);
+    else if (serial)
+        status = print_table(lp_query_serial, &question, &query, format, top);
     else if (tree || callers)
         status = print_tree(&question, (lp_tree_query){.query = query, .callers_of = callers},
                             format, top);

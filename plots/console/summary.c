@@ -340,17 +340,10 @@ static void print_heading(FILE *out, const lp_summary *summary)
         lp_print_wrapped(out, summary->on_time);
 }
 
-static void print_balance(FILE *out, const lp_summary *summary)
+static void print_warnings(FILE *out, const lp_summary *summary)
 {
-    if (summary->on_balance->len + summary->warnings->len > 0)
+    if (summary->warnings->len > 0)
         fputc('\n', out);
-    for (unsigned i = 0; i < summary->on_balance->len; i++) {
-        g_autoptr(GString) line = g_string_new(summary->on_balance->pdata[i]);
-        if (*line->str == ' ')
-            print_line(out, line);
-        else
-            lp_print_wrapped(out, line->str);
-    }
     for (unsigned i = 0; i < summary->warnings->len; i++) {
         g_autofree char *text = g_strconcat("Warning: ", summary->warnings->pdata[i], NULL);
         lp_print_wrapped(out, text);
@@ -364,7 +357,7 @@ void lp_summary_print(const lp_summary *summary, FILE *out)
         fputc('\n', out);
     }
     print_heading(out, summary);
-    print_balance(out, summary);
+    print_warnings(out, summary);
     lp_fixes_print(summary->findings, out);
     if (lp_profile_first(summary->profile)) {
         layout l = lay_out(summary->profile);

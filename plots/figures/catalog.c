@@ -49,6 +49,11 @@ const lp_figure lp_figure_catalog[] = {
      .variables = lp_preamble_mpi_matrix,
      .caption = "Bytes from rank to rank"},
 
+    {.name = "parallel_regions",
+     .ask = lp_ask_parallel_regions,
+     .applies = lp_has_parallel_regions},
+    {.name = "serial", .ask = lp_ask_serial, .applies = lp_has_parallel_regions},
+
     {.name = "counts"},
     {.name = "intervals", .reads = "counts", .variables = lp_preamble_intervals},
 

@@ -81,7 +81,6 @@ static json_t *data_of(const lp_report *report, GError **error)
         {"facts", lp_html_sentences(summary->facts)},
         {"totals", lp_html_sentences(summary->totals)},
         {"timeSplit", json_string(summary->on_time ? summary->on_time : "")},
-        {"balance", lp_html_sentences(summary->on_balance)},
         {"warnings", lp_html_sentences(summary->warnings)},
         {"fixes", fixes_of(summary->findings->fixes)},
         {"nearBound", near_bound ? finding_of(near_bound) : json_null()},

@@ -38,7 +38,7 @@ function fixesView() {
 }
 
 function summaryView() {
-    const {alert, command, facts, totals, balance, warnings, functions} = recording;
+    const {alert, command, facts, totals, warnings, functions} = recording;
     const hottest = functions ? rowsOf(functions).slice(0, 5).filter(row => row.percent >= 1) : [];
     const rest = 100 - hottest.reduce((sum, row) => sum + row.percent, 0);
     // The colours are those of the activities, as in the tables; shades keep neighbours apart.
@@ -64,7 +64,6 @@ function summaryView() {
                  sourceLink(name(row), row)))),
             note(recording.caption),
         ],
-        balance.length > 0 && html("p", {class: "balance"}, balance.join("\n")),
         warnings.map(text => html("p", {class: "warning"}, text)),
     ];
 }

@@ -11,6 +11,7 @@ typedef struct {
     const char *job;
     int rank, size; /* a size of 0 makes a process that is no rank */
     const char *host, *binding, *chosen;
+    double queued; /* the time waited for a CPU, as a multiple of the CPU time */
     lp_writer *writer;
     uint64_t totals[EVENTS];
 } made_rank;
@@ -50,6 +51,7 @@ typedef struct {
     unsigned thread, cpu, from_ms;
     double ipc;
     unsigned found_rank_from_1; /* under a launcher; each such rank is a process */
+    uint64_t offset;            /* in place of that of `function` */
 } stint;
 
 static inline void spend(made_rank *r, stint s)
@@ -61,7 +63,7 @@ static inline void spend(made_rank *r, stint s)
     lp_sample sample = {.thread = id,
                         .cpu = s.cpu,
                         .module = s.module ? s.module : OWN_MODULE,
-                        .offset = offset_of(s.function),
+                        .offset = s.offset ? s.offset : offset_of(s.function),
                         .weight = PERIOD};
     const double counts[EVENTS] = {s.ms, s.ms * (s.ipc ? s.ipc : 1)};
     for (sample.event = 0; sample.event < EVENTS; sample.event++)
@@ -78,8 +80,12 @@ static inline void end_rank(made_rank *r, lp_end_record end)
     uint64_t used_ns = r->totals[CYCLES] / PERIOD * 1000000;
     for (unsigned event = 0; event < EVENTS; event++)
         put_count(r->writer, event, MAX(r->totals[event], 1), 1);
-    lp_writer_put(r->writer, LP_PROGRESS,
-                  &(lp_progress_record){.task_ns = used_ns, .watched_ns = used_ns});
+    lp_progress_record progress = {.task_ns = used_ns, .watched_ns = used_ns};
+    if (r->queued > 0) {
+        progress.seen_ns = used_ns;
+        progress.queued_ns = (uint64_t)(r->queued * (double)used_ns);
+    }
+    lp_writer_put(r->writer, LP_PROGRESS, &progress);
     end.user_ns = used_ns;
     if (end.time_ns)
         lp_writer_put(r->writer, LP_END, &end);
@@ -112,6 +118,19 @@ static inline char *joined_notes(const lp_notes *notes)
     return joined(sentences);
 }
 
+/* Each as "RULE in FUNCTION: EVIDENCE", without the verdicts on the test's own machine code. */
+static inline char *joined_findings(const lp_findings *findings)
+{
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    for (unsigned i = 0; i < findings->worthwhile->len; i++) {
+        const lp_finding *f = findings->worthwhile->pdata[i];
+        if (f->basis != LP_FROM_VERDICT)
+            g_ptr_array_add(texts,
+                            g_strdup_printf("%s in %s: %s", f->rule, f->function, f->evidence));
+    }
+    return joined(texts);
+}
+
 static inline told *tell(const char *job)
 {
     g_autoptr(GError) error = NULL;
@@ -127,10 +146,20 @@ static inline told *tell(const char *job)
                 s,
                 joined(s->facts),
                 joined(s->totals),
-                joined(s->on_balance),
+                joined_findings(s->findings),
                 joined(s->warnings),
                 joined_notes(s->functions->notes)};
     return t;
+}
+
+/* NAN if the rule has no worthwhile finding. */
+static inline double saving_of(const told *t, const char *rule)
+{
+    const GPtrArray *findings = t->summary->findings->worthwhile;
+    for (unsigned i = 0; i < findings->len; i++)
+        if (g_str_equal(((const lp_finding *)findings->pdata[i])->rule, rule))
+            return ((const lp_finding *)findings->pdata[i])->saving_percent;
+    return NAN;
 }
 
 static inline void told_free(told *t)

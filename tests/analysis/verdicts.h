@@ -81,7 +81,7 @@ static inline judged_run *judge(const made_up_verdict *verdicts, char *const *wh
     for (; verdicts->rule; verdicts++)
         add_made_up_loop(run, verdicts);
     run->findings =
-        lp_find(&(lp_finding_input){&run->question, where, run->hot_loops, run->functions});
+        lp_find(&(lp_finding_input){&run->question, where, run->hot_loops, .rows = run->functions});
     return run;
 }
 

@@ -25,13 +25,13 @@ static void spinning_hides_neither_imbalance_nor_ipc(void)
     g_autoptr(told) t = tell("uneven");
     CHECK_TEXT(t->facts, "4 ranks on 2 hosts|4.00 s|exit 0");
     CHECK_CONTAINS(t->totals, "compute: IPC 0.50|MPI 50%|imbalance 100% (rank 3)|");
-    CHECK_CONTAINS(t->findings,
-                   "Load balance 50%: rank 3 on b computes for 0.300 s, the mean rank for 0.150 s.|"
-                   "The slowest host is b, with 0.200 s a rank.|"
-                   "Perfect balance would save about 0.150 s.");
+    CHECK_TEXT(
+        t->findings,
+        "load-imbalance in solve_y: rank 3 on b computes for 0.300 s, the mean rank for 0.150 s; "
+        "0.150 s of the excess is here; the slowest host is b, with 0.200 s a rank");
+    CHECK_NEAR(saving_of(t, "load-imbalance"), 100 * 0.15 / 4, 1e-6);
     REQUIRE(t->summary->balance->cause_count == 1);
     CHECK_TEXT(t->summary->balance->causes[0].function, "solve_y");
-    CHECK_CONTAINS(t->findings, "0.150 s   recordings.h:");
     CHECK_TEXT(t->warnings, "");
 }
 
@@ -71,7 +71,7 @@ static void a_launcher_is_no_rank_and_sees_one_node(void)
     g_autoptr(told) t = tell("launcher");
     CHECK_CONTAINS(t->facts, "3 of 6 ranks on 1 host|");
     CHECK_CONTAINS(t->totals, "|MPI 0%|imbalance 100% (rank 1)|");
-    CHECK_CONTAINS(t->findings, "0.100 s   recordings.h:");
+    CHECK_CONTAINS(t->findings, "0.100 s of the excess is here");
     CHECK_CONTAINS(t->summary->alert->sentence, "ranks 3-5 are missing");
     CHECK_CONTAINS(t->summary->alert->sentence, "--launcher \"mpirun -n 6\"");
 }
@@ -87,7 +87,7 @@ static void threads_share_what_a_rank_would_save(void)
     }
     g_autoptr(told) t = tell("hybrid");
     CHECK_CONTAINS(t->findings, "computes for 1.20 s");
-    CHECK_CONTAINS(t->findings, "save about 0.100 s");
+    CHECK_NEAR(saving_of(t, "load-imbalance"), 100 * 0.1 / 2, 1e-6);
 }
 
 static void openmp_threads_are_compared_like_ranks(void)
@@ -97,11 +97,12 @@ static void openmp_threads_are_compared_like_ranks(void)
     spend(&r, (stint){100, .function = 0});
     spend(&r, (stint){200, OPENMP_MODULE, .from_ms = 100});
     spend(&r, (stint){300, .function = 0, .thread = 1, .cpu = 1});
+    spend(&r, (stint){1, OPENMP_MODULE, .thread = 1, .cpu = 1, .from_ms = 300});
     spend(&r, (stint){1, .function = 3, .thread = 2, .cpu = 1});
     end_rank(&r, ENDED);
     g_autoptr(told) t = tell("threads");
     CHECK_CONTAINS(t->totals, "|OpenMP 33%|imbalance 50% (thread 1)|");
-    CHECK_CONTAINS(t->findings, "save about 0.100 s");
+    CHECK_NEAR(saving_of(t, "load-imbalance"), 100 * 0.1 / 2, 1e-6);
     CHECK_TEXT(t->warnings, "");
 }
 

@@ -99,7 +99,8 @@ def test_no_source_in_an_mpi_job():
         return run(*mpi.isolated(),
                    *mpi.job_command("inside", mpi.MPICH.launcher(2), arguments, program, 60))
 
-    assert MARKER in check_no_source(run_with).partition("exceeds the mean")[2].split("\n")[1]
+    summary = check_no_source(run_with)
+    assert "Load imbalance" in summary and MARKER in summary
 
 
 def test_no_source_replaces_a_page_that_has_no_list(built):
