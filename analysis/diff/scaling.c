@@ -1,6 +1,7 @@
 #include "analysis/diff/scaling.h"
 
 #include "analysis/diff/match.h"
+#include "analysis/diff/scaling_factors.h"
 #include "analysis/model/time_range.h"
 #include "analysis/query/notes.h"
 #include "analysis/query/query.h"
@@ -393,9 +394,17 @@ lp_scaling *lp_scaling_new(const GPtrArray *profiles, const lp_scaling_query *qu
         own->lost_seconds = i == 0 ? INFINITY : lost_at(&s, own, points->len - 1);
     }
     g_ptr_array_sort(subjects, most_lost_first);
+    lp_table *factors = lp_tabulate_factors(profiles, workers, error);
+    if (!factors)
+        return NULL;
+
     lp_scaling *scaling = g_new(lp_scaling, 1);
-    *scaling = (lp_scaling){tabulate(&s), points->len, list_findings(&s, profiles->pdata[largest]),
-                            g_new(gboolean, subjects->len)};
+    *scaling =
+        (lp_scaling){tabulate(&s), points->len, factors,
+                     list_findings(&s, profiles->pdata[largest]), g_new(gboolean, subjects->len)};
+    char *fallen = lp_fallen_factor_text(factors);
+    if (fallen)
+        g_ptr_array_add(scaling->findings, fallen);
     for (unsigned i = 0; i < subjects->len; i++)
         scaling->is_waiting[i] = ((const subject *)subjects->pdata[i])->is_waiting;
     return scaling;
@@ -404,6 +413,7 @@ lp_scaling *lp_scaling_new(const GPtrArray *profiles, const lp_scaling_query *qu
 void lp_scaling_free(lp_scaling *scaling)
 {
     lp_table_free(scaling->table);
+    lp_table_free(scaling->factors);
     g_ptr_array_unref(scaling->findings);
     g_free(scaling->is_waiting);
     g_free(scaling);

@@ -17,6 +17,7 @@ typedef struct {
      * comes first, and then the functions that lose most at the largest count. */
     lp_table *table;
     unsigned points;
+    lp_table *factors;    /* as in analysis/diff/scaling_factors.h */
     GPtrArray *findings;  /* of char *: what stops scaling */
     gboolean *is_waiting; /* for each function: it stands for the waiting in a library */
 } lp_scaling;

@@ -22,9 +22,10 @@ typedef struct {
     const lp_part *part; /* the one at hand */
 
     /* Of all ranks so far. */
-    double longest_ns, last_ns;
-    period work;
+    double longest_ns;
+    period life, work;
     double after_init_ns; /* the first work of a rank that was seen in MPI_Init */
+    double system_seconds, queued_seconds, held_seconds; /* of the useful ones */
     gboolean is_of_many_processes;
     GError *error;
 } assessor;
@@ -32,6 +33,11 @@ typedef struct {
 static lp_rank_time *rank_at(const lp_efficiency *efficiency, unsigned index)
 {
     return &g_array_index(efficiency->ranks, lp_rank_time, index);
+}
+
+static period joined(period known, double from_ns, double to_ns)
+{
+    return (period){fmin(known.from_ns, from_ns), fmax(known.to_ns, to_ns)};
 }
 
 static void add_rank(const lp_team_time *time, void *data)
@@ -53,14 +59,16 @@ static void add_rank(const lp_team_time *time, void *data)
     if (time->outside_mpi)
         lp_slowest_add(a->slowest, time->outside_mpi);
 
+    a->system_seconds += rank.useful_seconds * time->system_share;
+    a->queued_seconds += rank.useful_seconds * time->queued_share;
+    a->held_seconds += rank.useful_seconds * time->held_share;
+
     a->longest_ns = fmax(a->longest_ns, time->to_ns - time->from_ns);
-    a->last_ns = fmax(a->last_ns, time->to_ns);
+    a->life = joined(a->life, time->from_ns, time->to_ns);
     if (time->has_seen_init)
         a->after_init_ns = fmin(a->after_init_ns, time->begin_ns);
-    if (time->outside_mpi_ns > 0) {
-        a->work.from_ns = fmin(a->work.from_ns, time->begin_ns);
-        a->work.to_ns = fmax(a->work.to_ns, time->end_ns);
-    }
+    if (time->has_phases)
+        a->work = joined(a->work, time->begin_ns, time->end_ns);
 }
 
 static void *sum_part(unsigned index, void *data)
@@ -122,11 +130,9 @@ static void find_phases(lp_efficiency *e, const assessor *a)
     /* A rank that was not seen in MPI_Init may have worked before it. */
     double from_ns = isnan(a->after_init_ns) ? a->work.from_ns : a->after_init_ns;
     e->assessed_seconds = fmax(a->work.to_ns - from_ns, 0) / 1e9;
-    if (!e->uses_mpi)
-        return;
 
     double apart_seconds = fmax(e->seconds - e->assessed_seconds, 0);
-    e->finalisation_seconds = CLAMP((a->last_ns - a->work.to_ns) / 1e9, 0, apart_seconds);
+    e->finalisation_seconds = CLAMP((a->life.to_ns - a->work.to_ns) / 1e9, 0, apart_seconds);
     e->startup_seconds = apart_seconds - e->finalisation_seconds;
 }
 
@@ -185,6 +191,9 @@ static void find_factors(lp_efficiency *e, const assessor *a)
     double all_seconds = e->ranks->len * e->assessed_seconds;
     e->parallel = useful / all_seconds;
     e->mpi_share = mpi / all_seconds;
+    e->system_share = a->system_seconds / all_seconds;
+    e->queued_share = a->queued_seconds / all_seconds;
+    e->held_share = a->held_seconds / all_seconds;
     find_rank_factors(e, a, outside / e->ranks->len);
 
     e->thread = useful / outside;
@@ -284,6 +293,12 @@ static lp_filter *filter_of(char *const *where, GError **error)
     return g_steal_pointer(&filter);
 }
 
+gboolean lp_efficiency_check(char *const *where, GError **error)
+{
+    g_autoptr(lp_filter) filter = filter_of(where, error);
+    return filter != NULL;
+}
+
 /* Those of the ranks, if there are any. */
 static GArray *choose_parts(lp_team_choice *choice)
 {
@@ -319,6 +334,7 @@ lp_efficiency *lp_efficiency_new(const lp_question *question, char *const *where
                   .grid = grid,
                   .slowest = slowest,
                   .longest_ns = NAN,
+                  .life = {NAN, NAN},
                   .work = {NAN, NAN},
                   .after_init_ns = NAN};
     lp_work_in_order(&(lp_work){sum_part, add_part, &a}, parts->len);
@@ -328,6 +344,7 @@ lp_efficiency *lp_efficiency_new(const lp_question *question, char *const *where
     }
 
     e->has_ranks = choice.wants_ranks;
+    e->has_times = slowest != NULL;
     g_array_sort(e->ranks, compare_ranks);
     find_phases(e, &a);
     for (unsigned i = 0; i < e->ranks->len; i++) {

@@ -27,7 +27,8 @@ typedef struct {
     const lp_rank_time *slowest; /* with the most time outside MPI; NULL if that is unknown */
     gboolean has_ranks;          /* or else it is one process without a launcher */
     gboolean uses_mpi;
-    unsigned threads; /* the most that a rank has */
+    gboolean has_times; /* or else it is worked out from the totals of the samples */
+    unsigned threads;   /* the most that a rank has */
 
     double seconds; /* of the longest rank; the sum of the next three */
     double startup_seconds, assessed_seconds, finalisation_seconds;
@@ -43,6 +44,9 @@ typedef struct {
     double thread_balance;
     double mpi_share; /* of the mean rank */
 
+    /* The parts of `parallel` that were not in user mode; 0 if they are not told apart. */
+    double system_share, queued_share, held_share;
+
     /* Of the whole run: */
     double cpu_share;          /* of all ranks together */
     double max_rss_bytes;      /* of the largest rank */
@@ -53,3 +57,6 @@ typedef struct {
 lp_efficiency *lp_efficiency_new(const lp_question *question, char *const *where, GError **error);
 void lp_efficiency_free(lp_efficiency *efficiency);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_efficiency, lp_efficiency_free)
+
+/* Whether those conditions are such. */
+gboolean lp_efficiency_check(char *const *where, GError **error);

@@ -1,6 +1,7 @@
 #include "analysis/ranks/rank_tables.h"
 
 #include "analysis/query/grouper.h"
+#include "analysis/query/rank_usage.h"
 
 /* Files that are grouped at once: all ranks' functions together would not fit in memory. */
 enum { BATCH_PARTS = 64 };
@@ -19,7 +20,33 @@ static void add_seconds(lp_table *table, const char *name)
                                            .provenance = LP_BY_SAMPLING});
 }
 
-lp_table *lp_tabulate_ranks(const lp_profile *profile, const lp_balance *balance)
+static void add_elapsed_times(lp_table *table, const lp_profile *profile,
+                              const lp_efficiency *efficiency)
+{
+    unsigned first = table->columns->len;
+    add_seconds(table, "useful_seconds_est");
+    add_seconds(table, "elapsed_mpi_seconds_est");
+    lp_table_add_column(table, lp_max_rss_column());
+    lp_table_add_column(table, lp_cpu_share_column());
+
+    for (unsigned i = 0; efficiency && i < efficiency->ranks->len; i++) {
+        const lp_rank_time *rank = &g_array_index(efficiency->ranks, lp_rank_time, i);
+        int index = lp_rank_index(profile, rank->rank);
+        if (index < 0)
+            continue;
+
+        lp_cell *cells = (lp_cell *)table->rows->pdata[index] + first;
+        if (efficiency->slowest) {
+            cells[0] = lp_number(rank->useful_seconds);
+            cells[1] = lp_number(rank->mpi_seconds);
+        }
+        cells[2] = lp_number(rank->max_rss_bytes);
+        cells[3] = lp_number(rank->cpu_share);
+    }
+}
+
+lp_table *lp_tabulate_ranks(const lp_profile *profile, const lp_balance *balance,
+                            const lp_efficiency *efficiency)
 {
     enum { RANK, HOST, BINDING, SECONDS };
     lp_activity activities = LP_ACTIVITIES;
@@ -61,6 +88,7 @@ lp_table *lp_tabulate_ranks(const lp_profile *profile, const lp_balance *balance
             memcpy(cells + SECONDS + activities, (const lp_cell *)rows->rows->pdata[row] + from,
                    (rows->columns->len - from) * sizeof *cells);
     }
+    add_elapsed_times(table, profile, efficiency);
     return table;
 }
 

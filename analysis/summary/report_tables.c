@@ -1,6 +1,7 @@
 #include "analysis/summary/report_tables.h"
 
 #include "analysis/findings/finding_table.h"
+#include "analysis/ranks/efficiency_table.h"
 #include "analysis/ranks/mpi_tables.h"
 #include "analysis/ranks/rank_tables.h"
 #include "analysis/views/heap_size.h"
@@ -11,6 +12,18 @@ lp_table *lp_ask_findings(const lp_summary *summary, G_GNUC_UNUSED GError **erro
     return lp_tabulate_findings(summary->findings);
 }
 
+gboolean lp_has_efficiency(const lp_summary *summary)
+{
+    return summary->efficiency || summary->profile->is_script;
+}
+
+lp_table *lp_ask_efficiency(const lp_summary *summary, GError **error)
+{
+    if (summary->profile->is_script)
+        return lp_query_efficiency(summary->question, &(lp_query){0}, error);
+    return lp_tabulate_efficiency(summary->profile, summary->efficiency);
+}
+
 gboolean lp_has_ranks(const lp_summary *summary)
 {
     return summary->profile->ranks->len > 0 && summary->balance;
@@ -18,7 +31,7 @@ gboolean lp_has_ranks(const lp_summary *summary)
 
 lp_table *lp_ask_ranks(const lp_summary *summary, G_GNUC_UNUSED GError **error)
 {
-    return lp_tabulate_ranks(summary->profile, summary->balance);
+    return lp_tabulate_ranks(summary->profile, summary->balance, summary->efficiency);
 }
 
 gboolean lp_has_timed_ranks(const lp_summary *summary)

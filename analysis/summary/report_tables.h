@@ -10,6 +10,10 @@ typedef lp_table *lp_table_maker(const lp_summary *summary, GError **error);
 /* As in analysis/findings/finding_table.h. */
 lp_table_maker lp_ask_findings;
 
+/* As in analysis/ranks/efficiency_table.h. */
+lp_condition lp_has_efficiency;
+lp_table_maker lp_ask_efficiency;
+
 /* As in analysis/ranks/rank_tables.h. */
 lp_condition lp_has_ranks, lp_has_timed_ranks;
 lp_table_maker lp_ask_ranks, lp_ask_rank_functions;

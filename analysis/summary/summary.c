@@ -8,6 +8,7 @@
 #include "analysis/query/notes.h"
 #include "analysis/query/query.h"
 #include "analysis/query/stand_ins.h"
+#include "analysis/ranks/efficiency_table.h"
 #include "analysis/ranks/placement.h"
 #include "analysis/sources/sources.h"
 #include "analysis/views/time_text.h"
@@ -20,17 +21,20 @@
 /* A share from which waiting is named, and kept out of the ratios. */
 #define NOTABLE_WAITING 0.005
 
-static void add_place(GPtrArray *facts, const lp_profile *profile)
+static void add_place(GPtrArray *facts, const lp_summary *summary)
 {
+    const lp_profile *profile = summary->profile;
     const lp_run_record *run = ((const lp_part *)profile->parts->pdata[0])->run;
     unsigned ranks = profile->ranks->len;
     g_autofree char *count = lp_count_text(ranks),
                     *size = lp_count_text((unsigned)profile->job_size),
                     *hosts = lp_count_text(lp_rank_hosts(profile));
     gboolean some = (unsigned)profile->job_size > ranks;
+    unsigned threads = summary->efficiency ? summary->efficiency->threads : 1;
+    g_autofree char *each = threads > 1 ? g_strdup_printf(" x %u threads", threads) : g_strdup("");
     if (ranks)
-        PHRASE(facts, "%s%s%s rank%s on %s host%s", count, some ? " of " : "", some ? size : "",
-               some || ranks > 1 ? "s" : "", hosts, lp_rank_hosts(profile) > 1 ? "s" : "");
+        PHRASE(facts, "%s%s%s rank%s%s on %s host%s", count, some ? " of " : "", some ? size : "",
+               some || ranks > 1 ? "s" : "", each, hosts, lp_rank_hosts(profile) > 1 ? "s" : "");
     else if (run->host && run->binding)
         PHRASE(facts, "%s, CPU%s %s", lp_text(run->host).text,
                strpbrk(run->binding, ",-") ? "s" : "", lp_text(run->binding).text);
@@ -72,13 +76,14 @@ static void add_end(GPtrArray *facts, const lp_profile *profile)
         PHRASE(facts, "exit %d%s%s", (int)worst->status, some ? " on " : "", some ? list : "");
 }
 
-static void add_facts(GPtrArray *facts, const lp_question *question)
+static void add_facts(GPtrArray *facts, const lp_summary *summary)
 {
+    const lp_question *question = summary->question;
     const lp_profile *profile = question->profile;
     double seconds = NAN;
     for (unsigned i = 0; i < profile->parts->len; i++)
         seconds = fmax(seconds, lp_part_seconds(profile->parts->pdata[i]));
-    add_place(facts, profile);
+    add_place(facts, summary);
     g_autofree char *each = lp_seconds_text(lp_run_seconds(profile));
     if (isnan(seconds))
         PHRASE(facts, "no elapsed time: the file has no timestamps to tell it");
@@ -118,11 +123,21 @@ static double compute_ratio(const lp_summary *summary, const lp_ratio_rule *rule
            lp_balance_compute(summary->balance, both[1]->column);
 }
 
-static void add_balance(GPtrArray *totals, const lp_balance *balance, const lp_profile *profile)
+/* That of MPI is of the elapsed time, since a rank that yields or sleeps has few samples. */
+static double share_of(const lp_summary *summary, lp_activity activity)
 {
+    if (activity == LP_MPI && summary->efficiency && !isnan(summary->efficiency->mpi_share))
+        return summary->efficiency->mpi_share;
+    return summary->balance->spent[activity] / summary->balance->total;
+}
+
+static void add_balance(GPtrArray *totals, const lp_summary *summary)
+{
+    const lp_balance *balance = summary->balance;
+    const lp_profile *profile = summary->profile;
     gboolean of_ranks = g_str_equal(balance->across, "rank");
     for (lp_activity activity = 0; activity < LP_ACTIVITIES; activity++) {
-        double share = balance->spent[activity] / balance->total;
+        double share = share_of(summary, activity);
         if (lp_activities[activity].label && !isnan(balance->seconds_each) &&
             (share >= NOTABLE_WAITING || (of_ranks && activity == LP_MPI)))
             PHRASE(totals, "%s %.0f%%", lp_activities[activity].label, 100 * share);
@@ -169,12 +184,31 @@ static void add_loop_rates(GPtrArray *totals, const lp_summary *summary)
     }
 }
 
+static void add_usage(GPtrArray *totals, const lp_summary *summary)
+{
+    const lp_efficiency *efficiency = summary->efficiency;
+    gboolean has_ranks = efficiency && efficiency->has_ranks;
+    char *resident_size = has_ranks ? lp_rank_sizes_text(efficiency) : NULL;
+    if (!resident_size)
+        resident_size = lp_resident_size_text(summary->profile);
+    if (resident_size)
+        g_ptr_array_add(totals, resident_size);
+
+    char *cpu_share = has_ranks ? lp_cpu_share_text(efficiency) : NULL;
+    if (cpu_share)
+        g_ptr_array_add(totals, cpu_share);
+
+    char *phases = has_ranks ? lp_phases_text(efficiency) : NULL;
+    if (phases)
+        g_ptr_array_add(totals, phases);
+}
+
 static void add_totals(GPtrArray *totals, const lp_summary *summary)
 {
     const lp_profile *profile = summary->profile;
     if (summary->question->has_window) { /* the counters' totals are of the whole run */
         if (summary->balance)
-            add_balance(totals, summary->balance, profile);
+            add_balance(totals, summary);
         return;
     }
     gboolean waits = summary->balance && lp_balance_waiting(summary->balance) >= NOTABLE_WAITING;
@@ -188,7 +222,7 @@ static void add_totals(GPtrArray *totals, const lp_summary *summary)
     if (lp_has_stand_ins(profile) && !waits)
         add_stand_in_totals(totals, profile);
     if (summary->balance)
-        add_balance(totals, summary->balance, profile);
+        add_balance(totals, summary);
     for (unsigned i = 0; i < profile->metrics->len; i++) {
         const lp_profile_metric *metric = profile->metrics->pdata[i];
         double value = lp_metric_overall(profile, metric);
@@ -208,9 +242,7 @@ static void add_totals(GPtrArray *totals, const lp_summary *summary)
     }
     lp_add_probe_totals(totals, profile);
 
-    char *resident_size = lp_resident_size_text(profile);
-    if (resident_size)
-        g_ptr_array_add(totals, resident_size);
+    add_usage(totals, summary);
 }
 
 double lp_percent_with_lines(const lp_table *lines)
@@ -257,13 +289,19 @@ static gboolean weigh(lp_summary *summary, GError **error)
         !(summary->balance = lp_balance_new(summary->question, error)))
         return FALSE;
 
+    gboolean has_openmp = lp_part_runtimes(summary->profile->parts->pdata[0]) & 1U << LP_OPENMP;
+    if (summary->profile->ranks->len > 0 || has_openmp || summary->balance->spent[LP_OPENMP] > 0)
+        summary->efficiency = lp_efficiency_new(summary->question, NULL, NULL);
+
     summary->region_loads = lp_region_loads(summary->question, NULL, summary->balance, error);
     return summary->region_loads != NULL;
 }
 
 static void judge(lp_summary *summary)
 {
-    lp_job_figures known = {.balance = summary->balance, .region_loads = summary->region_loads};
+    lp_job_figures known = {.balance = summary->balance,
+                            .region_loads = summary->region_loads,
+                            .efficiency = summary->efficiency};
     summary->findings = lp_find(&(lp_finding_input){summary->question, NULL, summary->hot_loops,
                                                     summary->functions, .known = known});
 
@@ -272,6 +310,17 @@ static void judge(lp_summary *summary)
     if (balance && (summary->profile->ranks->len > 0 || balance->spent[LP_OPENMP] > 0))
         lp_add_placement_warnings(summary->warnings, summary->profile,
                                   !lp_findings_have(summary->findings, LP_OVERSUBSCRIBED));
+}
+
+static void describe_time(lp_summary *summary)
+{
+    const lp_efficiency *efficiency = summary->efficiency;
+    if (efficiency && (efficiency->has_ranks || efficiency->threads > 1)) {
+        summary->on_efficiency = lp_efficiency_text(efficiency);
+        summary->on_time = lp_job_time_text(efficiency);
+    }
+    if (!summary->on_time)
+        summary->on_time = lp_time_split_text(summary->question, summary->functions);
 }
 
 static lp_table *rows_by(lp_summary *summary, const char *key, GError **error)
@@ -305,9 +354,9 @@ lp_summary *lp_summarize(const lp_question *question, GError **error)
         !(summary->topics = lp_topics_of(question, error)))
         return NULL;
     find_loops(summary);
-    add_facts(summary->facts, question);
+    add_facts(summary->facts, summary);
     add_totals(summary->totals, summary);
-    summary->on_time = lp_time_split_text(question, summary->functions);
+    describe_time(summary);
     find_hot_lines(summary);
     summary->alert = lp_notes_find(lp_summary_notes(summary), LP_ON_MISSING_RANKS);
     judge(summary);
@@ -325,6 +374,8 @@ void lp_summary_free(lp_summary *summary)
     g_clear_pointer(&summary->topics, g_array_unref);
     g_free(summary->without_loops);
     g_free(summary->on_time);
+    g_clear_pointer(&summary->efficiency, lp_efficiency_free);
+    g_free(summary->on_efficiency);
     g_clear_pointer(&summary->findings, lp_findings_free);
     g_clear_pointer(&summary->hot_loops, g_ptr_array_unref);
     g_clear_pointer(&summary->loops, lp_table_free);

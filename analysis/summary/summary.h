@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/findings/findings.h"
+#include "analysis/ranks/efficiency.h"
 #include "analysis/ranks/region_loads.h"
 #include "analysis/views/probe_tables.h"
 
@@ -17,9 +18,11 @@ typedef struct {
     const lp_question *question;
     const lp_profile *profile; /* the question's */
     const char *command;
-    lp_balance *balance;     /* NULL for a serial program */
-    const lp_note *alert;    /* the one of the notes that must be read first, or NULL */
-    GPtrArray *region_loads; /* as from lp_region_loads */
+    lp_balance *balance;       /* NULL for a serial program */
+    const lp_note *alert;      /* the one of the notes that must be read first, or NULL */
+    GPtrArray *region_loads;   /* as from lp_region_loads */
+    lp_efficiency *efficiency; /* NULL without ranks or OpenMP */
+    char *on_efficiency;       /* a line; or NULL */
     lp_findings *findings;
     GPtrArray *warnings;         /* sentences on the placement */
     GPtrArray *facts;            /* phrases on the run: its threads, time and end */

@@ -87,7 +87,7 @@ static lp_doing doing_at(const lp_site *site)
     int kind = lp_activity_of_code(site->code, site->offset);
     gboolean knows_caller = site->stack && site->stack->code;
     if (!knows_caller && kind == LP_POLLS)
-        return LP_IN_LIBC_POLLING;
+        return LP_IN_SERVICE;
     if (!knows_caller && (kind == LP_YIELDS || kind == LP_EXCHANGES))
         return LP_WAITS_UNSEEN;
 
@@ -97,12 +97,17 @@ static lp_doing doing_at(const lp_site *site)
     if (activity == LP_OPENMP || activity == LP_POOL_WAIT)
         return LP_IN_THREAD_RUNTIME;
     if (activity == LP_OWN_WORK)
-        return LP_IN_LIBC_POLLING;
-    if (!knows_caller && activity == LP_KERNEL)
-        return LP_IN_LIBC_POLLING;
+        return LP_IN_SERVICE;
+    if (knows_caller)
+        return LP_AT_WORK;
 
-    gboolean is_shared = is_among(c_library, site->code) || is_among(loaded, site->code);
-    return !knows_caller && is_shared ? LP_IN_LIBC : LP_AT_WORK;
+    if (activity == LP_KERNEL || is_among(loaded, site->code) || is_among(starters, site->code))
+        return LP_IN_SERVICE;
+
+    /* MPI copies memory, but has little to clear. */
+    const char *symbol = lp_code_symbol(site->code, site->offset)->symbol.text;
+    gboolean clears = symbol && strstr(symbol, "memset");
+    return is_among(c_library, site->code) && !clears ? LP_IN_LIBC : LP_AT_WORK;
 }
 
 static lp_code_role role_at(const lp_site *site)

@@ -12,9 +12,9 @@ typedef enum {
     LP_WAITS_UNSEEN, /* asleep or yielding, for whomever */
     LP_DOINGS,
 
-    /* Samples in the C library, whose caller is not known. */
+    /* Samples in code that works for a caller which is not known. */
     LP_IN_LIBC = LP_DOINGS,
-    LP_IN_LIBC_POLLING, /* a clock or a lock */
+    LP_IN_SERVICE, /* a clock, a lock, the loader or the kernel, however long it takes */
 } lp_doing;
 
 typedef struct {
@@ -25,12 +25,13 @@ typedef struct {
 
 /* What the samples have missed of a thread's time. */
 typedef struct {
-    gboolean is_known; /* or else these four are 0 */
+    gboolean is_known; /* or else these five are 0 */
     double asleep_ns;  /* as if it waited for another */
     double held_ns;    /* blocked by its own I/O or sleep */
     double queued_ns;
     double yielding_ns; /* in the kernel, as far as yields can explain that */
 
+    double queued_share; /* of what it did awake and unsampled */
     gboolean yields;
     gboolean spins; /* it has been seen to wait for long without yielding */
 } lp_unseen_time;

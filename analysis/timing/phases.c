@@ -8,6 +8,8 @@ enum {
     FAR_BEYOND_LOADING = 500,
     /* Before MPI_Init, only the libraries' constructors have samples in MPI. */
     MOST_BEFORE_INIT = 20,
+    /* So many may be of other libraries that MPI_Init uses. */
+    STRAY_SAMPLES = 2,
 };
 
 lp_phases lp_phases_of_run(double from_ns, double to_ns)
@@ -18,7 +20,9 @@ lp_phases lp_phases_of_run(double from_ns, double to_ns)
 static void find_begin(lp_phases *phases, const lp_sighting *sample, const lp_code_role *role)
 {
     gboolean may_be_init = sample->time_ns < phases->middle_ns && phases->in_mpi < MOST_BEFORE_INIT;
-    if (role->starts_mpi && !phases->has_seen_init && may_be_init) {
+    gboolean has_worked_since_init = phases->has_seen_init && phases->own > STRAY_SAMPLES;
+    if (role->starts_mpi && may_be_init && !has_worked_since_init) {
+        phases->in_mpi = phases->own = 0;
         phases->has_seen_init = TRUE;
         phases->begin_ns = phases->end_ns = NAN;
     }
@@ -44,6 +48,7 @@ void lp_phases_add(lp_phases *phases, const lp_sighting *sample, const lp_code_r
         return;
 
     if (role->is_own) {
+        phases->own++;
         phases->since_own = 0;
         phases->may_be_ending = FALSE;
         phases->end_ns = sample->time_ns;

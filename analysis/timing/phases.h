@@ -13,6 +13,7 @@ typedef struct {
     unsigned since_load;    /* samples */
     unsigned since_own;     /* likewise */
     unsigned in_mpi;        /* likewise, since `begin_ns` */
+    unsigned own;           /* likewise */
     gboolean may_be_ending; /* something has loaded since the last sample of the program's own */
 } lp_phases;
 

@@ -10,8 +10,8 @@ enum {
 /* The nanoseconds of one team in a slot. */
 typedef struct {
     float main[LP_DOINGS];
-    float others;  /* at work */
-    float running; /* of all threads' work, what was not spent in the queue for a CPU */
+    float others;               /* at work */
+    float system, queued, held; /* of all threads' work */
 } slot;
 
 typedef struct {
@@ -25,9 +25,9 @@ typedef struct {
     team_track *team;
     GArray *sightings;
     lp_unseen_time unseen;
-    double queued_share;      /* of its unsampled work */
-    double from_ns, to_ns;    /* its life */
-    double first_ns, last_ns; /* its samples */
+    double system_share, queued_share, held_share; /* of its unsampled work */
+    double from_ns, to_ns;                         /* its life */
+    double first_ns, last_ns;                      /* its samples */
 } thread_track;
 
 typedef struct {
@@ -44,8 +44,11 @@ static void add_to_slot(const thread_track *t, const lp_stint *stint, unsigned i
     else if (stint->doing == LP_AT_WORK)
         s->others += (float)ns;
 
-    if (stint->doing == LP_AT_WORK)
-        s->running += (float)(stint->is_sampled ? ns : ns * (1 - t->queued_share));
+    if (stint->doing == LP_AT_WORK && !stint->is_sampled) {
+        s->system += (float)(ns * t->system_share);
+        s->queued += (float)(ns * t->queued_share);
+        s->held += (float)(ns * t->held_share);
+    }
 }
 
 static void add_stint(const lp_stint *stint, void *data)
@@ -115,13 +118,18 @@ static void add_samples(const lp_sample *samples, size_t count, void *data)
     }
 }
 
-static double queued_share_of(const lp_team_thread *thread, const lp_unseen_time *unseen)
+static void divide_unsampled(thread_track *t)
 {
-    if (!unseen->is_known || unseen->queued_ns == 0)
-        return 0;
-    double kernel_ns = fmax((double)thread->usage->running_ns - thread->sampled_ns, 0);
-    return unseen->queued_ns /
-           (unseen->queued_ns + kernel_ns - unseen->yielding_ns + unseen->held_ns);
+    const lp_unseen_time *unseen = &t->unseen;
+    if (!unseen->is_known)
+        return;
+
+    double unsampled_ns = (double)t->thread->usage->running_ns - t->thread->sampled_ns;
+    double kernel_ns = fmax(unsampled_ns - unseen->yielding_ns, 0);
+    double all_ns = fmax(kernel_ns + unseen->queued_ns + unseen->held_ns, 1);
+    t->system_share = kernel_ns / all_ns;
+    t->queued_share = unseen->queued_ns / all_ns;
+    t->held_share = unseen->held_ns / all_ns;
 }
 
 /* The recorder's looks also cover a delay, and other periods. */
@@ -152,7 +160,7 @@ static thread_track *track_thread(const lp_team_timing *timing, const lp_team_th
                         .to_ns = NAN,
                         .first_ns = NAN,
                         .last_ns = NAN};
-    t->queued_share = queued_share_of(thread, &t->unseen);
+    divide_unsampled(t);
     if (thread->usage)
         take_usage(t);
     return t;
@@ -213,7 +221,8 @@ static double outside_share(const slot *s, const lp_team_time *time)
 }
 
 typedef struct {
-    double outside_ns, work_ns, running_ns, serial_ns;
+    double outside_ns, work_ns, serial_ns;
+    double system_ns, queued_ns, held_ns;
 } block;
 
 static block add_up_block(const lp_team_time *time, const slot *slots, float *shares,
@@ -225,7 +234,9 @@ static block add_up_block(const lp_team_time *time, const slot *slots, float *sh
         shares[i] = (float)outside_share(s, time);
         b.outside_ns += shares[i] * slot_ns;
         b.work_ns += s->main[LP_AT_WORK] + s->others;
-        b.running_ns += s->running;
+        b.system_ns += s->system;
+        b.queued_ns += s->queued;
+        b.held_ns += s->held;
         b.serial_ns += s->main[LP_AT_WORK] * fmax(1 - s->others / slot_ns, 0);
     }
 
@@ -238,6 +249,18 @@ static block add_up_block(const lp_team_time *time, const slot *slots, float *sh
         b.outside_ns += overlap_ns;
     }
     return b;
+}
+
+/* Cycles only roughly measure time, so their samples leave gaps that are not the kernel's. */
+static double kernel_ns_of(const lp_team *team)
+{
+    double ns = 0;
+    for (unsigned i = 0; i < team->threads->len; i++) {
+        const lp_team_thread *thread = team->threads->pdata[i];
+        if (thread->usage)
+            ns += fmax((double)thread->usage->running_ns - thread->sampled_ns, 0);
+    }
+    return ns;
 }
 
 /* Threads that share a CPU are slower side by side than alone, which would hide serial code. So
@@ -254,16 +277,26 @@ static void add_up_slots(lp_team_time *time, const slot *slots, float *shares, l
     for (unsigned at = from; at < to; at += BLOCK_SLOTS) {
         unsigned count = MIN(BLOCK_SLOTS, to - at);
         block b = add_up_block(time, slots + at, shares + at, count, grid.slot_ns);
-        double speed = b.work_ns > 0 ? b.running_ns / b.work_ns : 1;
+        double speed = b.work_ns > 0 ? 1 - b.queued_ns / b.work_ns : 1;
 
         time->outside_mpi_ns += b.outside_ns;
         sums.outside_ns += speed * b.outside_ns;
-        sums.running_ns += b.running_ns;
         sums.serial_ns += speed * b.serial_ns;
+        sums.work_ns += b.work_ns;
+        sums.system_ns += b.system_ns;
+        sums.queued_ns += b.queued_ns;
+        sums.held_ns += b.held_ns;
+    }
+
+    if (sums.work_ns > 0) {
+        time->system_share = fmin(sums.system_ns, kernel_ns_of(time->team)) / sums.work_ns;
+        time->queued_share = sums.queued_ns / sums.work_ns;
+        time->held_share = sums.held_ns / sums.work_ns;
     }
 
     if (time->threads > 1 && sums.outside_ns > 0) {
-        time->thread_efficiency = fmin(sums.running_ns / (time->threads * sums.outside_ns), 1);
+        double running_ns = sums.work_ns - sums.queued_ns;
+        time->thread_efficiency = fmin(running_ns / (time->threads * sums.outside_ns), 1);
         time->serial_share = fmin(sums.serial_ns / sums.outside_ns, 1);
     }
 }
@@ -309,6 +342,7 @@ static void bound_by_samples(lp_team_time *time, const thread_track *main)
     if (time->team->uses_mpi && !isnan(phases->begin_ns)) {
         time->begin_ns = fmax(phases->begin_ns, time->from_ns);
         time->end_ns = fmin(phases->end_ns, time->to_ns);
+        time->has_phases = TRUE;
         time->has_seen_init = phases->has_seen_init;
     }
 }
@@ -386,7 +420,7 @@ static double stretch_of(const lp_team_thread *thread)
 /* The C library is shared out as the other samples are. */
 static double with_libc(const lp_team_thread *thread, double ns)
 {
-    double libc_ns = thread->doing_ns[LP_IN_LIBC] + thread->doing_ns[LP_IN_LIBC_POLLING];
+    double libc_ns = thread->doing_ns[LP_IN_LIBC] + thread->doing_ns[LP_IN_SERVICE];
     double others_ns = thread->sampled_ns - libc_ns;
     return others_ns > 0 ? ns * thread->sampled_ns / others_ns : libc_ns;
 }

@@ -16,11 +16,13 @@ typedef struct {
 
     double from_ns, to_ns;   /* its life, as far as it was measured and asked for */
     double begin_ns, end_ns; /* without start-up and finalisation */
+    gboolean has_phases;     /* or else those two are its life */
     gboolean has_seen_init;
 
     double outside_mpi_ns;
-    double thread_efficiency, serial_share; /* of that time */
-    const float *outside_mpi;               /* its share of each slot; NULL without times */
+    double thread_efficiency, serial_share;        /* of that time */
+    double system_share, queued_share, held_share; /* of its threads' work; or 0 */
+    const float *outside_mpi;                      /* its share of each slot; NULL without times */
 } lp_team_time;
 
 typedef struct {

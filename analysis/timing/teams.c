@@ -7,8 +7,9 @@
 /* Of a thread's samples in waits. */
 #define LEAST_YIELDING_SHARE 0.02
 
-/* More than this in MPI shows that its waits are seen. */
+/* So much time in MPI, or such a share of its samples, shows that its waits are seen. */
 #define SPINNING_NS 50e6
+#define SPINNING_SHARE 0.15
 
 /* A loop that yields spends up to this much more time in the kernel than outside. */
 #define KERNEL_PER_YIELD 8
@@ -195,7 +196,8 @@ lp_unseen_time lp_team_thread_unseen(const lp_team_thread *thread)
     double waiting_ns = thread->doing_ns[LP_IN_MPI] + thread->doing_ns[LP_WAITS_UNSEEN] +
                         thread->doing_ns[LP_IN_THREAD_RUNTIME];
     lp_unseen_time unseen = {.yields = thread->yielding_ns > LEAST_YIELDING_SHARE * waiting_ns};
-    unseen.spins = !unseen.yields && thread->doing_ns[LP_IN_MPI] > SPINNING_NS;
+    unseen.spins = !unseen.yields && thread->doing_ns[LP_IN_MPI] >
+                                         fmin(SPINNING_NS, SPINNING_SHARE * thread->sampled_ns);
 
     const lp_usage_record *usage = thread->usage;
     if (!usage || !usage->running_ns)
@@ -210,6 +212,7 @@ lp_unseen_time lp_team_thread_unseen(const lp_team_thread *thread)
     unseen.asleep_ns = blocked_ns - unseen.held_ns;
 
     double kernel_ns = fmax((double)usage->running_ns - thread->sampled_ns, 0);
+    unseen.queued_share = unseen.queued_ns / fmax(unseen.queued_ns + kernel_ns, 1);
     if (unseen.yields)
         unseen.yielding_ns = fmin(kernel_ns, KERNEL_PER_YIELD * waiting_ns);
     return unseen;

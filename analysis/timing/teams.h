@@ -13,7 +13,7 @@ typedef struct {
     gboolean works; /* it is the main thread, or computes beside it; not a helper of MPI */
 
     /* Of its samples. */
-    double sampled_ns, own_ns, doing_ns[LP_IN_LIBC_POLLING + 1];
+    double sampled_ns, own_ns, doing_ns[LP_IN_SERVICE + 1];
     double yielding_ns;
 } lp_team_thread;
 

@@ -128,7 +128,7 @@ double lp_sampled_share(const lp_question *question, const lp_table *rows)
     return (1 - idle_share_of(&account)) * account.sampled_ns / account.cpu_ns;
 }
 
-static char *size_text(uint64_t bytes)
+char *lp_memory_text(uint64_t bytes)
 {
     double mib = (double)bytes / MIB;
     if (mib >= 1024)
@@ -163,7 +163,7 @@ char *lp_resident_size_text(const lp_profile *profile)
     if (most_bytes == 0)
         return NULL;
 
-    g_autofree char *least = size_text(least_bytes), *most = size_text(most_bytes);
+    g_autofree char *least = lp_memory_text(least_bytes), *most = lp_memory_text(most_bytes);
     if (is_of_ranks && !g_str_equal(least, most))
         return g_strdup_printf("peak resident size %s to %s a rank", least, most);
     if (is_of_ranks)

@@ -17,3 +17,6 @@ double lp_sampled_share(const lp_question *question, const lp_table *rows);
 
 /* "peak resident size 115 MiB"; NULL if that is not known. */
 char *lp_resident_size_text(const lp_profile *profile);
+
+/* "115 MiB" or "1.9 GiB". */
+char *lp_memory_text(uint64_t bytes);

@@ -1,6 +1,7 @@
 #include "analysis/findings/finding_table.h"
 #include "analysis/loops/study.h"
 #include "analysis/query/step_choice.h"
+#include "analysis/ranks/efficiency_table.h"
 #include "analysis/ranks/region_loads.h"
 #include "analysis/sources/sources.h"
 #include "analysis/views/source_links.h"
@@ -110,7 +111,7 @@ int lp_report_command(char **argv)
     g_autofree char *across = NULL, *sort = NULL, *top_text = NULL, *format_name = NULL;
     g_autofree char *interval = NULL, *callers = NULL;
     gboolean tree = FALSE, own_code = FALSE, findings = FALSE;
-    gboolean parallel_regions = FALSE, serial = FALSE;
+    gboolean parallel_regions = FALSE, serial = FALSE, efficiency = FALSE;
     g_auto(lp_window_options) window;
     lp_window_options_init(&window);
     const GOptionEntry entries[] = {
@@ -124,6 +125,7 @@ int lp_report_command(char **argv)
         LP_FLAG("parallel-regions", 0, &parallel_regions,
                 "How evenly the threads share each OpenMP region"),
         LP_FLAG("serial", 0, &serial, "The lines that run while the other OpenMP threads idle"),
+        LP_FLAG("efficiency", 0, &efficiency, "POP's efficiencies, for each step of a job"),
         LP_FLAG("tree", 0, &tree, "The call tree, from the top down"),
         LP_VALUE("callers", 0, &callers, "FUNCTION", "The tree of a function's callers"),
         LP_VALUE("across", 0, &across, "rank|thread", "How evenly each row is spread over them"),
@@ -157,6 +159,11 @@ int lp_report_command(char **argv)
         LP_USAGE_ERROR(
             &error,
             "--parallel-regions has its own rows; --by parallel_region goes with other keys");
+    else if (format && efficiency &&
+             (by || across || tree || callers || findings || serial || parallel_regions ||
+              format->of_places))
+        LP_USAGE_ERROR(&error,
+                       "--efficiency has a row for each step; choose among them with --where");
     if (error || !format ||
         !lp_parse_quantity("--interval", interval, LP_TIME, 1e5, &interval_ns, &error) ||
         !lp_parse_quantity("--top", top_text, LP_NUMBER, 1, &top, &error) ||
@@ -182,6 +189,8 @@ int lp_report_command(char **argv)
         status = print_table(lp_query_parallel_regions, &question, &query, format, top);
     else if (serial)
         status = print_table(lp_query_serial, &question, &query, format, top);
+    else if (efficiency)
+        status = print_table(lp_query_efficiency, &question, &query, format, top);
     else if (tree || callers)
         status = print_tree(&question, (lp_tree_query){.query = query, .callers_of = callers},
                             format, top);

@@ -336,6 +336,8 @@ static void print_heading(FILE *out, const lp_summary *summary)
         g_ptr_array_add(phrases, summary->facts->pdata[i]);
     print_phrases(out, phrases);
     print_phrases(out, summary->totals);
+    if (summary->on_efficiency)
+        lp_print_wrapped(out, summary->on_efficiency);
     if (summary->on_time)
         lp_print_wrapped(out, summary->on_time);
 }

@@ -3,6 +3,7 @@
 #include "analysis/summary/roofline.h"
 #include "plots/figures/variables/code.h"
 #include "plots/figures/variables/cores.h"
+#include "plots/figures/variables/efficiency.h"
 #include "plots/figures/variables/heap_size.h"
 #include "plots/figures/variables/intervals.h"
 #include "plots/figures/variables/mpi.h"
@@ -26,6 +27,11 @@ const lp_figure lp_figure_catalog[] = {
      .query = {.by = "package,numa,l3,core,cpu", .sort = "host,package,numa,l3,core,cpu"},
      .variables = lp_preamble_cores},
 
+    {.name = "efficiency",
+     .ask = lp_ask_efficiency,
+     .applies = lp_has_efficiency,
+     .variables = lp_preamble_efficiency,
+     .caption = "Efficiency"},
     {.name = "ranks", .ask = lp_ask_ranks, .applies = lp_has_ranks, .variables = lp_preamble_ranks},
     {.name = "rank_ipc", .reads = "ranks", .variables = lp_preamble_rank_ipc},
     {.name = "rank_functions",

@@ -1,5 +1,6 @@
 #include "plots/figures/diff_plots.h"
 
+#include "analysis/diff/scaling_factors.h"
 #include "analysis/diff/tabulate.h"
 #include "plots/base/label.h"
 #include "plots/base/text.h"
@@ -121,6 +122,20 @@ gboolean lp_diff_plot(const lp_diff *diff, const lp_times *times, lp_destination
            lp_figure_write("diff", table, count ? script->str : NULL, to, warnings, error);
 }
 
+static gboolean plot_factors(const lp_table *factors, const char *command, lp_destination *to,
+                             GPtrArray *warnings, GError **error)
+{
+    g_autofree char *fallen = lp_fallen_factor_text(factors);
+    if (!fallen)
+        return TRUE;
+
+    g_autoptr(GString) script = start_script(lp_text(command).text, fallen);
+    for (unsigned row = 0; row < factors->rows->len; row++)
+        lp_script_restate_row(script, factors, row);
+    lp_script_set_number(script, "points", factors->rows->len);
+    return lp_figure_write("scaling_efficiency", factors, script->str, to, warnings, error);
+}
+
 gboolean lp_scaling_plot(const lp_scaling *scaling, const char *command, lp_destination *to,
                          GPtrArray *warnings, GError **error)
 {
@@ -140,5 +155,6 @@ gboolean lp_scaling_plot(const lp_scaling *scaling, const char *command, lp_dest
     }
     lp_script_set_text(script, "rows", rows->str);
     lp_script_set_number(script, "points", scaling->points);
-    return lp_figure_write("scaling", table, script->str, to, warnings, error);
+    return lp_figure_write("scaling", table, script->str, to, warnings, error) &&
+           plot_factors(scaling->factors, command, to, warnings, error);
 }

@@ -80,6 +80,7 @@ static json_t *data_of(const lp_report *report, GError **error)
         {"alert", json_string(summary->alert ? lp_text(summary->alert->sentence).text : "")},
         {"facts", lp_html_sentences(summary->facts)},
         {"totals", lp_html_sentences(summary->totals)},
+        {"efficiency", json_string(summary->on_efficiency ? summary->on_efficiency : "")},
         {"timeSplit", json_string(summary->on_time ? summary->on_time : "")},
         {"warnings", lp_html_sentences(summary->warnings)},
         {"fixes", fixes_of(summary->findings->fixes)},

@@ -53,6 +53,7 @@ function summaryView() {
         html("ul", {class: "totals"}, totals.map(text => html("li", {},
              text.split(/((?<!\S)\d[\d,.]*(?:%| s\b)?(?![\w)-]))/)
                  .map((piece, i) => i % 2 ? html("b", {}, piece) : piece)))),
+        recording.efficiency && html("p", {}, recording.efficiency),
         recording.timeSplit && html("p", {}, recording.timeSplit),
         fixesView(),
         hottest.length > 0 && [

@@ -39,7 +39,8 @@ static void tables_have_every_rank_and_all_its_time(void)
 {
     write_uneven("tables");
     g_autoptr(told) t = tell("tables");
-    g_autoptr(lp_table) ranks = lp_tabulate_ranks(t->profile, t->summary->balance);
+    g_autoptr(lp_table) ranks =
+        lp_tabulate_ranks(t->profile, t->summary->balance, t->summary->efficiency);
     g_autoptr(lp_table) heat =
         lp_tabulate_rank_functions(t->question, t->summary->balance, t->summary->functions, NULL);
     REQUIRE(ranks->rows->len == 4 && heat->rows->len == 16);

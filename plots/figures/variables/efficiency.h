@@ -1,0 +1,6 @@
+/* The variables of efficiency.gp. */
+#pragma once
+
+#include "plots/figures/variables/common.h"
+
+lp_preamble lp_preamble_efficiency;
