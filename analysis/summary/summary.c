@@ -283,14 +283,20 @@ static void find_hot_lines(lp_summary *summary)
     }
 }
 
+static gboolean has_ranks_or_openmp(const lp_summary *summary)
+{
+    const lp_profile *profile = summary->profile;
+    return profile->ranks->len > 0 || summary->balance->spent[LP_OPENMP] > 0 ||
+           lp_part_runtimes(profile->parts->pdata[0]) & 1U << LP_OPENMP;
+}
+
 static gboolean weigh(lp_summary *summary, GError **error)
 {
     if (lp_profile_is_parallel(summary->profile) &&
         !(summary->balance = lp_balance_new(summary->question, error)))
         return FALSE;
 
-    gboolean has_openmp = lp_part_runtimes(summary->profile->parts->pdata[0]) & 1U << LP_OPENMP;
-    if (summary->profile->ranks->len > 0 || has_openmp || summary->balance->spent[LP_OPENMP] > 0)
+    if (summary->balance && has_ranks_or_openmp(summary))
         summary->efficiency = lp_efficiency_new(summary->question, NULL, NULL);
 
     summary->region_loads = lp_region_loads(summary->question, NULL, summary->balance, error);
