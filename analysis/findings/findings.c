@@ -4,8 +4,10 @@
 #include "analysis/findings/code_findings.h"
 #include "analysis/findings/first_touch.h"
 #include "analysis/findings/idle_threads.h"
+#include "analysis/findings/late_ranks.h"
 #include "analysis/findings/oversubscribed.h"
 #include "analysis/findings/rank_imbalance.h"
+#include "analysis/findings/small_messages.h"
 #include "analysis/findings/tiny_writes.h"
 #include "analysis/query/query.h"
 #include "analysis/views/rule_names.h"
@@ -27,7 +29,8 @@ static lp_finding_source *const sources[] = {
 /* These judge the run as a whole, and need the input's `job`. */
 static lp_finding_source *const job_sources[] = {
     lp_find_uneven_ranks,   lp_find_ranks_taking_turns, lp_find_idle_threads,
-    lp_find_oversubscribed, lp_find_allocation_churn,
+    lp_find_oversubscribed, lp_find_allocation_churn,   lp_find_late_ranks,
+    lp_find_small_messages,
 };
 
 /* A finding without any figure has only its rule's own threshold. */

@@ -34,9 +34,10 @@ const lp_topic_kind lp_topic_kinds[] = {
      "MPI calls by line",
      "line,mpi_call",
      {{"mpi_ns", "in MPI"},
+      {"mpi_wait_ns", "waiting"},
       {"mpi_calls", "calls"},
-      {"mpi_sent_bytes", "sent"},
-      {"mpi_received_bytes", "received"}}},
+      {"mpi_sent_bytes", "sent"}}},
+    {"mpi_causes", "Lines that other ranks waited for", "line", {{"caused_wait_ns", "waited for"}}},
     {0},
 };
 

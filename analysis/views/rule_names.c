@@ -19,6 +19,8 @@ const lp_rule_name lp_rule_names[] = {
     {"shifting-imbalance", "Shifting imbalance", "places with shifting imbalance"},
     {"serial-code", "Serial code", "serial places"},
     {"oversubscribed", "Oversubscribed", NULL},
+    {"late-rank", "Late rank", "calls with late ranks"},
+    {"small-messages", "Many small messages", "places with small messages"},
     {"allocation-churn", "Allocation churn", NULL},
     {"first-touch", "First touch by one thread", NULL},
     {"tiny-writes", "Many tiny writes", "lines with tiny writes"},

@@ -25,7 +25,7 @@ typedef struct {
 
 /* One thread's waiting for another. */
 typedef struct {
-    unsigned waiter, late, site;
+    unsigned waiter, late;
     double direct_ns, indirect_ns;
 } edge;
 
@@ -118,12 +118,12 @@ static double direct_share_of(const lp_passages *passages, const lp_traced_call 
 static int compare_edges(const void *left, const void *right)
 {
     const edge *a = left, *b = right;
-    if (a->site != b->site)
-        return a->site < b->site ? -1 : 1;
+    if (a->waiter != b->waiter)
+        return a->waiter < b->waiter ? -1 : 1;
     return (a->late > b->late) - (a->late < b->late);
 }
 
-/* One for each site and late thread. */
+/* One for each pair of threads. */
 static GArray *list_edges(const lp_passages *passages, const GArray *calls)
 {
     GArray *edges = g_array_new(FALSE, FALSE, sizeof(edge));
@@ -131,8 +131,8 @@ static GArray *list_edges(const lp_passages *passages, const GArray *calls)
         const lp_traced_call *call = call_at(calls, i);
         double wait_ns = call->weight * call->wait_ns;
         double direct_ns = wait_ns * direct_share_of(passages, call);
-        edge found = {caller_of(passages, call->waiter), caller_of(passages, call->late),
-                      lp_passage_at(passages, call->waiter)->site, direct_ns, wait_ns - direct_ns};
+        edge found = {caller_of(passages, call->waiter), caller_of(passages, call->late), direct_ns,
+                      wait_ns - direct_ns};
         g_array_append_val(edges, found);
     }
     g_array_sort(edges, compare_edges);
@@ -150,17 +150,36 @@ static GArray *list_edges(const lp_passages *passages, const GArray *calls)
     return g_array_set_size(edges, count);
 }
 
+/* By caller: the time in MPI by which it can have been late. That is its waiting, and whatever it
+ * has transferred for longer than the mean thread. */
+static double *lateness_in_mpi(const lp_passages *passages, const lp_wait_blame *blame)
+{
+    unsigned callers = passages->callers->len;
+    double *late_ns = g_new0(double, callers), mean_transfer_ns = 0;
+    g_autofree double *transfer_ns = g_new0(double, callers);
+
+    for (unsigned i = 0; i < passages->sites->len; i++) {
+        const lp_call_site *site = &g_array_index(passages->sites, lp_call_site, i);
+        if (isnan(blame->wait_share[i]))
+            continue;
+
+        double wait_ns = blame->wait_share[i] * site->total_ns;
+        late_ns[site->caller] += wait_ns;
+        transfer_ns[site->caller] += site->total_ns - wait_ns;
+        mean_transfer_ns += (site->total_ns - wait_ns) / callers;
+    }
+
+    for (unsigned i = 0; i < callers; i++)
+        late_ns[i] += fmax(transfer_ns[i] - mean_transfer_ns, 0);
+    return late_ns;
+}
+
 /* A thread that was late because it was in MPI passes the blame on to those that it waited for,
  * as far as that time was waiting. The rest was transfer, which no line of its own has caused. */
 static void pass_on(const lp_passages *passages, const GArray *edges, lp_wait_blame *blame)
 {
     unsigned callers = passages->callers->len;
-    g_autofree double *in_mpi_ns = g_new0(double, callers);
-    for (unsigned i = 0; i < passages->sites->len; i++) {
-        const lp_call_site *site = &g_array_index(passages->sites, lp_call_site, i);
-        if (!isnan(blame->wait_share[i]))
-            in_mpi_ns[site->caller] += site->total_ns;
-    }
+    g_autofree double *in_mpi_ns = lateness_in_mpi(passages, blame);
 
     /* At first each thread has all of its own waiting to pass on. */
     g_autofree double *held_ns = g_new(double, callers);
@@ -194,10 +213,37 @@ static int compare_late(const void *left, const void *right)
     return (a->wait_ns > b->wait_ns) - (a->wait_ns < b->wait_ns);
 }
 
-/* Of all who waited for one passage, the median one is compared with it. */
-static void add_windows(const lp_passages *passages, const lp_traced_call *first,
-                        const lp_traced_call *end, GArray *windows)
+typedef struct {
+    const lp_passages *passages;
+    lp_wait_blame *blame;
+    GHashTable *numbers; /* a late thread and the offset of a call -> the hold-up's index, from 1 */
+} window_maker;
+
+static guint hash_wide_pointer(const void *key)
 {
+    uint64_t number = GPOINTER_TO_SIZE(key);
+    return (guint)((number >> 32) * 1000003 + number);
+}
+
+static unsigned hold_up_of(const window_maker *maker, const lp_traced_call *call)
+{
+    const lp_passage *waiter = lp_passage_at(maker->passages, call->waiter);
+    lp_hold_up fresh = {.late = caller_of(maker->passages, call->late), .site = waiter->site};
+    uint64_t offset = lp_site_of_passage(maker->passages, waiter)->place.offset;
+    void *key = GSIZE_TO_POINTER((uint64_t)fresh.late << 32 | (offset & UINT32_MAX));
+
+    if (!g_hash_table_contains(maker->numbers, key)) {
+        g_array_append_val(maker->blame->hold_ups, fresh);
+        g_hash_table_insert(maker->numbers, key, GUINT_TO_POINTER(maker->blame->hold_ups->len));
+    }
+    return GPOINTER_TO_UINT(g_hash_table_lookup(maker->numbers, key)) - 1;
+}
+
+/* Of all who waited for one passage, the median one is compared with it. */
+static void add_windows(const window_maker *maker, const lp_traced_call *first,
+                        const lp_traced_call *end)
+{
+    const lp_passages *passages = maker->passages;
     double direct_ns = 0;
     for (const lp_traced_call *call = first; call < end; call++)
         direct_ns += call->weight * call->wait_ns * direct_share_of(passages, call);
@@ -205,29 +251,42 @@ static void add_windows(const lp_passages *passages, const lp_traced_call *first
         return;
 
     const lp_traced_call *median = first + (end - first) / 2;
+    unsigned hold_up = hold_up_of(maker, median);
+    g_array_index(maker->blame->hold_ups, lp_hold_up, hold_up).direct_ns += direct_ns;
+
     const lp_passage *waiter = lp_passage_at(passages, median->waiter);
     const lp_passage *late = lp_passage_at(passages, median->late);
-    unsigned culprit = caller_of(passages, median->late);
     double factor = direct_ns / fmax(excess_of(passages, median).outside_ns, median->wait_ns);
-
     lp_blame_window both[] = {
-        {culprit, culprit, late->since_ns, late->started_ns, factor},
-        {caller_of(passages, median->waiter), culprit, waiter->since_ns, waiter->entry_ns, -factor},
+        {caller_of(passages, median->late), hold_up, late->since_ns, late->started_ns, factor},
+        {caller_of(passages, median->waiter), hold_up, waiter->since_ns, waiter->entry_ns, -factor},
     };
-    g_array_append_vals(windows, both, G_N_ELEMENTS(both));
+    g_array_append_vals(maker->blame->windows, both, G_N_ELEMENTS(both));
 }
 
-static GArray *list_windows(const lp_passages *passages, GArray *calls)
+static void list_windows(const lp_passages *passages, GArray *calls, lp_wait_blame *blame)
 {
-    GArray *windows = g_array_new(FALSE, FALSE, sizeof(lp_blame_window));
+    g_autoptr(GHashTable) numbers = g_hash_table_new(hash_wide_pointer, NULL);
+    window_maker maker = {passages, blame, numbers};
     g_array_sort(calls, compare_late);
 
     for (unsigned first = 0, end = 0; first < calls->len; first = end) {
         while (end < calls->len && call_at(calls, end)->late == call_at(calls, first)->late)
             end++;
-        add_windows(passages, call_at(calls, first), call_at(calls, end), windows);
+        add_windows(&maker, call_at(calls, first), call_at(calls, end));
     }
-    return windows;
+}
+
+/* What is passed on to a thread goes to its hold-ups in proportion. */
+static void divide_among_hold_ups(const lp_passages *passages, const lp_wait_blame *blame)
+{
+    lp_hold_up *all = (lp_hold_up *)blame->hold_ups->data;
+    g_autofree double *direct_ns = g_new0(double, passages->callers->len + 1);
+    for (unsigned i = 0; i < blame->hold_ups->len; i++)
+        direct_ns[all[i].late] += all[i].direct_ns;
+    for (unsigned i = 0; i < blame->hold_ups->len; i++)
+        all[i].caused_ns =
+            blame->caused_ns[all[i].late] * all[i].direct_ns / direct_ns[all[i].late];
 }
 
 static void keep_waiting_calls(GArray *calls)
@@ -243,31 +302,25 @@ lp_wait_blame *lp_assign_blame(const lp_passages *passages, GArray *calls)
 {
     lp_wait_blame *blame = g_new(lp_wait_blame, 1);
     *blame = (lp_wait_blame){.wait_share = scale_calls(passages, calls),
-                             .direct_ns = g_new0(double, passages->callers->len + 1),
                              .caused_ns = g_new0(double, passages->callers->len + 1),
-                             .debts = g_array_new(FALSE, FALSE, sizeof(lp_debt))};
+                             .windows = g_array_new(FALSE, FALSE, sizeof(lp_blame_window)),
+                             .hold_ups = g_array_new(FALSE, FALSE, sizeof(lp_hold_up))};
     keep_waiting_calls(calls);
 
     g_autoptr(GArray) edges = list_edges(passages, calls);
-    for (unsigned i = 0; i < edges->len; i++) {
-        const edge *e = &g_array_index(edges, edge, i);
-        lp_debt debt = {e->site, e->late, e->direct_ns};
-        blame->direct_ns[e->late] += e->direct_ns;
-        g_array_append_val(blame->debts, debt);
-    }
     if (edges->len)
         pass_on(passages, edges, blame);
 
-    blame->windows = list_windows(passages, calls);
+    list_windows(passages, calls, blame);
+    divide_among_hold_ups(passages, blame);
     return blame;
 }
 
 void lp_wait_blame_free(lp_wait_blame *blame)
 {
     g_free(blame->wait_share);
-    g_free(blame->direct_ns);
     g_free(blame->caused_ns);
     g_array_unref(blame->windows);
-    g_array_unref(blame->debts);
+    g_array_unref(blame->hold_ups);
     g_free(blame);
 }

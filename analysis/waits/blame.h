@@ -4,27 +4,29 @@
 
 #include "analysis/waits/matching.h"
 
+/* The waiting for one thread in one call of the program, in whichever ranks. */
+typedef struct {
+    unsigned late;    /* a caller */
+    unsigned site;    /* one of that call's */
+    double direct_ns; /* while that thread was not itself in MPI */
+    double caused_ns; /* with what those who waited have passed on */
+} lp_hold_up;
+
 /* A stretch of one thread's time. A late thread's profile in its stretches, less the waiting
  * threads' in theirs, shows what it was late from. */
 typedef struct {
-    unsigned caller, late; /* whose samples they are, and whose lateness they bear on */
+    unsigned caller;  /* whose samples they are */
+    unsigned hold_up; /* that they bear on */
     double from_ns, to_ns;
     double factor; /* the waiting that a nanosecond in it stands for; negative for a waiter's */
 } lp_blame_window;
 
 typedef struct {
     double *wait_share; /* by site: of its time; NAN if too little of that was traced */
-    double *direct_ns;  /* by caller: the waiting for it while it was not itself in MPI */
-    double *caused_ns;  /* by caller: that, and what those who waited for it passed on */
+    double *caused_ns;  /* by caller, as in lp_hold_up */
     GArray *windows;
-    GArray *debts; /* of lp_debt */
+    GArray *hold_ups;
 } lp_wait_blame;
-
-/* The direct waiting at a site for one thread. */
-typedef struct {
-    unsigned site, late;
-    double wait_ns;
-} lp_debt;
 
 /* Uses up the array of calls, which the caller still has to free. */
 lp_wait_blame *lp_assign_blame(const lp_passages *passages, GArray *calls);

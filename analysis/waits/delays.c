@@ -7,25 +7,25 @@
 /* A line's excess counts if it is so many standard deviations. */
 #define LEAST_DEVIATIONS 2
 
-/* Samples that explain this share of a thread's lateness are taken to explain all of it. */
+/* Samples that explain this share of a hold-up are taken to explain all of it. */
 #define SUFFICIENT_SHARE 0.5
 
-/* The samples at one place in the windows that bear on one late thread. */
+/* The samples at one place in the windows that bear on one hold-up. */
 typedef struct {
-    uint64_t late, module, offset, stack;
+    uint64_t hold_up, module, offset, stack;
     uint64_t is_late, is_blocked; /* the key ends here */
     double sum, squares;
 } place_sum;
 
 typedef struct {
-    uint64_t late_and_line;
+    uint64_t hold_up_and_line;
     double late_ns, waiters_ns, variance;
 } line_sum;
 
 typedef struct {
     uint64_t module, offset, stack;
     const line_sum *line;
-    unsigned late;
+    unsigned hold_up;
     double ns;
 } suspect;
 
@@ -49,7 +49,7 @@ typedef struct {
 static guint hash_place(const void *place)
 {
     const place_sum *p = place;
-    return (guint)((p->offset * 8191 + p->stack) * 8191 + p->late);
+    return (guint)((p->offset * 8191 + p->stack) * 8191 + p->hold_up);
 }
 
 static gboolean same_place(const void *left, const void *right)
@@ -89,7 +89,7 @@ static void add_sample(const part_inquiry *p, const lp_blame_window *window,
                        const lp_sample *sample)
 {
     gboolean is_late = window->factor > 0;
-    place_sum key = {.late = window->late,
+    place_sum key = {.hold_up = window->hold_up,
                      .module = sample->module,
                      .offset = sample->offset,
                      .stack = is_late ? sample->stack : 0,
@@ -164,9 +164,9 @@ static double ns_for_each_weight(const lp_part *part, const part_inquiry *p)
     return progress && p->time_weight > 0 ? (double)progress->task_ns / p->time_weight : 0;
 }
 
-static line_sum *line_sum_of(const inquiry *all, uint64_t late, unsigned line)
+static line_sum *line_sum_of(const inquiry *all, uint64_t hold_up, unsigned line)
 {
-    line_sum key = {.late_and_line = late << 32 | line};
+    line_sum key = {.hold_up_and_line = hold_up << 32 | line};
     line_sum *sum = g_hash_table_lookup(all->lines, &key);
     if (!sum) {
         sum = g_new(line_sum, 1);
@@ -178,7 +178,7 @@ static line_sum *line_sum_of(const inquiry *all, uint64_t late, unsigned line)
 
 static guint hash_line(const void *line)
 {
-    uint64_t key = ((const line_sum *)line)->late_and_line;
+    uint64_t key = ((const line_sum *)line)->hold_up_and_line;
     return (guint)((key >> 32) * 1000003 + key);
 }
 
@@ -197,14 +197,14 @@ static void take_part(unsigned index, void *result, void *data)
             continue;
 
         double scale = place->is_blocked ? 1 : ns_each, ns = scale * place->sum;
-        line_sum *sum = line_sum_of(all, place->late, line);
+        line_sum *sum = line_sum_of(all, place->hold_up, line);
         sum->variance += scale * scale * place->squares;
         if (!place->is_late) {
             sum->waiters_ns += ns;
             continue;
         }
 
-        suspect found = {place->module, place->offset, place->stack, sum, place->late, ns};
+        suspect found = {place->module, place->offset, place->stack, sum, place->hold_up, ns};
         sum->late_ns += ns;
         g_array_append_val(all->suspects, found);
     }
@@ -238,37 +238,46 @@ static GPtrArray *arrays_by_part(const lp_passages *passages, size_t element_byt
     return arrays;
 }
 
+static void add_delay(GPtrArray *delays, const lp_passages *passages, const lp_hold_up *hold_up,
+                      lp_delay delay)
+{
+    const lp_mpi_thread *late = lp_caller_at(passages, hold_up->late);
+    const lp_call_site *site = &g_array_index(passages->sites, lp_call_site, hold_up->site);
+
+    delay.thread = late->thread;
+    delay.call = (lp_held_call){passages->parts->pdata[lp_caller_at(passages, site->caller)->part],
+                                site->place.module, site->place.offset, site->place.mpi_call};
+    if (delay.caused_ns >= 1)
+        g_array_append_val(delays->pdata[late->part], delay);
+}
+
 static GPtrArray *share_out(const inquiry *all, const lp_wait_blame *blame)
 {
     const lp_passages *passages = all->passages;
+    const lp_hold_up *hold_ups = (const lp_hold_up *)blame->hold_ups->data;
+    g_autofree double *excess_ns = g_new0(double, blame->hold_ups->len + 1);
+    for (unsigned i = 0; i < all->suspects->len; i++) {
+        const suspect *s = &g_array_index(all->suspects, suspect, i);
+        excess_ns[s->hold_up] += excess_ns_of(s);
+    }
+
     GPtrArray *delays = arrays_by_part(passages, sizeof(lp_delay));
-    g_autofree double *excess_ns = g_new0(double, passages->callers->len + 1);
-    for (unsigned i = 0; i < all->suspects->len; i++) {
-        const suspect *s = &g_array_index(all->suspects, suspect, i);
-        excess_ns[s->late] += excess_ns_of(s);
-    }
+    g_autofree double *explained_ns = g_new0(double, blame->hold_ups->len + 1);
+    for (unsigned i = 0; i < blame->hold_ups->len; i++) {
+        const lp_hold_up *h = &hold_ups[i];
+        const lp_part *part = passages->parts->pdata[lp_caller_at(passages, h->late)->part];
+        double share = excess_ns[i] * slowdown_of(part) / h->direct_ns;
 
-    g_autofree double *explained_ns = g_new0(double, passages->callers->len + 1);
-    for (unsigned i = 0; i < passages->callers->len; i++) {
-        const lp_mpi_thread *late = lp_caller_at(passages, i);
-        if (blame->caused_ns[i] <= 0)
-            continue;
-
-        double slowdown = slowdown_of(passages->parts->pdata[late->part]);
-        double share = excess_ns[i] * slowdown / blame->direct_ns[i];
-        explained_ns[i] = blame->caused_ns[i] * (share >= SUFFICIENT_SHARE ? 1 : share);
-        lp_delay rest = {late->thread, .caused_ns = blame->caused_ns[i] - explained_ns[i]};
-        if (rest.caused_ns >= 1)
-            g_array_append_val(delays->pdata[late->part], rest);
+        explained_ns[i] = h->caused_ns * (share >= SUFFICIENT_SHARE ? 1 : share);
+        add_delay(delays, passages, h, (lp_delay){.caused_ns = h->caused_ns - explained_ns[i]});
     }
 
     for (unsigned i = 0; i < all->suspects->len; i++) {
         const suspect *s = &g_array_index(all->suspects, suspect, i);
-        const lp_mpi_thread *late = lp_caller_at(passages, s->late);
-        lp_delay delay = {late->thread, s->module, s->offset, s->stack, .has_place = TRUE};
-        delay.caused_ns = explained_ns[s->late] * excess_ns_of(s) / excess_ns[s->late];
-        if (delay.caused_ns >= 1)
-            g_array_append_val(delays->pdata[late->part], delay);
+        lp_delay delay = {.module = s->module, .offset = s->offset, .stack = s->stack};
+        delay.has_place = TRUE;
+        delay.caused_ns = explained_ns[s->hold_up] * excess_ns_of(s) / excess_ns[s->hold_up];
+        add_delay(delays, passages, &hold_ups[s->hold_up], delay);
     }
     return delays;
 }

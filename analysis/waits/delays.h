@@ -3,11 +3,18 @@
 
 #include "analysis/waits/blame.h"
 
+/* A call in which ranks waited. */
+typedef struct {
+    const lp_part *part; /* one of theirs, whose IDs these are */
+    uint64_t module, offset, mpi_call;
+} lp_held_call;
+
 /* Waiting that one sampled place has caused. */
 typedef struct {
     uint64_t thread, module, offset, stack;
     gboolean has_place; /* else no samples explain it, and only the thread is known */
     double caused_ns;
+    lp_held_call call;
 } lp_delay;
 
 typedef struct {

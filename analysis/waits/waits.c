@@ -22,17 +22,8 @@ typedef struct {
     double wait_ns;
 } part_waits;
 
-/* The waiting in one call, in all ranks, for one rank. */
-typedef struct {
-    const lp_part *late_part;
-    uint64_t late_rank_from_1;
-    lp_held_call call; /* the key ends with its name */
-    double wait_ns;
-} hold_up;
-
 struct lp_waits {
     GHashTable *by_part; /* lp_part -> part_waits */
-    GPtrArray *hold_ups;
 };
 
 static void free_part_waits(void *data)
@@ -140,55 +131,10 @@ static void put_records(const lp_part *part, const part_waits *own, gboolean is_
                    &(lp_module_record){.id = own->unsampled_module, .path = LP_UNSAMPLED_MODULE});
 }
 
-static guint hash_hold_up(const void *data)
-{
-    const hold_up *h = data;
-    return (guint)(h->call.offset * 8191 + h->late_rank_from_1);
-}
-
-static gboolean same_hold_up(const void *left, const void *right)
-{
-    return memcmp(left, right, offsetof(hold_up, call.part)) == 0;
-}
-
 uint64_t lp_thread_rank_from_1(const lp_part *part, uint64_t thread)
 {
     const lp_thread_record *record = lp_records_find(part->records, LP_THREAD, &thread);
     return record && record->rank_from_1 ? record->rank_from_1 : part->run->rank_from_1;
-}
-
-static hold_up hold_up_of(const lp_passages *passages, const lp_debt *debt)
-{
-    const lp_call_site *site = &g_array_index(passages->sites, lp_call_site, debt->site);
-    const lp_part *part = passages->parts->pdata[lp_caller_at(passages, site->caller)->part];
-    const lp_label_record *name = lp_records_find(part->records, LP_LABEL, &site->place.mpi_call);
-
-    const lp_mpi_thread *late = lp_caller_at(passages, debt->late);
-    const lp_part *late_part = passages->parts->pdata[late->part];
-
-    return (hold_up){.late_part = late_part,
-                     .late_rank_from_1 = lp_thread_rank_from_1(late_part, late->thread),
-                     .call = {site->place.offset, name ? lp_text(name->text).text : NULL, part,
-                              site->place.module}};
-}
-
-static GPtrArray *list_hold_ups(const lp_passages *passages, const lp_wait_blame *blame)
-{
-    GPtrArray *all = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) known = g_hash_table_new(hash_hold_up, same_hold_up);
-    for (unsigned i = 0; i < blame->debts->len; i++) {
-        const lp_debt *debt = &g_array_index(blame->debts, lp_debt, i);
-        hold_up key = hold_up_of(passages, debt);
-        hold_up *sum = g_hash_table_lookup(known, &key);
-        if (!sum) {
-            sum = g_new(hold_up, 1);
-            *sum = key;
-            g_hash_table_add(known, sum);
-            g_ptr_array_add(all, sum);
-        }
-        sum->wait_ns += debt->wait_ns;
-    }
-    return all;
 }
 
 lp_waits *lp_waits_trace(const GPtrArray *parts, const lp_delay_options *options)
@@ -200,8 +146,7 @@ lp_waits *lp_waits_trace(const GPtrArray *parts, const lp_delay_options *options
     g_autoptr(GPtrArray) delays = lp_find_delays(passages, blame, options);
 
     lp_waits *waits = g_new(lp_waits, 1);
-    *waits = (lp_waits){g_hash_table_new_full(NULL, NULL, NULL, free_part_waits),
-                        list_hold_ups(passages, blame)};
+    waits->by_part = g_hash_table_new_full(NULL, NULL, NULL, free_part_waits);
     for (unsigned i = 0; i < parts->len; i++)
         add_part(waits, parts->pdata[i], delays->pdata[i]);
 
@@ -217,7 +162,6 @@ lp_waits *lp_waits_trace(const GPtrArray *parts, const lp_delay_options *options
 void lp_waits_free(lp_waits *waits)
 {
     g_hash_table_unref(waits->by_part);
-    g_ptr_array_unref(waits->hold_ups);
     g_free(waits);
 }
 
@@ -291,17 +235,4 @@ const GArray *lp_delays_in(const lp_waits *waits, const lp_part *part)
 {
     const part_waits *own = g_hash_table_lookup(waits->by_part, part);
     return own ? own->delays : NULL;
-}
-
-lp_held_call lp_call_held_up_by(const lp_waits *waits, uint64_t rank, const GPtrArray *parts)
-{
-    const hold_up *longest = NULL;
-    for (unsigned i = 0; i < waits->hold_ups->len; i++) {
-        const hold_up *h = waits->hold_ups->pdata[i];
-        if (h->late_rank_from_1 != rank + 1 || (longest && longest->wait_ns >= h->wait_ns))
-            continue;
-        if (!parts || g_ptr_array_find((GPtrArray *)parts, h->late_part, NULL))
-            longest = h;
-    }
-    return longest ? longest->call : (lp_held_call){0};
 }

@@ -26,14 +26,3 @@ const GArray *lp_delays_in(const lp_waits *waits, const lp_part *part);
 
 /* 0 if the thread is no rank's. */
 uint64_t lp_thread_rank_from_1(const lp_part *part, uint64_t thread);
-
-/* The call in which the others have waited the most for a rank. */
-typedef struct {
-    uint64_t offset;
-    const char *name;    /* or NULL */
-    const lp_part *part; /* whose module that is; NULL if nobody has waited */
-    uint64_t module;
-} lp_held_call;
-
-/* Among the ranks of these parts, or of all if that is NULL. */
-lp_held_call lp_call_held_up_by(const lp_waits *waits, uint64_t rank, const GPtrArray *parts);

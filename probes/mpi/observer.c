@@ -207,8 +207,8 @@ static inline bool is_kept(const channel *c, const lp_mpi_span *span, instance *
 }
 
 /* MPI delivers a channel's messages in order, so both ends count them alike. */
-static inline void observe_message(const lp_mpi_span *span, const lp_mpi_message *message,
-                                   lp_passage_role role)
+__attribute__((always_inline)) static inline void
+observe_message(const lp_mpi_span *span, const lp_mpi_message *message, lp_passage_role role)
 {
     note_call(span);
 

@@ -284,6 +284,60 @@ static void the_matrix_is_sparse_and_bounded(void)
     CHECK_EQUAL(number_at(coarse, 0, "mpi_sent_bytes"), 3 * 3 * (4096 + 64));
 }
 
+/* NULL if there is none. */
+static const lp_finding *finding_of(const told *t, const char *rule)
+{
+    const GPtrArray *all = t->summary->findings->worthwhile;
+    for (unsigned i = 0; i < all->len; i++)
+        if (g_str_equal(((const lp_finding *)all->pdata[i])->rule, rule))
+            return all->pdata[i];
+    return NULL;
+}
+
+static void a_late_rank_is_one_finding(void)
+{
+    make_job((made_job){"found", 4, play_late_to_barrier, .rounds = 50});
+    g_autoptr(told) t = tell("found");
+    const lp_finding *finding = finding_of(t, "late-rank");
+
+    REQUIRE(finding);
+    CHECK(!finding_of(t, "load-imbalance"), "the delay is told twice");
+    CHECK_TEXT(finding->function, "exchange");
+    CHECK_CONTAINS(finding->evidence, "rank 2 arrives late, from ");
+    CHECK_CONTAINS(finding->evidence, "MPI_Barrier");
+    CHECK_NEAR(finding->saving_percent, 100 * 7.5 / 40, 0.1);
+}
+
+static void play_exchange_of(player *p, uint64_t bytes)
+{
+    send_to(p, 1 - p->rank, bytes, 0);
+    work(p, SOLVE_X, 2 * LATENCY_NS);
+    receive_from(p, (unsigned[]){1 - p->rank}, 1, 0);
+}
+
+static void play_small_messages(player *p)
+{
+    play_exchange_of(p, 8);
+}
+
+static void play_large_messages(player *p)
+{
+    play_exchange_of(p, 2048);
+}
+
+static void only_small_messages_are_a_finding(void)
+{
+    make_job((made_job){"small", 2, play_small_messages, .rounds = 20000});
+    make_job((made_job){"large", 2, play_large_messages, .rounds = 20000});
+    g_autoptr(told) small = tell("small"), large = tell("large");
+    const lp_finding *finding = finding_of(small, "small-messages");
+
+    CHECK(!finding_of(large, "small-messages"), "2 KiB are small");
+    REQUIRE(finding);
+    CHECK_CONTAINS(finding->evidence, "40,000 calls, most of them MPI_Send, send 8 bytes each");
+    CHECK_NEAR(finding->saving_percent, 50 * 15.0 / 16, 0.5);
+}
+
 TEST_MAIN(TEST(a_delay_is_charged_to_what_only_the_late_rank_did),
           TEST(hosts_may_be_seconds_apart_and_drift), TEST(waiting_is_followed_back_along_a_chain),
           TEST(messages_alone_set_the_clocks),
@@ -291,4 +345,5 @@ TEST_MAIN(TEST(a_delay_is_charged_to_what_only_the_late_rank_did),
           TEST(a_thinned_halo_exchange_keeps_whole_calls),
           TEST(a_day_is_bounded_and_keeps_its_rare_delays), TEST(a_report_may_thin_further),
           TEST(a_rank_that_sleeps_has_no_line_blamed), TEST(what_cannot_be_traced_is_empty),
-          TEST(the_matrix_is_sparse_and_bounded))
+          TEST(the_matrix_is_sparse_and_bounded), TEST(a_late_rank_is_one_finding),
+          TEST(only_small_messages_are_a_finding))

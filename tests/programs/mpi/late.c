@@ -5,7 +5,7 @@
 #include <mpi.h>
 #include <signal.h>
 
-enum { ROUNDS = 5, LARGE = 1 << 20 };
+enum { ROUNDS = 5, LARGE = 2048 };
 
 static int rank, last;
 static long ms;

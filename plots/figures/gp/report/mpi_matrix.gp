@@ -27,6 +27,7 @@ body = 14 + larger(side, 140) + 48
 note_1 = sprintf('%s in all. White: no message. Collectives are left out.', \
                  amount_label(total, 'bytes'))
 note_2 = each == 1 ? '' : sprintf('Each cell adds up %d senders and %d receivers.', each, each)
+caption = ''
 load 'page.gp'
 
 left = margin + 58; right = left + side; upper = header + 14; lower = upper + side

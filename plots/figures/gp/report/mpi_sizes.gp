@@ -19,6 +19,7 @@ row_height = 20.0
 body = 24 + row_height * count + 18
 note_1 = 'A row has the sizes above half of its own. A collective counts with what a rank puts in.'
 note_2 = ''
+caption = ''
 load 'page.gp'
 
 upper = header + 24; lower = upper + row_height * count

@@ -6,7 +6,7 @@ load 'units.gp'
 
 count = int(smaller(top, row_count))
 array Name[count]; array Calls[count]; array Whole[count]; array Wait[count]
-keep(i) = (row = i - 1, Name[i] = text('mpi_call'), Calls[i] = number('mpi_calls') / ranks, \
+keep(i) = (row = i - 1, Name[i] = text('mpi_call'), Calls[i] = number('mpi_calls'), \
            Whole[i] = number('mpi_ns') / ranks, Wait[i] = number('mpi_wait_ns') / ranks, 0)
 eval with_header
 stats [*:*][*:*] csv every ::0::count - 1 using (keep(int($0) + 1)) nooutput
@@ -21,6 +21,7 @@ row_height = 26.0
 body = 28 + row_height * count + 50
 note_1 = 'Waiting lasts until the last rank that a call needs has come. Transfer is the rest.'
 note_2 = row_count > count ? sprintf('The longest %d of %d calls.', count, int(row_count)) : ''
+caption = ''
 load 'page.gp'
 
 left = margin + label_width; right = width - margin - 130
@@ -35,7 +36,7 @@ do for [k = 1:3] {
     x = x + 26 + text_width(Title[k], 11)
 }
 set label 'Waiting' at screen at_x(right + 56), at_y(y) right font bold(11) textcolor rgb grey
-set label 'Calls' at screen at_x(right + 130), at_y(y) right font bold(11) textcolor rgb grey
+set label 'All calls' at screen at_x(right + 130), at_y(y) right font bold(11) textcolor rgb grey
 
 unit = unit_size(largest / 2, 'ns'); value_width = 62
 set lmargin at screen at_x(left); set rmargin at screen at_x(right)
@@ -52,7 +53,7 @@ do for [i = 1:count] {
     share = measured(Wait[i]) && Whole[i] > 0 ? sprintf('%.0f%%', 100 * Wait[i] / Whole[i]) : '–'
     set label Name[i] at screen at_x(left - 8), at_y(y) right textcolor rgb ink
     set label share at screen at_x(right + 56), at_y(y) right font face(11) textcolor rgb ink
-    set label (Calls[i] < 1 ? '<1' : amount_label(Calls[i], 'count')) \
+    set label amount_label(Calls[i], 'count') \
         at screen at_x(right + 130), at_y(y) right font face(11) textcolor rgb ink
     if (measured(Whole[i])) {
         set label amount_label(Whole[i], 'ns') at Whole[i] / unit, i offset 0.6, 0 font face(11) \
