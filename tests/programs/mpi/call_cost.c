@@ -1,5 +1,5 @@
-/* Loops of MPI's fastest calls, within one rank, for bench/mpi_calls.py. Prints the nanoseconds of a
- * call in the best of many batches, which nothing has interrupted.
+/* Loops of MPI's fastest calls, within one rank, for bench/mpi_calls.py. Prints the nanoseconds of
+ * a call in the best of many batches, which nothing has interrupted.
  *
  * usage: call_cost [blocking|requests|allreduce|test] */
 #include <mpi.h>
