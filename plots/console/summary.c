@@ -258,9 +258,6 @@ static shown_row topic_row(const lp_table *table, unsigned row)
 {
     const char *path = lp_table_get(table, row, "path").text,
                *data = lp_table_get(table, row, "data").text;
-    if (!data)
-        data = lp_table_get(table, row, "mpi_call").text;
-
     const char *script = lp_table_get(table, row, "script_function").text;
     const char *script_file = lp_table_get(table, row, "script_file").text;
     if (path || script)
@@ -283,6 +280,16 @@ static shown_row topic_row(const lp_table *table, unsigned row)
                      0};
 }
 
+/* The call tells more than the function around it, and there is no room for both. */
+static shown_row mpi_row(const lp_table *table, unsigned row)
+{
+    shown_row shown = topic_row(table, row);
+
+    g_free(shown.texts[1]);
+    shown.texts[1] = lp_shorten(lp_table_get(table, row, "mpi_call").text, NAME_WIDTH);
+    return shown;
+}
+
 static void print_topic(FILE *out, const lp_profile *profile, const lp_topic *topic)
 {
     enum { AMOUNT_WIDTH = 9, TOPIC_ROWS = 3 };
@@ -300,8 +307,9 @@ static void print_topic(FILE *out, const lp_profile *profile, const lp_topic *to
     }
     shown_row rows[LP_SUMMARY_ROWS];
     unsigned count = MIN(topic->table->rows->len, l.count > 1 ? TOPIC_ROWS : LP_SUMMARY_ROWS);
+    gboolean is_of_mpi = lp_table_find(topic->table, "mpi_call") >= 0;
     for (unsigned i = 0; i < count; i++)
-        rows[i] = topic_row(topic->table, i);
+        rows[i] = is_of_mpi ? mpi_row(topic->table, i) : topic_row(topic->table, i);
     g_autofree char *title =
         g_strdelimit(g_strndup(topic->kind->by, strcspn(topic->kind->by, ",")), "_", ' ');
     print_rows(out, &l, title, topic->table, rows, count);

@@ -4,6 +4,11 @@ set(shared accounts.c cfi.c frames.c process.c rules.c trails.c walk_budget.c)
 list(TRANSFORM shared PREPEND ../preload/)
 lp_private_library(mpi ${sources} ${shared} ../board.c ../clock.c ../seat.c)
 target_include_directories(lastprof_mpi SYSTEM PRIVATE ${DW_INCLUDE_DIRS}) # only for dwarf.h
-target_compile_options(lastprof_mpi PRIVATE -O2 -fno-plt -fno-stack-protector -U_FORTIFY_SOURCE)
+target_compile_options(lastprof_mpi PRIVATE -O2 -fno-tree-vectorize -fno-plt -fno-stack-protector -U_FORTIFY_SOURCE)
 target_link_options(lastprof_mpi PRIVATE -static-libgcc LINKER:-z,now)
-set_source_files_properties(entries.c PROPERTIES COMPILE_OPTIONS "-O1;-g0")
+set_source_files_properties(entries.c PROPERTIES COMPILE_OPTIONS "-O1;-g0;-fno-lto")
+
+# A call passes through half of these files, and has a few dozen nanoseconds for that.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT can_inline_across_files OUTPUT reason LANGUAGES C)
+set_target_properties(lastprof_mpi PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${can_inline_across_files})

@@ -1,5 +1,15 @@
 #include "probes/mpi/call.h"
 
+enum { RECENT_BITS = 6 };
+
+typedef struct {
+    const lp_account *site;
+    uint64_t detail; /* an lp_mpi_subject without its call */
+    lp_account *account;
+} finer_account;
+
+static LP_PER_THREAD finer_account recent[1 << RECENT_BITS];
+
 lp_mpi_shape lp_mpi_shapes[LP_MPI_ROWS];
 
 void lp_mpi_read_shapes(void)
@@ -108,10 +118,14 @@ lp_account *lp_mpi_account(const lp_account *site, uint32_t peer, uint64_t size_
     if (!site)
         return NULL;
 
-    lp_mpi_subject plain = {.word = site->subject};
-    lp_mpi_subject subject = {
-        .peer_from_1 = peer + 1, .call = plain.call, .size_class = size_class_of(size_bytes)};
-    return lp_account_beside(site, subject.word);
+    lp_mpi_subject detail = {.peer_from_1 = peer + 1, .size_class = size_class_of(size_bytes)};
+    uint64_t hash = lp_mpi_mix(detail.word, (uintptr_t)site);
+    finer_account *known = &recent[hash >> (64 - RECENT_BITS)];
+
+    if (!LP_LIKELY(known->site == site && known->detail == detail.word))
+        *known = (finer_account){site, detail.word,
+                                 lp_account_beside(site, site->subject | detail.word)};
+    return known->account;
 }
 
 lp_account *lp_mpi_book(lp_mpi_call *call, uint32_t peer, uint64_t size_bytes)

@@ -10,6 +10,9 @@
 
 #define LP_NO_SIZE UINT64_MAX
 
+/* For a function of inner loops: all that it calls is inlined, unless that is marked noinline. */
+#define LP_FREQUENT __attribute__((flatten))
+
 typedef struct {
     uint8_t kind;
     uint8_t positions[LP_ARG_LETTERS]; /* from 1 */

@@ -67,7 +67,7 @@ static inline uint64_t take_part(lp_mpi_call *call, lp_mpi_comm *comm,
     return seed_from(&collective);
 }
 
-int lp_mpi_on_collective(lp_mpi_call *call)
+LP_FREQUENT int lp_mpi_on_collective(lp_mpi_call *call)
 {
     int code = lp_mpi_pass_on(call);
     if (code)

@@ -65,7 +65,7 @@ static void free_group(lp_mpi_handle group)
     lp_mpi.Group_free(lp_mpi.is_mpich ? (void *)&number : (void *)&group);
 }
 
-static uint32_t ask_world_rank(lp_mpi_handle group, int rank)
+static __attribute__((noinline)) uint32_t ask_world_rank(lp_mpi_handle group, int rank)
 {
     int found = LP_MPI_UNDEFINED;
     lp_mpi_handle everyone = group_from(lp_mpi.Comm_group, lp_mpi.world);
@@ -231,7 +231,7 @@ void lp_mpi_comm_drop(lp_mpi_comm *comm)
     lp_mpi_release(comm, sizeof *comm);
 }
 
-static _Atomic uint32_t *make_world_ranks(lp_mpi_comm *comm)
+static __attribute__((noinline)) _Atomic uint32_t *make_world_ranks(lp_mpi_comm *comm)
 {
     void *fresh = lp_mpi_allocate(ranks_bytes(comm));
     if (!fresh)

@@ -173,10 +173,17 @@ static int complete(lp_mpi_call *call, request_set *set, void *status_room)
     return code;
 }
 
-int lp_mpi_on_complete(lp_mpi_call *call)
+LP_FREQUENT int lp_mpi_on_complete(lp_mpi_call *call)
 {
     request_set set = {.handles = lp_mpi_pointer(call, LP_ARG_REQUEST),
                        .count = request_count(call)};
+
+    /* The compiler makes this case a copy without loops. */
+    if (set.count == 1) {
+        lp_mpi_request *claimed;
+        lp_mpi_raw_status status;
+        return complete(call, &(request_set){set.handles, 1, &claimed, NULL}, &status);
+    }
 
     if (set.count <= FEW_REQUESTS) {
         lp_mpi_request *claimed[FEW_REQUESTS];

@@ -57,7 +57,7 @@ static int note_and_pass_on(const lp_mpi_entry *entry, uint64_t caller, void *re
     return code;
 }
 
-int lp_mpi_dispatch(const lp_mpi_entry *entry, uint64_t caller, lp_word *arguments)
+LP_FREQUENT int lp_mpi_dispatch(const lp_mpi_entry *entry, uint64_t caller, lp_word *arguments)
 {
     lp_mpi_route route = lp_mpi_route_of(entry, caller);
     if (!route.real)

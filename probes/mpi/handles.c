@@ -19,7 +19,7 @@ static struct {
     size_t fresh_bytes;
 } pool;
 
-void lp_mpi_wait_for_lock(void)
+__attribute__((noinline)) void lp_mpi_wait_for_lock(void)
 {
     enum { SPINS = 200 };
 
@@ -33,7 +33,7 @@ static unsigned bits_for(size_t bytes)
     return bytes <= 1 << LEAST_BLOCK_BITS ? LEAST_BLOCK_BITS : 64 - __builtin_clzll(bytes - 1);
 }
 
-static void *map(size_t bytes)
+static __attribute__((noinline)) void *map(size_t bytes)
 {
     int saved = errno;
     void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

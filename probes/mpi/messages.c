@@ -11,20 +11,20 @@ static inline lp_mpi_message message_on(const lp_mpi_call *call, lp_mpi_comm *co
 }
 
 /* False if it goes to MPI_PROC_NULL. */
-static inline bool read_sent(const lp_mpi_call *call, lp_mpi_message *message)
+static inline bool read_sent(const lp_mpi_call *call, lp_mpi_comm *comm, lp_mpi_message *message)
 {
     int target = lp_mpi_int(call, LP_ARG_TARGET);
     if (target == lp_mpi.proc_null)
         return false;
 
-    *message = message_on(call, lp_mpi_comm_in(call), target);
+    *message = message_on(call, comm, target);
     message->bytes = lp_mpi_bytes_in(call, LP_ARG_COUNT, LP_ARG_TYPE);
     message->tag = lp_mpi_int(call, LP_ARG_TAG);
     return true;
 }
 
 /* False if it came from MPI_PROC_NULL. */
-static inline bool read_received(const lp_mpi_call *call, const void *raw, lp_mpi_message *message)
+static inline bool read_received(const lp_mpi_call *call, lp_mpi_comm *comm, const void *raw, lp_mpi_message *message)
 {
     if (!raw)
         return false;
@@ -33,17 +33,17 @@ static inline bool read_received(const lp_mpi_call *call, const void *raw, lp_mp
     if (status.source < 0)
         return false;
 
-    *message = message_on(call, lp_mpi_comm_in(call), status.source);
+    *message = message_on(call, comm, status.source);
     message->bytes = status.bytes;
     message->tag = status.tag;
     return true;
 }
 
 /* Books the call with it. False if there is none. */
-static inline bool book_send(lp_mpi_call *call)
+static inline bool book_send(lp_mpi_call *call, lp_mpi_comm *comm)
 {
     lp_mpi_message message;
-    if (!read_sent(call, &message))
+    if (!read_sent(call, comm, &message))
         return false;
 
     lp_mpi_add_message(lp_mpi_book(call, message.peer, message.bytes), message.bytes);
@@ -51,10 +51,10 @@ static inline bool book_send(lp_mpi_call *call)
     return true;
 }
 
-static inline void book_receive(lp_mpi_call *call, const void *status, bool is_call_booked)
+static inline void book_receive(lp_mpi_call *call, lp_mpi_comm *comm, const void *status, bool is_call_booked)
 {
     lp_mpi_message message;
-    if (!read_received(call, status, &message)) {
+    if (!read_received(call, comm, status, &message)) {
         if (!is_call_booked)
             lp_mpi_book_plainly(call);
         return;
@@ -66,34 +66,36 @@ static inline void book_receive(lp_mpi_call *call, const void *status, bool is_c
     lp_mpi_tell(lp_mpi_observe_receive, call, &message);
 }
 
-int lp_mpi_on_send(lp_mpi_call *call)
+LP_FREQUENT int lp_mpi_on_send(lp_mpi_call *call)
 {
     int code = lp_mpi_pass_on(call);
 
-    if (!code && !book_send(call))
+    if (!code && !book_send(call, lp_mpi_comm_in(call)))
         lp_mpi_book_plainly(call);
     return code;
 }
 
-int lp_mpi_on_receive(lp_mpi_call *call)
+LP_FREQUENT int lp_mpi_on_receive(lp_mpi_call *call)
 {
     lp_mpi_raw_status room;
     const void *status = lp_mpi_ensure_status(call, &room);
     int code = lp_mpi_pass_on(call);
 
     if (!code)
-        book_receive(call, status, false);
+        book_receive(call, lp_mpi_comm_in(call), status, false);
     return code;
 }
 
-int lp_mpi_on_exchange(lp_mpi_call *call)
+LP_FREQUENT int lp_mpi_on_exchange(lp_mpi_call *call)
 {
     lp_mpi_raw_status room;
     const void *status = lp_mpi_ensure_status(call, &room);
     int code = lp_mpi_pass_on(call);
+    if (code)
+        return code;
 
-    if (!code)
-        book_receive(call, status, book_send(call));
+    lp_mpi_comm *comm = lp_mpi_comm_in(call);
+    book_receive(call, comm, status, book_send(call, comm));
     return code;
 }
 
@@ -115,7 +117,7 @@ static uint32_t expect_receive(const lp_mpi_call *call)
     return request->message.peer;
 }
 
-int lp_mpi_on_post(lp_mpi_call *call)
+LP_FREQUENT int lp_mpi_on_post(lp_mpi_call *call)
 {
     int code = lp_mpi_pass_on(call);
 
@@ -134,7 +136,7 @@ int lp_mpi_on_probe(lp_mpi_call *call)
 
     lp_mpi_message message;
     bool is_found = !lp_mpi_has(call, LP_ARG_FLAG) || *(int *)lp_mpi_pointer(call, LP_ARG_FLAG);
-    if (!is_found || !read_received(call, status, &message)) {
+    if (!is_found || !read_received(call, lp_mpi_comm_in(call), status, &message)) {
         lp_mpi_book_plainly(call);
         return code;
     }
@@ -181,8 +183,8 @@ int lp_mpi_on_prepare_send(lp_mpi_call *call)
         return code;
 
     lp_mpi_message message = {.peer = LP_NO_PEER};
-    lp_mpi_request *request =
-        read_sent(call, &message) ? lp_mpi_request_made(call, LP_REQUEST_SEND) : NULL;
+    bool has_target = read_sent(call, lp_mpi_comm_in(call), &message);
+    lp_mpi_request *request = has_target ? lp_mpi_request_made(call, LP_REQUEST_SEND) : NULL;
     if (request)
         request->message = message;
     lp_mpi_book(call, message.peer, LP_NO_SIZE);

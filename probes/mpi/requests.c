@@ -17,6 +17,7 @@ static void fill_in(lp_mpi_request *request, const lp_mpi_call *call)
 {
     request->is_persistent = lp_mpi_has(call, LP_ARG_PERSISTENT);
     request->is_active = !request->is_persistent;
+    request->is_claimed = request->is_replaced = false;
     request->site = call->site;
     request->node.handle =
         lp_mpi_handle_behind(call, request->is_persistent ? LP_ARG_PERSISTENT : LP_ARG_REQUEST);
@@ -28,6 +29,8 @@ static void enter(lp_mpi_request *request)
     lp_mpi_lock();
     lp_mpi_request *earlier = lp_handle_put(&requests, &request->node);
     bool is_abandoned = earlier && !earlier->is_claimed;
+    if (earlier)
+        earlier->is_replaced = true;
     lp_mpi_unlock();
 
     if (is_abandoned)
@@ -41,7 +44,6 @@ lp_mpi_request *lp_mpi_request_made(const lp_mpi_call *call, lp_mpi_request_sort
         return NULL;
 
     request->sort = sort;
-    request->is_claimed = false;
     request->any_source = NULL;
     request->message = (lp_mpi_message){.peer = LP_NO_PEER};
     fill_in(request, call);
@@ -75,7 +77,7 @@ lp_mpi_request *lp_mpi_request_claim(lp_mpi_handle handle)
 void lp_mpi_request_return(lp_mpi_request *request, bool is_freed)
 {
     lp_mpi_lock();
-    bool is_listed = lp_handle_find(&requests, request->node.handle) == request;
+    bool is_listed = !request->is_replaced;
     if (is_listed && is_freed)
         lp_handle_take(&requests, request->node.handle);
     request->is_claimed = false;

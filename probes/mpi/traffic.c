@@ -86,7 +86,7 @@ static lp_mpi_traffic of_barrier(const lp_mpi_call *call __attribute__((unused))
     return (lp_mpi_traffic){.size_bytes = LP_NO_SIZE, .flow = LP_MPI_ALL_TO_ALL};
 }
 
-static lp_mpi_traffic of_rooted(const lp_mpi_call *call, const lp_mpi_comm *comm)
+LP_FREQUENT static lp_mpi_traffic of_rooted(const lp_mpi_call *call, const lp_mpi_comm *comm)
 {
     bool scatters = call->shape->kind == LP_KIND_SCATTER;
     int root = lp_mpi_int(call, LP_ARG_ROOT);
@@ -113,7 +113,7 @@ static lp_mpi_flow flow_among_all(uint64_t size_bytes)
 }
 
 /* Each rank gives one buffer and gets one, since the reduction happens on the way. */
-static lp_mpi_traffic of_allreduce(const lp_mpi_call *call, const lp_mpi_comm *comm)
+LP_FREQUENT static lp_mpi_traffic of_allreduce(const lp_mpi_call *call, const lp_mpi_comm *comm)
 {
     uint64_t size = block_bytes(outgoing(call), 0), bytes = other_count(comm) ? size : 0;
     return (lp_mpi_traffic){bytes, bytes, size, flow_among_all(size), false};

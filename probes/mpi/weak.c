@@ -101,7 +101,7 @@ static void unbind_in(const lp_loaded_object *object)
     }
 }
 
-void lp_mpi_unbind_weak_references(void)
+__attribute__((noinline)) void lp_mpi_unbind_weak_references(void)
 {
     int saved = errno;
     lp_loaded_object object;

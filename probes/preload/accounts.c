@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { PLACES = 2 * LP_MAX_ACCOUNTS, TEXTS = 1 << 18, RECENT = 8 };
+enum { PLACES = 2 * LP_MAX_ACCOUNTS, TEXTS = 1 << 18, RECENT = 32 };
 
 /* Only one walk in so many leaves a trail, which keeps the room for the stacks that recur. */
 enum { WALKS_PER_TRAIL = 17 };
@@ -153,7 +153,7 @@ lp_account *lp_account_of(uint32_t probe, const lp_frames *frames, uint64_t subj
     return find_or_open(ledger, &p);
 }
 
-lp_account *lp_account_beside(const lp_account *other, uint64_t subject)
+__attribute__((noinline)) lp_account *lp_account_beside(const lp_account *other, uint64_t subject)
 {
     lp_ledger *ledger = lp_own_ledger();
     if (!LP_LIKELY(ledger && thread.ledger == ledger) && !enrol_thread(ledger))
