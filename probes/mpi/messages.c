@@ -3,11 +3,12 @@
 #include "probes/mpi/handlers.h"
 #include "probes/mpi/requests.h"
 
-static inline lp_mpi_message message_on(const lp_mpi_call *call, lp_mpi_comm *comm, int rank)
+/* In place: copying a whole message that has just been written field by field stalls the CPU. */
+static inline void address(lp_mpi_message *message, const lp_mpi_call *call, lp_mpi_comm *comm, int rank)
 {
-    return (lp_mpi_message){.communicator = comm ? comm->id : 0,
-                            .started_ns = call->span.entry_ns,
-                            .peer = lp_mpi_world_rank(comm, rank)};
+    message->communicator = comm ? comm->id : 0;
+    message->started_ns = call->span.entry_ns;
+    message->peer = lp_mpi_world_rank(comm, rank);
 }
 
 /* False if it goes to MPI_PROC_NULL. */
@@ -17,14 +18,15 @@ static inline bool read_sent(const lp_mpi_call *call, lp_mpi_comm *comm, lp_mpi_
     if (target == lp_mpi.proc_null)
         return false;
 
-    *message = message_on(call, comm, target);
+    address(message, call, comm, target);
     message->bytes = lp_mpi_bytes_in(call, LP_ARG_COUNT, LP_ARG_TYPE);
     message->tag = lp_mpi_int(call, LP_ARG_TAG);
     return true;
 }
 
 /* False if it came from MPI_PROC_NULL. */
-static inline bool read_received(const lp_mpi_call *call, lp_mpi_comm *comm, const void *raw, lp_mpi_message *message)
+static inline bool read_received(const lp_mpi_call *call, lp_mpi_comm *comm, const void *raw,
+                                 lp_mpi_message *message)
 {
     if (!raw)
         return false;
@@ -33,7 +35,7 @@ static inline bool read_received(const lp_mpi_call *call, lp_mpi_comm *comm, con
     if (status.source < 0)
         return false;
 
-    *message = message_on(call, comm, status.source);
+    address(message, call, comm, status.source);
     message->bytes = status.bytes;
     message->tag = status.tag;
     return true;
@@ -51,7 +53,8 @@ static inline bool book_send(lp_mpi_call *call, lp_mpi_comm *comm)
     return true;
 }
 
-static inline void book_receive(lp_mpi_call *call, lp_mpi_comm *comm, const void *status, bool is_call_booked)
+static inline void book_receive(lp_mpi_call *call, lp_mpi_comm *comm, const void *status,
+                                bool is_call_booked)
 {
     lp_mpi_message message;
     if (!read_received(call, comm, status, &message)) {
@@ -111,7 +114,7 @@ static uint32_t expect_receive(const lp_mpi_call *call)
     if (!request)
         return LP_NO_PEER;
 
-    request->message = message_on(call, comm, source);
+    address(&request->message, call, comm, source);
     if (source == lp_mpi.any_source)
         request->any_source = lp_mpi_comm_hold(comm);
     return request->message.peer;

@@ -18,7 +18,7 @@ typedef struct {
     bool is_persistent;
     bool is_active;
     bool is_claimed;
-    bool is_replaced; /* another has got its handle */
+    bool is_replaced;        /* another has got its handle */
     const lp_account *site;  /* of the call that started it */
     lp_mpi_comm *any_source; /* held, for a receive whose sender is not known yet */
     union {
