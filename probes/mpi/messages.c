@@ -4,7 +4,8 @@
 #include "probes/mpi/requests.h"
 
 /* In place: copying a whole message that has just been written field by field stalls the CPU. */
-static inline void address(lp_mpi_message *message, const lp_mpi_call *call, lp_mpi_comm *comm, int rank)
+static inline void address(lp_mpi_message *message, const lp_mpi_call *call, lp_mpi_comm *comm,
+                           int rank)
 {
     message->communicator = comm ? comm->id : 0;
     message->started_ns = call->span.entry_ns;
