@@ -41,6 +41,8 @@ gboolean lp_profile_is_parallel(const lp_profile *profile)
     /* A BLAS need not use its pool. If it does, there are threads. */
     unsigned runtimes = lp_part_runtimes(part) & ~(1U << LP_POOL_WAIT);
     gboolean parallel = profile->ranks->len > 0 || runtimes;
+    for (unsigned i = 0; i < profile->steps->len; i++)
+        parallel |= ((const lp_job_step *)profile->steps->pdata[i])->ranks > 0;
     for (unsigned i = 0; i < threads->len; i++)
         parallel |= ((const lp_thread_record *)threads->pdata[i])->index > 0;
     return parallel && lp_profile_first(profile) && profile->tells_code;

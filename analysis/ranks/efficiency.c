@@ -313,6 +313,12 @@ static GArray *choose_parts(lp_team_choice *choice)
 
 lp_efficiency *lp_efficiency_new(const lp_question *question, char *const *where, GError **error)
 {
+    if (question->profile->is_script) {
+        g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
+                    "each step of this recording has its own efficiencies");
+        return NULL;
+    }
+
     g_autoptr(lp_filter) filter = filter_of(where, error);
     if (!filter)
         return NULL;

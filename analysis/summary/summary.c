@@ -21,6 +21,19 @@
 /* A share from which waiting is named, and kept out of the ratios. */
 #define NOTABLE_WAITING 0.005
 
+static void add_steps(GPtrArray *facts, const lp_profile *profile)
+{
+    g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < profile->parts->len; i++) {
+        const lp_part *part = profile->parts->pdata[i];
+        g_hash_table_add(hosts, (void *)lp_text(part->run->host).text);
+    }
+
+    g_autofree char *steps = lp_count_text(profile->steps->len);
+    g_autofree char *count = lp_count_text(g_hash_table_size(hosts));
+    PHRASE(facts, "%s steps on %s host%s", steps, count, g_hash_table_size(hosts) > 1 ? "s" : "");
+}
+
 static void add_place(GPtrArray *facts, const lp_summary *summary)
 {
     const lp_profile *profile = summary->profile;
@@ -53,7 +66,11 @@ static void add_end(GPtrArray *facts, const lp_profile *profile)
     const lp_end_record *worst = NULL;
     gboolean incomplete = FALSE;
     for (unsigned i = 0; i < profile->parts->len; i++) {
-        const lp_end_record *end = ((const lp_part *)profile->parts->pdata[i])->end;
+        const lp_part *part = profile->parts->pdata[i];
+        const lp_end_record *end = part->end;
+        if (profile->is_script && part->lead_ns) /* a rank's end is its step's */
+            continue;
+
         incomplete |= !end;
         worst = end && (!worst || gravity_of(end) > gravity_of(worst)) ? end : worst;
     }
@@ -83,7 +100,10 @@ static void add_facts(GPtrArray *facts, const lp_summary *summary)
     double seconds = NAN;
     for (unsigned i = 0; i < profile->parts->len; i++)
         seconds = fmax(seconds, lp_part_seconds(profile->parts->pdata[i]));
-    add_place(facts, summary);
+    if (profile->is_script)
+        add_steps(facts, profile);
+    else
+        add_place(facts, summary);
     g_autofree char *each = lp_seconds_text(lp_run_seconds(profile));
     if (isnan(seconds))
         PHRASE(facts, "no elapsed time: the file has no timestamps to tell it");
@@ -313,7 +333,7 @@ static void judge(lp_summary *summary)
 
     /* Other programs' threads have roles, and are left to the scheduler on purpose. */
     const lp_balance *balance = summary->balance;
-    if (balance && (summary->profile->ranks->len > 0 || balance->spent[LP_OPENMP] > 0))
+    if (balance && !summary->profile->is_script && (summary->profile->ranks->len > 0 || balance->spent[LP_OPENMP] > 0))
         lp_add_placement_warnings(summary->warnings, summary->profile,
                                   !lp_findings_have(summary->findings, LP_OVERSUBSCRIBED));
 }
@@ -363,6 +383,7 @@ lp_summary *lp_summarize(const lp_question *question, GError **error)
     add_facts(summary->facts, summary);
     add_totals(summary->totals, summary);
     describe_time(summary);
+    summary->steps = lp_step_list_new(question);
     find_hot_lines(summary);
     summary->alert = lp_notes_find(lp_summary_notes(summary), LP_ON_MISSING_RANKS);
     judge(summary);
@@ -378,6 +399,7 @@ void lp_summary_free(lp_summary *summary)
 {
     g_clear_pointer(&summary->balance, lp_balance_free);
     g_clear_pointer(&summary->topics, g_array_unref);
+    g_clear_pointer(&summary->steps, lp_step_list_free);
     g_free(summary->without_loops);
     g_free(summary->on_time);
     g_clear_pointer(&summary->efficiency, lp_efficiency_free);

@@ -6,6 +6,7 @@
 #include "plots/base/label.h"
 #include "plots/base/text.h"
 #include "plots/console/fixes.h"
+#include "plots/console/step_list.h"
 
 enum { MOST_VALUES = 4, MOST_WITH_STAND_INS = 2 + LP_MISS_KINDS, GAP = 3, NAME_WIDTH = 24 };
 
@@ -367,6 +368,8 @@ void lp_summary_print(const lp_summary *summary, FILE *out)
         fputc('\n', out);
     }
     print_heading(out, summary);
+    if (summary->steps)
+        lp_step_list_print(summary->steps, out);
     print_warnings(out, summary);
     lp_fixes_print(summary->findings, out);
     if (lp_profile_first(summary->profile)) {

@@ -11,7 +11,7 @@ import slurm
 from harness import (LASTPROF, MS, PROGRAMS, SHARES, SOURCE, TIMER, Noisy, assert_says, contents,
                      parse_csv, recorder, report, started, wait_until)
 from mpi import (BOTH, MPICH, OPEN_MPI, assert_last_rank_is_slow, job_command, known_work,
-                 work_by_rank)
+                 unshare, work_by_rank)
 
 PMI = {OPEN_MPI: "--mpi=pmix", MPICH: "--mpi=pmi2"}
 
@@ -215,3 +215,68 @@ def test_example_script(cluster):
                       3).stdout.strip()
     assert_says(cluster.wait(job), "energy 138629", "4 ranks", "pair_energy")
     assert Path(f"profile-{job}.0/report/ranks.csv").exists()
+
+
+def submit_followed(cluster, *lines, flags=("--follow",), under=()):
+    Path("job.sh").write_text("\n".join(["set -e", *lines, ""]))
+    command = *under, *recorder("bash", "job.sh", verb="run", flags=flags)
+    return cluster.wait(cluster.submit(command, options=["--ntasks-per-node=2"]))
+
+
+def ranks_by_step():
+    """The hosts of each step's ranks."""
+    found = {}
+    for row in sorted((row for row in report(by="rank,host").rows if row["rank"] is not None),
+                      key=lambda row: row["rank"]):
+        found.setdefault(row["step"], []).append(row["host"])
+    return found
+
+
+def work_in_step(step):
+    rows = report("rec", "rank,function", "--where", f"step={step}").where(function="uneven")
+    return [row["cpu_clock"] for row in sorted(rows, key=lambda row: row["rank"])]
+
+
+def test_followed_script_has_a_serial_step_and_two_of_srun(cluster, uneven):
+    output = submit_followed(cluster, f"{SHARES} 150",
+                             f"srun -n2 --ntasks-per-node=1 --mpi=pmix {uneven[OPEN_MPI]} 60",
+                             f"$(type -P srun) -n 4 --mpi pmi2 {uneven[MPICH]} 40")
+    assert output.count("Report:") == 1 and "missing" not in output
+    assert_says(output, "3 steps on 2 hosts")
+    steps = parse_csv(Path("rec/report/efficiency.csv").read_text())
+    assert [row["step"] for row in steps] == ["1", "2", "3"]
+    assert steps[0]["command"] == f"{SHARES} 150"
+    assert steps[1]["command"].startswith("srun -n2") and steps[1]["command"].endswith(" 60")
+    assert ranks_by_step() == {2: ["node1", "node2"], 3: ["node1"] * 2 + ["node2"] * 2}
+    assert report(by="step").row(step=1)["cpu_clock"] == Noisy(150 * MS, abs=30 * MS)
+    assert work_in_step(2) == known_work(60, 2)
+    assert work_in_step(3) == known_work(40, 4)
+
+
+def test_follow_takes_every_form_of_launch(cluster, uneven):
+    Path("tasks").write_text(f"0 {SHARES} 20\n1-3 {SHARES} 30\n")
+    both = ["node1"] * 2 + ["node2"] * 2
+    output = submit_followed(
+        cluster, f"mpirun.openmpi --bind-to none {uneven[OPEN_MPI]} 30",
+        f"mpirun.mpich -n 1 {uneven[MPICH]} 30 : -n 3 {uneven[MPICH]} 30",
+        "srun --multi-prog tasks",
+        f"srun --overlap --export=NONE {SHARES} 20 &", f"srun --overlap {SHARES} 20 &", "wait")
+    assert "missing" not in output and "not followed" not in output
+    assert ranks_by_step() == dict.fromkeys(range(1, 6), both)
+    assert work_in_step(1) == known_work(30, 4)
+    assert work_in_step(2) == known_work(30, 4)
+
+
+def test_ranks_start_on_a_node_that_lacks_lastprof(cluster):
+    # The script's node has a view of the folder of its own, in which lastprof is.
+    os.mkdir("local")
+    mount = f'mount --bind {LASTPROF.parent} local && shift && exec local/lastprof "$@"'
+    output = submit_followed(cluster, "srun echo started",
+                             under=(*unshare("--mount"), "sh", "-c", mount, "sh"))
+    assert output.count("started\n") >= 4
+    assert_says(output, "all ranks of step 1", "missing", "must see this lastprof")
+
+
+def test_srun_without_follow_is_said_to_be_missing(cluster):
+    output = submit_followed(cluster, f"{SHARES} 20", "srun true", flags=())
+    assert_says(output, "all ranks of step 2 (srun)", "--follow")

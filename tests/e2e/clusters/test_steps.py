@@ -1,0 +1,133 @@
+"""Job scripts on one node: their steps, and what --follow leaves as it was."""
+import json
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness import (LASTPROF, MS, SHARES, Table, about, assert_says, lastprof, record, recorder,
+                     report, run)
+from mpi import MPICH, OPEN_MPI, isolated, known_work
+
+SCRIPT = """#!/bin/sh
+head -c 8000000 /dev/urandom | gzip >mesh.gz
+{two} {first} 50
+{four} {second} 40
+gunzip <mesh.gz | sha256sum
+"""
+
+
+def steps_of(recording):
+    return Table(lastprof("report", recording, "--efficiency", "--format", "json"))
+
+
+def work_of(recording, step):
+    rows = report(recording, "rank,function", "--where", f"step={step}").where(function="uneven")
+    return [row["cpu_clock"] for row in sorted(rows, key=lambda row: row["rank"])]
+
+
+@pytest.fixture(scope="module", params=[(), ("--follow",)], ids=["plain", "follow"])
+def job(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("job")
+    script = folder / "steps.sh"
+    script.write_text(SCRIPT.format(
+        two=shlex.join(OPEN_MPI.launcher(2)), first=OPEN_MPI.compile("mpi/uneven.c", folder),
+        four=shlex.join(MPICH.launcher(4)), second=MPICH.compile("mpi/uneven.c", folder)))
+    script.chmod(0o700)
+    record("./steps.sh", flags=request.param, under=isolated(), cwd=folder)
+    return folder / "rec"
+
+
+def test_each_launch_and_pipeline_is_a_step(job):
+    table = steps_of(job)
+    assert table.values("step") == [1, 2, 3, 4]
+    assert table.values("ranks")[1:3] == [2, 4]
+    commands = table.values("command")
+    assert commands[0].startswith("head") and "| gzip" in commands[0]
+    assert commands[1].endswith("uneven-openmpi 50") and "lastprof" not in commands[1].split()
+    assert commands[3].endswith("| sha256sum")
+
+
+def test_each_sample_is_once_in_its_own_step(job):
+    assert work_of(job, 2) == known_work(50, 2)
+    assert work_of(job, 3) == known_work(40, 4)
+    assert set(report(job, "step,command").where(command="sha256sum")[0].items()) >= {("step", 4)}
+
+
+def test_the_whole_never_mixes_ranks(job):
+    summary = lastprof("report", job).stdout
+    assert_says(summary, "4 steps", "--where step=")
+    assert "imbalance" not in summary and "missing" not in summary
+
+    ranks = {(row["step"], row["rank"]) for row in report(job, "rank").rows
+             if row["rank"] is not None}
+    assert ranks == {(2, 0), (2, 1), (3, 0), (3, 1), (3, 2), (3, 3)}
+    assert_says(lastprof("report", job, "--across", "rank", status=1).stderr, "--where step=")
+
+
+def test_a_step_reads_as_if_it_had_run_alone(job):
+    summary = lastprof("report", job, "--where", "step=2").stdout
+    assert_says(summary, "2 ranks on 1 host", "uneven.c")
+    assert "gzip" not in summary
+    assert report(job, "function", "--across", "rank", "--where", "step=3").row(
+        function="uneven")["n"] == 4
+    assert_says(lastprof("report", job, "--where", "step=5", status=1).stderr, "step 4")
+
+
+def test_merge_plot_and_diff_keep_the_steps(job):
+    lastprof("merge", job, "-o", "merged")
+    assert work_of("merged", 3) == work_of(job, 3)
+
+    lastprof("plot", job, "--where", "step=3", "-o", "third")
+    assert Path("third/ranks.csv").exists()
+    compared = lastprof("diff", job, "merged", "--where", "step=1", "--by", "command", "--format",
+                        "json").stdout
+    assert "gzip" in compared and "uneven" not in json.dumps(json.loads(compared)["rows"])
+
+
+def test_a_loop_of_tiny_commands_is_one_step():
+    record("sh", "-c", f"i=0; while [ $i -lt 1500 ]; do /bin/true; i=$((i+1)); done; {SHARES} 150")
+    table = steps_of("rec")
+    assert len(table.rows) < 20  # a busy machine makes some of them long
+    assert_says(lastprof("report", "rec").stdout, "true (1,", "times)")
+    last = table.rows[-1]["step"]
+    assert report("rec", "step").row(step=last)["cpu_clock"] == about(150 * MS, MS)
+
+
+def test_spawned_ranks_are_not_taken_for_the_first_ones():
+    program = OPEN_MPI.compile("mpi/spawns.c", Path.cwd())
+    record(*OPEN_MPI.launcher(1), program, under=isolated())
+    assert steps_of("rec").values("ranks") == [1, 2]
+
+    run(*OPEN_MPI.mpirun(1), *recorder(program, to="inside"))
+    assert_says(report("inside").notes, "MPI_Comm_spawn", "not recorded")
+
+
+def test_what_ssh_starts_is_said_to_be_missing():
+    shutil.copy("/bin/true", "ssh")
+    record("sh", "-c", f"{SHARES} 20; ./ssh")
+    assert_says(report().notes, "ssh", "step 2", "not recorded")
+
+
+@pytest.mark.parametrize("mpi", [OPEN_MPI, MPICH], ids=str)
+def test_followed_ranks_keep_their_arguments_streams_and_status(mpi):
+    name, *options = mpi.launcher(1)
+    rank = 'cat; printf "[%s]" "$0" "$@"; env | grep -e ^LD_AUDIT -e ^LASTPROF_[FL]; exit 7'
+    line = shlex.join([shutil.which(name), *options, "sh", "-c", rank, "a  b", "", "$c'"])
+    done = record("bash", "-c", f"{line}; exit $?", flags=["--follow"], under=isolated(),
+                  input="typed\n", status=7)
+    assert done.stdout == "typed\n[a  b][][$c']"
+    assert "not followed" not in done.stderr
+
+
+def test_a_launch_with_its_own_lastprof_is_left_to_that():
+    line = shlex.join([*MPICH.launcher(2), *recorder(SHARES, 30, to="own")])
+    done = record("sh", "-c", line, flags=["--follow"], under=isolated())
+    assert_says(done.stderr, "lastprof of its own")
+    assert report("own", "rank").values("cpu_clock") == [about(30 * MS, MS)] * 2
+
+
+def test_follow_refuses_what_would_differ_from_rank_to_rank():
+    done = run(LASTPROF, "record", "--follow", "--delay", "1s", "--", "true", status=125)
+    assert_says(done.stderr, "--follow", "--delay")
