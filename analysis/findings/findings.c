@@ -10,7 +10,10 @@
 #include "analysis/findings/small_messages.h"
 #include "analysis/findings/tiny_writes.h"
 #include "analysis/query/query.h"
+#include "analysis/loops/study.h"
+#include "analysis/model/time_range.h"
 #include "analysis/views/rule_names.h"
+#include "analysis/views/timeline.h"
 
 /* In percent of the run. Work at several places must be worth more. */
 enum { LEAST_SAVING = 2, LEAST_JOINT_SAVING = 5 };
@@ -160,6 +163,54 @@ static void ask_sources(lp_finding_input input, GPtrArray *findings)
         find_in_job(&input, findings);
 }
 
+/* Its figures become shares of the whole script, of whose time the step has `share`. */
+static void ask_step(const lp_finding_input *whole, const lp_job_step *step, double share,
+                     GPtrArray *findings)
+{
+    lp_question question = *whole->question;
+    question.profile = lp_profile_of_step(question.profile, step);
+    if (question.has_window && step->slices->len) {
+        const lp_step_slice *slice = step->slices->pdata[0];
+        double before_ns = (double)(slice->from_ns - slice->part->run->start_ns);
+        question.from_ns = fmax(question.from_ns - before_ns, 0);
+        question.to_ns -= before_ns;
+        if (question.to_ns <= 0 || question.from_ns >= 1e9 * step->seconds)
+            return;
+        share *= (fmin(question.to_ns / 1e9, step->seconds) - question.from_ns / 1e9) / step->seconds;
+    }
+
+    g_autoptr(GPtrArray) loops = NULL;
+    lp_query query = {.by = "loop", .where = whole->where, .self_only = TRUE, .in_own_code = TRUE};
+    g_autoptr(lp_table) rows = lp_query_and_study(&question, &query, &loops, NULL);
+    query.by = "function";
+    if (!rows && !(rows = lp_query_run(&question, &query, NULL)))
+        return;
+
+    unsigned first = findings->len;
+    ask_sources((lp_finding_input){&question, whole->where, loops, .rows = rows}, findings);
+    for (unsigned i = first; i < findings->len; i++) {
+        lp_finding *finding = findings->pdata[i];
+        g_autofree char *evidence = finding->evidence;
+        finding->evidence = g_strdup_printf("in step %u, %s", step->number, evidence);
+        finding->percent *= fmin(share, 1);
+        finding->saving_percent *= fmin(share, 1);
+    }
+}
+
+/* Each step is judged by itself, with its own ranks. */
+static void ask_steps(const lp_finding_input *input, GPtrArray *findings)
+{
+    const GPtrArray *steps = input->question->profile->steps;
+    lp_stretch stretch = lp_asked_stretch(input->question);
+    double seconds = input->question->has_window ? stretch.to - stretch.from
+                                                 : lp_run_seconds(input->question->profile);
+    for (unsigned i = 0; i < steps->len; i++) {
+        const lp_job_step *step = steps->pdata[i];
+        if (100 * step->seconds >= LEAST_SAVING * seconds)
+            ask_step(input, step, step->seconds / seconds, findings);
+    }
+}
+
 lp_findings *lp_find(const lp_finding_input *input)
 {
     lp_findings *findings = g_new(lp_findings, 1);
@@ -167,7 +218,10 @@ lp_findings *lp_find(const lp_finding_input *input)
                               .worthwhile = g_ptr_array_new(),
                               .all = g_ptr_array_new_with_free_func(lp_finding_free),
                               .near_bound = lp_find_near_bound(input)};
-    ask_sources(*input, findings->all);
+    if (input->question->profile->is_script)
+        ask_steps(input, findings->all);
+    else
+        ask_sources(*input, findings->all);
 
     g_autoptr(GHashTable) rules = g_hash_table_new(NULL, NULL);
     for (unsigned i = 0; i < findings->all->len; i++) {

@@ -21,7 +21,7 @@ static void add_incomplete_ranks(lp_notes *notes, const lp_profile *profile)
     double earliest = INFINITY;
     for (unsigned i = 0; i < profile->parts->len; i++) {
         const lp_part *part = profile->parts->pdata[i];
-        if (!part->end) {
+        if (!part->end && !profile->is_script) {
             lp_add_ranks_of(incomplete, part);
             earliest = fmin(earliest, lp_part_seconds(part));
         }
@@ -54,7 +54,7 @@ static void add_file_warnings(lp_notes *notes, const lp_profile *profile)
                         "after %s, %u of the periods are missing or cut short.", path,
                         (unsigned)part->missing_periods);
         g_autofree char *period = g_strdup_printf("period %" PRIu64, part->last_period);
-        if (!part->end && lp_records_all(part->records, LP_RANK)->len == 0)
+        if (!part->end && (profile->is_script || lp_records_all(part->records, LP_RANK)->len == 0))
             lp_note_add(all, LP_ON_FILES, LP_WARNING,
                         "%s is incomplete: %s ends after %.1f s, " WHY_INCOMPLETE,
                         part->run->period ? period : path,
@@ -76,6 +76,18 @@ static void add_recorded_note(lp_notes *notes, const lp_note_record *record, con
     lp_note_copy(notes, &note, subject);
 }
 
+/* Of a note that these ranks have, or in a script these steps. NULL if it is about all. */
+static char *subject_of(const lp_profile *profile, const lp_rank_set *set)
+{
+    if (hwloc_bitmap_iszero(set) || hwloc_bitmap_weight(set) == (int)profile->ranks->len)
+        return NULL;
+
+    g_autofree char *list = profile->is_script ? lp_cpuset_text(set) : lp_ranks_text(set);
+    if (profile->is_script)
+        return g_strdup_printf("In step%s %s", hwloc_bitmap_weight(set) > 1 ? "s" : "", list);
+    return g_strconcat("On ", list, NULL);
+}
+
 /* Each once, with its ranks unless all have it. Those with figures differ from rank to rank. */
 static void add_recorders_notes(lp_notes *notes, const lp_profile *profile)
 {
@@ -94,19 +106,17 @@ static void add_recorders_notes(lp_notes *notes, const lp_profile *profile)
                 g_hash_table_insert(ranks_of, text, ranks);
                 g_ptr_array_add(told, own->pdata[j]);
             }
-            if (ranks)
+            if (ranks && profile->is_script && part->step)
+                hwloc_bitmap_set(ranks, part->step);
+            else if (ranks && !profile->is_script)
                 lp_add_ranks_of(ranks, part);
-            else
-                untold++;
+            untold += !ranks;
         }
     }
     for (unsigned i = 0; i < told->len; i++) {
         const lp_note_record *record = told->pdata[i];
         const lp_rank_set *ranks = g_hash_table_lookup(ranks_of, lp_text(record->text).text);
-        gboolean is_of_all =
-            hwloc_bitmap_iszero(ranks) || hwloc_bitmap_weight(ranks) == (int)profile->ranks->len;
-        g_autofree char *list = lp_ranks_text(ranks);
-        g_autofree char *subject = is_of_all ? NULL : g_strconcat("On ", list, NULL);
+        g_autofree char *subject = subject_of(profile, ranks);
         add_recorded_note(notes, record, subject);
     }
     if (untold)

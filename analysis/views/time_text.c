@@ -119,6 +119,8 @@ double lp_sampled_share(const lp_question *question, const lp_table *rows)
     lp_time_account account = lp_time_accounts_sum(runs);
     if (question->has_window)
         return share_of_window(question, &account, sampled_ns);
+    if (profile->has_sampled_totals) /* of a step, only the samples tell how busy it was */
+        return fmin(sampled_ns / account.elapsed_ns / MAX(profile->ranks->len, 1), 1);
     if (!(account.cpu_ns > 0))
         return 1;
 

@@ -274,7 +274,7 @@ def test_ranks_start_on_a_node_that_lacks_lastprof(cluster):
     output = submit_followed(cluster, "srun echo started",
                              under=(*unshare("--mount"), "sh", "-c", mount, "sh"))
     assert output.count("started\n") >= 4
-    assert_says(output, "all ranks of step 1", "missing", "must see this lastprof")
+    assert_says(output, "all ranks of step 1", "missing", "nodes cannot")
 
 
 def test_srun_without_follow_is_said_to_be_missing(cluster):
