@@ -9,9 +9,9 @@
 #include "analysis/findings/rank_imbalance.h"
 #include "analysis/findings/small_messages.h"
 #include "analysis/findings/tiny_writes.h"
-#include "analysis/query/query.h"
 #include "analysis/loops/study.h"
 #include "analysis/model/time_range.h"
+#include "analysis/query/query.h"
 #include "analysis/views/rule_names.h"
 #include "analysis/views/timeline.h"
 
@@ -176,7 +176,8 @@ static void ask_step(const lp_finding_input *whole, const lp_job_step *step, dou
         question.to_ns -= before_ns;
         if (question.to_ns <= 0 || question.from_ns >= 1e9 * step->seconds)
             return;
-        share *= (fmin(question.to_ns / 1e9, step->seconds) - question.from_ns / 1e9) / step->seconds;
+        share *=
+            (fmin(question.to_ns / 1e9, step->seconds) - question.from_ns / 1e9) / step->seconds;
     }
 
     g_autoptr(GPtrArray) loops = NULL;

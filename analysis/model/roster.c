@@ -87,7 +87,8 @@ static const char *advice_on(const lp_job_step *step)
     if (step->traits & LP_STEP_SPAWNED)
         return "Spawned processes are recorded only on the script's node.";
     if (step->traits & LP_STEP_FOLLOWED)
-        return "If they ran, their launch was not followed, or their nodes cannot see this lastprof "
+        return "If they ran, their launch was not followed, or their nodes cannot see this "
+               "lastprof "
                "and the recording's folder.";
     return "To record the ranks of srun, and those on other nodes, add --follow.";
 }

@@ -319,7 +319,8 @@ static gboolean weigh(lp_summary *summary, GError **error)
     if (summary->balance && has_ranks_or_openmp(summary))
         summary->efficiency = lp_efficiency_new(summary->question, NULL, NULL);
 
-    summary->region_loads = lp_region_loads(summary->question, NULL, summary->balance, error);
+    summary->region_loads = lp_region_loads(
+        summary->question, NULL, summary->profile->is_script ? NULL : summary->balance, error);
     return summary->region_loads != NULL;
 }
 
@@ -333,7 +334,8 @@ static void judge(lp_summary *summary)
 
     /* Other programs' threads have roles, and are left to the scheduler on purpose. */
     const lp_balance *balance = summary->balance;
-    if (balance && !summary->profile->is_script && (summary->profile->ranks->len > 0 || balance->spent[LP_OPENMP] > 0))
+    if (balance && !summary->profile->is_script &&
+        (summary->profile->ranks->len > 0 || balance->spent[LP_OPENMP] > 0))
         lp_add_placement_warnings(summary->warnings, summary->profile,
                                   !lp_findings_have(summary->findings, LP_OVERSUBSCRIBED));
 }

@@ -24,7 +24,7 @@ typedef struct {
     GPtrArray *region_loads;   /* as from lp_region_loads */
     lp_efficiency *efficiency; /* NULL without ranks or OpenMP */
     char *on_efficiency;       /* a line; or NULL */
-    lp_step_list *steps; /* NULL unless it is of a whole script */
+    lp_step_list *steps;       /* NULL unless it is of a whole script */
     lp_findings *findings;
     GPtrArray *warnings;         /* sentences on the placement */
     GPtrArray *facts;            /* phrases on the run: its threads, time and end */
