@@ -139,7 +139,7 @@ static lp_table *tabulate_steps(const lp_question *question, char *const *where,
     if (!steps)
         return NULL;
 
-    if (!question->profile->is_script) {
+    if (question->profile->steps->len == 1) {
         g_autoptr(lp_efficiency) efficiency = lp_efficiency_new(question, where, error);
         return efficiency ? lp_tabulate_efficiency(question->profile, efficiency) : NULL;
     }

@@ -19,7 +19,7 @@ gboolean lp_has_efficiency(const lp_summary *summary)
 
 lp_table *lp_ask_efficiency(const lp_summary *summary, GError **error)
 {
-    if (summary->profile->is_script)
+    if (summary->profile->steps->len > 1)
         return lp_query_efficiency(summary->question, &(lp_query){0}, error);
     return lp_tabulate_efficiency(summary->profile, summary->efficiency);
 }

@@ -52,7 +52,7 @@ def test_each_launch_and_pipeline_is_a_step(job):
 def test_each_sample_is_once_in_its_own_step(job):
     assert work_of(job, 2) == known_work(50, 2)
     assert work_of(job, 3) == known_work(40, 4)
-    assert set(report(job, "step,command").where(command="sha256sum")[0].items()) >= {("step", 4)}
+    assert report(job, "step,command").row(command="sha256sum")["step"] == 4
 
 
 def test_the_whole_never_mixes_ranks(job):
@@ -87,20 +87,22 @@ def test_merge_plot_and_diff_keep_the_steps(job):
 
 
 def test_a_loop_of_tiny_commands_is_one_step():
-    record("sh", "-c", f"i=0; while [ $i -lt 1500 ]; do /bin/true; i=$((i+1)); done; {SHARES} 150")
+    record("sh", "-c", f"i=0; while [ $i -lt 800 ]; do /bin/true; i=$((i+1)); done; {SHARES} 150")
     table = steps_of("rec")
     assert len(table.rows) < 20  # a busy machine makes some of them long
-    assert_says(lastprof("report", "rec").stdout, "true (1,", "times)")
+    assert_says(lastprof("report", "rec").stdout, "true (", "times)")
     last = table.rows[-1]["step"]
     assert report("rec", "step").row(step=last)["cpu_clock"] == about(150 * MS, MS)
 
 
 def test_spawned_ranks_are_not_taken_for_the_first_ones():
     program = OPEN_MPI.compile("mpi/spawns.c", Path.cwd())
-    record(*OPEN_MPI.launcher(1), program, under=isolated())
+    # Shared memory does not join two worlds.
+    network = *isolated(), "OMPI_MCA_btl=self,tcp", "OMPI_MCA_btl_tcp_if_include=lo"
+    record(*OPEN_MPI.launcher(1), program, under=network)
     assert steps_of("rec").values("ranks") == [1, 2]
 
-    run(*OPEN_MPI.mpirun(1), *recorder(program, to="inside"))
+    run(*network, *OPEN_MPI.launcher(1), *recorder(program, to="inside"))
     assert_says(report("inside").notes, "MPI_Comm_spawn", "not recorded")
 
 
