@@ -56,7 +56,7 @@ static char *seconds_a_rank(const lp_job_case *job, double seconds)
     return g_strconcat(text, job->ranks > 1 ? " a rank" : "", NULL);
 }
 
-/* With all threads at work, what now takes one of them the time of `saving` and more. */
+/* The place's share follows from the other two. */
 static void set_shared_gain(lp_finding *finding, double saving, double speedup)
 {
     lp_finding_set_gain(finding, saving / (1 - 1 / speedup), speedup);
@@ -104,9 +104,8 @@ static void judge_serial_code(const inquiry *q, const lp_region_load *load)
             continue;
 
         g_autofree char *seconds = seconds_a_rank(q->job, function->seconds);
-        g_autofree char *evidence = g_strdup_printf(
-            "one thread runs this function for %s, outside any parallel region, while %s", seconds,
-            others);
+        g_autofree char *evidence =
+            g_strdup_printf("one thread runs this function for %s, while %s", seconds, others);
         lp_finding *finding = lp_finding_new(
             "serial-code", evidence, "share this work among the threads, in a parallel region");
         lp_finding_place_at(finding, q->lines, function->row);
@@ -215,7 +214,8 @@ static void judge_region(const inquiry *q, const lp_region_load *load)
 
     double by_balance = is_uneven(job, load) ? lp_job_saving(job, load->excess) : 0;
     double by_sharing = lp_job_saving(job, load->idle);
-    gboolean is_serial = only_runs_alone(q, load, (unsigned)row);
+    gboolean has_one_worker = load->max >= SERIAL_SHARE * load->seconds;
+    gboolean is_serial = has_one_worker || only_runs_alone(q, load, (unsigned)row);
 
     /* A thread that waits for a CPU leaves the other alone, too. */
     gboolean take_turns = !job->is_held_up && is_alone(q, (unsigned)row) &&
@@ -232,7 +232,7 @@ static void judge_region(const inquiry *q, const lp_region_load *load)
         place_at_region(finding, q, load, (unsigned)row);
 
     if (is_serial || take_turns)
-        set_shared_gain(finding, by_sharing, load->threads);
+        set_shared_gain(finding, fmax(by_sharing, by_balance), load->threads);
     else
         set_shared_gain(finding, by_balance, load->max / load->mean);
     g_ptr_array_add(q->findings, finding);

@@ -1,13 +1,14 @@
 #include "analysis/findings/rank_imbalance.h"
 
 #include "analysis/base/ratio.h"
+#include "analysis/findings/turn_taking.h"
 #include "analysis/query/query.h"
-#include "analysis/ranks/crews.h"
 #include "analysis/ranks/region_loads.h"
 #include "analysis/views/time_text.h"
 
 /* Of the time between start-up and finalisation. */
 #define LEAST_SHARE_LOST_IN_TURNS 0.1
+#define LEAST_SHARE_IF_HELD_UP 0.2
 
 /* Enough to find the line at which ranks take turns. */
 enum { MOMENTS = 200, MOST_COMPARED_PARTS = 16, LEAST_MOMENT_NS = 4000000 };
@@ -92,6 +93,11 @@ void lp_find_uneven_ranks(const lp_finding_input *input, GPtrArray *findings)
     g_ptr_array_add(findings, finding);
 }
 
+static uint64_t moment_ns(const lp_job_case *job)
+{
+    return lp_whole(fmax(1e9 * job->seconds / MOMENTS, LEAST_MOMENT_NS));
+}
+
 static lp_table *ask_moments(const lp_job_case *job)
 {
     const lp_question *question = job->question;
@@ -107,7 +113,7 @@ static lp_table *ask_moments(const lp_job_case *job)
     lp_query query = {.by = "time,rank,line",
                       .where = where,
                       .sort = "time,rank",
-                      .interval_ns = lp_whole(fmax(1e9 * job->seconds / MOMENTS, LEAST_MOMENT_NS)),
+                      .interval_ns = moment_ns(job),
                       .self_only = TRUE,
                       .in_own_code = TRUE};
     return lp_query_run(&narrow, &query, NULL);
@@ -195,13 +201,21 @@ static int row_of_late_line(const lp_table *moments)
 }
 
 /* A rank that waits for a CPU makes the others wait for it, which looks just the same. Only what
- * that cannot explain counts. */
+ * that cannot explain counts, or what their CPU times show too. */
 static double seconds_lost_in_turns(const lp_job_case *job)
 {
     const lp_efficiency *efficiency = job->figures.efficiency;
     double someone_works = efficiency->transfer * efficiency->assessed_seconds;
     double queued = (1 - 1 / job->slowdown) * efficiency->assessed_seconds;
-    return someone_works * (1 - efficiency->serialisation) - queued;
+    double lost_share = 1 - efficiency->serialisation;
+    double unexplained = someone_works * lost_share - queued;
+    if (!job->is_held_up || !(lost_share >= LEAST_SHARE_IF_HELD_UP))
+        return unexplained;
+
+    double by_cpu_time = lp_share_lost_in_turns(job->question, moment_ns(job));
+    if (by_cpu_time < LEAST_SHARE_IF_HELD_UP)
+        return unexplained;
+    return fmax(unexplained, someone_works * fmin(by_cpu_time, lost_share));
 }
 
 static gboolean has_enough_samples(const lp_job_case *job, double seconds)

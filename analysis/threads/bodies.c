@@ -10,6 +10,7 @@ struct lp_bodies {
     GHashTable *callees;   /* a function -> a GArray of those that it calls */
     GHashTable *callers;   /* a function -> a GArray of the offsets of bodies; NULL at first */
     GHashTable *from_main; /* a set; NULL at first */
+    gboolean has_all_from_main;
 };
 
 lp_bodies *lp_bodies_of(lp_code *code)
@@ -149,7 +150,7 @@ const GArray *lp_bodies_calling(lp_bodies *bodies, uint64_t offset)
     return g_hash_table_lookup(bodies->callers, GSIZE_TO_POINTER(function_at(bodies, offset)));
 }
 
-gboolean lp_is_called_outside_bodies(lp_bodies *bodies, uint64_t offset)
+lp_serial_calls lp_serial_calls_of(lp_bodies *bodies, uint64_t offset)
 {
     if (!bodies->from_main) {
         bodies->from_main = g_hash_table_new(NULL, NULL);
@@ -158,7 +159,11 @@ gboolean lp_is_called_outside_bodies(lp_bodies *bodies, uint64_t offset)
         uint64_t main_address = 0;
         unsigned most_decoded = g_hash_table_size(bodies->callees) + MOST_FUNCTIONS;
         if (lp_binary_defines(bodies->binary, names, &main_address))
-            search(bodies, main_address, bodies->from_main, most_decoded);
+            bodies->has_all_from_main =
+                search(bodies, main_address, bodies->from_main, most_decoded);
     }
-    return has(bodies->from_main, function_at(bodies, offset));
+
+    if (has(bodies->from_main, function_at(bodies, offset)))
+        return LP_ALSO_SERIALLY;
+    return bodies->has_all_from_main ? LP_NEVER_SERIALLY : LP_MAYBE_SERIALLY;
 }

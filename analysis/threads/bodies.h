@@ -16,5 +16,8 @@ gboolean lp_body_entry(lp_bodies *bodies, uint64_t offset, uint64_t *entry);
  * of uint64_t. NULL if there are none, or if there is too much code to search. */
 const GArray *lp_bodies_calling(lp_bodies *bodies, uint64_t offset);
 
-/* Whether direct calls are known to lead there from main(), past no body. */
-gboolean lp_is_called_outside_bodies(lp_bodies *bodies, uint64_t offset);
+typedef enum { LP_MAYBE_SERIALLY, LP_ALSO_SERIALLY, LP_NEVER_SERIALLY } lp_serial_calls;
+
+/* Whether direct calls lead there from main(), past no body. That stays open in a library, and if
+ * there is too much code to search. */
+lp_serial_calls lp_serial_calls_of(lp_bodies *bodies, uint64_t offset);

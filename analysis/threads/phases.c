@@ -26,10 +26,11 @@ typedef struct {
     gboolean is_main;
     gboolean is_timed; /* of the first event, with its own time: only those tell of others */
     gboolean works, is_parallel;
-    gboolean has_company; /* or may have had, where merging or thinning has left it open */
-    unsigned region;      /* LP_NO_REGION while it is open */
-    gboolean is_anchor;   /* its region is certain */
-    double distance_us;   /* to the anchor that it has its region from */
+    gboolean is_simultaneous; /* with the work of another thread */
+    gboolean has_company;     /* or may have had, where merging or thinning has left it open */
+    unsigned region;          /* LP_NO_REGION while it is open */
+    gboolean is_anchor;       /* its region is certain */
+    double distance_us;       /* to the anchor that it has its region from */
 } moment;
 
 typedef struct {
@@ -163,7 +164,9 @@ static void find_company(const lp_phase_finder *finder, moment *m, trail *passed
 {
     gboolean was_last = passed->working[0].thread == m->thread;
     const sighting *other = &passed->working[was_last ? 1 : 0];
-    m->has_company |= fabs(m->time_us - other->time_us) <= finder->near_us;
+    double apart_us = fabs(m->time_us - other->time_us);
+    m->has_company |= apart_us <= finder->near_us;
+    m->is_simultaneous |= apart_us <= finder->teams->interval_us;
 
     if (!m->works || !m->is_timed)
         return;
@@ -178,14 +181,18 @@ static gboolean is_parallel(const moment *m, const trail *passed)
     if (!m->is_main || role->kind == LP_IS_BODY || m->stack.region || m->stack.in_openmp)
         return TRUE;
 
-    gboolean workers_run_it = role->worker_samples > LEAST_WORKER_SHARE * role->main_samples;
-    if (m->stack.is_whole || !workers_run_it)
+    if (m->stack.is_whole)
         return FALSE;
+
+    /* If it runs beside others, this is more likely a serial call through a pointer. */
+    gboolean workers_run_it = role->worker_samples > LEAST_WORKER_SHARE * role->main_samples;
+    if (!workers_run_it)
+        return role->serial_calls == LP_NEVER_SERIALLY && !m->is_simultaneous;
     if (m->has_company)
         return TRUE;
 
     /* Either the main thread is the last to finish a region, or that is over. */
-    return role->callers ? !role->has_serial_caller : passed->main_is_parallel;
+    return role->callers ? role->serial_calls != LP_ALSO_SERIALLY : passed->main_is_parallel;
 }
 
 static unsigned certain_region(const moment *m)

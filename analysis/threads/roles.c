@@ -2,7 +2,6 @@
 
 #include "analysis/model/activity.h"
 #include "analysis/model/own_code.h"
-#include "analysis/threads/bodies.h"
 
 typedef struct {
     lp_bodies *bodies;     /* or NULL */
@@ -94,7 +93,9 @@ static unsigned region_at(lp_roles *roles, lp_code *code, uint64_t entry)
 
     lp_parallel_region region = {
         .name = spot->symbol.text, .function = spot->function.text, .module = code->path.text};
-    if (spot->file.text && spot->line.number > 0) {
+
+    /* One directive in the header of Kokkos or RAJA serves all of a program's loops. */
+    if (spot->file.text && spot->line.number > 0 && !spot->in_library_header) {
         region.file = spot->file.text;
         region.line = (unsigned)spot->line.number;
         g_autofree char *name = g_strdup_printf("%s:%u", region.file, region.line);
@@ -170,7 +171,7 @@ void lp_roles_find_callers(lp_roles *roles, lp_function_role *role)
         if (g_hash_table_add(seen, GUINT_TO_POINTER(region)))
             g_array_append_val(role->callers, region);
     }
-    role->has_serial_caller = lp_is_called_outside_bodies(bodies, role->offset);
+    role->serial_calls = lp_serial_calls_of(bodies, role->offset);
 }
 
 const lp_function_role *lp_roles_get(const lp_roles *roles, const lp_code *code, uint64_t offset)

@@ -1,7 +1,7 @@
 /* The part that each sampled function plays in a program with OpenMP, and the parallel regions. */
 #pragma once
 
-#include "analysis/model/code.h"
+#include "analysis/threads/bodies.h"
 
 /* Regions are numbered as they are found, after these. */
 enum { LP_NO_REGION, LP_SERIAL_REGION, LP_UNKNOWN_REGION };
@@ -24,7 +24,7 @@ typedef struct {
 
     /* Set by lp_roles_find_callers: */
     GArray *callers; /* the regions from which direct calls lead to it; NULL if none is known */
-    gboolean has_serial_caller;
+    lp_serial_calls serial_calls; /* if it has such callers */
 } lp_function_role;
 
 typedef struct lp_roles lp_roles;
@@ -36,7 +36,7 @@ gboolean lp_roles_has_bodies(lp_roles *roles, lp_code *code);
 
 lp_function_role *lp_roles_add(lp_roles *roles, lp_code *code, uint64_t offset);
 
-/* It decodes machine code, so it is only for the functions that other threads run. */
+/* It decodes machine code, so it is only for functions that have samples of their own. */
 void lp_roles_find_callers(lp_roles *roles, lp_function_role *role);
 
 /* These two only read, so any thread may call them. NULL for what was never added. */

@@ -188,6 +188,7 @@ static void add_to_roles(lp_omp_teams *teams, const census *c, const lp_part_tea
         const lp_thread_record *thread =
             lp_records_find(c->part->records, LP_THREAD, &sum->at.thread);
         lp_function_role *role = role_at(teams, c, own->codes, sum->at.module, sum->at.offset);
+        lp_roles_find_callers(teams->roles, role);
         if (thread->index == 0)
             role->main_samples += sum->samples;
         else

@@ -108,7 +108,7 @@ static void serial_code_is_the_same_whether_threads_spin_or_sleep(void)
 
         g_autoptr(told) t = tell(r.job);
         CHECK_TEXT(t->findings, "serial-code in solve_y: one thread runs this function for 0.800 "
-                                "s, outside any parallel region, while the other 3 idle");
+                                "s, while the other 3 idle");
         CHECK_NEAR(saving_of(t, "serial-code"), 60, 1e-6);
     }
 }
@@ -167,10 +167,10 @@ static void a_busy_machine_is_no_fault_of_the_threads(void)
     CHECK_TEXT(t->findings, "");
 }
 
-static void write_turns(const char *job, double queued)
+static void write_turns(const char *job)
 {
     for (int i = 0; i < 2; i++) {
-        made_rank r = {job, i, 2, .binding = i ? "1" : "0", .queued = queued};
+        made_rank r = {job, i, 2, .binding = i ? "1" : "0"};
         start_rank(&r);
         for (unsigned step = 0; step < 4; step++) {
             stint s = {200, .function = 1, .cpu = i, .from_ms = 500 * step + 300};
@@ -184,18 +184,45 @@ static void write_turns(const char *job, double queued)
 
 static void ranks_that_take_turns_are_found_at_their_late_line(void)
 {
-    write_turns("turns", 0);
+    write_turns("turns");
     g_autoptr(told) t = tell("turns");
     CHECK_EQUAL(finding_count(t), 1);
     CHECK_CONTAINS(t->findings, "shifting-imbalance in solve_y:");
     CHECK_NEAR(saving_of(t, "shifting-imbalance"), 20, 2);
 }
 
+/* Each step has 200 ms of work for both. In turn, one of them gets only a third of its CPU. */
 static void a_busy_machine_is_no_fault_of_the_ranks(void)
 {
-    write_turns("busy-ranks", 0.3);
+    for (unsigned i = 0; i < 2; i++) {
+        made_rank r = {"busy-ranks", (int)i, 2, .binding = i ? "1" : "0", .queued = 0.5};
+        start_rank(&r);
+        for (unsigned step = 0; step < 4; step++) {
+            unsigned pace = step % 2 == i ? 3 : 1;
+            for (unsigned ms = 0; ms < 200; ms++)
+                spend(&r, (stint){1, .cpu = i, .from_ms = 600 * step + pace * ms});
+            if (pace == 1)
+                spend(&r, (stint){400, MPI_MODULE, .cpu = i, .from_ms = 600 * step + 200});
+        }
+        end_rank(&r, after_ms(2400));
+    }
     g_autoptr(told) t = tell("busy-ranks");
     CHECK_TEXT(t->findings, "");
+}
+
+static void turns_show_even_on_a_busy_machine(void)
+{
+    for (unsigned i = 0; i < 2; i++) {
+        made_rank r = {"busy-turns", (int)i, 2, .binding = i ? "1" : "0", .queued = 1};
+        start_rank(&r);
+        for (unsigned ms = 0; ms < 2400; ms += 2) {
+            unsigned module = ms / 600 % 2 == i ? OWN_MODULE : MPI_MODULE;
+            spend(&r, (stint){1, module, .cpu = i, .from_ms = ms});
+        }
+        end_rank(&r, after_ms(2400));
+    }
+    g_autoptr(told) t = tell("busy-turns");
+    CHECK_NEAR(saving_of(t, "shifting-imbalance"), 50, 6);
 }
 
 static void an_even_job_has_no_finding(void)
@@ -327,8 +354,8 @@ TEST_MAIN(TEST(regions_are_judged_apart), TEST(a_callee_has_the_region_of_the_ne
           TEST(threads_that_take_turns_at_being_slow), TEST(chance_is_no_imbalance),
           TEST(a_busy_machine_is_no_fault_of_the_threads),
           TEST(ranks_that_take_turns_are_found_at_their_late_line),
-          TEST(a_busy_machine_is_no_fault_of_the_ranks), TEST(an_even_job_has_no_finding),
-          TEST(a_crowded_binding_is_one_finding_and_no_warning),
+          TEST(a_busy_machine_is_no_fault_of_the_ranks), TEST(turns_show_even_on_a_busy_machine),
+          TEST(an_even_job_has_no_finding), TEST(a_crowded_binding_is_one_finding_and_no_warning),
           TEST(a_loop_saves_what_the_slowest_rank_gains),
           TEST(a_serial_loop_saves_its_elapsed_time),
           TEST(churn_takes_repeated_faults_and_system_time))

@@ -28,7 +28,7 @@ def region_at(regions, mark):
     """A compiler gives a body the line of its directive, or of a statement just below."""
     first = line_of(REGIONS, mark)
     ends = tuple(f"regions.c:{line}" for line in range(first, first + 3))
-    found, = [row for row in regions.rows if row["parallel_region"].endswith(ends)]
+    found, = [row for row in regions.rows if str(row["parallel_region"]).endswith(ends)]
     return found
 
 
@@ -40,7 +40,7 @@ def test_regions_and_serial_lines(compiler, waiting, flags):
     record(program, 50, flags=flags, under=("env", f"OMP_WAIT_POLICY={waiting}"))
 
     regions = table("--parallel-regions")
-    uneven, even = region_at(regions, "uneven region"), region_at(regions, "even region")
+    uneven, even = region_at(regions, "first region"), region_at(regions, "second region")
     assert (uneven["function"], uneven["threads"], uneven["max_thread"]) == ("step", 2, 0)
     assert uneven["max_seconds_est"] == Noisy(0.3, rel=0.1)
     assert uneven["imbalance_percent"] == Noisy(50, abs=8)
@@ -48,40 +48,48 @@ def test_regions_and_serial_lines(compiler, waiting, flags):
     assert even["imbalance_percent"] == Noisy(0, abs=8)
 
     across = report("rec", "parallel_region", "--across", "thread")
-    assert region_at(across, "uneven region")["imbalance"] == Noisy(0.5, abs=0.08)
+    assert region_at(across, "first region")["imbalance"] == Noisy(0.5, abs=0.08)
 
     serial = table("--serial").row(line=line_of(REGIONS, "serial"))
     assert (serial["function"], serial["parallel_region"]) == ("in_serial", "[serial]")
     assert serial["seconds_est"] == Noisy(0.1, rel=0.15)
 
+    assert region_at(regions, "third region")["imbalance_percent"] == Noisy(100, abs=2)
+
     imbalance = finding("load-imbalance", "step")
-    assert imbalance["line"] == line_of(REGIONS, "uneven region")
+    assert imbalance["line"] == line_of(REGIONS, "first region")
     assert_says(imbalance["evidence"], "thread 0", f"regions.c:{line_of(REGIONS, 'uneven')}")
+    assert finding("serial-code", "in_single")["line"] == line_of(REGIONS, "single")
     assert "in_even" not in {row["function"] for row in job_findings()}
 
 
 def test_the_report_folder_has_both_tables():
     program = compile_program("gcc", REGIONS, "-g", "-fopenmp")
     one_cpu = "taskset", "-c", CPUS[0]
-    summary = record(program, 25, verb="run", under=(*one_cpu, "env", "OMP_WAIT_POLICY=active"))
+    summary = record(program, 40, verb="run", under=(*one_cpu, "env", "OMP_WAIT_POLICY=active"))
 
     folder = Path("rec/report")
     regions = parse_csv((folder / "parallel_regions.csv").read_text())
     assert [row["function"] for row in regions].count("step") == 3
-    assert "in_serial" in {row["function"] for row in parse_csv((folder / "serial.csv").read_text())}
+    serial = parse_csv((folder / "serial.csv").read_text())
+    assert "in_serial" in {row["function"] for row in serial}
 
     crowded, = [row for row in job_findings() if row["rule"] == "oversubscribed"]
     assert_says(crowded["evidence"], "2 threads share 1 CPU")
     assert "share a core" not in summary.stderr
 
 
-def run_job(mode):
-    program = OPEN_MPI.compile("mpi/habits.c", Path.cwd(), "-fopenmp")
+@pytest.fixture(scope="module")
+def habits(tmp_path_factory):
+    return OPEN_MPI.compile("mpi/habits.c", tmp_path_factory.mktemp("habits"), "-fopenmp")
+
+
+def run_job(program, mode):
     run(*OPEN_MPI.mpirun(2), "env", "OMP_WAIT_POLICY=passive", *recorder(program, mode, 30))
 
 
-def test_serial_code_of_a_hybrid_job():
-    run_job("serial")
+def test_serial_code_of_a_hybrid_job(habits):
+    run_job(habits, "serial")
     serial = finding("serial-code", "serial_part")
     assert serial["line"] == line_of("mpi/habits.c", "serial")
     assert serial["speedup_est"] == 2
@@ -92,18 +100,14 @@ def test_serial_code_of_a_hybrid_job():
     assert set(report("rec", "parallel_region", "--across", "thread").values("n")) == {4}
 
 
-def test_ranks_that_take_turns():
-    run_job("turns")
-    found = job_findings()
-    assert {row["rule"] for row in found} <= {"shifting-imbalance"}
-
-    # Ranks that wait for a CPU look the same, so on a busy machine the rule is rightly silent.
-    if table("--efficiency").rows[0]["cpu_share"] > 0.85:
-        assert [row["line"] for row in found] == [line_of("mpi/habits.c", "turn")]
+def test_ranks_that_take_turns(habits):
+    run_job(habits, "turns")
+    found = [(row["rule"], row["line"]) for row in job_findings()]
+    assert found == [("shifting-imbalance", line_of("mpi/habits.c", "turn"))]
 
 
-def test_an_even_job_has_no_finding():
-    run_job("even")
+def test_an_even_job_has_no_finding(habits):
+    run_job(habits, "even")
     assert job_findings() == []
 
 

@@ -14,7 +14,7 @@ static APART void in_uneven(long ms)
 
 static APART void in_even(long ms)
 {
-    BURN_MS(ms); /* line: even */
+    BURN_MS(ms);
 }
 
 static APART void in_single(long ms)
@@ -27,14 +27,14 @@ static APART void step(long ms)
 {
     in_serial(ms);
 
-#pragma omp parallel for num_threads(2) schedule(static, 1) /* line: uneven region */
+#pragma omp parallel for num_threads(2) schedule(static, 1) /* line: first region */
     for (long thread = 0; thread < 2; thread++)
         in_uneven(thread ? ms : 3 * ms);
 
-#pragma omp parallel num_threads(2) /* line: even region */
+#pragma omp parallel num_threads(2) /* line: second region */
     in_even(ms);
 
-#pragma omp parallel num_threads(2) /* line: single region */
+#pragma omp parallel num_threads(2) /* line: third region */
 #pragma omp master
     in_single(2 * ms);
 }
