@@ -157,9 +157,11 @@ static double unseen_waits_in(double gaps_ns, lp_unseen_time *unseen, gboolean m
     if (may_yield && !unseen->is_known)
         return 1;
 
-    double explained = pay(&unseen->asleep_ns, gaps_ns);
-    if (may_yield)
-        explained += (1 - explained) * pay(&unseen->queued_ns, (1 - explained) * gaps_ns);
+    double slept = pay(&unseen->asleep_ns, gaps_ns);
+
+    /* A thread that has slept may have queued for as long again, each time that it woke. */
+    double may_queue = may_yield ? 1 - slept : fmin(slept, 1 - slept);
+    double explained = slept + may_queue * pay(&unseen->queued_ns, may_queue * gaps_ns);
     return without_slack(explained);
 }
 

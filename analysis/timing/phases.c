@@ -1,14 +1,17 @@
 #include "analysis/timing/phases.h"
 
+#define APART_NS 10e6
+#define ASLEEP_NS 20e6
+
 enum {
     /* So many samples without loading, before the program's first or after its last, are of calls
      * that it has made. */
-    BEYOND_LOADING = 30,
+    BEYOND_LOADING = 100,
     /* A program that has so many has begun, even if it only communicates. */
     FAR_BEYOND_LOADING = 500,
     /* Before MPI_Init, only the libraries' constructors have samples in MPI. */
     MOST_BEFORE_INIT = 20,
-    /* So many may be of other libraries that MPI_Init uses. */
+    /* So many may be of other libraries that MPI_Init uses, or follow MPI_Finalize. */
     STRAY_SAMPLES = 2,
 };
 
@@ -41,19 +44,40 @@ static void find_begin(lp_phases *phases, const lp_sighting *sample, const lp_co
         phases->begin_ns = phases->since_load >= BEYOND_LOADING ? phases->after_load_ns : from_ns;
 }
 
+static void end_at(lp_phases *phases, const lp_sighting *sample)
+{
+    phases->end_ns = sample->time_ns;
+    phases->strays = 0;
+}
+
+/* What little a program does after MPI_Finalize does not make that part of its work. */
+static void add_own(lp_phases *phases, const lp_sighting *sample)
+{
+    phases->own++;
+    gboolean is_apart = sample->time_ns - sample->weight_ns - phases->end_ns > APART_NS;
+    if (is_apart && ++phases->strays <= STRAY_SAMPLES)
+        return;
+
+    phases->since_own = 0;
+    phases->may_be_ending = FALSE;
+    end_at(phases, sample);
+}
+
 void lp_phases_add(lp_phases *phases, const lp_sighting *sample, const lp_code_role *role)
 {
     find_begin(phases, sample, role);
     if (isnan(phases->begin_ns))
         return;
 
+    gboolean has_slept = sample->time_ns - sample->weight_ns - phases->previous_ns > ASLEEP_NS;
+    phases->previous_ns = sample->time_ns;
     if (role->is_own) {
-        phases->own++;
-        phases->since_own = 0;
-        phases->may_be_ending = FALSE;
-        phases->end_ns = sample->time_ns;
+        add_own(phases, sample);
         return;
     }
+
+    if (has_slept)
+        phases->since_own = 0;
 
     if (role->loads) {
         phases->since_own = 0;
@@ -61,5 +85,5 @@ void lp_phases_add(lp_phases *phases, const lp_sighting *sample, const lp_code_r
     }
     unsigned enough = phases->may_be_ending ? FAR_BEYOND_LOADING : BEYOND_LOADING;
     if (++phases->since_own >= enough || isnan(phases->end_ns))
-        phases->end_ns = sample->time_ns;
+        end_at(phases, sample);
 }

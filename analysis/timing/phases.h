@@ -9,11 +9,13 @@ typedef struct {
     gboolean has_seen_init;
 
     double middle_ns;       /* of the run */
+    double previous_ns;     /* of the last sample */
     double after_load_ns;   /* the first sample since the last in a library that is loading */
     unsigned since_load;    /* samples */
     unsigned since_own;     /* likewise */
     unsigned in_mpi;        /* likewise, since `begin_ns` */
     unsigned own;           /* likewise */
+    unsigned strays;        /* of the program's own, well after `end_ns` */
     gboolean may_be_ending; /* something has loaded since the last sample of the program's own */
 } lp_phases;
 

@@ -75,19 +75,22 @@ void lp_slowest_add(lp_slowest *slowest, const float *shares)
         offer(slowest, slowest->choices + i * slowest->slots, reaches[i], shares);
 }
 
+/* How far noise may put one rank's work above the mean. The largest of n normal deviates is about
+ * sqrt(2 ln n), and seldom one more. */
+static double by_chance(const lp_slowest *slowest)
+{
+    return sqrt(slowest->variance / slowest->ranks) * (sqrt(2 * log(slowest->ranks)) + 1);
+}
+
 double lp_slowest_overall(const lp_slowest *slowest)
 {
-    /* The largest of n normal deviates is about sqrt(2 ln n), and seldom one more. */
-    double noise = sqrt(slowest->variance / slowest->ranks);
-    double by_chance = noise * (sqrt(2 * log(slowest->ranks)) + 1);
-
     double mean = slowest->sum / slowest->ranks;
-    return slowest->most - mean > by_chance ? slowest->most : mean;
+    return slowest->most - mean > by_chance(slowest) ? slowest->most : mean;
 }
 
 double lp_slowest_by_turns(const lp_slowest *slowest)
 {
-    double most = lp_slowest_overall(slowest);
+    double most = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(reaches) && slowest->ranks > 1; i++) {
         const choice *choices = slowest->choices + i * slowest->slots;
         double work = 0;
@@ -95,5 +98,8 @@ double lp_slowest_by_turns(const lp_slowest *slowest)
             work += choices[slot].sum / (double)choices[slot].ranks;
         most = fmax(most, work);
     }
-    return most;
+
+    double overall = lp_slowest_overall(slowest);
+    gboolean is_beyond_noise = most - slowest->sum / slowest->ranks > by_chance(slowest);
+    return is_beyond_noise ? fmax(most, overall) : overall;
 }

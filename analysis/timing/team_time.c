@@ -414,7 +414,10 @@ static double stretch_of(const lp_team_thread *thread)
     lp_unseen_time unseen = lp_team_thread_unseen(thread);
     if (!unseen.is_known || unseen.yields)
         return 1;
-    return fmax(((double)thread->usage->running_ns + unseen.queued_ns) / thread->sampled_ns, 1);
+
+    /* Unless it is seen to spin, it may have queued only after yields. */
+    double queued_ns = unseen.spins ? unseen.queued_ns : 0;
+    return fmax(((double)thread->usage->running_ns + queued_ns) / thread->sampled_ns, 1);
 }
 
 /* The C library is shared out as the other samples are. */

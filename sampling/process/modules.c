@@ -478,6 +478,11 @@ gboolean lp_module_was_overwritten(const lp_module *module)
     return lp_keepsake_was_overwritten(&module->file);
 }
 
+const char *lp_module_path(const lp_module *module)
+{
+    return module->path;
+}
+
 gboolean lp_module_is_libc(const lp_module *module)
 {
     return strstr(module->path, "/libc.so") || strstr(module->path, "/libc-") ||

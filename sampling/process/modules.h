@@ -79,6 +79,8 @@ int lp_module_fd(const lp_module *module);
 /* Whether that file has changed since it was opened. Any thread may ask. */
 gboolean lp_module_was_overwritten(const lp_module *module);
 
+const char *lp_module_path(const lp_module *module);
+
 gboolean lp_module_is_libc(const lp_module *module);
 
 /* One of lastprof's private libraries, which stand between the program and the C library. */

@@ -1,5 +1,6 @@
 #include "sampling/record/off_cpu.h"
 
+#include "sampling/record/mpi_helper.h"
 #include "sampling/record/sleeper.h"
 #include "topology/process.h"
 
@@ -22,6 +23,7 @@ typedef struct {
     uint64_t since_ns;  /* the part of the block that is not charged yet; 0 while it runs */
     uint64_t looked_ns; /* when a look at this block ended, or 0 */
     gboolean is_placed; /* by that look, which holds only if the block outlasts it */
+    gboolean is_judged, is_helper; /* of an MPI library, so that its blocks do not count */
     place place;
     GArray *sums; /* of lp_sample: the places of one piece */
     uint64_t piece_end_ns;
@@ -119,7 +121,7 @@ static void charge(lp_off_cpu *off, sleeper *s, uint64_t until_ns)
         return;
     uint64_t from_ns = MAX(s->since_ns, off->options.start_ns + off->options.delay_ns);
     s->since_ns = until_ns;
-    if (off->paused || from_ns >= until_ns)
+    if (off->paused || s->is_helper || from_ns >= until_ns)
         return;
     gboolean is_placed = s->is_placed && s->looked_ns <= until_ns;
     place at = is_placed ? s->place : unseen(off);
@@ -227,6 +229,12 @@ static void look(const lp_off_cpu *off, sleeper *s)
     gboolean is_read = lp_read_sleeper((pid_t)s->pid, (pid_t)s->tid, off->buffer,
                                        off->options.stack_bytes, &state);
     s->looked_ns = lp_now_ns();
+    if (is_read && !s->is_judged && s->tid != s->pid) {
+        s->is_judged = TRUE;
+        s->is_helper = lp_is_mpi_helper(lp_tasks_thread(off->options.tasks, s->pid, s->tid), state);
+        if (s->is_helper)
+            g_array_set_size(s->sums, 0);
+    }
     s->is_placed = is_read && find_place(off, s, &state, &s->place);
 }
 
@@ -240,7 +248,7 @@ void lp_off_cpu_settle(lp_off_cpu *off, uint64_t now_ns, gboolean paused)
         /* A block that has not been looked at may yet get a place. */
         if (s->looked_ns || paused != off->paused)
             charge(off, s, now_ns);
-        if (s->since_ns && !s->looked_ns && !paused && looks++ < MOST_LOOKS)
+        if (s->since_ns && !s->looked_ns && !s->is_helper && !paused && looks++ < MOST_LOOKS)
             look(off, s);
         if (now_ns >= s->piece_end_ns)
             write_piece(off, s);
