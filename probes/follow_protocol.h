@@ -1,5 +1,5 @@
-/* What --follow adds to a script's environment besides LD_AUDIT, and how a launcher gets from the
- * library of probes/follow/ to lastprof. */
+/* What --follow adds to a script's environment besides its library, and how a launcher gets from
+ * probes/follow/ to lastprof. */
 #pragma once
 
 #define LP_FOLLOW_LIBRARY "liblastprof-follow.so"

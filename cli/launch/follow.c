@@ -5,6 +5,7 @@
 #include "cli/launch/launch_line.h"
 #include "probes/follow_protocol.h"
 #include "sampling/base/clock.h"
+#include "sampling/probes/environment.h"
 #include "sampling/probes/install_paths.h"
 
 #include <errno.h>
@@ -12,7 +13,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define AUDIT_VARIABLE "LD_AUDIT"
+#define ASAN_OPTION "verify_asan_link_order=0"
 #define FOLLOWED_OPTION "--followed="
 
 /* Its arguments are a recorder's words and then the program's, and $0 is the number of the former.
@@ -51,20 +52,42 @@ lp_launch_log *lp_follow_begin(const lp_session *session, char ***environment)
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *library = lp_private_path(LP_FOLLOW_LIBRARY);
     g_autoptr(GPtrArray) words = self ? recorder_words(session, self) : NULL;
-    gboolean is_loadable = words && library && !strchr(library, ':');
-    lp_launch_log *log = is_loadable ? lp_launch_log_new((char **)words->pdata) : NULL;
+    lp_launch_log *log = words && library ? lp_launch_log_new((char **)words->pdata) : NULL;
     if (!log) {
         lp_say("warning: launches are not followed: " LP_FOLLOW_LIBRARY " cannot be used");
         return NULL;
     }
 
-    const char *others = g_environ_getenv(*environment, AUDIT_VARIABLE);
-    g_autofree char *audit = g_strconcat(library, others ? ":" : NULL, others, NULL);
-    *environment = g_environ_setenv(*environment, AUDIT_VARIABLE, audit, TRUE);
+    int kept_fd; /* for as long as we live */
+    g_autofree char *word = lp_path_as_word(library, &kept_fd);
+    lp_variable_prepend(environment, "LD_PRELOAD", word, ":");
+    lp_variable_prepend(environment, "ASAN_OPTIONS", ASAN_OPTION, ":");
     *environment = g_environ_setenv(*environment, LP_FOLLOWER_VARIABLE, self, TRUE);
     *environment =
         g_environ_setenv(*environment, LP_LAUNCH_LOG_VARIABLE, lp_launch_log_address(log), TRUE);
     return log;
+}
+
+/* Takes the first such item out of a variable's list, and leaves the rest as it is. */
+static void remove_item(const char *variable, const char *item)
+{
+    const char *list = g_getenv(variable);
+    const char *found = list ? strstr(list, item) : NULL;
+    if (!found)
+        return;
+
+    size_t before = found - list;
+    const char *after = found + strlen(item);
+    if (*after)
+        after++;
+    else if (before)
+        before--;
+
+    g_autofree char *rest = g_strdup_printf("%.*s%s", (int)before, list, after);
+    if (*rest)
+        g_setenv(variable, rest, TRUE);
+    else
+        g_unsetenv(variable);
 }
 
 void lp_follow_forget(void)
@@ -73,18 +96,15 @@ void lp_follow_forget(void)
         return;
     g_unsetenv(LP_FOLLOWER_VARIABLE);
     g_unsetenv(LP_LAUNCH_LOG_VARIABLE);
+    remove_item("ASAN_OPTIONS", ASAN_OPTION);
 
-    const char *audit = g_getenv(AUDIT_VARIABLE);
-    g_auto(GStrv) libraries = g_strsplit(audit ? audit : "", ":", -1);
-    g_autoptr(GString) others = g_string_new(NULL);
-    for (char **library = libraries; *library; library++)
-        if (!g_str_has_suffix(*library, "/" LP_FOLLOW_LIBRARY))
-            g_string_append_printf(others, "%s%s", others->len ? ":" : "", *library);
-
-    if (others->len)
-        g_setenv(AUDIT_VARIABLE, others->str, TRUE);
-    else
-        g_unsetenv(AUDIT_VARIABLE);
+    const char *preloaded = g_getenv("LD_PRELOAD");
+    g_auto(GStrv) libraries = g_strsplit_set(preloaded ? preloaded : "", ": ", -1);
+    for (char **library = libraries; *library; library++) {
+        g_autofree char *real = realpath(*library, NULL);
+        if (real && g_str_has_suffix(real, "/" LP_FOLLOW_LIBRARY))
+            remove_item("LD_PRELOAD", *library);
+    }
 }
 
 /* bash passes on exported functions, which dash drops. With -p it reads no start-up file. */

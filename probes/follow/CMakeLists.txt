@@ -1,3 +1,3 @@
-lp_private_library(follow audit.c)
-target_compile_options(lastprof_follow PRIVATE -O2 -ffreestanding -fno-stack-protector)
-target_link_options(lastprof_follow PRIVATE -nostdlib)
+lp_private_library(follow hand_over.c)
+# Before the launcher's own libraries have opened files or set variables.
+target_link_options(lastprof_follow PRIVATE LINKER:-z,initfirst)

@@ -40,8 +40,9 @@ static const char *const shells[] = {"sh",  "bash", "dash", "ash",     "ksh",   
                                      "zsh", "csh",  "tcsh", "bsd-csh", "busybox", "fish",  NULL};
 
 /* They only run the command that follows them. */
-static const char *const prefixes[] = {"env",    "time",   "timeout", "nice",    "nohup", "ionice",
-                                       "stdbuf", "setsid", "taskset", "numactl", NULL};
+static const char *const prefixes[] = {"env",     "time",    "timeout",  "nice",
+                                       "nohup",   "ionice",  "stdbuf",   "setsid",
+                                       "taskset", "numactl", "lastprof", NULL};
 
 static step *hold(step *s)
 {

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (LASTPROF, MS, SHARES, Table, about, assert_says, lastprof, record, recorder,
-                     report, run)
+from harness import (LASTPROF, MS, SHARES, Table, about, assert_says, compile_program, lastprof,
+                     record, recorder, report, run)
 from mpi import MPICH, OPEN_MPI, isolated, known_work
 
 SCRIPT = """#!/bin/sh
@@ -115,7 +115,7 @@ def test_what_ssh_starts_is_said_to_be_missing():
 @pytest.mark.parametrize("mpi", [OPEN_MPI, MPICH], ids=str)
 def test_followed_ranks_keep_their_arguments_streams_and_status(mpi):
     name, *options = mpi.launcher(1)
-    rank = 'cat; printf "[%s]" "$0" "$@"; env | grep -e ^LD_AUDIT -e ^LASTPROF_[FL]; exit 7'
+    rank = 'cat; printf "[%s]" "$0" "$@"; env | grep -e ^LD_PRELOAD -e ^LASTPROF_[FL]; exit 7'
     line = shlex.join([shutil.which(name), *options, "sh", "-c", rank, "a  b", "", "$c'"])
     done = record("bash", "-c", f"{line}; exit $?", flags=["--follow"], under=isolated(),
                   input="typed\n", status=7)
@@ -133,3 +133,10 @@ def test_a_launch_with_its_own_lastprof_is_left_to_that():
 def test_follow_refuses_what_would_differ_from_rank_to_rank():
     done = run(LASTPROF, "record", "--follow", "--delay", "1s", "--", "true", status=125)
     assert_says(done.stderr, "--follow", "--delay")
+
+
+def test_a_followed_command_with_much_static_tls_starts():
+    Path("big.c").write_text("__thread char big[65536]; char *get(void) { return big; }")
+    library = compile_program("cc", Path("big.c").resolve(), "-shared", "-fPIC",
+                              "-ftls-model=initial-exec", to="big.so")
+    record("sh", "-c", f"LD_PRELOAD={library}:$LD_PRELOAD /bin/true", flags=["--follow"])
