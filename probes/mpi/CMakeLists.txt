@@ -8,7 +8,11 @@ target_compile_options(lastprof_mpi PRIVATE -O2 -fno-tree-vectorize -fno-plt -fn
 target_link_options(lastprof_mpi PRIVATE -static-libgcc LINKER:-z,now)
 set_source_files_properties(entries.c PROPERTIES COMPILE_OPTIONS "-O1;-g0;-fno-lto")
 
-# A call passes through half of these files, and has a few dozen nanoseconds for that.
+# A call passes through half of these files, and has a few dozen nanoseconds for that. CMake's own
+# property for this would add a flag that clang-tidy refuses.
 include(CheckIPOSupported)
 check_ipo_supported(RESULT can_inline_across_files OUTPUT reason LANGUAGES C)
-set_target_properties(lastprof_mpi PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${can_inline_across_files})
+if(can_inline_across_files AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  target_compile_options(lastprof_mpi PRIVATE -flto)
+  target_link_options(lastprof_mpi PRIVATE -flto -flto-partition=one)
+endif()

@@ -180,13 +180,13 @@ LP_FREQUENT int lp_mpi_on_complete(lp_mpi_call *call)
 
     /* The compiler makes this case a copy without loops. */
     if (set.count == 1) {
-        lp_mpi_request *claimed;
+        lp_mpi_request *claimed = NULL;
         lp_mpi_raw_status status;
         return complete(call, &(request_set){set.handles, 1, &claimed, NULL}, &status);
     }
 
     if (set.count <= FEW_REQUESTS) {
-        lp_mpi_request *claimed[FEW_REQUESTS];
+        lp_mpi_request *claimed[FEW_REQUESTS] = {0};
         lp_mpi_raw_status statuses[FEW_REQUESTS];
         set.claimed = claimed;
         return complete(call, &set, statuses);

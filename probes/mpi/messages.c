@@ -81,7 +81,7 @@ LP_FREQUENT int lp_mpi_on_send(lp_mpi_call *call)
 
 LP_FREQUENT int lp_mpi_on_receive(lp_mpi_call *call)
 {
-    lp_mpi_raw_status room;
+    lp_mpi_raw_status room = {0};
     const void *status = lp_mpi_ensure_status(call, &room);
     int code = lp_mpi_pass_on(call);
 
@@ -92,7 +92,7 @@ LP_FREQUENT int lp_mpi_on_receive(lp_mpi_call *call)
 
 LP_FREQUENT int lp_mpi_on_exchange(lp_mpi_call *call)
 {
-    lp_mpi_raw_status room;
+    lp_mpi_raw_status room = {0};
     const void *status = lp_mpi_ensure_status(call, &room);
     int code = lp_mpi_pass_on(call);
     if (code)
@@ -132,7 +132,7 @@ LP_FREQUENT int lp_mpi_on_post(lp_mpi_call *call)
 
 int lp_mpi_on_probe(lp_mpi_call *call)
 {
-    lp_mpi_raw_status room;
+    lp_mpi_raw_status room = {0};
     const void *status = lp_mpi_ensure_status(call, &room);
     int code = lp_mpi_pass_on(call);
     if (code)
@@ -160,7 +160,7 @@ int lp_mpi_on_receive_matched(lp_mpi_call *call)
     bool has_message = lp_mpi_pointer(call, LP_ARG_MESSAGE) &&
                        lp_mpi_match_take(lp_mpi_handle_behind(call, LP_ARG_MESSAGE), &peer);
 
-    lp_mpi_raw_status room;
+    lp_mpi_raw_status room = {0};
     const void *status = lp_mpi_has(call, LP_ARG_STATUS) ? lp_mpi_ensure_status(call, &room) : NULL;
     int code = lp_mpi_pass_on(call);
     if (code)
