@@ -221,9 +221,15 @@ static double excess_ns_of(const suspect *s)
     return excess_ns * s->ns / s->line->late_ns;
 }
 
-/* How much longer than its CPU time the part's work took, for want of a CPU. */
-static double slowdown_of(const lp_part *part)
+/* How much longer than its CPU time a thread's work took, for want of a CPU. */
+static double slowdown_of(const lp_passages *passages, unsigned caller)
 {
+    const lp_mpi_thread *thread = lp_caller_at(passages, caller);
+    const lp_part *part = passages->parts->pdata[thread->part];
+    const lp_usage_record *usage = lp_records_find(part->records, LP_USAGE, &thread->thread);
+    if (usage && usage->running_ns)
+        return 1 + (double)usage->queued_ns / (double)usage->running_ns;
+
     const lp_progress_record *progress = lp_records_find(part->records, LP_PROGRESS, NULL);
     if (!progress || !progress->seen_ns)
         return 1;
@@ -265,8 +271,7 @@ static GPtrArray *share_out(const inquiry *all, const lp_wait_blame *blame)
     g_autofree double *explained_ns = g_new0(double, blame->hold_ups->len + 1);
     for (unsigned i = 0; i < blame->hold_ups->len; i++) {
         const lp_hold_up *h = &hold_ups[i];
-        const lp_part *part = passages->parts->pdata[lp_caller_at(passages, h->late)->part];
-        double share = excess_ns[i] * slowdown_of(part) / h->direct_ns;
+        double share = excess_ns[i] * slowdown_of(passages, h->late) / h->direct_ns;
 
         explained_ns[i] = h->caused_ns * (share >= SUFFICIENT_SHARE ? 1 : share);
         add_delay(delays, passages, h, (lp_delay){.caused_ns = h->caused_ns - explained_ns[i]});

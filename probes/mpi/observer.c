@@ -55,6 +55,14 @@ static inline uint64_t mixed(uint64_t number)
     return number ^ number >> 32;
 }
 
+/* The low bits of a channel's name. The sending end of one for messages is kept under the next. */
+enum { OF_COLLECTIVES = 1, OF_MESSAGES = 2 };
+
+static inline uint64_t name_of(uint64_t communicator, uint64_t detail, unsigned sort)
+{
+    return mixed(mixed(communicator) + detail) << 2 | sort;
+}
+
 static inline void note_call(const lp_mpi_span *span)
 {
     thread_state *thread = &own_thread;
@@ -173,7 +181,7 @@ void lp_mpi_observe_collective(const lp_mpi_span *span, const lp_mpi_collective 
         return;
 
     /* MPI counts these, so a channel may lose its place to another. */
-    uint64_t name = mixed(mixed(collective->communicator) + collective->flow) | 1;
+    uint64_t name = name_of(collective->communicator, collective->flow, OF_COLLECTIVES);
     channel *c = &collectives[(name >> 8) % RECENT_COLLECTIVES];
     if (LOAD(c->name) != name) {
         STORE(c->name, name);
@@ -215,9 +223,9 @@ observe_message(const lp_mpi_span *span, const lp_mpi_message *message, lp_passa
     bool sends = role == LP_SENDS;
     uint64_t from = sends ? own_rank : message->peer, to = sends ? message->peer : own_rank;
     uint64_t ends = from << 35 ^ to << 6 ^ (unsigned)message->tag % TAG_CLASSES;
-    uint64_t name = mixed(mixed(message->communicator) + ends) | 3;
+    uint64_t name = name_of(message->communicator, ends, OF_MESSAGES);
 
-    channel *c = channel_named(name - sends); /* a rank may send to itself */
+    channel *c = channel_named(name + sends); /* a rank may send to itself */
     if (!c)
         return;
     if (!LOAD(c->exit_ns))

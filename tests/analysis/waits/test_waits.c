@@ -220,6 +220,21 @@ static void a_report_may_thin_further(void)
     CHECK_WITHIN(blame->caused_ns[2], 3000 * 0.2 * MS, 0.05);
 }
 
+static void play_with_own_messages(player *p)
+{
+    send_to(p, p->rank, 8, 0);
+    receive_from(p, &p->rank, 1, 0);
+    play_late_to_barrier(p);
+}
+
+static void a_rank_may_send_to_itself(void)
+{
+    make_job((made_job){"self", 3, play_with_own_messages, .rounds = 10});
+
+    CHECK_WITHIN(by_name("self", "mpi_call", "MPI_Barrier", "mpi_wait_ns"), 200 * MS, 1e-6);
+    CHECK_EQUAL(by_name("self", "mpi_call", "MPI_Recv", "mpi_wait_ns"), 0);
+}
+
 static void play_sleeper(player *p)
 {
     play_delay_of(p, ASLEEP, MS);
@@ -344,6 +359,6 @@ TEST_MAIN(TEST(a_delay_is_charged_to_what_only_the_late_rank_did),
           TEST(a_blocked_send_waits_for_its_receiver_and_then_transfers),
           TEST(a_thinned_halo_exchange_keeps_whole_calls),
           TEST(a_day_is_bounded_and_keeps_its_rare_delays), TEST(a_report_may_thin_further),
-          TEST(a_rank_that_sleeps_has_no_line_blamed), TEST(what_cannot_be_traced_is_empty),
-          TEST(the_matrix_is_sparse_and_bounded), TEST(a_late_rank_is_one_finding),
-          TEST(only_small_messages_are_a_finding))
+          TEST(a_rank_may_send_to_itself), TEST(a_rank_that_sleeps_has_no_line_blamed),
+          TEST(what_cannot_be_traced_is_empty), TEST(the_matrix_is_sparse_and_bounded),
+          TEST(a_late_rank_is_one_finding), TEST(only_small_messages_are_a_finding))
