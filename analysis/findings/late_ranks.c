@@ -126,7 +126,7 @@ static char *origin_of(const cause *c)
         return g_strdup("outside its sampled code");
 
     const lp_spot *spot = own_place(line.code, line.delay->offset);
-    if (!spot->file.text || !(spot->line.number > 0))
+    if (line.code->is_runtime || !spot->file.text || !(spot->line.number > 0))
         return g_strdup(c->function);
 
     g_autofree char *base = g_path_get_basename(spot->file.text);

@@ -1,5 +1,6 @@
 #include "analysis/model/activity.h"
 
+#include "analysis/model/culprits.h"
 #include "analysis/model/own_code.h"
 #include "analysis/model/thread_pools.h"
 #include "base/wildcard.h"
@@ -314,15 +315,23 @@ lp_activity lp_activity_named(const char *name)
     return LP_COMPUTE;
 }
 
-unsigned lp_line_of_work(const lp_part *part, uint64_t module, uint64_t offset, void *codes)
+unsigned lp_line_of_work(const lp_part *part, const lp_event_record *event, uint64_t module,
+                         uint64_t *offset, void *codes)
 {
     lp_code *code = lp_codes_get(codes, lp_records_find(part->records, LP_MODULE, &module));
-    int kind = lp_activity_of_code(code, offset);
+    int kind = lp_activity_of_code(code, *offset);
     gboolean is_waiting = kind == LP_MPI || kind == LP_YIELDS || kind == LP_EXCHANGES;
-    if (is_waiting || lp_owner_at(code, offset, LP_OWNER_PROGRAM) != LP_OWNER_PROGRAM)
+    if (is_waiting || lp_owner_at(code, *offset, LP_OWNER_PROGRAM) != LP_OWNER_PROGRAM)
         return 0;
 
-    const lp_spot *spot = lp_code_place(code, offset);
+    lp_blame rule = LP_BLAME_PREVIOUS;
+    if (code->binary && lp_event_skids(part, event, &rule)) {
+        lp_culprit culprit = lp_code_culprit(code, *offset, rule, NULL);
+        if (culprit.kind == LP_CULPRIT_FOUND)
+            *offset = culprit.offset;
+    }
+
+    const lp_spot *spot = lp_code_place(code, *offset);
     unsigned function = g_str_hash(spot->function.text ? spot->function.text : "");
     unsigned hash = function * 1000003 + (unsigned)lp_whole(spot->line.number);
     return MAX(hash, 1);

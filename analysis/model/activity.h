@@ -50,4 +50,5 @@ gboolean lp_is_mpi_code(lp_code *code, uint64_t offset);
 lp_cell lp_mpi_call_name(lp_code *code, uint64_t offset);
 
 /* As `line_of` in lp_delay_options, whose data is the lp_codes. */
-unsigned lp_line_of_work(const lp_part *part, uint64_t module, uint64_t offset, void *codes);
+unsigned lp_line_of_work(const lp_part *part, const lp_event_record *event, uint64_t module,
+                         uint64_t *offset, void *codes);

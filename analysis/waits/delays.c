@@ -190,9 +190,9 @@ static void take_part(unsigned index, void *result, void *data)
     double ns_each = ns_for_each_weight(part, p);
 
     for (unsigned i = 0; i < p->in_order->len; i++) {
-        const place_sum *place = p->in_order->pdata[i];
-        unsigned line =
-            all->options->line_of(part, place->module, place->offset, all->options->data);
+        place_sum *place = p->in_order->pdata[i];
+        unsigned line = all->options->line_of(part, place->is_blocked ? p->blocked : p->time,
+                                              place->module, &place->offset, all->options->data);
         if (!line)
             continue;
 

@@ -21,8 +21,10 @@ typedef struct {
     const char *time_column; /* of the sampled event that measures CPU time; or NULL */
 
     /* A number that is the same for one line of source in every part, and 0 for code that only
-     * waits. It is called on the caller's thread. */
-    unsigned (*line_of)(const lp_part *part, uint64_t module, uint64_t offset, void *data);
+     * waits. It may move the offset of a sample of that event to the instruction that caused it. It
+     * is called on the caller's thread. */
+    unsigned (*line_of)(const lp_part *part, const lp_event_record *event, uint64_t module,
+                        uint64_t *offset, void *data);
     void *data;
 } lp_delay_options;
 

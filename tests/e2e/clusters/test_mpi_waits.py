@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import MS, TIMER, between, lastprof, line_of, report, run
-from mpi import BOTH, MPICH, OPEN_MPI, isolated, job_command
+from mpi import BOTH, MPICH, isolated, job_command
 
 DELAY_MS = 40
 PLANTED_NS = 5 * DELAY_MS * MS
