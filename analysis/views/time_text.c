@@ -159,8 +159,8 @@ char *lp_resident_size_text(const lp_profile *profile)
             continue;
         least_bytes = MIN(least_bytes, part->end->max_rss_bytes);
         most_bytes = MAX(most_bytes, part->end->max_rss_bytes);
-        is_of_ranks |= part->run->rank_from_1 > 0;
-        is_of_several |= has_several_processes(part);
+        is_of_ranks |= part->run->rank_from_1 > 0 && !profile->is_script;
+        is_of_several |= profile->is_script || has_several_processes(part);
     }
     if (most_bytes == 0)
         return NULL;
