@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 import slurm
-from harness import MS, SHARES, TIMER, about, assert_says, recorder, report, run
+from harness import MS, SHARES, TIMER, about, assert_says, compile_program, recorder, report, run
 from mpi import FORMS, isolated, job_command
+from test_mpi_calls import assert_as_expected
 
 OPEN_MPI_5 = f"{os.environ['LASTPROF_OPEN_MPI_5']}/bin/mpirun", "--oversubscribe", "-n", "2"
 INTEL_BIN = f"{os.environ['LASTPROF_INTEL_MPI']}/bin"
@@ -64,3 +65,21 @@ def test_intel_mpis_ranks_still_find_each_other(cluster):
     command = recorder(*INTEL, "IMB-MPI1", "-iter", 5, "-msglog", 1, "PingPong")
     assert_says(cluster.wait(cluster.submit(command, options=["-N1", "-n2"])), "#processes = 2")
     assert sorted(report(by="rank").values("rank")) == [0, 1]
+
+
+@pytest.mark.parametrize("launcher, part",
+                         [(OPEN_MPI_5, "messages"), (OPEN_MPI_5, "unmatched"), (INTEL, "messages")],
+                         ids=["openmpi5-messages", "openmpi5-unmatched", "intel-messages"])
+def test_calls_are_exact(launcher, part):
+    """Intel's runtime has no mpi.h, but it has MPICH's ABI. It crashes in `unmatched`, with or
+    without lastprof."""
+    prefix = Path(launcher[0]).parents[1]
+    headers = [f"-I{prefix}/include"]
+    if launcher is INTEL:
+        headers = [word for word in run("mpicc.mpich", "-show").stdout.split() if word[:2] == "-I"]
+    program = compile_program("cc", "mpi/every_call.c", "-g", *headers, "-Wl,--no-as-needed",
+                              prefix / "lib/libmpi.so", f"-Wl,-rpath,{prefix}/lib")
+
+    run(*isolated(), "I_MPI_FABRICS=shm", *launcher[:-1], 3,
+        *recorder(program, part, flags=["--mpi"]))
+    assert_as_expected(3)
