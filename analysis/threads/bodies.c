@@ -28,9 +28,8 @@ lp_bodies *lp_bodies_of(lp_code *code)
     return bodies;
 }
 
-void lp_bodies_free(void *data)
+void lp_bodies_free(lp_bodies *bodies)
 {
-    lp_bodies *bodies = data;
     if (!bodies)
         return;
 

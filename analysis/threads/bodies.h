@@ -7,7 +7,7 @@ typedef struct lp_bodies lp_bodies;
 
 /* NULL if the code has no such body, or no symbols that would tell. */
 lp_bodies *lp_bodies_of(lp_code *code);
-void lp_bodies_free(void *bodies);
+void lp_bodies_free(lp_bodies *bodies);
 
 /* The offset of the entry of the body that holds an offset. FALSE if that is in no body. */
 gboolean lp_body_entry(lp_bodies *bodies, uint64_t offset, uint64_t *entry);

@@ -32,6 +32,14 @@ typedef struct {
     GArray *frames;         /* or NULL */
 } census;
 
+static void free_census(census *c)
+{
+    lp_distinct_free(c->addresses);
+    g_clear_pointer(&c->frames, g_array_unref);
+    g_free(c);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(census, free_census)
+
 typedef struct {
     const lp_thread_record *record;
     gboolean uses_openmp;
@@ -223,9 +231,7 @@ static void free_part_teams(void *data)
 static void add_part(G_GNUC_UNUSED unsigned index, void *result, void *data)
 {
     lp_omp_teams *teams = data;
-    g_autofree census *c = result;
-    g_autoptr(lp_distinct) addresses = c->addresses;
-    g_autoptr(GArray) frames = c->frames;
+    g_autoptr(census) c = result;
 
     lp_part_teams *own = g_new(lp_part_teams, 1);
     *own = (lp_part_teams){.of_thread = g_hash_table_new(NULL, NULL),
