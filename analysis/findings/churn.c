@@ -15,13 +15,13 @@
 /* To fault, clear and free a page, in a virtual machine. More system time has another cause. */
 #define MOST_NS_A_FAULT 5000
 
-/* Sums over the ranks, for one run. */
+/* Sums over the ranks and the runs. */
 typedef struct {
     double peak_pages;   /* of the largest process */
     double faults;       /* of all processes */
     double churn_faults; /* of those that churn */
     double needless;     /* of those, beyond one for each page of the peak */
-    unsigned processes;  /* that churn, in all runs */
+    unsigned processes;  /* that churn */
     double *by_rank;     /* the needless faults of each process's busiest thread */
 } census;
 
@@ -61,8 +61,7 @@ static void take_census(census *c, const lp_profile *profile, const lp_table *th
         }
         c->faults += faults;
 
-        /* A table has the mean of repeated runs, and a process is in only one of them. */
-        double faults_a_page = faults * MAX(profile->repeats, 1) / c->peak_pages;
+        double faults_a_page = faults / c->peak_pages;
         int rank =
             profile->ranks->len ? lp_rank_index(profile, number_at(threads, from, "rank")) : 0;
         if (faults_a_page < LEAST_FAULTS_A_PAGE || rank < 0)
@@ -98,9 +97,9 @@ static gboolean place(lp_finding *finding, const lp_question *question, const ch
 
 static lp_finding *finding_of(const census *c, const lp_job_case *job, double system_seconds)
 {
-    double each = c->churn_faults * MAX(job->question->profile->repeats, 1) / c->processes;
-    g_autofree char *faults = lp_count_text(c->churn_faults);
-    g_autofree char *seconds = lp_seconds_text(system_seconds);
+    double each = c->churn_faults / c->processes;
+    g_autofree char *faults = lp_count_text(c->churn_faults / job->runs);
+    g_autofree char *seconds = lp_seconds_text(system_seconds / job->runs);
     g_autofree char *evidence =
         g_strdup_printf("%s page faults bring in %.0f times the peak resident size, with %s in the "
                         "kernel; freed memory is faulted in again here",
@@ -123,7 +122,7 @@ void lp_find_allocation_churn(const lp_finding_input *input, GPtrArray *findings
     g_autofree double *by_rank = g_new0(double, input->job->ranks);
     census c = {.peak_pages = peak_pages_of(profile), .by_rank = by_rank};
     if (!(account.system_ns >= LEAST_SYSTEM_SHARE * account.cpu_ns) ||
-        !(event->total * MAX(profile->repeats, 1) >= LEAST_FAULTS_A_PAGE * c.peak_pages))
+        !(event->total >= LEAST_FAULTS_A_PAGE * c.peak_pages))
         return;
 
     lp_query query = {.by = "rank,thread", .sort = "host,process"};
@@ -133,7 +132,7 @@ void lp_find_allocation_churn(const lp_finding_input *input, GPtrArray *findings
     if (c.processes == 0)
         return;
 
-    double seconds_a_fault = fmin(account.system_ns / runs->len / c.faults, MOST_NS_A_FAULT) / 1e9;
+    double seconds_a_fault = fmin(account.system_ns / c.faults, MOST_NS_A_FAULT) / 1e9;
     lp_finding *finding = finding_of(&c, input->job, c.churn_faults * seconds_a_fault);
     if (!place(finding, input->question, event->column)) {
         lp_finding_free(finding);
@@ -141,7 +140,7 @@ void lp_find_allocation_churn(const lp_finding_input *input, GPtrArray *findings
     }
 
     for (unsigned i = 0; i < input->job->ranks; i++)
-        by_rank[i] *= seconds_a_fault;
+        by_rank[i] *= seconds_a_fault / input->job->runs;
     double needless_share = c.needless / c.churn_faults;
     lp_finding_set_gain(finding, lp_job_saving(input->job, by_rank) / needless_share,
                         1 / (1 - needless_share));

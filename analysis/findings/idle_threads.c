@@ -84,7 +84,7 @@ static GArray *serial_functions(const inquiry *q, const lp_region_load *load)
 
         unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, name));
         serial_function *function = &g_array_index(functions, serial_function, number);
-        function->seconds += number_at(q, row, "seconds_est");
+        function->seconds += number_at(q, row, "seconds_est") / q->job->runs;
         function->samples += number_at(q, row, q->samples_column);
     }
     return functions;
@@ -163,8 +163,8 @@ static void place_at_region(lp_finding *finding, const inquiry *q, const lp_regi
 
 static lp_finding *uneven_region(const lp_job_case *job, const lp_region_load *load)
 {
-    g_autofree char *max = lp_seconds_text(load->worst.max);
-    g_autofree char *mean = lp_seconds_text(load->worst.mean);
+    g_autofree char *max = lp_seconds_text(load->worst.max * job->runs);
+    g_autofree char *mean = lp_seconds_text(load->worst.mean * job->runs);
     g_autoptr(GString) evidence = g_string_new(NULL);
 
     g_string_printf(evidence, "in this parallel region the mean of %u threads computes for %s",

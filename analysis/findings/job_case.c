@@ -49,6 +49,7 @@ lp_job_case *lp_job_case_new(const lp_question *question, lp_job_figures known)
     lp_job_case *job = g_new0(lp_job_case, 1);
     job->question = question;
     job->ranks = MAX(question->profile->ranks->len, 1);
+    job->runs = MAX(question->profile->repeats, 1);
     find_times(job);
 
     if (lp_profile_is_parallel(question->profile)) {
@@ -87,7 +88,7 @@ static double *work_of_ranks(const lp_job_case *job)
         int index = lp_rank_index(profile, lp_table_get(balance->rows, row, "rank").number);
         double seconds = fmax(lp_table_get(balance->rows, row, "seconds_est").number, 0);
         if (index >= 0 && lp_row_activity(balance->rows, row) == LP_COMPUTE)
-            work[index] = fmin(seconds * job->slowdown, job->seconds);
+            work[index] = fmin(seconds / job->runs * job->slowdown, job->seconds);
     }
     return work;
 }

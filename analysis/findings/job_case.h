@@ -16,6 +16,7 @@ typedef struct {
     const lp_question *question;
     lp_job_figures figures; /* NULL where the run has none */
     unsigned ranks;         /* at least 1 */
+    unsigned runs;          /* of a repeated command; tables and the balance have their sums */
     double seconds;         /* elapsed, of one run; or NAN */
     double slowdown;        /* elapsed seconds for one of CPU time, with the waiting for a CPU */
     gboolean is_held_up;    /* by that waiting, so much that it makes even work look uneven */

@@ -77,7 +77,7 @@ static double whole_amount(const lp_job_case *job)
 
     for (unsigned row = 0; row < rows->rows->len; row++)
         amount += fmax(lp_table_get(rows, row, column).number, 0);
-    return amount;
+    return amount / job->runs;
 }
 
 static void set_saving(const lp_job_case *job, const estimate *e, const place *p)

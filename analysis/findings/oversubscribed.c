@@ -12,7 +12,7 @@ static double least_seconds(const lp_job_case *job)
         return 0;
 
     double slowest = balance->max * balance->seconds_each / MAX(efficiency->threads, 1);
-    return slowest / efficiency->serialisation;
+    return slowest / job->runs / efficiency->serialisation;
 }
 
 /* Start-up and finalisation are mostly spent asleep. */

@@ -13,10 +13,16 @@
 /* Enough to find the line at which ranks take turns. */
 enum { MOMENTS = 200, MOST_COMPARED_PARTS = 16, LEAST_MOMENT_NS = 4000000 };
 
-static void append_cause(GString *text, const lp_balance *balance, const lp_cause *cause)
+/* In one run. */
+static char *time_of(const lp_job_case *job, double amount)
 {
-    g_autofree char *seconds = lp_seconds_text(cause->excess * balance->seconds_each);
-    if (cause == balance->causes) {
+    return lp_seconds_text(amount * job->figures.balance->seconds_each / job->runs);
+}
+
+static void append_cause(GString *text, const lp_job_case *job, const lp_cause *cause)
+{
+    g_autofree char *seconds = time_of(job, cause->excess);
+    if (cause == job->figures.balance->causes) {
         g_string_append_printf(text, "; %s of the excess is here", seconds);
     } else if (cause->file && cause->line > 0) {
         g_autofree char *base = g_path_get_basename(cause->file);
@@ -26,10 +32,11 @@ static void append_cause(GString *text, const lp_balance *balance, const lp_caus
     }
 }
 
-static char *evidence_of(const lp_balance *balance)
+static char *evidence_of(const lp_job_case *job)
 {
-    g_autofree char *max = lp_seconds_text(balance->max * balance->seconds_each);
-    g_autofree char *mean = lp_seconds_text(balance->mean * balance->seconds_each);
+    const lp_balance *balance = job->figures.balance;
+    g_autofree char *max = time_of(job, balance->max);
+    g_autofree char *mean = time_of(job, balance->mean);
     GString *text = g_string_new(NULL);
 
     g_string_printf(text, "rank %u", balance->slowest);
@@ -38,12 +45,12 @@ static char *evidence_of(const lp_balance *balance)
     g_string_append_printf(text, " computes for %s, the mean rank for %s", max, mean);
 
     for (unsigned i = 0; i < balance->cause_count; i++)
-        append_cause(text, balance, &balance->causes[i]);
+        append_cause(text, job, &balance->causes[i]);
     if (balance->cause_count == 0)
         g_string_append(text, "; the excess is spread over many lines");
 
     if (balance->slowest_host) {
-        g_autofree char *host_mean = lp_seconds_text(balance->host_mean * balance->seconds_each);
+        g_autofree char *host_mean = time_of(job, balance->host_mean);
         g_string_append_printf(text, "; the slowest host is %s, with %s a rank",
                                balance->slowest_host, host_mean);
     }
@@ -79,7 +86,7 @@ void lp_find_uneven_ranks(const lp_finding_input *input, GPtrArray *findings)
         !lp_job_is_uneven(job, balance->max, balance->mean) || !exceeds_chance(job))
         return;
 
-    g_autofree char *evidence = evidence_of(balance);
+    g_autofree char *evidence = evidence_of(job);
     lp_finding *finding =
         lp_finding_new("load-imbalance", evidence, "divide this work more evenly among the ranks");
     if (balance->cause_count > 0)
@@ -87,7 +94,7 @@ void lp_find_uneven_ranks(const lp_finding_input *input, GPtrArray *findings)
     else
         lp_finding_place_at_hottest(finding, input);
 
-    double slowest_seconds = balance->max * balance->elapsed_each * job->slowdown;
+    double slowest_seconds = balance->max * balance->elapsed_each / job->runs * job->slowdown;
     lp_finding_set_gain(finding, 100 * slowest_seconds / job->seconds,
                         balance->max / balance->mean);
     g_ptr_array_add(findings, finding);

@@ -5,7 +5,8 @@
 #include "analysis/ranks/balance.h"
 #include "analysis/threads/roles.h"
 
-/* Times are CPU seconds in compute, added up over the processes. */
+/* Times are CPU seconds in compute, added up over the processes and divided by the number of runs.
+ */
 typedef struct {
     const lp_parallel_region *region;
     gboolean is_serial; /* it stands for all the code outside regions */

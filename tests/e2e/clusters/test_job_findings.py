@@ -112,7 +112,7 @@ def test_an_even_job_has_no_finding(habits):
 
 
 def test_allocation_churn():
-    record(PROGRAMS / "refaults", "anew", 12, events=())
+    record(PROGRAMS / "refaults", "anew", 12, events=(), flags=("--repeat", 2))
     churn, = job_findings()
     assert (churn["rule"], churn["line"]) == ("allocation-churn", line_of("refaults.c", "touch"))
     assert churn["speedup_est"] == Noisy(11, rel=0.2)
