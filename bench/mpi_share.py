@@ -10,6 +10,7 @@ from common import MELT, MPIRUN, Tools, benchmark, output, print_table, require
 
 # Atoms fill only a part of the box, so that one rank has most of them.
 UNEVEN = "region half block INF 7 INF INF INF INF\ncreate_atoms 1 region half"
+WALLS = "fix walls all wall/reflect xlo EDGE xhi EDGE"
 
 
 def write_input(is_uneven: bool) -> None:
@@ -17,7 +18,7 @@ def write_input(is_uneven: bool) -> None:
     if is_uneven:
         text = re.sub(r"(?m)^create_atoms.*", UNEVEN, text)
         text = re.sub(r"(?m)^units.*", "\\g<0>\nprocessors * 1 1\nboundary f p p", text)
-        text = text.replace("timer full", "fix walls all wall/reflect xlo EDGE xhi EDGE\ntimer full")
+        text = text.replace("timer full", f"{WALLS}\ntimer full")
     Path("in.melt").write_text(text)
 
 

@@ -286,10 +286,10 @@ void lp_fill_gaps(lp_sighting *sightings, unsigned count, lp_unseen_time *unseen
         double wait_to_ns = wait_from_ns + waiting_ns;
 
         const lp_stint stints[] = {
-            {LP_AT_WORK, before->time_ns, wait_from_ns, FALSE},
-            {wait_in(sightings, count, gap), wait_from_ns, wait_to_ns, FALSE},
-            {LP_AT_WORK, wait_to_ns, end_ns, FALSE},
-            {after->doing, end_ns, after->time_ns, TRUE},
+            {LP_AT_WORK, FALSE, before->time_ns, wait_from_ns},
+            {wait_in(sightings, count, gap), FALSE, wait_from_ns, wait_to_ns},
+            {LP_AT_WORK, FALSE, wait_to_ns, end_ns},
+            {after->doing, TRUE, end_ns, after->time_ns},
         };
         for (size_t i = 0; i < G_N_ELEMENTS(stints); i++)
             if (stints[i].to_ns > stints[i].from_ns)

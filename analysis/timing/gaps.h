@@ -38,8 +38,8 @@ typedef struct {
 
 typedef struct {
     lp_doing doing; /* below LP_DOINGS */
-    double from_ns, to_ns;
     gboolean is_sampled;
+    double from_ns, to_ns;
 } lp_stint;
 
 typedef void lp_stint_taker(const lp_stint *stint, void *data);

@@ -12,9 +12,9 @@ static void write_uneven(const char *job)
         start_rank(&r);
         spend(&r, (stint){100, .function = 0, .cpu = i, .ipc = 0.5});
         if (i == 3)
-            spend(&r, (stint){200, .function = 1, .cpu = i, .ipc = 0.5});
+            spend(&r, (stint){200, .function = 1, .cpu = i, .from_ms = 100, .ipc = 0.5});
         else
-            spend(&r, (stint){200, MPI_MODULE, .cpu = i, .ipc = 4});
+            spend(&r, (stint){200, MPI_MODULE, .cpu = i, .from_ms = 100, .ipc = 4});
         end_rank(&r, (lp_end_record){.time_ns = (i == 1 ? 5 : 3) * SECOND});
     }
 }
