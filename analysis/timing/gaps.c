@@ -5,6 +5,7 @@
 /* On a shared CPU a thread waits for a few time slices, and does so time and again. */
 #define FEW_SLICES_NS 8e6
 #define MANY_SLICES_NS 64e6
+#define LONGEST_PREEMPTION_NS 150e6 /* even by the quota of a control group */
 #define BRIEF_WAIT_NS 24e6
 
 /* A thread whose long gaps take more of its time is taken to wait in them, unless it spins. */
@@ -26,6 +27,7 @@ typedef enum { WITHIN_WORK, AT_EDGE, WITHIN_WAIT, GAP_KINDS } gap_kind;
 
 typedef struct {
     double brief[GAP_KINDS], lasting[GAP_KINDS];
+    double longest_ns; /* that borders on work */
 } gap_figures;
 
 /* Shares of the gaps of each kind. */
@@ -132,6 +134,8 @@ static gap_figures add_up(const lp_sighting *all, unsigned count)
     for (unsigned gap = 1; gap < count; gap++) {
         double *by_kind = is_long(all, count, gap) ? sums.lasting : sums.brief;
         by_kind[kind_of(all, gap)] += gap_ns(all, gap);
+        if (kind_of(all, gap) != WITHIN_WAIT)
+            sums.longest_ns = fmax(sums.longest_ns, gap_ns(all, gap));
     }
     return sums;
 }
@@ -179,7 +183,9 @@ static void judge_long_gaps(verdict *waits, const gap_figures *sums, lp_unseen_t
     pay(&unseen->asleep_ns, open_ns[WITHIN_WAIT]);
 
     gboolean has_telling_gaps = open_ns[WITHIN_WORK] + open_ns[AT_EDGE] > TELLING_GAPS * span_ns;
-    gboolean may_yield = unseen->yields || (!unseen->spins && has_telling_gaps);
+    gboolean may_yield =
+        unseen->yields ||
+        (has_telling_gaps && (!unseen->spins || sums->longest_ns > LONGEST_PREEMPTION_NS));
     explained[AT_EDGE] = unseen_waits_in(open_ns[AT_EDGE], unseen, may_yield);
     explained[WITHIN_WORK] = unseen_waits_in(open_ns[WITHIN_WORK], unseen, may_yield);
 }

@@ -11,6 +11,9 @@
 #define SPINNING_NS 50e6
 #define SPINNING_SHARE 0.15
 
+/* So much may be that of MPI_Init. */
+#define STARTING_NS 20e6
+
 /* A loop that yields spends up to this much more time in the kernel than outside. */
 #define KERNEL_PER_YIELD 8
 
@@ -196,8 +199,9 @@ lp_unseen_time lp_team_thread_unseen(const lp_team_thread *thread)
     double waiting_ns = thread->doing_ns[LP_IN_MPI] + thread->doing_ns[LP_WAITS_UNSEEN] +
                         thread->doing_ns[LP_IN_THREAD_RUNTIME];
     lp_unseen_time unseen = {.yields = thread->yielding_ns > LEAST_YIELDING_SHARE * waiting_ns};
-    unseen.spins = !unseen.yields && thread->doing_ns[LP_IN_MPI] >
-                                         fmin(SPINNING_NS, SPINNING_SHARE * thread->sampled_ns);
+    unseen.spins =
+        !unseen.yields && thread->doing_ns[LP_IN_MPI] >
+                              CLAMP(SPINNING_SHARE * thread->sampled_ns, STARTING_NS, SPINNING_NS);
 
     const lp_usage_record *usage = thread->usage;
     if (!usage || !usage->running_ns)

@@ -24,7 +24,9 @@ static void spinning_hides_neither_imbalance_nor_ipc(void)
     write_uneven("uneven");
     g_autoptr(told) t = tell("uneven");
     CHECK_TEXT(t->facts, "4 ranks on 2 hosts|4.00 s|exit 0");
-    CHECK_CONTAINS(t->totals, "compute: IPC 0.50|MPI 50%|imbalance 100% (rank 3)|");
+    CHECK_CONTAINS(t->totals, "compute: IPC 0.50|MPI ");
+    CHECK_CONTAINS(t->totals, "%|imbalance 100% (rank 3)|");
+    CHECK_NEAR(t->summary->balance->spent[LP_MPI] / t->summary->balance->total, 0.5, 1e-9);
     CHECK_TEXT(
         t->findings,
         "load-imbalance in solve_y: rank 3 on b computes for 0.300 s, the mean rank for 0.150 s; "
