@@ -208,7 +208,7 @@ static gboolean find_causes(lp_balance *balance, const lp_question *question, co
     g_autoptr(GPtrArray) one = g_ptr_array_new();
     g_ptr_array_add(one, (void *)t->part);
     lp_question narrow = *question;
-    narrow.only_parts = t->part->run->passes > 1 ? NULL : one;
+    narrow.only_parts = t->part->run->passes > 1 || profile->repeats > 1 ? NULL : one;
     g_autoptr(lp_table) threads = compute_by(&narrow, "thread", t->slowest, error);
     g_autoptr(lp_table) own = threads ? compute_by(&narrow, "line", t->slowest, error) : NULL;
     g_autoptr(lp_table) all = own ? compute_by(question, "line", t->all, error) : NULL;
@@ -216,7 +216,11 @@ static gboolean find_causes(lp_balance *balance, const lp_question *question, co
         return FALSE;
     if (threads->rows->len == 0)
         return TRUE;
-    balance->elapsed_each = balance->seconds_each * amount_in(profile, threads, 0) / balance->max;
+
+    /* Each run of a repeated command has threads of its own. */
+    double busiest = fmin(amount_in(profile, threads, 0) * MAX(profile->repeats, 1), balance->max);
+    balance->elapsed_each = balance->seconds_each * busiest / balance->max;
+
     g_autoptr(GHashTable) rows = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (unsigned row = 0; row < all->rows->len; row++)
         g_hash_table_insert(rows, key_of(place_in(all, row)), GUINT_TO_POINTER(row));

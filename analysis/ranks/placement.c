@@ -220,6 +220,11 @@ static void add_tenants(G_GNUC_UNUSED unsigned part_index, void *result, void *d
     const lp_part *part = t->part;
     const lp_profile *profile = ((const survey *)data)->profile;
     gboolean of_ranks = profile->ranks->len > 0;
+
+    /* The files of a repeated command follow each other, so their threads share nothing. */
+    if (!of_ranks && profile->repeats > 1 && ((const survey *)data)->tenants->len > 0)
+        return;
+
     g_autoptr(GList) all = g_list_sort(g_hash_table_get_values(tracks), compare_weights);
     g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
     for (const GList *at = all; at; at = at->next) {

@@ -111,6 +111,16 @@ def test_an_even_job_has_no_finding(habits):
     assert job_findings() == []
 
 
+def test_repeated_runs_do_not_crowd_each_other():
+    program = compile_program("gcc", REGIONS, "-g", "-fopenmp")
+    record(program, 30, flags=("--repeat", 2))
+    crowds = [row["evidence"] for row in job_findings() if row["rule"] == "oversubscribed"]
+    assert not any("4 threads" in evidence for evidence in crowds)
+
+    uneven = region_at(table("--parallel-regions"), "first region")
+    assert uneven["max_seconds_est"] == Noisy(0.18, rel=0.1)
+
+
 def test_allocation_churn():
     record(PROGRAMS / "refaults", "anew", 12, events=(), flags=("--repeat", 2))
     churn, = job_findings()
