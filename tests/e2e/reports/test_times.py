@@ -154,7 +154,7 @@ def resident_mib():
 def test_ranks_have_their_own_peak_resident_size():
     script = f"exec {SPEND} touch $((SLURM_PROCID * 100 + 100))"
     lastprof("run", "-o", "rec", "--launcher", shlex.join(launcher(2)), "--", "sh", "-c", script)
-    assert resident_mib() == [between(100, 106), between(200, 206)]
+    assert resident_mib() == [between(100, 106), between(200, 206), between(300, 312)]
     assert_says(Path("rec/report/index.html").read_text(), "peak resident size", "Time: ")
 
 

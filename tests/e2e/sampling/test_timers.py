@@ -205,3 +205,10 @@ def test_simulation():
     need("valgrind")
     timed(PROGRAMS / "retire", 10, flags=["--simulate"])
     assert report().row(function="small")["instructions_sim"] == pytest.approx(10**7, rel=0.01)
+
+
+def test_a_script_has_its_steps():
+    timed("sh", "-c", '"$0" 150; "$0" 300; exit', SHARES)
+    table = report(by="step")
+    assert table.row(step=1)["percent"] < table.row(step=2)["percent"]
+    assert_says(lastprof("report", "rec").stdout, "2 steps")
