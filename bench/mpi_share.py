@@ -33,7 +33,8 @@ def measure(tools: Tools, name: str, options: list[str]) -> list[str]:
 
     table = output([tools.lastprof, "report", "rec", "--efficiency", "--format=json"])
     ours = 100 * (1 - json.loads(table)["rows"][0]["parallel_efficiency"])
-    require(abs(ours - sync - comm) <= 5, f"{name}: {ours:.1f}% is within 5 points of LAMMPS's")
+    require(abs(ours - sync - comm) <= 5,
+            f"{name}: {ours:.1f}% is within 5 points of LAMMPS's {sync + comm:.1f}%")
     return [name, f"{sync:.1f}", f"{comm:.1f}", f"{sync + comm:.1f}", f"{ours:.1f}"]
 
 
