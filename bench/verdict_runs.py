@@ -12,8 +12,10 @@ from verdict_kernels import SOURCES, Kernel, marked_lines
 RECORDED_S = 0.4
 TIMED_MS = 50
 ROUNDS = 3
+# A loop in L1 runs at its own speed only while the other thread of its core is idle.
+GLANCES, GLANCE_MS = 40, 1
 # A simulation does this many times less work, and is sampled that much more often.
-SIMULATION_DIVISOR = 4
+SIMULATION_DIVISOR = 10
 
 
 class Truth(NamedTuple):
@@ -67,22 +69,25 @@ def program(kernel: Kernel, cured: bool = False) -> str:
     return str(path)
 
 
-def timed_run(path: str, function: str, variant: str = "plain") -> Truth:
-    return Truth(**json.loads(output([path, function, variant, "ms", str(TIMED_MS)])))
+def timed_run(path: str, function: str, variant: str = "plain", ms: int = TIMED_MS) -> Truth:
+    return Truth(**json.loads(output([path, function, variant, "ms", str(ms)])))
 
 
 def element_s(runs: list[Truth]) -> list[float]:
     return [run.seconds / run.elements for run in runs]
 
 
+def cycles_per_element(kernel: Kernel, glances: int) -> float:
+    plain, clock = ([timed_run(program(kernel), function, ms=GLANCE_MS) for _ in range(glances)]
+                    for function in (kernel.function, "clock"))
+    return min(element_s(plain)) / min(element_s(clock))
+
+
 def time_kernel(kernel: Kernel) -> Timing:
     plain: list[Truth] = []
     cured: list[Truth] = []
-    clock: list[Truth] = []
     for _ in range(ROUNDS):
         plain.append(timed_run(program(kernel), kernel.function))
-        if plain[0].fits_l1 or not clock:
-            clock.append(timed_run(program(kernel), "clock"))
         if kernel.rules:
             cured.append(timed_run(program(kernel, cured=True), kernel.function, "cured"))
 
@@ -92,7 +97,7 @@ def time_kernel(kernel: Kernel) -> Timing:
     # Not of the best rounds: in those, threads that contend may have run one after the other.
     speedup = statistics.median(element_s(plain)) / statistics.median(element_s(cured or plain))
     return Timing(min(run.seconds / run.passes for run in plain),
-                  min(element_s(plain)) / min(element_s(clock)), speedup)
+                  cycles_per_element(kernel, GLANCES if plain[0].fits_l1 else 1), speedup)
 
 
 def timing_file(kernel: Kernel) -> Path:

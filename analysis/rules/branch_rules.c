@@ -114,7 +114,7 @@ static gboolean keeps_in_step(const lp_loop_case *c)
     /* By chance, half go forwards, and those vary by 0.7 of their mean. */
     double noise = sqrt(fmax(forward.squares * forward.count / (forward.sum * forward.sum) - 1, 0));
     double leaning = fabs(forward.count / count - 0.5);
-    return leaning >= fmax(0.14, 1.5 / sqrt(count)) || noise < 0.4 || noise > 1.1;
+    return leaning >= fmax(0.11, 2.2 / sqrt(count)) || noise < 0.4 || noise > 1.1;
 }
 
 /* In a loop of little else than branches, most samples are just after one even if all are foreseen.
@@ -123,7 +123,7 @@ static gboolean stand_out(const lp_loop_case *c, const choices *found)
 {
     double evenly = 4.0 * found->count / c->anatomy->body.count;
 
-    return lp_took_at_least(c, found->share, 0.5) && (evenly < 0.2 || keeps_in_step(c));
+    return lp_took_at_least(c, found->share, 0.47) && (evenly < 0.2 || keeps_in_step(c));
 }
 
 static gboolean explain_lost_cycles(const lp_loop_case *c, const choices *found, double bound)

@@ -13,6 +13,12 @@ static double elements_of(const lp_stream *stream)
     return stream->step_bytes / stream->stride_bytes;
 }
 
+/* A prefetcher also fetches the other line of each pair. */
+static double fetched_lines(const lp_stream *stream)
+{
+    return stream->stride_bytes >= 2 * LP_LINE_BYTES && stream->line_level > LP_IN_L2 ? 2 : 1;
+}
+
 /* What a strided stream adds to an iteration, with several of its misses under way at once. */
 static double strided_cycles(const lp_loop_case *c, const lp_stream *stream)
 {
@@ -22,7 +28,7 @@ static double strided_cycles(const lp_loop_case *c, const lp_stream *stream)
 
     double each = line_cycles[stream->line_level];
     if (stream->stride_bytes <= PREFETCHED_STRIDE_BYTES)
-        each = c->machine->streaming_cycles[stream->line_level];
+        each = c->machine->streaming_cycles[stream->line_level] * fetched_lines(stream);
     if (stream->stores)
         each *= 1.5;
 
@@ -130,7 +136,7 @@ static gboolean is_held_up_by(const lp_loop_case *c, const walk *w)
         return c->cycles >= 1.5 * bound && c->cycles < 12 * (bound + w->cycles) &&
                lp_took_at_least(c, w->suspects.share, 0.2);
     return (w->cycles >= 0.7 * bound || w->ends_chain) &&
-           lp_took_at_least(c, w->suspects.share, 0.35);
+           lp_took_at_least(c, w->suspects.share, w->worst->stores ? 0.2 : 0.35);
 }
 
 static double walk_speedup(const lp_loop_case *c, const walk *w)

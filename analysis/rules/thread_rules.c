@@ -56,8 +56,8 @@ gboolean lp_waits_for_atomics(const lp_loop_case *c, lp_ruling *ruling)
         return FALSE;
 
     const lp_access *access = access_of(c, suspects.hottest);
-    double cured =
-        c->anatomy->work.other_cycles + (access && access->kind == LP_ACCESS_FIXED ? 0 : 2);
+    double cured = c->anatomy->work.other_cycles +
+                   (access && access->kind == LP_ACCESS_FIXED ? 0 : LP_LOAD_CYCLES);
     double usual = ATOMIC_CYCLES * count * (c->observed->has_threads ? 3 : 1);
     double by_cycles = (isnan(c->cycles) ? usual + cured : c->cycles) / cured;
 

@@ -140,21 +140,27 @@ long next_in_tour(long place, long count)
     return (place * 1664525 + 1013904223) & (count - 1);
 }
 
+#if defined(__x86_64__)
+#define ADD "add %1, %0"
+#else
+#define ADD "add %0, %0, %1"
+#endif
+
 /* An element is one cycle: an addition of two registers that waits for the last. */
 void run_clock(bool cured)
 {
-    enum { TURNS = 10000, ADDITIONS = 16 };
+    enum { TURNS = 1000, ADDITIONS = 128 };
     long sum = 0, step = 1;
     (void)cured;
 
     __asm__ volatile("" : "+r"(step));
     declare((truth){.elements = TURNS * ADDITIONS});
     while (next_pass()) {
-#pragma GCC unroll 16
-        for (int i = 0; i < TURNS * ADDITIONS; i++) {
-            sum += step;
-            __asm__ volatile("" : "+r"(sum));
-        }
+        for (int i = 0; i < TURNS; i++)
+            __asm__ volatile(".rept %c2\n" ADD "\n.endr"
+                             : "+r"(sum)
+                             : "r"(step), "i"(ADDITIONS)
+                             : "cc");
     }
 }
 
