@@ -34,12 +34,23 @@ static lp_trips trips_from_whole(lp_readings whole)
     return trips;
 }
 
-static gboolean has_steady_trips(const lp_trace *trace, const lp_loop *loop)
+/* Whether all entries may be equally long, and the readings may reach their start. */
+static gboolean shows_whole_entries(const lp_trace *trace, const lp_loop *loop,
+                                    const lp_level_readings *read)
 {
     lp_counter counter;
-
     if (!lp_find_counter(trace, loop, &counter))
         return FALSE;
+
+    /* A window of time, or a recording that began late, may hold only the end of one long entry. */
+    if (read->forward.samples > 0 && read->backward.samples == 0)
+        return FALSE;
+
+    /* A distance of 32 bits is read with its sign. */
+    double step = lp_is_constant(counter.step) ? fabs((double)counter.step->constant) : 1;
+    if (counter.bits == 32 && read->left.peak * step > 0.9 * INT32_MAX)
+        return FALSE;
+
     for (const lp_loop *outer = loop->parent; outer; outer = outer->parent)
         if (!lp_is_fixed_in(trace, counter.first_distance, outer))
             return FALSE;
@@ -83,8 +94,8 @@ void lp_count_trips(lp_loop_case *c)
         else if (loop && read->whole.samples > 0 && read->whole.samples * 4 >= read->left.samples)
             c->trips[level] = trips_from_whole(lp_readings_of(&read->whole));
         else if (loop && read->left.samples > 0)
-            c->trips[level] =
-                trips_from_left(lp_readings_of(&read->left), has_steady_trips(trace, loop));
+            c->trips[level] = trips_from_left(lp_readings_of(&read->left),
+                                              shows_whole_entries(trace, loop, read));
         else
             c->trips[level] = trips_from_advances(read);
     }

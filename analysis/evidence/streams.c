@@ -10,6 +10,7 @@ enum { MOST_STEPS_APART = 16 };
 typedef struct {
     const lp_access *access;
     double offset;
+    gboolean is_stored; /* by any access at that place */
 } placed_access;
 
 static const lp_value *step_of_reading(const lp_loop_case *c, const lp_step_readings *read)
@@ -91,7 +92,8 @@ static GArray *residues_of(const placed_access *placed, unsigned count, double s
     GArray *residues = g_array_new(FALSE, FALSE, sizeof(placed_access));
 
     for (unsigned i = 0; i < count; i++) {
-        placed_access own = {placed[i].access, fmod(placed[i].offset - placed->offset, step_bytes)};
+        placed_access own = {.access = placed[i].access,
+                             .offset = fmod(placed[i].offset - placed->offset, step_bytes)};
         unsigned at = 0;
         while (at < residues->len &&
                g_array_index(residues, placed_access, at).offset != own.offset)
@@ -99,8 +101,11 @@ static GArray *residues_of(const placed_access *placed, unsigned count, double s
 
         if (at == residues->len)
             g_array_append_val(residues, own);
-        else if (g_array_index(residues, placed_access, at).access->bytes < own.access->bytes)
-            g_array_index(residues, placed_access, at) = own;
+
+        placed_access *known = &g_array_index(residues, placed_access, at);
+        known->is_stored |= own.access->stores;
+        if (known->access->bytes < own.access->bytes)
+            known->access = own.access;
     }
     g_array_sort(residues, compare_offsets);
     return residues;
@@ -116,7 +121,8 @@ static unsigned unrolling_of(const GArray *residues, double step_bytes)
         gboolean repeats = residues->len % copies == 0;
 
         for (unsigned i = each; repeats && i < residues->len; i++)
-            repeats = all[i].offset - all[i - each].offset == step_bytes / copies;
+            repeats = all[i].offset - all[i - each].offset == step_bytes / copies &&
+                      all[i].is_stored == all[i - each].is_stored;
         if (repeats)
             return copies;
     }
@@ -194,7 +200,8 @@ static void add_stream(lp_loop_case *c, lp_stream stream, const placed_access *p
     for (unsigned i = 0; i < count; i++) {
         g_ptr_array_add(stream.accesses, (void *)placed[i].access);
         stream.stores |= placed[i].access->stores;
-        stream.is_conditional |= lp_step_of_access(c->anatomy, placed[i].access)->is_conditional;
+        const lp_body_step *step = lp_step_of_access(c->anatomy, placed[i].access);
+        stream.is_conditional |= step->is_conditional || step->operation.is_masked;
     }
     measure_stream(c, &stream, placed, count);
 
@@ -217,8 +224,9 @@ static void add_family(lp_loop_case *c, unsigned family)
     g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(placed_access));
     for (unsigned i = family; i < c->anatomy->accesses->len; i++) {
         const lp_access *access = lp_access_at(c->anatomy, i);
-        placed_access placed = {access, access->ahead_bytes +
-                                            access->ahead_steps * fmax(stream.step_bytes, 0)};
+        placed_access placed = {.access = access,
+                                .offset = access->ahead_bytes +
+                                          access->ahead_steps * fmax(stream.step_bytes, 0)};
         if (access->family == family)
             g_array_append_val(members, placed);
     }

@@ -44,18 +44,21 @@ static void advise_on_math(const lp_loop_case *c, lp_ruling *ruling, const char 
 {
     gboolean is_one_instruction = function && strstr("floor ceil round lround fmin fmax", function);
 
+    gboolean has_fast_math = c->build.has_fast_math || c->build.may_reorder;
+
     if (is_one_instruction && !c->build.is_for_one_cpu)
-        LP_ADVISE(ruling, "build with -march=native -ffast-math, which makes it one instruction");
+        LP_ADVISE(ruling, "build with -march=native%s, which makes it one instruction",
+                  has_fast_math ? "" : " -ffast-math");
     else if (g_strcmp0(function, "pow") == 0)
         LP_ADVISE(ruling, "multiply out small powers, and use sqrt or cbrt for roots");
-    else if (c->build.may_reorder || c->anatomy->body.has_conditionals || !c->observed->loop)
+    else if (has_fast_math || c->anatomy->body.has_conditionals || !c->observed->loop)
         LP_ADVISE(ruling,
                   "move the calls to a simple loop of their own, or keep results that recur");
     else if (c->build.compiler == LP_COMPILER_LLVM)
         LP_ADVISE(ruling, "build with -ffast-math -fveclib=libmvec, which calls vector versions");
     else
         LP_ADVISE(ruling, "build with %s-ffast-math%s, which calls vector versions",
-                  c->build.vectorises ? "" : "-O3 ",
+                  c->build.optimisation == 3 ? "" : "-O3 ",
                   c->build.is_for_one_cpu ? "" : " -march=native");
 }
 
@@ -189,7 +192,7 @@ static void advise_on_reduction(const lp_loop_case *c, lp_ruling *ruling)
                   chain->is_float && !c->build.may_reorder
                       ? " with an omp simd reduction, which allows reordering"
                       : "");
-    else if (c->build.may_reorder || !chain->is_float)
+    else if (c->build.may_reorder || !chain->is_float || c->build.language == LP_LANGUAGE_OTHER)
         LP_ADVISE(ruling, "keep four or more partial results, and combine them after the loop");
     else
         LP_ADVISE(ruling, "allow reordering here, with a reduction clause on %s simd%s",

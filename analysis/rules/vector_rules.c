@@ -4,6 +4,8 @@
 #include "analysis/rules/rules.h"
 #include "symbols/loops/induction.h"
 
+#include <elf.h>
+
 /* Vectors seldom gain all their width. */
 #define VECTOR_EFFICIENCY 0.75
 
@@ -128,10 +130,11 @@ static void explain_source(const lp_loop_case *c, lp_ruling *ruling)
 {
     const lp_build_facts *build = &c->build;
     gboolean is_fortran = build->language == LP_LANGUAGE_FORTRAN;
-    const char *no_overlap =
-        build->language == LP_LANGUAGE_CXX
-            ? "declare the pointers __restrict, or copy them to local variables"
-            : "declare the pointers restrict";
+    const char *no_overlap = "tell the compiler that they do not";
+    if (build->language == LP_LANGUAGE_C)
+        no_overlap = "declare the pointers restrict";
+    else if (build->language == LP_LANGUAGE_CXX)
+        no_overlap = "declare the pointers __restrict, or copy them to local variables";
 
     if (!is_counted(c))
         explain(ruling, "it may end at any element",
@@ -166,10 +169,11 @@ static void explain_obstacle(const lp_loop_case *c, lp_ruling *ruling)
                                 c->anatomy->body.has_conditionals ||
                                 (has_root(&c->anatomy->body) && build->sets_math_errno);
 
-    if (build->forbids_vectors) {
-        explain(ruling, "a flag forbids vectors", "build without the flag that turns them off");
+    gboolean is_held_back = build->has_flags && !build->vectorises && build->optimisation == 3;
+    if (build->forbids_vectors || is_held_back) {
+        explain(ruling, "a flag holds vectors back", "build without the flag that restricts them");
     } else if (build->has_flags && !build->vectorises && !has_own_obstacle) {
-        LP_CITE(ruling, ", as -O%u does not vectorise such loops", build->optimisation);
+        LP_CITE(ruling, ", as its level of optimisation does not vectorise such loops");
         LP_ADVISE(ruling, "build with -O3");
     } else {
         explain_source(c, ruling);
@@ -177,7 +181,8 @@ static void explain_obstacle(const lp_loop_case *c, lp_ruling *ruling)
             LP_ADVISE(ruling, "; then build with -O3");
     }
 
-    if (build->has_flags && !build->is_for_one_cpu)
+    gboolean has_wider_vectors = c->observed->routine->decoder->machine == EM_X86_64;
+    if (build->has_flags && !build->is_for_one_cpu && has_wider_vectors)
         LP_ADVISE(ruling, "; -march=native widens the vectors");
 }
 

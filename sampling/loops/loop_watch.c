@@ -119,15 +119,19 @@ static void pass_on(lp_loop_watch *watch, waiting_sample *next)
 
 static void pass_oldest_on(lp_loop_watch *watch, unsigned count, uint64_t patience_ns)
 {
+    enum { BETWEEN_LOOKS = 32 };
     lp_gauge_cache_work(watch->cache, patience_ns);
 
-    uint64_t start_ns = lp_own_cpu_ns();
-    for (unsigned i = 0; i < count; i++)
-        pass_on(watch, &watch->waiting[watch->passed++ % MOST_WAITING]);
+    for (unsigned done = 0; done < count; done += BETWEEN_LOOKS) {
+        unsigned batch = MIN(count - done, BETWEEN_LOOKS);
+        uint64_t start_ns = lp_own_cpu_ns();
+        for (unsigned i = 0; i < batch; i++)
+            pass_on(watch, &watch->waiting[watch->passed++ % MOST_WAITING]);
 
-    watch->reading_ns += (int64_t)count * READING_NS_PER_SAMPLE;
-    watch->reading_ns -= (int64_t)(lp_own_cpu_ns() - start_ns);
-    watch->reading_ns = MIN(watch->reading_ns, (int64_t)FIRST_READING_NS);
+        watch->reading_ns += (int64_t)batch * READING_NS_PER_SAMPLE;
+        watch->reading_ns -= (int64_t)(lp_own_cpu_ns() - start_ns);
+        watch->reading_ns = MIN(watch->reading_ns, (int64_t)FIRST_READING_NS);
+    }
 }
 
 void lp_loop_watch_add(lp_loop_watch *watch, const lp_sample *sample, uint64_t time_ns,

@@ -217,6 +217,7 @@ lp_build_facts lp_build_facts_parse(const char *producer, lp_language language)
         if (**word == '-')
             read_flag(&line, *word);
 
+    facts.has_fast_math = g_strv_contains((const char *const *)words, "-ffast-math");
     conclude(&facts, &line, strstr(banner, "oneAPI") != NULL);
     return facts;
 }

@@ -18,6 +18,7 @@ typedef struct {
     unsigned optimisation; /* 0 to 3: -Og is 1, -Os and -Oz are 2, and -Ofast is 3 */
     gboolean vectorises;   /* loops of any length, as GCC does only from -O3 or -ftree-vectorize */
     gboolean forbids_vectors; /* by a flag of its own, such as -fno-tree-vectorize */
+    gboolean has_fast_math;   /* -ffast-math was given, whatever other flags then take back */
     gboolean may_reorder;     /* sums and products of floats */
     gboolean may_use_reciprocals;
     gboolean sets_math_errno;

@@ -30,9 +30,18 @@ typedef struct {
     step_gauge steps[LP_GAUGE_STEPS];
 } gauge;
 
+/* What is the same at all instructions of an innermost loop, as it takes a look at each of them. */
+typedef struct {
+    gboolean is_counted[LP_GAUGE_LEVELS];
+    lp_counter counters[LP_GAUGE_LEVELS];
+    unsigned step_count;
+    step_gauge steps[2 * LP_GAUGE_STEPS]; /* the different ones, without recipes */
+} nest;
+
 struct lp_gauges {
     lp_trace *trace;
-    GHashTable *made; /* by lp_instruction */
+    GHashTable *nests; /* by the innermost lp_loop */
+    GHashTable *made;  /* by the registers of lp_traced, which neighbours share */
 };
 
 lp_gauges *lp_gauges_new(const lp_routine *routine)
@@ -42,7 +51,8 @@ lp_gauges *lp_gauges_new(const lp_routine *routine)
         return NULL;
 
     lp_gauges *gauges = g_new(lp_gauges, 1);
-    *gauges = (lp_gauges){trace, g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    *gauges = (lp_gauges){trace, g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                          g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return gauges;
 }
 
@@ -52,6 +62,7 @@ void lp_gauges_free(lp_gauges *gauges)
         return;
 
     lp_trace_free(gauges->trace);
+    g_hash_table_unref(gauges->nests);
     g_hash_table_unref(gauges->made);
     g_free(gauges);
 }
@@ -110,11 +121,12 @@ static void find_other_position(const lp_trace *trace, const lp_instruction *ins
 }
 
 static level_gauge level_gauge_of(const lp_trace *trace, const lp_instruction *instruction,
-                                  const lp_loop *loop)
+                                  const lp_loop *loop, const lp_counter *counter)
 {
     level_gauge level = {.loop = loop};
 
-    if (lp_find_counter(trace, loop, &level.counter)) {
+    if (counter) {
+        level.counter = *counter;
         level.distance = lp_recipe_for(trace, instruction, level.counter.distance);
         level.first_distance = lp_recipe_for(trace, instruction, level.counter.first_distance);
         level.step = lp_recipe_for(trace, instruction, level.counter.step);
@@ -128,57 +140,76 @@ static level_gauge level_gauge_of(const lp_trace *trace, const lp_instruction *i
     return level;
 }
 
-static void add_step(const lp_trace *trace, const lp_instruction *instruction, gauge *made,
-                     step_gauge step)
+static gboolean lacks_step(const nest *made, const lp_value *step)
 {
-    if (!step.step || lp_is_constant(step.step) || made->step_count == LP_GAUGE_STEPS)
-        return;
-    for (unsigned i = 0; i < made->step_count; i++)
-        if (made->steps[i].step == step.step)
-            return;
+    if (!step || lp_is_constant(step) || made->step_count == G_N_ELEMENTS(made->steps))
+        return FALSE;
 
-    step.recipe = lp_recipe_for(trace, instruction, step.step);
-    if (step.recipe.divisor)
-        made->steps[made->step_count++] = step;
+    for (unsigned i = 0; i < made->step_count; i++)
+        if (made->steps[i].step == step)
+            return FALSE;
+    return TRUE;
 }
 
 /* Those of the innermost loop's own accesses. */
-static void add_steps(const lp_trace *trace, const lp_instruction *instruction, gauge *made,
-                      unsigned level)
+static void add_steps(const lp_trace *trace, const lp_loop *innermost, const lp_loop *loop,
+                      nest *made)
 {
     const lp_routine *routine = trace->routine;
-    const lp_loop *innermost = instruction->loop;
     const lp_instruction *last = lp_routine_at(routine, innermost->last);
 
     for (const lp_instruction *at = lp_routine_at(routine, innermost->start); at <= last; at++) {
-        if (at->loop != innermost || !lp_traced_at(trace, at)->address)
-            continue;
+        const lp_value *address = at->loop == innermost ? lp_traced_at(trace, at)->address : NULL;
+        const lp_value *step = lp_step_in(trace, address, loop);
 
-        const lp_value *step =
-            lp_step_in(trace, lp_traced_at(trace, at)->address, made->levels[level].loop);
-        if (step && !lp_is_constant(step) &&
-            lp_routine_operation(routine, at).kind != LP_OP_ADDRESS)
-            add_step(
-                trace, instruction, made,
-                (step_gauge){.access = at - routine->instructions, .level = level, .step = step});
+        if (lacks_step(made, step) && lp_routine_operation(routine, at).kind != LP_OP_ADDRESS)
+            made->steps[made->step_count++] = (step_gauge){.access = at - routine->instructions,
+                                                           .level = innermost->depth - loop->depth,
+                                                           .step = step};
     }
+}
+
+static const nest *nest_of(const lp_gauges *gauges, const lp_loop *innermost)
+{
+    nest *made = g_hash_table_lookup(gauges->nests, innermost);
+    if (made)
+        return made;
+
+    made = g_new0(nest, 1);
+    const lp_loop *loop = innermost;
+    for (unsigned level = 0; loop && level < LP_GAUGE_LEVELS; level++, loop = loop->parent) {
+        made->is_counted[level] = lp_find_counter(gauges->trace, loop, &made->counters[level]);
+        add_steps(gauges->trace, innermost, loop, made);
+    }
+    g_hash_table_insert(gauges->nests, (void *)innermost, made);
+    return made;
 }
 
 static const gauge *gauge_at(const lp_gauges *gauges, const lp_instruction *instruction)
 {
-    gauge *made = g_hash_table_lookup(gauges->made, instruction);
-    if (made)
+    const lp_trace *trace = gauges->trace;
+    const void *registers = lp_traced_at(trace, instruction)->registers;
+    gauge *made = g_hash_table_lookup(gauges->made, registers);
+    if (made && made->levels[0].loop == instruction->loop)
         return made;
     if (g_hash_table_size(gauges->made) == MOST_KEPT_GAUGES)
         g_hash_table_remove_all(gauges->made);
 
+    const nest *known = nest_of(gauges, instruction->loop);
+    const lp_loop *loop = instruction->loop;
     made = g_new0(gauge, 1);
-    for (const lp_loop *loop = instruction->loop; loop && made->level_count < LP_GAUGE_LEVELS;
-         loop = loop->parent) {
-        made->levels[made->level_count] = level_gauge_of(gauges->trace, instruction, loop);
-        add_steps(gauges->trace, instruction, made, made->level_count++);
+    for (unsigned level = 0; loop && level < LP_GAUGE_LEVELS; level++, loop = loop->parent)
+        made->levels[made->level_count++] = level_gauge_of(
+            trace, instruction, loop, known->is_counted[level] ? &known->counters[level] : NULL);
+
+    for (unsigned i = 0; i < known->step_count && made->step_count < LP_GAUGE_STEPS; i++) {
+        step_gauge step = known->steps[i];
+
+        step.recipe = lp_recipe_for(trace, instruction, step.step);
+        if (step.recipe.divisor)
+            made->steps[made->step_count++] = step;
     }
-    g_hash_table_insert(gauges->made, (void *)instruction, made);
+    g_hash_table_insert(gauges->made, (void *)registers, made);
     return made;
 }
 

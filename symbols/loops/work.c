@@ -69,7 +69,7 @@ static double flops_of(const lp_operation *operation)
 
     if (!operation->is_float || each == 0)
         return 0;
-    if (operation->is_scalable || !operation->element_bits)
+    if (operation->is_scalable || operation->is_masked || !operation->element_bits)
         return NAN;
     return each * MAX(operation->vector_bits / operation->element_bits, 1);
 }
@@ -90,7 +90,10 @@ static void count_accesses(lp_loop_work *work, const lp_body *body, const GArray
             continue;
 
         work->bytes += (access->loads + access->stores) * access->bytes * access->elements;
-        if (step->is_conditional || step->operation.is_scalable ||
+
+        /* A gather always has a mask, and compilers fill it. */
+        gboolean is_partial = step->operation.is_masked && !step->operation.is_gather;
+        if (step->is_conditional || is_partial || step->operation.is_scalable ||
             step->operation.kind == LP_OP_STRING)
             work->bytes = NAN;
     }

@@ -34,7 +34,15 @@ static void unrolling_is_divided_out_of_strides(void)
          12800,
          2,
          16},
-        /* The neighbours of a stencil are no unrolling. */
+        /* Two fields, of which one is stored, are no unrolling. */
+        {{"movsd xmm0,QWORD PTR [rdi+0x40]; movsd QWORD PTR [rdi],xmm0; add rdi,0x80; cmp rdi,rsi; "
+          "jne @0; ret",
+          .samples = {50}, .trips = {100}},
+         128,
+         12800,
+         0,
+         16},
+        /* Nor are the neighbours of a stencil. */
         {{"addsd xmm0,QWORD PTR [rdi-0x1000]; addsd xmm0,QWORD PTR [rdi+0x1000]; add rdi,0x1000;"
           "cmp rdi,rsi; jne @0; ret",
           .samples = {50}, .trips = {1000}},
@@ -66,6 +74,7 @@ static void work_that_is_conditional_called_or_unknown_has_no_figure(void)
     static const char *const codes[] = {
         "comisd xmm1,QWORD PTR [rdi]; ja @3; addsd xmm0,QWORD PTR [rdi]; add rdi,0x8; cmp rdi,rsi; "
         "jne @0; ret",
+        "vaddpd zmm0{k1},zmm0,ZMMWORD PTR [rdi]; add rdi,0x40; cmp rdi,rsi; jne @0; ret",
         "addsd xmm0,QWORD PTR [rbx]; call 0x40; add rbx,0x8; cmp rbx,rbp; jne @0; ret",
         "addsd xmm0,QWORD PTR [rbx]; frobnicate rax; add rbx,0x8; cmp rbx,rbp; jne @0; ret",
     };
@@ -78,10 +87,13 @@ static void work_that_is_conditional_called_or_unknown_has_no_figure(void)
     }
 }
 
-static double trips_from_left(const unsigned *lengths, unsigned count)
+static double trips_from_left(const unsigned *lengths, unsigned count, double new_starts)
 {
     g_autoptr(studied_loop) s = study_made_up(&(made_up_loop){sum, .samples = {[1] = 50}});
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
+
+    s->observed.levels[0].forward = readings(50, 1);
+    s->observed.levels[0].backward.samples = new_starts;
 
     /* An entry gets samples in proportion to its length. */
     for (unsigned i = 0; i < count; i++) {
@@ -96,9 +108,11 @@ static double trips_from_left(const unsigned *lengths, unsigned count)
 
 static void what_is_left_gives_the_trips_only_if_entries_are_alike(void)
 {
-    CHECK_NEAR(trips_from_left((const unsigned[]){1000}, 1), 1000, 20);
-    CHECK(isnan(trips_from_left((const unsigned[]){100}, 1)), "from 25 readings");
-    CHECK(isnan(trips_from_left((const unsigned[]){200, 400, 600, 800, 1000}, 5)), "of a triangle");
+    CHECK_NEAR(trips_from_left((const unsigned[]){1000}, 1, 50), 1000, 20);
+    CHECK(isnan(trips_from_left((const unsigned[]){1000}, 1, 0)), "from the end of one entry");
+    CHECK(isnan(trips_from_left((const unsigned[]){100}, 1, 50)), "from 25 readings");
+    CHECK(isnan(trips_from_left((const unsigned[]){200, 400, 600, 800, 1000}, 5, 50)),
+          "of a triangle");
 }
 
 static void long_entries_do_not_outweigh_short_ones(void)

@@ -225,6 +225,9 @@ static void a_scalar_loop_is_told_what_prevents_vectors(void)
                          .build = GCC_O2};
     check_verdict(loop, "scalar-loop", 3, "build with -O3");
 
+    loop.build.optimisation = 3;
+    check_verdict(loop, "scalar-loop", 3, "without the flag");
+
     loop.build = (lp_build_facts)GCC_NATIVE;
     check_verdict(loop, "scalar-loop", 3, "might overlap: declare the pointers restrict");
 
