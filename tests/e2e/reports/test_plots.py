@@ -41,7 +41,8 @@ def test_run_prints_the_summary_and_writes_the_report(stencil):
 @pytest.mark.parametrize("table, key", [("functions", "function"), ("lines", "line")])
 def test_csv_files_are_the_reports_tables(stencil, table, key):
     folder, _ = stencil
-    printed = parse_csv(lastprof("report", folder, "--by", key, "--format", "csv").stdout)
+    printed = parse_csv(
+        lastprof("report", folder, "--by", key, "--own-code", "--format", "csv").stdout)
     written = read_csv(folder / f"report/{table}.csv")
     assert [{column: row[column] for column in printed[0]} for row in written] == printed
 
