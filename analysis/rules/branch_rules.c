@@ -123,7 +123,8 @@ static gboolean stand_out(const lp_loop_case *c, const choices *found)
 {
     double evenly = 4.0 * found->count / c->anatomy->body.count;
 
-    return lp_took_at_least(c, found->share, 0.47) && (evenly < 0.2 || keeps_in_step(c));
+    return lp_took_at_least(c, found->share, CLAMP(evenly + 0.1, 0.47, 0.6)) &&
+           (evenly < 0.2 || keeps_in_step(c));
 }
 
 static gboolean explain_lost_cycles(const lp_loop_case *c, const choices *found, double bound)

@@ -118,5 +118,5 @@ def test_threads_that_count_in_one_line_are_atomics(tmp_path_factory):
 
 
 def test_a_branch_that_the_predictor_learns_gets_no_finding(core):
-    assert findings(core, "pick", 65536, 2000) == []
+    assert findings(core, "pick", 2048, 60_000) == []
     assert report().rows[0]["function"] == "pick"

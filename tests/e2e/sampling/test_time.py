@@ -65,7 +65,8 @@ def test_windows_split_a_report(run):
 @pytest.mark.parametrize("command", [["report"], ["export", "--format", "folded"]])
 def test_windows_apply_to_the_summary_and_exports(run, command):
     text = lastprof(command[0], run.folder, *command[1:], "--from", middle(run)).stdout
-    assert re.search(r"[ ;]after[ ;]", text) and not re.search(r"[ ;]before[ ;]", text)
+    functions = re.findall(r"(?:%.*  |;)(after|before)[ ;]", text)
+    assert set(functions) == {"after"}
 
 
 def test_windows_apply_to_annotate(run):
