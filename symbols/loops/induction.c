@@ -67,7 +67,8 @@ static const lp_value *step_of_unknown(stepper *s, const lp_unknown *unknown)
     if (unknown->kind == LP_UNKNOWN_OPAQUE)
         return NULL;
     if (unknown->kind == LP_UNKNOWN_CHOSEN) {
-        const lp_value *step = lp_is_zero(step_of(s, unknown->inputs[2])) ? step_of(s, unknown->inputs[0]) : NULL;
+        const lp_value *step =
+            lp_is_zero(step_of(s, unknown->inputs[2])) ? step_of(s, unknown->inputs[0]) : NULL;
         return step && step == step_of(s, unknown->inputs[1]) ? step : NULL;
     }
 

@@ -19,7 +19,8 @@ typedef struct {
 typedef struct {
     const lp_value *at[LP_LOCATIONS]; /* the registers, then the slots; NULL where not known */
     lp_comparison flags;
-    const lp_value *decisions; /* depends on all that has chosen the way here within loops; or NULL */
+    const lp_value
+        *decisions; /* depends on all that has chosen the way here within loops; or NULL */
 } lp_state;
 
 /* What all states of one routine share. */

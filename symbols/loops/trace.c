@@ -110,7 +110,8 @@ static void begin_loop(const tracer *t, const lp_loop *loop, const lp_instructio
     lp_traced_loop_of(t->trace, loop)->header = header;
     state->flags = (lp_comparison){0};
     if (!loop->parent || !state->decisions)
-        state->decisions = lp_value_of(t->trace->values, lp_unknown_new(t->trace->values, (lp_unknown){.loop = loop->parent}));
+        state->decisions = lp_value_of(
+            t->trace->values, lp_unknown_new(t->trace->values, (lp_unknown){.loop = loop->parent}));
 
     for (lp_register reg = LP_GENERAL_REGISTER; lp_is_general_register(reg); reg++) {
         if (!state->at[lp_location_of(reg)]) {
@@ -170,19 +171,22 @@ static const lp_value *both_decisions(const tracer *t, const lp_loop *loop, cons
 {
     if (one == other)
         return one;
-    return value_from(t, (lp_unknown){.kind = LP_UNKNOWN_COMPUTED, .loop = loop, .inputs = {one, other}});
+    return value_from(
+        t, (lp_unknown){.kind = LP_UNKNOWN_COMPUTED, .loop = loop, .inputs = {one, other}});
 }
 
 /* Where the ways differ, a value still steps if they are always chosen alike, as for the remainder
  * of an unrolled loop. */
-static void join_states(const tracer *t, const lp_loop *loop, lp_state *known, const lp_state *other)
+static void join_states(const tracer *t, const lp_loop *loop, lp_state *known,
+                        const lp_state *other)
 {
     known->decisions = loop ? both_decisions(t, loop, known->decisions, other->decisions) : NULL;
 
     for (unsigned location = 0; location < LP_LOCATIONS; location++) {
-        lp_unknown chosen = {.kind = LP_UNKNOWN_CHOSEN,
-                             .loop = loop,
-                             .inputs = {known->at[location], other->at[location], known->decisions}};
+        lp_unknown chosen = {
+            .kind = LP_UNKNOWN_CHOSEN,
+            .loop = loop,
+            .inputs = {known->at[location], other->at[location], known->decisions}};
         if (known->at[location] != other->at[location])
             known->at[location] = location < LP_GENERAL_REGISTERS ? value_from(t, chosen) : NULL;
     }
