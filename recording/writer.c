@@ -121,7 +121,8 @@ void lp_writer_restart(lp_writer *writer, int fd, uint64_t from_ns, gboolean kee
         if (has_totals)
             carry_over(writer, kind);
         gboolean is_of_threads = kind == LP_THREAD || kind == LP_USAGE;
-        if (has_totals || is_of_threads || (kind == LP_FRAME && !keeps_frames))
+        gboolean is_put_again = is_of_threads || kind == LP_STEP; /* as long as they live */
+        if (has_totals || is_put_again || (kind == LP_FRAME && !keeps_frames))
             lp_records_drop(writer->records, kind);
         const GPtrArray *all = lp_records_all(writer->records, kind);
         for (unsigned i = 0; i < all->len && lp_record_layout_of(kind)->policy < LP_ONCE_USED; i++)

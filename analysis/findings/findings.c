@@ -151,21 +151,27 @@ static void find_in_job(const lp_finding_input *input, GPtrArray *findings)
             g_ptr_array_remove_index(findings, i);
 }
 
-static void ask_sources(lp_finding_input input, GPtrArray *findings)
+static void ask_about_code(const lp_finding_input *input, GPtrArray *findings)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
+        sources[i](input, findings);
+}
+
+static void ask_sources(lp_finding_input input, gboolean also_on_code, GPtrArray *findings)
 {
     g_auto(GStrv) on_samples = lp_input_conditions(&input, FALSE);
     g_autoptr(lp_job_case) job = *on_samples ? NULL : lp_job_case_new(input.question, input.known);
     input.job = job;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
-        sources[i](&input, findings);
+    if (also_on_code)
+        ask_about_code(&input, findings);
     if (job)
         find_in_job(&input, findings);
 }
 
 /* Its figures become shares of the whole script, of whose time the step has `share`. */
 static void ask_step(const lp_finding_input *whole, const lp_job_step *step, double share,
-                     GPtrArray *findings)
+                     gboolean also_on_code, GPtrArray *findings)
 {
     lp_question question = *whole->question;
     question.profile = lp_profile_of_step(question.profile, step);
@@ -188,7 +194,8 @@ static void ask_step(const lp_finding_input *whole, const lp_job_step *step, dou
         return;
 
     unsigned first = findings->len;
-    ask_sources((lp_finding_input){&question, whole->where, loops, .rows = rows}, findings);
+    ask_sources((lp_finding_input){&question, whole->where, loops, .rows = rows}, also_on_code,
+                findings);
     for (unsigned i = first; i < findings->len; i++) {
         lp_finding *finding = findings->pdata[i];
         g_autofree char *evidence = finding->evidence;
@@ -198,17 +205,31 @@ static void ask_step(const lp_finding_input *whole, const lp_job_step *step, dou
     }
 }
 
-/* Each step is judged by itself, with its own ranks. */
+/* Each large step is judged by itself, with its own ranks. In a sweep, the steps are small or run
+ * side by side, and one cure of their code serves them all. */
 static void ask_steps(const lp_finding_input *input, GPtrArray *findings)
 {
     const GPtrArray *steps = input->question->profile->steps;
+    double run_seconds = lp_run_seconds(input->question->profile), step_seconds = 0,
+           small_seconds = 0;
+    for (unsigned i = 0; i < steps->len; i++) {
+        double own = fmax(((const lp_job_step *)steps->pdata[i])->seconds, 0);
+        step_seconds += own;
+        small_seconds += 100 * own < LEAST_SAVING * run_seconds ? own : 0;
+    }
+
+    double overlap = fmax(step_seconds / run_seconds, 1);
+    gboolean is_sweep = small_seconds > step_seconds / 4 || overlap > 1.5;
+    if (is_sweep)
+        ask_about_code(input, findings);
+
     lp_stretch stretch = lp_asked_stretch(input->question);
-    double seconds = input->question->has_window ? stretch.to - stretch.from
-                                                 : lp_run_seconds(input->question->profile);
+    double seconds =
+        overlap * (input->question->has_window ? stretch.to - stretch.from : run_seconds);
     for (unsigned i = 0; i < steps->len; i++) {
         const lp_job_step *step = steps->pdata[i];
         if (100 * step->seconds >= LEAST_SAVING * seconds)
-            ask_step(input, step, step->seconds / seconds, findings);
+            ask_step(input, step, step->seconds / seconds, !is_sweep, findings);
     }
 }
 
@@ -222,7 +243,7 @@ lp_findings *lp_find(const lp_finding_input *input)
     if (input->question->profile->is_script)
         ask_steps(input, findings->all);
     else
-        ask_sources(*input, findings->all);
+        ask_sources(*input, TRUE, findings->all);
 
     g_autoptr(GHashTable) rules = g_hash_table_new(NULL, NULL);
     for (unsigned i = 0; i < findings->all->len; i++) {

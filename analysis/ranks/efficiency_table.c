@@ -117,11 +117,11 @@ lp_table *lp_tabulate_efficiency(const lp_profile *profile, const lp_efficiency 
 
 /* A launch whose ranks were not recorded has only its time, and so have brief runs added up. */
 static void add_step_of_script(lp_table *table, const lp_question *question,
-                               const lp_job_step *step, char *const *where)
+                               const lp_job_step *step, char *const *where, gboolean is_assessed)
 {
     gboolean lacks_ranks = step->traits & LP_STEP_LAUNCHES && step->ranks == 0;
     g_autoptr(lp_efficiency) efficiency = NULL;
-    if (!lacks_ranks && step->count <= 1) {
+    if (is_assessed && !lacks_ranks && step->count <= 1) {
         lp_question of_step = *question;
         of_step.profile = lp_profile_of_step(question->profile, step);
         efficiency = lp_efficiency_new(&of_step, where, NULL);
@@ -131,6 +131,28 @@ static void add_step_of_script(lp_table *table, const lp_question *question,
     cells[SECONDS] = lp_number(step->seconds);
     if (efficiency && efficiency->has_ranks)
         add_notes(table, step->number, efficiency);
+}
+
+/* Each takes a few passes over the script's samples. */
+enum { MOST_ASSESSED_STEPS = 50 };
+
+static int longest_first(const void *left, const void *right)
+{
+    double a = (*(lp_job_step *const *)left)->seconds, b = (*(lp_job_step *const *)right)->seconds;
+    return (a < b) - (a > b);
+}
+
+static GHashTable *longest_of(const GPtrArray *steps)
+{
+    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    for (unsigned i = 0; i < steps->len; i++)
+        g_ptr_array_add(sorted, steps->pdata[i]);
+    g_ptr_array_sort(sorted, longest_first);
+
+    GHashTable *longest = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < MIN(sorted->len, MOST_ASSESSED_STEPS); i++)
+        g_hash_table_add(longest, sorted->pdata[i]);
+    return longest;
 }
 
 static lp_table *tabulate_steps(const lp_question *question, char *const *where, GError **error)
@@ -145,8 +167,15 @@ static lp_table *tabulate_steps(const lp_question *question, char *const *where,
     }
 
     lp_table *table = new_table();
+    g_autoptr(GHashTable) assessed = longest_of(steps);
     for (unsigned i = 0; i < steps->len; i++)
-        add_step_of_script(table, question, steps->pdata[i], where);
+        add_step_of_script(table, question, steps->pdata[i], where,
+                           g_hash_table_contains(assessed, steps->pdata[i]));
+
+    if (steps->len > MOST_ASSESSED_STEPS)
+        lp_note_add(table->notes, LP_ON_TABLE, LP_REMARK,
+                    "Only the %d longest steps are rated; --where step= chooses others.",
+                    MOST_ASSESSED_STEPS);
     return table;
 }
 

@@ -60,8 +60,15 @@ lp_audience lp_audience_inside(const lp_profile *profile, const char *dir)
     return audience;
 }
 
+/* A script has none of its own, but its steps do. */
 static gboolean has_arguments(const lp_profile *profile)
 {
+    for (unsigned i = 0; i < profile->steps->len; i++) {
+        const char *command = ((const lp_job_step *)profile->steps->pdata[i])->command;
+        if (command && strchr(command, ' '))
+            return TRUE;
+    }
+
     const char *command = ((const lp_part *)profile->parts->pdata[0])->run->command;
     return command && strchr(command, ' ');
 }

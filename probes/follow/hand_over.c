@@ -2,9 +2,12 @@
  * does nothing, and it takes the place of no function. */
 #include "probes/follow_protocol.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* Those that submit another job must not pass our variables on to it. */
@@ -33,6 +36,25 @@ static char *follower_in(char **environment)
     return NULL;
 }
 
+/* The script may have loaded a module whose libraries lastprof cannot start with. That shows only
+ * once execve has succeeded, so it is tried first. */
+static bool can_start(char *follower, char **environment)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        int nowhere = open("/dev/null", O_WRONLY);
+        dup2(nowhere, STDOUT_FILENO);
+        dup2(nowhere, STDERR_FILENO);
+        execve(follower, (char *[]){follower, "--help", NULL}, environment);
+        _exit(127);
+    }
+
+    int status = 1;
+    while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
+        continue;
+    return status == 0;
+}
+
 /* If lastprof cannot be executed, the launcher simply goes on. */
 __attribute__((constructor)) static void hand_over(int count, char **words, char **environment)
 {
@@ -41,7 +63,7 @@ __attribute__((constructor)) static void hand_over(int count, char **words, char
 
     char *follower = follower_in(environment);
     char *path = (char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
-    if (!follower || !path || !is_launcher(path))
+    if (!follower || !path || !is_launcher(path) || !can_start(follower, environment))
         return;
 
     char *all[count + 4];

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from harness import (LASTPROF, MS, SHARES, Table, about, assert_says, compile_program, lastprof,
-                     record, recorder, report, run)
+from harness import (BUILD, LASTPROF, MS, SHARES, Table, about, assert_says, compile_program,
+                     lastprof, record, recorder, report, run)
 from mpi import MPICH, OPEN_MPI, isolated, known_work
 
+STENCIL = BUILD / "examples/stencil"
 SCRIPT = """#!/bin/sh
 head -c 8000000 /dev/urandom | gzip >mesh.gz
 {two} {first} 50
@@ -140,3 +141,19 @@ def test_a_followed_command_with_much_static_tls_starts():
     library = compile_program("cc", Path("big.c").resolve(), "-shared", "-fPIC",
                               "-ftls-model=initial-exec", to="big.so")
     record("sh", "-c", f"LD_PRELOAD={library}:$LD_PRELOAD /bin/true", flags=["--follow"])
+
+
+@pytest.mark.parametrize("script", ['for i in 1 2 3 4; do "$0" 1024 5 slow & done; wait',
+                                    'for i in $(seq 70); do "$0" 512 1 slow; sleep 0.01; done'],
+                         ids=["side by side", "small"])
+def test_a_sweep_has_the_findings_of_its_code_once(script):
+    record("sh", "-c", script, STENCIL, flags=("-F", 2000))
+    found = Table(lastprof("report", "rec", "--findings", "--format", "json"))
+    assert 0 < found.row(rule="strided-walk")["saving_percent_est"] <= 100
+
+
+def test_a_launch_goes_on_if_lastprof_cannot_start_in_the_scripts_environment():
+    Path("libhwloc.so.15").write_text("")
+    shutil.copy("/bin/echo", "mpirun")
+    done = record("sh", "-c", "LD_LIBRARY_PATH=$PWD ./mpirun launched", flags=["--follow"])
+    assert done.stdout == "launched\n"

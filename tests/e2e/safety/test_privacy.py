@@ -240,6 +240,14 @@ def test_copy_whose_original_cannot_be_checked_is_private(built, change):
     assert files_with_source("out") and readers("out") == PRIVATE
 
 
+def test_arguments_within_a_script_are_as_private_as_the_recording(built):
+    Path("job.sh").write_text(f"#!/bin/sh\n{built} --password=x\nsleep 0.3\ntrue\n")
+    Path("job.sh").chmod(0o700)
+    record("./job.sh", to="secret")
+    lastprof("plot", "secret", "-o", "out", "--no-source")
+    assert readers("out") == PRIVATE
+
+
 def test_arguments_are_as_private_as_the_recording(built):
     record(built, "--password=x", to="secret", flags=["-g"])
 
