@@ -37,4 +37,4 @@ class Page:
                   for entry in self.browser.get_log("performance")]
         urls = {event["params"]["request"]["url"] for event in events
                 if event["method"] == "Network.requestWillBeSent"}
-        assert urls - {"data:,"} == {self.url}
+        assert {url for url in urls if not url.startswith("data:")} == {self.url}

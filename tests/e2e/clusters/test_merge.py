@@ -1,5 +1,6 @@
 """Recordings of many files: reading them on any number of cores, and merging them."""
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -20,9 +21,14 @@ def as_rank(rank, size=RANKS, job="one"):
             f"PMIX_NAMESPACE={job}")
 
 
+def without_assessment(text):
+    """A summary's efficiencies and savings use the samples' times, which a merge drops."""
+    return re.sub(r"(?s)(exit 0\n).*?\n(?=cpu_clock   )", r"\1", text, count=1)
+
+
 def answers(recording, **options):
     done = [lastprof("report", recording, *words, **options) for words in QUESTIONS]
-    return [each.stdout + each.stderr for each in done]
+    return [without_assessment(each.stdout) + each.stderr for each in done]
 
 
 def rank_file(recording, rank):

@@ -147,7 +147,7 @@ def test_each_repeat_has_its_own_times(verb):
 
 
 def resident_mib():
-    phrase = re.search("peak resident size[^,\n]*", lastprof("report", "rec").stdout)[0]
+    phrase = re.search("peak resident size[^\n]*", lastprof("report", "rec").stdout)[0]
     return [float(size) for size in re.findall(r"([\d.]+) MiB", phrase)]
 
 
