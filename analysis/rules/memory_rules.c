@@ -224,7 +224,7 @@ gboolean lp_waits_for_streams(const lp_loop_case *c, lp_ruling *ruling)
                                cycles > 1.1 * bound && cycles >= 1.8 * c->throughput_cycles &&
                                lp_streaming_cycles(c, FALSE, FALSE) >= cycles / 2;
     if ((cycles < 1.8 * bound && !is_also_chained) || !traffic_explains_it ||
-        !lp_took_at_least(c, share_of_streams(c, &suspects), 0.5))
+        !lp_took_at_least(c, share_of_streams(c, &suspects), 0.5) || !suspects.hottest)
         return FALSE;
 
     /* Blocks that fit L2 still come from afar once for every few passes. How many passes can share

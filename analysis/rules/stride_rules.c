@@ -123,8 +123,6 @@ static walk weigh_walk(const lp_loop_case *c)
 static gboolean is_held_up_by(const lp_loop_case *c, const walk *w)
 {
     double bound = lp_bound_cycles(c);
-    if (!w->worst)
-        return FALSE;
 
     if (w->ends_chain && c->cycles < 1.5 * bound)
         return c->cycles >= 0.6 * bound;
@@ -185,7 +183,7 @@ static void advise_on_stride(const lp_loop_case *c, lp_ruling *ruling, const lp_
 gboolean lp_walks_with_a_stride(const lp_loop_case *c, lp_ruling *ruling)
 {
     g_auto(walk) w = weigh_walk(c);
-    if (!is_held_up_by(c, &w) || walk_speedup(c, &w) < LP_LEAST_SPEEDUP)
+    if (!w.worst || !is_held_up_by(c, &w) || walk_speedup(c, &w) < LP_LEAST_SPEEDUP)
         return FALSE;
 
     ruling->culprit = w.suspects.hottest->instruction;
@@ -200,7 +198,7 @@ gboolean lp_walks_with_a_stride(const lp_loop_case *c, lp_ruling *ruling)
 static gboolean has_crowded_walk(const lp_loop_case *c, lp_ruling *ruling)
 {
     g_auto(walk) w = weigh_walk(c);
-    if (!is_held_up_by(c, &w) || !(w.cycles > 0) || !is_crowded(c, w.worst) ||
+    if (!w.worst || !is_held_up_by(c, &w) || !(w.cycles > 0) || !is_crowded(c, w.worst) ||
         w.worst->entry_bytes > (double)c->machine->caches[LP_IN_L1].size_bytes / 4)
         return FALSE;
 
@@ -252,7 +250,8 @@ static gboolean has_crowded_streams(const lp_loop_case *c, lp_ruling *ruling)
     double cured = fmax(lp_bound_cycles(c), lp_streaming_cycles(c, FALSE, FALSE));
     double cycles =
         isnan(c->cycles) ? cured + most * c->machine->streaming_cycles[LP_IN_L2] : c->cycles;
-    if (!lp_took_at_least(c, suspects.share, 0.4) || cycles < LP_LEAST_SPEEDUP * cured)
+    if (!suspects.hottest || !lp_took_at_least(c, suspects.share, 0.4) ||
+        cycles < LP_LEAST_SPEEDUP * cured)
         return FALSE;
 
     ruling->culprit = suspects.hottest->instruction;

@@ -52,7 +52,7 @@ gboolean lp_waits_for_atomics(const lp_loop_case *c, lp_ruling *ruling)
     double count = 0;
 
     suspect_atomics(c, &suspects, &count);
-    if (count == 0 || !lp_took_at_least(c, suspects.share, 0.45))
+    if (!suspects.hottest || count == 0 || !lp_took_at_least(c, suspects.share, 0.45))
         return FALSE;
 
     const lp_access *access = access_of(c, suspects.hottest);
@@ -95,7 +95,7 @@ gboolean lp_shares_a_line(const lp_loop_case *c, lp_ruling *ruling)
         stores |= access->stores;
         lp_suspect(c, &suspects, lp_step_of_access(c->anatomy, access));
     }
-    if (!stores || !lp_took_at_least(c, suspects.share, 0.6))
+    if (!suspects.hottest || !stores || !lp_took_at_least(c, suspects.share, 0.6))
         return FALSE;
 
     ruling->culprit = suspects.hottest->instruction;
