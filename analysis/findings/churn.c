@@ -10,6 +10,9 @@
 /* Memory that is touched once has a fault for each page of the peak, or two if it is read first. */
 #define LEAST_FAULTS_A_PAGE 3
 
+/* A peak below the recorder's own size is known only from looks, which can miss a brief process. */
+#define LEAST_FAULTED_BYTES (128.0 * (1 << 20))
+
 #define LEAST_SYSTEM_SHARE 0.02
 
 /* To fault, clear and free a page, in a virtual machine. More system time has another cause. */
@@ -64,7 +67,8 @@ static void take_census(census *c, const lp_profile *profile, const lp_table *th
         double faults_a_page = faults / c->peak_pages;
         int rank =
             profile->ranks->len ? lp_rank_index(profile, number_at(threads, from, "rank")) : 0;
-        if (faults_a_page < LEAST_FAULTS_A_PAGE || rank < 0)
+        if (faults_a_page < LEAST_FAULTS_A_PAGE || faults * PAGE_BYTES < LEAST_FAULTED_BYTES ||
+            rank < 0)
             continue;
 
         c->processes++;

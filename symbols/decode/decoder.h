@@ -5,11 +5,11 @@
 #include "symbols/decode/outline.h"
 
 typedef struct {
-    unsigned machine; /* EM_X86_64 or EM_AARCH64 */
-    const char *name;
-    unsigned longest_bytes; /* of an instruction */
-    lp_register stack_pointer, frame_pointer;
     lp_register_set kept_by_calls; /* of the general registers */
+    unsigned machine;              /* EM_X86_64 or EM_AARCH64 */
+    unsigned longest_bytes;        /* of an instruction */
+    const char *name;
+    lp_register stack_pointer, frame_pointer;
     lp_register
         tail_call_register; /* the one that compilers keep for a tail call's target, if any */
 

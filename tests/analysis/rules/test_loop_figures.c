@@ -72,8 +72,7 @@ static void unrolling_is_divided_out_of_strides(void)
 static void work_that_is_conditional_called_or_unknown_has_no_figure(void)
 {
     static const char *const codes[] = {
-        "comisd xmm1,QWORD PTR [rdi]; ja @3; addsd xmm0,QWORD PTR [rdi]; add rdi,0x8; cmp rdi,rsi; "
-        "jne @0; ret",
+        "test al,al; je @3; addsd xmm0,QWORD PTR [rdi]; add rdi,0x8; cmp rdi,rsi; jne @0; ret",
         "vaddpd zmm0{k1},zmm0,ZMMWORD PTR [rdi]; add rdi,0x40; cmp rdi,rsi; jne @0; ret",
         "addsd xmm0,QWORD PTR [rbx]; call 0x40; add rbx,0x8; cmp rbx,rbp; jne @0; ret",
         "addsd xmm0,QWORD PTR [rbx]; frobnicate rax; add rbx,0x8; cmp rbx,rbp; jne @0; ret",
