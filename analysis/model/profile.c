@@ -1,9 +1,9 @@
 #include "analysis/model/profile.h"
 
 #include "analysis/model/activity.h"
-#include "analysis/model/parts.h"
-#include "analysis/model/periods.h"
-#include "analysis/model/step_parts.h"
+#include "analysis/parts/parts.h"
+#include "analysis/parts/periods.h"
+#include "analysis/parts/step_parts.h"
 #include "analysis/waits/waits.h"
 #include "counters/catalog/catalog.h"
 

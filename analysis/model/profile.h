@@ -5,7 +5,7 @@
 #include "analysis/base/error.h"
 #include "analysis/model/frames.h"
 #include "analysis/model/mismatch.h"
-#include "analysis/model/steps.h"
+#include "analysis/parts/steps.h"
 #include "counters/catalog/formula.h"
 #include "recording/folder.h"
 #include "recording/part.h"
@@ -88,7 +88,7 @@ typedef struct lp_profile {
     GHashTable *sources_read; /* a source's path -> the interned SHA-256 of the text given out */
 } lp_profile;
 
-/* The name of a folder, perhaps with periods as in analysis/model/periods.h. */
+/* The name of a folder, perhaps with periods as in analysis/parts/periods.h. */
 lp_profile *lp_profile_open(const char *name, GError **error);
 /* From one recorder's file, in no folder. */
 lp_profile *lp_profile_open_file(const char *path, GError **error);

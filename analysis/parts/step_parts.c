@@ -1,4 +1,4 @@
-#include "analysis/model/step_parts.h"
+#include "analysis/parts/step_parts.h"
 
 static void copy_kind(lp_records *to, const lp_records *from, lp_record_kind kind)
 {

@@ -1,4 +1,4 @@
-#include "analysis/model/periods.h"
+#include "analysis/parts/periods.h"
 
 #include "analysis/base/error.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/model/parts.h"
+#include "analysis/parts/parts.h"
 
 #include "analysis/base/parallel.h"
 #include "recording/pack.h"

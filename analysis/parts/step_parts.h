@@ -1,7 +1,7 @@
 /* The parts that a step would have, had it been recorded alone. */
 #pragma once
 
-#include "analysis/model/steps.h"
+#include "analysis/parts/steps.h"
 
 /* The caller takes the parts of the array. They read the files of the step's own, which must
  * outlive them. */

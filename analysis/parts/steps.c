@@ -1,4 +1,4 @@
-#include "analysis/model/steps.h"
+#include "analysis/parts/steps.h"
 
 #include "analysis/base/table.h"
 
