@@ -59,7 +59,7 @@ def page(browser, recording):
 def test_the_page_has_the_reports_figures_and_only_sections_with_data(page, recording):
     assert page.texts("nav a") == ["Summary", "Functions", "Loops", "Lines", "Flame graph",
                                    "Timeline", "Cores", "Quality"]
-    table = report(recording)
+    table = report(recording, "function", "--own-code")
     shares = [float(text.rstrip("%")) for text in page.texts("#functions .share")]
     assert shares == pytest.approx(table.values("percent")[:12], abs=0.051)
     assert "IPC" not in page.texts("#functions th")
