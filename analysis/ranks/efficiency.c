@@ -1,6 +1,7 @@
 #include "analysis/ranks/efficiency.h"
 
 #include "analysis/base/parallel.h"
+#include "analysis/model/activity.h"
 #include "analysis/query/columns.h"
 #include "analysis/query/rank_usage.h"
 #include "analysis/timing/job_clock.h"
@@ -24,7 +25,8 @@ typedef struct {
     /* Of all ranks so far. */
     double longest_ns;
     period life, work;
-    double after_init_ns; /* the first work of a rank that was seen in MPI_Init */
+    double in_init_ns; /* the earliest of the ranks' last samples in MPI_Init */
+    GArray *begins_ns; /* of each rank's work, as doubles */
     double system_seconds, queued_seconds, held_seconds; /* of the useful ones */
     gboolean is_of_many_processes;
     GError *error;
@@ -65,10 +67,11 @@ static void add_rank(const lp_team_time *time, void *data)
 
     a->longest_ns = fmax(a->longest_ns, time->to_ns - time->from_ns);
     a->life = joined(a->life, time->from_ns, time->to_ns);
-    if (time->has_seen_init)
-        a->after_init_ns = fmin(a->after_init_ns, time->begin_ns);
-    if (time->has_phases)
+    if (time->has_phases) {
         a->work = joined(a->work, time->begin_ns, time->end_ns);
+        a->in_init_ns = fmin(a->in_init_ns, time->in_init_ns);
+        g_array_append_val(a->begins_ns, time->begin_ns);
+    }
 }
 
 static void *sum_part(unsigned index, void *data)
@@ -119,6 +122,20 @@ static double paused_seconds(const assessor *a)
     return most_ns / 1e9;
 }
 
+/* No sample of a rank may fall in MPI_Init. Then its work may have begun before that call, unless
+ * another rank was seen there by then. */
+static double first_work_after_init(const assessor *a)
+{
+    double first_ns = NAN;
+    for (unsigned i = 0; i < a->begins_ns->len; i++) {
+        double begin_ns = g_array_index(a->begins_ns, double, i);
+        gboolean is_after_init = begin_ns >= a->in_init_ns - a->grid.slot_ns;
+        if (is_after_init)
+            first_ns = fmin(first_ns, begin_ns);
+    }
+    return isnan(first_ns) ? a->work.from_ns : first_ns;
+}
+
 static void find_phases(lp_efficiency *e, const assessor *a)
 {
     e->seconds = a->longest_ns / 1e9;
@@ -127,9 +144,7 @@ static void find_phases(lp_efficiency *e, const assessor *a)
         return;
     }
 
-    /* A rank that was not seen in MPI_Init may have worked before it. */
-    double from_ns = isnan(a->after_init_ns) ? a->work.from_ns : a->after_init_ns;
-    e->assessed_seconds = fmax(a->work.to_ns - from_ns, 0) / 1e9;
+    e->assessed_seconds = fmax(a->work.to_ns - first_work_after_init(a), 0) / 1e9;
 
     double apart_seconds = fmax(e->seconds - e->assessed_seconds, 0);
     e->finalisation_seconds = CLAMP((a->life.to_ns - a->work.to_ns) / 1e9, 0, apart_seconds);
@@ -256,6 +271,14 @@ static void find_usage(lp_efficiency *e, const lp_team_choice *choice)
     e->cpu_share = lp_cpu_share_of(all);
 }
 
+static gboolean has_mpi_samples(const lp_profile *profile)
+{
+    for (unsigned i = 0; i < profile->parts->len; i++)
+        if (lp_part_runtimes(profile->parts->pdata[i]) & 1U << LP_MPI)
+            return TRUE;
+    return FALSE;
+}
+
 static lp_efficiency *unknown_efficiency(void)
 {
     lp_efficiency *e = g_new0(lp_efficiency, 1);
@@ -323,7 +346,10 @@ lp_efficiency *lp_efficiency_new(const lp_question *question, char *const *where
     if (!filter)
         return NULL;
 
-    lp_team_choice choice = {question, filter, FALSE, ns_each_of(question->profile)};
+    lp_team_choice choice = {.question = question,
+                             .filter = filter,
+                             .job_uses_mpi = has_mpi_samples(question->profile),
+                             .ns_each = ns_each_of(question->profile)};
     g_autoptr(GArray) parts = choose_parts(&choice);
     if (parts->len == 0) {
         g_set_error(error, LP_ANALYSIS_ERROR, LP_ANALYSIS_ERROR_FAILED,
@@ -334,6 +360,7 @@ lp_efficiency *lp_efficiency_new(const lp_question *question, char *const *where
     g_autoptr(lp_efficiency) e = unknown_efficiency();
     lp_time_grid grid = lp_grid_of(&choice, parts);
     g_autoptr(lp_slowest) slowest = grid.slots ? lp_slowest_new(grid.slots) : NULL;
+    g_autoptr(GArray) begins_ns = g_array_new(FALSE, FALSE, sizeof(double));
     assessor a = {.result = e,
                   .choice = choice,
                   .parts = parts,
@@ -342,7 +369,8 @@ lp_efficiency *lp_efficiency_new(const lp_question *question, char *const *where
                   .longest_ns = NAN,
                   .life = {NAN, NAN},
                   .work = {NAN, NAN},
-                  .after_init_ns = NAN};
+                  .in_init_ns = NAN,
+                  .begins_ns = begins_ns};
     lp_work_in_order(&(lp_work){sum_part, add_part, &a}, parts->len);
     if (a.error) {
         g_propagate_error(error, a.error);

@@ -17,18 +17,26 @@ enum {
 
 lp_phases lp_phases_of_run(double from_ns, double to_ns)
 {
-    return (lp_phases){.begin_ns = NAN, .end_ns = NAN, .middle_ns = (from_ns + to_ns) / 2};
+    return (lp_phases){
+        .begin_ns = NAN, .end_ns = NAN, .in_init_ns = NAN, .middle_ns = (from_ns + to_ns) / 2};
 }
 
 static void find_begin(lp_phases *phases, const lp_sighting *sample, const lp_code_role *role)
 {
     gboolean may_be_init = sample->time_ns < phases->middle_ns && phases->in_mpi < MOST_BEFORE_INIT;
-    gboolean has_worked_since_init = phases->has_seen_init && phases->own > STRAY_SAMPLES;
+    gboolean has_worked_since_init = !isnan(phases->in_init_ns) && phases->own > STRAY_SAMPLES;
     if (role->starts_mpi && may_be_init && !has_worked_since_init) {
         phases->in_mpi = phases->own = 0;
-        phases->has_seen_init = TRUE;
+        phases->in_init_ns = sample->time_ns;
         phases->begin_ns = phases->end_ns = NAN;
     }
+
+    /* A library's constructor, or the first lines of main, may have had a sample. */
+    if (role->loads && may_be_init && phases->own <= STRAY_SAMPLES) {
+        phases->own = 0;
+        phases->begin_ns = phases->end_ns = NAN;
+    }
+
     if (!isnan(phases->begin_ns)) {
         phases->in_mpi += role->doing == LP_IN_MPI;
         return;

@@ -6,7 +6,7 @@
 /* Times are NAN until they are found. */
 typedef struct {
     double begin_ns, end_ns; /* of the program's own work */
-    gboolean has_seen_init;
+    double in_init_ns;       /* the last sample in MPI_Init */
 
     double middle_ns;       /* of the run */
     double previous_ns;     /* of the last sample */

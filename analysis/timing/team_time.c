@@ -319,6 +319,7 @@ static lp_team_time plain_time(const lp_team_timing *timing, const lp_team *team
                          .threads = MAX(team->threads->len, 1),
                          .from_ns = timing->from_ns,
                          .to_ns = timing->to_ns,
+                         .in_init_ns = NAN,
                          .outside_mpi_ns = NAN,
                          .thread_efficiency = 1};
     const lp_usage_record *usage = team->main ? team->main->usage : NULL;
@@ -343,7 +344,7 @@ static void bound_by_samples(lp_team_time *time, const thread_track *main)
         time->begin_ns = fmax(phases->begin_ns, time->from_ns);
         time->end_ns = fmin(phases->end_ns, time->to_ns);
         time->has_phases = TRUE;
-        time->has_seen_init = phases->has_seen_init;
+        time->in_init_ns = phases->in_init_ns;
     }
 }
 

@@ -17,7 +17,7 @@ typedef struct {
     double from_ns, to_ns;   /* its life, as far as it was measured and asked for */
     double begin_ns, end_ns; /* without start-up and finalisation */
     gboolean has_phases;     /* or else those two are its life */
-    gboolean has_seen_init;
+    double in_init_ns;       /* when it was last seen in MPI_Init */
 
     double outside_mpi_ns;
     double thread_efficiency, serial_share;        /* of that time */

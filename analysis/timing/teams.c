@@ -178,11 +178,11 @@ lp_teams *lp_teams_new(const lp_team_choice *choice, const lp_part *part, const 
     if (!isnan(choice->ns_each))
         add_samples(teams, choice, sums, roles);
 
-    unsigned runtimes = lp_part_runtimes(part);
+    gboolean has_openmp = (lp_part_runtimes(part) & 1U << LP_OPENMP) != 0;
     for (unsigned i = 0; i < teams->teams->len; i++) {
         lp_team *team = teams->teams->pdata[i];
-        choose_workers(team, (runtimes & 1U << LP_OPENMP) != 0);
-        team->uses_mpi = choice->wants_ranks && (team->uses_mpi || runtimes & 1U << LP_MPI);
+        choose_workers(team, has_openmp);
+        team->uses_mpi = choice->wants_ranks && (team->uses_mpi || choice->job_uses_mpi);
     }
     return teams;
 }

@@ -35,6 +35,7 @@ typedef struct {
     const lp_question *question;
     const lp_filter *filter; /* on threads, processes and ranks */
     gboolean wants_ranks;    /* then the threads that belong to none are left out */
+    gboolean job_uses_mpi;   /* then so does a rank that has no sample in it */
     double ns_each;          /* the CPU time of a unit of the first event */
 } lp_team_choice;
 

@@ -6,7 +6,7 @@
 #define MS UINT64_C(1000000)
 #define WITHIN 0.02
 
-enum { LOADER_MODULE = 20, LIBC_MODULE };
+enum { LOADER_MODULE = 20, LIBC_MODULE, LINKER_MODULE };
 enum { MAIN_THREAD_ID = 1, START_MS = 1000 };
 
 static void start(made_rank *r)
@@ -133,6 +133,56 @@ static void start_up_and_finalisation_are_apart(void)
     CHECK_NEAR(e->parallel, 1, WITHIN);
 }
 
+static void the_first_to_work_may_have_no_sample_in_init(void)
+{
+    for (int rank = 0; rank < 2; rank++) {
+        made_rank r = {.job = "unseen", .rank = rank, .size = 2};
+        start(&r);
+        if (rank == 1)
+            spend(&r, (stint){10, LOADER_MODULE, .from_ms = 51});
+        spend(&r, (stint){.ms = 400, .from_ms = 201 + 400 * rank});
+        spend(&r, (stint){1, MPI_MODULE, .from_ms = 601 + 400 * rank});
+        end(&r, (looks){.life_ms = 1002});
+    }
+
+    g_autoptr(lp_efficiency) e = assess("unseen", NULL);
+    CHECK_NEAR(e->startup_seconds, 0.2, 0.005);
+    CHECK_NEAR(e->mpi_share, 0.5, WITHIN);
+}
+
+static void a_rank_without_samples_in_mpi_waits_there_too(void)
+{
+    made_rank first = {.job = "silent", .rank = 0, .size = 2};
+    start(&first);
+    spend(&first, (stint){.ms = 500, .from_ms = 1});
+    end(&first, (looks){.life_ms = 1001});
+
+    made_rank second = {.job = "silent", .rank = 1, .size = 2};
+    start(&second);
+    spend(&second, (stint){500, MPI_MODULE, .from_ms = 1});
+    spend(&second, (stint){.ms = 500, .from_ms = 501});
+    end(&second, (looks){.life_ms = 1001});
+
+    g_autoptr(lp_efficiency) e = assess("silent", NULL);
+    CHECK_NEAR(e->mpi_share, 0.5, WITHIN);
+}
+
+static void a_stray_sample_before_loading_is_start_up(void)
+{
+    made_rank r = {.job = "stray", .size = 1};
+    start(&r);
+    lp_writer_put(r.writer, LP_MODULE,
+                  &(lp_module_record){.id = LINKER_MODULE, .path = "/made/up/ld-linux.so.2"});
+    spend(&r, (stint){.ms = 1, .from_ms = 1});
+    spend(&r, (stint){10, LINKER_MODULE, .from_ms = 51});
+    spend(&r, (stint){1, MPI_MODULE, .from_ms = 61});
+    spend(&r, (stint){.ms = 700, .from_ms = 301});
+    end(&r, (looks){.life_ms = 1001});
+
+    g_autoptr(lp_efficiency) e = assess("stray", NULL);
+    CHECK_NEAR(e->startup_seconds, 0.3, 0.005);
+}
+
 static void copies_belong_to_the_code_around_them(void)
 {
     made_rank r = {.job = "copies", .size = 1};
@@ -240,7 +290,11 @@ static void a_scaling_study_names_the_factor_that_fell(void)
 
 TEST_MAIN(TEST(figures_hold_however_ranks_wait), TEST(a_ranks_own_io_is_not_mpi),
           TEST(a_shared_cpu_stretches_work_and_waits_alike),
-          TEST(start_up_and_finalisation_are_apart), TEST(copies_belong_to_the_code_around_them),
-          TEST(serial_code_counts_and_helpers_do_not), TEST(conditions_choose_whole_ranks),
-          TEST(a_brief_run_has_no_figures), TEST(noise_of_many_ranks_is_no_imbalance),
+          TEST(start_up_and_finalisation_are_apart),
+          TEST(a_rank_without_samples_in_mpi_waits_there_too),
+          TEST(a_stray_sample_before_loading_is_start_up),
+          TEST(the_first_to_work_may_have_no_sample_in_init),
+          TEST(copies_belong_to_the_code_around_them), TEST(serial_code_counts_and_helpers_do_not),
+          TEST(conditions_choose_whole_ranks), TEST(a_brief_run_has_no_figures),
+          TEST(noise_of_many_ranks_is_no_imbalance),
           TEST(a_scaling_study_names_the_factor_that_fell))

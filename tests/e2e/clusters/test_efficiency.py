@@ -28,7 +28,8 @@ def mpi_share(recording="rec"):
 
 def factors_by_wtime(output):
     """From the times that `lockstep` prints."""
-    elapsed, *ranks = [[float(word) for word in line.split()[1:]] for line in output.splitlines()]
+    lines = re.findall(r"^(?:elapsed|outside) (.*)$", output, re.MULTILINE)
+    elapsed, *ranks = [[float(word) for word in line.split()] for line in lines]
     totals = [sum(steps) for steps in ranks]
     mean = sum(totals) / len(totals)
     on_instant_network = sum(max(step) for step in zip(*ranks))
@@ -66,11 +67,14 @@ def test_ranks_that_take_turns_and_their_report():
 
     assert_says(done.stdout + done.stderr, "Parallel efficiency", "serialisation", "start-up",
                 "waiting in MPI", "CPU share")
-    assert mpi_share() == within_5_points(0.75)
+    # With a core for each rank, these are 0.25. Waiting for a CPU moves them.
+    known = factors_by_wtime(done.stdout)
+    assert mpi_share() == within_5_points(1 - known["parallel_efficiency"])
     [row] = parse_csv(Path("rec/report/efficiency.csv").read_text())
     assert list(row) == COLUMNS
-    assert float(row["serialisation_efficiency"]) == within_5_points(0.25)
-    assert float(row["load_balance"]) == Noisy(1, abs=0.1)
+    assert float(row["serialisation_efficiency"]) == within_5_points(
+        known["serialisation_efficiency"])
+    assert float(row["load_balance"]) == Noisy(known["load_balance"], abs=0.1)
     percent = f"{100 * float(row['parallel_efficiency']):.0f}%"
     assert_says(Path("rec/report/efficiency.svg").read_text(), "Serialisation", percent)
 
