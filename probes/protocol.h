@@ -62,8 +62,9 @@ typedef struct {
     _Atomic uint32_t paused, requests, answered;
     _Atomic uint64_t paused_user_ns, paused_system_ns;
 
-    uint32_t probes;          /* the LP_PROBE_ bits of probes/ledger.h */
-    _Atomic uint64_t dropped; /* events that they could not book */
+    uint32_t probes;                 /* the LP_PROBE_ bits of probes/ledger.h */
+    _Atomic uint32_t spawned_worlds; /* that MPI_Comm_spawn has started */
+    _Atomic uint64_t dropped;        /* events that they could not book */
 
     _Atomic uint32_t seats_used;        /* none beyond has ever been taken */
     uint32_t papi_version, event_count; /* version 0 has the probes open `encodings` themselves */

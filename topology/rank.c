@@ -321,8 +321,9 @@ lp_launcher_kind lp_launcher_kind_of(char *const *command)
 
 gboolean lp_is_remote_shell(const char *name)
 {
-    static const char *const names[] = {"ssh",       "rsh",     "pdsh", "clush", "pbsdsh",
-                                        "pbs_tmrsh", "blaunch", "qrsh", NULL};
+    static const char *const names[] = {"ssh",    "rsh",         "pdsh",    "clush",
+                                        "pbsdsh", "pbs_tmrsh",   "blaunch", "qrsh",
+                                        "docker", "systemd-run", NULL};
     return g_strv_contains(names, name);
 }
 

@@ -40,7 +40,7 @@ typedef enum {
 
 lp_launcher_kind lp_launcher_kind_of(char *const *command);
 
-/* Whether a program of this name runs commands on other hosts, as ssh does. */
+/* Whether a program of this name runs commands on other hosts or through a daemon, as ssh does. */
 gboolean lp_is_remote_shell(const char *name);
 
 /* Whether it is a rank of a further world, which MPI_Comm_spawn has started. */

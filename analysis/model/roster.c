@@ -137,10 +137,9 @@ static void add_remote_shells(lp_notes *notes, const GPtrArray *steps)
 
     g_autofree char *list = lp_cpuset_text(numbers);
     if (!hwloc_bitmap_iszero(numbers))
-        lp_note_add(
-            notes, LP_ON_MISSING_RANKS, LP_WARNING,
-            "what ssh or the like has started on other hosts, in step%s %s, is not recorded.",
-            hwloc_bitmap_weight(numbers) > 1 ? "s" : "", list);
+        lp_note_add(notes, LP_ON_MISSING_RANKS, LP_WARNING,
+                    "what ssh or the like has started elsewhere, in step%s %s, is not recorded.",
+                    hwloc_bitmap_weight(numbers) > 1 ? "s" : "", list);
 }
 
 void lp_add_missing_ranks_note(lp_notes *notes, const lp_profile *profile)

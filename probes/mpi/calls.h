@@ -46,6 +46,7 @@ typedef enum {
     LP_KIND_FENCE,
     LP_KIND_CREATE, /* a communicator or a window */
     LP_KIND_FREE,
+    LP_KIND_SPAWN,
 
     LP_KIND_REMOTE,
     LP_KIND_ATOMIC,

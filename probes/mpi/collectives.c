@@ -2,6 +2,7 @@
 #include "probes/mpi/handlers.h"
 #include "probes/mpi/requests.h"
 #include "probes/mpi/traffic.h"
+#include "probes/preload/process.h"
 
 static const lp_mpi_traffic no_traffic = {.size_bytes = LP_NO_SIZE, .flow = LP_MPI_PARTIAL};
 
@@ -125,5 +126,18 @@ int lp_mpi_on_free(lp_mpi_call *call)
         lp_mpi_comm_put(sort_in(call), comm);
     else
         lp_mpi_comm_drop(comm);
+    return code;
+}
+
+/* Only the root counts the new world, so that a recorder of several ranks hears of it once. */
+int lp_mpi_on_spawn(lp_mpi_call *call)
+{
+    int code = lp_mpi_on_timed(call);
+    if (code)
+        return code;
+
+    const lp_mpi_comm *comm = lp_mpi_comm_in(call);
+    if (comm && comm->rank == lp_mpi_int(call, LP_ARG_ROOT))
+        lp_the_board->spawned_worlds++;
     return code;
 }

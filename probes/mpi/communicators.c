@@ -245,15 +245,12 @@ static __attribute__((noinline)) _Atomic uint32_t *make_world_ranks(lp_mpi_comm 
 }
 
 /* One at a time, since Open MPI searches the whole world for each. */
-uint32_t lp_mpi_translate(lp_mpi_comm *comm, int rank)
+__attribute__((noinline)) uint32_t lp_mpi_translate(lp_mpi_comm *comm, int rank)
 {
     if (!comm->is_of_world)
         return LP_NO_PEER;
 
     _Atomic uint32_t *known = comm->world_ranks ? comm->world_ranks : make_world_ranks(comm);
-    if (LP_LIKELY(known && known[rank]))
-        return known[rank] - 1;
-
     uint32_t peer = ask_world_rank(comm->peers, rank);
     if (known)
         known[rank] = peer + 1;

@@ -46,7 +46,12 @@ uint32_t lp_mpi_translate(lp_mpi_comm *comm, int rank);
 /* The peer of that rank, or LP_NO_PEER. The communicator may be NULL. */
 static inline uint32_t lp_mpi_world_rank(lp_mpi_comm *comm, int rank)
 {
-    if (!comm || rank < 0 || rank >= comm->peer_count)
+    if (!comm || (unsigned)rank >= (unsigned)comm->peer_count)
         return LP_NO_PEER;
-    return comm->is_world ? (uint32_t)rank : lp_mpi_translate(comm, rank);
+    if (comm->is_world)
+        return rank;
+
+    _Atomic uint32_t *known = comm->world_ranks;
+    uint32_t peer_from_1 = known ? known[rank] : 0;
+    return peer_from_1 ? peer_from_1 - 1 : lp_mpi_translate(comm, rank);
 }

@@ -3,9 +3,12 @@
 #include "probes/mpi/handlers.h"
 #include "probes/mpi/routes.h"
 #include "probes/mpi/weak.h"
+#include "probes/preload/rules.h"
 
 /* MPI_ERR_OTHER in Open MPI, and MPI_ERR_INTERN in MPICH. */
 enum { NO_SUCH_FUNCTION = 16 };
+
+enum { SHORTCUT_BITS = 6 };
 
 static int (*const handlers[LP_MPI_KINDS])(lp_mpi_call *call) = {
     [LP_KIND_TIMED] = lp_mpi_on_timed,
@@ -32,6 +35,7 @@ static int (*const handlers[LP_MPI_KINDS])(lp_mpi_call *call) = {
     [LP_KIND_FENCE] = lp_mpi_on_fence,
     [LP_KIND_CREATE] = lp_mpi_on_create,
     [LP_KIND_FREE] = lp_mpi_on_free,
+    [LP_KIND_SPAWN] = lp_mpi_on_spawn,
     [LP_KIND_REMOTE] = lp_mpi_on_remote,
     [LP_KIND_ATOMIC] = lp_mpi_on_atomic,
     [LP_KIND_WRITE] = lp_mpi_on_write,
@@ -43,6 +47,40 @@ static LP_PER_THREAD struct {
     unsigned row_from_1;
     uint64_t caller;
 } noted;
+
+/* All that a call needs, for a place that calls MPI itself and always has the same account. */
+typedef struct {
+    const lp_mpi_entry *entry;
+    uint64_t caller, epoch;
+    const lp_ledger *ledger; /* another after a fork */
+    int (*handler)(lp_mpi_call *call);
+    const lp_mpi_shape *shape;
+    void *real;
+    lp_account *site;
+} shortcut;
+
+static LP_PER_THREAD shortcut shortcuts[1 << SHORTCUT_BITS];
+
+static shortcut *shortcut_for(uint64_t caller)
+{
+    return &shortcuts[lp_mpi_mix(0, caller) >> (64 - SHORTCUT_BITS)];
+}
+
+static void keep_shortcut(const lp_mpi_call *call, uint64_t caller, uint64_t epoch)
+{
+    bool site_depends_on_stack = lp_probes & LP_PROBE_STACKS || lp_is_in_runtime(caller);
+    if (!call->site || site_depends_on_stack || !lp_code_is_steady(epoch))
+        return;
+
+    *shortcut_for(caller) = (shortcut){.entry = call->entry,
+                                       .caller = caller,
+                                       .epoch = epoch,
+                                       .ledger = lp_taken_ledger(),
+                                       .handler = handlers[call->shape->kind],
+                                       .shape = call->shape,
+                                       .real = call->real,
+                                       .site = call->site};
+}
 
 static int note_and_pass_on(const lp_mpi_entry *entry, uint64_t caller, void *real,
                             const lp_word *arguments)
@@ -57,8 +95,10 @@ static int note_and_pass_on(const lp_mpi_entry *entry, uint64_t caller, void *re
     return code;
 }
 
-LP_FREQUENT int lp_mpi_dispatch(const lp_mpi_entry *entry, uint64_t caller, lp_word *arguments)
+LP_FREQUENT static __attribute__((noinline)) int
+dispatch_by_route(const lp_mpi_entry *entry, uint64_t caller, lp_word *arguments)
 {
+    uint64_t epoch = lp_code_epoch;
     lp_mpi_route route = lp_mpi_route_of(entry, caller);
     if (!route.real)
         return NO_SUCH_FUNCTION;
@@ -82,5 +122,23 @@ LP_FREQUENT int lp_mpi_dispatch(const lp_mpi_entry *entry, uint64_t caller, lp_w
 
     lp_mpi_call call = {.entry = entry, .shape = shape, .arguments = arguments, .real = route.real};
     lp_mpi_open_call(&call, caller);
+    if (!is_noted)
+        keep_shortcut(&call, caller, epoch);
     return handlers[shape->kind](&call);
+}
+
+int lp_mpi_dispatch(const lp_mpi_entry *entry, uint64_t caller, lp_word *arguments)
+{
+    const shortcut *known = shortcut_for(caller);
+    bool is_valid = known->caller == caller && known->entry == entry &&
+                    known->epoch == lp_code_epoch && known->ledger == lp_taken_ledger();
+    if (!LP_LIKELY(is_valid && !noted.row_from_1))
+        return dispatch_by_route(entry, caller, arguments);
+
+    lp_mpi_call call = {.entry = entry,
+                        .shape = known->shape,
+                        .arguments = arguments,
+                        .real = known->real,
+                        .site = known->site};
+    return known->handler(&call);
 }

@@ -26,6 +26,7 @@ int lp_mpi_on_collective(lp_mpi_call *call);
 int lp_mpi_on_fence(lp_mpi_call *call);
 int lp_mpi_on_create(lp_mpi_call *call);
 int lp_mpi_on_free(lp_mpi_call *call);
+int lp_mpi_on_spawn(lp_mpi_call *call);
 
 /* unmatched.c */
 int lp_mpi_on_timed(lp_mpi_call *call);

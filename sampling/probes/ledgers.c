@@ -209,3 +209,8 @@ char *lp_ledgers_tell(lp_ledgers *ledgers)
         "LD_PRELOAD, loads none, a low 'ulimit -v' leaves them no room%s",
         names->str, asked(ledgers) & LP_PROBE_HEAP ? ", and an own allocator bypasses --heap" : "");
 }
+
+unsigned lp_ledgers_spawned_worlds(const lp_ledgers *ledgers)
+{
+    return lp_channel_board(ledgers->channel)->spawned_worlds;
+}

@@ -35,3 +35,6 @@ void lp_ledgers_visit(lp_ledgers *ledgers, uint64_t time_ns,
 
 /* Notes what has not been measured. Returns a warning on programs that it could not enter. */
 char *lp_ledgers_tell(lp_ledgers *ledgers);
+
+/* How many worlds the processes have started with MPI_Comm_spawn, as far as this library saw. */
+unsigned lp_ledgers_spawned_worlds(const lp_ledgers *ledgers);

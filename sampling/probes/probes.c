@@ -156,3 +156,11 @@ void lp_probes_finish(lp_probes *probes, uint64_t now_ns, void (*warn)(const cha
     if (!has_warned && probes->events.probes & ~probes->events.working & LP_PROBE_CALLS)
         warn("--calls saw no call; build the program with -finstrument-functions");
 }
+
+gboolean lp_probes_count_spawns(const lp_probes *probes, unsigned *worlds)
+{
+    *worlds = 0;
+    for (lp_ledgers *const *each = probes->ledgers; *each; each++)
+        *worlds += lp_ledgers_spawned_worlds(*each);
+    return (probes->events.working & LP_PROBE_MPI) != 0;
+}

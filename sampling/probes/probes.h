@@ -43,3 +43,6 @@ uint64_t lp_probes_pause_ns(const lp_probes *probes, uint64_t now_ns);
 
 void lp_probes_write(lp_probes *probes, uint64_t now_ns);
 void lp_probes_finish(lp_probes *probes, uint64_t now_ns, void (*warn)(const char *message));
+
+/* How many worlds MPI_Comm_spawn has started. FALSE unless --mpi works, which alone can tell. */
+gboolean lp_probes_count_spawns(const lp_probes *probes, unsigned *worlds);

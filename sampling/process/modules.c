@@ -118,6 +118,11 @@ void lp_modules_from_elsewhere(lp_modules *modules, const char *symfs, GHashTabl
     modules->build_ids = build_ids;
 }
 
+const GPtrArray *lp_modules_all(const lp_modules *modules)
+{
+    return modules->all;
+}
+
 gboolean lp_modules_are_local(const lp_modules *modules)
 {
     return !modules->build_ids;

@@ -55,6 +55,9 @@ typedef struct {
 gboolean lp_module_image(const lp_module *module, uint64_t offset, uint64_t length,
                          lp_image *image);
 
+/* Of lp_module: all that have been mapped or named. It stays theirs. */
+const GPtrArray *lp_modules_all(const lp_modules *modules);
+
 /* For a file that holds modules already. */
 void lp_modules_skip_ids(lp_modules *modules, uint64_t first_free);
 

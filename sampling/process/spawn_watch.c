@@ -1,5 +1,6 @@
 #include "sampling/process/spawn_watch.h"
 
+#include "symbols/elf/mpi_calls.h"
 #include "topology/process.h"
 #include "topology/rank.h"
 
@@ -39,4 +40,41 @@ gboolean lp_spawned_processes_run(void)
     if (is_named(parent, "pmi_proxy"))
         return has_spawned_below(lp_process_stat_of(parent).parent, 2);
     return has_spawned_below(parent, 1);
+}
+
+static const char *name_of(const lp_module *module)
+{
+    const char *path = lp_module_path(module), *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static gboolean has_mpi_library(const GPtrArray *modules)
+{
+    for (unsigned i = 0; i < modules->len; i++)
+        if (g_str_has_prefix(name_of(modules->pdata[i]), "libmpi"))
+            return TRUE;
+    return FALSE;
+}
+
+/* The file is read, not mapped, because a build may be cutting it short. */
+static gboolean can_spawn(const lp_module *module)
+{
+    if (lp_module_fd(module) < 0)
+        return FALSE;
+
+    elf_version(EV_CURRENT);
+    g_autoptr(Elf) elf = elf_begin(lp_module_fd(module), ELF_C_READ, NULL);
+    return elf && lp_mpi_imports_spawn(elf);
+}
+
+const char *lp_spawning_binary(const lp_modules *modules)
+{
+    const GPtrArray *all = lp_modules_all(modules);
+    if (!has_mpi_library(all))
+        return NULL;
+
+    for (unsigned i = 0; i < all->len; i++)
+        if (can_spawn(all->pdata[i]))
+            return name_of(all->pdata[i]);
+    return NULL;
 }

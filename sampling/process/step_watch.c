@@ -33,6 +33,7 @@ struct lp_step_watch {
     GHashTable *tallies; /* an interned program -> lp_step_record, since the last launch */
     uint64_t own_pipes[3];
     uint64_t steps_made, launched_ns;
+    unsigned spawned_worlds;
     gboolean has_shell;
 };
 
@@ -115,6 +116,12 @@ uint64_t lp_step_member_use(const lp_step_member *member)
 
     member->step->is_needed = TRUE;
     return member->step->record.id;
+}
+
+void lp_step_member_note_remote_shell(lp_step_member *member)
+{
+    if (member->step)
+        member->step->record.traits |= LP_STEP_USES_REMOTE_SHELL;
 }
 
 static void put(const lp_step_watch *watch, step *s)
@@ -224,7 +231,10 @@ void lp_step_watch_exec(lp_step_watch *watch, lp_step_member *member, const lp_e
     g_autofree char *binary = g_path_get_basename(exec->program);
     gboolean launches = lp_launcher_kind_of((char *[]){(char *)exec->name, NULL}) != LP_NO_LAUNCHER;
     gboolean is_shell = g_strv_contains(shells, binary);
-    if (!launches && !member->step && (is_shell || g_strv_contains(prefixes, exec->name))) {
+    gboolean is_remote = lp_is_remote_shell(exec->name); /* a site's may be a script */
+    gboolean only_runs_others =
+        !launches && !is_remote && (is_shell || g_strv_contains(prefixes, exec->name));
+    if (only_runs_others && !member->step) {
         watch->has_shell |= is_shell;
         return;
     }
@@ -238,8 +248,8 @@ void lp_step_watch_exec(lp_step_watch *watch, lp_step_member *member, const lp_e
 
     if (launches)
         mark_launch(watch, member->step, exec->time_ns);
-    else if (lp_is_remote_shell(exec->name))
-        member->step->record.traits |= LP_STEP_USES_REMOTE_SHELL;
+    else if (is_remote)
+        lp_step_member_note_remote_shell(member);
 }
 
 static char *command_of(pid_t pid)
@@ -343,8 +353,10 @@ static void join_job(lp_step_watch *watch, lp_step_member *member, pid_t pid, ch
     g_auto(GStrv) name = lp_process_strings(pid, "comm");
     begin(watch, member, pid, name[0] ? g_strchomp(name[0]) : "");
     mark_launch(watch, member->step, member->since_ns);
-    if (lp_rank_is_spawned(environment))
+    if (lp_rank_is_spawned(environment)) {
         member->step->record.traits |= LP_STEP_SPAWNED;
+        watch->spawned_worlds++;
+    }
     g_hash_table_insert(watch->by_job, job, hold(member->step));
 }
 
@@ -359,4 +371,9 @@ void lp_step_watch_rank(lp_step_watch *watch, lp_step_member *member, pid_t pid,
         s->ranks = g_hash_table_new(NULL, NULL);
     if (g_hash_table_add(s->ranks, GSIZE_TO_POINTER(rank->rank + 1)))
         lp_writer_put(watch->writer, LP_STEP_RANK, &(lp_step_rank_record){s->record.id, *rank});
+}
+
+unsigned lp_step_watch_spawned_worlds(const lp_step_watch *watch)
+{
+    return watch->spawned_worlds;
 }

@@ -25,6 +25,10 @@ void lp_step_member_clear(lp_step_member *member);
 /* For a thread that has samples: the ID of its step's record, or 0. */
 uint64_t lp_step_member_use(const lp_step_member *member);
 
+/* For a rank's process that runs ssh or the like. A launcher's own use of it loses nothing but
+ * ranks, and those are counted. */
+void lp_step_member_note_remote_shell(lp_step_member *member);
+
 typedef struct {
     pid_t pid;
     const char *name;    /* the kernel's; that of a script is the script's */
@@ -38,6 +42,9 @@ void lp_step_watch_exit(lp_step_watch *watch, lp_step_member *member, uint64_t t
 /* The process has turned out to be a rank, by its environment. */
 void lp_step_watch_rank(lp_step_watch *watch, lp_step_member *member, pid_t pid, char **environment,
                         const lp_rank_record *rank);
+
+/* How many worlds of MPI_Comm_spawn have become steps. */
+unsigned lp_step_watch_spawned_worlds(const lp_step_watch *watch);
 
 /* Reads what /proc shows only while a command lives. Call it after each batch of records. */
 void lp_step_watch_look(lp_step_watch *watch, uint64_t now_ns);

@@ -83,6 +83,12 @@ void lp_tasks_watch_steps(lp_tasks *tasks, lp_step_watch *watch)
 
 static void describe_threads(const lp_tasks *tasks, const process *owner);
 
+static void check_for_remote_shell(process *own)
+{
+    if (own->rank_from_1 && own->command && lp_is_remote_shell(own->command))
+        lp_step_member_note_remote_shell(&own->member);
+}
+
 /* Without `program`, as when a timer has not seen the mappings yet, /proc may still know. */
 static void settle_step(process *own, const char *program)
 {
@@ -97,6 +103,7 @@ static void settle_step(process *own, const char *program)
 
     own->exec_ns = 0;
     lp_step_watch_exec(own->tasks->steps, &own->member, &exec);
+    check_for_remote_shell(own);
     describe_threads(own->tasks, own);
 }
 
@@ -252,6 +259,7 @@ static void make_rank(lp_tasks *tasks, process *found, const lp_rank *rank, char
         lp_step_watch_rank(
             tasks->steps, &found->member, (pid_t)found->pid, environment,
             &(lp_rank_record){rank->rank, rank->size, rank->local_rank, rank->launcher, binding});
+    check_for_remote_shell(found);
     describe_threads(tasks, found);
 }
 

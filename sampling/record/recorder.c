@@ -40,7 +40,7 @@ struct lp_recorder {
     lp_clock_watch clock_watch;
     uint64_t start_ns, measure_from_ns, measure_to_ns, sums_due_ns, period_due_ns, strays_due_ns;
     unsigned whole_runs;
-    gboolean delayed, paused, is_over, warned, awaits_gauges;
+    gboolean delayed, paused, is_over, warned, awaits_gauges, has_seen_spawn;
 };
 
 /* Those besides the plan's events, whose IDs follow in this order. */
@@ -232,6 +232,13 @@ static uint64_t drain(lp_recorder *recorder)
     return now_ns;
 }
 
+static void note_spawn_of_rank(lp_recorder *recorder)
+{
+    recorder->has_seen_spawn = TRUE;
+    lp_writer_note(recorder->writer, LP_ON_MISSING_RANKS, LP_WARNING,
+                   "the processes of MPI_Comm_spawn are not recorded.");
+}
+
 /* A script's steps say this for themselves. */
 static void note_strays_of_rank(lp_recorder *recorder, uint64_t now_ns)
 {
@@ -248,8 +255,38 @@ static void note_strays_of_rank(lp_recorder *recorder, uint64_t now_ns)
         return;
     recorder->strays_due_ns = now_ns + MIN((now_ns - recorder->start_ns) / 8, LP_SECOND);
     if (lp_spawned_processes_run())
+        note_spawn_of_rank(recorder);
+}
+
+static void note_counted_spawns(lp_recorder *recorder, unsigned worlds)
+{
+    unsigned recorded = recorder->steps ? lp_step_watch_spawned_worlds(recorder->steps) : 0;
+    if (worlds <= recorded)
+        return;
+
+    if (recorded == 0)
+        note_spawn_of_rank(recorder);
+    else
         lp_writer_note(recorder->writer, LP_ON_MISSING_RANKS, LP_WARNING,
-                       "the processes of MPI_Comm_spawn are not recorded.");
+                       "only %u of the %u worlds of MPI_Comm_spawn ran where they were recorded.",
+                       recorded, worlds);
+}
+
+/* A world that lies wholly on other nodes shows only in the call that started it. */
+static void note_unseen_spawns(lp_recorder *recorder)
+{
+    unsigned worlds;
+    if (recorder->options.probes && lp_probes_count_spawns(recorder->options.probes, &worlds)) {
+        note_counted_spawns(recorder, worlds);
+        return;
+    }
+
+    const char *binary = recorder->has_seen_spawn ? NULL : lp_spawning_binary(recorder->modules);
+    if (binary)
+        lp_writer_note(recorder->writer, LP_ON_MISSING_RANKS, LP_CAUTION,
+                       "%s can call MPI_Comm_spawn, whose processes are not recorded%s. --mpi "
+                       "tells whether any are missing.",
+                       binary, recorder->steps ? " on other nodes" : "");
 }
 
 static void govern(lp_recorder *recorder, uint64_t now_ns)
@@ -367,6 +404,8 @@ static void finish(lp_recorder *recorder, const lp_program_state *state, gboolea
                        left, left == 1 ? "" : "es");
     if (recorder->options.probes)
         lp_probes_finish(recorder->options.probes, end_ns, recorder->options.warn);
+    if (!recorder->options.setup.running)
+        note_unseen_spawns(recorder);
     lp_jit_finish(lp_decoder_places(recorder->decoder).jit);
     if (recorder->regions) {
         lp_regions_end_run(recorder->regions);

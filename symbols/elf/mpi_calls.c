@@ -59,3 +59,33 @@ const char *lp_mpi_calls_find(lp_mpi_calls *calls, const char *function)
     g_autofree char *whole = g_strconcat(name, is_stub ? STUB : "", NULL);
     return g_string_chunk_insert_const(calls->strings, whole);
 }
+
+typedef struct {
+    gboolean imports_spawn, has_spawn_multiple, has_accept, has_connect;
+} dynamic_calls;
+
+static gboolean is_form_of(const char *symbol, const char *call)
+{
+    return g_ascii_strncasecmp(symbol, call, strlen(call)) == 0;
+}
+
+static void note_dynamic_call(G_GNUC_UNUSED Elf *elf, const GElf_Sym *entry, const char *symbol,
+                              void *data)
+{
+    dynamic_calls *found = data;
+
+    found->imports_spawn |= entry->st_shndx == SHN_UNDEF && is_form_of(symbol, "MPI_Comm_spawn");
+    found->has_spawn_multiple |= is_form_of(symbol, "MPI_Comm_spawn_multiple");
+    found->has_accept |= is_form_of(symbol, "MPI_Comm_accept");
+    found->has_connect |= is_form_of(symbol, "MPI_Comm_connect");
+}
+
+gboolean lp_mpi_imports_spawn(Elf *elf)
+{
+    dynamic_calls found = {0};
+    lp_elf_each_symbol(elf, lp_elf_section_of_type(elf, SHT_DYNSYM), note_dynamic_call, &found);
+
+    /* Open MPI 4's mpi.h puts all of these into any program in C++. */
+    gboolean is_binding = found.has_spawn_multiple && found.has_accept && found.has_connect;
+    return found.imports_spawn && !is_binding;
+}

@@ -13,3 +13,7 @@ void lp_mpi_calls_free(lp_mpi_calls *calls);
  * as `calls`. NULL for any other, such as a program's own mpi_setup: a call of MPI has a twin in
  * the profiling interface. */
 const char *lp_mpi_calls_find(lp_mpi_calls *calls, const char *function);
+
+/* Whether it imports MPI_Comm_spawn or MPI_Comm_spawn_multiple, from C or Fortran. A binding or a
+ * tool does not count, since it has them whether or not the program uses them. */
+gboolean lp_mpi_imports_spawn(Elf *elf);

@@ -1,5 +1,6 @@
 """Job scripts on one node: their steps, and what --follow leaves as it was."""
 import json
+import os
 import re
 import shlex
 import shutil
@@ -97,21 +98,65 @@ def test_a_loop_of_tiny_commands_is_one_step():
     assert report("rec", "step").row(step=last)["cpu_clock"] == about(150 * MS, MS)
 
 
-def test_spawned_ranks_are_not_taken_for_the_first_ones():
-    program = OPEN_MPI.compile("mpi/spawns.c", Path.cwd())
-    # Shared memory does not join two worlds.
-    network = *isolated(), "OMPI_MCA_btl=self,tcp", "OMPI_MCA_btl_tcp_if_include=lo"
-    record(*OPEN_MPI.launcher(1), program, under=network)
-    assert steps_of("rec").values("ranks") == [1, 2]
+@pytest.fixture(scope="module")
+def spawns(tmp_path_factory):
+    return OPEN_MPI.compile("mpi/spawns.c", tmp_path_factory.mktemp("spawns"))
 
-    run(*network, *OPEN_MPI.launcher(1), *recorder(program, to="inside"))
-    assert_says(report("inside").notes, "MPI_Comm_spawn", "not recorded")
+
+def joining_worlds():
+    """Shared memory does not join two worlds."""
+    return *isolated(), "OMPI_MCA_btl=self,tcp", "OMPI_MCA_btl_tcp_if_include=lo"
+
+
+def test_spawned_ranks_are_not_taken_for_the_first_ones(spawns):
+    record(*OPEN_MPI.launcher(2), spawns, flags=["--mpi"], under=joining_worlds())
+    assert steps_of("rec").values("ranks") == [2, 2]
+    assert "MPI_Comm_spawn" not in report().notes
+
+    run(*joining_worlds(), *OPEN_MPI.launcher(1), *recorder(spawns, to="inside"))
+    assert_says(report("inside").notes, "the processes of MPI_Comm_spawn are not recorded")
+
+
+@pytest.mark.parametrize("flags, words", [
+    ((), "spawns-openmpi can call MPI_Comm_spawn"),
+    (("--mpi",), "Warning: the processes of MPI_Comm_spawn are not recorded")],
+    ids=["plain", "mpi"])
+def test_a_spawn_out_of_sight_stands_above_the_summary(spawns, flags, words):
+    # Below a shell, a recorder sees as little of the new world as if that were on another node.
+    run(*joining_worlds(), *OPEN_MPI.launcher(1), "sh", "-c", '"$@"; exit $?', "sh",
+        *recorder(spawns, flags=flags))
+    assert lastprof("report", "rec").stdout.startswith(words)
+
+
+def test_a_binding_is_not_suspected_of_spawning():
+    """It imports every call, as mpi4py and Open MPI's C++ do."""
+    calls = [f"MPI_Comm_{name}" for name in ("spawn", "spawn_multiple", "accept", "connect")]
+    Path("binding.c").write_text("#include <mpi.h>\n"
+                                 f"void *calls[] = {{{', '.join(calls)}}};\n"
+                                 "int main(void) { return 0; }\n")
+    record(OPEN_MPI.compile(Path("binding.c").resolve(), "."))
+    assert "MPI_Comm_spawn" not in report().notes
 
 
 def test_what_ssh_starts_is_said_to_be_missing():
     shutil.copy("/bin/true", "ssh")
-    record("sh", "-c", f"{SHARES} 20; ./ssh")
-    assert_says(report().notes, "ssh", "step 2", "not recorded")
+    Path("pdsh").write_text("#!/bin/sh\n")
+    Path("pdsh").chmod(0o700)
+    record("sh", "-c", f"{SHARES} 20; ./ssh; {SHARES} 120; ./pdsh")
+    assert_says(report().notes, "ssh", "steps 2,4", "not recorded")
+
+
+def test_what_a_rank_starts_with_ssh_is_said_to_be_missing():
+    shutil.copy("/bin/true", "ssh")
+    record(*MPICH.launcher(1), "sh", "-c", f"{SHARES} 200; ./ssh; true", under=isolated())
+    assert_says(report().notes, "ssh", "not recorded")
+
+
+def test_a_daemon_that_outlives_the_script_is_said_to_be_cut_short():
+    os.mkfifo("gate")
+    record("sh", "-c", "setsid -f sh -c 'read word <gate' >/dev/null 2>&1")
+    Path("gate").write_text("go\n")
+    assert_says(report().notes, "1 child process outlived the program")
 
 
 @pytest.mark.parametrize("mpi", [OPEN_MPI, MPICH], ids=str)
