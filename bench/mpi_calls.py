@@ -1,4 +1,6 @@
 """What --mpi adds to a call, beside EZTrace; and to LAMMPS. hpcc and LAMMPS keep their results."""
+import itertools
+import math
 import re
 import shutil
 import statistics
@@ -9,6 +11,7 @@ from common import (BENCH, MELT, MPIRUN, Command, Tools, benchmark, hpcc_results
                     output, print_table, write_hpcc_input)
 
 MOST_NS, MOST_SHARE_OF_EZTRACE, MOST_PERCENT = 50, 0.25, 2
+LAMMPS_ROUNDS = 40
 LOOPS = {"blocking": "`MPI_Sendrecv`", "requests": "`MPI_Irecv`, `MPI_Send`, `MPI_Wait`",
          "allreduce": "`MPI_Allreduce`", "test": "`MPI_Test`"}
 ONE_RANK = [*MPIRUN[:-1], "1"]
@@ -33,7 +36,8 @@ def call_costs(command: Command) -> dict[str, float]:
     return {name: float(ns) for name, ns in re.findall(r"(?m)^cost (\w+) (\S+)", printed)}
 
 
-def compare_calls(tools: Tools) -> None:
+def compare_calls(tools: Tools) -> float:
+    """Returns the most nanoseconds that --mpi adds to any of them."""
     source = BENCH.parent / "tests/programs/mpi/call_cost.c"
     output(["mpicc.openmpi", "-O2", "-g", str(source), "-o", "call_cost"])
     bare = ["./call_cost"]
@@ -53,6 +57,7 @@ def compare_calls(tools: Tools) -> None:
     check(all(ours <= MOST_NS for _, _, ours, _ in rows), f"at most {MOST_NS} ns a call")
     check(all(ours <= MOST_SHARE_OF_EZTRACE * theirs for _, _, ours, theirs in rows),
           "at most a quarter of EZTrace's cost")
+    return float(max(ours for _, _, ours, _ in rows))
 
 
 def check_bytes(tools: Tools, name: str) -> None:
@@ -67,21 +72,39 @@ def loop_seconds(printed: str) -> float:
     return float(printed.split("Loop time of ")[1].split()[0])
 
 
-def compare_lammps(tools: Tools) -> None:
+def median_interval(values: list[float]) -> tuple[float, float]:
+    """Holds the true median with at least 95% confidence, whatever the distribution."""
+    count = len(values)
+    below = itertools.accumulate(math.comb(count, k) / 2**count for k in range(count))
+    left_out = sum(chance <= 0.025 for chance in below) - 1
+    ordered = sorted(values)
+    return ordered[left_out], ordered[-1 - left_out]
+
+
+def print_expected_cost(tools: Tools, call_ns: float, seconds: float) -> None:
+    calls = max(row["mpi_calls"] for row in tools.rows("rank"))
+    print(f"A rank's {calls:,} calls at {call_ns:.0f} ns would take "
+          f"{100 * calls * call_ns / 1e9 / seconds:.2f}% of its {seconds:.3f} s.")
+
+
+def compare_lammps(tools: Tools, call_ns: float) -> None:
     """By its own clock, in many short runs that take turns."""
     Path("in.melt").write_text(re.sub(r"(?m)^run.*", "run 500", MELT.read_text()))
     bare = ["lmp", "-in", "in.melt", "-log", "none"]
     commands = bare, tools.record(bare), with_mpi(tools, bare)
-    rounds = [[output([*MPIRUN, *command]) for command in commands] for _ in range(11)]
+    rounds = [[output([*MPIRUN, *command]) for command in commands] for _ in range(LAMMPS_ROUNDS)]
 
     alone, sampled, wrapped = ([loop_seconds(text) for text in each] for each in zip(*rounds))
     print_table(["LAMMPS", "fastest", "median"],
                 ([label, f"{min(times):.3f} s", f"{statistics.median(times):.3f} s"]
                  for label, times in (("bare", alone), ("`record`", sampled),
                                       ("`record --mpi`", wrapped))))
+    print_expected_cost(tools, call_ns, statistics.median(wrapped))
 
-    percent = 100 * (min(wrapped) / min(sampled) - 1)
-    check(percent <= MOST_PERCENT, f"--mpi adds at most {MOST_PERCENT}% to LAMMPS: {percent:.1f}%")
+    percents = [100 * (after / before - 1) for before, after in zip(sampled, wrapped)]
+    least, most = median_interval(percents)
+    check(most <= MOST_PERCENT, f"--mpi adds at most {MOST_PERCENT}% to LAMMPS: "
+          f"{statistics.median(percents):.1f}% (95%: {least:.1f}% to {most:.1f}%)")
     results = [lammps_results(text) for texts in rounds for text in texts]
     check(len(results[0]) > 1 and all(each == results[0] for each in results),
           "LAMMPS's results are unchanged")
@@ -97,7 +120,7 @@ def compare_hpcc(tools: Tools) -> None:
 
 
 with benchmark(__doc__) as tools:
-    compare_calls(tools)
-    compare_lammps(tools)
+    dearest_ns = compare_calls(tools)
+    compare_lammps(tools, dearest_ns)
     compare_hpcc(tools)
     sys.exit(bool(missed))
