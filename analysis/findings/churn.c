@@ -18,6 +18,8 @@
 /* To fault, clear and free a page, in a virtual machine. More system time has another cause. */
 #define MOST_NS_A_FAULT 5000
 
+#define MOST_CANDIDATE_LINES 100U
+
 /* Sums over the ranks and the runs. */
 typedef struct {
     double peak_pages;   /* of the largest process */
@@ -78,7 +80,17 @@ static void take_census(census *c, const lp_profile *profile, const lp_table *th
     }
 }
 
-/* At the user's line with the most faults. Without stacks, those within memset have none. */
+static double faults_in_function(const lp_table *lines, const char *function, const char *column)
+{
+    double faults = 0;
+    for (unsigned row = 0; row < lines->rows->len; row++)
+        if (lp_table_get(lines, row, "function").text == function)
+            faults += fmax(number_at(lines, row, column), 0);
+    return faults;
+}
+
+/* In the user's function with the most faults: arrays of one size make many lines tie. Without
+ * stacks, the faults within memset have no line. */
 static gboolean place(lp_finding *finding, const lp_question *question, const char *column)
 {
     lp_query query = {.by = "line", .sort = column, .self_only = TRUE, .in_own_code = TRUE};
@@ -87,12 +99,16 @@ static gboolean place(lp_finding *finding, const lp_question *question, const ch
         return FALSE;
 
     unsigned chosen = 0;
-    for (unsigned row = 0; row < lines->rows->len; row++) {
+    double most = 0;
+    for (unsigned row = 0; row < MIN(lines->rows->len, MOST_CANDIDATE_LINES); row++) {
         if (!(number_at(lines, row, column) >= number_at(lines, 0, column) / 10))
             break;
-        if (number_at(lines, row, "line") > 0) {
+
+        const char *function = lp_table_get(lines, row, "function").text;
+        double faults = faults_in_function(lines, function, column);
+        if (number_at(lines, row, "line") > 0 && faults > most) {
             chosen = row;
-            break;
+            most = faults;
         }
     }
     lp_finding_place_at(finding, lines, chosen);

@@ -306,7 +306,9 @@ static void a_serial_loop_saves_its_elapsed_time(void)
 
 enum { FAULTS = EVENTS, FAULT_SAMPLES = 200, FAULT_PERIOD = 1000, PAGE_BYTES = 4096 };
 
-static void write_faults(const char *job, unsigned peak_pages, unsigned system_ms)
+/* The samples go round the `count` offsets. */
+static void write_faults_at(const char *job, unsigned peak_pages, unsigned system_ms,
+                            const uint64_t *offsets, unsigned count)
 {
     made_rank r = {.job = job};
     start_rank(&r);
@@ -323,13 +325,18 @@ static void write_faults(const char *job, unsigned peak_pages, unsigned system_m
                                                 .thread = 1,
                                                 .time_us = 1000000 + 1000 * i,
                                                 .module = OWN_MODULE,
-                                                .offset = offset_of(3),
+                                                .offset = offsets[i % count],
                                                 .weight = FAULT_PERIOD});
 
     lp_end_record end = after_ms(1000);
     end.system_ns = system_ms * UINT64_C(1000000);
     end.max_rss_bytes = (uint64_t)peak_pages * PAGE_BYTES;
     end_rank(&r, end);
+}
+
+static void write_faults(const char *job, unsigned peak_pages, unsigned system_ms)
+{
+    write_faults_at(job, peak_pages, system_ms, (uint64_t[]){offset_of(3)}, 1);
 }
 
 static void churn_takes_repeated_faults_and_system_time(void)
@@ -348,7 +355,31 @@ static void churn_takes_repeated_faults_and_system_time(void)
     CHECK_TEXT(cheap->findings, "");
 }
 
-TEST_MAIN(TEST(regions_are_judged_apart), TEST(a_callee_has_the_region_of_the_nearest_body),
+static KEPT uint64_t here(void)
+{
+    return (uintptr_t)__builtin_return_address(0);
+}
+
+/* Returns an offset in itself, on another line than its first. */
+static KEPT uint64_t two_lines(void)
+{
+    uint64_t place = here();
+    dl_iterate_phdr(to_file_offset, &place);
+    return place;
+}
+
+static void churn_is_placed_in_the_function_with_the_most_faults(void)
+{
+    uint64_t first = at((void (*)(void))two_lines), second = two_lines(), other = offset_of(3);
+    const uint64_t offsets[] = {first, first, second, second, other, other, other};
+    write_faults_at("spread", 20000, 400, offsets, G_N_ELEMENTS(offsets));
+
+    g_autoptr(told) spread = tell("spread");
+    CHECK_CONTAINS(spread->findings, "allocation-churn in two_lines");
+}
+
+TEST_MAIN(TEST(churn_is_placed_in_the_function_with_the_most_faults),
+          TEST(regions_are_judged_apart), TEST(a_callee_has_the_region_of_the_nearest_body),
           TEST(serial_code_is_the_same_whether_threads_spin_or_sleep),
           TEST(one_thread_at_a_time_is_serial_code_too),
           TEST(threads_that_take_turns_at_being_slow), TEST(chance_is_no_imbalance),
