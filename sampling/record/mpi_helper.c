@@ -31,7 +31,7 @@ static gboolean serves_anyone(const lp_module *module)
            has_name(module, "libevent*");
 }
 
-gboolean lp_is_mpi_helper(const lp_thread *thread, lp_frame_state state)
+gboolean lp_is_mpi_helper(const lp_thread *thread, lp_frame_state state, gboolean is_in_epoll)
 {
     gboolean is_in_mpi = FALSE;
     for (unsigned depth = 0; depth < MOST_FRAMES; depth++) {
@@ -43,6 +43,12 @@ gboolean lp_is_mpi_helper(const lp_thread *thread, lp_frame_state state)
         /* The thread's start is in the C library. */
         if (is_in_mpi && lp_module_is_libc(mapping->module))
             return TRUE;
+
+        /* UCX's event loop cannot be unwound without the frame pointer, which /proc does not give.
+         * The program's own threads call it only to poll, and never sleep there. */
+        if (is_in_epoll && !is_in_mpi && has_name(mapping->module, "libucs"))
+            return TRUE;
+
         if (is_of_mpi(mapping->module))
             is_in_mpi = TRUE;
         else if (!serves_anyone(mapping->module))

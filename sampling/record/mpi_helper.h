@@ -5,4 +5,4 @@
 #include "symbols/unwind/frame_state.h"
 
 /* Whether the stack of a sleeping thread has frames in MPI, and none in the program. */
-gboolean lp_is_mpi_helper(const lp_thread *thread, lp_frame_state state);
+gboolean lp_is_mpi_helper(const lp_thread *thread, lp_frame_state state, gboolean is_in_epoll);

@@ -231,7 +231,9 @@ static void look(const lp_off_cpu *off, sleeper *s)
     s->looked_ns = lp_now_ns();
     if (is_read && !s->is_judged && s->tid != s->pid) {
         s->is_judged = TRUE;
-        s->is_helper = lp_is_mpi_helper(lp_tasks_thread(off->options.tasks, s->pid, s->tid), state);
+        const lp_thread *thread = lp_tasks_thread(off->options.tasks, s->pid, s->tid);
+        gboolean is_in_epoll = lp_sleeps_in_epoll((pid_t)s->pid, (pid_t)s->tid);
+        s->is_helper = lp_is_mpi_helper(thread, state, is_in_epoll);
         if (s->is_helper)
             g_array_set_size(s->sums, 0);
     }

@@ -1,14 +1,34 @@
 #include "sampling/record/sleeper.h"
 
+#include <sys/syscall.h>
 #include <sys/uio.h>
+
+/* proc(5): "running", or a line from the call's number to the stack pointer and program counter. */
+static char *syscall_text(pid_t pid, pid_t tid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/syscall", pid, tid);
+    char *text = NULL;
+    return g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
+}
+
+gboolean lp_sleeps_in_epoll(pid_t pid, pid_t tid)
+{
+    g_autofree char *text = syscall_text(pid, tid);
+    int64_t call = text ? g_ascii_strtoll(text, NULL, 10) : -1;
+#ifdef SYS_epoll_wait
+    if (call == SYS_epoll_wait)
+        return TRUE;
+#endif
+    return call == SYS_epoll_pwait;
+}
 
 gboolean lp_read_sleeper(pid_t pid, pid_t tid, uint8_t *buffer, size_t size_bytes,
                          lp_frame_state *state)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/syscall", pid, tid), *text = NULL;
-    if (!g_file_get_contents(path, &text, NULL, NULL))
+    g_autofree char *text = syscall_text(pid, tid);
+    if (!text)
         return FALSE;
-    /* proc(5): "running", or a line that ends in the stack pointer and the program counter. */
+
     g_auto(GStrv) words = g_strsplit(text, " ", -1);
     unsigned count = g_strv_length(words);
     if (count < 3)

@@ -194,3 +194,13 @@ def test_64_ordinary_ranks_with_little_locked_memory_all_record(uneven):
     row = report("rec", "function", "--across", "rank").row(function="only_on_last")
     assert (row["n"], row["min"], row["max_rank"]) == (64, 0, 63)
     assert row["mean"] == pytest.approx(row["max"] / 64, rel=0.001)
+
+
+def test_the_event_loop_of_ucx_is_not_blocked_time(uneven):
+    if "libucs" not in run("ldd", uneven[MPICH]).stdout:
+        pytest.skip("this MPICH does not use UCX")
+    job(MPICH, 1, "inside", (*RECORD, "--off-cpu"), uneven[MPICH], 100)
+
+    modules = report("rec", "module").rows
+    assert [row for row in modules if "libucs" in row["module"]
+            and row["off_cpu_ns"] > 200 * MS] == []
