@@ -14,6 +14,7 @@ typedef struct {
     struct {
         const char *column, *label;
     } values[LP_MOST_TOPIC_VALUES]; /* the first ranks the rows; unused ones are NULL */
+    const char *if_estimated;       /* says why the first may be an estimate; or NULL */
 } lp_topic_kind;
 
 typedef struct {

@@ -10,6 +10,9 @@
 
 enum { MOST_VALUES = 4, MOST_WITH_STAND_INS = 2 + LP_MISS_KINDS, GAP = 3, NAME_WIDTH = 24 };
 
+/* For a function that has to stand for a line, beside one value or several. */
+enum { WIDE_PLACE = 48, NARROW_PLACE = 32 };
+
 typedef struct {
     const char *title, *column;
     enum { SHARE, RATIO, RATIO_WITH_ERROR, COUNT, AMOUNT } style;
@@ -255,7 +258,7 @@ static void print_lines(FILE *out, const layout *l, const lp_summary *summary)
     print_rows(out, l, "line", summary->lines, rows, summary->hot_line_count);
 }
 
-static shown_row topic_row(const lp_table *table, unsigned row)
+static shown_row topic_row(const lp_table *table, unsigned row, unsigned room)
 {
     const char *path = lp_table_get(table, row, "path").text,
                *data = lp_table_get(table, row, "data").text;
@@ -269,22 +272,27 @@ static shown_row topic_row(const lp_table *table, unsigned row)
                             script_file ? short_base_name(script_file) : g_strdup(""),
                             g_strdup("")},
                            0};
-    shown_row shown = function_row(table, row, NAME_WIDTH);
+
+    const char *function = lp_table_get(table, row, "function").text;
+    const char *file = lp_table_get(table, row, "file").text;
+    g_autofree char *base = short_base_name(file ? file : lp_table_get(table, row, "module").text);
     double line = lp_table_get(table, row, "line").number;
-    char *function = shown.texts[0];
-    g_autofree char *file = shown.texts[1], *unused G_GNUC_UNUSED = shown.texts[2];
-    return isnan(line)
-               ? (shown_row){row, {function, g_steal_pointer(&file), g_strdup(data ? data : "")}, 0}
-               : (shown_row){
-                     row,
-                     {g_strdup_printf("%s:%.0f", file, line), function, g_strdup(data ? data : "")},
-                     0};
+
+    shown_row shown = {.index = row, .texts[2] = g_strdup(data ? data : "")};
+    if (isnan(line)) {
+        shown.texts[0] = lp_shorten_function(function ? function : "", room);
+        shown.texts[1] = g_steal_pointer(&base);
+    } else {
+        shown.texts[0] = g_strdup_printf("%s:%.0f", base, line);
+        shown.texts[1] = lp_shorten_function(function ? function : "", NAME_WIDTH);
+    }
+    return shown;
 }
 
 /* The call tells more than the function around it, and there is no room for both. */
 static shown_row mpi_row(const lp_table *table, unsigned row)
 {
-    shown_row shown = topic_row(table, row);
+    shown_row shown = topic_row(table, row, NARROW_PLACE);
 
     g_free(shown.texts[1]);
     shown.texts[1] = lp_shorten(lp_table_get(table, row, "mpi_call").text, NAME_WIDTH);
@@ -308,9 +316,10 @@ static void print_topic(FILE *out, const lp_profile *profile, const lp_topic *to
     }
     shown_row rows[LP_SUMMARY_ROWS];
     unsigned count = MIN(topic->table->rows->len, l.count > 1 ? TOPIC_ROWS : LP_SUMMARY_ROWS);
+    unsigned room = l.count > 1 ? NARROW_PLACE : WIDE_PLACE;
     gboolean is_of_mpi = lp_table_find(topic->table, "mpi_call") >= 0;
     for (unsigned i = 0; i < count; i++)
-        rows[i] = is_of_mpi ? mpi_row(topic->table, i) : topic_row(topic->table, i);
+        rows[i] = is_of_mpi ? mpi_row(topic->table, i) : topic_row(topic->table, i, room);
     g_autofree char *title =
         g_strdelimit(g_strndup(topic->kind->by, strcspn(topic->kind->by, ",")), "_", ' ');
     print_rows(out, &l, title, topic->table, rows, count);

@@ -19,6 +19,20 @@ static void set_line(GString *script, const char *variable, const char *text)
     lp_script_set_text(script, variable, shorter);
 }
 
+/* What does not fit goes to the variable NAME_end, for a second line. */
+static void set_two_lines(GString *script, const char *name, const char *text)
+{
+    g_autofree char *wrapped = g_strchomp(lp_wrap_to(text, LINE_WIDTH));
+    g_auto(GStrv) lines = g_strsplit(wrapped, "\n", 2);
+    char *rest = lines[0] ? lines[1] : NULL;
+    if (rest)
+        g_strdelimit(rest, "\n", ' ');
+
+    g_autofree char *second_name = g_strconcat(name, "_end", NULL);
+    set_line(script, name, lines[0]);
+    set_line(script, second_name, rest);
+}
+
 static void set_indexed(GString *script, const char *stem, unsigned index, const char *text)
 {
     g_autofree char *variable = g_strdup_printf("%s_%u", stem, index);
@@ -129,7 +143,8 @@ static gboolean plot_factors(const lp_table *factors, const char *command, lp_de
     if (!fallen)
         return TRUE;
 
-    g_autoptr(GString) script = start_script(lp_text(command).text, fallen);
+    g_autoptr(GString) script = start_script(lp_text(command).text, "");
+    set_two_lines(script, "finding", fallen);
     for (unsigned row = 0; row < factors->rows->len; row++)
         lp_script_restate_row(script, factors, row);
     lp_script_set_number(script, "points", factors->rows->len);
@@ -141,7 +156,7 @@ gboolean lp_scaling_plot(const lp_scaling *scaling, const char *command, lp_dest
 {
     const lp_table *table = scaling->table;
     g_autoptr(GString) script = start_script(lp_text(command).text, scaling->findings->pdata[0]);
-    set_line(script, "finding", scaling->findings->len > 1 ? scaling->findings->pdata[1] : "");
+    set_two_lines(script, "finding", scaling->findings->len > 1 ? scaling->findings->pdata[1] : "");
     g_autoptr(GString) rows = g_string_new(NULL);
     for (unsigned row = 0, count = 0; row < table->rows->len && count <= MOST_CURVES;
          row += scaling->points) {

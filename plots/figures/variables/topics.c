@@ -33,11 +33,10 @@ gboolean lp_preamble_topic(GString *script, const lp_topic *topic)
     lp_script_set_number(script, "values", count);
     lp_script_set_text(script, "heading", kind->title);
     lp_script_set_text(script, "keys", kind->by);
-    /* The caption is about the samples of the first event. */
+
+    /* The usual caption is about the samples of the first event. */
+    gboolean has_reason = kind->if_estimated && is_estimated(topic->table, kind->values[0].column);
     if (!g_str_equal(kind->values[0].column, "percent"))
-        lp_script_set_text(script, "caption",
-                           is_estimated(topic->table, kind->values[0].column)
-                               ? "Small blocks are sampled, so these figures are estimates."
-                               : "");
+        lp_script_set_text(script, "caption", has_reason ? kind->if_estimated : "");
     return lp_set_top_rows(script, topic->table, kind->values[0].column);
 }

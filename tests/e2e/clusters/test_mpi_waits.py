@@ -87,6 +87,7 @@ def test_the_report_folder_has_the_figures(late):
     for name, label in ("matrix", "Receiving rank"), ("sizes", "2 KiB"), ("time", "MPI_Ssend"):
         assert label in (folder / f"mpi_{name}.svg").read_text()
         assert f'"mpi_{name}"' in page
+    assert "samples of the late ranks" in (folder / "mpi_causes.svg").read_text()
 
 
 def test_merging_keeps_the_waiting_and_whose_it_is(late):

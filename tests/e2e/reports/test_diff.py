@@ -160,6 +160,8 @@ def test_scaling_names_what_stops_it():
     assert table.row(function="parallel", workers=4)["efficiency"] == Noisy(1, rel=0.25)
     assert_says(table.notes, "serial stops scaling")
     assert_says(drawn_text("out/scaling.svg"), "parallel", "Efficiency")
+    fallen, = (note for note in table.notes.splitlines() if "What falls most" in note)
+    assert fallen in " ".join(drawn_text("out/scaling_efficiency.svg").split())
     weak = diff("--scaling", "t1", "t4", "--weak", "--workers", "2,8")
     assert weak.row(function="repeated", workers=8)["efficiency"] == Noisy(1, rel=0.25)
     assert_says(lastprof("diff", "--scaling", "t2", "t2", status=1).stderr, "2 workers")

@@ -108,5 +108,30 @@ static void columns_say_what_they_hold(void)
     }
 }
 
-TEST_MAIN(TEST(a_new_source_needs_no_report_code), TEST(a_label_changes_nothing_but_the_name),
-          TEST(columns_say_what_they_hold))
+static void a_long_name_keeps_its_innermost_part(void)
+{
+    enum { JIT_MODULE = 20 };
+    const char *name = "a_long_namespace::and_a_class_with_a_long_name::exchange(int, int)";
+
+    made_rank r = {.job = "long"};
+    start_rank(&r);
+    spend(&r, (stint){.ms = 50});
+    lp_writer_put(r.writer, LP_MODULE,
+                  &(lp_module_record){.id = JIT_MODULE, .path = LP_JIT_MODULE});
+    lp_writer_put(r.writer, LP_SYMBOL, &(lp_symbol_record){.offset = 1, .name = name});
+
+    lp_writer_put(r.writer, LP_EVENT,
+                  &(lp_event_record){.id = EVENTS, "off-cpu", "off_cpu_ns", .source = LP_EXACT});
+    put_count(r.writer, EVENTS, SECOND, 1);
+    lp_sample wait = {
+        .event = EVENTS, .thread = 1, .module = JIT_MODULE, .offset = 1, .weight = SECOND};
+    lp_writer_sample(r.writer, &wait);
+    end_rank(&r, ENDED);
+
+    g_autoptr(told) t = tell("long");
+    g_autofree char *text = summary_text(t->summary);
+    CHECK_CONTAINS(text, "…::and_a_class_with_a_long_name::exchange(…)");
+}
+
+TEST_MAIN(TEST(a_long_name_keeps_its_innermost_part), TEST(a_new_source_needs_no_report_code),
+          TEST(a_label_changes_nothing_but_the_name), TEST(columns_say_what_they_hold))

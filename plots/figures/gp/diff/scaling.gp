@@ -32,8 +32,9 @@ mark_of(k) = int(word('7 5 9 13 11 6 4', k))
 
 heading = 'Scaling'
 note_1 = finding
-note_2 = 'A function counts by its slowest worker, the whole run by its elapsed time. Dashed: ideal.'
-body = 290.0 + 18 * ((drawn + 1) / 2)
+note_2 = finding_end
+note_3 = 'A function counts by its slowest worker, the whole run by its elapsed time. Dashed: ideal.'
+body = 298.0 + 18 * ((drawn + 1) / 2)
 load 'page.gp'
 
 upper = header + 8; lower = header + 240

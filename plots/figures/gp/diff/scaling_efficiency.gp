@@ -14,8 +14,9 @@ eval without_header
 colour_of(k) = value(word('ink vermilion blue green orange', k))
 mark_of(k) = int(word('7 5 9 13 11', k))
 heading = 'Which efficiency falls'
-note_1 = 'The parallel efficiency is the product of the others. Dashed: 80%, which is acceptable.'
-note_2 = ''
+note_1 = finding
+note_2 = finding_end
+note_3 = 'The parallel efficiency is the product of the others. Dashed: 80%, which is acceptable.'
 body = 290.0
 load 'page.gp'
 
