@@ -151,6 +151,20 @@ static void find_phases(lp_efficiency *e, const assessor *a)
     e->startup_seconds = apart_seconds - e->finalisation_seconds;
 }
 
+/* A rank that waits unseen before its first work, or after its last, cannot tell that from start-up
+ * or finalisation. Only the other ranks can. */
+static void take_phases_of_job(lp_efficiency *e, const lp_question *question)
+{
+    g_autoptr(lp_efficiency) job = lp_efficiency_new(question, NULL, NULL);
+    if (!job || isnan(job->startup_seconds))
+        return;
+
+    e->seconds = job->seconds;
+    e->startup_seconds = job->startup_seconds;
+    e->assessed_seconds = job->assessed_seconds;
+    e->finalisation_seconds = job->finalisation_seconds;
+}
+
 static void fit_rank(lp_rank_time *rank, double seconds)
 {
     if (rank->outside_mpi_seconds > seconds) {
@@ -381,6 +395,11 @@ lp_efficiency *lp_efficiency_new(const lp_question *question, char *const *where
     e->has_times = slowest != NULL;
     g_array_sort(e->ranks, compare_ranks);
     find_phases(e, &a);
+
+    gboolean is_part_of_job = where && *where && e->ranks->len < question->profile->ranks->len;
+    if (is_part_of_job && e->uses_mpi && e->has_times)
+        take_phases_of_job(e, question);
+
     for (unsigned i = 0; i < e->ranks->len; i++) {
         fit_rank(rank_at(e, i), e->assessed_seconds);
         e->threads = MAX(e->threads, rank_at(e, i)->threads);

@@ -222,6 +222,11 @@ static void conditions_choose_whole_ranks(void)
     CHECK_EQUAL(e->ranks->len, 1);
     CHECK_NEAR(e->parallel, 0.75, WITHIN);
 
+    /* Its last wait is no part of the finalisation. */
+    make_lockstep("chosen_asleep", SLEEPING);
+    g_autoptr(lp_efficiency) asleep = assess("chosen_asleep", (char *[]){"rank=0", NULL});
+    CHECK_NEAR(asleep->parallel, 350.0 / 1200, WITHIN);
+
     g_autoptr(GError) error = NULL;
     CHECK(!lp_efficiency_check((char *[]){"function=main", NULL}, &error), "a function is taken");
 }
