@@ -1,4 +1,4 @@
-/* How evenly the threads share each OpenMP parallel region. docs/threads.md has the formulas. */
+/* How evenly the threads share each OpenMP parallel region. docs/efficiency.md has the formulas. */
 #pragma once
 
 #include "analysis/query/query.h"

@@ -1,5 +1,5 @@
 /* Tells for each sample in which parallel region it fell, and whether other threads worked beside
- * it. docs/threads.md has the rules. This looks up no symbol, so any thread may do it. */
+ * it. docs/efficiency.md has the rules. This looks up no symbol, so any thread may do it. */
 #pragma once
 
 #include "analysis/threads/teams.h"

@@ -1,4 +1,4 @@
-/* Which threads of a recording form OpenMP teams. docs/threads.md has the rule. */
+/* Which threads of a recording form OpenMP teams. docs/efficiency.md has the rule. */
 #pragma once
 
 #include "analysis/model/profile.h"

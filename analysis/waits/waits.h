@@ -1,5 +1,5 @@
 /* The waiting in a recording's MPI calls, and its causes, as two events that no recorder wrote.
- * docs/mpi.md has the method. */
+ * docs/efficiency.md has the method. */
 #pragma once
 
 #include "analysis/waits/delays.h"
