@@ -17,8 +17,9 @@ void lp_launch_options_init(lp_launch_options *options)
         .entries = {
             LP_VALUES("events", 'e', &options->events, "[NAME=]EVENT[@PERIOD],...",
                       "Portable names, PAPI presets, libpfm4 strings or raw codes"),
-            LP_VALUES("metrics", 'm', &options->metrics, "SET|NAME=FORMULA,...",
-                      "ipc, cache, branch, tlb, topdown, flops, memory; or your own"),
+            LP_VALUES(
+                "metrics", 'm', &options->metrics, "SET|NAME=FORMULA,...",
+                "ipc, cache, branch, tlb, topdown, topdown2, stalls, flops, memory; or your own"),
             LP_FLAG("kernel", 0, &options->kernel, "Count kernel mode too"),
             LP_FLAG("require-counters", 0, &options->require_counters,
                     "Fail unless every default event and metric can be counted"),
@@ -279,6 +280,7 @@ gboolean lp_launch_plan(lp_launch *launch, gboolean sampling, GError **error)
     launch->machine = lp_machine_detect(LP_PMU_DEVICES, launch->cpus);
     launch->plan = lp_plan_new(launch->machine, sampling,
                                launch->options->kernel || lp_is_everything(launch->running));
+    launch->plan->by_region = launch->counts_regions;
     return choose_events(launch->plan, launch->options, error) &&
            check_columns(launch->plan, error);
 }

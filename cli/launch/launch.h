@@ -32,6 +32,7 @@ typedef struct {
     lp_topology *topology; /* from lp_launch_choose_cpus, like `cpus` */
     lp_cpuset *cpus;
     gboolean is_pinned;
+    gboolean counts_regions; /* set before lp_launch_plan */
     lp_machine *machine; /* from lp_launch_plan, like `plan` */
     lp_plan *plan;
 } lp_launch;

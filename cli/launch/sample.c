@@ -49,10 +49,10 @@ static void say_what_has_addresses(const lp_plan *plan)
         const lp_event *event = plan->events->pdata[i];
         if (!lp_event_is_counted(event))
             continue;
-        struct perf_event_attr attr = lp_perf_attr(lp_event_encoding(event, 0));
-        if (lp_data_fields(&attr) && attr.type != PERF_TYPE_SOFTWARE)
+        const lp_encoding *encoding = lp_event_encoding(event, 0);
+        if (lp_data_fields(encoding) && encoding->type != PERF_TYPE_SOFTWARE)
             return;
-        any |= lp_data_fields(&attr) != 0;
+        any |= lp_data_fields(encoding) != 0;
     }
     lp_say("%s", any ? "only page faults give data addresses here, so --by data shows first "
                        "touches, not cache misses"

@@ -5,30 +5,41 @@
 /* Each table below redefines one of these around its inclusion of events.def. */
 #define LP_UARCH(...)
 #define LP_EVENT(...)
+#define LP_FALLBACK_PERIOD(...)
 #define LP_NATIVE(...)
+#define LP_PRECISE(...)
+#define LP_ADDRESS(...)
 #define LP_SET(...)
 #define LP_FORMULA(...)
 #define LP_TERM(...)
 
 #undef LP_UARCH
-#define LP_UARCH(id, pmus) id##_BIT,
+#define LP_UARCH(id, ...) id##_BIT,
 enum {
 #include "events.def"
+    UARCH_COUNT
+};
+_Static_assert(UARCH_COUNT <= 61, "events.def has more LP_UARCH rows than lp_cores has bits");
+
+#define OTHER LP_UNKNOWN_CORE
+#define SMT LP_WITH_SMT
+#define SLOTS_GROUP LP_WITH_SLOTS_GROUP
+#define CONDITIONS (SMT | SLOTS_GROUP)
+#define ALL (~CONDITIONS)
+
+/* EVERY_BIT makes the constants as wide as lp_cores, and so their complements too. */
+#undef LP_UARCH
+#define LP_UARCH(id, ...) id = UINT64_C(1) << id##_BIT,
+enum {
+#include "events.def"
+    EVERY_BIT = UINT64_MAX
 };
 
 #undef LP_UARCH
-#define LP_UARCH(id, pmus) id = 1U << id##_BIT,
-enum {
-    OTHER = 1U << 29, /* any CPU without a row */
-    SMT = 1U << 30,
-    ALL = SMT - 1,
+#define LP_UARCH(...) {__VA_ARGS__},
+const lp_uarch lp_uarchs[] = {
 #include "events.def"
-};
-
-#undef LP_UARCH
-#define LP_UARCH(id, pmus) " " pmus " ",
-static const char *const uarch_pmus[] = {
-#include "events.def"
+    {0},
 };
 #undef LP_UARCH
 #define LP_UARCH(...)
@@ -41,6 +52,7 @@ static const char *const uarch_pmus[] = {
             PERF_COUNT_HW_CACHE_RESULT_##result << 16
 #define NO_GENERIC NULL, 0, 0
 #define PER_CYCLE LP_PERIOD_PER_CYCLE
+#define PER_SLOT LP_PERIOD_PER_SLOT
 #undef LP_EVENT
 #define LP_EVENT(...) {__VA_ARGS__},
 const lp_portable_event lp_portable_events[] = {
@@ -50,17 +62,50 @@ const lp_portable_event lp_portable_events[] = {
 #undef LP_EVENT
 #define LP_EVENT(...)
 
-#define ANY LP_USE_ANY
-#define SAMPLING LP_USE_SAMPLING
-#define IN_SLOTS_GROUP LP_USE_IN_SLOTS_GROUP
+#undef LP_FALLBACK_PERIOD
+#define LP_FALLBACK_PERIOD(...) {__VA_ARGS__},
+static const struct {
+    const char *event;
+    uint64_t period;
+} fallback_periods[] = {
+#include "events.def"
+};
+#undef LP_FALLBACK_PERIOD
+#define LP_FALLBACK_PERIOD(...)
+
 #undef LP_NATIVE
-#define LP_NATIVE(...) {__VA_ARGS__},
+#define LP_NATIVE(name, where, how, ...)                                                           \
+    {.event = name, .cores = where, .use = LP_USE_##how, __VA_ARGS__},
 static const lp_native_event natives[] = {
 #include "events.def"
     {0},
 };
 #undef LP_NATIVE
 #define LP_NATIVE(...)
+
+enum { ANY_CODE = -1, ANY_MASK = -1 };
+
+typedef struct {
+    lp_cores cores;
+    int code, mask;
+    lp_data_detail detail;
+} code_row;
+
+#undef LP_PRECISE
+#define LP_PRECISE(...) {__VA_ARGS__, LP_TELLS_NOTHING},
+static const code_row precise_codes[] = {
+#include "events.def"
+};
+#undef LP_PRECISE
+#define LP_PRECISE(...)
+
+#undef LP_ADDRESS
+#define LP_ADDRESS(cores, code, mask, what) {cores, code, mask, LP_TELLS_##what},
+static const code_row address_codes[] = {
+#include "events.def"
+};
+#undef LP_ADDRESS
+#define LP_ADDRESS(...)
 
 #undef LP_SET
 #define LP_SET(...) {__VA_ARGS__},
@@ -75,7 +120,7 @@ const lp_metric_set lp_metric_sets[] = {
 #undef LP_FORMULA
 #undef LP_TERM
 #define LP_FORMULA(...) {__VA_ARGS__},
-#define LP_TERM(name, uarchs, formula) {NULL, name, uarchs, 0, formula},
+#define LP_TERM(name, cores, formula) {NULL, name, cores, 0, formula},
 const lp_formula_row lp_formula_rows[] = {
 #include "events.def"
     {0},
@@ -91,30 +136,95 @@ const lp_portable_event *lp_catalog_find(const char *name)
     return NULL;
 }
 
-static unsigned uarch_of(const char *pmu)
+uint64_t lp_catalog_fallback_period(const lp_portable_event *event)
 {
-    g_autofree char *word = g_strconcat(" ", pmu, " ", NULL);
-    for (size_t i = 0; pmu && i < G_N_ELEMENTS(uarch_pmus); i++)
-        if (strstr(uarch_pmus[i], word))
-            return 1U << i;
-    return OTHER;
+    for (size_t i = 0; i < G_N_ELEMENTS(fallback_periods); i++)
+        if (g_str_equal(fallback_periods[i].event, event->name))
+            return fallback_periods[i].period;
+    return event->period;
 }
 
-const lp_native_event *lp_catalog_next_native(const lp_portable_event *event, const char *pmu,
+gboolean lp_uarch_has_id(const lp_uarch *uarch, const char *cpu_id)
+{
+    g_autofree char *with_stepping = g_strdup_printf("^%s(-[0-9A-F]+)?$", uarch->ids);
+    return g_regex_match_simple(with_stepping, cpu_id, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+static char *without_punctuation(const char *name)
+{
+    GString *plain = g_string_new(NULL);
+    for (const char *c = name; *c; c++)
+        if (!strchr("-_ ", *c))
+            g_string_append_c(plain, g_ascii_tolower(*c));
+    return g_string_free(plain, FALSE);
+}
+
+gboolean lp_uarch_has_name(const lp_uarch *uarch, const char *name)
+{
+    g_autofree char *wanted = without_punctuation(name);
+    g_autofree char *list = g_strjoin(" ", uarch->name, uarch->other_names, NULL);
+    g_auto(GStrv) names = g_strsplit(g_strstrip(list), " ", -1);
+    for (char **own = names; *own; own++) {
+        g_autofree char *plain = without_punctuation(*own);
+        if (g_str_equal(plain, wanted))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+const lp_uarch *lp_catalog_uarch(const char *cpu_id, const char *driver)
+{
+    for (const lp_uarch *uarch = lp_uarchs; cpu_id && uarch->name; uarch++) {
+        gboolean driver_fits = !uarch->driver || !driver || g_str_equal(uarch->driver, driver);
+        if (driver_fits && lp_uarch_has_id(uarch, cpu_id))
+            return uarch;
+    }
+    return NULL;
+}
+
+const lp_native_event *lp_catalog_next_native(const lp_portable_event *event, lp_cores core,
                                               const lp_native_event *previous)
 {
-    unsigned uarch = uarch_of(pmu);
     for (const lp_native_event *row = previous ? previous + 1 : natives; row->event; row++)
-        if (row->uarchs & uarch && g_str_equal(row->event, event->name))
+        if (row->cores & core && g_str_equal(row->event, event->name))
             return row;
     return NULL;
 }
 
-const lp_formula_row *lp_catalog_formula(const char *name, const char *pmu, gboolean smt)
+gboolean lp_catalog_is_precise(lp_cores core, uint64_t config)
 {
-    unsigned uarch = uarch_of(pmu);
-    for (const lp_formula_row *row = lp_formula_rows; row->name; row++)
-        if (row->uarchs & uarch && (smt || !(row->uarchs & SMT)) && g_str_equal(row->name, name))
+    int code = (int)(config & 0xff);
+    uint64_t masks = config >> 8; /* with a counter mask or a flag, no row has them all */
+    for (size_t i = 0; i < G_N_ELEMENTS(precise_codes); i++) {
+        const code_row *row = &precise_codes[i];
+        if (!(row->cores & core))
+            continue;
+
+        gboolean has_masks = masks ? !(masks & ~(uint64_t)row->mask) : row->mask == 0;
+        if (row->code == ANY_CODE || (row->code == code && has_masks))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+lp_data_detail lp_catalog_data_detail(lp_cores core, uint64_t config)
+{
+    int code = (int)(config & 0xff), mask = (int)(config >> 8 & 0xff);
+    for (size_t i = 0; i < G_N_ELEMENTS(address_codes); i++) {
+        const code_row *row = &address_codes[i];
+        if (row->cores & core && row->code == code && (row->mask == ANY_MASK || row->mask == mask))
+            return row->detail;
+    }
+    return LP_TELLS_NOTHING;
+}
+
+const lp_formula_row *lp_catalog_formula(const char *name, lp_cores cores)
+{
+    for (const lp_formula_row *row = lp_formula_rows; row->name; row++) {
+        gboolean has_every_core = !(cores & ALL & ~row->cores);
+        gboolean conditions_hold = !(row->cores & CONDITIONS & ~cores);
+        if (has_every_core && conditions_hold && g_str_equal(row->name, name))
             return row;
+    }
     return NULL;
 }

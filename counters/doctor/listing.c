@@ -6,6 +6,7 @@
 #include "counters/pmu/perf.h"
 #include "counters/pmu/preset.h"
 
+#include <inttypes.h>
 #include <papi.h>
 #include <perfmon/pfmlib.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@ typedef struct {
     const char *pattern; /* folded */
     gboolean kernel;
     GPtrArray *found;
+    lp_event_check *check;
 } search;
 
 static char *fold(const char *text)
@@ -43,6 +45,7 @@ static void free_listed(void *data)
     g_free(listed->description);
     g_free(listed->native);
     g_free(listed->reason);
+    g_free(listed->config);
     g_free(listed);
 }
 
@@ -81,7 +84,7 @@ static gboolean set_opens(const search *s, lp_listed *listed, gboolean strict)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(lp_plan) plan = lp_plan_new(s->machine, FALSE, s->kernel);
-    if (lp_plan_add_metrics(plan, listed->name, lp_probe_from, strict, &error))
+    if (lp_plan_add_metrics(plan, listed->name, s->check, strict, &error))
         return TRUE;
     /* The row names the set already. */
     const char *cause = strict ? NULL : strstr(error->message, ": ");
@@ -161,7 +164,7 @@ static void add_natives(const search *s)
 GPtrArray *lp_list_events(const lp_machine *machine, const char *pattern, gboolean kernel)
 {
     g_autofree char *folded = fold(pattern);
-    search s = {machine, folded, kernel, g_ptr_array_new_with_free_func(free_listed)};
+    search s = {machine, folded, kernel, g_ptr_array_new_with_free_func(free_listed), lp_probe_from};
     /* x86 sets up buffers on every CPU for the first hardware event, and frees them with the
      * last. With this one held, that happens once and not for each event. */
     struct perf_event_attr attr =
@@ -174,4 +177,74 @@ GPtrArray *lp_list_events(const lp_machine *machine, const char *pattern, gboole
     if (held >= 0)
         close(held);
     return s.found;
+}
+
+/* In place of the kernel. Whether it has a generic hardware event cannot be told from here. */
+static void check_by_rows(lp_plan *plan, unsigned first)
+{
+    for (unsigned i = first; i < plan->events->len; i++) {
+        lp_event *event = plan->events->pdata[i];
+        if (!lp_event_is_counted(event))
+            continue;
+
+        uint32_t type = lp_event_encoding(event, 0)->type;
+        if (type != PERF_TYPE_RAW && type != PERF_TYPE_SOFTWARE)
+            g_set_error(&event->missing, LP_COUNTER_ERROR, LP_COUNTER_ERROR_ABSENT,
+                        "lastprof knows no such event on %s",
+                        lp_machine_kind(plan->machine, 0)->uarch->name);
+    }
+}
+
+static gboolean look_up(const search *s, lp_listed *listed, gboolean sampling)
+{
+    g_autoptr(lp_plan) plan = lp_plan_new(s->machine, sampling, FALSE);
+    if (!lp_plan_add(plan, listed->name, FALSE, NULL))
+        return FALSE;
+    check_by_rows(plan, 0);
+
+    const lp_event *event = plan->events->pdata[0];
+    g_clear_pointer(&listed->reason, g_free);
+    if (event->missing) {
+        listed->reason = g_strdup(event->missing->message);
+        return FALSE;
+    }
+
+    const lp_encoding *encoding = lp_event_encoding(event, 0);
+    listed->counts = LP_COUNTS_YES;
+    listed->native = g_strdup(event->formula ?: encoding->native);
+    if (encoding && encoding->type == PERF_TYPE_RAW) {
+        listed->config = g_strdup_printf("0x%" PRIx64, encoding->config);
+        listed->precise = encoding->precise > 0;
+    }
+    return TRUE;
+}
+
+/* Each as `run` would sample it, or else as `stat` would count it. */
+static void add_portable_by_rows(const search *s)
+{
+    for (const lp_portable_event *event = lp_portable_events; event->name; event++) {
+        lp_listed *listed = add(s, "portable", event->name, event->description);
+        if (listed && !look_up(s, listed, TRUE))
+            look_up(s, listed, FALSE);
+    }
+}
+
+GPtrArray *lp_list_cpu(const lp_machine *machine, const char *pattern)
+{
+    g_autofree char *folded = fold(pattern);
+    GPtrArray *found = g_ptr_array_new_with_free_func(free_listed);
+    for (unsigned i = 0; i < machine->kinds->len; i++) {
+        const lp_core_kind *kind = lp_machine_kind(machine, i);
+        g_autoptr(GArray) one_kind = g_array_new(FALSE, FALSE, sizeof *kind);
+        lp_machine part = *machine;
+        part.kinds = g_array_append_vals(one_kind, kind, 1);
+
+        unsigned first = found->len;
+        search s = {&part, folded, FALSE, found, check_by_rows};
+        add_sets(&s);
+        add_portable_by_rows(&s);
+        for (unsigned row = first; row < found->len; row++)
+            ((lp_listed *)found->pdata[row])->core = kind->uarch->driver;
+    }
+    return found;
 }

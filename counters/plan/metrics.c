@@ -17,7 +17,7 @@ static char *expand(const context *c, const char *text, gboolean own, GError **e
 
 static const lp_formula_row *find_row(const context *c, const char *name)
 {
-    return lp_catalog_formula(name, lp_machine_pmu(c->plan->machine), c->plan->machine->smt);
+    return lp_plan_formula_row(c->plan, name);
 }
 
 static const lp_metric *find_metric(const lp_plan *plan, const char *column)
@@ -68,7 +68,7 @@ static char *text_of_new_event(const context *c, const char *name, GError **erro
 static char *text_of_catalog_name(const context *c, const char *name, GError **error)
 {
     const lp_formula_row *row = find_row(c, name);
-    if (row) {
+    if (row && !lp_catalog_find(name)) {
         g_autofree char *formula = expand(c, row->formula, FALSE, error);
         return enclosed(formula);
     }

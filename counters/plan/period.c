@@ -16,6 +16,9 @@ static const double longest_derived = 1e12;
 static const double leeway = 0.019;
 enum { CANDIDATES = 256 };
 
+/* The narrowest cores have so many. */
+enum { SLOTS_PER_CYCLE = 4 };
+
 static gboolean is_prime(uint64_t n)
 {
     for (uint64_t divisor = 2; divisor * divisor <= n; divisor++)
@@ -63,12 +66,27 @@ static uint64_t out_of_step(const lp_plan *plan, double wanted, double least, co
     return best;
 }
 
+/* That of the commonest thing which the event counts on any kind of core. */
+static uint64_t default_period_of(const lp_plan *plan, const lp_event *event)
+{
+    uint64_t period = event->default_period;
+    for (unsigned kind = 0; kind < plan->machine->kinds->len; kind++) {
+        const lp_encoding *encoding = lp_event_encoding(event, kind);
+        if (encoding)
+            period = MAX(period, encoding->default_period);
+    }
+    return period;
+}
+
 static uint64_t derive(const lp_plan *plan, const lp_event *event, const lp_period_options *options)
 {
-    gboolean goes_by_cycles = event->default_period == LP_PERIOD_PER_CYCLE;
+    uint64_t period = default_period_of(plan, event);
+    gboolean goes_by_cycles = period == LP_PERIOD_PER_CYCLE || period == LP_PERIOD_PER_SLOT;
     double clock_hz = options->clock_hz > 0 ? options->clock_hz : 2.5e9;
-    double per_second =
-        goes_by_cycles ? clock_hz : (double)event->default_period * LP_DEFAULT_RATE_HZ;
+    double per_second = goes_by_cycles ? clock_hz : (double)period * LP_DEFAULT_RATE_HZ;
+    if (period == LP_PERIOD_PER_SLOT)
+        per_second *= SLOTS_PER_CYCLE;
+
     double rate_hz = options->rate_hz > 0 ? options->rate_hz : LP_DEFAULT_RATE_HZ;
     double wanted = CLAMP(per_second / rate_hz, 1, longest_derived);
 

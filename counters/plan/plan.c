@@ -1,5 +1,6 @@
 #include "counters/plan/plan.h"
 
+#include "counters/catalog/formula.h"
 #include "counters/plan/misspelt.h"
 #include "counters/plan/resolve.h"
 #include "counters/pmu/preset.h"
@@ -41,6 +42,23 @@ lp_event *lp_plan_find(const lp_plan *plan, const char *column)
             return event;
     }
     return NULL;
+}
+
+const lp_formula_row *lp_plan_formula_row(const lp_plan *plan, const char *name)
+{
+    const lp_machine *machine = plan->machine;
+    gboolean reads_slots_group = !plan->sampling && !plan->by_region;
+    lp_cores cores = 0;
+    for (unsigned i = 0; i < machine->kinds->len; i++) {
+        cores |= lp_kind_core(lp_machine_kind(machine, i));
+        reads_slots_group &= lp_machine_kind(machine, i)->has_slots;
+    }
+
+    if (machine->smt)
+        cores |= LP_WITH_SMT;
+    if (reads_slots_group)
+        cores |= LP_WITH_SLOTS_GROUP;
+    return lp_catalog_formula(name, cores);
 }
 
 static gboolean is_preset(const char *name)
@@ -112,11 +130,13 @@ static gboolean resolve_native(const lp_plan *plan, lp_event *event, const char 
     return lp_resolve_native(&resolver, event, string, error);
 }
 
-/* A native event that a preset's formula needs, shared with any event that is the same. */
-static lp_event *add_term(lp_plan *plan, const lp_event *preset, const char *native, GError **error)
+static gboolean resolve(lp_plan *plan, lp_event *event, GError **error);
+
+/* An event that another's formula needs, shared with any event that is the same. */
+static lp_event *add_term(lp_plan *plan, const lp_event *whole, const char *name, GError **error)
 {
-    const lp_spec *outer = preset->spec;
-    g_autofree char *text = g_strconcat(native, outer->text + strlen(outer->base), NULL);
+    const lp_spec *outer = whole->spec;
+    g_autofree char *text = g_strconcat(name, outer->text + strlen(outer->base), NULL);
     lp_spec *spec = lp_spec_parse(text, error);
     if (!spec)
         return NULL;
@@ -127,7 +147,10 @@ static lp_event *add_term(lp_plan *plan, const lp_event *preset, const char *nat
         return term;
     }
     term = append_event(plan, spec, free_column(plan, spec), TRUE);
-    if (!resolve_native(plan, term, spec->selector, &term->missing))
+    gboolean resolved = is_preset(outer->base)
+                            ? resolve_native(plan, term, spec->selector, &term->missing)
+                            : resolve(plan, term, &term->missing);
+    if (!resolved)
         term->missing->code = LP_COUNTER_ERROR_ABSENT;
     return term;
 }
@@ -177,6 +200,38 @@ static gboolean join_slots(lp_plan *plan, const lp_event *event, GError **error)
     return FALSE;
 }
 
+/* Each part of a portable event that the CPU counts in pieces takes its modifiers and period. */
+static gboolean resolve_parts(lp_plan *plan, lp_event *event, const char *text, GError **error)
+{
+    g_autoptr(lp_formula) formula = lp_formula_parse(text, error);
+    if (!formula)
+        return FALSE;
+
+    const GPtrArray *names = lp_formula_names(formula);
+    g_autoptr(GPtrArray) columns = g_ptr_array_new();
+    for (unsigned i = 0; i < names->len; i++) {
+        lp_event *term = add_term(plan, event, lp_catalog_find(names->pdata[i])->name, error);
+        if (!term)
+            return FALSE;
+        g_ptr_array_add(columns, term->column);
+    }
+    event->formula = lp_formula_substitute(formula, columns);
+    return TRUE;
+}
+
+static gboolean resolve_portable(lp_plan *plan, lp_event *event, const lp_portable_event *portable,
+                                 GError **error)
+{
+    g_autofree char *column = lp_column_name(portable->name);
+    const lp_formula_row *parts = lp_plan_formula_row(plan, column);
+    if (parts)
+        return resolve_parts(plan, event, parts->formula, error);
+
+    lp_resolver resolver = resolver_of(plan);
+    return lp_resolve_portable(&resolver, event, portable, error) &&
+           (!event->needs_slots || join_slots(plan, event, error));
+}
+
 static gboolean resolve(lp_plan *plan, lp_event *event, GError **error)
 {
     const lp_spec *spec = event->spec;
@@ -188,9 +243,7 @@ static gboolean resolve(lp_plan *plan, lp_event *event, GError **error)
     } else if (!portable) {
         resolved = resolve_native(plan, event, spec->selector, error);
     } else if (g_str_equal(spec->base, spec->selector)) {
-        lp_resolver resolver = resolver_of(plan);
-        lp_resolve_portable(&resolver, event, portable);
-        resolved = !event->needs_slots || join_slots(plan, event, error);
+        resolved = resolve_portable(plan, event, portable, error);
     } else {
         g_set_error(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE,
                     "a portable event takes only the modifiers u, k and p");

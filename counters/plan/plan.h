@@ -20,6 +20,7 @@ typedef struct {
     GPtrArray *events;     /* of lp_event */
     GPtrArray *metrics;    /* of lp_metric */
     GPtrArray *from_loops; /* of lp_metric_set: those that reports are to estimate from loops */
+    gboolean by_region;    /* the program reads the counters itself; set it before adding metrics */
     gboolean data_addresses;
     gboolean uses_timers; /* perf events are denied, so its only counted event is their clock */
 } lp_plan;
@@ -44,6 +45,9 @@ lp_event *lp_plan_add_twin(lp_plan *plan, const lp_event *event);
 
 /* The index of the first counted event, if that measures time, as a clock or in cycles; else -1. */
 int lp_plan_time_event(const lp_plan *plan);
+
+/* The metric or term of events.def that holds for this plan's cores and its use; or NULL. */
+const lp_formula_row *lp_plan_formula_row(const lp_plan *plan, const char *name);
 
 /* The event with this column, or NULL. */
 lp_event *lp_plan_find(const lp_plan *plan, const char *column);

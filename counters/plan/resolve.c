@@ -10,6 +10,28 @@ static gboolean is_generic(const lp_encoding *encoding)
     return encoding->type == PERF_TYPE_HARDWARE || encoding->type == PERF_TYPE_HW_CACHE;
 }
 
+/* The code by which events.def knows it. */
+static uint64_t raw_config_of(const lp_encoding *encoding)
+{
+    enum { INTEL_CYCLES = 0x3c };
+    if (encoding->type == PERF_TYPE_HARDWARE && encoding->config == PERF_COUNT_HW_CPU_CYCLES)
+        return INTEL_CYCLES;
+    return is_generic(encoding) ? LP_UNKNOWN_CONFIG : encoding->config;
+}
+
+/* Up to Cascade Lake, an event without PEBS opens with precise_ip and then gives no samples. An
+ * unknown CPU may be one of that age, so there it takes the user's word. */
+static unsigned precision_of(const lp_spec *spec, const lp_encoding *encoding,
+                             const lp_core_kind *kind)
+{
+    gboolean user_vouches = !kind->uarch && (spec->precise || strcasestr(spec->text, "precise="));
+    if (!user_vouches && !lp_catalog_is_precise(lp_kind_core(kind), raw_config_of(encoding)))
+        return 0;
+
+    unsigned wanted = spec->precise ? spec->precise : encoding->precise;
+    return MIN(wanted, kind->max_precise);
+}
+
 static void add_for_kind(const lp_resolver *resolver, lp_event *event, lp_encoding encoding,
                          unsigned index)
 {
@@ -20,9 +42,11 @@ static void add_for_kind(const lp_resolver *resolver, lp_event *event, lp_encodi
         encoding.user = spec->user;
         encoding.kernel = spec->kernel;
     }
-    encoding.precise = MIN(spec->precise ? spec->precise : encoding.precise, kind->max_precise);
-    if (!resolver->sampling || encoding.type == PERF_TYPE_SOFTWARE)
-        encoding.precise = 0;
+
+    gboolean is_sampled_hardware = resolver->sampling && encoding.type != PERF_TYPE_SOFTWARE;
+    encoding.precise = is_sampled_hardware ? precision_of(spec, &encoding, kind) : 0;
+    encoding.detail = lp_catalog_data_detail(lp_kind_core(kind), raw_config_of(&encoding));
+
     if (resolver->machine->hybrid && encoding.type == PERF_TYPE_RAW)
         encoding.type = kind->type;
     if (resolver->machine->hybrid && is_generic(&encoding)) {
@@ -41,31 +65,79 @@ static void add_for_all_kinds(const lp_resolver *resolver, lp_event *event, lp_e
         add_for_kind(resolver, event, encoding, i);
 }
 
-static void add_catalog_rows(const lp_resolver *resolver, lp_event *event,
-                             const lp_portable_event *portable, const char *pmu)
+static gboolean is_usable(const lp_resolver *resolver, const lp_native_event *row,
+                          const lp_core_kind *kind)
 {
-    for (const lp_native_event *row = NULL; (row = lp_catalog_next_native(portable, pmu, row));) {
-        gboolean precise = resolver->sampling && lp_machine_kind(resolver->machine, 0)->max_precise;
-        g_autofree char *string = lp_is_raw_code(row->string)
-                                      ? g_strdup(row->string)
-                                      : g_strconcat(pmu, "::", row->string, NULL);
-        lp_encoding encoding;
-        if ((row->use == LP_USE_SAMPLING && !precise) ||
-            !lp_encode(string, resolver->kernel, &encoding, NULL))
+    if (row->use == LP_USE_SAMPLING)
+        return resolver->sampling && kind->max_precise > 0;
+    if (row->use == LP_USE_LEADS_SLOTS)
+        return !resolver->sampling && kind->has_slots;
+    return TRUE;
+}
+
+static void add_catalog_rows(const lp_resolver *resolver, lp_event *event,
+                             const lp_portable_event *portable, unsigned index)
+{
+    const lp_core_kind *kind = lp_machine_kind(resolver->machine, index);
+    const lp_native_event *row = NULL;
+    while ((row = lp_catalog_next_native(portable, lp_kind_core(kind), row))) {
+        if (!is_usable(resolver, row, kind))
             continue;
+
+        lp_encoding encoding = {.native = g_intern_static_string(row->vendor_name),
+                                .level = row->level,
+                                .type = PERF_TYPE_RAW,
+                                .config = row->config,
+                                .config1 = row->config1,
+                                .user = TRUE,
+                                .kernel = resolver->kernel,
+                                .precise = row->precise};
+        if (row->use == LP_USE_FALLBACK)
+            encoding.default_period = lp_catalog_fallback_period(portable);
         event->needs_slots = row->use == LP_USE_IN_SLOTS_GROUP;
-        encoding.native = row->string;
-        encoding.level = row->level;
-        encoding.precise = row->precise;
-        add_for_all_kinds(resolver, event, encoding);
+        add_for_kind(resolver, event, encoding, index);
     }
 }
 
-void lp_resolve_portable(const lp_resolver *resolver, lp_event *event,
-                         const lp_portable_event *portable)
+/* The kernel was not asked, so the CPU may well have such an event. */
+static GError *explain_lack(const lp_portable_event *portable, const lp_core_kind *kind)
 {
-    if (lp_machine_pmu(resolver->machine))
-        add_catalog_rows(resolver, event, portable, lp_machine_pmu(resolver->machine));
+    if (!kind->uarch)
+        return g_error_new(LP_COUNTER_ERROR, LP_COUNTER_ERROR_ABSENT,
+                           "lastprof has no table for this CPU (%s), and so only the kernel's "
+                           "generic events; raw codes still work",
+                           kind->cpu_id ?: "unidentified");
+    if (lp_catalog_next_native(portable, lp_kind_core(kind), NULL))
+        return g_error_new(LP_COUNTER_ERROR, LP_COUNTER_ERROR_ABSENT,
+                           "it can only be sampled, on a machine with precise samples");
+    return g_error_new(LP_COUNTER_ERROR, LP_COUNTER_ERROR_ABSENT,
+                       "lastprof knows no such event on %s", kind->uarch->name);
+}
+
+/* A kind without a PMU is left to the trial, which says so. */
+static gboolean check_every_kind(const lp_machine *machine, const lp_event *event,
+                                 const lp_portable_event *portable, GError **error)
+{
+    for (unsigned i = 0; i < machine->kinds->len; i++) {
+        const lp_core_kind *kind = lp_machine_kind(machine, i);
+        if (!kind->driver || lp_event_encoding(event, i))
+            continue;
+
+        g_propagate_error(error, explain_lack(portable, kind));
+        if (machine->kinds->len > 1) {
+            g_autofree char *cpus = lp_cpuset_text(kind->cpus);
+            g_prefix_error(error, "on CPUs %s, which --pin can leave out, ", cpus);
+        }
+        return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean lp_resolve_portable(const lp_resolver *resolver, lp_event *event,
+                             const lp_portable_event *portable, GError **error)
+{
+    for (unsigned i = 0; i < resolver->machine->kinds->len; i++)
+        add_catalog_rows(resolver, event, portable, i);
     if (portable->generic_name)
         add_for_all_kinds(resolver, event,
                           (lp_encoding){.native = portable->generic_name,
@@ -73,7 +145,13 @@ void lp_resolve_portable(const lp_resolver *resolver, lp_event *event,
                                         .config = portable->generic_config,
                                         .user = TRUE,
                                         .kernel = resolver->kernel,
-                                        .precise = USUAL_PRECISE});
+                                        .precise = USUAL_PRECISE,
+                                        .default_period = lp_catalog_fallback_period(portable)});
+
+    if (check_every_kind(resolver->machine, event, portable, error))
+        return TRUE;
+    g_array_set_size(event->encodings, 0);
+    return FALSE;
 }
 
 /* On a hybrid CPU each kind needs the name looked up in its own libpfm4 table. */
@@ -119,7 +197,7 @@ static void guess_period(lp_event *event, const lp_encoding *encoding)
     for (const lp_portable_event *row = lp_portable_events; row->name; row++)
         if (row->generic_name && row->generic_type == encoding->type &&
             row->generic_config == encoding->config) {
-            event->default_period = row->period;
+            event->default_period = lp_catalog_fallback_period(row);
             event->unit = row->unit;
         }
 }

@@ -12,9 +12,10 @@ typedef struct {
     gboolean kernel;   /* count kernel mode too */
 } lp_resolver;
 
-/* Adds the rows of events.def for this CPU, then the kernel's generic event. */
-void lp_resolve_portable(const lp_resolver *resolver, lp_event *event,
-                         const lp_portable_event *portable);
+/* Adds the rows of events.def for each kind of core, then the kernel's generic event. Fails if
+ * that leaves a kind with nothing. */
+gboolean lp_resolve_portable(const lp_resolver *resolver, lp_event *event,
+                             const lp_portable_event *portable, GError **error);
 
 /* Adds a libpfm4 string or a raw code. */
 gboolean lp_resolve_native(const lp_resolver *resolver, lp_event *event, const char *string,

@@ -59,22 +59,47 @@ gboolean lp_encode(const char *string, gboolean kernel, lp_encoding *encoding, G
     return TRUE;
 }
 
-static gboolean is_present(int pmu, pfm_pmu_info_t *info)
+gboolean lp_encoding_is_named(const lp_encoding *encoding)
 {
-    *info = (pfm_pmu_info_t){.size = sizeof *info};
-    return pfm_initialize() == PFM_SUCCESS && pfm_get_pmu_info(pmu, info) == PFM_SUCCESS &&
-           info->is_present;
+    struct perf_event_attr attr = {0};
+    pfm_perf_encode_arg_t argument = {.attr = &attr, .size = sizeof argument};
+    if (pfm_initialize() != PFM_SUCCESS ||
+        pfm_get_os_event_encoding(encoding->native, PFM_PLM3, PFM_OS_PERF_EVENT_EXT, &argument) !=
+            PFM_SUCCESS)
+        return FALSE;
+
+    return attr.type == encoding->type && attr.config == encoding->config &&
+           attr.config1 == encoding->config1;
+}
+
+/* Of pfm_pmu_info_t. The library that runs may have more than its header did at build time, so the
+ * end is where it calls the number invalid. */
+static GArray *present_pmus(void)
+{
+    GArray *present = g_array_new(FALSE, FALSE, sizeof(pfm_pmu_info_t));
+    if (pfm_initialize() != PFM_SUCCESS)
+        return present;
+
+    for (int pmu = PFM_PMU_NONE + 1;; pmu++) {
+        pfm_pmu_info_t info = {.size = sizeof info};
+        int status = pfm_get_pmu_info(pmu, &info);
+        if (status == PFM_SUCCESS && info.is_present)
+            g_array_append_val(present, info);
+        if (status != PFM_SUCCESS && status != PFM_ERR_NOTSUPP)
+            return present;
+    }
 }
 
 GPtrArray *lp_encoding_core_pmus(void)
 {
     GPtrArray *names = g_ptr_array_new();
-    pfm_pmu_info_t info;
-    /* The architectural PMU is present beside every Intel model, and on unknown ones. */
-    for (int pmu = PFM_PMU_NONE; pmu < PFM_PMU_MAX; pmu++)
-        if (is_present(pmu, &info) && info.type == PFM_PMU_TYPE_CORE &&
-            pmu != PFM_PMU_INTEL_X86_ARCH)
-            g_ptr_array_add(names, (char *)info.name);
+    g_autoptr(GArray) present = present_pmus();
+    for (unsigned i = 0; i < present->len; i++) {
+        const pfm_pmu_info_t *info = &g_array_index(present, pfm_pmu_info_t, i);
+        /* The architectural PMU is present beside every Intel model, and on unknown ones. */
+        if (info->type == PFM_PMU_TYPE_CORE && info->pmu != PFM_PMU_INTEL_X86_ARCH)
+            g_ptr_array_add(names, (char *)info->name);
+    }
     return names;
 }
 
@@ -94,9 +119,12 @@ static void add_event_names(int index, GPtrArray *names)
 
 void lp_encoding_add_names(GPtrArray *names)
 {
-    pfm_pmu_info_t info;
-    for (int pmu = PFM_PMU_NONE; pmu < PFM_PMU_MAX; pmu++)
-        if (is_present(pmu, &info) && (info.type == PFM_PMU_TYPE_CORE || pmu == PFM_PMU_PERF_EVENT))
-            for (int index = info.first_event; index != -1; index = pfm_get_event_next(index))
-                add_event_names(index, names);
+    g_autoptr(GArray) present = present_pmus();
+    for (unsigned i = 0; i < present->len; i++) {
+        const pfm_pmu_info_t *info = &g_array_index(present, pfm_pmu_info_t, i);
+        if (info->type != PFM_PMU_TYPE_CORE && info->pmu != PFM_PMU_PERF_EVENT)
+            continue;
+        for (int index = info->first_event; index != -1; index = pfm_get_event_next(index))
+            add_event_names(index, names);
+    }
 }

@@ -1,5 +1,6 @@
 #include "counters/pmu/machine.h"
 
+#include "counters/pmu/cpu_id.h"
 #include "counters/pmu/encoding.h"
 
 #include <linux/perf_event.h>
@@ -47,6 +48,7 @@ static void clear_kind(void *data)
 {
     lp_core_kind *kind = data;
     g_free(kind->driver);
+    g_free(kind->cpu_id);
     hwloc_bitmap_free(kind->cpus);
 }
 
@@ -56,12 +58,27 @@ static int by_first_cpu(const void *a, const void *b)
                                       ((const lp_core_kind *)b)->cpus);
 }
 
-lp_machine *lp_machine_detect(const char *devices_dir, const lp_cpuset *cpus)
+static lp_machine *new_machine(GPtrArray *pmus)
 {
     lp_machine *machine = g_new0(lp_machine, 1);
-    machine->pmus = lp_encoding_core_pmus();
+    machine->pmus = pmus;
     machine->kinds = g_array_new(FALSE, FALSE, sizeof(lp_core_kind));
     g_array_set_clear_func(machine->kinds, clear_kind);
+    return machine;
+}
+
+static void identify_kinds(lp_machine *machine)
+{
+    for (unsigned i = 0; i < machine->kinds->len; i++) {
+        lp_core_kind *kind = &g_array_index(machine->kinds, lp_core_kind, i);
+        kind->cpu_id = lp_cpu_id_read("/", hwloc_bitmap_first(kind->cpus));
+        kind->uarch = lp_catalog_uarch(kind->cpu_id, kind->driver);
+    }
+}
+
+lp_machine *lp_machine_detect(const char *devices_dir, const lp_cpuset *cpus)
+{
+    lp_machine *machine = new_machine(lp_encoding_core_pmus());
 
     g_autoptr(lp_cpuset) left = hwloc_bitmap_dup(cpus);
     g_autoptr(GDir) devices = g_dir_open(devices_dir, 0, NULL);
@@ -84,7 +101,52 @@ lp_machine *lp_machine_detect(const char *devices_dir, const lp_cpuset *cpus)
     machine->smt = lp_read_number("/sys/devices/system/cpu/smt/active", 0) > 0;
     machine->line_bytes = MAX(sysconf(_SC_LEVEL1_DCACHE_LINESIZE), 0);
     g_array_sort(machine->kinds, by_first_cpu);
+    identify_kinds(machine);
     return machine;
+}
+
+static void imagine_kind(lp_machine *machine, const lp_uarch *uarch)
+{
+    lp_core_kind kind = {
+        .driver = g_strdup(uarch->driver ?: "cpu"),
+        .type = PERF_TYPE_RAW,
+        .max_precise = 3, /* the rows say which events have any */
+        .has_slots = TRUE,
+        .cpus = hwloc_bitmap_alloc(),
+        .uarch = uarch,
+    };
+    hwloc_bitmap_only(kind.cpus, machine->kinds->len);
+    g_array_append_val(machine->kinds, kind);
+}
+
+static char *list_known_cpus(void)
+{
+    GString *list = g_string_new(lp_uarchs[0].name);
+    for (const lp_uarch *uarch = lp_uarchs + 1; uarch->name; uarch++)
+        if (!g_str_equal(uarch->name, uarch[-1].name))
+            g_string_append_printf(list, ", %s", uarch->name);
+    return g_string_free(list, FALSE);
+}
+
+lp_machine *lp_machine_imagine(const char *cpu, GError **error)
+{
+    g_autofree char *id = lp_cpu_id_parse(cpu);
+    const lp_uarch *by_id = lp_catalog_uarch(id, NULL);
+
+    g_autoptr(lp_machine) machine = new_machine(g_ptr_array_new());
+    machine->line_bytes = 64;
+    for (const lp_uarch *uarch = lp_uarchs; uarch->name; uarch++)
+        if (lp_uarch_has_name(uarch, by_id ? by_id->name : cpu))
+            imagine_kind(machine, uarch);
+    if (machine->kinds->len > 0)
+        return g_steal_pointer(&machine);
+
+    g_autofree char *known = list_known_cpus();
+    g_set_error(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE,
+                "lastprof has no table for the CPU '%.80s'. It knows %s; also by an ID such as "
+                "GenuineIntel-6-CF, AuthenticAMD-26-2 or 0x410fd4f0",
+                cpu, known);
+    return NULL;
 }
 
 void lp_machine_free(lp_machine *machine)

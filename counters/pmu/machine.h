@@ -1,6 +1,7 @@
 /* The kinds of core that a job runs on, as the kernel's PMU drivers see them. */
 #pragma once
 
+#include "counters/catalog/catalog.h"
 #include "topology/topology.h"
 
 #include <stdint.h>
@@ -9,8 +10,10 @@ typedef struct {
     char *driver;  /* "cpu", "cpu_atom", "armv8_pmuv3"; NULL where the kernel has no PMU */
     uint32_t type; /* its perf_event_attr.type */
     unsigned max_precise;
-    gboolean has_slots; /* the driver knows Intel's top-down codes, which any kernel accepts */
-    lp_cpuset *cpus;    /* of the job's CPUs; never empty */
+    gboolean has_slots;    /* the driver knows Intel's top-down codes, which any kernel accepts */
+    lp_cpuset *cpus;       /* of the job's CPUs; never empty */
+    char *cpu_id;          /* see counters/pmu/cpu_id.h; or NULL */
+    const lp_uarch *uarch; /* its row of events.def; or NULL */
 } lp_core_kind;
 
 typedef struct {
@@ -24,6 +27,11 @@ typedef struct {
 #define LP_PMU_DEVICES "/sys/bus/event_source/devices"
 
 lp_machine *lp_machine_detect(const char *devices_dir, const lp_cpuset *cpus);
+
+/* A bare-metal machine that is somewhere else, with one CPU for each kind of core. `cpu` is a name
+ * or an ID; if events.def has no row for it, the error lists those that it has. */
+lp_machine *lp_machine_imagine(const char *cpu, GError **error);
+
 void lp_machine_free(lp_machine *machine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_machine, lp_machine_free)
 
@@ -32,11 +40,10 @@ static inline const lp_core_kind *lp_machine_kind(const lp_machine *machine, uns
     return &g_array_index(machine->kinds, lp_core_kind, index);
 }
 
-/* The libpfm4 PMU whose rows of events.def hold, or NULL. On a hybrid CPU one kind's native codes
- * mean something else on the other. */
-static inline const char *lp_machine_pmu(const lp_machine *machine)
+/* What selects a kind's rows of events.def. */
+static inline lp_cores lp_kind_core(const lp_core_kind *kind)
 {
-    return machine->pmus->len && !machine->hybrid ? machine->pmus->pdata[0] : NULL;
+    return kind->uarch ? kind->uarch->bit : LP_UNKNOWN_CORE;
 }
 
 /* The index of the kind that holds a CPU, or -1 if it is not the job's. */

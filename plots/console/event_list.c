@@ -11,8 +11,24 @@ static const lp_column columns[] = {
     {"description", LP_TEXT, .role = LP_ROLE_KEY}, {"reason", LP_TEXT, .quiet = TRUE},
 };
 
-static void add_row(lp_table *table, const lp_listed *event, gboolean shorten)
+static void add_code_columns(lp_table *table, gboolean is_hybrid)
 {
+    lp_table_add_column(table, (lp_column){"config", LP_TEXT, .role = LP_ROLE_FIGURE});
+    lp_table_add_column(table, (lp_column){"precise", LP_TEXT, .role = LP_ROLE_FIGURE});
+    lp_table_add_column(table, (lp_column){"core", LP_TEXT, .role = LP_ROLE_FIGURE, .quiet = !is_hybrid});
+}
+
+static void fill_code_cells(lp_cell *cells, const lp_listed *event)
+{
+    const char *precise = event->precise ? "yes" : "no";
+    cells[0] = lp_text(event->config);
+    cells[1] = lp_text(event->config ? precise : NULL);
+    cells[2] = lp_text(event->core);
+}
+
+static void add_row(lp_table *table, const lp_listed *event, lp_event_list_style style)
+{
+    gboolean shorten = style.for_people;
     static const char *const answers[] = {
         [LP_COUNTS_NO] = "no", [LP_COUNTS_PARTLY] = "partly", [LP_COUNTS_YES] = "yes"};
     g_autofree char *shortened =
@@ -26,6 +42,8 @@ static void add_row(lp_table *table, const lp_listed *event, gboolean shorten)
     lp_cell *row = lp_table_add_row(table);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         row[i] = lp_text(texts[i]);
+    if (style.elsewhere)
+        fill_code_cells(row + G_N_ELEMENTS(texts), event);
 }
 
 /* One note for the reason of events[first], which names the events that share it. */
@@ -49,6 +67,9 @@ lp_table *lp_event_list_table(const GPtrArray *events, lp_event_list_style style
     lp_table *table = lp_table_new();
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
         lp_table_add_column(table, columns[i]);
+    if (style.elsewhere)
+        add_code_columns(table, events->len && ((const lp_listed *)events->pdata[0])->core);
+
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     for (unsigned i = 0; i < events->len; i++) {
         lp_listed *event = events->pdata[i];
@@ -58,10 +79,19 @@ lp_table *lp_event_list_table(const GPtrArray *events, lp_event_list_style style
     g_autoptr(GHashTable) noted = g_hash_table_new(g_str_hash, g_str_equal);
     for (unsigned i = 0; i < shown->len; i++) {
         const lp_listed *event = shown->pdata[i];
-        add_row(table, event, style.for_people);
+        add_row(table, event, style);
         if (style.for_people && event->reason && g_hash_table_add(noted, event->reason))
             note_reason(table, shown, i);
     }
+
+    if (style.elsewhere) {
+        lp_note_add(table->notes, LP_ON_TABLE, LP_REMARK,
+                    "%s'yes' means that the CPU has it. A virtual machine may hide it; "
+                    "'lastprof doctor' on that node tells.",
+                    shown->len < events->len ? "The pattern '*' also lists what does not count. " : "");
+        return table;
+    }
+
     if (shown->len < events->len)
         lp_note_add(table->notes, LP_ON_TABLE, LP_REMARK,
                     "%u presets and native events do not count here; "

@@ -29,25 +29,20 @@ gboolean lp_data_plan(lp_plan *plan, uint64_t period, GError **error)
     return TRUE;
 }
 
-uint64_t lp_data_fields(const struct perf_event_attr *attr)
+uint64_t lp_data_fields(const lp_encoding *encoding)
 {
-    if (attr->type == PERF_TYPE_SOFTWARE)
-        return attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
-                       attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
-                       attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ
-                   ? PERF_SAMPLE_ADDR
-                   : 0;
-#if defined(__x86_64__)
-    /* Intel's MEM_TRANS_RETIRED, and its events of retired loads and stores. For other precise
-     * events the field holds no address of theirs. */
-    enum { LOAD_LATENCY = 0xcd, FIRST_MEMORY = 0xd0, LAST_MEMORY = 0xd3 };
-    unsigned code = attr->type >= PERF_TYPE_RAW && attr->precise_ip ? attr->config & 0xff : 0;
-    if (code == LOAD_LATENCY)
+    if (encoding->type == PERF_TYPE_SOFTWARE) {
+        gboolean is_fault = encoding->config == PERF_COUNT_SW_PAGE_FAULTS ||
+                            encoding->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+                            encoding->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ;
+        return is_fault ? PERF_SAMPLE_ADDR : 0;
+    }
+
+    if (!encoding->precise || encoding->detail == LP_TELLS_NOTHING)
+        return 0;
+    if (encoding->detail == LP_TELLS_LATENCY)
         return PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC;
-    if (code >= FIRST_MEMORY && code <= LAST_MEMORY)
-        return PERF_SAMPLE_ADDR;
-#endif
-    return 0;
+    return PERF_SAMPLE_ADDR;
 }
 
 static gboolean is_anonymous(const lp_mapping *piece)

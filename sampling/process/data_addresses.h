@@ -11,7 +11,7 @@
 gboolean lp_data_plan(lp_plan *plan, uint64_t period, GError **error);
 
 /* The PERF_SAMPLE_ bits for what an event can tell of an access; 0 for most. */
-uint64_t lp_data_fields(const struct perf_event_attr *attr);
+uint64_t lp_data_fields(const lp_encoding *encoding);
 
 /* Follows a record of any mapping. `path` is the kernel's; the module is NULL unless it is code. */
 void lp_data_map(lp_thread *thread, const char *path, const lp_mapping *mapping);

@@ -215,7 +215,8 @@ static gboolean open_event(perf_sampler *sampler, pid_t tid, const cpu_ring *cpu
         attr.sample_type |= PERF_SAMPLE_REGS_USER;
         attr.sample_regs_user = UINT64_C(1) << LP_USER_PC;
     }
-    attr.sample_type |= plan->data_addresses ? lp_data_fields(&attr) : 0;
+    attr.sample_type |=
+        plan->data_addresses ? lp_data_fields(lp_event_encoding(event, cpu->kind)) : 0;
     lp_ask_for_stacks(&attr, sampler->setup->unwinding, sampler->stack_bytes);
 
     g_autofree char *what = g_strconcat("sample ", event->spec->text, NULL);

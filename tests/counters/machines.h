@@ -15,22 +15,32 @@ static inline void put_device_file(const char *devices, const char *name, const 
     CHECK(g_file_set_contents(path, text, -1, NULL), "cannot write %s", path);
 }
 
-/* `pmu` is libpfm4's name for the CPU, or NULL for one that it does not know. */
-static inline lp_machine *machine_from(const char *devices, const char *cpu_list, const char *pmu)
+/* `cpu` is a name of events.def, or NULL for an unknown CPU. It also stands as libpfm4's name. */
+static inline lp_machine *machine_from(const char *devices, const char *cpu_list, const char *cpu)
 {
     g_autoptr(lp_cpuset) cpus = hwloc_bitmap_alloc();
     hwloc_bitmap_list_sscanf(cpus, cpu_list);
     lp_machine *machine = lp_machine_detect(lp_test_scratch(devices), cpus);
     g_ptr_array_set_size(machine->pmus, 0);
-    if (pmu)
-        g_ptr_array_add(machine->pmus, (char *)g_intern_string(pmu));
+    if (cpu)
+        g_ptr_array_add(machine->pmus, (char *)g_intern_string(cpu));
+
+    for (unsigned i = 0; i < machine->kinds->len; i++) {
+        lp_core_kind *kind = &g_array_index(machine->kinds, lp_core_kind, i);
+        kind->uarch = NULL;
+        for (const lp_uarch *row = lp_uarchs; cpu && row->name; row++)
+            if (lp_uarch_has_name(row, cpu) &&
+                (!row->driver || g_strcmp0(row->driver, kind->driver) == 0))
+                kind->uarch = row;
+        CHECK(kind->uarch || !cpu, "events.def has no CPU %s", cpu);
+    }
     return machine;
 }
 
 /* Four CPUs of one kind. */
-static inline lp_machine *plain_machine(const char *pmu, unsigned max_precise)
+static inline lp_machine *plain_machine(const char *cpu, unsigned max_precise)
 {
-    lp_machine *machine = machine_from("absent", "0-3", pmu);
+    lp_machine *machine = machine_from("absent", "0-3", cpu);
     lp_core_kind *kind = &g_array_index(machine->kinds, lp_core_kind, 0);
     kind->driver = g_strdup("cpu");
     kind->max_precise = max_precise;

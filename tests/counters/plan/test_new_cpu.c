@@ -32,13 +32,15 @@ static void other_presets_are_missing(void)
     CHECK_CONTAINS(MESSAGE(event_at(plan, 0)->missing), "does not define it for this CPU");
 }
 
-static void rows_that_libpfm4_cannot_encode_are_passed_over(void)
+static void rows_need_no_table_of_libpfm4(void)
 {
-    g_autoptr(lp_machine) machine = plain_machine("skx", 3);
+    g_autoptr(lp_machine) machine = plain_machine("emr", 3);
     g_autoptr(lp_plan) plan = plan_of(machine, SAMPLING, "cache-misses");
-    check_code("misses", best_encoding(plan, 0), PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES);
-    CHECK_TEXT(best_encoding(plan, 0).level, NULL);
+    lp_encoding best = best_encoding(plan, 0);
+    check_code("misses", best, PERF_TYPE_RAW, 0x20d1);
+    CHECK_TEXT(best.level, "L3");
+    CHECK(!lp_encoding_is_named(&best), "libpfm4 knows %s", best.native);
 }
 
 TEST_MAIN(TEST(basic_presets_fall_back_to_generic_events), TEST(other_presets_are_missing),
-          TEST(rows_that_libpfm4_cannot_encode_are_passed_over))
+          TEST(rows_need_no_table_of_libpfm4))

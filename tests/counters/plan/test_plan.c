@@ -93,17 +93,14 @@ static void generic_events_and_raw_codes_need_no_table(void)
         {"R0X1C0:k", PERF_TYPE_RAW, 0x1c0, NULL},
         {"r10000038f", PERF_TYPE_RAW, 0x10000038f, NULL},
     };
-    static const char *const unknown[] = {NULL, "not_in_events_def"};
-    for (size_t u = 0; u < G_N_ELEMENTS(unknown); u++) {
-        g_autoptr(lp_machine) machine = plain_machine(unknown[u], 0);
-        for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-            errno = ERANGE; /* left by an earlier call, it must not matter */
-            g_autoptr(lp_plan) plan = plan_of(machine, SAMPLING, cases[i].name);
-            REQUIRE(plan->events->len == 1);
-            check_code(cases[i].name, best_encoding(plan, 0), cases[i].type, cases[i].config);
-            CHECK_TEXT(best_encoding(plan, 0).level, NULL);
-            CHECK_TEXT(event_at(plan, 0)->unit, cases[i].unit);
-        }
+    g_autoptr(lp_machine) machine = plain_machine(NULL, 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        errno = ERANGE; /* left by an earlier call, it must not matter */
+        g_autoptr(lp_plan) plan = plan_of(machine, SAMPLING, cases[i].name);
+        REQUIRE(plan->events->len == 1);
+        check_code(cases[i].name, best_encoding(plan, 0), cases[i].type, cases[i].config);
+        CHECK_TEXT(best_encoding(plan, 0).level, NULL);
+        CHECK_TEXT(event_at(plan, 0)->unit, cases[i].unit);
     }
 }
 
@@ -136,7 +133,7 @@ static void precision_is_bounded_by_the_driver(void)
         {"cycles", SAMPLING, 3, 2},     {"cycles", SAMPLING, 1, 1},
         {"cycles:p", SAMPLING, 3, 1},   {"cycles:ppp", SAMPLING, 3, 3},
         {"cycles:ppp", SAMPLING, 0, 0}, {"cycles:pp", COUNTING, 3, 0},
-        {"r1c0", SAMPLING, 3, 2},       {"cpu-clock:pp", SAMPLING, 3, 0},
+        {"r1c0:pp", SAMPLING, 3, 2},       {"cpu-clock:pp", SAMPLING, 3, 0},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(lp_machine) machine = plain_machine(NULL, cases[i].offered);

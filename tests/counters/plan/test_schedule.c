@@ -35,6 +35,7 @@ typedef struct {
 static void check_schedule(const char *pmu, const scenario *s)
 {
     g_autoptr(lp_machine) machine = plain_machine(pmu, 0);
+    g_array_index(machine->kinds, lp_core_kind, 0).has_slots = TRUE;
     g_autoptr(lp_plan) plan = plan_of(machine, COUNTING, s->events);
     REQUIRE(!s->metrics || lp_plan_add_metrics(plan, s->metrics, all_open, TRUE, NULL));
     counters = s->counters;

@@ -72,8 +72,10 @@ static void hybrid_cpus_get_one_event_per_kind(void)
         uint64_t config[2];
         unsigned precise[2];
     } cases[] = {
-        {"cycles", {PERF_TYPE_HARDWARE, PERF_TYPE_HARDWARE}, {core, atom}, {2, 1}},
-        {"instructions", {PERF_TYPE_HARDWARE, PERF_TYPE_HARDWARE}, {core | 1, atom | 1}, {2, 1}},
+        {"cycles", {CORE_TYPE, ATOM_TYPE}, {0x3c, 0x3c}, {2, 1}},
+        {"cache-misses", {CORE_TYPE, ATOM_TYPE}, {0x20d1, 0x80d1}, {2, 1}},
+        {"retired-slots", {CORE_TYPE, ATOM_TYPE}, {0x2c2, 0xc2}, {0, 0}},
+        {"perf::instructions", {PERF_TYPE_HARDWARE, PERF_TYPE_HARDWARE}, {core | 1, atom | 1}, {2, 1}},
         {"L1-dcache-load-misses",
          {PERF_TYPE_HW_CACHE, PERF_TYPE_HW_CACHE},
          {core | 0x10000, atom | 0x10000},
@@ -83,7 +85,7 @@ static void hybrid_cpus_get_one_event_per_kind(void)
         {"page-faults", {PERF_TYPE_SOFTWARE, PERF_TYPE_SOFTWARE}, {2, 2}, {0, 0}},
     };
     write_devices();
-    g_autoptr(lp_machine) machine = machine_from("hybrid", "0-19", "spr");
+    g_autoptr(lp_machine) machine = machine_from("hybrid", "0-19", "alderlake");
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(lp_plan) plan = plan_of(machine, SAMPLING, cases[i].name);
         for (unsigned kind = 0; kind < 2; kind++) {

@@ -1,6 +1,6 @@
 #include "sampling/process/data_addresses.h"
 #include "sampling/process/memory_levels.h"
-#include "tests/unit.h"
+#include "tests/counters/machines.h"
 
 #define BITS(flags) ((uint64_t)(flags) << PERF_MEM_LVL_SHIFT)
 #define NUMBER(level) ((uint64_t)PERF_MEM_LVLNUM_##level << PERF_MEM_LVLNUM_SHIFT)
@@ -26,19 +26,24 @@ static void levels_come_from_either_field(void)
 
 static void only_precise_memory_events_are_asked_for_addresses(void)
 {
-#if defined(__x86_64__)
     const uint64_t address = PERF_SAMPLE_ADDR;
     const uint64_t all = address | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC;
-#else
-    const uint64_t address = 0, all = 0;
-#endif
     const struct {
-        uint64_t config, precise, fields;
-    } cases[] = {{0x20d1, 2, address}, {0x20d1, 0, 0}, {0x01c0, 2, 0}, {0x01cd, 2, all}};
+        const char *cpu, *event;
+        uint64_t max_precise, fields;
+    } cases[] = {
+        {"skx", "r20d1", 3, address},     {"skx", "r20d1", 0, 0},
+        {"skx", "r1c0", 3, 0},            {"skx", "load-latency", 3, all},
+        {"gnr", "cache-misses", 3, address}, {"srf", "cache-misses", 3, 0},
+        {"srf", "l1d-loads", 3, address}, {"srf", "load-latency", 3, all},
+        {"zen4", "r20d1", 3, 0},          {NULL, "r20d1:pp", 3, address},
+        {NULL, "page-faults", 0, address},
+    };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        struct perf_event_attr attr = {
-            .type = PERF_TYPE_RAW, .config = cases[i].config, .precise_ip = cases[i].precise};
-        CHECK(lp_data_fields(&attr) == cases[i].fields, "case %zu", i);
+        g_autoptr(lp_machine) machine = plain_machine(cases[i].cpu, cases[i].max_precise);
+        g_autoptr(lp_plan) plan = plan_of(machine, SAMPLING, cases[i].event);
+        lp_encoding encoding = best_encoding(plan, 0);
+        CHECK(lp_data_fields(&encoding) == cases[i].fields, "case %zu", i);
     }
 }
 
