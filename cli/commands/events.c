@@ -50,7 +50,8 @@ int lp_events_command(char **argv)
         return LP_EXIT_FAILURE;
     }
 
-    lp_event_list_style style = {format->for_people, .brief = format->for_people && !pattern, .elsewhere = cpu != NULL};
+    lp_event_list_style style = {format->for_people, .brief = format->for_people && !pattern,
+                                 .elsewhere = cpu != NULL};
     g_autoptr(lp_table) table = lp_event_list_table(events, style);
     format->write(table, stdout);
     fflush(stdout);

@@ -33,7 +33,7 @@ typedef struct {
     lp_cpuset *cpus;
     gboolean is_pinned;
     gboolean counts_regions; /* set before lp_launch_plan */
-    lp_machine *machine; /* from lp_launch_plan, like `plan` */
+    lp_machine *machine;     /* from lp_launch_plan, like `plan` */
     lp_plan *plan;
 } lp_launch;
 

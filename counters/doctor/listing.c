@@ -164,7 +164,8 @@ static void add_natives(const search *s)
 GPtrArray *lp_list_events(const lp_machine *machine, const char *pattern, gboolean kernel)
 {
     g_autofree char *folded = fold(pattern);
-    search s = {machine, folded, kernel, g_ptr_array_new_with_free_func(free_listed), lp_probe_from};
+    search s = {machine, folded, kernel, g_ptr_array_new_with_free_func(free_listed),
+                lp_probe_from};
     /* x86 sets up buffers on every CPU for the first hardware event, and frees them with the
      * last. With this one held, that happens once and not for each event. */
     struct perf_event_attr attr =

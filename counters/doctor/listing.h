@@ -22,5 +22,6 @@ typedef struct {
 GPtrArray *lp_list_events(const lp_machine *machine, const char *pattern, gboolean kernel);
 
 /* The same for a machine from lp_machine_imagine, from events.def alone, and for each of its kinds
- * of core in turn. Presets and native events are left out, as their libraries know only this CPU. */
+ * of core in turn. Presets and native events are left out, as their libraries know only this CPU.
+ */
 GPtrArray *lp_list_cpu(const lp_machine *machine, const char *pattern);

@@ -15,7 +15,8 @@ static void add_code_columns(lp_table *table, gboolean is_hybrid)
 {
     lp_table_add_column(table, (lp_column){"config", LP_TEXT, .role = LP_ROLE_FIGURE});
     lp_table_add_column(table, (lp_column){"precise", LP_TEXT, .role = LP_ROLE_FIGURE});
-    lp_table_add_column(table, (lp_column){"core", LP_TEXT, .role = LP_ROLE_FIGURE, .quiet = !is_hybrid});
+    lp_table_add_column(table,
+                        (lp_column){"core", LP_TEXT, .role = LP_ROLE_FIGURE, .quiet = !is_hybrid});
 }
 
 static void fill_code_cells(lp_cell *cells, const lp_listed *event)
@@ -88,7 +89,8 @@ lp_table *lp_event_list_table(const GPtrArray *events, lp_event_list_style style
         lp_note_add(table->notes, LP_ON_TABLE, LP_REMARK,
                     "%s'yes' means that the CPU has it. A virtual machine may hide it; "
                     "'lastprof doctor' on that node tells.",
-                    shown->len < events->len ? "The pattern '*' also lists what does not count. " : "");
+                    shown->len < events->len ? "The pattern '*' also lists what does not count. "
+                                             : "");
         return table;
     }
 

@@ -6,7 +6,7 @@
 typedef struct {
     gboolean for_people; /* shortens descriptions, and gathers the reasons in notes */
     gboolean brief;      /* leaves out the presets and native events that do not count */
-    gboolean elsewhere; /* the events are from lp_list_cpu */
+    gboolean elsewhere;  /* the events are from lp_list_cpu */
 } lp_event_list_style;
 
 /* From an array of lp_listed. */

@@ -19,7 +19,8 @@ static const lp_machine *made_up_machine(void)
     g_ptr_array_set_size(machine->pmus, 0);
     g_ptr_array_add(machine->pmus, (char *)g_intern_static_string("skx"));
     g_array_index(machine->kinds, lp_core_kind, 0).driver = g_strdup("cpu");
-    g_array_index(machine->kinds, lp_core_kind, 0).uarch = lp_catalog_uarch("GenuineIntel-6-55-4", NULL);
+    g_array_index(machine->kinds, lp_core_kind, 0).uarch =
+        lp_catalog_uarch("GenuineIntel-6-55-4", NULL);
     return machine;
 }
 

@@ -8,20 +8,34 @@ SET_AT_START(LIBPFM_ENCODE_INACTIVE, "1")
 static void a_cpu_is_found_by_its_id_or_name(void)
 {
     static const char *const cases[][2] = {
-        {"GenuineIntel-6-55-4", "skylake-x"},    {"GenuineIntel-6-55-B", "cascadelake"},
-        {"genuineintel-6-cf", "emeraldrapids"},  {"GenuineIntel-6-AD-1", "graniterapids"},
-        {"GenuineIntel-6-AF", "sierraforest"},   {"GenuineIntel-6-B7-1", "alderlake"},
-        {"AuthenticAMD-23-31-0", "zen2"},        {"AuthenticAMD-25-1-1", "zen3"},
-        {"AuthenticAMD-25-30", "zen3"},          {"AuthenticAMD-25-11-1", "zen4"},
-        {"AuthenticAMD-25-A0", "zen4"},          {"AuthenticAMD-25-90", "zen4"},
-        {" AuthenticAMD-26-02 ", "zen5"},        {"0x00000000410FD4F0", "neoverse-v2"},
-        {"0x411fd401", "neoverse-v1"},           {"0x410fd492", "neoverse-n2-r0p2"},
-        {"0x410fd493", "neoverse-n2"},           {"0x461f0010", "a64fx"},
-        {"Zen 5", "zen5"},                       {"NEOVERSE_V2", "neoverse-v2"},
-        {"Sapphire-Rapids", "sapphirerapids"},   {"GenuineIntel-6-8", NULL},
-        {"GenuineIntel-6-CF0", NULL},            {"AuthenticAMD-23-1", NULL},
-        {"0x410fd4f00", NULL},                   {"", NULL},
-        {"zen.", NULL},                          {"\xff-6-CF", NULL},
+        {"GenuineIntel-6-55-4", "skylake-x"},
+        {"GenuineIntel-6-55-B", "cascadelake"},
+        {"genuineintel-6-cf", "emeraldrapids"},
+        {"GenuineIntel-6-AD-1", "graniterapids"},
+        {"GenuineIntel-6-AF", "sierraforest"},
+        {"GenuineIntel-6-B7-1", "alderlake"},
+        {"AuthenticAMD-23-31-0", "zen2"},
+        {"AuthenticAMD-25-1-1", "zen3"},
+        {"AuthenticAMD-25-30", "zen3"},
+        {"AuthenticAMD-25-11-1", "zen4"},
+        {"AuthenticAMD-25-A0", "zen4"},
+        {"AuthenticAMD-25-90", "zen4"},
+        {" AuthenticAMD-26-02 ", "zen5"},
+        {"0x00000000410FD4F0", "neoverse-v2"},
+        {"0x411fd401", "neoverse-v1"},
+        {"0x410fd492", "neoverse-n2-r0p2"},
+        {"0x410fd493", "neoverse-n2"},
+        {"0x461f0010", "a64fx"},
+        {"Zen 5", "zen5"},
+        {"NEOVERSE_V2", "neoverse-v2"},
+        {"Sapphire-Rapids", "sapphirerapids"},
+        {"GenuineIntel-6-8", NULL},
+        {"GenuineIntel-6-CF0", NULL},
+        {"AuthenticAMD-23-1", NULL},
+        {"0x410fd4f00", NULL},
+        {"", NULL},
+        {"zen.", NULL},
+        {"\xff-6-CF", NULL},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
@@ -47,7 +61,10 @@ static void the_id_is_read_from_files(void)
         const char *root;
         size_t cpu;
         const char *id;
-    } cases[] = {{"x86", 0, "GenuineIntel-6-CF-B"}, {"arm", 3, "0x410fd4f0"}, {"arm", 0, NULL}, {"absent", 0, NULL}};
+    } cases[] = {{"x86", 0, "GenuineIntel-6-CF-B"},
+                 {"arm", 3, "0x410fd4f0"},
+                 {"arm", 0, NULL},
+                 {"absent", 0, NULL}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *root = g_strconcat(lp_test_scratch(cases[i].root), "/", NULL);
         g_autofree char *id = lp_cpu_id_read(root, cases[i].cpu);
@@ -57,7 +74,9 @@ static void the_id_is_read_from_files(void)
 
 static void every_cpu_has_rows_for_the_common_events(void)
 {
-    static const char *const names[] = {"cycles", "instructions", "cache-misses", "branches", "branch-misses", "l1d-loads", "l1d-misses", "l2-misses"};
+    static const char *const names[] = {"cycles",     "instructions",  "cache-misses",
+                                        "branches",   "branch-misses", "l1d-loads",
+                                        "l1d-misses", "l2-misses"};
     for (const lp_uarch *uarch = lp_uarchs; uarch->name; uarch++)
         for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
             CHECK(lp_catalog_next_native(lp_catalog_find(names[i]), uarch->bit, NULL),
@@ -123,7 +142,15 @@ static void a_missing_row_is_not_blamed_on_the_cpu(void)
 /* A portable name wins, so it would take a native event's name away. */
 static void no_portable_name_hides_a_native_one(void)
 {
-    static const char *const pmus[] = {"hsw_ep", "bdw_ep", "skx", "clx", "icx", "spr", "amd64_fam17h_zen2", "amd64_fam19h_zen3", "amd64_fam19h_zen4"};
+    static const char *const pmus[] = {"hsw_ep",
+                                       "bdw_ep",
+                                       "skx",
+                                       "clx",
+                                       "icx",
+                                       "spr",
+                                       "amd64_fam17h_zen2",
+                                       "amd64_fam19h_zen3",
+                                       "amd64_fam19h_zen4"};
     for (size_t c = 0; c < G_N_ELEMENTS(pmus) && has_x86_tables(); c++)
         for (const lp_portable_event *event = lp_portable_events; event->name; event++) {
             g_autofree char *column = lp_column_name(event->name);

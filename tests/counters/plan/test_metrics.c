@@ -37,7 +37,9 @@ static const char counts[] =
     " PAPI_DP_OPS=500 PAPI_SP_OPS=100";
 
 #define LEVEL_1 "retiring bad_speculation frontend_bound backend_bound"
-#define LEVEL_2 "heavy_operations light_operations branch_mispredicts machine_clears fetch_latency fetch_bandwidth memory_bound core_bound"
+#define LEVEL_2                                                                                    \
+    "heavy_operations light_operations branch_mispredicts machine_clears fetch_latency "           \
+    "fetch_bandwidth memory_bound core_bound"
 #define STALLS "l1_stall_share l2_stall_share l3_stall_share memory_stall_share store_stall_share"
 
 /* Each column is its value over `whole`. */
@@ -284,7 +286,7 @@ static void a_set_is_refused_only_if_nothing_of_it_is_possible(void)
         {"hsw", "flops", SAMPLING, FALSE, NULL},
         {"hsw", "flops", SAMPLING, TRUE, "needs fp-scalar-double"},
         {"icx", "topdown,topdown2,stalls", SAMPLING, TRUE, NULL},
-{"v2", "topdown2", COUNTING, FALSE, "lastprof knows no such event on neoverse-v2"},
+        {"v2", "topdown2", COUNTING, FALSE, "lastprof knows no such event on neoverse-v2"},
         {"skx", "topdown", SAMPLING, TRUE, NULL},
         {"zen3", "topdown", COUNTING, FALSE, NULL},
         {"zen3", "topdown", COUNTING, TRUE, "needs retired-slots"},
@@ -346,7 +348,8 @@ static void metrics_that_double_at_each_step_are_refused(void)
 }
 
 TEST_MAIN(TEST(every_formula_gives_the_worked_out_result),
-          TEST(shares_add_up_to_one_whatever_the_counts), TEST(regions_do_without_the_top_down_register),
-TEST(a_set_is_refused_only_if_nothing_of_it_is_possible),
+          TEST(shares_add_up_to_one_whatever_the_counts),
+          TEST(regions_do_without_the_top_down_register),
+          TEST(a_set_is_refused_only_if_nothing_of_it_is_possible),
           TEST(a_missing_metric_takes_no_counter), TEST(formulas_reuse_events_that_count_the_same),
           TEST(metrics_that_double_at_each_step_are_refused))

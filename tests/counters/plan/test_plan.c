@@ -133,7 +133,7 @@ static void precision_is_bounded_by_the_driver(void)
         {"cycles", SAMPLING, 3, 2},     {"cycles", SAMPLING, 1, 1},
         {"cycles:p", SAMPLING, 3, 1},   {"cycles:ppp", SAMPLING, 3, 3},
         {"cycles:ppp", SAMPLING, 0, 0}, {"cycles:pp", COUNTING, 3, 0},
-        {"r1c0:pp", SAMPLING, 3, 2},       {"cpu-clock:pp", SAMPLING, 3, 0},
+        {"r1c0:pp", SAMPLING, 3, 2},    {"cpu-clock:pp", SAMPLING, 3, 0},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(lp_machine) machine = plain_machine(NULL, cases[i].offered);

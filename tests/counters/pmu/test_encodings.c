@@ -7,8 +7,9 @@ static const struct {
     const char *name;
     uint64_t sampled_instructions; /* 0 without precise sampling */
 } cpus[] = {
-    {"haswell", 0x1c0}, {"broadwell", 0x1c0}, {"skylake-x", 0x1c0}, {"cascadelake", 0x1c0},
-    {"icelake-x", 0xc0}, {"sapphirerapids", 0xc0}, {"zen2", 0}, {"zen3", 0}, {"zen4", 0},
+    {"haswell", 0x1c0},  {"broadwell", 0x1c0},     {"skylake-x", 0x1c0}, {"cascadelake", 0x1c0},
+    {"icelake-x", 0xc0}, {"sapphirerapids", 0xc0}, {"zen2", 0},          {"zen3", 0},
+    {"zen4", 0},
 };
 
 static GPtrArray *read_reference(void)
@@ -89,8 +90,7 @@ static void instructions_are_sampled_evenly_where_precision_exists(void)
         g_autoptr(lp_machine) bare = plain_machine(cpus[c].name, 3);
         g_autoptr(lp_plan) plan = plan_of(bare, SAMPLING, "instructions");
         uint64_t sampled = cpus[c].sampled_instructions;
-        check_code(cpus[c].name, best_encoding(plan, 0), PERF_TYPE_RAW,
-                   sampled ? sampled : 0xc0);
+        check_code(cpus[c].name, best_encoding(plan, 0), PERF_TYPE_RAW, sampled ? sampled : 0xc0);
         CHECK_EQUAL(best_encoding(plan, 0).precise, sampled ? 3 : 0);
 
         g_autoptr(lp_plan) cycles = plan_of(bare, SAMPLING, "cycles");
@@ -133,13 +133,13 @@ static void precision_is_asked_only_where_the_event_has_it(void)
         const char *cpu, *name;
         uint64_t config, precise;
     } cases[] = {
-        {"clx", "r1c7", 0x1c7, 0},        {"clx", "r1c7:pp", 0x1c7, 0},
-        {"icx", "r1c7", 0x1c7, 2},        {"clx", "r8d1", 0x8d1, 2},
-        {"clx", "r10008d1", 0x10008d1, 0}, {"clx", "rc5", 0xc5, 0},
+        {"clx", "r1c7", 0x1c7, 0},          {"clx", "r1c7:pp", 0x1c7, 0},
+        {"icx", "r1c7", 0x1c7, 2},          {"clx", "r8d1", 0x8d1, 2},
+        {"clx", "r10008d1", 0x10008d1, 0},  {"clx", "rc5", 0xc5, 0},
         {"clx", "branch-misses", 0x4c5, 2}, {"clx", "r2c2", 0x2c2, 0},
-        {"bdw", "r2c2", 0x2c2, 2},        {"clx", "perf::cycles", 0, 2},
-        {"clx", "perf::branches", 4, 0},  {"spr", "perf::branches", 4, 2},
-        {NULL, "r1c7", 0x1c7, 0},         {NULL, "cache-misses", 3, 0},
+        {"bdw", "r2c2", 0x2c2, 2},          {"clx", "perf::cycles", 0, 2},
+        {"clx", "perf::branches", 4, 0},    {"spr", "perf::branches", 4, 2},
+        {NULL, "r1c7", 0x1c7, 0},           {NULL, "cache-misses", 3, 0},
         {NULL, "r8d1:p", 0x8d1, 1},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -165,5 +165,5 @@ TEST_MAIN(TEST(portable_events_count_what_the_vendors_list),
           TEST(native_names_count_what_the_vendors_list),
           TEST(instructions_are_sampled_evenly_where_precision_exists),
           TEST(masks_and_modifiers_reach_the_encoding),
-TEST(precision_is_asked_only_where_the_event_has_it),
-TEST(an_uncore_event_never_becomes_a_core_event))
+          TEST(precision_is_asked_only_where_the_event_has_it),
+          TEST(an_uncore_event_never_becomes_a_core_event))

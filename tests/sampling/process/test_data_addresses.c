@@ -32,11 +32,16 @@ static void only_precise_memory_events_are_asked_for_addresses(void)
         const char *cpu, *event;
         uint64_t max_precise, fields;
     } cases[] = {
-        {"skx", "r20d1", 3, address},     {"skx", "r20d1", 0, 0},
-        {"skx", "r1c0", 3, 0},            {"skx", "load-latency", 3, all},
-        {"gnr", "cache-misses", 3, address}, {"srf", "cache-misses", 3, 0},
-        {"srf", "l1d-loads", 3, address}, {"srf", "load-latency", 3, all},
-        {"zen4", "r20d1", 3, 0},          {NULL, "r20d1:pp", 3, address},
+        {"skx", "r20d1", 3, address},
+        {"skx", "r20d1", 0, 0},
+        {"skx", "r1c0", 3, 0},
+        {"skx", "load-latency", 3, all},
+        {"gnr", "cache-misses", 3, address},
+        {"srf", "cache-misses", 3, 0},
+        {"srf", "l1d-loads", 3, address},
+        {"srf", "load-latency", 3, all},
+        {"zen4", "r20d1", 3, 0},
+        {NULL, "r20d1:pp", 3, address},
         {NULL, "page-faults", 0, address},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
