@@ -243,6 +243,7 @@ int lp_stat_command(char **argv)
                                   .folder = s.save,
                                   .keep = s.save != NULL,
                                   .force = s.force,
+                                  .counts_regions = (s.needs & LP_NEEDS_REGION) != 0,
                                   .repeats = (unsigned)s.repeats,
                                   .rerun_option = rerun_option(&s),
                                   .check = check,

@@ -131,6 +131,7 @@ static int measure_here(lp_session *session, GError **error)
 {
     const lp_measurement *m = session->measurement;
     lp_launch *launch = session->launch;
+    launch->counts_regions = m->counts_regions;
     gboolean is_planned =
         lp_launch_choose_cpus(launch, error) && lp_launch_plan(launch, m->sampling, error);
     gboolean is_prepared = is_planned && m->prepare(launch, m->data, error);

@@ -14,6 +14,7 @@ typedef struct {
 
 struct lp_measurement {
     gboolean sampling;
+    gboolean counts_regions;
     const char *folder_option, *folder; /* the option's name, and its value or NULL */
     gboolean keep;                      /* else there is a folder only while ranks need it */
     gboolean force;

@@ -21,7 +21,7 @@ static void given_periods_stay_and_rare_events_get_the_next_free_prime(void)
         {"perf::cycles:period=64,perf::branches:period=64@32", {1000, 0, 0}, {64, 32}},
         {"page-faults,cache-misses", {1e-30, 0, 0}, {1000000000039, 1000000000061}},
     };
-    g_autoptr(lp_machine) machine = plain_machine(NULL, 0);
+    g_autoptr(lp_machine) machine = plain_machine("skx", 0);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(lp_plan) plan = plan_of(machine, SAMPLING, cases[i].list);
         REQUIRE(plan->events->len == 2 && lp_choose_periods(plan, &cases[i].options, NULL));

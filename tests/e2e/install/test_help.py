@@ -92,7 +92,7 @@ def test_pages_name_only_what_exists(page):
     ("report --by rank,li", "rank,line"),
     ("report --across ", "rank thread"),
     ("run --unwind ", "dwarf fp"),
-    ("run -m t", "tlb topdown"),
+    ("run -m t", "tlb topdown topdown2"),
     ("stat -e cpu-cl", "cpu-clock"),
     ("run -o ", "<dirnames>"),
     ("run --pin core:0 --heap-", "--heap-exact"),
