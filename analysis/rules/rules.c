@@ -126,7 +126,9 @@ gboolean lp_runs_as_modelled(const lp_loop_case *c)
 
     if (isnan(c->cycles))
         return lp_streaming_cycles(c, FALSE, FALSE) < bound;
-    return c->cycles < 2.2 * bound;
+
+    /* A busy sibling thread takes half of the core, and the model is good to a quarter. */
+    return c->cycles < 2 * 1.25 * bound;
 }
 
 static int decimals_of(double cycles)

@@ -231,6 +231,10 @@ static void a_scalar_loop_is_told_what_prevents_vectors(void)
     loop.build = (lp_build_facts)GCC_NATIVE;
     check_verdict(loop, "scalar-loop", 3, "might overlap: declare the pointers restrict");
 
+    /* Its six instructions take 1.1 cycles, and over twice that on a shared core. */
+    loop.cycles = 2.6;
+    check_verdict(loop, "scalar-loop", 3, "might overlap");
+
     check_verdict((made_up_loop){"xor eax,eax; add DWORD PTR [rdi+rax*4],0x1; add rax,0x1;"
                                  "cmp DWORD PTR [rsi],eax; jg @1; ret",
                                  .samples = {[1] = 100}, .build = GCC_NATIVE},
