@@ -1,4 +1,4 @@
-"""Runs lastprof on a made-up x86 CPU, through the stand-in of tests/programs/rehearsal."""
+"""Runs lastprof on a made-up CPU, through the stand-in of tests/programs/rehearsal."""
 import atexit
 import functools
 import os
@@ -14,9 +14,9 @@ import pytest
 from harness import CPUS, LASTPROF, PROGRAMS, Table, lastprof, need, record, run
 
 REHEARSED = PROGRAMS / "rehearsed"
-INTEL, AMD = "GenuineIntel", "AuthenticAMD"
+INTEL, AMD, ARM = "GenuineIntel", "AuthenticAMD", "NoX86Vendor."
 CYCLES_PER_S = 2.5e9
-SMALL_CORES_TYPE = 10
+SMALL_CORES_TYPE, ARM_TYPE = 10, 8
 UD2 = b"\x0f\x0b"
 
 
@@ -27,9 +27,14 @@ class Cpu(NamedTuple):
     model: int
     stepping: int
     cores: tuple
+    midr: int = 0
 
 
-# The models are those of mapfile.csv in Linux's tools/perf/pmu-events/arch/x86.
+def arm(midr, design):
+    return Cpu(ARM, 0, 0, 0, (design,), midr)
+
+
+# The models are those of mapfile.csv in Linux's tools/perf/pmu-events/arch.
 KNOWN = {
     "haswell": Cpu(INTEL, 6, 0x3f, 2, ("haswell",)),
     "broadwell": Cpu(INTEL, 6, 0x4f, 1, ("broadwell",)),
@@ -48,10 +53,17 @@ KNOWN = {
     "bergamo": Cpu(AMD, 0x19, 0xa0, 2, ("zen4",)),
     "mi300a": Cpu(AMD, 0x19, 0x90, 1, ("zen4",)),
     "zen5": Cpu(AMD, 0x1a, 0x02, 1, ("zen5",)),
+    "neoverse-n1": arm(0x413fd0c1, "n1"),
+    "neoverse-v1": arm(0x411fd401, "v1"),
+    "neoverse-n2-r0p0": arm(0x410fd490, "early-n2"),
+    "neoverse-n2": arm(0x410fd493, "n2"),
+    "neoverse-v2": arm(0x410fd4f0, "v2"),
+    "a64fx": arm(0x461f0010, "a64fx"),
 }
 UNKNOWN = {
     "future-intel": Cpu(INTEL, 6, 0xfe, 0, ("golden-cove",)),
     "future-amd": Cpu(AMD, 0x1f, 0x01, 0, ("zen5",)),
+    "future-arm": arm(0x410fdfe0, "v2"),
 }
 
 SLOTS_EVENTS = ["slots", "topdown-retiring", "topdown-bad-spec", "topdown-fe-bound",
@@ -98,6 +110,9 @@ def cpuinfo(name, cpu, is_guest):
 
 def pmu_files(cpu, design, is_guest):
     """What a core's PMU has in sysfs, apart from its type and its CPUs."""
+    if cpu.vendor == ARM:
+        return {"format/event": "config:0-15", "perf_event_mux_interval_ms": 1}
+
     has_pebs = cpu.vendor == INTEL and not is_guest
     files = {"caps/max_precise": 3 if has_pebs else 0, "perf_event_mux_interval_ms": 1}
 
@@ -121,7 +136,8 @@ class Machine:
     The watchdog and SMT are on, which leaves the fewest counters. Further `traits`:
     old-kernel (before late 2021), guest (no PEBS and no slots), filtered (a guest that counts only
     architectural events) and late-stacks (precise addresses are older than their stacks).
-    A hybrid CPU has one large core and one small core, `large` and `small`."""
+    A hybrid CPU has one large core and one small core, `large` and `small`. An Arm CPU has its
+    MIDR and its PMU, though it runs the host's code and libpfm4 does not know it."""
 
     def __init__(self, name, workload="mixed", *traits, watchdog=True, smt=True):
         self.cpu = (KNOWN | UNKNOWN)[name]
@@ -132,12 +148,15 @@ class Machine:
         self.large, self.small = CPUS[0], CPUS[-1]
         self.root = Path(tempfile.mkdtemp(prefix="machine-", dir=".")).resolve()
         is_guest = "guest" in traits or "filtered" in traits
-        smt = smt and self.cpu.cores != ("crestmont",)
+        smt = smt and self.cpu.cores != ("crestmont",) and self.cpu.vendor != ARM
 
         self.write("proc/cpuinfo", cpuinfo(name, self.cpu, is_guest))
         self.write("proc/sys/kernel/nmi_watchdog", int(watchdog))
         self.write("sys/devices/system/cpu/smt/active", int(smt))
         self.write_pmus(is_guest)
+        for cpu in range(os.cpu_count() if self.cpu.midr else 0):
+            self.write(f"sys/devices/system/cpu/cpu{cpu}/regs/identification/midr_el1",
+                       f"{self.cpu.midr:#018x}")
 
         cores = self.cpu.cores[0]
         if self.is_hybrid:
@@ -161,6 +180,8 @@ class Machine:
 
     def write_pmus(self, is_guest):
         places = {"cpu": {"type": 4}}
+        if self.cpu.vendor == ARM:
+            places = {"armv8_pmuv3_0": {"type": ARM_TYPE, "cpus": f"0-{os.cpu_count() - 1}"}}
         if self.is_hybrid:
             others = [str(cpu) for cpu in range(os.cpu_count()) if cpu != self.small]
             places = {"cpu_core": {"type": 4, "cpus": ",".join(others)},

@@ -1,6 +1,7 @@
 #include "admission.h"
 
 #include "codes.h"
+#include "generic.h"
 #include "workloads.h"
 
 #include <errno.h>
@@ -20,7 +21,7 @@ static int find_core(event *e)
     uint32_t type = e->attr.type;
     if (is_generic(&e->attr)) {
         type = e->attr.config >> 32;
-        if (type && !is_hybrid())
+        if (type && type != ARM_TYPE && !is_hybrid())
             return ENOENT;
         if (!type)
             type = PERF_TYPE_RAW;
@@ -37,7 +38,7 @@ static int find_core(event *e)
     return is_on_small_core == (type == SMALL_CORES_TYPE) ? 0 : ENOENT;
 }
 
-/* X86_RAW_EVENT_MASK and AMD64_RAW_EVENT_MASK */
+/* X86_RAW_EVENT_MASK, AMD64_RAW_EVENT_MASK and ARMV8_PMU_EVTYPE_EVENT */
 static int find_code(event *e)
 {
     if (is_generic(&e->attr))
@@ -46,6 +47,8 @@ static int find_code(event *e)
     uint64_t kept = 0xffff | EDGE | INVERT | CMASK(0xff);
     if (e->core->design & ZEN)
         kept |= UINT64_C(0xf) << 32;
+    if (e->core->design & ARM)
+        kept = 0xffff;
     e->code = e->attr.config & kept;
 
     /* intel_pmu_hw_config, for a user without privilege */
@@ -53,10 +56,10 @@ static int find_code(event *e)
 }
 
 /* x86_pmu_hw_config and x86_pmu_max_precise. amd_pmu_hw_config passes precise events on to IBS,
- * which cannot leave out the kernel. */
+ * which cannot leave out the kernel. Arm's driver ignores the field. */
 static int check_precision(const event *e)
 {
-    if (!e->attr.precise_ip)
+    if (!e->attr.precise_ip || e->core->design & ARM)
         return 0;
     if (e->core->design & ZEN || has_trait("guest"))
         return EOPNOTSUPP;

@@ -1,10 +1,8 @@
-/* The codes are from the vendors' tables, as Linux has them in tools/perf/pmu-events/arch/x86.
- * None is from events.def, which these rows are there to judge. */
+/* The codes are from the vendors' tables, as Linux has them in tools/perf/pmu-events/arch, and
+ * from Arm's neoverse-*.json. None is from events.def, which these rows are there to judge. */
 #include "codes.h"
 
 #include "workloads.h"
-
-#include <errno.h>
 
 enum {
     PEBS = 1,
@@ -221,50 +219,45 @@ static const row rows[] = {
     {ZEN4,        0x1f03, FLOPS, 0},
     {ZEN4 | ZEN5, 0x0408, SCALAR_OPERATIONS, ADDS},
     {ZEN4 | ZEN5, 0x1008, VECTOR_256_OPERATIONS, ADDS},
-};
 
-#define CACHE(cache, operation, result)                                                            \
-    PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_##operation << 8 |    \
-                        PERF_COUNT_HW_CACHE_RESULT_##result << 16
-#define HARDWARE(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
+    /* Arm's common events. Its reads beyond the last cache include those of the prefetchers. */
+    {ARM,      0x0011, CYCLES, 0},
+    {ARM,      0x0008, INSTRUCTIONS, 0},
+    {ARM,      0x0012, BRANCHES, 0},
+    {ARM,      0x0010, BRANCH_MISSES, 0},
+    {NEOVERSE, 0x0021, BRANCHES, 0},
+    {NEOVERSE, 0x0022, BRANCH_MISSES, 0},
+    {ARM,      0x0023, EMPTY_CYCLES, 0},
+    {ARM,      0x0024, INCOMPLETE_CYCLES, 0},
+    {ARM,      0x0004, ACCESSES, 0},
+    {ARM,      0x0003, L1_FILLS, 0},
+    {NEOVERSE, 0x0040, LOADS, 0},
+    {NEOVERSE, 0x0042, L1_MISSES, 0},
+    {NEOVERSE, 0x0017, L2_FILLS, 0},
+    {NEOVERSE, 0x0052, L2_MISSES, 0},
+    {NEOVERSE, 0x0037, MEMORY_LINES, 0},
+    {ARM,      0x0005, L1_TLB_MISSES, 0},
+    {ARM,      0x002d, WALKS, 0},
+    {NEOVERSE, 0x0034, WALKS, 0},
 
-/* intel_perfmon_event_map, amd_zen2_perfmon_event_map, and the tables *_hw_cache_event_ids. */
-static const struct {
-    uint32_t type;
-    uint32_t config;
-    unsigned designs;
-    uint64_t code;
-} generic_events[] = {
-    {HARDWARE(CPU_CYCLES),              INTEL, 0x003c},
-    {HARDWARE(CPU_CYCLES),              ZEN,   0x0076},
-    {HARDWARE(INSTRUCTIONS),            INTEL | ZEN, 0x00c0},
-    {HARDWARE(CACHE_REFERENCES),        INTEL, 0x4f2e},
-    {HARDWARE(CACHE_REFERENCES),        ZEN,   0xff60},
-    {HARDWARE(CACHE_MISSES),            INTEL, 0x412e},
-    {HARDWARE(CACHE_MISSES),            ZEN,   0x0964},
-    {HARDWARE(BRANCH_INSTRUCTIONS),     INTEL, 0x00c4},
-    {HARDWARE(BRANCH_INSTRUCTIONS),     ZEN,   0x00c2},
-    {HARDWARE(BRANCH_MISSES),           INTEL, 0x00c5},
-    {HARDWARE(BRANCH_MISSES),           ZEN,   0x00c3},
-    {HARDWARE(BUS_CYCLES),              INTEL, 0x013c},
-    {HARDWARE(REF_CPU_CYCLES),          INTEL, 0x0300},
-    {HARDWARE(STALLED_CYCLES_FRONTEND), ZEN,   0x00a9},
+    {ARM_WITH_SLOTS, 0x003a, RETIRED_SLOTS, 0},
+    {ARM_WITH_SLOTS, 0x003b, ISSUED_SLOTS, 0},
+    {ARM_WITH_SLOTS, 0x003d, BACKEND_SLOTS, 0},
+    {ARM_WITH_SLOTS, 0x003e, FRONTEND_SLOTS, 0},
+    {ARM_WITH_SLOTS, 0x003f, STALLED_SLOTS, 0},
+    {ARM_WITH_SLOTS, 0x4005, L2_MISS_STALLS, 0},     /* STALL_BACKEND_MEM */
+    {ARM & ~N1,      0x80c0, SVE_OPERATIONS, 0},
+    {ARM & ~N1,      0x80c1, SCALAR_OPERATIONS, 0},
 
-    {CACHE(L1D, READ, ACCESS),  INTEL,                          0x81d0},
-    {CACHE(L1D, READ, ACCESS),  ZEN,                            0x0040},
-    {CACHE(L1D, WRITE, ACCESS), INTEL,                          0x82d0},
-    {CACHE(L1D, READ, MISS),    LARGE & ~GOLDEN_COVE,           0x0151},
-    {CACHE(L1D, READ, MISS),    GOLDEN_COVE,                    0xe124},
-    {CACHE(L1D, READ, MISS),    ZEN,                            0xc860},
-    {CACHE(LL, READ, MISS),     INTEL & ~GOLDEN_COVE,           0x01b7},
-    {CACHE(LL, READ, MISS),     GOLDEN_COVE,                    0x012a},
-    {CACHE(DTLB, READ, MISS),   HASWELLS,                       0x0108},
-    {CACHE(DTLB, READ, MISS),   SKYLAKE | ICE_LAKE | SMALL,     0x0e08},
-    {CACHE(DTLB, READ, MISS),   GOLDEN_COVE,                    0x0e12},
-    {CACHE(DTLB, READ, MISS),   ZEN,                            0xf045},
-    {CACHE(DTLB, WRITE, MISS),  HASWELLS,                       0x0149},
-    {CACHE(DTLB, WRITE, MISS),  SKYLAKE | ICE_LAKE | SMALL,     0x0e49},
-    {CACHE(DTLB, WRITE, MISS),  GOLDEN_COVE,                    0x0e13},
+    /* LD_COMP_WAIT, and refills. L2 is the last cache here. */
+    {A64FX, 0x0184, LOAD_STALLS, 0},
+    {A64FX, 0x0182, L1_MISS_STALLS, 0},
+    {A64FX, 0x0180, MEMORY_STALLS, 0},
+    {A64FX, 0x0200, L1_MISSES, 0},
+    {A64FX, 0x0300, L3_MISSES, 0},
+    {A64FX, 0x0017, MEMORY_LINES, 0},
+    {A64FX, 0x0325, NOTHING, 0},
+    {A64FX, 0x0326, NOTHING, 0},
 };
 /* clang-format on */
 
@@ -298,27 +291,4 @@ meaning meaning_of(const core *core, uint64_t code)
         found.per_cycle = core->width * steps / 255.0;
     }
     return found;
-}
-
-/* x86_setup_perfctr and set_ext_hw_attr. The upper half of `config` names a hybrid CPU's PMU. */
-int generic_code(const core *core, const struct perf_event_attr *attr, uint64_t *code)
-{
-    for (size_t i = 0; i < LENGTH(generic_events); i++) {
-        bool is_same = generic_events[i].type == attr->type &&
-                       generic_events[i].config == (uint32_t)attr->config;
-        if (is_same && generic_events[i].designs & core->design) {
-            *code = generic_events[i].code;
-            return 0;
-        }
-    }
-    return ENOENT;
-}
-
-bool is_architectural(const core *core, uint64_t code)
-{
-    for (size_t i = 0; i < LENGTH(generic_events); i++)
-        if (generic_events[i].type == PERF_TYPE_HARDWARE &&
-            generic_events[i].designs & core->design && generic_events[i].code == code)
-            return true;
-    return false;
 }

@@ -3,8 +3,6 @@
 
 #include "machine.h"
 
-#include <linux/perf_event.h>
-
 #define CMASK(n) ((uint64_t)(n) << 24)
 #define EDGE (UINT64_C(1) << 18)
 #define ANY_THREAD (UINT64_C(1) << 21)
@@ -18,12 +16,6 @@ typedef struct {
 
 /* A code that is not known counts nothing. */
 meaning meaning_of(const core *core, uint64_t code);
-
-/* The code of a generic event. Returns 0, or the error of perf_event_open. */
-int generic_code(const core *core, const struct perf_event_attr *attr, uint64_t *code);
-
-/* Whether the vendor defines it for all its CPUs, so that a hypervisor's filter lets it pass. */
-bool is_architectural(const core *core, uint64_t code);
 
 /* One of those that the top-down register supplies, in a group led by the slots. */
 bool is_metric(const core *core, uint64_t code);

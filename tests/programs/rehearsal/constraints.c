@@ -140,6 +140,10 @@ constraint constraint_of(const core *core, uint64_t code, unsigned precise_ip)
 {
     uint64_t absent = GENERAL & GENERAL << core->counters;
 
+    /* armv8pmu_get_event_idx: only cycles have a counter of their own */
+    if (core->design & ARM)
+        return (constraint){.counters = (code == 0x11 ? FIXED(0) | GENERAL : GENERAL) & ~absent};
+
     /* amd_is_pair_event_code, and pair_constraint with its even counters */
     if (core->design & ZEN) {
         bool is_pair = (code & UINT64_C(0xf000000ff)) == 0x003;

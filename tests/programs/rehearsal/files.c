@@ -3,18 +3,19 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 static const char *const made_up[] = {
     "/proc/cpuinfo",
     "/proc/sys/kernel/nmi_watchdog",
-    "/sys/bus/event_source/devices",
+    "/sys/bus/event_source/devices*",
+    "/sys/devices/system/cpu/cpu*/regs/identification/midr_el1",
     "/sys/devices/system/cpu/smt/active",
 };
 
@@ -23,7 +24,7 @@ static const char *redirect(const char *path, char buffer[PATH_MAX])
     const char *root = getenv("REHEARSAL_ROOT");
 
     for (size_t i = 0; root && i < LENGTH(made_up); i++)
-        if (strncmp(path, made_up[i], strlen(made_up[i])) == 0) {
+        if (fnmatch(made_up[i], path, 0) == 0) {
             snprintf(buffer, PATH_MAX, "%s%s", root, path);
             return buffer;
         }

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* clang-format off */
 static const struct {
     const char *name;
     design design;
@@ -24,7 +25,14 @@ static const struct {
     {"zen3", ZEN3, 6, 6},
     {"zen4", ZEN4, 6, 6},
     {"zen5", ZEN5, 8, 6},
+    {"n1", N1, 5, 6},
+    {"v1", V1, 8, 6},
+    {"early-n2", EARLY_N2, 5, 6},
+    {"n2", N2, 5, 6},
+    {"v2", V2, 8, 6},
+    {"a64fx", A64FX, 4, 8},
 };
+/* clang-format on */
 
 static core cores[2];
 static unsigned core_count;
@@ -74,6 +82,9 @@ bool is_hybrid(void)
 
 const core *core_of_type(uint32_t type)
 {
+    if (type == ARM_TYPE && cores[0].design & ARM)
+        return &cores[0];
+
     for (unsigned i = 0; i < core_count; i++)
         if (cores[i].type == type)
             return &cores[i];

@@ -25,6 +25,12 @@ typedef enum {
     ZEN3 = 1 << 8,
     ZEN4 = 1 << 9,
     ZEN5 = 1 << 10,
+    N1 = 1 << 11,
+    V1 = 1 << 12,
+    EARLY_N2 = 1 << 13, /* before r0p3 */
+    N2 = 1 << 14,
+    V2 = 1 << 15,
+    A64FX = 1 << 16,
 
     HASWELLS = HASWELL | BROADWELL,
     UP_TO_SKYLAKE = HASWELLS | SKYLAKE,
@@ -33,10 +39,15 @@ typedef enum {
     SMALL = GRACEMONT | CRESTMONT,
     INTEL = LARGE | SMALL,
     ZEN = ZEN2 | ZEN3 | ZEN4 | ZEN5,
+    ARM_WITH_SLOTS = V1 | EARLY_N2 | N2 | V2,
+    NEOVERSE = N1 | ARM_WITH_SLOTS,
+    ARM = NEOVERSE | A64FX,
 } design;
 
 /* init_hw_perf_events gives the first kind PERF_TYPE_RAW, and the second whatever is free. */
 enum { SMALL_CORES_TYPE = 10 };
+/* Arm's driver has a type of its own, and also takes PERF_TYPE_RAW: armpmu_map_event. */
+enum { ARM_TYPE = 8 };
 
 /* A kind of core, with its PMU. */
 typedef struct {

@@ -1,5 +1,7 @@
 #include "rotation.h"
 
+#include "generic.h"
+
 enum { MOST_GROUPS = 256, MOST_ON_COUNTERS = 64 };
 
 typedef struct {
@@ -42,8 +44,12 @@ static bool add_group(counters *taken, const event *leader, const event *all)
 static counters with_watchdog(const core *core)
 {
     counters taken = {.core = core};
-    if (has_trait("watchdog"))
-        taken.events[taken.count++] = constraint_of(core, core->design & ZEN ? 0x76 : 0x3c, 0);
+    struct perf_event_attr cycles = {.type = PERF_TYPE_HARDWARE,
+                                     .config = PERF_COUNT_HW_CPU_CYCLES};
+    uint64_t code;
+
+    if (has_trait("watchdog") && generic_code(core, &cycles, &code) == 0)
+        taken.events[taken.count++] = constraint_of(core, code, 0);
     return taken;
 }
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What a workload leaves out is truly zero. rehearsal.py repeats the figures that tests expect. */
+/* What a workload leaves out is truly zero. The tests repeat the figures that they expect. */
 typedef struct {
     const char *name;
 
@@ -25,7 +25,7 @@ typedef struct {
 static const workload workloads[] = {
     /* 10 GB/s, of which the prefetchers fetch all but a hundredth. */
     {"streaming",
-     .retiring = 0.15, .fetch_bandwidth = 0.02, .memory_bound = 0.73, .issue_shortfall = 0.002,
+     .retiring = 0.15, .fetch_bandwidth = 0.02, .memory_bound = 0.73,
      .l1_stalls = 0.02, .l2_stalls = 0.01, .l3_stalls = 0.02, .memory_stalls = 0.60,
      .branches = 0.06, .loads = 0.25, .l2_hits = 0.004, .l3_misses = 0.000625,
      .l1_prefetches = 0.011875, .l2_prefetches = 0.05,
@@ -43,6 +43,11 @@ static const workload workloads[] = {
      .retiring = 0.30, .fetch_bandwidth = 0.01,
      .branches = 0.2, .loads = 0.2, .scalar = 0.4},
 
+    /* The same with hardly any wrong path, and with counters that disagree. */
+    {"skewed",
+     .retiring = 0.30, .mispredicted = 0.001, .fetch_bandwidth = 0.01, .issue_shortfall = 0.004,
+     .branches = 0.2, .loads = 0.2, .scalar = 0.4},
+
     /* Its data fits L3, and passes through L1 and L2 at a line in five cycles. */
     {"refilling",
      .retiring = 0.25, .memory_bound = 0.60,
@@ -51,8 +56,8 @@ static const workload workloads[] = {
 
     /* Some of everything, and no two shares alike. */
     {"mixed",
-     .retiring = 0.30, .heavy = 0.05, .mispredicted = 0.09, .cleared = 0.03,
-     .fetch_latency = 0.11, .fetch_bandwidth = 0.07, .memory_bound = 0.26,
+     .retiring = 0.30, .heavy = 0.07, .mispredicted = 0.09, .cleared = 0.03,
+     .fetch_latency = 0.13, .fetch_bandwidth = 0.05, .memory_bound = 0.29,
      .l1_stalls = 0.04, .l2_stalls = 0.02, .l3_stalls = 0.06, .memory_stalls = 0.14,
      .store_stalls = 0.03,
      .branches = 0.2, .loads = 0.4, .stores = 0.1,
@@ -151,7 +156,42 @@ static void fill_accesses(double *rate, const workload *w)
     rate[LOAD_WALKS] = w->load_walks;
     rate[STORE_WALKS] = w->store_walks;
     rate[WALKS] = w->load_walks + w->store_walks;
+    rate[L1_TLB_MISSES] = w->l1_tlb_misses;
     rate[L1_TLB_MISSES_ONLY] = w->l1_tlb_misses - rate[WALKS];
+}
+
+static void book_as_intel(double *rate, const core *core)
+{
+    /* Its large cores issue nothing while they recover, and count those cycles apart. */
+    rate[ISSUED_SLOTS] -= core->width * rate[RECOVERY_CYCLES];
+
+    /* Ice Lake books five slots of each clear to bad speculation that are the back end's. Its
+     * table adds them back, in tma_backend_bound. */
+    if (core->design == ICE_LAKE) {
+        rate[BACKEND_SLOTS] -= 5 * rate[ALL_CLEARS];
+        rate[WASTED_SLOTS] += 5 * rate[ALL_CLEARS];
+    }
+}
+
+/* By the metrics of Arm's neoverse-*.json, each misprediction stalls all slots for four cycles. */
+static void book_as_arm(double *rate, const core *core)
+{
+    double slots_of_one_cycle = core->width * rate[BRANCH_MISSES];
+    unsigned in_front_end = core->design == V1 ? 4 : 1;
+
+    rate[ISSUED_SLOTS] -= 4 * slots_of_one_cycle;
+    rate[FRONTEND_SLOTS] += in_front_end * slots_of_one_cycle;
+    rate[BACKEND_SLOTS] += (4 - in_front_end) * slots_of_one_cycle;
+    if (core->design == EARLY_N2) /* an erratum */
+        rate[FRONTEND_SLOTS] += 1;
+    rate[STALLED_SLOTS] = rate[FRONTEND_SLOTS] + rate[BACKEND_SLOTS];
+
+    unsigned vector_bits = 128;
+    if (core->design == V1)
+        vector_bits = 256;
+    if (core->design == A64FX)
+        vector_bits = 512;
+    rate[SVE_OPERATIONS] = (rate[FLOPS] - rate[SCALAR_OPERATIONS]) * 128 / vector_bits;
 }
 
 double per_cycle(quantity wanted, const core *core)
@@ -167,15 +207,9 @@ double per_cycle(quantity wanted, const core *core)
     rate[VECTOR_256_OPERATIONS] = w->vector_256;
     rate[FLOPS] = w->scalar + 4 * w->vector_256;
 
-    /* Intel's large cores issue nothing while they recover, and count those cycles apart. */
     if (core->design & LARGE)
-        rate[ISSUED_SLOTS] -= core->width * rate[RECOVERY_CYCLES];
-
-    /* Ice Lake books five slots of each clear to bad speculation that are the back end's. Its
-     * table adds them back, in tma_backend_bound. */
-    if (core->design == ICE_LAKE) {
-        rate[BACKEND_SLOTS] -= 5 * rate[ALL_CLEARS];
-        rate[WASTED_SLOTS] += 5 * rate[ALL_CLEARS];
-    }
+        book_as_intel(rate, core);
+    if (core->design & ARM)
+        book_as_arm(rate, core);
     return rate[wanted];
 }

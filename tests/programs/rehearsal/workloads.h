@@ -29,6 +29,7 @@ typedef enum {
     BACKEND_SLOTS,
     MEMORY_SLOTS,
     CORE_SLOTS,
+    STALLED_SLOTS,
 
     /* Cycles in which the front end delivers nothing, or nothing executes. */
     EMPTY_CYCLES,
@@ -67,6 +68,7 @@ typedef enum {
     L2_FILLS,
     MEMORY_LINES,
 
+    L1_TLB_MISSES,
     L1_TLB_MISSES_ONLY,
     LOAD_WALKS,
     STORE_WALKS,
@@ -76,6 +78,7 @@ typedef enum {
     SCALAR_OPERATIONS,
     VECTOR_256_OPERATIONS,
     FLOPS,
+    SVE_OPERATIONS, /* for each 128 bits of a vector */
 
     QUANTITIES
 } quantity;
