@@ -55,6 +55,8 @@ endforeach()
 
 lp_add_test(scripts.check_layout
   "${LASTPROF_PYTHON}" -B -m pytest "${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_check_layout.py")
+lp_add_test(scripts.check_events
+  "${LASTPROF_PYTHON}" -B -m pytest "${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_check_events.py")
 
 # The longest start first, so that none is left to run alone at the end.
 set_tests_properties(e2e.diff e2e.diversion e2e.mpi e2e.periods e2e.privacy e2e.probe_safety

@@ -1,4 +1,4 @@
-/* How the rows of events.def are chosen. scripts/check-events.py checks their codes. */
+/* How the rows of events.def are chosen. scripts/check-events.py checks all their codes. */
 #include "counters/plan/period.h"
 #include "counters/pmu/cpu_id.h"
 #include "tests/counters/machines.h"
@@ -83,6 +83,34 @@ static void every_cpu_has_rows_for_the_common_events(void)
                   "%s lacks %s", uarch->name, names[i]);
 }
 
+static void rows_have_the_codes_of_the_reference(void)
+{
+    const char *path = lp_test_shared("encodings.csv");
+    if (!path)
+        return;
+
+    g_autoptr(GPtrArray) reference = lp_test_read_csv(path);
+    unsigned compared = 0;
+    for (unsigned i = 0; i < reference->len; i++) {
+        GHashTable *wanted = reference->pdata[i];
+        const char *name = g_hash_table_lookup(wanted, "vendor_event");
+        uint64_t config = g_ascii_strtoull(g_hash_table_lookup(wanted, "raw_config"), NULL, 16);
+        g_autoptr(lp_machine) machine =
+            lp_machine_imagine(g_hash_table_lookup(wanted, "uarch"), NULL);
+        REQUIRE(machine);
+
+        lp_cores core = lp_kind_core(lp_machine_kind(machine, 0));
+        for (const lp_portable_event *event = lp_portable_events; event->name; event++)
+            for (const lp_native_event *row = NULL;
+                 (row = lp_catalog_next_native(event, core, row));)
+                if (g_str_equal(row->vendor_name, name)) {
+                    CHECK(row->config == config, "%s has another code", name);
+                    compared++;
+                }
+    }
+    CHECK(compared >= 180, "only %u rows were compared", compared);
+}
+
 static uint64_t period_after_dropping(const char *cpu, const char *name, unsigned dropped)
 {
     g_autoptr(lp_machine) machine = plain_machine(cpu, 3);
@@ -162,5 +190,6 @@ static void no_portable_name_hides_a_native_one(void)
 
 TEST_MAIN(TEST(a_cpu_is_found_by_its_id_or_name), TEST(the_id_is_read_from_files),
           TEST(every_cpu_has_rows_for_the_common_events),
+          TEST(rows_have_the_codes_of_the_reference),
           TEST(commoner_events_stand_in_at_a_longer_period), TEST(an_event_may_be_made_of_several),
           TEST(a_missing_row_is_not_blamed_on_the_cpu), TEST(no_portable_name_hides_a_native_one))
