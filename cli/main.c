@@ -1,6 +1,7 @@
 #include "cli/commands/commands.h"
 #include "cli/common/man.h"
 #include "cli/common/messages.h"
+#include "cli/common/perf_options.h"
 #include "cli/common/progress.h"
 #include "cli/common/version.h"
 #include "cli/launch/follow.h"
@@ -81,6 +82,11 @@ static int dispatch(char **argv)
             return commands[i].run(argv);
         g_ptr_array_add(names, (void *)commands[i].name);
     }
+    if (lp_perf_command_advice(name)) {
+        lp_say("unknown command '%s'; %s", name, lp_perf_command_advice(name));
+        return LP_EXIT_USAGE;
+    }
+
     g_autofree char *suggestion = lp_suggest(name, names);
     lp_say("unknown command '%s'%s", name,
            *suggestion ? suggestion : "; to profile a program, use 'lastprof run -- PROGRAM'");

@@ -2,49 +2,117 @@
 
 #include "cli/common/help.h"
 #include "cli/common/messages.h"
+#include "cli/common/perf_options.h"
 #include "counters/catalog/suggest.h"
 
 #include <stdlib.h>
 
-static const GOptionEntry *find_entry(const lp_syntax *syntax, const char *word, GError **error)
+/* `name` is -x or --name. */
+static const GOptionEntry *find_entry(const lp_syntax *syntax, const char *name)
 {
-    g_autofree char *name = g_strndup(word + 2, strcspn(word + 2, "="));
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     LP_EACH_ENTRY(entry, syntax)
     {
-        if (word[1] == '-' ? g_ascii_strcasecmp(entry->long_name, name) == 0
-                           : entry->short_name == word[1])
+        if (name[1] == '-' ? g_ascii_strcasecmp(entry->long_name, name + 2) == 0
+                           : entry->short_name == name[1])
             return entry;
-        if (!(entry->flags & G_OPTION_FLAG_HIDDEN))
-            g_ptr_array_add(names, g_strconcat("--", entry->long_name, NULL));
     }
-    g_autofree char *typed = g_strndup(word, strcspn(word, "="));
-    g_autofree char *suggestion = lp_suggest(typed, names);
-    LP_USAGE_ERROR(error, "unknown option %s%s", typed,
-                   *suggestion ? suggestion : "; --help lists the options");
     return NULL;
 }
 
-/* Rewrites the option at argv[*at] as --name=value, since GOption knows no -F999. */
-static char *take_option(const lp_syntax *syntax, char **argv, size_t *at, GError **error)
+static gboolean refuse_unknown(const lp_syntax *syntax, const char *name, GError **error)
 {
-    const char *word = argv[*at];
-    const GOptionEntry *entry = find_entry(syntax, word, error);
-    if (!entry)
-        return NULL;
-    const char *equals = strchr(word, '=');
-    const char *value = word[1] == '-' ? (equals ? equals + 1 : NULL) : (word[2] ? word + 2 : NULL);
-    if (entry->arg == G_OPTION_ARG_NONE && !value)
-        return g_strconcat("--", entry->long_name, NULL);
-    if (entry->arg == G_OPTION_ARG_NONE) {
-        LP_USAGE_ERROR(error, "--%s takes no value", entry->long_name);
-        return NULL;
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    LP_EACH_ENTRY(entry, syntax)
+    {
+        if (!(entry->flags & G_OPTION_FLAG_HIDDEN))
+            g_ptr_array_add(names, g_strconcat("--", entry->long_name, NULL));
     }
-    if (!value && argv[*at + 1] && !g_str_equal(argv[*at + 1], "--"))
-        value = argv[++*at];
-    if (!value || !*value)
-        LP_USAGE_ERROR(error, "--%s needs a value: %s", entry->long_name, entry->arg_description);
-    return value && *value ? g_strconcat("--", entry->long_name, "=", value, NULL) : NULL;
+    g_autofree char *suggestion = lp_suggest(name, names);
+    LP_USAGE_ERROR(error, "unknown option %s%s", name,
+                   *suggestion ? suggestion : "; --help lists the options");
+    return FALSE;
+}
+
+/* A command line on its way to GOption, which knows neither -F999 nor perf's spellings. */
+typedef struct {
+    const lp_syntax *syntax;
+    char **argv;
+    size_t at;
+    GPtrArray *words; /* each is --name or --name=value */
+    GPtrArray *operands;
+} reading;
+
+/* What was attached to the option, or else the next word; NULL if there is none. */
+static const char *take_value(reading *r, const char *attached)
+{
+    const char *value = attached, *next = r->argv[r->at + 1];
+    if (!attached && next && !g_str_equal(next, "--"))
+        value = r->argv[++r->at];
+    return value && *value ? value : NULL;
+}
+
+static gboolean take_own(reading *r, const GOptionEntry *entry, const char *attached,
+                         GError **error)
+{
+    g_autofree char *name = g_strconcat("--", entry->long_name, NULL);
+    const char *value = NULL;
+    if (entry->arg != G_OPTION_ARG_NONE && !(value = take_value(r, attached))) {
+        LP_USAGE_ERROR(error, "%s needs a value: %s", name, entry->arg_description);
+        return FALSE;
+    }
+
+    const lp_perf_option *perfs = value ? lp_perf_option_by_value(r->argv[1], name, value) : NULL;
+    if (perfs)
+        return lp_perf_option_apply(perfs, name, value, r->words, r->operands, error);
+    g_ptr_array_add(r->words, g_strjoin("=", name, value, NULL));
+    return TRUE;
+}
+
+/* `attached` follows the name in the same word, or is NULL. A flag leaves it to the caller. */
+static gboolean take_named(reading *r, const char *name, const char *attached, gboolean *is_flag,
+                           GError **error)
+{
+    const GOptionEntry *entry = find_entry(r->syntax, name);
+    if (entry) {
+        *is_flag = entry->arg == G_OPTION_ARG_NONE;
+        return take_own(r, entry, attached, error);
+    }
+
+    const lp_perf_option *perfs = lp_perf_option_find(r->argv[1], name);
+    if (!perfs)
+        return refuse_unknown(r->syntax, name, error);
+    *is_flag = !lp_perf_option_takes_value(perfs);
+    const char *value = *is_flag ? NULL : take_value(r, attached);
+    return lp_perf_option_apply(perfs, name, value, r->words, r->operands, error);
+}
+
+static gboolean take_long_option(reading *r, const char *word, GError **error)
+{
+    const char *equals = strchr(word, '=');
+    g_autofree char *name = g_strndup(word, strcspn(word, "="));
+    gboolean is_flag = FALSE;
+    if (!take_named(r, name, equals ? equals + 1 : NULL, &is_flag, error))
+        return FALSE;
+
+    if (is_flag && equals)
+        LP_USAGE_ERROR(error, "%s takes no value", name);
+    return !(is_flag && equals);
+}
+
+/* Several may share a word, as in -agF99. */
+static gboolean take_short_options(reading *r, const char *word, GError **error)
+{
+    gboolean is_flag = TRUE;
+    for (const char *letter = word + 1; *letter && is_flag; letter++) {
+        gboolean is_letter = g_ascii_isalpha(*letter);
+        if (!is_letter)
+            return refuse_unknown(r->syntax, word, error);
+
+        const char name[] = {'-', *letter, '\0'};
+        if (!take_named(r, name, letter[1] ? letter + 1 : NULL, &is_flag, error))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 /* Returns where it stopped, or 0. Without `operands` it stops at the first one. */
@@ -53,17 +121,19 @@ static size_t parse(const lp_syntax *syntax, char **argv, GPtrArray *operands, G
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(words, g_strconcat("lastprof ", argv[1], NULL));
     g_set_prgname(words->pdata[0]);
-    size_t at = 2;
-    for (; argv[at] && !g_str_equal(argv[at], "--"); at++) {
-        gboolean is_option = argv[at][0] == '-' && argv[at][1];
+    reading r = {syntax, argv, 2, words, operands};
+    for (; argv[r.at] && !g_str_equal(argv[r.at], "--"); r.at++) {
+        const char *word = argv[r.at];
+        gboolean is_option = word[0] == '-' && word[1];
         if (!is_option && !operands)
             break;
-        if (lp_help_print(argv[at], argv[1], syntax))
+        if (lp_help_print(word, argv[1], syntax))
             exit(lp_finish_output(0));
-        char *word = is_option ? take_option(syntax, argv, &at, error) : g_strdup(argv[at]);
-        if (!word)
+
+        if (!is_option)
+            g_ptr_array_add(operands, g_strdup(word));
+        else if (!(word[1] == '-' ? take_long_option : take_short_options)(&r, word, error))
             return 0;
-        g_ptr_array_add(is_option ? words : operands, word);
     }
     g_ptr_array_add(words, NULL);
 
@@ -73,7 +143,7 @@ static size_t parse(const lp_syntax *syntax, char **argv, GPtrArray *operands, G
     g_auto(GStrv) normal = g_strdupv((char **)words->pdata);
     if (!g_option_context_parse_strv(context, &normal, error))
         return 0;
-    return at + (argv[at] && g_str_equal(argv[at], "--"));
+    return r.at + (argv[r.at] && g_str_equal(argv[r.at], "--"));
 }
 
 size_t lp_parse_up_to_program(const lp_syntax *syntax, char **argv, GError **error)

@@ -38,9 +38,56 @@ static gboolean is_known(const char *name)
     return preset || lp_catalog_find(name) || lp_encode(name, FALSE, &encoding, NULL);
 }
 
-GError *lp_explain_bad_event(const lp_spec *spec, const char *reason)
+/* Events of perf's that have no equal here. */
+static const char *advice_on_name(const char *name)
 {
-    if (is_known(spec->base))
+    static const struct {
+        const char *pattern, *advice;
+    } names[] = {
+        {"^duration_time$", "'lastprof stat' always gives the elapsed time, as seconds"},
+        {"^(user|system)_time$", "count task-clock; the notes say how much of it is system time"},
+        {"^(dummy|bpf-output)$", "it counts nothing, and lastprof does not need it"},
+        {"^mem-(loads|stores)", "to see which data is touched, use --data-addresses"},
+        {"^mem:", "lastprof sets no breakpoints; --data-addresses shows which data is touched"},
+        {"^sched:", "lastprof has no tracepoints; --off-cpu shows where threads are blocked"},
+        {"^(raw_)?syscalls:|^(block|ext4|xfs|nfs):",
+         "lastprof has no tracepoints; --io records I/O"},
+        {"^kmem:", "lastprof has no tracepoints; --heap records allocations"},
+        {"^(probe|sdt)\\w*:", "lastprof has no dynamic probes; --calls counts calls"},
+        {"^unc_", "it is an uncore event, which belongs to no one program; try -m memory"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (g_regex_match_simple(names[i].pattern, name, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+            return names[i].advice;
+    return NULL;
+}
+
+/* For a known event with modifiers that only perf has, as in cycles:uD. */
+static const char *advice_on_modifiers(const char *text)
+{
+    const char *colon = strrchr(text, ':');
+    if (!colon)
+        return NULL;
+
+    g_autofree char *event = g_strndup(text, colon - text);
+    const char *advice = NULL;
+    for (const char *c = colon + 1; *c; c++) {
+        if (strchr("ukpP", *c))
+            continue;
+        if (!(advice = lp_modifier_advice(*c)))
+            return NULL;
+    }
+    return is_known(event) ? advice : NULL;
+}
+
+GError *lp_explain_bad_event(const lp_machine *machine, const lp_spec *spec, const char *reason)
+{
+    const char *advice = advice_on_name(spec->text);
+    if (!advice)
+        advice = advice_on_modifiers(spec->text);
+    if (advice)
+        reason = advice;
+    if (advice || spec->terms || is_known(spec->base))
         return g_error_new(LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE, "bad event '%s': %s",
                            spec->text, reason);
 
@@ -48,7 +95,16 @@ GError *lp_explain_bad_event(const lp_spec *spec, const char *reason)
     const char *pmu_end = strstr(spec->base, "::");
     const char *name = pmu_end ? pmu_end + 2 : spec->base;
     g_autofree char *masks = list_masks(name, names);
-    g_autofree char *nearest = lp_suggest(name, names);
-    return g_error_new(LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE, "unknown event '%s': %s%s",
-                       spec->text, reason, *masks ? masks : nearest);
+    g_autofree char *with_colons = g_strdelimit(g_strdup(name), ".", ':');
+    g_autofree char *nearest = lp_suggest(with_colons, names);
+    const char *hint = *masks ? masks : nearest;
+    if (!strchr(name, '.'))
+        return g_error_new(LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE, "unknown event '%s': %s%s",
+                           spec->text, reason, hint);
+
+    /* perf has the vendors' tables built in, and prints an event's terms from them. */
+    return g_error_new(LP_COUNTER_ERROR, LP_COUNTER_ERROR_USAGE,
+                       "unknown event '%s': libpfm4 has no %s this CPU, so write it as "
+                       "'perf list --details' shows it, such as cpu/event=0xd1,umask=0x20/%s",
+                       spec->text, machine->pmus->len ? "such name for" : "names for", hint);
 }

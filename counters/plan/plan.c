@@ -2,6 +2,7 @@
 
 #include "counters/catalog/formula.h"
 #include "counters/plan/misspelt.h"
+#include "counters/plan/perf_names.h"
 #include "counters/plan/resolve.h"
 #include "counters/pmu/preset.h"
 
@@ -70,6 +71,13 @@ static char *column_of(const lp_spec *spec, gboolean with_modifiers)
 {
     if (spec->label)
         return g_strdup(spec->label);
+    if (spec->terms) {
+        char *column = lp_column_name(with_modifiers ? spec->text : spec->base);
+        if (g_str_has_suffix(column, "_"))
+            column[strlen(column) - 1] = '\0';
+        return column;
+    }
+
     gboolean lower =
         lp_is_raw_code(spec->base) || (lp_catalog_find(spec->base) && !is_preset(spec->base));
     g_autofree char *name = lp_column_name(with_modifiers ? spec->text : spec->base);
@@ -241,7 +249,8 @@ static gboolean resolve(lp_plan *plan, lp_event *event, GError **error)
     if (is_preset(spec->base) && (!portable || papi_defines(portable->preset))) {
         resolved = resolve_preset(plan, event, spec->base, error);
     } else if (!portable) {
-        resolved = resolve_native(plan, event, spec->selector, error);
+        lp_resolver resolver = resolver_of(plan);
+        resolved = lp_resolve_typed(&resolver, event, error);
     } else if (g_str_equal(spec->base, spec->selector)) {
         resolved = resolve_portable(plan, event, portable, error);
     } else {
@@ -260,7 +269,8 @@ static gboolean add_event(lp_plan *plan, lp_event *event, GError **error)
 {
     if (resolve(plan, event, &event->missing) || event->missing->code != LP_COUNTER_ERROR_USAGE)
         return TRUE;
-    g_propagate_error(error, lp_explain_bad_event(event->spec, event->missing->message));
+    g_propagate_error(error,
+                      lp_explain_bad_event(plan->machine, event->spec, event->missing->message));
     return FALSE;
 }
 
@@ -274,19 +284,18 @@ static gboolean check_count(unsigned count, GError **error)
 
 static gboolean add_list(lp_plan *plan, const char *list, gboolean optional, GError **error)
 {
-    g_auto(GStrv) items = g_strsplit(*list ? list : " ", ",", -1);
-    if (!check_count(g_strv_length(items), error))
+    g_autoptr(GPtrArray) specs = lp_spec_parse_list(list, error);
+    if (!specs || !check_count(specs->len, error))
         return FALSE;
+    for (unsigned i = 0; i < specs->len; i++)
+        if (!lp_check_named_pmu(plan->machine, specs->pdata[i], error))
+            return FALSE;
+
     /* Every name is settled first, so that a preset's terms find the events that the user named. */
     unsigned first = plan->events->len;
-    g_autoptr(GPtrArray) specs = g_ptr_array_new();
-    for (char **item = items; *item; item++) {
-        lp_spec *spec = lp_spec_parse(*item, error);
-        if (!spec)
-            return FALSE;
-        append_event(plan, spec, g_strdup(""), optional);
-        g_ptr_array_add(specs, spec);
-    }
+    g_ptr_array_set_free_func(specs, NULL);
+    for (unsigned i = 0; i < specs->len; i++)
+        append_event(plan, specs->pdata[i], g_strdup(""), optional);
     for (unsigned i = 0; i < specs->len; i++) {
         lp_event *event = plan->events->pdata[first + i];
         g_autofree char *brief = column_of(event->spec, FALSE);

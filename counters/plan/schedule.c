@@ -75,6 +75,18 @@ static void add_need(const lp_plan *plan, const char *text, gboolean by_role, GA
         g_array_append_val(needs, need);
 }
 
+/* The groups that the user has put in braces. */
+static void add_typed_needs(const lp_plan *plan, GArray *needs)
+{
+    event_set groups[LP_MAX_EVENTS + 1] = {0};
+    for (unsigned i = 0; i < plan->events->len; i++)
+        groups[event_at(plan, i)->spec->group] |= set_of(plan, event_at(plan, i));
+
+    for (unsigned group = 1; group < G_N_ELEMENTS(groups); group++)
+        if (__builtin_popcountll(groups[group]) > 1)
+            g_array_append_val(needs, groups[group]);
+}
+
 static int largest_first(const void *a, const void *b)
 {
     return __builtin_popcountll(*(const event_set *)b) -
@@ -93,6 +105,7 @@ static GArray *find_needs(const lp_plan *plan)
     for (unsigned i = 0; i < plan->events->len; i++)
         if (!event_at(plan, i)->missing)
             add_need(plan, event_at(plan, i)->formula, FALSE, needs);
+    add_typed_needs(plan, needs);
     g_array_sort(needs, largest_first);
     return needs;
 }

@@ -98,6 +98,7 @@ lp_machine *lp_machine_detect(const char *devices_dir, const lp_cpuset *cpus)
         g_array_append_val(machine->kinds, bare);
     }
     machine->hybrid = drivers > 1;
+    machine->devices_dir = g_intern_string(devices_dir);
     machine->smt = lp_read_number("/sys/devices/system/cpu/smt/active", 0) > 0;
     machine->line_bytes = MAX(sysconf(_SC_LEVEL1_DCACHE_LINESIZE), 0);
     g_array_sort(machine->kinds, by_first_cpu);

@@ -17,11 +17,12 @@ typedef struct {
 } lp_core_kind;
 
 typedef struct {
-    GArray *kinds;       /* of lp_core_kind; together they hold each of the job's CPUs once */
-    gboolean hybrid;     /* there are several core PMUs, even if the job uses one */
-    GPtrArray *pmus;     /* libpfm4's names for the core PMUs */
-    gboolean smt;        /* some core runs several threads */
-    unsigned line_bytes; /* of the data cache; 0 if unknown */
+    GArray *kinds;           /* of lp_core_kind; together they hold each of the job's CPUs once */
+    gboolean hybrid;         /* there are several core PMUs, even if the job uses one */
+    GPtrArray *pmus;         /* libpfm4's names for the core PMUs */
+    gboolean smt;            /* some core runs several threads */
+    unsigned line_bytes;     /* of the data cache; 0 if unknown */
+    const char *devices_dir; /* interned; where the drivers describe their events */
 } lp_machine;
 
 #define LP_PMU_DEVICES "/sys/bus/event_source/devices"

@@ -7,6 +7,25 @@
 
 #include <math.h>
 
+/* A driver's folder, as in sysfs. */
+static void make_driver(void)
+{
+    static const char *const files[][2] = {
+        {"format/event", "config:0-7,32-35"},
+        {"format/umask", "config:8-15"},
+        {"format/inv", "config:23"},
+        {"format/cmask", "config:24-31"},
+        {"format/ldlat", "config1:0-15"},
+        {"events/cpu-cycles", "event=0x3c"},
+        {"events/mem-loads", "event=0xcd,umask=0x1,ldlat=3"},
+    };
+    lp_fuzz_start_afresh();
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        g_autofree char *path = g_build_filename("cpu", files[i][0], NULL);
+        lp_fuzz_write(path, files[i][1], strlen(files[i][1]));
+    }
+}
+
 static const lp_machine *made_up_machine(void)
 {
     static lp_machine *machine;
@@ -15,10 +34,10 @@ static const lp_machine *made_up_machine(void)
     g_setenv("LIBPFM_FORCE_PMU", "skx", TRUE);
     g_autoptr(lp_cpuset) cpus = hwloc_bitmap_alloc();
     hwloc_bitmap_set(cpus, 0);
-    machine = lp_machine_detect("/nonexistent", cpus);
+    make_driver();
+    machine = lp_machine_detect(".", cpus);
     g_ptr_array_set_size(machine->pmus, 0);
     g_ptr_array_add(machine->pmus, (char *)g_intern_static_string("skx"));
-    g_array_index(machine->kinds, lp_core_kind, 0).driver = g_strdup("cpu");
     g_array_index(machine->kinds, lp_core_kind, 0).uarch =
         lp_catalog_uarch("GenuineIntel-6-55-4", NULL);
     return machine;

@@ -137,6 +137,83 @@ static void wrong_options_are_named(void)
     }
 }
 
-TEST_MAIN(TEST(quantities_take_units_as_people_type_them), TEST(wrong_quantities_are_named),
+/* What a line of perf's options becomes: ours, then the operands; or the error. */
+static char *translate(const char *line)
+{
+    static const char *const names[] = {"events", "unwind",   "stack-size", "frequency",
+                                        "repeat", "interval", "format",     "by",
+                                        "sort",   "delay",    "metrics"};
+    static const char letters[] = {'e', 0, 0, 'F', 0, 0, 0, 0, 0, 0, 'm'};
+    char **values[G_N_ELEMENTS(names)] = {0};
+    gboolean all = FALSE, stacks = FALSE;
+    GOptionEntry entries[G_N_ELEMENTS(names) + 3] = {LP_FLAG("all", 'a', &all, ""),
+                                                     LP_FLAG("stacks", 'g', &stacks, "")};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        entries[i + 2] = (GOptionEntry)LP_VALUES(names[i], letters[i], &values[i], "X", "");
+
+    g_autoptr(GError) error = NULL;
+    g_autofree char *whole = g_strconcat("lastprof ", line, NULL);
+    g_auto(GStrv) argv = g_strsplit(whole, " ", -1);
+    g_auto(GStrv) operands = lp_parse_operands(&(lp_syntax){"", "", {entries}}, argv, 0, 1, &error);
+    if (!operands)
+        return g_strdup(MESSAGE(error));
+
+    GString *text = g_string_new(all ? "all " : "");
+    g_string_append(text, stacks ? "stacks " : "");
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *list = lp_join_values(values[i]);
+        if (list)
+            g_string_append_printf(text, "%s=%s ", names[i], list);
+        g_strfreev(values[i]);
+    }
+    g_string_append(text, operands[0] ?: "");
+    return g_strchomp(g_string_free(text, FALSE));
+}
+
+static void options_of_perf_become_ours(void)
+{
+    const char *cases[][2] = {
+        {"record -agF99", "all stacks frequency=99"},
+        {"record -ga --freq 99 --event=a -T", "all stacks events=a frequency=99"},
+        {"run --call-graph dwarf,8192", "unwind=dwarf stack-size=8192"},
+        {"record --call-graph=FP", "unwind=FP"},
+        {"record -D 500", "delay=500ms"},
+        {"STAT -r5 -x, -I 1000", "repeat=5 interval=1000ms format=csv"},
+        {"stat -I 2s --per-socket -A", "interval=2s by=package,cpu"},
+        {"report -i dir --stdio --no-children", "dir"},
+        {"report --sort overhead,comm,DSO,symbol dir", "by=command,module,symbol dir"},
+        {"report -s sym", "by=symbol"},
+        {"report --sort symbol,cycles", "sort=symbol,cycles"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *got = translate(cases[i][0]);
+        CHECK_TEXT(got, cases[i][1]);
+    }
+}
+
+static void other_options_of_perf_name_ours(void)
+{
+    const char *cases[][2] = {
+        {"record -r 1", "--repeat"},
+        {"record --call-graph lbr", "--call-graph lbr here: stacks are unwound by dwarf"},
+        {"record --call-graph", "--call-graph needs a value"},
+        {"record -m 512", "sample buffers"},
+        {"record -F max", "-F 10k"},
+        {"record -gy", "unknown option -y"},
+        {"record -g=1", "unknown option -g=1"},
+        {"stat -x;", "--format csv"},
+        {"stat -M TopdownL1", "-m takes sets"},
+        {"stat --per-core=1", "takes no value"},
+        {"report --percent-limit 1", "--top"},
+        {"diff -r 5", "unknown option -r"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *got = translate(cases[i][0]);
+        CHECK_CONTAINS(got, cases[i][1]);
+    }
+}
+
+TEST_MAIN(TEST(options_of_perf_become_ours), TEST(other_options_of_perf_name_ours),
+          TEST(quantities_take_units_as_people_type_them), TEST(wrong_quantities_are_named),
           TEST(options_end_at_the_program), TEST(options_mix_with_operands),
           TEST(wrong_options_are_named))

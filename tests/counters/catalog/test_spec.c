@@ -34,8 +34,9 @@ static void modes_and_precision_are_read_in_any_case(void)
         gboolean user, kernel;
         unsigned precise;
     } cases[] = {
-        {"e", 0, 0, 0},       {"e:u", 1, 0, 0},     {"e:K", 0, 1, 0},    {"e:ukpp", 1, 1, 2},
-        {"e:p:U:P", 1, 0, 2}, {"e:ppppp", 0, 0, 3}, {"e:UOPS", 0, 0, 0},
+        {"e", 0, 0, 0},      {"e:u", 1, 0, 0},     {"e:K", 0, 1, 0},
+        {"e:ukpp", 1, 1, 2}, {"e:p:U:p", 1, 0, 2}, {"e:PP", 0, 0, 2},
+        {"e:uP", 1, 0, 3},   {"e:ppppp", 0, 0, 3}, {"e:UOPS", 0, 0, 0},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(lp_spec) spec = lp_spec_parse(cases[i].item, NULL);
