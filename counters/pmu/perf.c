@@ -73,6 +73,10 @@ GError *lp_perf_explain(int code, const struct perf_event_attr *attr, gboolean h
     if (code == EOPNOTSUPP && attr->sample_period)
         return g_error_new(LP_COUNTER_ERROR, LP_COUNTER_ERROR_ABSENT,
                            "this machine cannot sample it; 'lastprof stat' may still count it");
+    gboolean is_generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+    if (code == ENOENT && is_generic)
+        return g_error_new(LP_COUNTER_ERROR, LP_COUNTER_ERROR_ABSENT,
+                           "neither lastprof nor the kernel knows such an event on this CPU");
     if (code == ENOENT)
         return g_error_new(LP_COUNTER_ERROR, LP_COUNTER_ERROR_ABSENT, "this CPU has no such event");
     return g_error_new(LP_COUNTER_ERROR, LP_COUNTER_ERROR_ABSENT, "the kernel refuses it (%s)",

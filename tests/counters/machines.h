@@ -21,6 +21,7 @@ static inline lp_machine *machine_from(const char *devices, const char *cpu_list
     g_autoptr(lp_cpuset) cpus = hwloc_bitmap_alloc();
     hwloc_bitmap_list_sscanf(cpus, cpu_list);
     lp_machine *machine = lp_machine_detect(lp_test_scratch(devices), cpus);
+    machine->smt = FALSE;
     g_ptr_array_set_size(machine->pmus, 0);
     if (cpu)
         g_ptr_array_add(machine->pmus, (char *)g_intern_string(cpu));

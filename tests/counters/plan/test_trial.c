@@ -135,7 +135,7 @@ static void failures_are_explained(void)
         const char *text;
     } cases[] = {
         {ENOENT, FALSE, LP_COUNTER_ERROR_ABSENT, "no hardware counters"},
-        {ENOENT, TRUE, LP_COUNTER_ERROR_ABSENT, "no such event"},
+        {ENOENT, TRUE, LP_COUNTER_ERROR_ABSENT, "nor the kernel knows"},
         {EINVAL, TRUE, LP_COUNTER_ERROR_ABSENT, "the kernel refuses it"},
         {EMFILE, FALSE, LP_COUNTER_ERROR_REFUSED, "ulimit -n"},
         {EPERM, FALSE, LP_COUNTER_ERROR_REFUSED, "seccomp"},

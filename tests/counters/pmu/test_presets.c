@@ -48,6 +48,17 @@ static void a_plain_preset_is_its_native_event(void)
     check_code("conditional branches", best_encoding(masked, 0), PERF_TYPE_RAW, 0x1c4 | 2 << 24);
 }
 
+static void terms_without_pebs_are_not_precise(void)
+{
+    if (!has_x86_tables())
+        return;
+    g_autoptr(lp_machine) machine = plain_machine("skx", 3);
+    g_autoptr(lp_plan) plan = plan_of(machine, SAMPLING, "PAPI_DP_OPS");
+    REQUIRE(plan->events->len == 5);
+    for (unsigned i = 1; i < plan->events->len; i++)
+        CHECK_EQUAL(lp_event_encoding(event_at(plan, i), 0)->precise, 0);
+}
+
 static void a_derived_preset_is_a_formula_over_shared_terms(void)
 {
     /* Instructions on 1, 2, 4 and 8 doubles; conditional branches, and those mispredicted. */
@@ -123,7 +134,7 @@ static void postfix_becomes_infix(void)
     }
 }
 
-TEST_MAIN(TEST(a_plain_preset_is_its_native_event),
+TEST_MAIN(TEST(a_plain_preset_is_its_native_event), TEST(terms_without_pebs_are_not_precise),
           TEST(a_derived_preset_is_a_formula_over_shared_terms),
           TEST(terms_take_the_presets_mode_and_period),
           TEST(a_preset_that_the_cpu_lacks_is_missing_not_wrong), TEST(postfix_becomes_infix))

@@ -156,6 +156,33 @@ def test_events_pattern_is_a_part_or_a_glob():
     assert_says(lastprof("events", "nonesuch", status=1).stderr, "nonesuch")
 
 
+def events_of(cpu, *pattern):
+    return table("events", "--cpu", cpu, *pattern)
+
+
+@pytest.mark.parametrize("cpu, name, config, precise", [
+    ("GenuineIntel-6-CF", "cache-misses", "0x20d1", "yes"),
+    ("CascadeLake", "fp-scalar-double", "0x1c7", "no"),
+    ("authenticamd-26-2", "fp-ops", "0xf03", "no"),
+    ("0x410FD4F0", "memory-stalls", "0x4005", "no"),
+])
+def test_events_of_another_cpu_have_their_codes(cpu, name, config, precise):
+    events = events_of(cpu)
+    row = events.row(name=name)
+    assert (row["counts"], row["config"], row["precise"]) == ("yes", config, precise)
+    assert {events.row(name=each)["counts"] for each in ("topdown", "flops", "memory")} == {"yes"}
+
+
+def test_events_of_a_hybrid_cpu_are_listed_for_each_core():
+    events = events_of("raptorlake", "flops")
+    assert events.row(name="flops", core="cpu_core")["counts"] == "yes"
+    assert events.row(name="flops", core="cpu_atom")["counts"] == "no"
+
+
+def test_an_unknown_cpu_lists_the_known_ones():
+    assert_says(lastprof("events", "--cpu", "zen9", status=2).stderr, "zen9", "zen5", "a64fx")
+
+
 def test_doctor_reads_this_machine():
     checks = table("doctor", status=None)
     level = Path("/proc/sys/kernel/perf_event_paranoid").read_text().strip()

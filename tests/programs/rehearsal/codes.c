@@ -181,6 +181,7 @@ static const row rows[] = {
     {ZEN5,        0x01a0 | HIGH | CMASK(8), EMPTY_CYCLES, 0},
     {ZEN4 | ZEN5, 0x1ea0 | HIGH, BACKEND_SLOTS, 0},
     {ZEN4 | ZEN5, 0x60a0 | HIGH, NOTHING, 0},        /* the sibling is idle */
+    {ZEN & ~ZEN2, 0x04ae, STORE_STALLS, 0},          /* store_queue_rsrc_stall */
     {ZEN4 | ZEN5, 0x02d6, INCOMPLETE_CYCLES, 0},
     {ZEN4 | ZEN5, 0xa2d6, INCOMPLETE_LOAD_CYCLES, 0},
 
