@@ -74,8 +74,8 @@ static const struct {
 #define LP_FALLBACK_PERIOD(...)
 
 #undef LP_NATIVE
-#define LP_NATIVE(name, where, how, ...)                                                           \
-    {.event = name, .cores = where, .use = LP_USE_##how, __VA_ARGS__},
+#define LP_NATIVE(name, where, how, code, vendors, ...)                                            \
+    {name, where, code, vendors, .use = LP_USE_##how, __VA_ARGS__},
 static const lp_native_event natives[] = {
 #include "events.def"
     {0},

@@ -50,9 +50,9 @@ typedef enum {
 typedef struct {
     const char *event;
     lp_cores cores;
-    lp_native_use use;
     uint64_t config;
     const char *vendor_name;
+    lp_native_use use;
     unsigned precise;
     const char *level;
     uint64_t config1;

@@ -122,10 +122,13 @@ static void imagine_kind(lp_machine *machine, const lp_uarch *uarch)
 
 static char *list_known_cpus(void)
 {
-    GString *list = g_string_new(lp_uarchs[0].name);
-    for (const lp_uarch *uarch = lp_uarchs + 1; uarch->name; uarch++)
-        if (!g_str_equal(uarch->name, uarch[-1].name))
-            g_string_append_printf(list, ", %s", uarch->name);
+    GString *list = g_string_new(NULL);
+    const char *previous = "";
+    for (const lp_uarch *uarch = lp_uarchs; uarch->name; uarch++) {
+        if (!g_str_equal(uarch->name, previous)) /* a hybrid CPU has several rows */
+            g_string_append_printf(list, "%s%s", list->len ? ", " : "", uarch->name);
+        previous = uarch->name;
+    }
     return g_string_free(list, FALSE);
 }
 
