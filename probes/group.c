@@ -17,7 +17,9 @@ bool lp_event_group_open(lp_event_group *group, const lp_board *board)
                                        .exclude_user = !board->encodings[i].user,
                                        .exclude_kernel = !board->encodings[i].kernel,
                                        .exclude_hv = 1,
-                                       .read_format = PERF_FORMAT_GROUP,
+                                       .read_format = PERF_FORMAT_GROUP |
+                                                      PERF_FORMAT_TOTAL_TIME_ENABLED |
+                                                      PERF_FORMAT_TOTAL_TIME_RUNNING,
                                        .disabled = i == 0,
                                        .pinned = i == 0};
         group->count = i + 1;
@@ -37,10 +39,18 @@ void lp_event_group_close(const lp_event_group *group)
 
 bool lp_event_group_read(const lp_event_group *group, long long *values)
 {
-    uint64_t reading[1 + LP_MAX_REGION_EVENTS];
-    size_t bytes = (1 + group->count) * sizeof *reading;
-    if (read(group->fds[0], reading, bytes) != (ssize_t)bytes)
+    struct {
+        uint64_t count, enabled_ns, running_ns, values[LP_MAX_REGION_EVENTS];
+    } reading;
+    size_t value_bytes = group->count * sizeof *reading.values;
+    size_t bytes = sizeof reading - sizeof reading.values + value_bytes;
+    if (read(group->fds[0], &reading, bytes) != (ssize_t)bytes)
         return false;
-    memcpy(values, reading + 1, bytes - sizeof *reading);
+
+    /* Even a pinned group stands still while its thread is on another kind of core. */
+    if (reading.running_ns < reading.enabled_ns - reading.enabled_ns / 100)
+        return false;
+
+    memcpy(values, reading.values, value_bytes);
     return true;
 }

@@ -17,6 +17,7 @@ typedef struct {
     GError *missing;         /* why it cannot be counted here */
     gboolean optional;       /* a default, not named by the user */
     gboolean needs_slots;    /* counts only in a group that LP_SLOTS_EVENT leads */
+    gboolean is_proven;      /* a trial has seen it count, on every kind of core */
     /* Set by lp_schedule: */
     unsigned group;      /* from 1; its first event leads. 0 if it is opened on its own */
     unsigned pass;       /* the run of the program that counts it */

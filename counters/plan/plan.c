@@ -363,6 +363,7 @@ lp_event *lp_plan_add_twin(lp_plan *plan, const lp_event *event)
     lp_event *twin = append_event(plan, lp_spec_parse(event->spec->text, NULL), column, TRUE);
     g_array_append_vals(twin->encodings, event->encodings->data, event->encodings->len);
     twin->unit = event->unit;
+    twin->is_proven = event->is_proven;
     twin->twin_of = event->column;
     return twin;
 }

@@ -2,7 +2,9 @@
 
 #include "counters/catalog/catalog.h"
 #include "counters/catalog/formula.h"
+#include "counters/plan/fit.h"
 #include "counters/plan/period.h"
+#include "counters/plan/proof.h"
 #include "counters/pmu/perf.h"
 
 #include <errno.h>
@@ -52,8 +54,41 @@ static gboolean is_blind(const lp_encoding *encoding)
             encoding->config == SW_CGROUP_SWITCHES);
 }
 
-static gboolean choose_for_kind(const lp_plan *plan, const lp_event *event, unsigned kind,
-                                GArray *chosen, GError **error)
+static gboolean has_alternative(const lp_event *event, unsigned index)
+{
+    const lp_encoding *all = (const lp_encoding *)event->encodings->data;
+
+    for (unsigned i = index + 1; i < event->encodings->len; i++)
+        if (all[i].kind == all[index].kind)
+            return TRUE;
+    return FALSE;
+}
+
+/* `encoding` is the event's of that index, as it opens. If it counts nothing, a later one that does
+ * takes its place. Returns whether the one that is left has been seen to count. */
+static gboolean prefer_responding(const lp_plan *plan, const lp_event *event, unsigned index,
+                                  lp_encoding *encoding)
+{
+    if (encoding->type == PERF_TYPE_SOFTWARE || event->needs_slots)
+        return FALSE;
+
+    lp_proof_effort effort = has_alternative(event, index) ? LP_THOROUGH : LP_GLANCE;
+    if (lp_counter_responds(plan, encoding, effort))
+        return TRUE;
+
+    for (unsigned i = index + 1; i < event->encodings->len; i++) {
+        lp_encoding other = g_array_index(event->encodings, lp_encoding, i);
+        if (other.kind == encoding->kind && opens(plan, &other, -1, NULL) &&
+            lp_counter_responds(plan, &other, LP_THOROUGH)) {
+            *encoding = other;
+            return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+static gboolean choose_for_kind(const lp_plan *plan, lp_event *event, unsigned kind, GArray *chosen,
+                                GError **error)
 {
     g_autoptr(GError) last =
         lp_perf_explain(ENOENT, &(struct perf_event_attr){.type = PERF_TYPE_RAW},
@@ -72,6 +107,7 @@ static gboolean choose_for_kind(const lp_plan *plan, const lp_event *event, unsi
                         "virtual machines lack them");
         } else if (event->needs_slots ? opens_under_slots(plan, &encoding, &last)
                                       : opens(plan, &encoding, -1, &last)) {
+            event->is_proven &= prefer_responding(plan, event, i, &encoding);
             g_array_append_val(chosen, encoding);
             return TRUE;
         }
@@ -87,8 +123,10 @@ static gboolean choose_for_kind(const lp_plan *plan, const lp_event *event, unsi
 static void probe_event(const lp_plan *plan, lp_event *event)
 {
     GArray *chosen = g_array_new(FALSE, FALSE, sizeof(lp_encoding));
+    event->is_proven = TRUE;
     for (unsigned kind = 0; kind < plan->machine->kinds->len && !event->missing; kind++)
         choose_for_kind(plan, event, kind, chosen, &event->missing);
+    event->is_proven &= !event->missing;
     if (event->missing)
         g_array_set_size(chosen, 0);
     g_array_unref(event->encodings);
@@ -150,9 +188,10 @@ static gboolean check_missing(const lp_plan *plan, gboolean strict, GError **err
 static gboolean add_and_probe(lp_plan *plan, const char *list, gboolean optional, gboolean strict,
                               GError **error)
 {
+    unsigned first = plan->events->len;
     if (!lp_plan_add(plan, list, optional, error))
         return FALSE;
-    lp_probe(plan);
+    lp_probe_from(plan, first);
     return check_missing(plan, strict, error);
 }
 
@@ -196,6 +235,39 @@ static gboolean plan_for_timers(lp_plan *plan, const char *list, const GError *d
     return TRUE;
 }
 
+static gboolean counts_everywhere(const lp_plan *plan, const lp_event *event)
+{
+    if (!lp_event_is_counted(event))
+        return FALSE;
+
+    for (unsigned kind = 0; !event->is_proven && kind < plan->machine->kinds->len; kind++)
+        if (!lp_counter_responds(plan, lp_event_encoding(event, kind), LP_THOROUGH))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean all_fit_at_once(const lp_plan *plan)
+{
+    g_autoptr(GPtrArray) counted = g_ptr_array_new();
+
+    for (unsigned i = 0; i < plan->events->len; i++)
+        if (lp_event_is_counted(plan->events->pdata[i]))
+            g_ptr_array_add(counted, plan->events->pdata[i]);
+    return lp_fit_on_counters(plan, counted);
+}
+
+/* Nobody has asked for it, so it goes without a word unless it counts and crowds nothing out. */
+static void add_if_counter_is_free(lp_plan *plan, const char *name)
+{
+    unsigned index = plan->events->len;
+    if (!lp_plan_add(plan, name, TRUE, NULL))
+        return;
+
+    lp_probe_from(plan, index);
+    if (!counts_everywhere(plan, plan->events->pdata[index]) || !all_fit_at_once(plan))
+        g_ptr_array_set_size(plan->events, (int)index);
+}
+
 gboolean lp_probe_events(lp_plan *plan, const char *list, gboolean strict, GError **error)
 {
     if (list)
@@ -204,8 +276,13 @@ gboolean lp_probe_events(lp_plan *plan, const char *list, gboolean strict, GErro
     if (denial)
         return plan_for_timers(plan, DEFAULT_EVENTS ",cpu-clock,page-faults", denial, error);
 
-    return add_and_probe(plan, DEFAULT_EVENTS, TRUE, strict, error) &&
-           (any_counted(plan) || add_and_probe(plan, "cpu-clock,page-faults", FALSE, FALSE, error));
+    if (!add_and_probe(plan, DEFAULT_EVENTS, TRUE, strict, error))
+        return FALSE;
+    if (!any_counted(plan))
+        return add_and_probe(plan, "cpu-clock,page-faults", FALSE, FALSE, error);
+
+    add_if_counter_is_free(plan, "memory-stalls");
+    return TRUE;
 }
 
 gboolean lp_probe_time_event(lp_plan *plan, gboolean strict, GError **error)

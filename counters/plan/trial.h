@@ -3,7 +3,8 @@
 
 #include "counters/plan/plan.h"
 
-/* Leaves each event with the best encoding that opens on each core kind, or with `missing`. */
+/* Leaves each event with the best encoding that opens on each core kind, or with `missing`. One
+ * that opens and counts nothing gives way to a later one that counts. */
 void lp_probe(lp_plan *plan);
 
 /* The same for the events from index `first` on. */
@@ -12,7 +13,8 @@ void lp_probe_from(lp_plan *plan, unsigned first);
 /* Adds the listed events, or the defaults if `list` is NULL, and probes them. Fails if a listed
  * event cannot be counted, if nothing can, or under `strict` if a default cannot. Without any
  * hardware counter the defaults are joined by cpu-clock and page-faults; without any perf events,
- * a plan for sampling them gets `uses_timers`. */
+ * a plan for sampling them gets `uses_timers`. Where a counter is free, the defaults are joined by
+ * memory-stalls. */
 gboolean lp_probe_events(lp_plan *plan, const char *list, gboolean strict, GError **error);
 
 /* The same for cycles alone, which cpu-clock joins where they cannot be counted. */

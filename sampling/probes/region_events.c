@@ -1,13 +1,10 @@
 #include "sampling/probes/region_events.h"
 
-#include "counters/plan/resolve.h"
-#include "counters/pmu/perf.h"
+#include "counters/plan/fit.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <linux/perf_event.h>
 #include <papi.h>
-#include <unistd.h>
 
 #define FAIL(error, ...)                                                                           \
     (g_set_error(error, LP_COUNTER_ERROR, LP_COUNTER_ERROR_ABSENT, __VA_ARGS__), FALSE)
@@ -32,108 +29,116 @@ static char *papi_name(const lp_encoding *encoding)
     return g_strdup_printf("%s:u=%d:k=%d", encoding->native, !!encoding->user, !!encoding->kernel);
 }
 
-/* The distinct names of a pass; a twin shares its place. */
-static GPtrArray *names_of(const lp_plan *plan, unsigned pass, int places[LP_MAX_EVENTS])
+static gboolean count_the_same(const void *left, const void *right)
 {
-    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    const lp_encoding *a = lp_event_encoding(left, 0), *b = lp_event_encoding(right, 0);
+
+    return a->type == b->type && a->config == b->config && a->config1 == b->config1 &&
+           a->config2 == b->config2 && !a->user == !b->user && !a->kernel == !b->kernel;
+}
+
+static gboolean is_in_pass(const lp_event *event, unsigned pass)
+{
+    return event && lp_event_is_counted(event) && event->pass == pass;
+}
+
+/* The distinct events of a pass, with the leader first; a twin shares its place. */
+static GPtrArray *members_of(const lp_plan *plan, unsigned pass, int places[LP_MAX_EVENTS])
+{
+    GPtrArray *members = g_ptr_array_new();
+    lp_event *slots = lp_plan_find_plain(plan, LP_SLOTS_EVENT);
+    if (is_in_pass(slots, pass))
+        g_ptr_array_add(members, slots);
+
     memset(places, -1, LP_MAX_EVENTS * sizeof *places);
     for (unsigned i = 0; i < MIN(plan->events->len, LP_MAX_EVENTS); i++) {
-        const lp_event *event = plan->events->pdata[i];
-        if (!lp_event_is_counted(event) || event->pass != pass)
+        lp_event *event = plan->events->pdata[i];
+        if (!is_in_pass(event, pass))
             continue;
-        g_autofree char *name = papi_name(lp_event_encoding(event, 0));
-        unsigned place = names->len;
-        if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, &place))
-            g_ptr_array_add(names, g_steal_pointer(&name));
+
+        unsigned place = members->len;
+        if (!g_ptr_array_find_with_equal_func(members, event, count_the_same, &place))
+            g_ptr_array_add(members, event);
         places[i] = (int)place;
     }
-    return names;
+    return members;
 }
 
-static const lp_event *event_at(const lp_plan *plan, const int places[LP_MAX_EVENTS],
-                                unsigned place)
+/* PAPI takes only names, and encodes them as libpfm4 does: without our corrections, and without
+ * the PMU of a hybrid CPU's kind of core. */
+static gboolean papi_can_name(const lp_plan *plan, const lp_event *event)
 {
-    unsigned index = 0;
-    while (places[index] != (int)place)
-        index++;
-    return plan->events->pdata[index];
+    const lp_encoding *ours = lp_event_encoding(event, 0);
+    g_autofree char *name = papi_name(ours);
+
+    gboolean needs_pmu_type = plan->machine->hybrid && ours->type != PERF_TYPE_SOFTWARE;
+    if (needs_pmu_type || event->needs_slots || !lp_encoding_is_named(ours) ||
+        strcasestr(name, "BACKEND_BOUND_SLOTS") ||
+        strlen(name) >= sizeof((lp_board *)NULL)->events[0])
+        return FALSE;
+    return PAPI_event_name_to_code(name, &(int){0}) == PAPI_OK;
 }
 
-/* PAPI takes only names, and encodes them as libpfm4 does, without our corrections. */
-static gboolean check_name(const lp_plan *plan, const lp_event *event, GError **error)
+/* Where it cannot, the probes open the group themselves. */
+static gboolean papi_can_count(const lp_plan *plan, const GPtrArray *members)
 {
-    const lp_encoding *encoding = lp_event_encoding(event, 0);
-    if (encoding->type != PERF_TYPE_SOFTWARE && plan->machine->kinds->len > 1)
-        return FAIL(error, "cannot count %s by region on two kinds of core; --pin to one kind",
-                    event->spec->text);
     if (!papi_counts())
-        return TRUE;
-    g_autofree char *name = papi_name(encoding);
-    if (lp_is_raw_code(encoding->native) || strcasestr(name, "BACKEND_BOUND_SLOTS") ||
-        strlen(name) >= sizeof((lp_board *)NULL)->events[0] ||
-        PAPI_event_name_to_code(name, &(int){0}) != PAPI_OK)
-        return FAIL(error,
-                    "cannot count %s by region: PAPI cannot name %s; 'lastprof record' and "
-                    "'report --by region' need no PAPI",
-                    event->spec->text, encoding->native);
-    return TRUE;
-}
+        return FALSE;
 
-/* These two give how many of a pass's events can be counted together, and why no more. */
-static unsigned fit_papi(const GPtrArray *names, const char **cause)
-{
-    int set = PAPI_NULL, status = PAPI_create_eventset(&set);
-    unsigned added = 0;
-    while (status == PAPI_OK && added < MIN(names->len, LP_MAX_REGION_EVENTS) &&
-           (status = PAPI_add_named_event(set, names->pdata[added])) == PAPI_OK)
-        added++;
+    int set = PAPI_NULL;
+    gboolean can = PAPI_create_eventset(&set) == PAPI_OK;
+    for (unsigned i = 0; can && i < members->len; i++) {
+        g_autofree char *name = papi_name(lp_event_encoding(members->pdata[i], 0));
+        can = papi_can_name(plan, members->pdata[i]) && PAPI_add_named_event(set, name) == PAPI_OK;
+    }
+
     PAPI_cleanup_eventset(set);
     PAPI_destroy_eventset(&set);
-    *cause = PAPI_strerror(status);
-    return added;
+    return can;
 }
 
-static unsigned fit_group(const lp_plan *plan, const int places[LP_MAX_EVENTS], unsigned count,
-                          const char **cause)
+/* How many of the first members run together. */
+static unsigned count_fitting(const lp_plan *plan, const GPtrArray *members)
 {
-    int fds[LP_MAX_REGION_EVENTS];
-    unsigned added = 0;
-    for (; added < MIN(count, LP_MAX_REGION_EVENTS); added++) {
-        struct perf_event_attr attr =
-            lp_perf_attr(lp_event_encoding(event_at(plan, places, added), 0));
-        attr.disabled = added == 0; /* the kernel checks only that the enabled ones fit */
-        if ((fds[added] = lp_perf_open(&attr, 0, -1, added ? fds[0] : -1)) < 0)
-            break;
-    }
-    *cause = g_strerror(errno);
-    for (unsigned i = added; i-- > 0;)
-        close(fds[i]);
-    return added;
+    g_autoptr(GPtrArray) tried = g_ptr_array_new();
+    for (unsigned i = 0; i < MIN(members->len, LP_MAX_REGION_EVENTS); i++)
+        g_ptr_array_add(tried, members->pdata[i]);
+
+    while (tried->len && !lp_fit_on_counters(plan, tried))
+        g_ptr_array_remove_index(tried, tried->len - 1);
+    return tried->len;
 }
 
 static gboolean check_pass(const lp_plan *plan, unsigned pass, GError **error)
 {
     int places[LP_MAX_EVENTS];
-    g_autoptr(GPtrArray) names = names_of(plan, pass, places);
-    const char *cause;
-    unsigned added =
-        papi_counts() ? fit_papi(names, &cause) : fit_group(plan, places, names->len, &cause);
-    if (added == names->len)
+    g_autoptr(GPtrArray) members = members_of(plan, pass, places);
+    unsigned fitting = count_fitting(plan, members);
+    if (fitting == members->len)
         return TRUE;
-    const char *text = event_at(plan, places, added)->spec->text;
-    if (added == 0)
-        return FAIL(error, "cannot count %s by region: %s", text, cause);
+
+    const char *text = ((const lp_event *)members->pdata[fitting])->spec->text;
+    if (fitting == 0)
+        return FAIL(error, "cannot count %s by region: no counter is free for it", text);
     return FAIL(error,
                 "cannot count %s by region together with the %u before it, since regions are never "
                 "multiplexed; name fewer events, or rerun for the rest with --no-multiplex",
-                text, added);
+                text, fitting);
+}
+
+static gboolean check_kinds(const lp_plan *plan, const lp_event *event, GError **error)
+{
+    if (lp_event_encoding(event, 0)->type != PERF_TYPE_SOFTWARE && plan->machine->kinds->len > 1)
+        return FAIL(error, "cannot count %s by region on two kinds of core; --pin to one kind",
+                    event->spec->text);
+    return TRUE;
 }
 
 gboolean lp_region_events_check(const lp_plan *plan, unsigned passes, GError **error)
 {
     for (unsigned i = 0; i < plan->events->len; i++)
         if (lp_event_is_counted(plan->events->pdata[i]) &&
-            !check_name(plan, plan->events->pdata[i], error))
+            !check_kinds(plan, plan->events->pdata[i], error))
             return FALSE;
     for (unsigned pass = 0; pass < passes; pass++)
         if (!check_pass(plan, pass, error))
@@ -144,15 +149,18 @@ gboolean lp_region_events_check(const lp_plan *plan, unsigned passes, GError **e
 void lp_region_events_post(const lp_plan *plan, unsigned pass, lp_board *board,
                            int places[LP_MAX_EVENTS])
 {
-    g_autoptr(GPtrArray) names = names_of(plan, pass, places);
-    board->event_count = names->len;
-    for (unsigned i = 0; i < names->len; i++) {
-        const lp_encoding *e = lp_event_encoding(event_at(plan, places, i), 0);
-        g_strlcpy(board->events[i], names->pdata[i], sizeof board->events[i]);
+    g_autoptr(GPtrArray) members = members_of(plan, pass, places);
+    board->event_count = members->len;
+    for (unsigned i = 0; i < members->len; i++) {
+        const lp_encoding *e = lp_event_encoding(members->pdata[i], 0);
+        g_autofree char *name = papi_name(e);
+        g_strlcpy(board->events[i], name, sizeof board->events[i]);
         board->encodings[i] = (__typeof__(*board->encodings)){e->config, e->config1, e->config2,
                                                               e->type,   e->user,    e->kernel};
     }
-    if (!papi_counts())
+
+    board->papi_version = 0;
+    if (!papi_can_count(plan, members))
         return;
     board->papi_version = PAPI_VER_CURRENT;
     g_strlcpy(board->papi_path, papi_path(), sizeof board->papi_path);

@@ -1,10 +1,11 @@
-/* A plan's events, as PAPI counts them within the program. */
+/* A plan's events, as the program counts them for its regions: through PAPI, or as a group of its
+ * own. */
 #pragma once
 
 #include "counters/plan/plan.h"
 #include "probes/protocol.h"
 
-/* Fails unless PAPI can count the events of each pass at once. */
+/* Fails unless the events of each pass run on the counters at once. */
 gboolean lp_region_events_check(const lp_plan *plan, unsigned passes, GError **error);
 
 /* Puts a pass's events on the board. `places` gets each event's index there, or -1. */
