@@ -138,6 +138,14 @@ uint64_t lp_sample_register(const struct perf_event_attr *attr, const lp_raw_sam
                : 0;
 }
 
+uint64_t lp_sample_interrupted_at(const lp_raw_sample *sample)
+{
+    for (uint64_t i = 0; sample->chain && i + 1 < sample->chain_length; i++)
+        if (sample->chain[i] == (uint64_t)PERF_CONTEXT_USER)
+            return sample->chain[i + 1];
+    return 0;
+}
+
 /* A record's word by its number, which counts from the end if it is negative. */
 static uint64_t word_at(const struct perf_event_header *record, int number)
 {

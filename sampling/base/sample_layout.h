@@ -54,6 +54,10 @@ gboolean lp_parse_sample(const struct perf_event_attr *attr, const struct perf_e
 uint64_t lp_sample_register(const struct perf_event_attr *attr, const lp_raw_sample *sample,
                             unsigned number);
 
+/* Where the interrupt found the program in user mode, which for a precise sample is later than its
+ * address. Only the call chain tells; 0 without one. */
+uint64_t lp_sample_interrupted_at(const lp_raw_sample *sample);
+
 /* The ID of any record's event, and the time of any record but a sample; 0 if it has none. */
 uint64_t lp_record_id(const struct perf_event_attr *attr, const struct perf_event_header *record);
 uint64_t lp_record_time(const struct perf_event_attr *attr, const struct perf_event_header *record);

@@ -45,19 +45,10 @@ size_t lp_sample_with_registers_bytes(void)
     return words * sizeof(uint64_t);
 }
 
-/* 0 if the chain does not say. */
-static uint64_t interrupted_address(const lp_raw_sample *sample)
-{
-    for (uint64_t i = 0; sample->chain && i + 1 < sample->chain_length; i++)
-        if (sample->chain[i] == (uint64_t)PERF_CONTEXT_USER)
-            return sample->chain[i + 1];
-    return 0;
-}
-
 gboolean lp_registers_of_sample(const struct perf_event_attr *attr, const lp_raw_sample *sample,
                                 uint64_t ip, lp_registers *registers)
 {
-    uint64_t address = interrupted_address(sample);
+    uint64_t address = lp_sample_interrupted_at(sample);
     if (!address && !attr->precise_ip)
         address = ip;
     if (!sample->registers || !address)

@@ -1,5 +1,10 @@
 #include "sampling/process/stacks.h"
 
+#include "sampling/process/rewind.h"
+#include "symbols/unwind/stack_effect.h"
+
+#include <unistd.h>
+
 struct lp_stacks {
     lp_writer *writer;
     lp_modules *modules;
@@ -7,6 +12,12 @@ struct lp_stacks {
     GHashTable *frames;                        /* of lp_frame_record, by all but the ID */
     lp_frame_record chain[LP_MAX_STACK_DEPTH]; /* of the sample at hand, innermost first */
     unsigned depth;
+
+    /* For precise samples: */
+    lp_code_place innermost[LP_REWIND_DEPTH]; /* of the chain */
+    lp_rewinder *rewinder;
+    uint64_t late_tries,
+        late_failures; /* to unwind from the interrupt, where the event's would do */
 };
 
 void lp_ask_for_stacks(struct perf_event_attr *attr, lp_unwinding unwinding, unsigned stack_bytes)
@@ -42,7 +53,8 @@ static gboolean same_frame(const void *left, const void *right)
 
 lp_stacks *lp_stacks_new(lp_writer *writer, lp_modules *modules, lp_jit *jit)
 {
-    lp_stacks *stacks = g_new(lp_stacks, 1);
+    lp_stacks *stacks = g_new0(lp_stacks, 1);
+    stacks->rewinder = lp_rewinder_new();
     stacks->writer = writer;
     stacks->modules = modules;
     stacks->jit = jit;
@@ -53,6 +65,7 @@ lp_stacks *lp_stacks_new(lp_writer *writer, lp_modules *modules, lp_jit *jit)
 void lp_stacks_free(lp_stacks *stacks)
 {
     g_hash_table_unref(stacks->frames);
+    lp_rewinder_free(stacks->rewinder);
     g_free(stacks);
 }
 
@@ -80,9 +93,21 @@ static uint64_t store(lp_stacks *stacks, uint64_t root)
     return id;
 }
 
+static uint64_t offset_in(const lp_mapping *mapping, uint64_t address)
+{
+    return address - mapping->start + mapping->offset;
+}
+
+static lp_code_place place_of(const lp_mapping *mapping, uint64_t address)
+{
+    return (lp_code_place){mapping->module, offset_in(mapping, address), address};
+}
+
 static void push(lp_stacks *stacks, const lp_thread *thread, const lp_mapping *mapping,
                  uint64_t address)
 {
+    if (stacks->depth < LP_REWIND_DEPTH)
+        stacks->innermost[stacks->depth] = place_of(mapping, address);
     stacks->chain[stacks->depth++] =
         (lp_frame_record){.module = lp_modules_use(stacks->modules, mapping->module),
                           .offset = lp_code_offset(stacks->jit, thread, mapping, address)};
@@ -114,11 +139,6 @@ uint64_t lp_stacks_of_calls(lp_stacks *stacks, const lp_thread *thread, const ui
 static uint64_t address_of(const lp_frame_state *state)
 {
     return state->registers[state->architecture->pc] - !state->is_exact;
-}
-
-static uint64_t offset_in(const lp_mapping *mapping, uint64_t address)
-{
-    return address - mapping->start + mapping->offset;
 }
 
 static lp_step step_out(const lp_stacks *stacks, const lp_thread *thread, const lp_mapping *mapping,
@@ -276,12 +296,12 @@ static uint64_t go_on_by_chain(lp_stacks *stacks, const lp_thread *thread,
 static uint64_t take_chain(lp_stacks *stacks, const lp_thread *thread, const lp_raw_sample *sample,
                            gboolean with_first)
 {
+    stacks->depth = 0;
     if (!sample->chain)
         return LP_STACK_BROKEN;
     const uint64_t *at = user_chain(sample), *end = sample->chain + sample->chain_length;
     const lp_mapping *mapping = NULL;
     gboolean is_whole = FALSE, in_libc = FALSE;
-    stacks->depth = 0;
     for (const uint64_t *first = at; at < end && stacks->depth < LP_MAX_STACK_DEPTH &&
                                      (mapping = lp_thread_mapping(thread, *at - (at > first)));
          at++) {
@@ -291,31 +311,167 @@ static uint64_t take_chain(lp_stacks *stacks, const lp_thread *thread, const lp_
         is_whole = in_libc;
         is_whole |= in_libc = at > first && lp_module_is_libc(mapping->module);
     }
-    return store(stacks, is_whole ? LP_STACK_IN_LIBC : LP_STACK_BROKEN);
+    return is_whole ? LP_STACK_IN_LIBC : LP_STACK_BROKEN;
+}
+
+/* A sample with a copy of the stack, and the registers that came with it. */
+typedef struct {
+    const lp_thread *thread;
+    const struct perf_event_attr *attr;
+    const lp_raw_sample *sample;
+    lp_frame_state first;
+    lp_code_place event; /* of a precise sample */
+} snapshot;
+
+static uint64_t unwind_copy(lp_stacks *stacks, const snapshot *shot, lp_frame_state state,
+                            gboolean with_first)
+{
+    const lp_raw_sample *sample = shot->sample;
+    uint64_t first_fp = state.registers[state.architecture->fp];
+    uint64_t ending = unwind(stacks, shot->thread, &state, with_first);
+    if (ending != LP_STACK_TOO_DEEP && ending != LP_STACK_OUT_OF_REACH)
+        return ending;
+
+    /* The kernel stops copying at the first page that is not in memory. */
+    if (sample->stack_bytes < shot->attr->sample_stack_user)
+        ending = LP_STACK_OUT_OF_REACH;
+    if (sample->chain)
+        ending = go_on_by_chain(stacks, shot->thread, &state, first_fp, sample, ending);
+    return ending;
+}
+
+/* A wrong rule finds a 0 now and then, which ends a stack, but hardly two return addresses. */
+static gboolean is_believable(const lp_stacks *stacks, uint64_t ending)
+{
+    return ending != LP_STACK_BROKEN && stacks->depth > 2;
+}
+
+static uint64_t unwind_from_interrupt(lp_stacks *stacks, const snapshot *shot)
+{
+    lp_frame_state state = shot->first;
+
+    state.registers[state.architecture->pc] = lp_sample_interrupted_at(shot->sample);
+    return unwind_copy(stacks, shot, state, TRUE);
+}
+
+/* The state is that of the callee's caller, but for a return address that is no longer on the
+ * stack. This tries those that the callee is known to have had. */
+static uint64_t unwind_after_return(lp_stacks *stacks, const snapshot *shot, lp_frame_state state,
+                                    lp_code_place callee)
+{
+    const lp_code_place *call;
+
+    for (unsigned i = 0; (call = lp_rewinder_call(stacks->rewinder, callee, i)); i++) {
+        state.registers[state.architecture->pc] = call->address + 1;
+        state.is_exact = FALSE;
+
+        uint64_t ending = unwind_copy(stacks, shot, state, TRUE);
+        if (is_believable(stacks, ending))
+            return ending;
+    }
+    return LP_STACK_BROKEN;
+}
+
+/* For registers as the event's own instruction has left them. */
+static uint64_t unwind_from_event(lp_stacks *stacks, const snapshot *shot)
+{
+    uint8_t code[LP_STACK_EFFECT_BYTES];
+    lp_stack_effect effect = {LP_KEEPS_STACK, 0};
+    if (pread(lp_module_fd(shot->event.module), code, sizeof code, (off_t)shot->event.offset) ==
+        sizeof code)
+        effect = lp_x86_stack_effect(code);
+    if (effect.kind == LP_RETURNS)
+        return unwind_after_return(stacks, shot, shot->first, shot->event);
+
+    lp_frame_state state = shot->first;
+    state.registers[state.architecture->pc] += effect.length_bytes;
+    if (effect.kind == LP_CALLS)
+        state.registers[state.architecture->sp] += sizeof(uint64_t);
+    uint64_t ending = unwind_copy(stacks, shot, state, TRUE);
+    if (ending != LP_STACK_BROKEN || stacks->depth == 0 || stacks->depth > LP_MOST_RETURNS)
+        return ending;
+
+    /* The copy is made at the interrupt, when other calls may have used the innermost frames. */
+    unwind(stacks, shot->thread, &state, TRUE);
+    return unwind_after_return(stacks, shot, state, stacks->innermost[stacks->depth - 1]);
+}
+
+/* Up to Cascade Lake, and on any CPU under older kernels, all registers but the program counter are
+ * the interrupt's (setup_pebs_fixed_sample_data). From Ice Lake on, newer kernels take them from
+ * the PEBS record (setup_pebs_adaptive_sample_data). Only the outcome tells which it is. */
+static uint64_t unwind_precise(lp_stacks *stacks, const snapshot *shot)
+{
+    enum { LEAST_FAILURES = 8, ONE_IN = 20 };
+    gboolean has_early_registers =
+        stacks->late_failures >= LEAST_FAILURES + stacks->late_tries / ONE_IN;
+    uint64_t ending;
+
+    if (!has_early_registers) {
+        stacks->late_tries++;
+        ending = unwind_from_interrupt(stacks, shot);
+        if (is_believable(stacks, ending))
+            return ending;
+    }
+
+    ending = unwind_from_event(stacks, shot);
+    if (!is_believable(stacks, ending))
+        return unwind_from_interrupt(stacks, shot);
+
+    stacks->late_failures += !has_early_registers;
+    return ending;
+}
+
+/* The chain begins with the interrupt's own frame. Leaves the callers that the event had. */
+static void rewind_chain(lp_stacks *stacks, lp_code_place event)
+{
+    unsigned count = MIN(stacks->depth, LP_REWIND_DEPTH);
+    lp_rewinder_learn(stacks->rewinder, stacks->innermost, count);
+    lp_rewound rewound = lp_rewind(stacks->rewinder, event, stacks->innermost, count);
+
+    unsigned kept =
+        MIN(stacks->depth - rewound.first_kept, LP_MAX_STACK_DEPTH - rewound.call_count);
+    memmove(stacks->chain + rewound.call_count, stacks->chain + rewound.first_kept,
+            kept * sizeof *stacks->chain);
+    stacks->depth = rewound.call_count + kept;
+
+    for (unsigned i = 0; i < rewound.call_count; i++)
+        stacks->chain[i] =
+            (lp_frame_record){.module = lp_modules_use(stacks->modules, rewound.calls[i].module),
+                              .offset = rewound.calls[i].offset};
 }
 
 uint64_t lp_stacks_of_sample(lp_stacks *stacks, const lp_thread *thread,
                              const struct perf_event_attr *attr, const lp_raw_sample *sample,
                              gboolean in_user)
 {
+    gboolean has_copy = (attr->sample_type & PERF_SAMPLE_STACK_USER) != 0;
     gboolean has_callers = attr->sample_type & PERF_SAMPLE_CALLCHAIN && attr->sample_max_stack != 1;
-    if (!(attr->sample_type & PERF_SAMPLE_STACK_USER))
-        return has_callers ? take_chain(stacks, thread, sample, !in_user) : 0;
+    if (!has_copy && !has_callers)
+        return 0;
 
-    lp_frame_state state = {
-        .is_exact = TRUE, .stack = sample->stack, .stack_bytes = sample->stack_bytes};
-    if (!load_registers(&state, thread, attr, sample))
+    snapshot shot = {
+        .thread = thread,
+        .attr = attr,
+        .sample = sample,
+        .first = {.is_exact = TRUE, .stack = sample->stack, .stack_bytes = sample->stack_bytes}};
+    if (has_copy && !load_registers(&shot.first, thread, attr, sample))
         return LP_STACK_BROKEN;
 
-    uint64_t first_fp = state.registers[state.architecture->fp];
-    uint64_t ending = unwind(stacks, thread, &state, !in_user);
-    if (ending != LP_STACK_TOO_DEEP && ending != LP_STACK_OUT_OF_REACH)
-        return store(stacks, ending);
+    const lp_mapping *mapping = lp_thread_mapping(thread, sample->ip);
+    gboolean is_precise =
+        attr->precise_ip && in_user && mapping && lp_sample_interrupted_at(sample);
+    if (is_precise)
+        shot.event = place_of(mapping, sample->ip);
 
-    /* The kernel stops copying at the first page that is not in memory. */
-    if (sample->stack_bytes < attr->sample_stack_user)
-        ending = LP_STACK_OUT_OF_REACH;
-    if (sample->chain)
-        ending = go_on_by_chain(stacks, thread, &state, first_fp, sample, ending);
+    uint64_t ending;
+    if (!has_copy)
+        ending = take_chain(stacks, thread, sample, !in_user || is_precise);
+    else if (is_precise)
+        ending = unwind_precise(stacks, &shot);
+    else
+        ending = unwind_copy(stacks, &shot, shot.first, !in_user);
+
+    if (is_precise)
+        rewind_chain(stacks, shot.event);
     return store(stacks, ending);
 }

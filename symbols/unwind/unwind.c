@@ -1,5 +1,6 @@
 #include "symbols/unwind/unwind.h"
 
+#include "symbols/elf/eh_frame.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/unwind/expression.h"
 
@@ -29,7 +30,8 @@ struct lp_unwinder {
     Dwarf_CFI *eh_frame;
     Dwarf *dwarf; /* opened only if .eh_frame lacks an address */
     gboolean tried_dwarf;
-    GHashTable *rules; /* by offset */
+    GHashTable *rules;   /* by offset */
+    lp_spans *functions; /* read when first needed */
 };
 
 static void free_rule(void *data)
@@ -60,6 +62,7 @@ lp_unwinder *lp_unwinder_open(int fd)
 void lp_unwinder_close(lp_unwinder *unwinder)
 {
     g_hash_table_unref(unwinder->rules);
+    g_clear_pointer(&unwinder->functions, lp_spans_free);
     dwarf_cfi_end(unwinder->eh_frame);
     dwarf_end(unwinder->dwarf);
     elf_end(unwinder->elf);
@@ -290,6 +293,18 @@ gboolean lp_unwinder_has_frame_record(lp_unwinder *unwinder, uint64_t offset)
 gboolean lp_unwinder_is_outermost(lp_unwinder *unwinder, uint64_t offset)
 {
     return rule_at(unwinder, offset)->kind == OUTERMOST;
+}
+
+uint64_t lp_unwinder_function_start(lp_unwinder *unwinder, uint64_t offset)
+{
+    uint64_t address;
+    if (!lp_elf_translate(unwinder->elf, offset, TRUE, &address))
+        return 0;
+    if (!unwinder->functions)
+        unwinder->functions = lp_frames_read(unwinder->elf);
+
+    const lp_span *function = lp_spans_find(unwinder->functions, address);
+    return function ? offset - (address - function->start) : 0;
 }
 
 gboolean lp_unwinder_is_planted_return(lp_unwinder *unwinder, uint64_t offset)

@@ -21,6 +21,9 @@ gboolean lp_unwinder_has_frame_record(lp_unwinder *unwinder, uint64_t offset);
 /* Whether the tables say that the code there has no caller. */
 gboolean lp_unwinder_is_outermost(lp_unwinder *unwinder, uint64_t offset);
 
+/* The offset at which .eh_frame has the function begin; 0 if it has none there. */
+uint64_t lp_unwinder_function_start(lp_unwinder *unwinder, uint64_t offset);
+
 /* Whether a function begins at a return address, with no code before it. Then no call has left
  * that address: it was put on a new stack, as makecontext does for a coroutine. */
 gboolean lp_unwinder_is_planted_return(lp_unwinder *unwinder, uint64_t offset);
