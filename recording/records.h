@@ -146,6 +146,7 @@ enum {
     LP_OVERLAPPING = 8,   /* a weight includes those of the calls made meanwhile */
     LP_OF_REGIONS = 16,   /* it belongs to a region and a thread, but to no code, CPU or time */
     LP_PARTLY_KNOWN = 32, /* where it has no samples it is unknown, not 0 */
+    LP_PROVEN = 64,       /* its counter has counted in a trial, so a total of 0 is real */
 };
 
 typedef struct {
@@ -176,6 +177,7 @@ typedef struct {
     uint64_t decimals;
     uint64_t provenance; /* 0 for that of the measured events in it */
     const char *role;    /* the figure that it stands in for, such as "ipc"; or NULL */
+    uint64_t is_share;   /* it lies between 0 and 1, whatever noise makes of its formula */
 } lp_metric_record;
 
 /* The role of a metric without a formula: it is the loops' figure that has its column. */
@@ -242,6 +244,8 @@ typedef struct {
     uint64_t running_ns; /* the event was on a counter */
     uint64_t task_ns;    /* the program ran on those CPUs */
     uint64_t throttled_ns, lost;
+    uint64_t unsampled; /* the value less the weight of its samples, modulo 2^64 */
+    uint64_t threads;   /* that began meanwhile, each with a whole period to go */
 } lp_count_record;
 
 typedef struct {

@@ -11,6 +11,8 @@ static void add_count(lp_count_record *count, const lp_count_record *other, gboo
     count->task_ns += sign * other->task_ns;
     count->throttled_ns += sign * other->throttled_ns;
     count->lost += sign * other->lost;
+    count->unsampled += sign * other->unsampled;
+    count->threads += sign * other->threads;
 }
 
 static void add_progress(lp_progress_record *progress, const lp_progress_record *other,

@@ -37,6 +37,19 @@ typedef struct {
         line_level; /* where a line is when a strided walk comes back for its next part */
 } lp_stream;
 
+/* A share of the loop's cycles or issue slots. */
+typedef struct {
+    const char *name; /* of the metric or event; NULL if it is unknown, and then the share is NAN */
+    lp_ratio share;
+} lp_counted_share;
+
+typedef struct {
+    lp_counted_share memory, core, speculation; /* the most telling figure on each */
+    double least_on_memory, most_on_memory;     /* at all levels together; or NAN */
+    lp_ratio lines_per_cycle;                   /* from memory, with prefetches; or NAN */
+    lp_ratio misses_per_cycle;                  /* of loads, in the last cache; or NAN */
+} lp_loop_stalls;
+
 typedef struct {
     const lp_profile *profile;
     const lp_loop_machine *machine;
@@ -63,6 +76,9 @@ typedef struct {
     double throughput_cycles, chain_cycles;
     double least_cycles;      /* only by llvm-mca; or NAN */
     const char *busiest_unit; /* likewise; or NULL */
+
+    /* stalls.h */
+    lp_loop_stalls stalls;
 
     /* math_calls.h */
     double math_weight; /* of the time event, in the mathematical functions that it calls */

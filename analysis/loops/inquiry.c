@@ -3,6 +3,7 @@
 #include "analysis/evidence/counts.h"
 #include "analysis/evidence/footprint.h"
 #include "analysis/evidence/math_calls.h"
+#include "analysis/evidence/stalls.h"
 #include "analysis/evidence/streams.h"
 #include "analysis/loops/figures.h"
 #include "analysis/loops/pipeline.h"
@@ -238,6 +239,7 @@ static lp_hot_loop *close_case(const lp_inquiry *inquiry, lp_loop_case *c)
         lp_find_streams(c);
         lp_find_footprint(c);
         lp_count_iterations(c);
+        lp_weigh_stalls(c);
         hot->verdict = lp_judge_loop(c);
     }
     lp_describe_loop(c, hot);

@@ -9,6 +9,7 @@ typedef struct {
 } term;
 
 struct lp_sampled_metric {
+    const lp_profile_metric *of;
     const lp_formula *formula; /* NULL if a name in it has no figures */
     unsigned count;
     double *values, *samples; /* room for one row */
@@ -41,7 +42,8 @@ lp_sampled_metric *lp_sampled_metric_new(const lp_profile *profile, const lp_pro
 {
     unsigned count = metric->formula ? lp_formula_names(metric->formula)->len : 0;
     lp_sampled_metric *m = g_malloc(sizeof *m + count * sizeof(term));
-    *m = (lp_sampled_metric){metric->formula, count, g_new(double, count), g_new(double, count)};
+    *m = (lp_sampled_metric){metric, metric->formula, count, g_new(double, count),
+                             g_new(double, count)};
     for (unsigned i = 0; i < count; i++) {
         const char *name = lp_formula_names(metric->formula)->pdata[i];
         term t = g_str_equal(name, "seconds") ? (term){lp_profile_first(profile), seconds_per_unit}
@@ -109,7 +111,9 @@ lp_ratio lp_sampled_metric_in(const lp_sampled_metric *metric, const lp_estimate
         down = hypot(down, fmin(fmin(a, b), 0));
         up = hypot(up, fmax(fmax(a, b), 0));
     }
-    return (lp_ratio){value, value - down, value + up};
+    return (lp_ratio){lp_metric_within_bounds(metric->of, value),
+                      lp_metric_within_bounds(metric->of, value - down),
+                      lp_metric_within_bounds(metric->of, value + up)};
 }
 
 double lp_sampled_metric_overall(const lp_sampled_metric *metric)
@@ -118,5 +122,6 @@ double lp_sampled_metric_overall(const lp_sampled_metric *metric)
         return NAN;
     for (unsigned i = 0; i < metric->count; i++)
         metric->values[i] = metric->terms[i].factor * metric->terms[i].event->total;
-    return lp_formula_evaluate(metric->formula, metric->values);
+    return lp_metric_within_bounds(metric->of,
+                                   lp_formula_evaluate(metric->formula, metric->values));
 }

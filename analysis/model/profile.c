@@ -86,6 +86,11 @@ double lp_profile_evaluate(const lp_profile *profile, const lp_formula *formula,
     return lp_formula_evaluate(formula, terms);
 }
 
+double lp_metric_within_bounds(const lp_profile_metric *metric, double value)
+{
+    return metric->is_share ? CLAMP(value, 0, 1) : value;
+}
+
 double lp_profile_value(const lp_profile *profile, const lp_profile_event *event,
                         const double *values)
 {

@@ -30,8 +30,9 @@ typedef struct {
     uint64_t group;      /* as in lp_event_record, like `twin_of` */
     const char *twin_of; /* such an event has no column in tables */
     gboolean hardware;
-    gboolean is_peak;    /* a row has the largest of its weights, not their sum */
-    gboolean of_regions; /* it belongs to a region and a thread, but to no code, CPU or time */
+    gboolean has_only_total; /* it is `missing` for want of samples, but was counted */
+    gboolean is_peak;        /* a row has the largest of its weights, not their sum */
+    gboolean of_regions;     /* it belongs to a region and a thread, but to no code, CPU or time */
     uint64_t first_cache_bytes, last_cache_bytes; /* as in lp_event_record */
     double total;                                 /* from the counters, scaled for multiplexing */
     double running_ns, task_ns, throttled_ns;
@@ -43,6 +44,7 @@ typedef struct {
     int decimals;
     lp_provenance provenance;
     const char *stands_for; /* as for events */
+    gboolean is_share;
 } lp_profile_metric;
 
 typedef struct {
@@ -115,6 +117,10 @@ double lp_profile_value(const lp_profile *profile, const lp_profile_event *event
 /* The same for any formula. */
 double lp_profile_evaluate(const lp_profile *profile, const lp_formula *formula,
                            const double *values, double seconds);
+
+/* What a table shows for a value of the metric's formula. Counters are not read at one instant,
+ * and samples are noisy, so a share that is a difference can come out below 0 or above 1. */
+double lp_metric_within_bounds(const lp_profile_metric *metric, double value);
 
 /* Replaces the events by twins where that makes them all of one group. */
 void lp_profile_prefer_group(const lp_profile *profile, const lp_profile_event **events,

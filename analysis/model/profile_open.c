@@ -2,6 +2,7 @@
 #include "analysis/model/profile.h"
 
 #include "analysis/model/activity.h"
+#include "analysis/model/belief.h"
 #include "analysis/parts/parts.h"
 #include "analysis/parts/periods.h"
 #include "analysis/parts/step_parts.h"
@@ -51,52 +52,12 @@ static const lp_encoding_record *first_encoding(const lp_part *part, const lp_ev
     return lp_records_find(part->records, LP_ENCODING, &(lp_encoding_record){.event = event->id});
 }
 
-/* A program may well do no 512-bit arithmetic: a zero is believed if the counter has counted
- * another mask of the same event. */
-static gboolean sibling_counts(const lp_part *part, const lp_encoding_record *encoding)
-{
-    const char *mask = encoding->native ? strrchr(encoding->native, ':') : NULL;
-    if (!mask || mask == encoding->native || mask[-1] == ':') /* PMU::EVENT has no mask */
-        return FALSE;
-    const GPtrArray *counts = lp_records_all(part->records, LP_COUNT);
-    for (unsigned i = 0; i < counts->len; i++) {
-        const lp_count_record *count = counts->pdata[i];
-        const lp_encoding_record *other = lp_records_find(part->records, LP_ENCODING, count);
-        if (count->value && other && other->native &&
-            strncmp(other->native, encoding->native, mask + 1 - encoding->native) == 0)
-            return TRUE;
-    }
-    return FALSE;
-}
-
 /* Why a part has no figures for an event, or NULL. */
 static const char *why_missing(const lp_part *part, const lp_event_record *event)
 {
-    if (part->whole) /* a step may be too short for a sample */
-        return why_missing(part->whole, event);
+    const char *cause = lp_why_uncounted(part, event);
 
-    const lp_encoding_record *encoding = first_encoding(part, event);
-    if (event->missing || event->formula || !encoding)
-        return event->missing;
-    lp_count_record sum = {0};
-    const GPtrArray *counts = lp_records_all(part->records, LP_COUNT);
-    for (unsigned i = 0; i < counts->len; i++) {
-        const lp_count_record *count = counts->pdata[i];
-        if (count->event == event->id) {
-            sum.value |= count->value;
-            sum.running_ns |= count->running_ns;
-            sum.task_ns |= count->task_ns;
-        }
-    }
-    if (event->source == LP_COUNTED && !sum.task_ns)
-        return "no run of the program got to count it";
-    if (sum.task_ns && !sum.running_ns)
-        return "it was never given a counter";
-    if (sum.task_ns && !sum.value && encoding->type != PERF_TYPE_SOFTWARE &&
-        !sibling_counts(part, encoding))
-        return "its counter stayed at zero, so it never happened or this machine only pretends to "
-               "count it";
-    return NULL;
+    return cause ? cause : lp_why_unsampled(part, event);
 }
 
 gboolean lp_part_measures(const lp_part *part, const lp_event_record *event)
@@ -149,6 +110,7 @@ static lp_profile_event *add_event(lp_profile *profile, const lp_part *part,
     event->first_cache_bytes = record->first_cache_bytes;
     event->last_cache_bytes = record->last_cache_bytes;
     event->missing = why_missing(part, record);
+    event->has_only_total = event->missing && !lp_why_uncounted(part, record);
     if (record->formula && !(event->formula = lp_formula_parse(record->formula, NULL)))
         event->missing = "this version cannot read its formula";
     if (encoding) {
@@ -169,8 +131,10 @@ static gboolean join_event(lp_profile *profile, const lp_part *part, const lp_ev
     if (!event && profile->events->len == LP_MOST_COLUMNS)
         return FALSE;
     event = event ? event : add_event(profile, part, record);
-    if (!event->formula && !record->formula && lp_part_measures(part, record))
+    if (!event->formula && !record->formula && lp_part_measures(part, record)) {
         event->missing = NULL;
+        event->has_only_total = FALSE;
+    }
     const GPtrArray *counts = lp_records_all(part->records, LP_COUNT);
     for (unsigned i = 0; i < counts->len; i++) {
         const lp_count_record *count = counts->pdata[i];
@@ -203,6 +167,7 @@ static void add_metric(lp_profile *profile, const lp_metric_record *record)
         .decimals = (int)MIN(record->decimals, 9),
         .provenance = record->provenance ? MIN(record->provenance, LP_BY_MODEL) : measured,
         .stands_for = record->role,
+        .is_share = record->is_share != 0,
     };
     if (!metric->missing &&
         !(metric->formula = lp_formula_parse(record->formula ? record->formula : "", NULL)))

@@ -158,6 +158,15 @@ static double ratio_of(const lp_profile *profile, const lp_ratio_rule *rule, con
     return rule->factor * values[both[0]->index] / values[both[1]->index];
 }
 
+static double metric_of(const counts *c, const lp_profile_metric *metric, const lp_group *group,
+                        const double *values)
+{
+    double seconds = seconds_of(c, group, values);
+
+    return lp_metric_within_bounds(
+        metric, lp_profile_evaluate(c->profile, metric->formula, values, seconds));
+}
+
 static double figure_of(const counts *c, const figure *f, const lp_group *group,
                         const double *values)
 {
@@ -179,8 +188,7 @@ static double figure_of(const counts *c, const figure *f, const lp_group *group,
     case RATIO:
         return ratio_of(c->profile, f->of, values);
     default:
-        return lp_profile_evaluate(c->profile, ((const lp_profile_metric *)f->of)->formula, values,
-                                   seconds_of(c, group, values));
+        return metric_of(c, f->of, group, values);
     }
 }
 
@@ -224,6 +232,14 @@ static void add_group(counts *c, const lp_group *group)
     }
 }
 
+/* An end of an interval. Only a metric can be negative. */
+static double within_bounds(const figure *f, double value)
+{
+    if (f->kind == METRIC)
+        return lp_metric_within_bounds(f->of, value);
+    return value < 0 ? 0 : value;
+}
+
 static void add_row(void *key, void *all_moments, void *data)
 {
     const counts *c = data;
@@ -238,9 +254,8 @@ static void add_row(void *key, void *all_moments, void *data)
         *cell++ = lp_number(moments->n ? moments->mean : NAN);
         if (!f->has_interval)
             continue;
-        double low = moments->mean - lp_moments_margin(moments);
-        *cell++ = lp_number(low < 0 && f->kind != METRIC ? 0 : low);
-        *cell++ = lp_number(moments->mean + lp_moments_margin(moments));
+        *cell++ = lp_number(within_bounds(f, moments->mean - lp_moments_margin(moments)));
+        *cell++ = lp_number(within_bounds(f, moments->mean + lp_moments_margin(moments)));
     }
 }
 

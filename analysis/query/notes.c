@@ -173,8 +173,10 @@ static void add_missing(lp_notes *notes, const lp_profile *profile)
                              instructions && g_strcmp0(instructions->missing, cause) == 0 &&
                              !lp_profile_role(profile, "instructions");
         gboolean hint = lacks_ipc && profile->tells_code && !lp_has_stand_ins(profile);
-        lp_note_add(notes, LP_ON_EVENTS, LP_REMARK, "%s not counted: %s.%s", names->str,
-                    lp_text(cause).text,
+        gboolean was_counted =
+            ((const lp_profile_event *)profile->events->pdata[i])->has_only_total;
+        lp_note_add(notes, LP_ON_EVENTS, was_counted ? LP_CAUTION : LP_REMARK, "%s not %s: %s.%s",
+                    names->str, was_counted ? "sampled" : "counted", lp_text(cause).text,
                     hint ? " For IPC and misses without counters, add --simulate." : "");
     }
 }

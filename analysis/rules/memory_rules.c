@@ -1,5 +1,6 @@
 /* Loops that wait for their data: for one load after another, or for the flow of it. */
 #include "analysis/evidence/footprint.h"
+#include "analysis/evidence/stalls.h"
 #include "analysis/evidence/streams.h"
 #include "analysis/rules/rules.h"
 #include "analysis/views/probe_tables.h"
@@ -70,6 +71,23 @@ static gboolean stands_out(const lp_loop_case *c, const scattered *s)
     return lp_took_at_least(c, s->suspects.share, is_tiny ? 0.88 : 0.75);
 }
 
+/* As in a sparse product, whose look-ups wait for the stream of their indices. */
+static gboolean streams_explain_it(const lp_loop_case *c, const scattered *s)
+{
+    return !chases(c, s) && c->cycles < 1.5 * lp_streaming_cycles(c, FALSE, FALSE);
+}
+
+/* Misses may overlap with other work, so they count only where the stalls are unknown. A loop that
+ * does little but wait has too few samples of instructions for a rate, so cycles do too. */
+static gboolean misses_often(const lp_loop_case *c)
+{
+    if (c->stalls.memory.name)
+        return FALSE;
+
+    return lp_miss_rate_of(c, "cache-misses", TRUE).low >= 5 ||
+           c->stalls.misses_per_cycle.low * latency_cycles[LP_IN_MEMORY] >= 0.5;
+}
+
 static gboolean misses_scattered(const lp_loop_case *c, const scattered *s)
 {
     if (!s->worst || !lp_took_at_least(c, s->suspects.share, 0.45))
@@ -78,10 +96,12 @@ static gboolean misses_scattered(const lp_loop_case *c, const scattered *s)
     lp_miss_rate near = lp_miss_rate_of(c, "l1d-misses", TRUE);
     if (near.high < 2)
         return FALSE;
+    if (lp_stalls_on_memory(c) && !streams_explain_it(c, s))
+        return TRUE;
     if (!isnan(c->cycles))
         return c->cycles >= 2.5 * lp_bound_cycles(c) &&
                c->cycles >= 1.5 * lp_streaming_cycles(c, FALSE, FALSE);
-    if (lp_miss_rate_of(c, "cache-misses", TRUE).low >= 5)
+    if (misses_often(c))
         return TRUE;
     return c->observed->loop && stands_out(c, s);
 }
@@ -97,14 +117,18 @@ static double cured_cycles_of(const lp_loop_case *c, const scattered *s)
     return fmax(lp_bound_cycles(c), lp_streaming_cycles(c, FALSE, FALSE) + fetching);
 }
 
+/* No cure ends all waiting: this takes a quarter of it to remain. */
+static double speedup_by_stalls(const lp_loop_case *c)
+{
+    return 1 / (1 - 0.75 * fmin(c->stalls.least_on_memory, 1));
+}
+
 static double latency_speedup(const lp_loop_case *c, const scattered *s)
 {
-    if (!c->observed->loop)
-        return NAN;
-    if (!isnan(c->cycles))
+    if (c->observed->loop && !isnan(c->cycles))
         return c->cycles / cured_cycles_of(c, s);
-    if (!isfinite(c->machine->resident_bytes))
-        return NAN;
+    if (!c->observed->loop || !isfinite(c->machine->resident_bytes))
+        return lp_stalls_on_memory(c) ? speedup_by_stalls(c) : NAN;
 
     double each = latency_cycles[lp_resident_level(c->machine)];
     double waiting = chases(c, s) ? each : s->count * each / OVERLAPPING_MISSES;
@@ -202,7 +226,7 @@ static void cite_traffic(const lp_loop_case *c, lp_ruling *ruling, const lp_stre
         LP_CITE(ruling, ", at %.1f GB/s a thread", gb_per_s);
 }
 
-gboolean lp_waits_for_streams(const lp_loop_case *c, lp_ruling *ruling)
+static gboolean streams_by_model(const lp_loop_case *c, lp_ruling *ruling)
 {
     gboolean is_measured = !isnan(c->cycles);
     const lp_stream *far = farthest_stream(c, FALSE);
@@ -239,7 +263,39 @@ gboolean lp_waits_for_streams(const lp_loop_case *c, lp_ruling *ruling)
     ruling->culprit = suspects.hottest->instruction;
     ruling->speedup = cycles / cured;
     cite_traffic(c, ruling, far);
-    lp_cite_cycles(c, ruling, bound);
+    return TRUE;
+}
+
+static gboolean walks_in_order(const lp_loop_case *c)
+{
+    for (unsigned i = 0; i < c->streams->len; i++)
+        if (lp_stream_at(c, i)->is_dense || lp_stream_at(c, i)->stride_bytes <= LP_LINE_BYTES)
+            return TRUE;
+    return FALSE;
+}
+
+/* The counters also know of data that the loop's own extent does not show: what other loops have
+ * pushed out of the caches, and the bandwidth that other cores take. */
+static gboolean streams_by_counters(const lp_loop_case *c, lp_ruling *ruling)
+{
+    g_auto(lp_suspects) suspects = {0};
+    if (!(lp_stalls_on_memory(c) || lp_fills_bandwidth(c)) || !walks_in_order(c) ||
+        !lp_took_at_least(c, share_of_streams(c, &suspects), 0.3) || !suspects.hottest)
+        return FALSE;
+
+    ruling->culprit = suspects.hottest->instruction;
+    ruling->speedup = fmin(c->cycles / (0.75 * lp_bound_cycles(c) + c->cycles / 4),
+                           lp_stalls_on_memory(c) ? speedup_by_stalls(c) : NAN);
+    LP_CITE(ruling, "it waits for the data that it streams through");
+    return !(ruling->speedup < 1.2);
+}
+
+gboolean lp_waits_for_streams(const lp_loop_case *c, lp_ruling *ruling)
+{
+    if (!streams_by_model(c, ruling) && !streams_by_counters(c, ruling))
+        return FALSE;
+
+    lp_cite_cycles(c, ruling, lp_bound_cycles(c));
     if (lp_has_scattered_accesses(c))
         LP_ADVISE(
             ruling,

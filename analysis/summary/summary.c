@@ -255,7 +255,7 @@ static void add_totals(GPtrArray *totals, const lp_summary *summary)
         g_autofree char *amount = lp_amount_text(event->total, event->unit);
         /* A clock's counter runs in both modes, whichever of them is sampled. */
         gboolean is_whole = event->unit != LP_UNIT_NS || event->modes & LP_MODE_USER;
-        if (!event->missing && is_whole &&
+        if ((!event->missing || event->has_only_total) && is_whole &&
             (event->source == LP_EXACT ? event == lp_profile_first(profile) : profile->task_ns > 0))
             PHRASE(totals, "%s %s%s", event->column, event->throttled_ns > 0 ? "at least " : "",
                    amount);

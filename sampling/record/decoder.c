@@ -45,6 +45,7 @@ struct lp_decoder {
     uint64_t start_ns, lost;
     GHashTable *throttled_since; /* stream ID -> time */
     lp_records *throttled;       /* LP_COUNT, with only throttled_ns */
+    lp_records *sampled;         /* LP_COUNT, with the weight of the samples as the value */
     lp_regions *regions;         /* or NULL */
     lp_off_cpu *off_cpu;         /* or NULL */
     lp_jit *jit;                 /* NULL for a run that is over */
@@ -52,7 +53,7 @@ struct lp_decoder {
     lp_kernel *kernel;           /* from its first sample */
     lp_loop_watch *loops;        /* or NULL */
     unsigned watched_event;
-    uint64_t samples;
+    uint64_t samples, threads_begun;
     gboolean paused, knows_kernel, follows_data;
 };
 
@@ -67,7 +68,8 @@ lp_decoder *lp_decoder_new(lp_writer *writer, lp_modules *modules, uint64_t star
                             .jit = jit,
                             .start_ns = start_ns,
                             .throttled_since = g_hash_table_new(NULL, NULL),
-                            .throttled = lp_records_new()};
+                            .throttled = lp_records_new(),
+                            .sampled = lp_records_new()};
     return decoder;
 }
 
@@ -81,6 +83,7 @@ void lp_decoder_free(lp_decoder *decoder)
     g_clear_pointer(&decoder->kernel, lp_kernel_close);
     g_hash_table_unref(decoder->throttled_since);
     lp_records_free(decoder->throttled);
+    lp_records_free(decoder->sampled);
     g_free(decoder);
 }
 
@@ -181,6 +184,15 @@ static lp_module *locate(lp_decoder *decoder, lp_thread *thread, const lp_raw_sa
     return mapping ? mapping->module : lp_modules_named(decoder->modules, "[unknown]");
 }
 
+static void add_weight(lp_decoder *decoder, const lp_origin *origin, uint64_t weight)
+{
+    lp_count_record key = {.event = origin->event, .core_kind = origin->core_kind};
+    if (!lp_records_find(decoder->sampled, LP_COUNT, &key))
+        lp_records_put(decoder->sampled, LP_COUNT, &key);
+
+    ((lp_count_record *)lp_records_find(decoder->sampled, LP_COUNT, &key))->value += weight;
+}
+
 void lp_decoder_take_sample(lp_decoder *decoder, const lp_raw_sample *body, gboolean in_user,
                             const lp_origin *origin)
 {
@@ -215,6 +227,7 @@ void lp_decoder_take_sample(lp_decoder *decoder, const lp_raw_sample *body, gboo
         .region = region,
         .stack = lp_stacks_of_sample(decoder->stacks, thread, origin->attr, body, in_user),
     };
+    add_weight(decoder, origin, sample.weight);
     if (decoder->probes && body->address)
         lp_probes_name_block(decoder->probes, body, &sample);
     if (decoder->follows_data)
@@ -363,6 +376,7 @@ void lp_decoder_take(lp_decoder *decoder, const struct perf_event_header *record
         lp_decoder_note_gap(decoder);
         break;
     default:
+        decoder->threads_begun += record->type == PERF_RECORD_FORK && !decoder->paused;
         take_task(decoder, record);
     }
 }
@@ -382,6 +396,18 @@ uint64_t lp_decoder_throttled_ns(const lp_decoder *decoder, unsigned event, unsi
     const lp_count_record *sum = lp_records_find(
         decoder->throttled, LP_COUNT, &(lp_count_record){.event = event, .core_kind = core_kind});
     return sum ? sum->throttled_ns : 0;
+}
+
+uint64_t lp_decoder_sampled_weight(const lp_decoder *decoder, unsigned event, unsigned core_kind)
+{
+    const lp_count_record *sum = lp_records_find(
+        decoder->sampled, LP_COUNT, &(lp_count_record){.event = event, .core_kind = core_kind});
+    return sum ? sum->value : 0;
+}
+
+uint64_t lp_decoder_threads_begun(const lp_decoder *decoder)
+{
+    return decoder->threads_begun;
 }
 
 unsigned lp_decoder_processes(const lp_decoder *decoder)

@@ -66,6 +66,8 @@ uint64_t lp_decoder_samples(const lp_decoder *decoder);
 uint64_t lp_decoder_lost(const lp_decoder *decoder);
 
 uint64_t lp_decoder_throttled_ns(const lp_decoder *decoder, unsigned event, unsigned core_kind);
+uint64_t lp_decoder_sampled_weight(const lp_decoder *decoder, unsigned event, unsigned core_kind);
+uint64_t lp_decoder_threads_begun(const lp_decoder *decoder);
 
 /* How many of the program's processes have not ended. */
 unsigned lp_decoder_processes(const lp_decoder *decoder);

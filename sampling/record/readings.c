@@ -84,6 +84,9 @@ void lp_readings_put(lp_readings *readings, lp_writer *writer, lp_progress_recor
         lp_count_record count = g_array_index(measured->counts, lp_count_record, i);
         count.throttled_ns =
             lp_decoder_throttled_ns(readings->decoder, count.event, count.core_kind);
+        count.unsampled = count.value - lp_decoder_sampled_weight(readings->decoder, count.event,
+                                                                  count.core_kind);
+        count.threads = lp_decoder_threads_begun(readings->decoder);
         lp_writer_put(writer, LP_COUNT, &count);
     }
     progress.task_ns = measured->progress.task_ns;

@@ -116,14 +116,14 @@ static void describe_metrics(const lp_simulation_options *options, gboolean is_w
                          : is_whole ? missing
                                     : "some instructions were not simulated";
     lp_metric_record metrics[] = {
-        {0, "cycles_est", cycles, missing, 0, LP_BY_MODEL, "cycles"},
-        {0, "ipc_est", ipc, no_ipc, 2, LP_BY_MODEL, "ipc"},
+        {0, "cycles_est", cycles, missing, 0, LP_BY_MODEL, "cycles", FALSE},
+        {0, "ipc_est", ipc, no_ipc, 2, LP_BY_MODEL, "ipc", FALSE},
         {0, "l1d_mpki_sim", "1000 * l1d_misses_sim / instructions_sim", NULL, 2, LP_BY_SIMULATION,
-         "l1d-mpki"},
+         "l1d-mpki", FALSE},
         {0, "llc_mpki_sim", "1000 * llc_misses_sim / instructions_sim", NULL, 2, LP_BY_SIMULATION,
-         "cache-mpki"},
+         "cache-mpki", FALSE},
         {0, "branch_mpki_sim", "1000 * branch_misses_sim / instructions_sim", NULL, 2,
-         LP_BY_SIMULATION, "branch-mpki"},
+         LP_BY_SIMULATION, "branch-mpki", FALSE},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++) {
         metrics[i].id = next_id(options->native, LP_METRIC, 0) + i;

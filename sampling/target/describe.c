@@ -22,6 +22,7 @@ static void describe_event(lp_writer *writer, const lp_plan *plan, unsigned id)
                       .missing = event->missing ? event->missing->message : NULL,
                       .period = plan->sampling ? event->period : 0,
                       .source = plan->sampling ? LP_SAMPLED : LP_COUNTED,
+                      .traits = event->is_proven ? LP_PROVEN : 0,
                       .group = event->group,
                       .twin_of = event->twin_of,
                   });
@@ -141,6 +142,13 @@ void lp_describe_failure(int fd, const lp_setup *setup, const char *cause)
     lp_writer_finish(writer, lp_now_ns(), NULL);
 }
 
+static gboolean is_share(const lp_metric *metric)
+{
+    static const char *const sets_of_shares[] = {"topdown", "topdown2", "stalls", NULL};
+
+    return metric->set && g_strv_contains(sets_of_shares, metric->set);
+}
+
 void lp_describe(lp_writer *writer, const lp_setup *setup, uint64_t start_ns)
 {
     describe_run(writer, setup, start_ns, NULL);
@@ -151,7 +159,7 @@ void lp_describe(lp_writer *writer, const lp_setup *setup, uint64_t start_ns)
         lp_writer_put(writer, LP_METRIC,
                       &(lp_metric_record){i, metric->column, metric->formula,
                                           metric->missing ? metric->missing->message : NULL,
-                                          metric->decimals, 0, NULL});
+                                          metric->decimals, 0, NULL, is_share(metric)});
     }
     describe_estimates(writer, setup->plan);
     describe_machine(writer, setup);

@@ -71,7 +71,7 @@ static inline lp_writer *start_recording(const char *name, const char *host)
 static inline void put_count(lp_writer *writer, unsigned event, uint64_t value, double running)
 {
     lp_writer_put(writer, LP_COUNT,
-                  &(lp_count_record){event, 0, value, running * SECOND, SECOND, 0, 0});
+                  &(lp_count_record){event, 0, value, running * SECOND, SECOND, 0, 0, 0, 0});
 }
 
 static inline lp_table *ask(const char *name, lp_query query, GError **error)

@@ -18,8 +18,9 @@ static void write_run(unsigned samples[FUNCTIONS][EVENTS])
     lp_writer_put(writer, LP_EVENT,
                   &(lp_event_record){.id = CALLS, .column = "calls", .source = LP_EXACT});
     for (unsigned i = 0; i < G_N_ELEMENTS(metrics); i++)
-        lp_writer_put(writer, LP_METRIC,
-                      &(lp_metric_record){i, metrics[i][0], metrics[i][1], NULL, 3, 0, NULL});
+        lp_writer_put(
+            writer, LP_METRIC,
+            &(lp_metric_record){i, metrics[i][0], metrics[i][1], NULL, 3, 0, NULL, FALSE});
     for (unsigned event = 0; event <= CALLS; event++) {
         uint64_t total = 0;
         for (unsigned at = 0; at < FUNCTIONS; at++)

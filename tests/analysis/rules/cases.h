@@ -3,6 +3,7 @@
 
 #include "analysis/evidence/counts.h"
 #include "analysis/evidence/footprint.h"
+#include "analysis/evidence/stalls.h"
 #include "analysis/evidence/streams.h"
 #include "analysis/rules/verdict.h"
 #include "tests/symbols/loops/assembly.h"
@@ -10,7 +11,7 @@
 #define MIB (1024.0 * 1024)
 
 enum { TIME, INSTRUCTIONS, MISSES, EVENTS };
-enum { PERIOD_NS = 1000000, GHZ = 3, MOST_INSTRUCTIONS = 40 };
+enum { PERIOD_NS = 1000000, GHZ = 3, MOST_INSTRUCTIONS = 40, MOST_SHARES = 5 };
 
 /* What is 0 or NULL was not observed. */
 typedef struct {
@@ -27,6 +28,9 @@ typedef struct {
     double math_samples; /* within its first call */
     const char *missed;  /* a counted event, so often in 1,000 instructions: */
     double misses;
+    struct {
+        const char *metric, *value;
+    } shares[MOST_SHARES];
     lp_build_facts build;
 } made_up_loop;
 
@@ -36,6 +40,7 @@ typedef struct {
     lp_anatomy *anatomy;
     lp_profile_event events[EVENTS];
     lp_tally tallies[MOST_INSTRUCTIONS][EVENTS], landings[MOST_INSTRUCTIONS], totals[EVENTS];
+    lp_profile_metric metrics[MOST_SHARES];
     lp_profile profile;
     lp_code module;
     lp_loop_machine machine;
@@ -61,11 +66,19 @@ static inline void set_machine(studied_loop *s, const made_up_loop *made)
 {
     const char *names[EVENTS] = {"cpu-clock", "instructions", made->missed};
 
-    s->profile = (lp_profile){.events = g_ptr_array_new(), .repeats = 1};
+    s->profile =
+        (lp_profile){.events = g_ptr_array_new(), .metrics = g_ptr_array_new(), .repeats = 1};
     for (unsigned i = 0; i < (made->missed ? EVENTS : 1); i++) {
         s->events[i] =
             (lp_profile_event){.index = i, .name = names[i], .column = names[i], .period = 1000};
         g_ptr_array_add(s->profile.events, &s->events[i]);
+    }
+    for (unsigned i = 0; i < MOST_SHARES && made->shares[i].metric; i++) {
+        s->metrics[i] =
+            (lp_profile_metric){.column = made->shares[i].metric,
+                                .formula = lp_formula_parse(made->shares[i].value, NULL),
+                                .is_share = TRUE};
+        g_ptr_array_add(s->profile.metrics, &s->metrics[i]);
     }
 
     s->machine = (lp_loop_machine){
@@ -163,6 +176,7 @@ static inline void judge_made_up(studied_loop *s)
     lp_find_streams(&s->c);
     lp_find_footprint(&s->c);
     lp_count_iterations(&s->c);
+    lp_weigh_stalls(&s->c);
     s->verdict = lp_judge_loop(&s->c);
 }
 
@@ -184,6 +198,9 @@ static inline void studied_loop_free(studied_loop *s)
     g_hash_table_unref(s->observed.landings);
     g_array_unref(s->observed.steps);
     g_ptr_array_unref(s->profile.events);
+    for (unsigned i = 0; i < s->profile.metrics->len; i++)
+        lp_formula_free(s->metrics[i].formula);
+    g_ptr_array_unref(s->profile.metrics);
     lp_anatomy_free(s->anatomy);
     lp_trace_free(s->trace);
     listed_routine_free(s->code);

@@ -317,7 +317,71 @@ static void too_few_samples_give_no_verdict(void)
     check_silent((made_up_loop){sum, .samples = {[1] = 4}, .trips = {2048}});
 }
 
-TEST_MAIN(TEST(a_column_walk_is_strided_unless_it_stays_in_l1),
+/* Its short rows would fit L1, but other loops push them out. At the made-up IPC of 0.5, 2,000 in
+ * 1,000 instructions is one in each cycle. */
+static void a_prefetched_stream_is_known_by_its_stalls_or_its_traffic(void)
+{
+    made_up_loop stream = {vector_scale, .samples = {[1] = 70, [2] = 30}, .trips = {256},
+                           .cycles = 9,  .missed = "cache-misses",        .misses = 0.01};
+    check_silent(stream);
+
+    stream.missed = "memory-reads";
+    stream.misses = 2000.0 / 9;
+    check_verdict(stream, "memory-bandwidth", 1, "memory-reads 21.3 GB/s");
+
+    stream.missed = "memory-stalls";
+    stream.misses = 0.7 * 2000;
+    check_verdict(stream, "memory-bandwidth", 1, "memory-stalls 70%");
+
+    stream.missed = NULL;
+    stream.shares[0].metric = "memory_bound";
+    stream.shares[0].value = "0.8";
+    check_verdict(stream, "memory-bandwidth", 1, "memory_bound 80%");
+}
+
+static void the_core_is_not_blamed_while_it_waits_for_memory(void)
+{
+    made_up_loop adding = {sum, .samples = {[1] = 100}, .trips = {1000}, .cycles = 6,
+                           .shares = {{"core_bound", "0.7"}, {"memory_bound", "0.02"}}};
+    check_verdict(adding, "dependency-chain", 1, "core_bound 70%");
+
+    adding.shares[0].value = "0.1";
+    adding.shares[1].value = "0.7";
+    check_verdict(adding, "memory-bandwidth", 1, "memory_bound 70%");
+
+    /* At the pace of its chain it can only be waiting for L1. */
+    adding.cycles = 4;
+    check_verdict(adding, "dependency-chain", 1, "reduction");
+}
+
+static void misses_that_stall_nothing_are_not_blamed(void)
+{
+    made_up_loop lookups = {gather,
+                            .samples = {[1] = 5, [2] = 80, [3] = 15},
+                            .trips = {1e7},
+                            .cycles = 40,
+                            .resident_bytes = 200 * MIB,
+                            .missed = "cache-misses",
+                            .misses = 50,
+                            .shares = {{"l1_stall_share", "0.01"},
+                                       {"l2_stall_share", "0.01"},
+                                       {"l3_stall_share", "0.02"},
+                                       {"memory_stall_share", "0.03"},
+                                       {"store_stall_share", "0"}}};
+    check_silent(lookups);
+
+    lookups.shares[2].value = "0.6";
+    check_verdict(lookups, "memory-latency", 2, "l3_stall_share 60%");
+
+    made_up_loop retiring = {vector_scale, .samples = {[1] = 70, [2] = 30}, .trips = {4e6},
+                             .resident_bytes = 260 * MIB, .shares = {{"backend_bound", "0.05"}}};
+    check_silent(retiring);
+}
+
+TEST_MAIN(TEST(a_prefetched_stream_is_known_by_its_stalls_or_its_traffic),
+          TEST(the_core_is_not_blamed_while_it_waits_for_memory),
+          TEST(misses_that_stall_nothing_are_not_blamed),
+          TEST(a_column_walk_is_strided_unless_it_stays_in_l1),
           TEST(a_stride_that_is_not_known_or_costs_nothing_is_not_blamed),
           TEST(a_short_walk_at_a_power_of_two_has_conflicts),
           TEST(more_streams_than_ways_have_conflicts_if_pages_apart),
