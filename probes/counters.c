@@ -156,12 +156,17 @@ static bool start_papi_set(const lp_board *board, int *set)
     return started && papi.start(*set) == PAPI_OK;
 }
 
+static bool uses_papi(const lp_board *board)
+{
+    return board->papi_version > LP_OWN_TURNS;
+}
+
 static bool start_set(const lp_board *board, lp_thread_counters *counters)
 {
     claim_descriptors(&the_program);
     *counters = (lp_thread_counters){.set = PAPI_NULL};
-    bool started = board->papi_version ? start_papi_set(board, &counters->set)
-                                       : lp_event_group_open(&counters->group, board);
+    bool started = uses_papi(board) ? start_papi_set(board, &counters->set)
+                                    : lp_event_group_open(&counters->group, board);
     if (started) {
         claim_descriptors(counters);
         set_count++;
@@ -180,7 +185,7 @@ lp_thread_counters *lp_thread_counters_open(lp_board *board)
     enter();
     board_in_use = board;
     if (progress == UNTRIED) {
-        unsigned problem = board->papi_version ? start_papi(board) : 0;
+        unsigned problem = uses_papi(board) ? start_papi(board) : 0;
         board->problems |= problem;
         progress = problem ? FAILED : RUNNING;
     }

@@ -8,6 +8,7 @@
 
 typedef struct {
     unsigned count;
+    bool takes_turns;
     int fds[LP_MAX_REGION_EVENTS];
 } lp_event_group;
 

@@ -41,6 +41,11 @@ enum {
     LP_PROBLEM_MANY_PEERS = 1 << 11,
 };
 
+/* How probes open `encodings` themselves: as one group, or each alone so that they take turns. Then
+ * a reading has their counts, the time for which each has run, and the time of the thread. */
+enum { LP_OWN_GROUP, LP_OWN_TURNS };
+enum { LP_MOST_IN_TURNS = (LP_MAX_REGION_EVENTS - 1) / 2 };
+
 enum { LP_SEAT_FREE, LP_SEAT_TAKEN, LP_SEAT_READY };
 
 typedef struct {
@@ -66,8 +71,9 @@ typedef struct {
     _Atomic uint32_t spawned_worlds; /* that MPI_Comm_spawn has started */
     _Atomic uint64_t dropped;        /* events that they could not book */
 
-    _Atomic uint32_t seats_used;        /* none beyond has ever been taken */
-    uint32_t papi_version, event_count; /* version 0 has the probes open `encodings` themselves */
+    _Atomic uint32_t seats_used; /* none beyond has ever been taken */
+    uint32_t papi_version;       /* or an LP_OWN_ number */
+    uint32_t event_count;        /* of the values in a reading */
     char papi_path[4096];
     char events[LP_MAX_REGION_EVENTS][512];
     struct {

@@ -322,6 +322,34 @@ double lp_sampled_seconds(const lp_profile *profile, const lp_profile_event *fir
            fmin(total / first->total, 1);
 }
 
+double lp_memory_stall_share(const lp_profile *profile)
+{
+    const lp_profile_event *stalls = lp_profile_role(profile, "memory-stalls");
+    const lp_profile_event *cycles = lp_profile_role(profile, "cycles");
+    if (!lp_event_is_sound(stalls) || !lp_event_is_sound(cycles) ||
+        stalls->modes != cycles->modes || !(cycles->total > 0))
+        return NAN;
+
+    return fmin(stalls->total / cycles->total, 1);
+}
+
+gboolean lp_is_told_as_share(const lp_profile *profile, const lp_profile_event *event)
+{
+    if (event == lp_profile_first(profile))
+        return FALSE;
+    if (event == lp_profile_role(profile, "memory-stalls"))
+        return !isnan(lp_memory_stall_share(profile));
+
+    for (unsigned i = 0; i < profile->metrics->len; i++) {
+        const lp_profile_metric *metric = profile->metrics->pdata[i];
+        if (metric->is_share && metric->formula && !isnan(lp_metric_overall(profile, metric)) &&
+            g_ptr_array_find_with_equal_func((GPtrArray *)lp_formula_names(metric->formula),
+                                             event->column, g_str_equal, NULL))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 double lp_metric_overall(const lp_profile *profile, const lp_profile_metric *metric)
 {
     const lp_profile_event *first = lp_profile_first(profile);

@@ -44,3 +44,9 @@ lp_table *lp_tabulate(const lp_profile *profile, const GPtrArray *keys,
 
 /* Whether an event's column by this name would clash with one that reports make. */
 gboolean lp_column_is_reserved(const char *name);
+
+/* Of the whole run's cycles; NAN unless both they and memory-stalls were counted. */
+double lp_memory_stall_share(const lp_profile *profile);
+
+/* Whether a summary has a share in its place. A count of slots or stalls says little alone. */
+gboolean lp_is_told_as_share(const lp_profile *profile, const lp_profile_event *event);

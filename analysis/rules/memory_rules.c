@@ -71,10 +71,23 @@ static gboolean stands_out(const lp_loop_case *c, const scattered *s)
     return lp_took_at_least(c, s->suspects.share, is_tiny ? 0.88 : 0.75);
 }
 
-/* As in a sparse product, whose look-ups wait for the stream of their indices. */
-static gboolean streams_explain_it(const lp_loop_case *c, const scattered *s)
+static double share_of_streams(const lp_loop_case *c, lp_suspects *suspects)
 {
-    return !chases(c, s) && c->cycles < 1.5 * lp_streaming_cycles(c, FALSE, FALSE);
+    for (unsigned i = 0; i < c->anatomy->accesses->len; i++)
+        if (lp_access_at(c->anatomy, i)->kind == LP_ACCESS_STEPPING)
+            lp_suspect(c, suspects, lp_step_of_access(c->anatomy, lp_access_at(c->anatomy, i)));
+    return suspects->share;
+}
+
+/* Whether it is these accesses that a loop waits for, if it waits for any. The look-ups of a sparse
+ * product may only wait for the stream of their indices. */
+static gboolean outweigh_streams(const lp_loop_case *c, const scattered *s)
+{
+    g_auto(lp_suspects) streams = {0};
+    if (share_of_streams(c, &streams) > s->suspects.share)
+        return FALSE;
+
+    return chases(c, s) || !(c->cycles < 1.5 * lp_streaming_cycles(c, FALSE, FALSE));
 }
 
 /* Misses may overlap with other work, so they count only where the stalls are unknown. A loop that
@@ -90,14 +103,16 @@ static gboolean misses_often(const lp_loop_case *c)
 
 static gboolean misses_scattered(const lp_loop_case *c, const scattered *s)
 {
-    if (!s->worst || !lp_took_at_least(c, s->suspects.share, 0.45))
+    if (!s->worst || lp_miss_rate_of(c, "l1d-misses", TRUE).high < 2)
         return FALSE;
 
-    lp_miss_rate near = lp_miss_rate_of(c, "l1d-misses", TRUE);
-    if (near.high < 2)
-        return FALSE;
-    if (lp_stalls_on_memory(c) && !streams_explain_it(c, s))
+    /* Then it does not matter on which of the loop's instructions the samples fell. */
+    gboolean is_proven = lp_stalls_on_memory(c) || (chases(c, s) && misses_often(c));
+    if (is_proven && outweigh_streams(c, s))
         return TRUE;
+
+    if (!lp_took_at_least(c, s->suspects.share, 0.45))
+        return FALSE;
     if (!isnan(c->cycles))
         return c->cycles >= 2.5 * lp_bound_cycles(c) &&
                c->cycles >= 1.5 * lp_streaming_cycles(c, FALSE, FALSE);
@@ -141,18 +156,20 @@ gboolean lp_waits_for_loads(const lp_loop_case *c, lp_ruling *ruling)
     if (!misses_scattered(c, &s))
         return FALSE;
 
+    gboolean took_most = s.suspects.share >= 0.45;
     ruling->culprit = s.suspects.hottest->instruction;
     ruling->speedup = latency_speedup(c, &s);
     if (chases(c, &s)) {
-        LP_CITE(ruling,
-                "each load needs the one before for its address, and they take %.0f%% of the loop",
-                100 * s.suspects.share);
+        LP_CITE(ruling, "each load needs the one before for its address");
+        if (took_most)
+            LP_CITE(ruling, ", and they take %.0f%% of the loop", 100 * s.suspects.share);
         LP_ADVISE(ruling,
                   "lay the data out in the order of its use, or follow several chains at once");
     } else {
-        LP_CITE(ruling, "scattered accesses to %s take %.0f%% of the %s",
-                lp_array_words(c, s.worst), 100 * s.suspects.share,
-                c->observed->loop ? "loop" : "function");
+        LP_CITE(ruling, "scattered accesses to %s", lp_array_words(c, s.worst));
+        if (took_most)
+            LP_CITE(ruling, " take %.0f%% of the %s", 100 * s.suspects.share,
+                    c->observed->loop ? "loop" : "function");
         LP_ADVISE(ruling,
                   "renumber the data or sort the look-ups, so that neighbours are used together");
     }
@@ -201,14 +218,6 @@ static const lp_stream *farthest_stream(const lp_loop_case *c, gboolean by_farth
         }
     }
     return found;
-}
-
-static double share_of_streams(const lp_loop_case *c, lp_suspects *suspects)
-{
-    for (unsigned i = 0; i < c->anatomy->accesses->len; i++)
-        if (lp_access_at(c->anatomy, i)->kind == LP_ACCESS_STEPPING)
-            lp_suspect(c, suspects, lp_step_of_access(c->anatomy, lp_access_at(c->anatomy, i)));
-    return suspects->share;
 }
 
 static void cite_traffic(const lp_loop_case *c, lp_ruling *ruling, const lp_stream *far)
@@ -280,7 +289,11 @@ static gboolean streams_by_counters(const lp_loop_case *c, lp_ruling *ruling)
 {
     g_auto(lp_suspects) suspects = {0};
     if (!(lp_stalls_on_memory(c) || lp_fills_bandwidth(c)) || !walks_in_order(c) ||
-        !lp_took_at_least(c, share_of_streams(c, &suspects), 0.3) || !suspects.hottest)
+        c->anatomy->body.has_calls)
+        return FALSE;
+
+    share_of_streams(c, &suspects);
+    if (!suspects.hottest)
         return FALSE;
 
     ruling->culprit = suspects.hottest->instruction;

@@ -1,5 +1,6 @@
 #include "analysis/summary/report.h"
 
+#include "analysis/query/columns.h"
 #include "analysis/query/stand_ins.h"
 
 static lp_measure measure_of(const lp_profile_event *event)
@@ -49,6 +50,7 @@ static void list_misses(const lp_profile *profile, lp_report *report)
          i++) {
         const lp_profile_event *event = profile->events->pdata[i];
         if (!event->missing && !event->unit && !event->probe &&
+            !lp_is_told_as_share(profile, event) &&
             event != lp_profile_role(profile, "instructions") &&
             event != lp_profile_role(profile, "branches"))
             report->misses[count++] = measure_of(event);

@@ -238,6 +238,9 @@ static void add_totals(GPtrArray *totals, const lp_summary *summary)
             PHRASE(totals, "%s%s %.*f", waits && totals->len == 0 ? "compute: " : "", rule->label,
                    rule->decimals, ratio);
     }
+    if (!isnan(lp_memory_stall_share(profile)) && !waits)
+        PHRASE(totals, "memory stalls %.0f%%", 100 * lp_memory_stall_share(profile));
+
     /* A library spins for another number of turns in another run, so these would mean nothing. */
     if (lp_has_stand_ins(profile) && !waits)
         add_stand_in_totals(totals, profile);
@@ -256,6 +259,7 @@ static void add_totals(GPtrArray *totals, const lp_summary *summary)
         /* A clock's counter runs in both modes, whichever of them is sampled. */
         gboolean is_whole = event->unit != LP_UNIT_NS || event->modes & LP_MODE_USER;
         if ((!event->missing || event->has_only_total) && is_whole &&
+            !lp_is_told_as_share(profile, event) &&
             (event->source == LP_EXACT ? event == lp_profile_first(profile) : profile->task_ns > 0))
             PHRASE(totals, "%s %s%s", event->column, event->throttled_ns > 0 ? "at least " : "",
                    amount);

@@ -257,15 +257,48 @@ static gboolean all_fit_at_once(const lp_plan *plan)
 }
 
 /* Nobody has asked for it, so it goes without a word unless it counts and crowds nothing out. */
-static void add_if_counter_is_free(lp_plan *plan, const char *name)
+static gboolean add_if_counter_is_free(lp_plan *plan, const char *name)
 {
     unsigned index = plan->events->len;
     if (!lp_plan_add(plan, name, TRUE, NULL))
-        return;
+        return FALSE;
 
     lp_probe_from(plan, index);
-    if (!counts_everywhere(plan, plan->events->pdata[index]) || !all_fit_at_once(plan))
-        g_ptr_array_set_size(plan->events, (int)index);
+    if (counts_everywhere(plan, plan->events->pdata[index]) && all_fit_at_once(plan))
+        return TRUE;
+
+    g_ptr_array_set_size(plan->events, (int)index);
+    return FALSE;
+}
+
+static void swap_encodings(lp_event *a, lp_event *b)
+{
+    lp_event was = *a;
+
+    a->encodings = b->encodings;
+    a->is_proven = b->is_proven;
+    b->encodings = was.encodings;
+    b->is_proven = was.is_proven;
+}
+
+/* With SMT, Haswell's events of retired loads cost a thread half of its counters. So the event
+ * takes its second choice, if that lets all run at once. */
+static void make_room(lp_plan *plan, const char *name)
+{
+    lp_event *event = lp_plan_find_plain(plan, name);
+    g_autoptr(lp_plan) spare = lp_plan_new(plan->machine, plan->sampling, plan->kernel);
+    lp_event *second = lp_plan_need(spare, name, NULL);
+    if (!lp_event_is_counted(event) || !second || second->encodings->len < 2)
+        return;
+
+    g_array_remove_index(second->encodings, 0);
+    lp_probe(spare);
+    if (!lp_event_is_counted(second))
+        return;
+
+    swap_encodings(event, second);
+    if (!all_fit_at_once(plan))
+        swap_encodings(event, second);
 }
 
 gboolean lp_probe_events(lp_plan *plan, const char *list, gboolean strict, GError **error)
@@ -281,7 +314,8 @@ gboolean lp_probe_events(lp_plan *plan, const char *list, gboolean strict, GErro
     if (!any_counted(plan))
         return add_and_probe(plan, "cpu-clock,page-faults", FALSE, FALSE, error);
 
-    add_if_counter_is_free(plan, "memory-stalls");
+    if (!add_if_counter_is_free(plan, "memory-stalls") && !all_fit_at_once(plan))
+        make_room(plan, "cache-misses");
     return TRUE;
 }
 

@@ -37,16 +37,51 @@ static void add_value(layout *l, value v)
         l->values[l->count++] = v;
 }
 
+static void add_metric(layout *l, const lp_profile_metric *metric, double overall)
+{
+    /* A hot row may well have a hundred times the run's figure. */
+    g_autofree char *widest =
+        g_strdup_printf("%.*f", metric->decimals, metric->is_share ? 1 : 100 * overall);
+
+    add_value(l, (value){metric->column, metric->column, RATIO, strlen(widest), metric->decimals,
+                         LP_UNIT_NONE});
+}
+
+typedef struct {
+    const lp_profile_metric *metric;
+    double overall;
+} share;
+
+static int largest_first(const void *left, const void *right)
+{
+    const share *a = left, *b = right;
+    return (a->overall < b->overall) - (a->overall > b->overall);
+}
+
+/* There is room for only a few, so of a set of shares the largest come first. */
 static void add_metrics(layout *l, const lp_profile *profile)
 {
+    g_autoptr(GArray) shares = g_array_new(FALSE, FALSE, sizeof(share));
+
     for (unsigned i = 0; i < profile->metrics->len; i++) {
         const lp_profile_metric *metric = profile->metrics->pdata[i];
-        double overall = lp_metric_overall(profile, metric);
-        /* A hot row may well have a hundred times the run's figure. */
-        g_autofree char *widest = g_strdup_printf("%.*f", metric->decimals, 100 * overall);
-        if (!isnan(overall) && !metric->stands_for)
-            add_value(l, (value){metric->column, metric->column, RATIO, strlen(widest),
-                                 metric->decimals, LP_UNIT_NONE});
+        share found = {metric, lp_metric_overall(profile, metric)};
+        if (isnan(found.overall) || metric->stands_for)
+            continue;
+
+        if (metric->is_share)
+            g_array_append_val(shares, found);
+        else
+            add_metric(l, metric, found.overall);
+    }
+
+    g_array_sort(shares, largest_first);
+    for (unsigned i = 0; i < shares->len; i++) {
+        unsigned before = l->count;
+        add_metric(l, g_array_index(shares, share, i).metric,
+                   g_array_index(shares, share, i).overall);
+        if (l->count == before)
+            break;
     }
 }
 
@@ -107,7 +142,9 @@ static layout lay_out(const lp_profile *profile)
     for (unsigned i = 0; i < profile->events->len; i++) {
         const lp_profile_event *event = profile->events->pdata[i];
         g_autofree char *widest = lp_count_text(event->total);
-        if (!event->missing && event->source != LP_EXACT && !g_ptr_array_find(shown, event, NULL))
+        gboolean is_told =
+            g_ptr_array_find(shown, event, NULL) || lp_is_told_as_share(profile, event);
+        if (!event->missing && event->source != LP_EXACT && !is_told)
             add_value(
                 &l, (value){event->column, event->column, COUNT, strlen(widest), 0, LP_UNIT_NONE});
     }

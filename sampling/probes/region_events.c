@@ -109,20 +109,29 @@ static unsigned count_fitting(const lp_plan *plan, const GPtrArray *members)
     return tried->len;
 }
 
+/* Whoever names events can name fewer, but a set of metrics needs all of its own. */
+static gboolean may_take_turns(const lp_plan *plan, const GPtrArray *members)
+{
+    for (unsigned i = 0; i < members->len; i++)
+        if (((const lp_event *)members->pdata[i])->needs_slots)
+            return FALSE;
+    return plan->metrics->len > 0 && members->len <= LP_MOST_IN_TURNS;
+}
+
 static gboolean check_pass(const lp_plan *plan, unsigned pass, GError **error)
 {
     int places[LP_MAX_EVENTS];
     g_autoptr(GPtrArray) members = members_of(plan, pass, places);
     unsigned fitting = count_fitting(plan, members);
-    if (fitting == members->len)
+    if (fitting == members->len || (fitting && may_take_turns(plan, members)))
         return TRUE;
 
     const char *text = ((const lp_event *)members->pdata[fitting])->spec->text;
     if (fitting == 0)
         return FAIL(error, "cannot count %s by region: no counter is free for it", text);
     return FAIL(error,
-                "cannot count %s by region together with the %u before it, since regions are never "
-                "multiplexed; name fewer events, or rerun for the rest with --no-multiplex",
+                "cannot count %s by region together with the %u before it, as the counters "
+                "are too few; name fewer events, or rerun for the rest with --no-multiplex",
                 text, fitting);
 }
 
@@ -146,8 +155,8 @@ gboolean lp_region_events_check(const lp_plan *plan, unsigned passes, GError **e
     return TRUE;
 }
 
-void lp_region_events_post(const lp_plan *plan, unsigned pass, lp_board *board,
-                           int places[LP_MAX_EVENTS])
+unsigned lp_region_events_post(const lp_plan *plan, unsigned pass, lp_board *board,
+                               int places[LP_MAX_EVENTS])
 {
     g_autoptr(GPtrArray) members = members_of(plan, pass, places);
     board->event_count = members->len;
@@ -159,9 +168,16 @@ void lp_region_events_post(const lp_plan *plan, unsigned pass, lp_board *board,
                                                               e->type,   e->user,    e->kernel};
     }
 
-    board->papi_version = 0;
-    if (!papi_can_count(plan, members))
-        return;
-    board->papi_version = PAPI_VER_CURRENT;
-    g_strlcpy(board->papi_path, papi_path(), sizeof board->papi_path);
+    if (may_take_turns(plan, members) && count_fitting(plan, members) < members->len) {
+        board->papi_version = LP_OWN_TURNS;
+        board->event_count = 2 * members->len + 1;
+        return members->len;
+    }
+
+    board->papi_version = LP_OWN_GROUP;
+    if (papi_can_count(plan, members)) {
+        board->papi_version = PAPI_VER_CURRENT;
+        g_strlcpy(board->papi_path, papi_path(), sizeof board->papi_path);
+    }
+    return 0;
 }

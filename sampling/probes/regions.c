@@ -35,6 +35,7 @@ struct lp_regions {
     uint64_t start_ns;
     unsigned repeat, pass;
     int places[LP_MAX_EVENTS];
+    unsigned in_turns;   /* the number of events, if they take turns */
     GArray *stints;      /* of ended threads, if rows are not by thread */
     GHashTable *seated;  /* the seats of the members, plus 1 */
     GHashTable *threads; /* tid -> GQueue of members by age; exec makes a thread a new one */
@@ -81,7 +82,8 @@ void lp_regions_attach(lp_regions *regions, lp_channel *channel, unsigned repeat
     board->delay_ns = regions->options.delay_ns;
     board->regions = regions->options.plan->sampling ? LP_REGIONS_MARKED : LP_REGIONS_COUNTED;
     if (!regions->options.plan->sampling)
-        lp_region_events_post(regions->options.plan, pass, board, regions->places);
+        regions->in_turns =
+            lp_region_events_post(regions->options.plan, pass, board, regions->places);
 }
 
 /* They follow the plan's events. */
@@ -192,6 +194,11 @@ static void write_counts(lp_regions *regions, const lp_region_sums *sums, writte
             continue;
         sample.event = i;
         sample.weight = gains[regions->places[i]];
+        if (regions->in_turns) {
+            const uint64_t *running_ns = gains + regions->in_turns;
+            sample.running_ns = running_ns[regions->places[i]];
+            sample.task_ns = running_ns[regions->in_turns];
+        }
         lp_write_count(regions->options.writer, regions->options.totals, &sample);
     }
 }
