@@ -333,12 +333,10 @@ double lp_memory_stall_share(const lp_profile *profile)
     return fmin(stalls->total / cycles->total, 1);
 }
 
-gboolean lp_is_told_as_share(const lp_profile *profile, const lp_profile_event *event)
+gboolean lp_is_term_of_share(const lp_profile *profile, const lp_profile_event *event)
 {
-    if (event == lp_profile_first(profile))
+    if (event == lp_profile_role(profile, "cycles"))
         return FALSE;
-    if (event == lp_profile_role(profile, "memory-stalls"))
-        return !isnan(lp_memory_stall_share(profile));
 
     for (unsigned i = 0; i < profile->metrics->len; i++) {
         const lp_profile_metric *metric = profile->metrics->pdata[i];
@@ -348,6 +346,15 @@ gboolean lp_is_told_as_share(const lp_profile *profile, const lp_profile_event *
             return TRUE;
     }
     return FALSE;
+}
+
+gboolean lp_is_told_as_share(const lp_profile *profile, const lp_profile_event *event)
+{
+    if (event == lp_profile_first(profile))
+        return FALSE;
+    if (event == lp_profile_role(profile, "memory-stalls"))
+        return !isnan(lp_memory_stall_share(profile));
+    return lp_is_term_of_share(profile, event);
 }
 
 double lp_metric_overall(const lp_profile *profile, const lp_profile_metric *metric)

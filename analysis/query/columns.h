@@ -48,5 +48,8 @@ gboolean lp_column_is_reserved(const char *name);
 /* Of the whole run's cycles; NAN unless both they and memory-stalls were counted. */
 double lp_memory_stall_share(const lp_profile *profile);
 
+/* Whether a share that has a figure is worked out from it. FALSE for cycles. */
+gboolean lp_is_term_of_share(const lp_profile *profile, const lp_profile_event *event);
+
 /* Whether a summary has a share in its place. A count of slots or stalls says little alone. */
 gboolean lp_is_told_as_share(const lp_profile *profile, const lp_profile_event *event);

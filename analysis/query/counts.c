@@ -50,6 +50,9 @@ static void add_event(counts *c, const char *name, gboolean is_default)
         column.decimals = 1;
     }
 
+    /* A row has no room for the many counts behind a set of shares. */
+    column.quiet = c->width && event && lp_is_term_of_share(c->profile, event);
+
     gboolean is_asked = event && (!event->missing || !is_default);
     add_figure(c,
                (figure){.kind = VALUE, .of = event, .zero_if_absent = TRUE, .is_asked = is_asked},
@@ -58,7 +61,7 @@ static void add_event(counts *c, const char *name, gboolean is_default)
         return;
 
     lp_column running = lp_running_column(column);
-    running.quiet = !event || !lp_profile_multiplexed(event);
+    running.quiet = !event || column.quiet || !lp_profile_multiplexed(event);
     add_figure(c, (figure){.kind = RUNNING, .of = event}, running);
 }
 

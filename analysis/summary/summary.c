@@ -238,7 +238,8 @@ static void add_totals(GPtrArray *totals, const lp_summary *summary)
             PHRASE(totals, "%s%s %.*f", waits && totals->len == 0 ? "compute: " : "", rule->label,
                    rule->decimals, ratio);
     }
-    if (!isnan(lp_memory_stall_share(profile)) && !waits)
+    const lp_profile_event *stalls = lp_profile_role(profile, "memory-stalls");
+    if (!isnan(lp_memory_stall_share(profile)) && !lp_is_term_of_share(profile, stalls) && !waits)
         PHRASE(totals, "memory stalls %.0f%%", 100 * lp_memory_stall_share(profile));
 
     /* A library spins for another number of turns in another run, so these would mean nothing. */

@@ -54,7 +54,7 @@ static void write_example(const char *path)
                                                   .weight = i % 2 ? 1000000 : 2000000,
                                                   .merged = i % 2});
         uint64_t ns = second * SECOND;
-        lp_writer_put(writer, LP_COUNT, &(lp_count_record){0, 0, ns / 5, ns - 1, ns, 0, 0});
+        lp_writer_put(writer, LP_COUNT, &(lp_count_record){0, 0, ns / 5, ns - 1, ns, 0, 0, 0, 0});
         lp_writer_put(writer, LP_COUNT,
                       &(lp_count_record){1, 0, ns / 10, ns - 1, ns, 11, 12, 0, 0});
         lp_writer_put(writer, LP_PROGRESS, &(lp_progress_record){.task_ns = ns + 1, ns, 12});

@@ -238,14 +238,14 @@ def test_samples_stay_right_within_regions(pmu):
 @on_pmu("""
 many=INST_RETIRED,CPU_CYCLES,L1I_CACHE_REFILL,L1D_CACHE_REFILL,L1D_CACHE_WB
 many=$many,L2D_CACHE_REFILL,L2D_CACHE_WB,RC_ST_SPEC
-for events in r8 $many; do
-  lastprof stat -e $events --by region -- touch started || echo $?
-done
+lastprof stat -e $many --by region -- touch started || echo $?
+lastprof stat -e r8 --by region --save raw -- regions instructions 10
 lastprof stat -e $many --by region --no-multiplex --save rec -- regions instructions 10
 """, emulated=True)
-def test_events_that_papi_cannot_count_are_refused_or_rerun(pmu):
-    assert pmu.stdout.split() == ["125", "125"] and not (pmu.folder / "started").exists()
-    assert_says(pmu.stderr, "r8", "--no-multiplex")
+def test_regions_take_raw_codes_and_refuse_or_rerun_too_many_events(pmu):
+    assert pmu.stdout.split() == ["125"] and not (pmu.folder / "started").exists()
+    assert_says(pmu.stderr, "--no-multiplex")
+    assert report("raw", "region").row(region="inner")["r8"] == pytest.approx(UNIT / 10, rel=0.01)
     row = report(by="region").row(region="inner")
     assert (row["INST_RETIRED"], row["region_calls"]) == (pytest.approx(UNIT / 10, rel=0.01), 10)
 
