@@ -2,8 +2,11 @@
 #include "cli/commands/commands.h"
 #include "cli/common/messages.h"
 #include "cli/common/options.h"
+#include "cli/common/version.h"
+#include "cli/launch/self_recording.h"
+#include "counters/doctor/description.h"
+#include "counters/doctor/examination.h"
 #include "counters/doctor/host.h"
-#include "counters/doctor/self_test.h"
 #include "plots/console/check_list.h"
 #include "sampling/base/rings.h"
 
@@ -20,6 +23,18 @@ static void check_llvm_mca(GPtrArray *checks)
                   "%s: the least cycles of loops stay unknown", fault);
 }
 
+static void describe_libraries(GPtrArray *checks)
+{
+    g_autofree char *text = lp_version_libraries();
+    g_auto(GStrv) lines = g_regex_split_simple("\\s*\n\\s*", g_strstrip(text), G_REGEX_RAW, 0);
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) cells = g_regex_split_simple(" {2,}", *line, G_REGEX_RAW, 0);
+        g_autofree char *name = g_strconcat(cells[0], ": version", NULL);
+        g_autofree char *rest = g_strjoinv(", ", cells + 1);
+        lp_checks_add(checks, name, LP_CHECK_INFO, NULL, "%s", rest)->is_detail = TRUE;
+    }
+}
+
 static GPtrArray *examine(const char *events, gboolean kernel, GError **error)
 {
     g_autoptr(lp_topology) topology = lp_topology_open(NULL, error);
@@ -30,12 +45,14 @@ static GPtrArray *examine(const char *events, gboolean kernel, GError **error)
     g_autoptr(GPtrArray) checks = lp_checks_new();
     lp_host host = lp_host_read(cpus, LP_RING_BYTES_PER_CPU);
     lp_check_machine(checks, topology, machine);
+    lp_check_tables(checks, machine);
     lp_check_host(checks, &host);
     lp_check_programs(checks);
     check_llvm_mca(checks);
-    /* Where nothing opens, every event would only repeat the cause. */
-    if ((events || !host.open_errno) &&
-        !lp_check_events(checks, topology, machine, events, kernel, error))
+    describe_libraries(checks);
+
+    lp_examination examination = {events, kernel, host.open_errno != 0, lp_record_known_loops};
+    if (!lp_examine_events(checks, topology, machine, &examination, error))
         return NULL;
     return g_steal_pointer(&checks);
 }
@@ -44,17 +61,24 @@ int lp_doctor_command(char **argv)
 {
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) event_values = NULL;
-    g_autofree char *format_name = NULL;
+    g_autofree char *format_name = NULL, *known_loops = NULL;
     gboolean kernel = FALSE;
     const GOptionEntry entries[] = {
         LP_VALUES("events", 'e', &event_values, "EVENT,...", "Test these, not the usual events"),
         LP_FLAG("kernel", 0, &kernel, "Count kernel mode too"),
         LP_VALUE("format", 0, &format_name, "FORMAT", "table, csv, json or markdown"),
+        {LP_KNOWN_LOOPS_OPTION, 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &known_loops, NULL,
+         "MS,..."},
         {0},
     };
     lp_syntax syntax = {
         "", "Says what is in the way of profiling here, and which counters to trust.", {entries}};
     g_auto(GStrv) operands = lp_parse_operands(&syntax, argv, 0, 0, &error);
+    if (operands && known_loops) {
+        lp_be_known_loops(known_loops);
+        return 0;
+    }
+
     const lp_format *format = operands ? lp_parse_format(format_name, &error) : NULL;
     g_autofree char *events = lp_join_values(event_values);
     g_autoptr(GPtrArray) checks = format ? examine(events, kernel, &error) : NULL;
@@ -63,6 +87,7 @@ int lp_doctor_command(char **argv)
     if (g_str_equal(format->name, "table")) {
         lp_check_list_print(checks, stdout);
     } else {
+        lp_checks_hide_paths(checks);
         g_autoptr(lp_table) table = lp_check_list_table(checks);
         format->write(table, stdout);
     }

@@ -51,8 +51,9 @@ static void check_pmu(GPtrArray *checks, const lp_core_kind *kind)
 {
     g_autofree char *cpus = lp_cpuset_text(kind->cpus);
     if (kind->driver)
-        lp_checks_add(checks, "pmu", LP_CHECK_OK, NULL, "%s on CPUs %s, precise_ip up to %u",
-                      kind->driver, cpus, kind->max_precise);
+        lp_checks_add(checks, "pmu", LP_CHECK_OK, NULL,
+                      "%s (type %u) on CPUs %s, precise_ip up to %u", kind->driver, kind->type,
+                      cpus, kind->max_precise);
     else
         lp_checks_add(checks, "pmu", LP_CHECK_WARNING,
                       "use bare metal, or have the hypervisor pass the PMU on (QEMU: '-cpu "
@@ -73,14 +74,6 @@ void lp_check_machine(GPtrArray *checks, const lp_topology *topology, const lp_m
                   lp_topology_cpu_model(topology) ?: "unnamed model", topology->cpus->len);
     for (unsigned i = 0; i < machine->kinds->len; i++)
         check_pmu(checks, lp_machine_kind(machine, i));
-    g_autoptr(GString) tables = g_string_new(NULL);
-    for (unsigned i = 0; i < machine->pmus->len; i++)
-        g_string_append_printf(tables, " %s", (const char *)machine->pmus->pdata[i]);
-    lp_checks_add(checks, "libpfm4", ok_if(tables->len > 0),
-                  "build lastprof with a newer libpfm4 and PAPI for native event names",
-                  tables->len ? "knows this CPU as%s"
-                              : "does not know this CPU%s; generic events and raw codes still work",
-                  tables->str);
 }
 
 /* The paranoid level refuses with EACCES; filters choose their own code, mostly EPERM. */

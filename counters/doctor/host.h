@@ -18,7 +18,7 @@ typedef struct {
 
 lp_host lp_host_read(const lp_cpuset *cpus, size_t ring_bytes);
 
-/* Versions and the CPU, for a bug report; then the PMU, and whether libpfm4 knows it. */
+/* Versions and the CPU, for a bug report; then the PMU. */
 void lp_check_machine(GPtrArray *checks, const lp_topology *topology, const lp_machine *machine);
 
 /* Decides only, so it judges any host. */

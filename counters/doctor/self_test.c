@@ -2,11 +2,14 @@
 
 #include "counters/catalog/catalog.h"
 #include "counters/catalog/formula.h"
+#include "counters/doctor/trust.h"
 #include "counters/doctor/workloads.h"
 #include "counters/plan/trial.h"
 
 #include <errno.h>
 #include <math.h>
+#include <sys/ioctl.h>
+#include <time.h>
 #include <unistd.h>
 
 static const char without_pmu[] = "cpu-clock,page-faults";
@@ -82,6 +85,9 @@ void lp_judge_count(GPtrArray *checks, const char *label, const char *event, dou
     const answer *known = find_answer(event);
     lp_check *check = known ? judge_known(checks, label, known, measured)
                             : judge_unknown(checks, label, measured);
+    lp_trust trust = check->status == LP_CHECK_OK ? LP_TRUSTED : LP_DISTRUSTED;
+    lp_check_set_verdict(check, label, LP_FOR_COUNTING, known ? trust : LP_UNTESTED);
+    check->unit = "events";
     check->measured = measured;
     check->expected = known && isfinite(known->most) ? known->expected : NAN;
 }
@@ -146,19 +152,70 @@ static double count(const bench *b, const lp_event *event, const answer *known, 
     return lp_formula_evaluate(formula, values);
 }
 
-static void check_event(const bench *b, const lp_event *event)
+static double nanoseconds_of(clockid_t clock)
 {
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return 1e9 * (double)now.tv_sec + (double)now.tv_nsec;
+}
+
+/* A clock shows at least the thread's CPU time. With what a hypervisor takes away from the thread,
+ * it can show up to the elapsed time. */
+static void check_clock(GPtrArray *checks, const bench *b, const lp_event *event, const char *label)
+{
+    enum { SPIN_NS = 10000000 };
+    int fd = open_event(b, event, -1);
+    double start_ns = nanoseconds_of(CLOCK_MONOTONIC);
+    ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+    double until_ns = nanoseconds_of(CLOCK_THREAD_CPUTIME_ID) + SPIN_NS;
+    while (nanoseconds_of(CLOCK_THREAD_CPUTIME_ID) < until_ns)
+        continue;
+    double measured = (double)lp_perf_read(fd).value;
+    double elapsed_ns = nanoseconds_of(CLOCK_MONOTONIC) - start_ns;
+    if (fd >= 0)
+        close(fd);
+
+    gboolean right = measured >= 0.9 * SPIN_NS && measured <= 1.1 * elapsed_ns;
+    lp_check *check =
+        lp_checks_add(checks, label, right ? LP_CHECK_OK : LP_CHECK_WARNING,
+                      "compare it with what 'time' says before you rely on it",
+                      "%s: %.1f ms for %.0f ms of CPU time", right ? "trusted" : "not trusted",
+                      measured / 1e6, SPIN_NS / 1e6);
+    lp_check_set_verdict(check, label, LP_FOR_COUNTING, right ? LP_TRUSTED : LP_DISTRUSTED);
+    check->expected = SPIN_NS;
+    check->measured = measured;
+    check->unit = "ns";
+}
+
+typedef struct {
+    const bench *bench;
+    const lp_event *event;
+} attempt;
+
+static void check_event(GPtrArray *checks, const void *data)
+{
+    const bench *b = ((const attempt *)data)->bench;
+    const lp_event *event = ((const attempt *)data)->event;
     const lp_spec *spec = event->spec;
     /* Modifiers change what is counted, so the known answer would not hold. */
     const char *name = spec->kernel || !g_str_equal(spec->base, spec->selector) ? NULL : spec->base;
     g_autoptr(GError) error = NULL;
     g_autofree char *label = label_of(b, spec->text);
+    if (g_strcmp0(event->unit, "ns") == 0) {
+        check_clock(checks, b, event, label);
+        return;
+    }
+
     double measured = count(b, event, find_answer(name), &error);
-    if (isnan(measured))
-        lp_checks_add(b->checks, label, LP_CHECK_WARNING, "try again on an idle machine",
+    if (!isnan(measured)) {
+        lp_judge_count(checks, label, name, measured);
+        return;
+    }
+
+    lp_check *check =
+        lp_checks_add(checks, label, LP_CHECK_WARNING, "try again on an idle machine",
                       "not tested: %s", error ? error->message : "its formula divides by zero");
-    else
-        lp_judge_count(b->checks, label, name, measured);
+    lp_check_set_verdict(check, label, LP_FOR_COUNTING, LP_UNTESTED);
 }
 
 /* A group that opens may still never run, as when the NMI watchdog holds a counter. */
@@ -213,7 +270,7 @@ static void check_kind(const bench *b, gboolean named)
         if (event->optional) /* a term of a formula */
             continue;
         if (!event->missing)
-            check_event(b, event);
+            lp_checks_add_best(b->checks, check_event, &(attempt){b, event}, 3);
         else if (b->kind == 0)
             report_missing(b->checks, event, named);
     }

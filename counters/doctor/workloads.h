@@ -21,6 +21,21 @@ enum { LP_TURNS = 500000, LP_INSTRUCTIONS = 10 * LP_TURNS, LP_PAGES = 2048 };
 #define LP_KERNELS_ARE_EXACT FALSE
 #endif
 
+/* LP_PAGES small pages. */
+typedef struct {
+    char *start;
+    size_t page_bytes;
+} lp_pages;
+
+gboolean lp_pages_map(lp_pages *memory, GError **error);
+void lp_pages_unmap(lp_pages memory);
+
+/* Makes a cycle of pointers, from `start` through one line of each page. */
+void lp_pages_link(lp_pages memory);
+
+/* Takes those lines out of all caches. */
+void lp_pages_evict(lp_pages memory);
+
 /* Runs a kernel with a disabled event, or the group that it leads, enabled around the work
  * alone. Fails if there is no memory for it. */
 gboolean lp_kernel_run(lp_kernel kernel, int perf_fd, GError **error);
