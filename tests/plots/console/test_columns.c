@@ -39,7 +39,7 @@ static void a_new_source_needs_no_report_code(void)
     put_exact(&r, stumbles, 100000);
     lp_writer_put(r.writer, LP_METRIC,
                   &(lp_metric_record){0, "stumbling", "1000 * stumbles / work", NULL, 2,
-                                      LP_BY_MODEL, "branch-mpki"});
+                                      LP_BY_MODEL, "branch-mpki", FALSE});
     end_rank(&r, ENDED);
     told *t = tell("modelled");
 
