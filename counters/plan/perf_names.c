@@ -103,8 +103,9 @@ static char *translate_vendor_name(const char *name)
         {"^inst_retired\\.any$", "perf::instructions"},
         {"^mem_trans_retired\\.load_latency_gt_([0-9]+)$",
          "mem_trans_retired:load_latency:ldlat=\\1"},
-        {"^ocr\\.(\\w+)\\.(\\w+)$", "ocr:\\1_\\2"},
-        {"^ocr\\.(\\w+)\\.(\\w+)\\.(\\w+)$", "ocr:\\1_\\2_\\3"},
+        {"^longest_lat_cache\\.reference$", "longest_lat_cache:references"},
+        {"^(\\w+)\\.(\\w+)\\.(\\w+)$", "\\1:\\2_\\3"},
+        {"^(\\w+)\\.(\\w+)\\.(\\w+)\\.(\\w+)$", "\\1:\\2_\\3_\\4"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
         g_autoptr(GRegex) regex = g_regex_new(rules[i][0], G_REGEX_RAW, 0, NULL);

@@ -13,11 +13,35 @@ static gboolean is_uncore(int index)
            pfm_get_pmu_info(event.pmu, &pmu) == PFM_SUCCESS && pmu.type == PFM_PMU_TYPE_UNCORE;
 }
 
-/* libpfm4 4.13 drops the event code of this one on Ice Lake and Sapphire Rapids. */
-static uint64_t corrected_config(const char *string, uint64_t config)
+/* Where libpfm4 4.13 differs from Intel's tables for Ice Lake and Sapphire Rapids. */
+static void correct_code(const char *string, struct perf_event_attr *attr)
 {
-    gboolean lost = (config & 0xffff) == 0x200 && strcasestr(string, "BACKEND_BOUND_SLOTS");
-    return lost ? config | 0xa4 : config;
+    static const struct {
+        const char *name;
+        uint16_t wrong;
+        uint32_t right, config1;
+    } faults[] = {
+        {"BACKEND_BOUND_SLOTS", 0x0200, 0x02a4, 0},
+        {"BAD_SPEC_SLOTS", 0x0400, 0x04a4, 0},
+        {"BR_MISPREDICT_SLOTS", 0x0800, 0x08a4, 0},
+        {"MEMORY_BOUND_SLOTS", 0x1000, 0x10a4, 0},
+        {"MEM_LOAD_MISC_RETIRED", 0x04c4, 0x04d4, 0},
+        {"STORE_SAMPLE", 0x03cd, 0x02cd, 0},
+        {"INST_RETIRED.ANY", 0x01c0, 0x00c0, 0},
+        {"ARITH.(IDIV|INT_DIVIDER)_ACTIVE$", 0x08b0, 0x010008b0, 0},
+        {"UNKNOWN_BRANCH_CYCLES", 0x07ad, 0x40ad, 0x7},
+        {"UOPS_RETIRED.MS", 0x08c2, 0x04c2, 0x8},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
+        if ((uint16_t)attr->config != faults[i].wrong)
+            continue;
+
+        g_autofree char *pattern = g_strdup_printf("\\b%s\\b", faults[i].name);
+        if (g_regex_match_simple(pattern, string, G_REGEX_CASELESS | G_REGEX_RAW, 0)) {
+            attr->config = (attr->config & ~(uint64_t)UINT16_MAX) | faults[i].right;
+            attr->config1 |= faults[i].config1;
+        }
+    }
 }
 
 gboolean lp_encode(const char *string, gboolean kernel, lp_encoding *encoding, GError **error)
@@ -45,10 +69,11 @@ gboolean lp_encode(const char *string, gboolean kernel, lp_encoding *encoding, G
                             "it is an uncore event, which belongs to no one program");
         return FALSE;
     }
+    correct_code(string, &attr);
     *encoding = (lp_encoding){
         .native = g_intern_string(string),
         .type = attr.type,
-        .config = corrected_config(string, attr.config),
+        .config = attr.config,
         .config1 = attr.config1,
         .config2 = attr.config2,
         .user = !attr.exclude_user,

@@ -101,6 +101,10 @@ static void vendor_names_work_with_dots(void)
     check_cases((const code_case[]){
         {"skx::mem_load_retired.l3_miss", PERF_TYPE_RAW, 0x20d1, 0},
         {"SKX::Mem_Load_Retired.L3_Miss:pp", PERF_TYPE_RAW, 0x20d1, 0},
+        {"spr::topdown.memory_bound_slots", PERF_TYPE_RAW, 0x10a4, 0},
+        {"spr::uops_retired.ms", PERF_TYPE_RAW, 0x04c2, 8},
+        {"spr::arith.idiv_active", PERF_TYPE_RAW, 0x10008b0, 0},
+        {"icx::mem_load_misc_retired.uc", PERF_TYPE_RAW, 0x04d4, 0},
         {"cpu/skx::uops_issued.any,cmask=1,inv/", PERF_TYPE_RAW, 0x180010e, 0},
         {0},
     });
