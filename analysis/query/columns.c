@@ -138,6 +138,19 @@ static gboolean is_left_out(const layout *l, const char *column)
                      (event->lacks & LP_LACKS_CODE && l->grouping->needs & LP_NEEDS_MODULE));
 }
 
+/* On a narrow terminal, the shares that are small in the whole run go first. */
+static void add_metric_columns(lp_table *table, const lp_profile *profile,
+                               const lp_profile_metric *metric)
+{
+    lp_column column = lp_metric_column(metric), shown = column;
+    if (metric->is_share && lp_metric_overall(profile, metric) < 0.12)
+        shown.detail = shown.is_telling = TRUE;
+
+    lp_table_add_column(table, shown);
+    lp_table_add_column(table, lp_low_column(column));
+    lp_table_add_column(table, lp_high_column(column));
+}
+
 static void add_value_columns(lp_table *table, layout *l)
 {
     lp_table_add_column(table, share_column(l));
@@ -168,7 +181,7 @@ static void add_value_columns(lp_table *table, layout *l)
         const lp_profile_metric *metric = l->profile->metrics->pdata[i];
         g_ptr_array_add(l->metrics,
                         lp_sampled_metric_new(l->profile, metric, l->seconds / l->first_total));
-        add_with_interval(table, lp_metric_column(metric));
+        add_metric_columns(table, l->profile, metric);
     }
 }
 

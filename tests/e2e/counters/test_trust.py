@@ -1,7 +1,7 @@
-"""What lastprof tries before it relies on a counter, and how it shows shares; on made-up CPUs."""
+"""What lastprof tries before it relies on a counter, and how it shows shares."""
 import pytest
 
-from harness import assert_says, report
+from harness import FAULTS, SHARES, assert_says, record, report
 from rehearsal import REHEARSED, Machine
 
 # Of the workload `mixed`.
@@ -23,6 +23,16 @@ def test_memory_stalls_join_only_if_they_count_and_fit(name, traits, is_added):
     assert ("memory_stalls" in row) == is_added
     assert row["cache_misses"] is not None
     assert_says(table.notes, "no multiplexing")
+
+
+def test_an_event_that_is_counted_but_never_sampled_has_empty_cells():
+    """Each process ends before its first sample, while all together count 24 periods."""
+    script = f"{SHARES} 30; for i in $(seq 40); do {FAULTS} 750; done"
+    record("sh", "-c", script, events=("-e", "cpu-clock,page-faults@5000"))
+    table = report(by="module")
+
+    assert {row["page_faults"] for row in table.rows} == {None}
+    assert_says(table.notes, "page-faults not sampled")
 
 
 def test_a_set_takes_turns_in_regions_where_named_events_are_refused():

@@ -14,8 +14,9 @@
 #define GROW(bytes) ".cfi_adjust_cfa_offset " #bytes "\n"
 #define FUNCTION(name, body) #name ": .cfi_startproc\n" body "ret\n .cfi_endproc\n"
 #define PUSHED(name, body) "push %" #name "\n" GROW(8) body "pop %" #name "\n" GROW(-8)
+#define SHRINK(bytes) ".cfi_adjust_cfa_offset -" #bytes "\n"
 #define FRAME(bytes, body)                                                                         \
-    "sub $" #bytes ", %rsp\n" GROW(bytes) body "add $" #bytes ", %rsp\n" GROW(-bytes)
+    "sub $" #bytes ", %rsp\n" GROW(bytes) body "add $" #bytes ", %rsp\n" SHRINK(bytes)
 #define TRAP_FLAG(how) "pushf\n" GROW(8) how ", (%rsp)\n popf\n" GROW(-8)
 #define WORK "nop\n nop\n nop\n nop\n nop\n nop\n"
 
