@@ -388,7 +388,9 @@ static uint64_t unwind_from_event(lp_stacks *stacks, const snapshot *shot)
     if (effect.kind == LP_CALLS)
         state.registers[state.architecture->sp] += sizeof(uint64_t);
     uint64_t ending = unwind_copy(stacks, shot, state, TRUE);
-    if (ending != LP_STACK_BROKEN || stacks->depth == 0 || stacks->depth > LP_MOST_RETURNS)
+    gboolean is_cut =
+        ending == LP_STACK_BROKEN || (ending == LP_STACK_WHOLE && !is_believable(stacks, ending));
+    if (!is_cut || stacks->depth == 0 || stacks->depth > LP_MOST_RETURNS)
         return ending;
 
     /* The copy is made at the interrupt, when other calls may have used the innermost frames. */

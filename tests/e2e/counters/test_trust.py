@@ -1,8 +1,8 @@
 """What lastprof tries before it relies on a counter, and how it shows shares."""
 import pytest
 
-from harness import FAULTS, SHARES, assert_says, record, report
-from rehearsal import REHEARSED, Machine
+from harness import assert_says, report
+from rehearsal import INTEL, REHEARSED, UNKNOWN, Cpu, Machine
 
 # Of the workload `mixed`.
 TOPDOWN = {"retiring": 0.30, "bad_speculation": 0.12, "frontend_bound": 0.18, "backend_bound": 0.40}
@@ -25,14 +25,14 @@ def test_memory_stalls_join_only_if_they_count_and_fit(name, traits, is_added):
     assert_says(table.notes, "no multiplexing")
 
 
-def test_an_event_that_is_counted_but_never_sampled_has_empty_cells():
-    """Each process ends before its first sample, while all together count 24 periods."""
-    script = f"{SHARES} 30; for i in $(seq 40); do {FAULTS} 750; done"
-    record("sh", "-c", script, events=("-e", "cpu-clock,page-faults@5000"))
+def test_an_event_that_is_counted_but_never_sampled_has_empty_cells(monkeypatch):
+    """On a CPU that lastprof does not know, it takes the user's word that an event has PEBS."""
+    monkeypatch.setitem(UNKNOWN, "strange", Cpu(INTEL, 6, 0xfe, 0, ("skylake",)))
+    Machine("strange").record(REHEARSED, "computing", 100, events=("-e", "cycles,r01c7:pp@100003"))
     table = report(by="module")
 
-    assert {row["page_faults"] for row in table.rows} == {None}
-    assert_says(table.notes, "page-faults not sampled")
+    assert {row["r01c7"] for row in table.rows} == {None}
+    assert_says(table.notes, "not sampled", "far fewer samples")
 
 
 def test_a_set_takes_turns_in_regions_where_named_events_are_refused():

@@ -26,11 +26,13 @@ __asm__(".pushsection .text\n"
         FUNCTION(small, PUSHED(rbx, WORK "call leaf\n" WORK))
         FUNCTION(large, PUSHED(r12, PUSHED(rbx, FRAME(200, WORK))))
         FUNCTION(middle, FRAME(24, WORK "call small\n call large\n" WORK))
-        FUNCTION(step_through_calls, PUSHED(rbx,
-            "mov $6, %ebx\n"
+        FUNCTION(step_through_calls, PUSHED(r12, PUSHED(rbx, PUSHED(rax,
+            /* What earlier calls have left on the stack must not matter. */
+            "lea -512(%rsp), %rdi\n mov $64, %ecx\n xor %eax, %eax\n rep stosq\n"
+            "xor %r12d, %r12d\n mov $6, %ebx\n"
             TRAP_FLAG("orq $0x100")
             "1: call middle\n" WORK "dec %ebx\n jnz 1b\n"
-            TRAP_FLAG("andq $~0x100")))
+            TRAP_FLAG("andq $~0x100")))))
         ".popsection\n");
 /* clang-format on */
 void step_through_calls(void);
