@@ -89,7 +89,7 @@ static void each_step_has_its_own_ranks_and_says_which_it_lacks(void)
     g_autoptr(told) t = tell("gaps");
     CHECK_EQUAL(t->profile->ranks->len, 0);
     CHECK_CONTAINS(t->notes, "5 of the 8 ranks of step 2, all ranks of step 3 (srun) are missing");
-    CHECK_CONTAINS(t->notes, "other hosts, in step 4");
+    CHECK_CONTAINS(t->notes, "elsewhere, in step 4");
 
     const lp_profile *second = lp_chosen_profile(t->profile, (char *[]){"Step = 2", NULL}, NULL);
     REQUIRE(second);
