@@ -4,6 +4,7 @@
 #include "cli/common/output_names.h"
 #include "topology/rank.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -75,6 +76,23 @@ static GPtrArray *command_for(const lp_known_request *request, const char *self,
     return command;
 }
 
+/* Ctrl-C ends the recorder at once, but this process only after it has removed the recording. */
+static sigset_t ending_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGHUP);
+    return signals;
+}
+
+static void allow_ending(G_GNUC_UNUSED void *data)
+{
+    sigset_t signals = ending_signals();
+    sigprocmask(SIG_UNBLOCK, &signals, NULL);
+}
+
 static gboolean record(const lp_known_request *request, const char *self, const char *dir,
                        lp_per_loop *turns, GError **error)
 {
@@ -82,8 +100,8 @@ static gboolean record(const lp_known_request *request, const char *self, const 
     g_auto(GStrv) environment = environment_without_rank();
     g_autofree char *output = NULL, *messages = NULL;
     int status = 0;
-    if (!g_spawn_sync(NULL, (char **)command->pdata, environment, G_SPAWN_DEFAULT, NULL, NULL,
-                      &output, &messages, &status, error))
+    if (!g_spawn_sync(NULL, (char **)command->pdata, environment, G_SPAWN_DEFAULT, allow_ending,
+                      NULL, &output, &messages, &status, error))
         return FALSE;
 
     if (status != 0 || !*output) {
@@ -193,7 +211,7 @@ static void remove_recording(const char *dir)
     rmdir(dir);
 }
 
-lp_known_run *lp_record_known_loops(const lp_known_request *request, GError **error)
+static lp_known_run *record_and_read(const lp_known_request *request, GError **error)
 {
     g_autofree char *self = g_file_read_link("/proc/self/exe", error);
     g_autofree char *dir = self ? g_dir_make_tmp("lastprof-doctor-XXXXXX", error) : NULL;
@@ -205,4 +223,13 @@ lp_known_run *lp_record_known_loops(const lp_known_request *request, GError **er
                        read_events(run, self, dir, request->by_line, error);
     remove_recording(dir);
     return is_read ? g_steal_pointer(&run) : NULL;
+}
+
+lp_known_run *lp_record_known_loops(const lp_known_request *request, GError **error)
+{
+    sigset_t ending = ending_signals(), before;
+    pthread_sigmask(SIG_BLOCK, &ending, &before);
+    lp_known_run *run = record_and_read(request, error);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return run;
 }

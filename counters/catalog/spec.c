@@ -230,10 +230,17 @@ static gboolean parse_slashed(lp_spec *spec, const char *item, const char *event
     return TRUE;
 }
 
+static gboolean check_length(const char *text, GError **error)
+{
+    if (strlen(text) > LP_SPEC_MAX_LENGTH)
+        return refuse(text, "longer than " G_STRINGIFY(LP_SPEC_MAX_LENGTH) " characters", error);
+    return TRUE;
+}
+
 static gboolean parse_item(lp_spec *spec, const char *item, const char *group_modes, GError **error)
 {
-    if (strlen(item) > LP_SPEC_MAX_LENGTH)
-        return refuse(item, "longer than " G_STRINGIFY(LP_SPEC_MAX_LENGTH) " characters", error);
+    if (!check_length(item, error))
+        return FALSE;
 
     g_autofree char *copy = g_strdup(item);
     char *period = copy, *event = strsep(&period, "@");
@@ -253,7 +260,9 @@ static gboolean parse_item(lp_spec *spec, const char *item, const char *group_mo
         g_strjoin(is_slashed ? "" : ":", event, adds_modes ? group_modes : NULL, NULL);
     if (!(is_slashed ? parse_slashed : parse_plain)(spec, item, whole, error))
         return FALSE;
-    return !period || take_period(spec, item, period, error);
+
+    /* The text may have grown, and a twin is made by parsing it again. */
+    return check_length(spec->text, error) && (!period || take_period(spec, item, period, error));
 }
 
 lp_spec *lp_spec_parse(const char *item, GError **error)

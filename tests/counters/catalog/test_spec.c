@@ -73,6 +73,10 @@ static void length_is_limited(void)
     g_autoptr(lp_spec) too_long = lp_spec_parse(item, &error);
     CHECK(longest && !too_long, "the limit is misplaced");
     CHECK_CONTAINS(MESSAGE(error), "longer than 1024");
+
+    g_autofree char *group = g_strdup_printf("{%s}:u", item + 1);
+    g_autoptr(GPtrArray) grown = lp_spec_parse_list(group, NULL);
+    CHECK(!grown, "a group's modifiers took it over the limit");
 }
 
 static void column_names_keep_letters_and_digits(void)
