@@ -321,7 +321,7 @@ def test_three_kinds_of_name_agree_with_the_truth_and_with_papi(pmu):
 
 @on_pmu("""
 export LIBPFM_DISABLED_PMUS=arm_ac57
-lastprof doctor --format csv >checks.csv
+lastprof doctor -e instructions --format csv >checks.csv
 lastprof stat --format csv -o counts.csv -e instructions,PAPI_TOT_INS -- retire 100
 """, emulated=True)
 def test_a_core_unknown_to_libpfm4_still_counts(pmu):
@@ -349,6 +349,7 @@ def test_doctor_flags_presets_that_open_and_stay_at_zero(pmu):
     checks = checks_in(pmu.folder / "checks.csv")
     assert pmu.stdout.split() == ["1"]
     assert checks["counters"]["measured"] == "6"
+    assert checks["stacks: sampling"]["trust"] == "yes"
     assert_says(checks["cache-misses"]["finding"], "cannot be counted")
     for name in "PAPI_BR_MSP", "PAPI_L1_DCM":
         assert (checks[name]["status"], checks[name]["measured"]) == ("failed", "0")
