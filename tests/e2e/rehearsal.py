@@ -135,11 +135,13 @@ class Machine:
 
     The watchdog and SMT are on, which leaves the fewest counters. Further `traits`:
     old-kernel (before late 2021), guest (no PEBS and no slots), filtered (a guest that counts only
-    architectural events) and late-stacks (precise addresses are older than their stacks).
+    architectural events), late-stacks (precise addresses are older than their stacks) and
+    broken-pebs (precise events count, and give no samples).
     A hybrid CPU has one large core and one small core, `large` and `small`. An Arm CPU has its
-    MIDR and its PMU, though it runs the host's code and libpfm4 does not know it."""
+    MIDR and its PMU, though it runs the host's code and libpfm4 does not know it.
+    `libpfm_sees` another CPU, to stand for a newer libpfm4 that knows this one."""
 
-    def __init__(self, name, workload="mixed", *traits, watchdog=True, smt=True):
+    def __init__(self, name, workload="mixed", *traits, watchdog=True, smt=True, libpfm_sees=None):
         self.cpu = (KNOWN | UNKNOWN)[name]
         self.is_hybrid = len(self.cpu.cores) > 1
         if platform.machine() != "x86_64" or (self.is_hybrid and len(CPUS) < 2):
@@ -164,13 +166,15 @@ class Machine:
         switches = {"watchdog": watchdog, "smt": smt, "guest": is_guest}
         libraries = [str(libpfm_without_cpuid()), *os.environ.get("LD_LIBRARY_PATH", "").split()]
 
+        seen = KNOWN[libpfm_sees] if libpfm_sees else self.cpu
+
         self.env = dict(
             os.environ,
             LD_PRELOAD=str(PROGRAMS / "librehearsal.so"),
             LD_LIBRARY_PATH=":".join(libraries),
             REHEARSAL_ROOT=str(self.root),
             REHEARSAL_CORES=cores,
-            REHEARSAL_CPUID=f"{self.cpu.vendor} {signature(self.cpu):x}",
+            REHEARSAL_CPUID=f"{seen.vendor} {signature(seen):x}",
             REHEARSAL_TRAITS=" ".join([*traits, *(word for word in switches if switches[word])]),
             REHEARSAL_WORKLOAD=workload)
 

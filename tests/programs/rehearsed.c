@@ -1,14 +1,14 @@
 /* The loops that the rehearsal's workloads describe, each in a region of its own name.
- * usage: rehearsed streaming|chasing|computing|calling MILLISECONDS */
+ * usage: rehearsed streaming|smoothing|chasing|computing|calling MILLISECONDS */
 #include "work.h"
 
 #include <lastprof.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { STREAM_BYTES = 32 << 20, NODES = 1 << 17, VALUES = 512 };
+enum { STREAM_BYTES = 8 << 20, BLOCK_BYTES = 256 << 10, NODES = 1 << 17, VALUES = 512 };
 
-typedef double pair __attribute__((vector_size(16)));
+typedef long pair __attribute__((vector_size(16)));
 
 typedef struct node {
     struct node *next;
@@ -17,22 +17,32 @@ typedef struct node {
 
 static volatile double sink;
 
-APART static double streaming(const pair *values, size_t count)
+#define READ_FOUR(at) ((void)(at)[0], (void)(at)[1], (void)(at)[2], (void)(at)[3])
+
+/* Nearly all its instructions are loads, so that the host's skid makes no difference. */
+APART static void streaming(const volatile pair *values, size_t count)
 {
-    pair a = {0}, b = {0}, c = {0}, d = {0};
-    for (size_t i = 0; i < count; i += 4) {
-        a += values[i]; /* line: streaming */
-        b += values[i + 1];
-        c += values[i + 2];
-        d += values[i + 3];
+    for (const volatile pair *at = values; at < values + count; at += 16) {
+        READ_FOUR(at);
+        READ_FOUR(at + 4);
+        READ_FOUR(at + 8);
+        READ_FOUR(at + 12);
     }
-    return (a + b + c + d)[0];
+}
+
+/* From its code and the size of its data, this seems to wait for its own arithmetic. */
+APART static double smoothing(const double *values, size_t count)
+{
+    double total = 0;
+    for (size_t i = 0; i < count; i++)
+        total = 0.5 * (total + values[i]);
+    return total;
 }
 
 APART static const node *chasing(const node *at, long steps)
 {
     while (steps--)
-        at = at->next; /* line: chasing */
+        at = at->next;
     return at;
 }
 
@@ -40,7 +50,7 @@ APART static double computing(const double *values, long count)
 {
     double result = 1;
     for (long i = 0; i < count; i++)
-        result = values[i % VALUES] / result + 1; /* line: computing */
+        result = values[i % VALUES] / result + 1;
     return result;
 }
 
@@ -74,7 +84,13 @@ static void *large_pages(size_t bytes)
 static void stream(long ms)
 {
     const pair *values = memset(large_pages(STREAM_BYTES), 0, STREAM_BYTES);
-    REPEAT_MS(ms, sink = streaming(values, STREAM_BYTES / sizeof *values));
+    REPEAT_MS(ms, streaming(values, STREAM_BYTES / sizeof *values));
+}
+
+static void smooth(long ms)
+{
+    const double *values = memset(large_pages(BLOCK_BYTES), 0, BLOCK_BYTES);
+    REPEAT_MS(ms, sink = smoothing(values, BLOCK_BYTES / sizeof *values));
 }
 
 /* The generator visits every number below a power of two, so the nodes form one ring. */
@@ -95,7 +111,8 @@ static void compute(long ms)
     for (int i = 0; i < VALUES; i++)
         values[i] = i + 1;
 
-    REPEAT_MS(ms, sink = computing(values, 1000000));
+    /* So briefly that its speed follows from the made-up counts, and not from the host's clock. */
+    REPEAT_MS(ms, sink = computing(values, 30000));
 }
 
 static void call(long ms)
@@ -108,8 +125,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(long ms);
-    } loops[] = {
-        {"streaming", stream}, {"chasing", chase}, {"computing", compute}, {"calling", call}};
+    } loops[] = {{"streaming", stream},
+                 {"smoothing", smooth},
+                 {"chasing", chase},
+                 {"computing", compute},
+                 {"calling", call}};
     long ms = argument(argc, argv, 2);
 
     for (size_t i = 0; i < sizeof loops / sizeof *loops; i++)

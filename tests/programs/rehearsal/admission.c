@@ -146,7 +146,8 @@ static void give_meaning(event *e)
 
     /* Without PEBS no record is written, and the counter's own interrupt is off all the same:
      * intel_pmu_pebs_enable. */
-    bool is_mute = e->attr.precise_ip && e->core->design & UP_TO_SKYLAKE && !meaning.has_pebs;
+    bool lacks_pebs = e->core->design & UP_TO_SKYLAKE && !meaning.has_pebs;
+    bool is_mute = e->attr.precise_ip && (lacks_pebs || has_trait("broken-pebs"));
     e->gives_samples = e->attr.sample_period && e->per_ns > 0 && !is_mute;
 }
 

@@ -74,7 +74,8 @@ static int add_event(event *added, pid_t pid, int group_fd, unsigned long flags)
     event **end = &all;
     while (*end)
         end = &(*end)->next;
-    *end = by_descriptor[added->fd] = added;
+    *end = added;
+    by_descriptor[added->fd] = added;
     reschedule(added);
     return 0;
 }

@@ -1,5 +1,6 @@
 /* The codes are from the vendors' tables, as Linux has them in tools/perf/pmu-events/arch, and
- * from Arm's neoverse-*.json. None is from events.def, which these rows are there to judge. */
+ * from Intel's perfmon and Arm's neoverse-*.json. None is from events.def, which these rows are
+ * there to judge. */
 #include "codes.h"
 
 #include "workloads.h"
@@ -60,7 +61,7 @@ static const row rows[] = {
     {SMALL,                0x00c2, RETIRED_SLOTS, 0},
     {GOLDEN_COVE | SMALL,  0x01c2, HEAVY_SLOTS, 0},
     {SKYLAKE,              0x04c2, HEAVY_SLOTS, 0},  /* as many are fused as are added */
-    {LARGE & ~GOLDEN_COVE, 0x3079, HEAVY_SLOTS, 0},
+    {LARGE & ~GOLDEN_COVE, 0x3079, MICROCODE_SLOTS, 0},
     {LARGE,                0x019c, FRONTEND_SLOTS, 0},
     {UP_TO_SKYLAKE,        0x019c | CMASK(4), EMPTY_CYCLES, 0},
     {ICE_LAKE,             0x019c | CMASK(5), EMPTY_CYCLES, 0},
@@ -109,7 +110,7 @@ static const row rows[] = {
     {GOLDEN_COVE,       0x0947 | CMASK(9), MEMORY_STALLS, 0},
     {GOLDEN_COVE,       0x21a6 | CMASK(5), LOAD_STALLS, 0},
     {LARGE & ~HASWELLS, 0x02a6, ONE_PORT_CYCLES, 0},
-    {LARGE & ~HASWELLS, 0x04a6, NOTHING, 0},
+    {LARGE & ~HASWELLS, 0x04a6, TWO_PORT_CYCLES, 0},
     {SKYLAKE,           0x40a6, STORE_STALLS, 0},
     {WITH_SLOTS,        0x40a6 | CMASK(2), STORE_STALLS, 0},
     {LARGE,             0x08a2, STORE_STALLS, 0},
@@ -132,9 +133,9 @@ static const row rows[] = {
     {INTEL,             0x02d1, L2_HITS, PEBS},
     {LARGE | GRACEMONT, 0x04d1, L3_HITS, PEBS},
     {CRESTMONT,         0x1cd1, L3_HITS, 0},
-    {LARGE,             0x08d1, L1_MISSES, PEBS},
+    {LARGE | GRACEMONT, 0x08d1, L1_MISSES, PEBS},
     {CRESTMONT,         0x40d1, L1_MISSES, 0},
-    {LARGE,             0x10d1, L2_MISSES, PEBS},
+    {LARGE | GRACEMONT, 0x10d1, L2_MISSES, PEBS},
     {CRESTMONT,         0x80d1, L2_MISSES, 0},
     {LARGE,             0x20d1, L3_MISSES, PEBS},
     {GRACEMONT,         0x80d1, L3_MISSES, 0},

@@ -1,7 +1,8 @@
 /* The made-up machine. tests/e2e/rehearsal.py describes it in the environment:
  *
  *     REHEARSAL_CORES     a design of core, or "LARGE@CPU,SMALL@CPU" for a hybrid CPU
- *     REHEARSAL_TRAITS    words: watchdog, smt, old-kernel, guest, filtered, late-stacks
+ *     REHEARSAL_TRAITS    words: watchdog, smt, old-kernel, guest, filtered, late-stacks,
+ *                         broken-pebs
  *     REHEARSAL_WORKLOAD  a name from workloads.c
  *     REHEARSAL_CPUID     vendor and signature, as in "GenuineIntel 606a6"
  *     REHEARSAL_ROOT      the folder of made-up files

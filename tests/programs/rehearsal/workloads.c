@@ -7,6 +7,9 @@
 typedef struct {
     const char *name;
 
+    /* Of the loop of that name in rehearsed.c. It takes the place of `retiring`. */
+    double ipc;
+
     /* Shares of the slots. The back end has the rest. */
     double retiring, heavy, mispredicted, cleared, fetch_latency, fetch_bandwidth;
     double memory_bound;
@@ -25,7 +28,7 @@ typedef struct {
 static const workload workloads[] = {
     /* 10 GB/s, of which the prefetchers fetch all but a hundredth. */
     {"streaming",
-     .retiring = 0.15, .fetch_bandwidth = 0.02, .memory_bound = 0.73,
+     .ipc = 0.44, .fetch_bandwidth = 0.02, .memory_bound = 0.73,
      .l1_stalls = 0.02, .l2_stalls = 0.01, .l3_stalls = 0.02, .memory_stalls = 0.60,
      .branches = 0.06, .loads = 0.25, .l2_hits = 0.004, .l3_misses = 0.000625,
      .l1_prefetches = 0.011875, .l2_prefetches = 0.05,
@@ -33,17 +36,17 @@ static const workload workloads[] = {
 
     /* One miss in 250 cycles, in huge pages. */
     {"chasing",
-     .retiring = 0.004, .fetch_latency = 0.002, .memory_bound = 0.98,
+     .ipc = 0.015, .fetch_latency = 0.002, .memory_bound = 0.98,
      .l1_stalls = 0.01, .l2_stalls = 0.01, .l3_stalls = 0.05, .memory_stalls = 0.90,
      .branches = 0.005, .loads = 0.005, .l3_hits = 0.001, .l3_misses = 0.004,
      .l1_tlb_misses = 0.002, .load_walks = 0.0001},
 
     /* All its data is in L1. */
     {"computing",
-     .retiring = 0.30, .fetch_bandwidth = 0.01,
-     .branches = 0.2, .loads = 0.2, .scalar = 0.4},
+     .ipc = 0.45, .fetch_bandwidth = 0.01,
+     .branches = 0.05, .loads = 0.05, .scalar = 0.1},
 
-    /* The same with hardly any wrong path, and with counters that disagree. */
+    /* Hardly any wrong path, and counters that disagree. */
     {"skewed",
      .retiring = 0.30, .mispredicted = 0.001, .fetch_bandwidth = 0.01, .issue_shortfall = 0.004,
      .branches = 0.2, .loads = 0.2, .scalar = 0.4},
@@ -83,7 +86,7 @@ static void fill_pipeline(double *rate, const workload *w, unsigned width)
     enum { CYCLES_LOST_TO_A_CLEAR = 25, RECOVERY_CYCLES_OF_A_CLEAR = 5 };
 
     rate[SLOTS] = width;
-    rate[RETIRED_SLOTS] = rate[INSTRUCTIONS] = width * w->retiring;
+    rate[RETIRED_SLOTS] = rate[INSTRUCTIONS] = w->ipc + width * w->retiring;
     rate[HEAVY_SLOTS] = width * w->heavy;
 
     rate[MISPREDICTED_SLOTS] = width * w->mispredicted;
@@ -127,8 +130,12 @@ static void fill_stalls(double *rate, const workload *w)
 
     rate[INCOMPLETE_CYCLES] = held_up;
     rate[INCOMPLETE_LOAD_CYCLES] = on_memory;
-    rate[ONE_PORT_CYCLES] = (held_up - on_memory) / 2;
-    rate[ALL_STALLS] = rate[LOAD_STALLS] + rate[ONE_PORT_CYCLES];
+
+    /* Intel weighs the cycles with two ports by the share that retires. */
+    double on_core = held_up - on_memory;
+    rate[ALL_STALLS] = rate[LOAD_STALLS] + on_core / 2;
+    rate[ONE_PORT_CYCLES] = on_core * 0.4;
+    rate[TWO_PORT_CYCLES] = on_core * 0.1 * rate[SLOTS] / rate[RETIRED_SLOTS];
 }
 
 static void fill_accesses(double *rate, const workload *w)
@@ -164,6 +171,7 @@ static void book_as_intel(double *rate, const core *core)
 {
     /* Its large cores issue nothing while they recover, and count those cycles apart. */
     rate[ISSUED_SLOTS] -= core->width * rate[RECOVERY_CYCLES];
+    rate[MICROCODE_SLOTS] = rate[HEAVY_SLOTS] * rate[ISSUED_SLOTS] / rate[RETIRED_SLOTS];
 
     /* Ice Lake books five slots of each clear to bad speculation that are the back end's. Its
      * table adds them back, in tma_backend_bound. */

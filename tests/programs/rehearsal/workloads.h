@@ -20,6 +20,7 @@ typedef enum {
     ISSUED_SLOTS,
     RETIRED_SLOTS,
     HEAVY_SLOTS,
+    MICROCODE_SLOTS, /* the heavy ones, on a wrong path too */
     WASTED_SLOTS,
     MISPREDICTED_SLOTS,
     CLEARED_SLOTS,
@@ -35,6 +36,7 @@ typedef enum {
     EMPTY_CYCLES,
     ALL_STALLS,
     ONE_PORT_CYCLES,
+    TWO_PORT_CYCLES,
     LOAD_STALLS,
     L1_MISS_STALLS,
     L2_MISS_STALLS,
