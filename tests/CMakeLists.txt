@@ -60,7 +60,7 @@ lp_add_test(scripts.check_events
 
 # The longest start first, so that none is left to run alone at the end.
 set_tests_properties(e2e.diff e2e.diversion e2e.mpi e2e.periods e2e.privacy e2e.probe_safety
-  e2e.probes e2e.runtimes e2e.simulate e2e.slurm e2e.timers PROPERTIES COST 100)
+  e2e.probes e2e.rehearsal_cpus e2e.runtimes e2e.simulate e2e.slurm e2e.timers PROPERTIES COST 100)
 # These need threads and ranks to wait for each other. Beside other tests they wait for a CPU
 # instead, and the imbalance that they are built to have is not there.
 set_tests_properties(e2e.efficiency e2e.job_findings PROPERTIES RUN_SERIAL ON)
