@@ -2,14 +2,11 @@
  * quarter of each turn and `rest` the others. Turns go by the thread's own time, as samples do. */
 #include "work.h"
 
-/* The thread's clock takes a system call, so it is read only twice in a turn. */
-static int64_t off_cpu_ns(void)
-{
-    return wall_ns() - thread_ns();
-}
-
+/* The thread's clock takes a system call, so the wall's is read while it spins. If the thread has
+ * lost its CPU meanwhile, it has time left. */
 #define SPIN_UNTIL(end_ns)                                                                         \
-    while (wall_ns() < (end_ns))                                                                   \
+    for (int64_t left_ns; (left_ns = (end_ns)-thread_ns()) > 0;)                                   \
+        for (int64_t wall_end_ns = wall_ns() + left_ns; wall_ns() < wall_end_ns;)                  \
     RETIRE(4000)
 
 APART void quarter(int64_t end_ns)
@@ -29,8 +26,8 @@ int main(int argc, char **argv)
     int64_t end_ns = thread_ns() + argument(argc, argv, 2) * 1000000;
 
     for (int64_t turn_ns = thread_ns(); turn_ns < end_ns; turn_ns += pace_ns) {
-        quarter(turn_ns + pace_ns / 4 + off_cpu_ns());
-        rest(turn_ns + pace_ns + off_cpu_ns());
+        quarter(turn_ns + pace_ns / 4);
+        rest(turn_ns + pace_ns);
     }
     return 0;
 }
