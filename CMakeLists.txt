@@ -5,6 +5,7 @@ project(lastprof VERSION 0.1.0 LANGUAGES C
 option(LASTPROF_WERROR "Treat compiler warnings as errors" OFF)
 option(LASTPROF_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(LASTPROF_MPI "Build the parallel merge if MPI is found" ON)
+option(LASTPROF_FORTRAN "Compile the Fortran module if a compiler is found" ON)
 option(LASTPROF_PYTHON_AGENT "Install the agent for Python" ON)
 option(LASTPROF_JAVA_AGENT "Build the agent for Java if a JDK is found" ON)
 option(LASTPROF_MANUAL "Write and install the manual pages" ON)

@@ -69,11 +69,11 @@ install(FILES lastprof.h TYPE INCLUDE)
 set(module_dir "${CMAKE_INSTALL_INCLUDEDIR}/lastprof")
 install(FILES lastprof.f90 DESTINATION "${module_dir}")
 
-if(NOT CMAKE_CROSSCOMPILING)
+if(LASTPROF_FORTRAN AND NOT CMAKE_CROSSCOMPILING)
   include(CheckLanguage)
   check_language(Fortran)
 endif()
-if(CMAKE_Fortran_COMPILER)
+if(LASTPROF_FORTRAN AND CMAKE_Fortran_COMPILER)
   add_custom_command(OUTPUT lastprof.mod DEPENDS lastprof.f90
     COMMAND "${CMAKE_Fortran_COMPILER}" -c "${CMAKE_CURRENT_SOURCE_DIR}/lastprof.f90"
     COMMAND "${CMAKE_COMMAND}" -E touch_nocreate lastprof.mod)

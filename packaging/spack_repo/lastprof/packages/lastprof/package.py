@@ -20,6 +20,7 @@ class Lastprof(CMakePackage):  # type: ignore[misc]
         version("main", branch="main")
 
     variant("mpi", default=True, description="Build the parallel merge")
+    variant("fortran", default=True, description="Compile the Fortran module of the region API")
     variant("java", default=False, description="Build the agent that names Java methods")
     variant("plots", default=True, description="Draw plots with gnuplot")
     variant("simulate", default=False, description="Simulate caches with Valgrind")
@@ -29,6 +30,7 @@ class Lastprof(CMakePackage):  # type: ignore[misc]
     requires("target=x86_64:", "target=aarch64:", policy="one_of")
 
     depends_on("c", type="build")
+    depends_on("fortran", when="+fortran", type="build")
     depends_on("cmake@3.16:", type="build")
     depends_on("pkgconfig", type="build")
     depends_on("glib@2.56:")
@@ -40,14 +42,16 @@ class Lastprof(CMakePackage):  # type: ignore[misc]
     depends_on("zlib-api")
     depends_on("libdeflate")
     depends_on("zydis@4")
+    depends_on("zycore-c")  # which Zydis's headers include
     depends_on("jansson")
     depends_on("binutils", type="run")
     depends_on("mpi", when="+mpi")
     depends_on("java", when="+java", type="build")
     depends_on("gnuplot@5.2:", when="+plots", type="run")
     depends_on("valgrind", when="+simulate", type="run")
-    depends_on("llvm@19:", when="+mca", type="run")
+    depends_on("llvm@19: targets=aarch64,x86", when="+mca", type="run")
 
     def cmake_args(self) -> "list[str]":
         return [self.define_from_variant("LASTPROF_MPI", "mpi"),
+                self.define_from_variant("LASTPROF_FORTRAN", "fortran"),
                 self.define_from_variant("LASTPROF_JAVA_AGENT", "java")]
