@@ -4,6 +4,7 @@
 #include "analysis/mca/units.h"
 
 #include <elf.h>
+#include <math.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
@@ -38,8 +39,8 @@ static char *input_for(const GArray *loops)
     return g_string_free(input, FALSE);
 }
 
-static json_t *report_on(const char *program, const lp_mca_cpu *cpu, gboolean loads_wait,
-                         const char *input, GError **error)
+static char *report_on(const char *program, const lp_mca_cpu *cpu, gboolean loads_wait,
+                       const char *input, GError **error)
 {
     g_autofree char *cpu_option = g_strconcat("-mcpu=", cpu->name, NULL);
     g_autofree char *rounds_option = g_strdup_printf("-iterations=%d", ROUNDS);
@@ -53,19 +54,10 @@ static json_t *report_on(const char *program, const lp_mca_cpu *cpu, gboolean lo
                           "-json",
                           NULL};
 
-    g_autofree char *output = lp_mca_run(argv, input, TIMEOUT_MS, error);
-    if (!output) {
+    char *output = lp_mca_run(argv, input, TIMEOUT_MS, error);
+    if (!output)
         g_prefix_error(error, "failed: ");
-        return NULL;
-    }
-
-    /* It numbers the copies of a unit with raw bytes, from 0. */
-    g_autoptr(json_t) report = json_loads(output, JSON_ALLOW_NUL, NULL);
-    if (json_is_array(json_object_get(report, "CodeRegions")))
-        return g_steal_pointer(&report);
-
-    g_set_error_literal(error, G_SPAWN_ERROR, G_SPAWN_ERROR_FAILED, "failed: it gave no report");
-    return NULL;
+    return output;
 }
 
 static double summary_figure(const json_t *region, const char *name)
@@ -101,10 +93,13 @@ static void read_answer(const json_t *report, const lp_mca_cpu *cpu, unsigned in
     double more_cycles = summary_figure(twice, "TotalCycles") - summary_figure(once, "TotalCycles");
     double issue_cycles =
         summary_figure(twice, "TotaluOps") / summary_figure(twice, "DispatchWidth");
-    if (!(more_cycles > 0 && issue_cycles > 0))
+    if (!(more_cycles > 0 && issue_cycles > 0) || !isfinite(more_cycles + issue_cycles))
         return;
 
     lp_mca_unit busiest = lp_mca_busiest_unit(report, twice, cpu, loop->listing->operations);
+    if (!isfinite(busiest.cycles))
+        return;
+
     issue_cycles /= ROUNDS;
     if (issue_cycles > busiest.cycles)
         busiest = (lp_mca_unit){issue_cycles, "the issue of instructions"};
@@ -114,13 +109,16 @@ static void read_answer(const json_t *report, const lp_mca_cpu *cpu, unsigned in
     loop->limit = g_intern_static_string(busiest.words);
 }
 
-gboolean lp_mca_simulate(const char *program, const lp_mca_cpu *cpu, gboolean loads_wait,
-                         GArray *loops, GError **error)
+gboolean lp_mca_read_report(const char *output, const lp_mca_cpu *cpu, GArray *loops,
+                            GError **error)
 {
-    g_autofree char *input = input_for(loops);
-    g_autoptr(json_t) report = report_on(program, cpu, loads_wait, input, error);
-    if (!report)
+    /* It numbers the copies of a unit with raw bytes, from 0. */
+    g_autoptr(json_t) report = json_loads(output, JSON_ALLOW_NUL, NULL);
+    if (!json_is_array(json_object_get(report, "CodeRegions"))) {
+        g_set_error_literal(error, G_SPAWN_ERROR, G_SPAWN_ERROR_FAILED,
+                            "failed: it gave no report");
         return FALSE;
+    }
 
     if (!lp_mca_has_units_of(report, cpu)) {
         g_set_error(error, G_SPAWN_ERROR, G_SPAWN_ERROR_FAILED,
@@ -131,4 +129,12 @@ gboolean lp_mca_simulate(const char *program, const lp_mca_cpu *cpu, gboolean lo
     for (unsigned i = 0; i < loops->len; i++)
         read_answer(report, cpu, i, &g_array_index(loops, lp_mca_loop, i));
     return TRUE;
+}
+
+gboolean lp_mca_simulate(const char *program, const lp_mca_cpu *cpu, gboolean loads_wait,
+                         GArray *loops, GError **error)
+{
+    g_autofree char *input = input_for(loops);
+    g_autofree char *output = report_on(program, cpu, loads_wait, input, error);
+    return output && lp_mca_read_report(output, cpu, loops, error);
 }

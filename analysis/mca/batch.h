@@ -15,3 +15,7 @@ typedef struct {
  * for none. The error, a phrase that follows the program's name, also tells of a missing model. */
 gboolean lp_mca_simulate(const char *program, const lp_mca_cpu *cpu, gboolean loads_wait,
                          GArray *loops, GError **error);
+
+/* The second half of that, given what llvm-mca has printed. */
+gboolean lp_mca_read_report(const char *output, const lp_mca_cpu *cpu, GArray *loops,
+                            GError **error);

@@ -213,8 +213,10 @@ lp_build_facts lp_build_facts_parse(const char *producer, lp_language language)
 
     command_line line = {.level = "0"};
     g_auto(GStrv) words = g_strsplit(rest, " ", -1);
+
+    /* GLib's patterns abort on text that is not UTF-8, such as a path in Latin-1. */
     for (char **word = words; *word; word++)
-        if (**word == '-')
+        if (**word == '-' && g_utf8_validate(*word, -1, NULL))
             read_flag(&line, *word);
 
     facts.has_fast_math = g_strv_contains((const char *const *)words, "-ffast-math");

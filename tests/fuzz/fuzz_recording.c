@@ -42,6 +42,9 @@ static const struct {
     {lp_export_command, "rec --format callgrind"},
     {merge_and_report, "rec -o merged"},
     {lp_plot_command, "rec"},
+    {lp_report_command, "rec --findings"},
+    {lp_report_command, "rec --efficiency"},
+    {lp_report_command, "rec --by step,mpi_call,peer,message_size"},
 };
 
 static GByteArray *new_file(void)

@@ -75,6 +75,16 @@ void lp_fuzz_write_binary(const char *path)
     lp_fuzz_write(path, bytes, size);
 }
 
+char **lp_fuzz_pieces(const uint8_t *data, size_t size, unsigned count)
+{
+    char **pieces = g_new0(char *, count + 1);
+    for (size_t i = 0, at = 0; i < count; i++) {
+        pieces[i] = g_strndup((const char *)data + at, size - at);
+        at = MIN(at + strlen(pieces[i]) + 1, size);
+    }
+    return pieces;
+}
+
 int lp_fuzz_command(int (*command)(char **argv), const char *arguments)
 {
     g_autofree char *line = g_strconcat("lastprof command ", arguments, NULL);

@@ -17,5 +17,8 @@ void lp_fuzz_write(const char *path, const void *bytes, size_t size);
 /* Writes a small program with debug information there. */
 void lp_fuzz_write_binary(const char *path);
 
+/* The input's pieces between NUL bytes: exactly `count`, of which the last ones may be empty. */
+char **lp_fuzz_pieces(const uint8_t *data, size_t size, unsigned count);
+
 /* `arguments` has spaces between its words. Gives the exit status. */
 int lp_fuzz_command(int (*command)(char **argv), const char *arguments);
