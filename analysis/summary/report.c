@@ -42,15 +42,16 @@ static void list_stand_ins(const lp_profile *profile, lp_report *report)
     }
 }
 
-/* Every measured event that is neither time nor work. */
+/* Every measured event that is neither time nor work, nor only a term of top-down or stall shares.
+ */
 static void list_misses(const lp_profile *profile, lp_report *report)
 {
     unsigned count = 0;
     for (unsigned i = 0; i < profile->events->len && count + 1 < G_N_ELEMENTS(report->misses);
          i++) {
         const lp_profile_event *event = profile->events->pdata[i];
-        if (!event->missing && !event->unit && !event->probe &&
-            !lp_is_told_as_share(profile, event) &&
+        if (!event->missing && !event->unit && !event->probe && !(event->traits & LP_OF_REGIONS) &&
+            (event == lp_profile_first(profile) || !lp_is_term_of_share(profile, event)) &&
             event != lp_profile_role(profile, "instructions") &&
             event != lp_profile_role(profile, "branches"))
             report->misses[count++] = measure_of(event);

@@ -24,8 +24,8 @@ typedef struct {
 
     lp_measure first; /* the event behind `percent` */
     lp_measure mpki;  /* the rate of cache misses; its column is NULL if there is none */
-    /* Up to three measured events that stand for trouble; a NULL column ends them. */
-    lp_measure misses[4];
+    /* The measured events that stand for trouble; a NULL column ends them. */
+    lp_measure misses[64];
     gboolean skid;   /* line figures are blurred, and their plots must say so */
     gboolean spins;  /* some of the samples are waiting */
     const char *ipc; /* its column, or that of what stands in for it */

@@ -9,6 +9,7 @@
 #include "plots/figures/variables/mpi.h"
 #include "plots/figures/variables/ranks.h"
 #include "plots/figures/variables/roofline.h"
+#include "plots/figures/variables/source.h"
 #include "plots/figures/variables/timelines.h"
 
 const lp_figure lp_figure_catalog[] = {

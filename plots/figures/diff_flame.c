@@ -9,8 +9,8 @@ enum { NEUTRAL = 3 };
 static const lp_swatch swatches[] = {
     {"#5ea7d8", "under half"}, {"#97c6e6", "-20% to -50%"},
     {"#cfe3f0", "up to -20%"}, {"#dcdcdc", "within noise"},
-    {"#fbd5a0", "up to +25%"}, {"#f5ab63", "+25% to +100%"},
-    {"#e8853a", "over twice"}, {NULL, NULL},
+    {"#f9d3d1", "up to +25%"}, {"#f0a3a0", "+25% to +100%"},
+    {"#e4736f", "over twice"}, {NULL, NULL},
 };
 
 enum { PARENT, FUNCTION, MODULE, SELF, INCLUSIVE, COLOUR, REMARK };

@@ -1,6 +1,7 @@
 /* What an SVG file of gnuplot's shows. */
 #pragma once
 
+#include "tests/plots/geometry.h"
 #include "tests/unit.h"
 
 #include <string.h>
@@ -37,8 +38,8 @@ static inline void see_element(G_GNUC_UNUSED GMarkupParseContext *context, const
     drawing *seen = data;
     gboolean coloured = FALSE;
     for (size_t i = 0; names[i]; i++) {
-        /* The bars are the Okabe-Ito blue, sky blue, vermilion and green. */
-        coloured |= g_regex_match_simple("114, 178|180, 233|213,  94|158, 115", values[i], 0, 0);
+        /* The bars are blue, sky blue, red and green. */
+        coloured |= g_regex_match_simple("114, 178|180, 233|193,  39|158, 115", values[i], 0, 0);
         if (coloured && g_str_equal(element, "polygon") && g_str_equal(names[i], "points")) {
             double width = width_of(values[i]);
             g_array_append_val(seen->widths, width);
@@ -57,7 +58,7 @@ static inline void see_text(G_GNUC_UNUSED GMarkupParseContext *context, const ch
         g_string_append_printf(((drawing *)data)->text, "%s|", joined);
 }
 
-/* Fails the test unless the file is well-formed. */
+/* Fails the test unless the file is well-formed, and can be read as geometry.h has it. */
 static inline drawing *drawing_read(const char *dir, const char *name)
 {
     static const GMarkupParser parser = {.start_element = see_element, .text = see_text};
@@ -71,5 +72,8 @@ static inline drawing *drawing_read(const char *dir, const char *name)
                       g_markup_parse_context_end_parse(context, &error);
     CHECK(parsed, "%s: %s", name, error ? error->message : "");
     CHECK(!xml || !strstr(xml, "]]>"), "%s holds \"]]>\", which XML forbids", name);
+
+    g_autofree char *faults = faults_of_geometry(parsed ? xml : "");
+    CHECK(!*faults, "%s: %s", name, faults);
     return seen;
 }

@@ -3,10 +3,10 @@
 #include "plots/base/label.h"
 #include "plots/base/text.h"
 #include "plots/figures/drawing/script.h"
+#include "plots/figures/variables/stalls.h"
 
 /* A script lists more rows than it draws, so that its reader can ask for more. */
 enum { LISTED_ROWS = 30 };
-enum { MOST_SOURCE_ROWS = 400 };
 
 typedef struct {
     unsigned row;
@@ -54,25 +54,37 @@ gboolean lp_set_top_rows(GString *script, const lp_table *table, const char *col
     return top->len > 0;
 }
 
-gboolean lp_preamble_functions(GString *script, G_GNUC_UNUSED const lp_report *report,
-                               const lp_table *table)
+/* FALSE if no row has a share. */
+static gboolean set_shares(GString *script, const lp_table *table)
 {
     double total;
     g_autoptr(GArray) top = top_rows(table, "percent", &total);
     set_rows(script, "rows", table, top);
+
     for (unsigned i = 0; i < top->len; i++) {
         unsigned row = g_array_index(top, ranked, i).row;
-        g_autofree char *variable = g_strdup_printf("waiting_%u", row);
-        if (lp_activities[lp_row_activity(table, row)].label)
-            lp_script_set_text(script, variable, lp_activities[lp_row_activity(table, row)].label);
+        if (lp_row_is_compute(table, row))
+            continue;
+
+        g_autofree char *label = g_strdup_printf("waiting_%u", row);
+        g_autofree char *name = g_strdup_printf("activity_%u", row);
+        lp_script_set_text(script, label, lp_activities[lp_row_activity(table, row)].label);
+        lp_script_set_text(script, name, lp_activities[lp_row_activity(table, row)].name);
     }
     return top->len > 0;
 }
 
-gboolean lp_preamble_lines(GString *script, const lp_report *report, const lp_table *table)
+gboolean lp_preamble_functions(GString *script, G_GNUC_UNUSED const lp_report *report,
+                               const lp_table *table)
 {
-    return lp_percent_with_lines(table) >= LP_LEAST_LINE_PERCENT &&
-           lp_preamble_functions(script, report, table);
+    lp_set_stall_stacks(script, table);
+    return set_shares(script, table);
+}
+
+gboolean lp_preamble_lines(GString *script, G_GNUC_UNUSED const lp_report *report,
+                           const lp_table *table)
+{
+    return lp_percent_with_lines(table) >= LP_LEAST_LINE_PERCENT && set_shares(script, table);
 }
 
 static gboolean add_panel(GString *script, unsigned panel, const lp_measure *measure,
@@ -110,6 +122,20 @@ static unsigned add_panels(GString *script, const lp_report *report, const lp_ta
     return panels;
 }
 
+void lp_set_miss_totals(GString *script, const lp_report *report, const lp_table *table)
+{
+    lp_script_set_number(script, "panels", add_panels(script, report, table, FALSE));
+}
+
+/* So that an event without a panel is not taken for one that was not recorded. */
+static void append_unseen(GString *caption, const lp_report *report, const lp_table *table)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(report->misses) && report->misses[i].column; i++)
+        if (lp_table_samples(table, report->misses[i].column) == 0 && caption->len > 0 &&
+            !lp_stands_in(report->misses[i].provenance))
+            g_string_append_printf(caption, ", none of %s", lp_measure_label(&report->misses[i]));
+}
+
 gboolean lp_preamble_misses(GString *script, const lp_report *report, const lp_table *table)
 {
     unsigned panels = add_panels(script, report, table, TRUE);
@@ -122,65 +148,17 @@ gboolean lp_preamble_misses(GString *script, const lp_report *report, const lp_t
             g_string_append_printf(caption, "%s%s of %s", caption->len ? ", " : "Samples: ", count,
                                    lp_measure_label(&report->misses[i]));
     }
-    lp_set_shortened(script, "caption", caption->str, LP_CAPTION_WIDTH);
+    append_unseen(caption, report, table);
+    lp_script_set_text(script, "caption", caption->str);
     /* Faults and simulated misses have exact addresses. */
     if (!report->misses[0].native)
         lp_script_set_number(script, "skid", 0);
     return panels > 0;
 }
 
-static gboolean is_compute(const lp_table *table, unsigned row)
+gboolean lp_row_is_compute(const lp_table *table, unsigned row)
 {
     return !lp_activities[lp_row_activity(table, row)].label;
-}
-
-static const char *hottest_file(const lp_table *lines)
-{
-    enum { LEAST_FILE_PERCENT = 1 };
-    g_autoptr(GHashTable) shares = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    const char *hottest = NULL;
-    double most = 0;
-    for (unsigned row = 0; row < lines->rows->len; row++) {
-        const char *file = lp_table_get(lines, row, "file").text;
-        if (!file || isnan(lp_table_get(lines, row, "line").number) || !is_compute(lines, row))
-            continue;
-        double *share = g_hash_table_lookup(shares, file);
-        if (!share)
-            g_hash_table_insert(shares, (void *)file, share = g_new0(double, 1));
-        *share += fmax(lp_table_get(lines, row, "percent").number, 0);
-        hottest = *share > most ? file : hottest;
-        most = fmax(most, *share);
-    }
-    return most >= LEAST_FILE_PERCENT ? hottest : NULL;
-}
-
-gboolean lp_preamble_source(GString *script, const lp_report *report, const lp_table *table)
-{
-    const char *file = hottest_file(table);
-    if (!file || lp_percent_with_lines(table) < LP_LEAST_LINE_PERCENT)
-        return FALSE;
-    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(ranked));
-    for (unsigned row = 0; row < table->rows->len && rows->len < MOST_SOURCE_ROWS; row++)
-        if (lp_table_get(table, row, "file").text == file && is_compute(table, row) &&
-            !isnan(lp_table_get(table, row, "line").number))
-            g_array_append_vals(rows, &(ranked){.row = row}, 1);
-    g_autofree char *name = lp_shorten_path(file, LP_NAME_WIDTH);
-    lp_script_set_text(script, "file", name);
-    set_rows(script, "rows", table, rows);
-    /* For each of the rows, the first of them that has its line, from 1. */
-    g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
-    g_autoptr(GString) owners = g_string_new(NULL);
-    for (unsigned i = 0; i < rows->len; i++) {
-        void *line = GUINT_TO_POINTER(
-            (unsigned)lp_table_get(table, g_array_index(rows, ranked, i).row, "line").number);
-        if (!g_hash_table_contains(firsts, line))
-            g_hash_table_insert(firsts, line, GUINT_TO_POINTER(i + 1));
-        g_string_append_printf(owners, "%s%u", i ? " " : "",
-                               GPOINTER_TO_UINT(g_hash_table_lookup(firsts, line)));
-    }
-    lp_script_set_text(script, "owners", owners->str);
-    lp_script_set_number(script, "panels", add_panels(script, report, table, FALSE));
-    return TRUE;
 }
 
 gboolean lp_preamble_loops(GString *script, const lp_report *report, const lp_table *table)
@@ -189,7 +167,7 @@ gboolean lp_preamble_loops(GString *script, const lp_report *report, const lp_ta
         return FALSE;
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(ranked));
     for (unsigned row = 0; row < table->rows->len && rows->len < LISTED_ROWS; row++)
-        if (lp_table_get(table, row, "loop").text && is_compute(table, row) &&
+        if (lp_table_get(table, row, "loop").text && lp_row_is_compute(table, row) &&
             lp_table_get(table, row, report->ipc).number > 0 &&
             !isnan(lp_table_get(table, row, report->mpki.column).number))
             g_array_append_vals(rows, &(ranked){.row = row}, 1);

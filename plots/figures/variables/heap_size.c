@@ -22,6 +22,7 @@ gboolean lp_preamble_heap_size(GString *script, const lp_report *report, const l
     lp_script_set_number(script, "interval", step);
     lp_script_set_number(script, "begin", report->stretch.from);
     lp_script_set_number(script, "end", report->stretch.to);
+    lp_script_set_number(script, "paused", report->paused);
     lp_script_set_number(script, "estimated", report->heap_is_sampled);
     return largest > 0 && report->stretch.to - report->stretch.from > 1.5 * step;
 }

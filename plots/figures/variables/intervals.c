@@ -68,6 +68,18 @@ static gboolean varies(const lp_table *table, unsigned column)
     return FALSE;
 }
 
+static void set_series(GString *script, unsigned number, const GPtrArray *keys, lp_cell values)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    for (unsigned i = 0; i < keys->len; i++)
+        g_string_append_printf(name, "%s ", (const char *)keys->pdata[i]);
+    g_string_append(name, values.text ? values.text : "");
+
+    g_autofree char *variable = g_strdup_printf("name_%u", number);
+    lp_set_shortened(script, variable, name->str, LP_EVENT_WIDTH);
+    set_item(script, "series", number, values);
+}
+
 /* A series is a combination of the keys that vary, other than time. */
 static void add_series(GString *script, const lp_table *table)
 {
@@ -91,12 +103,25 @@ static void add_series(GString *script, const lp_table *table)
         lp_cell text = lp_text(name->str);
         if (g_hash_table_add(seen, (void *)text.text) &&
             g_hash_table_size(seen) <= MOST_NAMED_SERIES)
-            set_item(script, "series", g_hash_table_size(seen), text);
+            set_series(script, g_hash_table_size(seen), keys, text);
     }
     g_ptr_array_add(keys, NULL);
     g_autofree char *list = g_strjoinv(" ", (char **)keys->pdata);
     lp_script_set_text(script, "keys", list);
     lp_script_set_number(script, "series", g_hash_table_size(seen));
+}
+
+/* The least distance between two rows' times. Their `seconds` leave out pauses. */
+static double interval_of(const lp_table *table, double duration)
+{
+    double least = duration;
+    for (unsigned row = 1; row < table->rows->len; row++) {
+        double distance = fabs(lp_table_get(table, row, "time").number -
+                               lp_table_get(table, row - 1, "time").number);
+        if (distance > 0)
+            least = fmin(least, distance);
+    }
+    return least;
 }
 
 gboolean lp_preamble_intervals(GString *script, G_GNUC_UNUSED const lp_report *report,
@@ -112,6 +137,7 @@ gboolean lp_preamble_intervals(GString *script, G_GNUC_UNUSED const lp_report *r
     add_series(script, table);
     lp_script_set_number(script, "panels", panels);
     lp_script_set_number(script, "duration", duration);
+    lp_script_set_number(script, "interval", interval_of(table, duration));
     lp_script_set_number(script, "count", table->rows->len);
     return panels > 0;
 }

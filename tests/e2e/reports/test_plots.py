@@ -36,6 +36,17 @@ def test_run_prints_the_summary_and_writes_the_report(stencil):
         assert labels(folder / f"report/{plot}.svg")
     assert "sweep_columns" in labels(folder / "report/functions.svg")
     assert "stencil.c:" in labels(folder / "report/lines.svg")
+    assert "out[i][j] = 0.25 * (old[i - 1][j]" in labels(folder / "report/source.svg")
+
+
+def test_source_text_stays_text():
+    text = "/* `touch ran` @figure 'a''b' \"\\n\" <&> ]]> x_1^2 é */"
+    Path("odd.c").write_text(f"int main(void) {{\n\t{text}\n"
+                             "\tfor (volatile int i = 0; i < 100000000; i++);\n}\n", encoding="utf-8")
+    run("gcc", "-g", "odd.c", "-o", "odd")
+    record(Path("odd").resolve(), verb="run")
+    assert text in labels("rec/report/source.svg").replace("\u2060", "")
+    assert not Path("rec/report/ran").exists()
 
 
 @pytest.mark.parametrize("table, key", [("functions", "function"), ("lines", "line")])

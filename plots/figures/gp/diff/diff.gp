@@ -18,7 +18,7 @@ largest = 0; label_width = 60
 do for [i = 1:count] {
     largest = larger(largest, larger(Base[i], New[i]))
     widest = larger(text_width(of_row('name', i), 12), text_width(of_row('detail', i), 10))
-    label_width = larger(label_width, smaller(8 + widest, 0.45 * width))
+    label_width = larger(label_width, 8 + widest)
 }
 power = is_time ? (largest < 1e9 ? 2 : 3) : smaller(floor(log10(larger(largest, 10) / 10) / 3), 4)
 unit = 1e3 ** power
@@ -29,23 +29,25 @@ heading = 'Before and after'
 note_1 = 'Grey: before. Below it, after: red if worse, blue if better, dark grey if within noise.'
 note_2 = 'Error bars: the 95% interval of the change, from ' \
          .(repeated ? 'run-to-run noise.' : 'sampling noise only.')
+width = larger(width, 2 * margin + label_width + 420)
 row_height = 34.0
 body = row_height * count + 48
 load 'page.gp'
 
-left = margin + label_width; right = width - margin - 130
+left = margin + label_width; right = width - margin - 150
 upper = header; lower = upper + row_height * count
 set lmargin at screen at_x(left); set rmargin at screen at_x(right)
 set tmargin at screen at_y(upper); set bmargin at screen at_y(lower)
 span = 1.08 * largest / unit
 set xrange [0:span]; set yrange [count + 0.5:0.5]
-set xtics step(span, larger(2, (right - left) / 55)) offset 0, 0.4
+set xtics step(span, larger(2, (right - left) / 60)) offset 0, 0.4
 unset ytics
 set border 3 linecolor rgb grey
 set grid xtics linetype 1 linecolor rgb faint linewidth 0.6
-set label axis at screen at_x((left + right) / 2), at_y(lower + 33) center textcolor rgb ink
+set label axis at screen at_x(centred(axis, 12, (left + right) / 2)), at_y(lower + 33) center \
+    textcolor rgb ink
 array Kind[count]
-colour_of(kind) = kind == 2 ? vermilion : kind == 1 ? blue : grey
+colour_of(kind) = kind == 2 ? red : kind == 1 ? blue : grey
 do for [i = 1:count] {
     verdict = of_row('verdict', i); detail = of_row('detail', i)
     Kind[i] = verdict eq 'worse' ? 2 : verdict eq 'better' ? 1 : 0
@@ -53,9 +55,9 @@ do for [i = 1:count] {
     set label of_row('name', i) at screen at_x(left - 8), at_y(y - (detail ne '' ? 6 : 0)) right \
         textcolor rgb ink
     set label detail at screen at_x(left - 8), at_y(y + 6) right font face(10) textcolor rgb grey
-    set label of_row('change', i) at screen at_x(right + 56), at_y(y) right font face(11) \
+    set label of_row('change', i) at screen at_x(right + 66), at_y(y) right font face(11) \
         textcolor rgb colour_of(Kind[i])
-    set label verdict at screen at_x(right + 64), at_y(y) font face(11) \
+    set label verdict at screen at_x(right + 74), at_y(y) font face(11) \
         textcolor rgb colour_of(Kind[i])
     if (measured(Low[i]) && measured(High[i]) && Base[i] > 0) {
         set arrow from smaller(Base[i] * (1 + Low[i] / 100) / unit, span), i + 0.17 \

@@ -27,7 +27,7 @@ drawn = 0
 do for [i = 1:count] {
     if (measured(Speedup[place(i, 1)])) { drawn = drawn + 1; Drawn[drawn] = i }
 }
-colour_of(k) = value(word('ink vermilion blue green orange purple sky', k))
+colour_of(k) = series_colour(k)
 mark_of(k) = int(word('7 5 9 13 11 6 4', k))
 
 heading = 'Scaling'
@@ -39,9 +39,9 @@ load 'page.gp'
 
 upper = header + 8; lower = header + 240
 do for [k = 1:drawn] {
-    x = margin + 56 + (k - 1) % 2 * 376; y = lower + 56 + 18 * ((k - 1) / 2)
+    x = margin + 8 + (k - 1) % 2 * 364; y = lower + 56 + 18 * ((k - 1) / 2)
     set label value(sprintf('name_%d', Drawn[k])) at screen at_x(x), at_y(y) offset 1, -0.25 \
-        textcolor rgb ink point pointtype mark_of(k) pointsize 0.6 linecolor rgb colour_of(k)
+        font face(11) textcolor rgb ink point pointtype mark_of(k) pointsize 0.6 linecolor rgb colour_of(k)
 }
 set tmargin at screen at_y(upper); set bmargin at screen at_y(lower)
 set border 3 linecolor rgb grey
@@ -51,24 +51,24 @@ set xrange [Workers[1] / ideal ** 0.04:Workers[points] * ideal ** 0.04]
 set xtics (sprintf('%.0f', Workers[1]) Workers[1]) offset 0, 0.4
 shown = Workers[1]
 do for [p = 2:points] {
-    if (real(Workers[p]) / shown > ideal ** 0.11) {
+    if (real(Workers[p]) / shown > ideal ** (0.028 * larger(4, strlen(sprintf('%.0f', Workers[p]))) + 0.01)) {
         set xtics add (sprintf('%.0f', Workers[p]) Workers[p])
         shown = Workers[p]
     }
 }
 do for [panel = 0:1] {
-    left = margin + 50 + 376 * panel; right = left + 300
+    left = margin + 66 + 370 * panel; right = left + 284
     set lmargin at screen at_x(left); set rmargin at screen at_x(right)
-    set label 'Workers (ranks × threads)' at screen at_x(left + 150), at_y(lower + 33) center \
+    set label 'Workers (ranks × threads)' at screen at_x((left + right) / 2), at_y(lower + 33) center \
         textcolor rgb ink
     set label (panel ? 'Efficiency (%)' : 'Speed-up') \
-        at screen at_x(left - 44), at_y((upper + lower) / 2) center rotate by 90 textcolor rgb ink
+        at screen at_x(left - (panel ? 44 : 60)), at_y((upper + lower) / 2) center rotate by 90 textcolor rgb ink
     if (panel) {
         unset logscale y
         set yrange [0:1.08 * smaller(best, 200)]; set ytics step(smaller(best, 200), 6)
     } else {
         set logscale y 2
-        set yrange [larger(least, 1.0 / 16) / 1.1:1.1 * most]; set ytics 2
+        set yrange [larger(least, 1.0 / 16) / 1.1:1.1 * most]; set ytics (most > 4096 ? 4 : 2)
     }
     height_of(k, p) = panel ? Efficiency[place(Drawn[k], p)] : Speedup[place(Drawn[k], p)]
     plot Workers using (Workers[$1]):(panel ? 100 : Workers[$1] / Workers[1]) \

@@ -11,7 +11,7 @@ eval with_header
 stats [*:*][*:*] csv using (row = int($0), keep(row + 1)) nooutput
 eval without_header
 
-colour_of(k) = value(word('ink vermilion blue green orange', k))
+colour_of(k) = series_colour(k)
 mark_of(k) = int(word('7 5 9 13 11', k))
 heading = 'Which efficiency falls'
 note_1 = finding

@@ -7,12 +7,12 @@ set tmargin at screen at_y(upper); set bmargin at screen at_y(lower)
 span = larger(largest, 1e-9) / unit
 set xrange [0:span * (right - left) / (right - left - value_width)]
 set yrange [count + 0.5:0.5]
-set xtics larger(step(span, larger(2, (right - left - value_width) / 55)), least_step) offset 0, 0.4
+set xtics larger(step(span, larger(2, (right - left - value_width) / 60)), least_step) offset 0, 0.4
 unset ytics
 set border 3 linecolor rgb grey
 unset grid
-middle = smaller((left + right) / 2, width - margin - 3.4 * strlen(axis))
-set label axis at screen at_x(middle), at_y(lower + 33) center textcolor rgb ink
+set label axis at screen at_x(centred(axis, 12, (left + right) / 2)), at_y(lower + 33) center \
+    font fitted(axis, 12) textcolor rgb ink
 do for [i = 1:count] {
     y = upper + row_height * (i - 0.5)
     set label Name[i] at screen at_x(left - 8), at_y(y - (Detail[i] ne '' ? 6 : 0)) right \
@@ -23,6 +23,7 @@ do for [i = 1:count] {
             font face(11) textcolor rgb ink
     }
 }
-plot for [waits = 0:1] Row using (0):(Waits[$1] == waits ? $1 : NaN):(0):(Size[$1] / unit): \
-    ($1 - 0.3):($1 + 0.3) with boxxyerror linecolor rgb (waits ? orange : colour)
+bar_colour(i) = rgb_of(Activity[i] ne '' ? activity_colour(Activity[i]) : colour)
+plot Row using (0):1:(0):(Size[$1] / unit):($1 - 0.3):($1 + 0.3):(bar_colour(int($1))) \
+    with boxxyerror linecolor rgb variable
 unset label

@@ -1,11 +1,16 @@
-# Draws the rows' shares of the first event and, where it was measured, their IPC.
+# Draws the rows' shares of the first event, their IPC where it was measured, and any stacks.
 measure = 'percent'
 label_width = 0
 load 'ranking.gp'
 
+if (!exists('stacks')) { stacks = 0 }
+of_stack(name, s) = value(sprintf('stack_%s_%d', name, s))
+room_below = sum [s = 1:stacks] (30 * smaller(top, words(of_stack('rows', s))) + 80)
+
 has_ipc = largest_ipc > 0
 row_height = 30.0
-body = row_height * count + 52
+body = row_height * count + 52 + room_below
+width = larger(width, 2 * margin + label_width + 250 + (has_ipc || stacks ? 210 : 0))
 note_1 = has_ipc ? ipc_note : ''
 load 'page.gp'
 
@@ -14,7 +19,7 @@ right = width - margin - (has_ipc ? 210 : 0)
 colour = blue
 axis = 'Share of '.event.' (%)'
 size_label(x) = share_label(x)
-value_width = 46; unit = 1; least_step = 0
+value_width = 54; unit = 1; least_step = 0
 load 'bars.gp'
 
 if (has_ipc) {
@@ -38,12 +43,16 @@ if (has_ipc) {
         if (measured(Ipc[i]) && measured(Low[i]) && measured(High[i])) {
             set arrow from Low[i], i to smaller(High[i], reach), i \
                 size screen at_x(High[i] > reach ? 7 : 3), (High[i] > reach ? 25 : 90) fixed \
-                linecolor rgb vermilion linewidth 1.2 front
+                linecolor rgb ink linewidth 1.2 front
             set arrow from Ipc[i], i to Low[i], i size screen at_x(3), 90 fixed \
-                linecolor rgb vermilion linewidth 1.2 front
+                linecolor rgb ink linewidth 1.2 front
         }
     }
-    plot Row using (Ipc[$1]):1 with points pointtype 7 pointsize 0.6 linecolor rgb vermilion
+    plot Row using (Ipc[$1]):1 with points pointtype 7 pointsize 0.6 linecolor rgb ink
+    unset label; unset arrow; unset grid
+}
+do for [s = 1:stacks] {
+    load 'stack.gp'
 }
 unset multiplot
 unset output

@@ -1,15 +1,23 @@
 # For a PDF: gnuplot -e "output_format='pdf'" FIGURE.gp
 if (!exists('output_format')) { output_format = 'svg' }
 
-# Lengths are in points, from the top left corner.
+# Lengths are in points, from the top left corner. Long names make the page wider.
 width = 760.0
 margin = 16.0
 header = 58.0
 typeface = 'Arial'
 
-# The colours of Okabe and Ito, which stay distinct with colour blindness.
-blue = '#0072b2'; sky = '#56b4e9'; vermilion = '#d55e00'; orange = '#e69f00'; green = '#009e73'
-purple = '#cc79a7'; ink = '#1a1a1a'; grey = '#5c5c5c'; faint = '#dedede'
+# A colour has one meaning in all figures. Most are Okabe and Ito's, which suit colour blindness.
+compute_colour = '#0072b2'; mpi_colour = '#e69f00'; openmp_colour = '#cc79a7'
+gpu_wait_colour = '#6a51a3'; kernel_colour = '#009e73'; pool_wait_colour = '#b8a100'
+lastprof_colour = '#8c510a'; blocked_colour = '#b8b8b8'; transfer_colour = '#f5cf7a'
+activity_colour(activity) = value(activity.'_colour')
+# Blue is also any plain amount, and what is good. Red is a miss, a stall, or what is bad.
+blue = compute_colour; sky = '#56b4e9'; navy = '#062f4f'; red = '#c1272d'; pale_red = '#f0a3a0'
+ink = '#1a1a1a'; grey = '#5c5c5c'; faint = '#dedede'
+# For curves that only need telling apart.
+series_colour(k) = word(ink.' '.blue.' '.sky.' #999999 #3f48e0 #00c5cf #4d6b78', k)
+rgb_of(colour) = int('0x'.colour[2:7])
 
 set encoding utf8
 set decimalsign '.'
@@ -24,10 +32,27 @@ larger(a, b) = a > b ? a : b
 smaller(a, b) = a < b ? a : b
 measured(x) = x == x
 
-# gnuplot cannot measure text. These are upper bounds of Arial's widths, in units of the font size.
-letter_width(c) = strstrt("fijlrtI.,:;/[]()'- ", c) ? 0.34 : strstrt('mMW@%', c) ? 1.02 : \
-                  strstrt('wABCDEFGHKNOPQRSTUVXYZ&', c) ? 0.78 : 0.59
+# gnuplot cannot measure text. These are upper bounds of widths, in units of the font size. They
+# hold for DejaVu Sans too, which is wider than Arial and stands in for it on many Linux systems.
+letter_width(c) = strstrt('abdeghknopquvxyEFLPSTY0123456789{}$', c) ? 0.64 : \
+                  strstrt("ijlIJ.,:;/|' ", c) ? 0.34 : strstrt('frt()[]-!', c) ? 0.42 : \
+                  strstrt('csz_*"?`', c) ? 0.56 : \
+                  strstrt('wABCDGHKNOQRUVXZ&<>=+#~^', c) ? 0.84 : 1.0
 text_width(s, size) = size * (sum [at = 1:strlen(s)] letter_width(s[at:at]))
+bold_width(s, size) = 1.2 * text_width(s, size)
+
+# The font size, up to size, at which a text of that width fits between the margins.
+fitting(size, wide) = smaller(size, floor(size * (width - 2 * margin) / larger(wide, 1)))
+fitted(s, size) = face(fitting(size, text_width(s, size)))
+# The place nearest to x for the middle of a text that must stay between the margins.
+centred(s, size, x) = (reach_x = margin + smaller(text_width(s, size), width - 2 * margin) / 2, \
+                       larger(reach_x, smaller(x, width - reach_x)))
+
+# Adds to the legend that page.gp draws. The colour 'dashed' stands for a dashed line.
+array Entry[10]; array Entry_colour[10]
+entries = 0
+add_entry(name, colour) = (entries = entries + 1, Entry[entries] = name, \
+                           Entry_colour[entries] = colour, entries)
 
 # Makes stats take the first row for column names. A plot of an array would lose its first element.
 with_header = 'set key autotitle columnhead; unset key'

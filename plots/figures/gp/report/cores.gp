@@ -60,15 +60,16 @@ set grid ytics linetype 1 linecolor rgb faint linewidth 0.6
 
 # The colour changes with the outermost level that has several groups.
 outer = groups(5) > 1 ? 5 : groups(4) > 1 ? 4 : groups(3) > 1 ? 3 : 2
-shade(i) = Group[slot(outer, i)] % 2 ? 0x0072b2 : 0x56b4e9
+shade(i) = Group[slot(outer, i)] % 2 ? rgb_of(blue) : rgb_of(sky)
 half = pitch < 5 ? 0.5 : smaller(0.4, 40 / pitch)
 upper = header + 4; lower = upper + share_height
 set tmargin at screen at_y(upper); set bmargin at screen at_y(lower)
 set yrange [0:1.12 * largest]
 set ytics step(largest, 6)
-set label 'Share of '.event.' (%)' at screen at_x(margin + 10), at_y((upper + lower) / 2) \
-    center rotate by 90 textcolor rgb ink
-do for [i = 1:(pitch >= 36 && largest >= 0.5 ? count : 0)] {
+axis = 'Share of '.event.' (%)'
+set label (text_width(axis, 12) <= share_height ? axis : 'Share (%)') \
+    at screen at_x(margin + 6), at_y((upper + lower) / 2) center rotate by 90 textcolor rgb ink
+do for [i = 1:(pitch >= 40 && largest >= 0.5 ? count : 0)] {
     if (measured(Share[i])) {
         set label share_label(Share[i]) at i, Share[i] offset 0, 0.6 center font face(10) \
             textcolor rgb ink
@@ -87,13 +88,13 @@ if (has_ipc) {
     set tmargin at screen at_y(upper); set bmargin at screen at_y(lower)
     set yrange [0:step(reach, 5) * ceil(1.02 * reach / step(reach, 5))]
     set ytics step(reach, 5)
-    set label 'Instructions per cycle' at screen at_x(margin + 10), at_y((upper + lower) / 2) \
+    set label 'Instructions per cycle' at screen at_x(margin + 6), at_y((upper + lower) / 2) \
         center rotate by 90 textcolor rgb ink
     dense = pitch < 10
     plot Cpu using 1:(Low[$1]):(0):(High[$1] - Low[$1]) with vectors nohead \
-             linewidth (dense ? 0.6 : 1.2) linecolor rgb (dense ? orange : vermilion), \
+             linewidth (dense ? 0.6 : 1.2) linecolor rgb (dense ? '#999999' : ink), \
          Cpu using 1:(Ipc[$1]) with points pointtype 7 pointsize (dense ? 0.28 : 0.6) \
-             linecolor rgb vermilion
+             linecolor rgb ink
     unset label
 }
 
@@ -104,7 +105,7 @@ set yrange [6:0]
 unset ytics; unset grid; unset border
 stride(room, each) = 2 ** ceil(log(larger(1, room / each)) / log(2))
 set label 'CPU' at screen at_x(left - 8), first 0.5 right font face(11) textcolor rgb ink
-do for [i = 1:count:stride(6 * digits + (pitch < 12 ? 14 : 4), pitch)] {
+do for [i = 1:count:stride(6.4 * digits + (pitch < 12 ? 14 : 4), pitch)] {
     set label Cpu[i] at i, 0.5 center font face(10) textcolor rgb ink
 }
 y = 1
@@ -120,7 +121,7 @@ do for [level = 1:5] {
                     set object rectangle from start - 0.5, y + 0.06 to i + 0.5, y + 0.94 back \
                         fillcolor rgb (Group[slot(level, i)] % 2 ? '#ececec' : '#d4d4d4') \
                         fillstyle solid 1 noborder
-                    if (pitch * (i - start + 1) >= 5.6 * strlen(id) + 2) {
+                    if (pitch * (i - start + 1) >= text_width(id, 10) + 1) {
                         set label id at (start + i) / 2.0, y + 0.5 center font face(10) \
                             textcolor rgb ink
                     }

@@ -29,19 +29,19 @@ body = trees * tree_height
 caption = ''
 note_1 = 'Each box is the product of those to its right, and names what it loses time to. ' \
          .'Start-up and finalisation are left out.'
-note_2 = 'Blue: 80% or more, which counts as acceptable. Orange: from 60%. Red: less.'
+note_2 = 'Blue: 80% or more, which counts as acceptable. Pale red: from 60%. Red: less.'
 note_3 = left_out ? sprintf('%d shorter steps are only in the table.', left_out) : ''
 load 'page.gp'
 
-colour_of(x) = x >= 0.795 ? blue : x >= 0.595 ? orange : vermilion
+colour_of(x) = x >= 0.795 ? blue : x >= 0.595 ? pale_red : red
 left_of(f) = margin + across * Depth[f]
 top_of(t, f) = header + (t - 1) * tree_height + title_height + pitch * Level[f]
 do for [t = 1:trees] {
     if (steps > 1) {
-        set label sprintf('Step %.0f, %.0f rank%s, %.3g s: %s', Step[t], Ranks[t], \
-                          Ranks[t] == 1 ? '' : 's', Seconds[t], value(sprintf('command_%d', t))) \
-            at screen at_x(margin), at_y(header + (t - 1) * tree_height + 10) font bold(12) \
-            textcolor rgb ink
+        name = sprintf('Step %.0f, %.0f rank%s, %.3g s: %s', Step[t], Ranks[t], \
+                       Ranks[t] == 1 ? '' : 's', Seconds[t], value(sprintf('command_%d', t)))
+        set label name at screen at_x(margin), at_y(header + (t - 1) * tree_height + 10) \
+            font bold(fitting(12, bold_width(name, 12))) textcolor rgb ink
     }
     do for [f = 1:6] {
         x = left_of(f); y = top_of(t, f); share = Factor[6 * (t - 1) + f]

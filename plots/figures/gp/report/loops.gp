@@ -16,10 +16,11 @@ load 'ranking.gp'
 heading = 'Loops: IPC against misses'
 note_1 = ipc_note
 note_2 = 'The area of a circle is the share of '.event.'. '.(simulated ? simulated_note : '')
-body = larger(360, 30 * count + 20)
+width = larger(width, 2 * margin + label_width + 500)
+body = larger(360, 30 * count + 60)
 load 'page.gp'
 
-left = margin + 48; right = width - margin - label_width - 90
+left = margin + 48; right = width - margin - label_width - 96
 upper = header + 6; lower = header + body - 52
 set lmargin at screen at_x(left); set rmargin at screen at_x(right)
 set tmargin at screen at_y(upper); set bmargin at screen at_y(lower)
@@ -33,16 +34,23 @@ set xtics 0, step(most_mpki, 6) offset 0, 0.4
 set ytics 0, step(reach, 6) offset 0.4, 0
 set border 3 linecolor rgb grey
 set grid xtics ytics linetype 1 linecolor rgb faint linewidth 0.6
-set label capital(misses).' per 1,000 instructions (MPKI)' \
-    at screen at_x((left + right) / 2), at_y(lower + 33) center textcolor rgb ink
+axis = capital(misses).' per 1,000 instructions (MPKI)'
+set label axis at screen at_x(centred(axis, 12, (left + right) / 2)), at_y(lower + 33) center \
+    textcolor rgb ink
 set label ipc_axis at screen at_x(margin + 6), at_y((upper + lower) / 2) center rotate by 90 \
     textcolor rgb ink
-radius(i) = 24 * sqrt(Size[i] / largest)
-per_point = x_span / (right - left)
+
+array X[count]; array Y[count]; array Radius[count]
+do for [i = 1:count] {
+    X[i] = left + (right - left) * (Mpki[i] + 0.12 * most_mpki) / x_span
+    Y[i] = lower - (lower - upper) * (Ipc[i] + 0.1 * reach) / (1.2 * reach)
+    Radius[i] = 24 * sqrt(real(Size[i]) / largest)
+}
+is_in_use(x, y) = 0
+load 'circles.gp'
+
 do for [i = 1:count] {
     y = upper + 30 * (i - 0.5)
-    set label sprintf('%d', i) at Mpki[i] + (radius(i) + 3) * per_point, Ipc[i] front \
-        font bold(11) textcolor rgb ink
     set label sprintf('%d', i) at screen at_x(right + 32), at_y(y - 6) right font bold(12) \
         textcolor rgb ink
     set label Name[i] at screen at_x(right + 40), at_y(y - 6) textcolor rgb ink
@@ -50,9 +58,7 @@ do for [i = 1:count] {
     set label share_label(Size[i]) at screen at_x(width - margin), at_y(y - 6) right \
         font face(11) textcolor rgb ink
 }
-plot Row using (Mpki[$1]):(Ipc[$1]):(radius(int($1)) * per_point) with circles \
-         linecolor rgb blue fillstyle transparent solid 0.35 border, \
-     Row using (Mpki[$1]):(Low[$1]):(0):(smaller(High[$1], reach) - Low[$1]) with vectors nohead \
+plot Row using (Mpki[$1]):(Low[$1]):(0):(smaller(High[$1], reach) - Low[$1]) with vectors nohead \
          linewidth 1.2 linecolor rgb ink, \
      Row using (Mpki[$1]):(Ipc[$1]) with points pointtype 7 pointsize 0.25 linecolor rgb ink
 unset multiplot

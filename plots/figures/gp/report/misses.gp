@@ -12,6 +12,7 @@ do for [panel = 1:panels] {
     load 'ranking.gp'
     body = body + row_height * count + 52 + (panels > 1 ? 22 : 0)
 }
+width = larger(width, 2 * margin + label_width + 330)
 heading = panels > 1 ? 'Top source lines for each kind of miss' : 'Top source lines by '.label_1
 note_1 = (simulated ? simulated_note : 'Counts are estimated from samples.') \
          .' In brackets: the share of all such events in the run.'
@@ -20,17 +21,17 @@ load 'page.gp'
 
 upper = header
 right = width - margin
-value_width = 100
+value_width = 116
 size_label(x) = sprintf('%s (%s)', short(x), share_label(100.0 * x / of_panel('total')))
 do for [panel = 1:panels] {
     rows = of_panel('rows'); measure = of_panel('measure')
     load 'ranking.gp'
     if (panels > 1) {
         set label capital(of_panel('label')) \
-            at screen at_x(margin + label_width), at_y(upper + 10) font bold(12) textcolor rgb ink
+            at screen at_x(margin), at_y(upper + 10) font bold(12) textcolor rgb ink
         upper = upper + 22
     }
-    colour = value(word('vermilion green purple', (panel - 1) % 3 + 1))
+    colour = red
     axis = capital(of_panel('label')).(of_panel('native') ne '' ? ': '.of_panel('native') : '')
     power = largest < 1e4 ? 0 : smaller(floor(log10(largest / 2) / 3), 4)
     unit = 1e3 ** power; least_step = 1 / unit

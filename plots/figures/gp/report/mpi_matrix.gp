@@ -46,7 +46,7 @@ set label 'Receiving rank' at screen at_x((left + right) / 2), at_y(lower + 33) 
 set label 'Sending rank' at screen at_x(margin + 6), at_y((upper + lower) / 2) center rotate by 90 \
     textcolor rgb ink
 
-set palette defined (0 '#bfdcf0', 0.35 '#56b4e9', 0.7 '#0072b2', 1 '#062f4f')
+set palette defined (0 '#bfdcf0', 0.35 sky, 0.7 blue, 1 navy)
 set cbrange [0:1]
 set cbtics () font tic_font scale 0
 do for [k = 0:4] { set cbtics add (amount_label(amount(k / 4.0), 'bytes') k / 4.0) }
@@ -55,7 +55,7 @@ set colorbox vertical user origin screen at_x(right + 20), at_y(upper + 140) \
 
 across(n) = (int(n) - 1) % places
 down(n) = (int(n) - 1) / places
-do for [at = 1:(pitch >= 56 ? places * places : 0)] {
+do for [at = 1:(pitch >= 60 ? places * places : 0)] {
     if (measured(Bytes[at])) {
         set label amount_label(Bytes[at], 'bytes') at across(at), down(at) center front \
             font face(11) textcolor rgb (shade(Bytes[at]) > 0.5 ? 'white' : ink)

@@ -6,7 +6,7 @@ load 'units.gp'
 count = int(row_count)
 measures = 'mpi_calls mpi_sent_bytes mpi_ns'; units = 'count bytes ns'
 array Title[3] = ['Calls', 'Sent', 'Time in MPI']
-array Colour[3] = [0x0072b2, 0x009e73, 0xcc79a7]
+array Colour[3] = [blue, blue, mpi_colour]
 array Size[count]; array Value[3 * count]
 slot(panel, i) = (panel - 1) * count + int(i)
 keep(i) = (Size[i] = column('message_size'), \
@@ -15,6 +15,7 @@ eval with_header
 stats [*:*][*:*] csv using (keep(int($0) + 1)) nooutput
 eval without_header
 
+has_values(k) = k == 1 || (sum [i = 1:count] (Value[slot(k, i)] > 0)) > 0
 row_height = 20.0
 body = 24 + row_height * count + 18
 note_1 = 'A row has the sizes above half of its own. A collective counts with what a rank puts in.'
@@ -23,8 +24,8 @@ caption = ''
 load 'page.gp'
 
 upper = header + 24; lower = upper + row_height * count
-label_width = 84; value_width = 66
-panel_width = (width - 2 * margin - label_width) / 3
+label_width = 84; value_width = 74
+panel_width = (width - 2 * margin - label_width) / (sum [k = 1:3] has_values(k))
 set label 'Size up to' at screen at_x(margin + label_width - 10), at_y(upper - 12) right \
     font bold(11) textcolor rgb ink
 do for [i = 1:count] {
@@ -36,8 +37,10 @@ set tmargin at screen at_y(upper); set bmargin at screen at_y(lower)
 set yrange [count + 0.5:0.5]
 unset xtics; unset ytics
 set border 2 linecolor rgb grey
+left = margin + label_width - panel_width
 do for [panel = 1:3] {
-    left = margin + label_width + panel_width * (panel - 1)
+    if (!has_values(panel)) { continue }
+    left = left + panel_width
     set lmargin at screen at_x(left); set rmargin at screen at_x(left + panel_width)
     set label Title[panel] at screen at_x(left), at_y(upper - 12) font bold(11) textcolor rgb ink
     largest = 1

@@ -15,35 +15,34 @@ eval without_header
 largest = 1; label_width = 0
 do for [i = 1:count] {
     largest = measured(Whole[i]) ? larger(largest, Whole[i]) : largest
-    label_width = larger(label_width, smaller(8 + text_width(Name[i], 12), 0.4 * width))
+    label_width = larger(label_width, 8 + text_width(Name[i], 12))
 }
 row_height = 26.0
-body = 28 + row_height * count + 50
+body = 10 + row_height * count + 50
 note_1 = 'Waiting lasts until the last rank that a call needs has come. Transfer is the rest.'
 note_2 = row_count > count ? sprintf('The longest %d of %d calls.', count, int(row_count)) : ''
 caption = ''
+array Title[3] = ['Waiting', 'Transfer', 'Not told apart']
+array Colour[3] = [mpi_colour, transfer_colour, blocked_colour]
+told_apart = sum [i = 1:count] measured(Wait[i])
+do for [k = (told_apart ? 1 : 3):(told_apart < count ? 3 : 2)] {
+    unused = add_entry(Title[k], Colour[k])
+}
+width = larger(width, 2 * margin + label_width + 440)
 load 'page.gp'
 
 left = margin + label_width; right = width - margin - 130
-upper = header + 28; lower = upper + row_height * count
-array Title[3] = ['Waiting', 'Transfer', 'Not told apart']
-array Colour[3] = [0xe69f00, 0x0072b2, 0x999999]
-x = left; y = header + 12
-do for [k = 1:3] {
-    set object rectangle from screen at_x(x), at_y(y - 5) to screen at_x(x + 10), at_y(y + 5) \
-        fillcolor rgb Colour[k] fillstyle solid 1 noborder noclip
-    set label Title[k] at screen at_x(x + 14), at_y(y) font face(11) textcolor rgb ink
-    x = x + 26 + text_width(Title[k], 11)
-}
+upper = header + 10; lower = upper + row_height * count
+y = header
 set label 'Waiting' at screen at_x(right + 56), at_y(y) right font bold(11) textcolor rgb grey
 set label 'All calls' at screen at_x(right + 130), at_y(y) right font bold(11) textcolor rgb grey
 
-unit = unit_size(largest / 2, 'ns'); value_width = 62
+unit = unit_size(largest / 2, 'ns'); value_width = 66
 set lmargin at screen at_x(left); set rmargin at screen at_x(right)
 set tmargin at screen at_y(upper); set bmargin at screen at_y(lower)
 set xrange [0:largest / unit * (right - left) / (right - left - value_width)]
 set yrange [count + 0.5:0.5]
-set xtics step(largest / unit, 7) offset 0, 0.4
+set xtics step(largest / unit, 6) offset 0, 0.4
 unset ytics
 set border 3 linecolor rgb grey
 set label sprintf('Time of the mean rank (%s)', unit_name(largest / 2, 'ns')) \
@@ -62,7 +61,7 @@ do for [i = 1:count] {
 }
 waited(i) = measured(Wait[i]) ? Wait[i] : 0
 plot Whole using (0):1:(0):(Whole[$1] / unit):($1 - 0.3):($1 + 0.3): \
-         (Colour[measured(Wait[$1]) ? 2 : 3]) with boxxyerror linecolor rgb variable, \
+         (rgb_of(Colour[measured(Wait[$1]) ? 2 : 3])) with boxxyerror linecolor rgb variable, \
      Whole using (0):1:(0):(waited($1) / unit):($1 - 0.3):($1 + 0.3) \
          with boxxyerror linecolor rgb Colour[1]
 unset multiplot

@@ -22,8 +22,9 @@ detail(k) = value(sprintf('detail_%d', k))
 label_width = 0
 do for [k = 1:count] {
     widest = larger(text_width(name(k), 12), text_width(detail(k), 10))
-    label_width = larger(label_width, smaller(8 + widest, 0.45 * width))
+    label_width = larger(label_width, 8 + widest)
 }
+width = larger(width, 2 * margin + label_width + 440)
 row_height = 28.0
 body = 34 + row_height * count + 48
 heading = 'CPU time by rank and function'
@@ -36,9 +37,9 @@ upper = header + 34; lower = upper + row_height * count
 load 'rank_axis.gp'
 unset border; unset ytics
 set yrange [count + 0.5:0.5]
-set palette defined (0 '#f7fbff', 0.25 '#bfdcf0', 0.5 '#56b4e9', 0.75 '#0072b2', 1 '#062f4f')
+set palette defined (0 '#f7fbff', 0.25 '#bfdcf0', 0.5 sky, 0.75 blue, 1 navy)
 set cbrange [0:largest]
-set cbtics step(largest, 5) offset 0, 2.1 font tic_font scale 0
+set cbtics step(largest, 4) offset 0, 2.1 font tic_font scale 0
 set colorbox horizontal user origin screen at_x(right - 200), at_y(upper - 8) \
     size screen at_x(200), 8 / height noborder
 set label 'CPU time (s)' at screen at_x(right - 212), at_y(upper - 12) right font face(11) \
@@ -54,7 +55,7 @@ do for [k = 1:count] {
         font face(11) textcolor rgb ink
     set label seconds_label(Most[k]) at screen at_x(right + 104), at_y(y) right \
         font face(11) textcolor rgb ink
-    do for [p = 1:(pitch >= 36 ? places : 0)] {
+    do for [p = 1:(pitch >= 40 ? places : 0)] {
         x = Heat[slot(k, p)]
         set label (x > 0 ? seconds_label(x) : '0') at p, k center front font face(11) \
             textcolor rgb (x > 0.62 * largest ? 'white' : ink)

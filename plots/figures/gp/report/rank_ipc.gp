@@ -33,7 +33,7 @@ set label 'Instructions per cycle' at screen at_x(margin + 6), at_y((upper + low
     center rotate by 90 textcolor rgb ink
 set arrow from graph 0, first STATS_median_y to graph 1, first STATS_median_y nohead front \
     dashtype 2 linecolor rgb ink
-do for [i = 1:(pitch >= 60 ? ranks : 0)] {
+do for [i = 1:(pitch >= 84 ? ranks : 0)] {
     if (measured(Ipc[i])) {
         set label sprintf('%.2f', Ipc[i]) at i, Ipc[i] font face(11) textcolor rgb ink \
             offset 0.8, (Ipc[i] < STATS_median_y ? -0.5 : 0.5)
@@ -44,8 +44,8 @@ if (ranks > 68) {
 }
 dense = pitch < 10
 plot Rank using 1:(with_bars ? Low[$1] : NaN):(0):(High[$1] - Low[$1]) with vectors nohead \
-         linewidth (dense ? 0.6 : 1.2) linecolor rgb (dense ? orange : vermilion), \
+         linewidth (dense ? 0.6 : 1.2) linecolor rgb (dense ? '#999999' : ink), \
      Rank using 1:(Ipc[$1]) with points pointtype 7 \
-         pointsize (!with_bars ? 0.16 : dense ? 0.28 : 0.6) linecolor rgb vermilion
+         pointsize (!with_bars ? 0.16 : dense ? 0.28 : 0.6) linecolor rgb ink
 unset multiplot
 unset output

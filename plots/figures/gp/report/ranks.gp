@@ -7,7 +7,7 @@ activities = 'compute mpi openmp gpu_wait kernel pool_wait'
 kinds = has_pool_wait ? 6 : 5
 array Title[6] = ['Compute', 'Waiting in MPI', 'Waiting in OpenMP', 'Waiting for the GPU', 'Kernel', \
                   'Waiting in thread pools']
-array Colour[6] = [0x0072b2, 0xe69f00, 0xcc79a7, 0x009e73, 0x999999, 0xb8a100]
+colour(k) = activity_colour(word(activities, k))
 
 # Top[slot(k, place)] is where the k-th activity ends, for the slowest rank of that place.
 array Top[kinds * places]; array Least[places]; array Seen[kinds]
@@ -36,37 +36,27 @@ note_1 = sprintf('Compute: mean %s s, most %s s on rank %.0f. ', \
          .'A rank that sleeps while it waits uses no CPU time.'
 note_2 = each == 1 ? '' : sprintf('Each bar is the slowest of %d ranks; ', each) \
                           .'its dark part is the compute of the fastest.'
-body = 310.0
+do for [k = 1:kinds] { unused = Seen[k] ? add_entry(Title[k], colour(k)) : 0 }
+unused = add_entry('Mean compute', 'dashed')
+body = 296.0
 load 'page.gp'
 
-left = margin + 50; right = width - margin
-upper = header + 24; lower = header + body - 48
+left = margin + 42 + 7 * larger(2, strlen(sprintf('%.0f', largest))); right = width - margin
+upper = header + 10; lower = header + body - 48
 load 'rank_axis.gp'
 set yrange [0:1.04 * largest]
 set ytics step(largest, 6)
 set grid ytics linetype 1 linecolor rgb faint linewidth 0.6
 set label 'CPU time (s)' at screen at_x(margin + 6), at_y((upper + lower) / 2) \
     center rotate by 90 textcolor rgb ink
-x = left; y = header + 8
-do for [k = 1:kinds] {
-    if (Seen[k]) {
-        set object rectangle from screen at_x(x), at_y(y - 5) to screen at_x(x + 10), at_y(y + 5) \
-            fillcolor rgb Colour[k] fillstyle solid 1 noborder noclip
-        set label Title[k] at screen at_x(x + 14), at_y(y) font face(11) textcolor rgb ink
-        x = x + 26 + text_width(Title[k], 11)
-    }
-}
-set arrow from screen at_x(x), at_y(y) to screen at_x(x + 22), at_y(y) nohead dashtype 2 \
-    linewidth 1.2 linecolor rgb ink
-set label 'Mean compute' at screen at_x(x + 26), at_y(y) font face(11) textcolor rgb ink
 set arrow from graph 0, first mean to graph 1, first mean nohead front dashtype 2 linewidth 1.2 \
     linecolor rgb ink
 # Bars that touch overlap a little, or the background would show between them.
 spill = half == 0.5 ? 0.6 / pitch : 0
 present(k, p) = Top[slot(k, p)] > bottom(k, p) ? p : NaN
 plot for [k = 1:kinds] Least using (present(k, int($1))):(0):($1 - half):($1 + half + spill): \
-         (bottom(k, int($1))):(Top[slot(k, int($1))]):(k == 1 && each > 1 ? 0x56b4e9 : Colour[k]) \
-         with boxxyerror linecolor rgb variable, \
+         (bottom(k, int($1))):(Top[slot(k, int($1))]) \
+         with boxxyerror linecolor rgb (k == 1 && each > 1 ? sky : colour(k)), \
      Least using (each > 1 ? $1 : NaN):(0):($1 - half):($1 + half + spill):(0):(Least[$1]) \
          with boxxyerror linecolor rgb blue
 unset multiplot

@@ -17,7 +17,7 @@ eval without_header
 peak_gflops = real(peak_gflops)
 array Roof[4] = ['L1', 'L2', 'L3', 'Memory']
 array Bandwidth[4] = [l1_gb_per_s, l2_gb_per_s, l3_gb_per_s, memory_gb_per_s]
-array Colour[4] = [green, sky, orange, vermilion]
+array Colour[4] = ['#b4d7ee', sky, '#3f48e0', navy]
 roofs = sum [k = 1:4] measured(Bandwidth[k])
 figure_of(x) = x >= 99.5 ? sprintf('%.0f', x) : x >= 0.995 ? sprintf('%.1f', x) : sprintf('%.2g', x)
 rate_label(i) = figure_of(Gflops[i]).' GFLOP/s'
@@ -38,8 +38,8 @@ do for [i = 1:count] {
         in_registers = 1
     }
     least_y = smaller(least_y, Gflops[i]); most_y = larger(most_y, Gflops[i])
-    widest = larger(text_width(Name[i], 12) + 48, text_width(Detail[i], 10) + 84)
-    label_width = larger(label_width, smaller(widest, 0.5 * width))
+    widest = larger(text_width(Name[i], 12) + 52, text_width(Detail[i], 10) + 92)
+    label_width = larger(label_width, widest)
 }
 least_x = least_x / 2.5; most_x = most_x * 3; least_y = least_y / 2.5; most_y = most_y * 2
 
@@ -47,6 +47,7 @@ note_1 = 'Loops are estimated from their iterations. Bandwidths are of loads. Th
          .'double precision; single reaches twice it.'
 note_2 = 'The area of a circle is the share of '.event.'.' \
          .(in_registers ? ' A loop on the right edge touches no memory.' : '')
+width = larger(width, 2 * margin + label_width + 440)
 body = larger(400, 30 * count + 16 * roofs + 80)
 load 'page.gp'
 
@@ -87,7 +88,7 @@ do for [k = 1:4] {
 set arrow from peak_from, peak_gflops to most_x, peak_gflops nohead linewidth 2 linecolor rgb ink
 
 # From here on, places are in points.
-array X[count]; array Y[count]; array Radius[count]; array Tag_x[count]; array Tag_y[count]
+array X[count]; array Y[count]; array Radius[count]
 x_scale = (right - left) / log(most_x / least_x); y_scale = (lower - upper) / log(most_y / least_y)
 y_of(gflops) = lower - y_scale * log(gflops / least_y)
 do for [i = 1:count] {
@@ -96,33 +97,12 @@ do for [i = 1:count] {
     Radius[i] = 12 * sqrt(real(Share[i]) / Share[1])
 }
 
-# A loop's number goes to the nearest free place on a spiral around it.
-distance(x, y, to_x, to_y) = sqrt((x - to_x) ** 2 + (y - to_y) ** 2)
-is_outside(x, y) = x < left + 8 || x > right - 4 || y < upper + 6 || y > lower - 8
 roof_y(k, x) = y_of(smaller(peak_gflops, Bandwidth[k] * least_x * exp((x - left) / x_scale)))
-on_roof(x, y) = (sum [k = 1:4] (measured(Bandwidth[k]) && abs(y - roof_y(k, x)) < 10)) > 0
-on_circle(x, y) = (sum [j = 1:count] (distance(x, y, X[j], Y[j]) < Radius[j] + 7.5)) > 0
-near_tag(i, x, y, gap) = (sum [j = 1:i - 1] (distance(x, y, Tag_x[j], Tag_y[j]) < gap)) > 0
-is_taken(i, x, y) = is_outside(x, y) || on_roof(x, y) || on_circle(x, y) || near_tag(i, x, y, 15) \
-    || near_tag(i, (x + X[i]) / 2, (y + Y[i]) / 2, 6)
+is_in_use(x, y) = (sum [k = 1:4] (measured(Bandwidth[k]) && abs(y - roof_y(k, x)) < 10)) > 0
 list_y = y + 16
-do for [i = 1:count] {
-    do for [attempt = 0:239] {
-        reach = Radius[i] + 8 + 8 * (attempt / 18); angle = 2 * pi * (attempt % 18) / 18
-        Tag_x[i] = X[i] + reach * cos(angle); Tag_y[i] = Y[i] + reach * sin(angle)
-        if (!is_taken(i, Tag_x[i], Tag_y[i])) { break }
-    }
-    set label sprintf('%d', i) at screen at_x(Tag_x[i]), at_y(Tag_y[i]) center front \
-        font bold(11) textcolor rgb ink
-    neighbours = sum [j = 1:count] (distance(Tag_x[i], Tag_y[i], X[j], Y[j]) < Radius[j] + 16)
-    if (reach > Radius[i] + 8 || neighbours > 1) {
-        set arrow from screen at_x(X[i]), at_y(Y[i]) to screen \
-            at_x(X[i] + (reach - 6) * cos(angle)), at_y(Y[i] + (reach - 6) * sin(angle)) \
-            nohead front linewidth 0.6 linecolor rgb grey
-    }
-    set object circle at screen at_x(X[i]), at_y(Y[i]) size screen at_x(Radius[i]) noclip front \
-        fillcolor rgb blue fillstyle transparent solid 0.35 border linecolor rgb blue
+load 'circles.gp'
 
+do for [i = 1:count] {
     y = list_y + 30 * (i - 0.5)
     set label sprintf('%d', i) at screen at_x(key_x - 8), at_y(y - 6) right font bold(12) \
         textcolor rgb ink

@@ -1,101 +1,102 @@
-# The first event, IPC and misses along the hottest source file.
-# Lines at either end with less than this share of every panel are left off the axis.
-least_share = 0.002
+# The hottest parts of the hottest source file, with each line's share, IPC and misses.
 load 'style.gp'
 load 'panels.gp'
 
-count = words(rows)
-array Line[count]; array Name[count]; array Ipc[count]; array Low[count]; array High[count]
-array Value[count * (panels + 1)]
-slot(i) = panel * count + i
-listed = ' '.rows.' '
-last = 0; kept = 0
+# The K-th of the listed lines has line_K, text_K and indent_K, and function_K if an excerpt begins
+# with it. A line that was inlined into several functions has a row for each, which places lead to
+# it: its figures are their sum, and its IPC is that of the hottest.
+item(name, k) = value(sprintf('%s_%d', name, k))
+array Value[listed * (panels + 1)]; array Ipc[listed]
+slot(p, k) = p * listed + int(k)
+do for [k = 1:listed * (panels + 1)] { Value[k] = 0 }
+do for [k = 1:listed] { Ipc[k] = NaN }
+last = 0
 do for [r in rows] { last = larger(last, int(r)) }
-keep(i) = (Line[i] = number('line'), Name[i] = text('function'), Ipc[i] = number(ipc), \
-           Low[i] = number(ipc.'_low'), High[i] = number(ipc.'_high'), \
-           sum [p = 0:panels] (panel = p, \
-                               Value[slot(i)] = number(p ? of_panel('measure') : 'percent'), 0))
-visit(r) = (row = r, strstrt(listed, sprintf(' %d ', r)) ? (kept = kept + 1, keep(kept)) : 0)
+add(p, k, x) = (Value[slot(p, k)] = Value[slot(p, k)] + (measured(x) ? x : 0))
+keep(k) = (Ipc[k] = Value[k] > 0 ? Ipc[k] : number(ipc), add(0, k, number('percent')), \
+           sum [p = 1:panels] add(p, k, 100.0 * number(item('measure', p)) / item('total', p)))
+kept = 0
+visit(r) = (row = r, strstrt(' '.rows, sprintf(' %d ', r)) ? \
+                     (kept = kept + 1, keep(int(word(places, kept)))) : 0)
 eval with_header
 stats [*:*][*:*] csv every ::0::last using (visit(int($0))) nooutput
 eval without_header
 
-# A line that was inlined into several functions has a row for each: its bar is their sum.
-array Owner[count]
-i = 0
-do for [owner in owners] { i = i + 1; Owner[i] = int(owner) }
-from = Line[1]; to = Line[1]; reach = 0
-do for [panel = 0:panels] {
-    do for [i = 1:count] {
-        part = measured(Value[slot(i)]) ? Value[slot(i)] : 0
-        Value[slot(i)] = 0
-        Value[slot(Owner[i])] = Value[slot(Owner[i])] + part
-        if (part >= least_share * (panel ? of_panel('total') : 100)) {
-            from = smaller(from, Line[i]); to = larger(to, Line[i])
-        }
-    }
+# Only what these lines have gets a column. Column -1 is IPC.
+columns = (sum [k = 1:listed] measured(Ipc[k])) > 0 ? '-1 ' : ''
+has_ipc = columns ne ''
+do for [p = 1:panels] {
+    if ((sum [k = 1:listed] Value[slot(p, k)]) > 0) { columns = columns.sprintf('%d ', p) }
 }
-do for [i = 1:count] {
-    reach = measured(Ipc[i]) ? larger(reach, smaller(High[i], 1.5 * Ipc[i])) : reach
-}
+count = words(columns)
 
-panel_height = 104.0
-body = panel_height * (panels + 1 + (reach > 0)) + 42
-heading = 'Along '.file
-note_1 = reach > 0 ? ipc_note : ''
-note_2 = simulated ? simulated_note : ''
+line_height = 14.0; letter = 6.03; bar_width = 120; column_width = 50
+array Y[listed]
+y = 0; largest = 1e-9
+do for [k = 1:listed] {
+    y = y + line_height + (item('function', k) ne '' ? 24 : 0); Y[k] = y
+    largest = larger(largest, Value[k])
+}
+digits = strlen(sprintf('%.0f', item('line', listed)))
+text_x = margin + bar_width + 14 + letter * digits + 10
+width = larger(width, text_x + letter * text_columns + column_width * count + margin + 6)
+titles_height = 14 * larger(count, 1)
+body = titles_height + y + 26
+heading = 'The hottest lines of '.file
+note_1 = (count > has_ipc ? 'In red: shares of all such events in the run. ' : '') \
+         .(has_ipc ? 'No IPC: too few samples for a ratio. ' : '').(simulated ? simulated_note : '')
+note_2 = has_text ? '' : 'The source text is not available, or was left out.'
 note_3 = skid ? skid_note : ''
 load 'page.gp'
 
-left = margin + 44; right = width - margin
-pad = larger(1, 0.03 * (to - from))
-set lmargin at screen at_x(left); set rmargin at screen at_x(right)
-set xrange [from - pad:to + pad]
-set xtics larger(1, step(to - from + 2 * pad, 14)) offset 0, 0.4
-set ytics offset 0.4, 0
-set border 3 linecolor rgb grey
-set grid ytics linetype 1 linecolor rgb faint linewidth 0.6
-half = larger(0.35, (to - from) / 500.0)
-upper = header
-# Panel -1 is IPC.
-do for [place = 0:panels + (reach > 0)] {
-    panel = reach == 0 || place == 0 ? place : place == 1 ? -1 : place - 1
-    lower = upper + panel_height - 8
-    set tmargin at screen at_y(upper + 22); set bmargin at screen at_y(lower)
-    set format x (place == panels + (reach > 0) ? '%.0f' : '')
-    if (place == panels + (reach > 0)) {
-        set label 'Line of '.file at screen at_x((left + right) / 2), at_y(lower + 33) center \
+upper = header + titles_height; lower = upper + Y[listed] + line_height / 2
+set label 'Share of '.event at screen at_x(margin), at_y(header + 2) font bold(11) textcolor rgb ink
+do for [k = 1:listed] {
+    y = upper + Y[k]
+    if (item('function', k) ne '') {
+        set label item('function', k) at screen at_x(text_x), at_y(y - 17) font bold(11) \
             textcolor rgb ink
     }
-    peak = 1; unit = 1; title = ipc_axis; largest = reach
-    if (panel >= 0) {
-        do for [i = 1:count] { peak = Value[slot(i)] > Value[slot(peak)] ? i : peak }
-        largest = Value[slot(peak)]
-        power = largest < 1e4 ? 0 : smaller(floor(log10(largest / 2) / 3), 4)
-        unit = 1e3 ** power
-        title = (panel ? capital(of_panel('label')) : 'Share of '.event.' (%)') \
-                .(power > 0 ? ', in '.word('thousands millions billions trillions', power) : '')
-        if (largest > 0) {
-            set label sprintf('most: line %.0f, %s', Line[peak], Name[peak]) \
-                at screen at_x(right), at_y(upper + 10) right font face(11) textcolor rgb grey
+    if (Value[k] >= largest / 4) {
+        set object rectangle from screen at_x(margin + bar_width + 8), at_y(y - line_height / 2) \
+            to screen at_x(width - margin + 4), at_y(y + line_height / 2) behind noclip \
+            fillcolor rgb '#e6f1f9' fillstyle solid 1 noborder
+    }
+    if (Value[k] > 0) {
+        set label share_label(Value[k]) at Value[k], Y[k] offset 0.4, 0 font face(10) \
+            textcolor rgb ink
+    }
+    set label sprintf('%.0f', item('line', k)) at screen at_x(text_x - 10), at_y(y) right \
+        font 'monospace,10' textcolor rgb grey
+    set label item('text', k) at screen at_x(text_x + letter * item('indent', k)), at_y(y) \
+        font 'monospace,10' textcolor rgb ink
+}
+
+# Titles are wider than their columns, so they stand on steps, each with a line down to its own.
+do for [c = 1:count] {
+    panel = int(word(columns, c))
+    x = width - margin - column_width * (count - c); y = header + 2 + 14 * (count - c)
+    name = panel > 0 ? capital(of_panel('label')) : ipc eq 'ipc' ? 'IPC' : ipc_axis
+    set label name at screen at_x(x), at_y(y) right font face(11) \
+        textcolor rgb (panel > 0 ? red : ink)
+    set arrow from screen at_x(x - 8), at_y(y + 7) to screen at_x(x - 8), at_y(upper + 8) nohead \
+        linewidth 0.6 linecolor rgb grey
+    do for [k = 1:listed] {
+        amount = panel > 0 ? Value[slot(panel, k)] : Ipc[k]
+        if (panel > 0 ? amount > 0 : measured(amount)) {
+            set label (panel > 0 ? share_label(amount) : sprintf('%.2f', amount)) \
+                at screen at_x(x), at_y(upper + Y[k]) right font face(10) \
+                textcolor rgb (panel > 0 ? red : ink)
         }
     }
-    span = largest > 0 ? largest / unit : 1
-    set yrange [0:step(span, 4) * ceil(span / step(span, 4))]
-    set ytics step(span, 4)
-    set label title at screen at_x(left), at_y(upper + 10) font bold(12) textcolor rgb ink
-    if (panel < 0) {
-        plot Line using (Line[$1]):(Low[$1]):(0):(smaller(High[$1], reach) - Low[$1]) \
-                 with vectors nohead linewidth 1.2 linecolor rgb ink, \
-             Line using (Line[$1]):(Ipc[$1]) with points pointtype 7 pointsize 0.5 \
-                 linecolor rgb ink
-    } else {
-        colour = value(word('blue vermilion green purple', panel + 1))
-        plot Line using (Line[$1]):(0):(Line[$1] - half):(Line[$1] + half):(0): \
-            (Value[slot(int($1))] / unit) with boxxyerror linecolor rgb colour
-    }
-    unset label
-    upper = upper + panel_height
 }
+
+set lmargin at screen at_x(margin); set rmargin at screen at_x(margin + bar_width)
+set tmargin at screen at_y(upper); set bmargin at screen at_y(lower)
+set xrange [0:largest * bar_width / (bar_width - 42)]; set yrange [lower - upper:0]
+unset tics
+set border 2 linecolor rgb grey
+plot Y using (0):(Value[$1] > 0 ? Y[$1] : NaN):(0):(Value[$1]):(Y[$1] - 5):(Y[$1] + 5) \
+    with boxxyerror linecolor rgb blue
 unset multiplot
 unset output

@@ -2,6 +2,6 @@
 load 'style.gp'
 heading = 'IPC over time'
 axis = 'Instructions per cycle (IPC)'
-is_rate = 0
+short_axis = 'IPC'; is_rate = 0; is_trouble = 0
 amount(unused) = strcol('ipc') eq '' ? NaN : real(strcol('ipc'))
 load 'lane_values.gp'

@@ -37,6 +37,8 @@ stats [*:*][*:*] csv every ::0::last using (visit(int($0))) nooutput
 eval without_header
 
 row_height = 30.0; column_width = 74
+do for [v = 2:values] { column_width = larger(column_width, bold_width(item('label', v), 11) + 6) }
+width = larger(width, 2 * margin + label_width + 220 + column_width * (values - 1))
 upper = header + (values > 1 ? 14 : 0)
 body = upper - header + row_height * count + 52
 note_1 = ''; note_2 = ''
@@ -53,8 +55,9 @@ do for [v = 2:values] {
             textcolor rgb ink
     }
 }
-colour = unit_1 eq 'bytes' ? green : unit_1 eq 'ns' ? purple : blue
-unit = unit_size(largest / 2, unit_1); least_step = 0; value_width = 62
+is_mpi = measure eq 'mpi_ns' || measure eq 'caused_wait_ns'
+colour = is_mpi ? mpi_colour : measure eq 'off_cpu_ns' ? blocked_colour : blue
+unit = unit_size(largest / 2, unit_1); least_step = 0; value_width = 70
 axis = capital(label_1).(unit_1 eq 'percent' ? ' of '.event : '') \
        .(unit_1 eq 'count' ? '' : ' ('.unit_name(largest / 2, unit_1).')')
 size_label(x) = amount_label(x, unit_1)
