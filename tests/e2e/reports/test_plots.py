@@ -42,7 +42,8 @@ def test_run_prints_the_summary_and_writes_the_report(stencil):
 def test_source_text_stays_text():
     text = "/* `touch ran` @figure 'a''b' \"\\n\" <&> ]]> x_1^2 é */"
     Path("odd.c").write_text(f"int main(void) {{\n\t{text}\n"
-                             "\tfor (volatile int i = 0; i < 100000000; i++);\n}\n", encoding="utf-8")
+                             "\tfor (volatile int i = 0; i < 100000000; i++);\n}\n",
+                             encoding="utf-8")
     run("gcc", "-g", "odd.c", "-o", "odd")
     record(Path("odd").resolve(), verb="run")
     assert text in labels("rec/report/source.svg").replace("\u2060", "")
