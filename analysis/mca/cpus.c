@@ -122,7 +122,8 @@ static const struct {
 };
 
 typedef struct {
-    const char *values[FIELD_COUNT]; /* interned */
+    const char *values[FIELD_COUNT];
+    GStringChunk *texts; /* which has each once */
     gboolean is_mixed;
 } identity;
 
@@ -146,7 +147,8 @@ static void read_element(G_GNUC_UNUSED GMarkupParseContext *context, const char 
         if (!g_str_equal(attribute(names, values, "name"), infos[i].name))
             continue;
 
-        const char *value = g_intern_string(attribute(names, values, "value"));
+        const char *value =
+            g_string_chunk_insert_const(found->texts, attribute(names, values, "value"));
         const char **known = &found->values[infos[i].field];
         found->is_mixed |= *known && *known != value;
         *known = value;
@@ -165,7 +167,8 @@ const lp_mca_cpu *lp_mca_cpu_of(const char *topology_xml)
 {
     static const GMarkupParser parser = {.start_element = read_element};
 
-    identity found = {0};
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(64);
+    identity found = {.texts = texts};
     g_autoptr(GMarkupParseContext) context = g_markup_parse_context_new(&parser, 0, &found, NULL);
     g_markup_parse_context_parse(context, topology_xml, -1, NULL);
     if (found.is_mixed || !found.values[VENDOR] || !found.values[MODEL])

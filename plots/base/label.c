@@ -65,5 +65,13 @@ char *lp_shorten_function(const char *name, unsigned width)
 char *lp_shorten_path(const char *path, unsigned width)
 {
     const char *slash = strrchr(path, '/');
-    return lp_shorten(slash ? slash + 1 : path, width);
+    const char *name = slash ? slash + 1 : path;
+
+    const char *ending = strrchr(name, '.');
+    if (!ending || lp_text_width(ending) > width / 2)
+        return lp_shorten(name, width);
+
+    g_autofree char *stem = g_strndup(name, ending - name);
+    g_autofree char *shorter = lp_shorten(stem, width - lp_text_width(ending));
+    return g_strconcat(shorter, ending, NULL);
 }

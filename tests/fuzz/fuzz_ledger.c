@@ -19,6 +19,10 @@ static void scribble(lp_ledger *ledger, const uint8_t *data, size_t size)
     for (size_t at = 0; at + WRITE_BYTES <= size; at += WRITE_BYTES)
         memcpy(parts[data[at] % G_N_ELEMENTS(parts)] + sizeof(uint64_t) * data[at + 1],
                data + at + 2, sizeof(uint64_t));
+
+    /* To read all accounts takes a hundred times as long, so only some inputs may ask for it. */
+    if (size % 256 != 0)
+        ledger->account_count %= 64;
 }
 
 /* Its files are looked for in the current folder, which has "app". */

@@ -115,7 +115,7 @@ static void code_with_every_event_and_share(void)
     check_shows(dir, "functions.svg", "|21|66|13|");
     check_shows(dir, "functions.svg", "waited for data (%)|Memory|");
     check_shows(dir, "lines.svg", "|6.0%|");
-    check_shows(dir, "loops.svg", "|10|");
+    check_shows(dir, "loops.svg", "….F90:10000|");
     check_shows(dir, "misses.svg", "|L2_misses|");
 
     g_autoptr(drawing) source = drawing_read(dir, "source.svg");
@@ -337,7 +337,8 @@ static void comparisons(void)
                    "serialisation_efficiency transfer_efficiency thread_efficiency");
     for (int point = 0; point < 17; point++)
         ADD_ROW(scaling, 1 << point, pow(1.8, point), pow(0.9, point), 0.5, 0.9, 0.9, 0.9, 0.9);
-    check_comparison("scaling", scaling, "rows = '0 0'; points = 17", "|Speed-up|");
+    check_comparison("scaling", scaling, "rows = '0 0'; points = 17",
+                     "|1|4|16|64|256|1024|4096|16384|");
     check_comparison("scaling_efficiency", scaling, "points = 17", "|Load balance|");
 }
 

@@ -68,7 +68,9 @@ do for [panel = 0:1] {
         set yrange [0:1.08 * smaller(best, 200)]; set ytics step(smaller(best, 200), 6)
     } else {
         set logscale y 2
-        set yrange [larger(least, 1.0 / 16) / 1.1:1.1 * most]; set ytics (most > 4096 ? 4 : 2)
+        set yrange [larger(least, 1.0 / 16) / 1.1:1.1 * most]
+        factor = most > 4096 ? 4 : 2
+        set ytics factor
     }
     height_of(k, p) = panel ? Efficiency[place(Drawn[k], p)] : Speedup[place(Drawn[k], p)]
     plot Workers using (Workers[$1]):(panel ? 100 : Workers[$1] / Workers[1]) \
