@@ -144,6 +144,15 @@ static int kind_of_path(const char *path)
     return LP_COMPUTE;
 }
 
+lp_activity lp_activity_of_module(const char *path)
+{
+    if (g_str_has_prefix(path, "[kernel"))
+        return LP_KERNEL;
+
+    int kind = kind_of_path(path);
+    return kind < LP_ACTIVITIES ? (lp_activity)kind : LP_COMPUTE;
+}
+
 static const lp_proof *proof_of(lp_code *code, const suspect *s)
 {
     lp_proof *proof = &code->proofs[s - suspects];

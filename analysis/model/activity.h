@@ -35,6 +35,9 @@ enum {
 /* An lp_activity, or one of those. */
 int lp_activity_of_code(lp_code *code, uint64_t offset);
 
+/* As far as the name of a module tells, where there is no more than that. */
+lp_activity lp_activity_of_module(const char *path);
+
 /* LP_COMPUTE for NULL and for names that are none. */
 lp_activity lp_activity_named(const char *name);
 

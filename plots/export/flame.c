@@ -1,5 +1,6 @@
 #include "plots/export/flame.h"
 
+#include "analysis/model/activity.h"
 #include "analysis/query/calls.h"
 #include "analysis/query/columns.h"
 #include "counters/catalog/spec.h"
@@ -7,31 +8,38 @@
 #include "plots/base/label.h"
 #include "plots/base/text.h"
 #include "plots/export/export.h"
+#include "plots/export/flame_index.h"
 
-enum { MOST_FRAMES = 2000, MOST_DEPTH = 250, NAME_WIDTH = 80, LEAST_LABELLED_PERCENT = 2 };
+enum { MOST_DEPTH = 250, NAME_WIDTH = 80, WHOLE_NAME_WIDTH = 400, LEAST_LABELLED_PERCENT = 2 };
 enum { WIDTH = 1200, MARGIN = 12, TITLE = 32, HEAD = 72, ROW = 18, SWATCH = 34 };
 enum { WIDE_SWATCH = 84 };
 
-/* From bad to good. Orange and blue stay apart with colour blindness, and all bear dark text. */
-static const char *const scale[] = {"#e8853a", "#f5ab63", "#fbd5a0",
+/* From bad to good. Red and blue stay apart with colour blindness, and all bear dark text. */
+static const char *const scale[] = {"#e4736f", "#f0a3a0", "#f9d3d1",
                                     "#cfe3f0", "#97c6e6", "#5ea7d8"};
-static const char *const of_modules[] = {"#f5b971", "#9ccbea", "#8fd3bd",
-                                         "#ece28a", "#e2b5cf", "#c3bfe6"};
+static const char *const of_modules[] = {"#9ccbea", "#cfe3f0", "#83bde4", "#b4d7ee"};
+
+/* Tints of the colours that the plots give them. Compute takes those of the modules. */
+static const char *const of_activities[LP_ACTIVITIES] = {
+    [LP_MPI] = "#f5cf7a",    [LP_OPENMP] = "#e2b5cf",    [LP_GPU_WAIT] = "#c3bfe6",
+    [LP_KERNEL] = "#8fd3bd", [LP_POOL_WAIT] = "#ece28a", [LP_OWN_WORK] = "#d9bf9b",
+};
 enum { STEPS = G_N_ELEMENTS(scale) };
-#define UNKNOWN "#c8c8c8"
+#define UNKNOWN "#dcdcdc"
 
 typedef struct {
     double start, weight, self; /* in units of the event */
     double in_callees;          /* of those that are drawn */
     unsigned depth;
     gboolean drawn;
+    lp_activity activity; /* of one that is drawn */
 } frame;
 
 typedef struct {
     lp_tree_view view;
     const lp_profile_event *event;
     frame *frames; /* frames[0] is the whole, and frames[row + 1] a call */
-    unsigned count, depth;
+    unsigned count, most_drawn, depth;
     const lp_ratio_rule *rule; /* behind the colours, or NULL */
     int ratio;
     double step;
@@ -64,6 +72,15 @@ static int heaviest_first(const void *left, const void *right)
                                   : (a > b) - (a < b);
 }
 
+/* What MPI calls is MPI's too, whereas OpenMP calls the program's own code. */
+static lp_activity activity_of(const flame *f, unsigned i)
+{
+    const char *module = lp_tree_cell(&f->view, i - 1, f->view.module).text;
+    lp_activity activity = module ? lp_activity_of_module(module) : LP_COMPUTE;
+    gboolean is_within_mpi = caller_of(f, i)->activity == LP_MPI && activity != LP_KERNEL;
+    return is_within_mpi ? LP_MPI : activity;
+}
+
 /* A caller is no lighter than its callees and comes before them, so it is chosen if they are. */
 static void lay_out(flame *f)
 {
@@ -74,9 +91,10 @@ static void lay_out(flame *f)
             g_ptr_array_add(order, &f->frames[i]);
     }
     g_ptr_array_sort(order, heaviest_first);
-    for (unsigned i = 0; i < MIN(order->len, MOST_FRAMES); i++) {
+    for (unsigned i = 0; i < MIN(order->len, f->most_drawn); i++) {
         frame *call = order->pdata[i], *caller = caller_of(f, call - f->frames);
         call->drawn = TRUE;
+        call->activity = activity_of(f, call - f->frames);
         call->start = caller->start + caller->in_callees;
         if (f->swatches && call->depth == 1) /* the two sides keep their order */
             call->start = call == &f->frames[1] ? 0 : f->frames[1].weight;
@@ -110,13 +128,16 @@ static const char *colour_of_step(const flame *f, unsigned step)
     return scale[g_str_equal(f->rule->column, "ipc") ? step : STEPS - 1 - step];
 }
 
-static const char *colour_of(const flame *f, const char *module, double ratio)
+static const char *colour_of(const flame *f, const frame *call, const char *module, double ratio)
 {
     if (f->rule)
         return isnan(ratio) ? UNKNOWN
                             : colour_of_step(f, MIN(lp_whole(ratio / f->step), STEPS - 1));
+    if (of_activities[call->activity])
+        return of_activities[call->activity];
     if (!module)
         return UNKNOWN;
+
     unsigned index = f->modules->len;
     if (!g_ptr_array_find(f->modules, module, &index))
         g_ptr_array_add(f->modules, (void *)module);
@@ -152,11 +173,12 @@ static void put_frame(const flame *f, unsigned i)
            percent = 100 / f->frames[0].weight,
            hidden = percent * (call->weight - call->self - call->in_callees);
     gboolean truncated = g_str_equal(name, LP_TRUNCATED);
+    g_autofree char *whole_name = lp_shorten(name, WHOLE_NAME_WIDTH);
     g_autofree char *label = label_of(name, module), *count = lp_count_text(call->weight);
     put(f->svg,
         "<svg x='%.4f%%' y='%u' width='%.4f%%' height='%d' data-span='%.0f %.0f'><title>%s\n",
         percent * call->start, HEAD + ROW * call->depth, percent * call->weight, ROW, call->start,
-        call->weight, name);
+        call->weight, whole_name);
     if (f->swatches)
         put(f->svg, "%s", i ? lp_table_get(f->view.table, i - 1, "remark").text : "both sides");
     else
@@ -173,17 +195,49 @@ static void put_frame(const flame *f, unsigned i)
         truncated     ? "#fff"
         : i == 0      ? "#ececec"
         : f->swatches ? lp_table_get(f->view.table, i - 1, "colour").text
-                      : colour_of(f, module, ratio),
-        truncated ? " stroke='#d55e00' stroke-width='3' stroke-dasharray='4'" : "");
+                      : colour_of(f, call, module, ratio),
+        truncated ? " stroke='#c1272d' stroke-width='3' stroke-dasharray='4'" : "");
     put(f->svg, "<text x='4' y='13' opacity='%d'>%s</text></svg>\n",
         percent * call->weight >= LEAST_LABELLED_PERCENT, label);
+}
+
+static gboolean draws_activity(const flame *f, lp_activity activity)
+{
+    for (unsigned i = 1; i < f->count; i++)
+        if (f->frames[i].drawn && f->frames[i].activity == activity)
+            return TRUE;
+    return FALSE;
+}
+
+static void put_swatch(const flame *f, unsigned place, lp_swatch swatch)
+{
+    put(f->svg,
+        "<rect x='%u' y='20' width='%d' height='15' fill='%s'/>"
+        "<text x='%u' y='32' font-size='10' fill='#1a1a1a'>%s</text>",
+        place * WIDE_SWATCH, WIDE_SWATCH, swatch.colour, place * WIDE_SWATCH + 3, swatch.label);
+}
+
+static void put_activities(const flame *f)
+{
+    put_swatch(f, 0, (lp_swatch){of_modules[0], lp_activities[LP_COMPUTE].name});
+
+    unsigned place = 1;
+    for (lp_activity activity = LP_COMPUTE + 1; activity < LP_ACTIVITIES; activity++) {
+        const lp_activity_kind *kind = &lp_activities[activity];
+        if (draws_activity(f, activity))
+            put_swatch(
+                f, place++,
+                (lp_swatch){of_activities[activity], kind->label ? kind->label : kind->name});
+    }
 }
 
 static void put_legend(const flame *f)
 {
     put(f->svg, "<g fill='currentColor'><text y='14'>Width: %s. Colour: %s%s.</text>",
-        f->event->column, f->rule ? f->rule->label : "module",
+        f->event->column, f->rule ? f->rule->label : "activity and module",
         f->rule ? " with callees, grey where samples are too few" : "");
+    if (!f->rule)
+        put_activities(f);
     for (unsigned i = 0; f->rule && i < STEPS; i++)
         put(f->svg,
             "<rect x='%u' y='20' width='%d' height='15' fill='%s'/>"
@@ -199,15 +253,24 @@ static void put_swatches(const flame *f)
         "<g fill='currentColor'><text y='14'>Width: %s. Colour: its change, with callees.</text>",
         f->event->column);
     for (unsigned i = 0; f->swatches[i].colour; i++)
-        put(f->svg,
-            "<rect x='%u' y='20' width='%d' height='15' fill='%s'/>"
-            "<text x='%u' y='32' font-size='10' fill='#1a1a1a'>%s</text>",
-            i * WIDE_SWATCH, WIDE_SWATCH, f->swatches[i].colour, i * WIDE_SWATCH + 3,
-            f->swatches[i].label);
+        put_swatch(f, i, f->swatches[i]);
     g_string_append(f->svg, "</g>\n");
 }
 
-static json_t *draw(const lp_table *tree, const lp_profile_event *event, const lp_swatch *swatches)
+static void put_index(const flame *f)
+{
+    g_autofree lp_flame_call *calls = g_new(lp_flame_call, f->count);
+    for (unsigned i = 1; i < f->count; i++)
+        calls[i - 1] = (lp_flame_call){lp_tree_cell(&f->view, i - 1, f->view.function).text,
+                                       f->frames[i].depth, f->frames[i].weight, f->frames[i].drawn};
+
+    g_autofree char *index = lp_flame_index(calls, f->count - 1, f->most_drawn);
+    if (index)
+        put(f->svg, "<metadata>%s</metadata>\n", index);
+}
+
+static json_t *draw(const lp_table *tree, const lp_profile_event *event, const lp_swatch *swatches,
+                    unsigned most_frames)
 {
     g_autofree frame *frames = g_new0(frame, tree->rows->len + 1);
     g_autoptr(GString) svg = g_string_new("<g font-family='Arial,sans-serif' font-size='12'>");
@@ -216,6 +279,7 @@ static json_t *draw(const lp_table *tree, const lp_profile_event *event, const l
                .event = event,
                .frames = frames,
                .count = tree->rows->len + 1,
+               .most_drawn = most_frames,
                .modules = modules,
                .swatches = swatches,
                .svg = svg};
@@ -226,6 +290,7 @@ static json_t *draw(const lp_table *tree, const lp_profile_event *event, const l
     frames[0].drawn = frames[0].weight > 0;
     if (!frames[0].drawn)
         put(svg, "<text y='%d' fill='currentColor'>No samples.</text>", HEAD);
+    put_index(&f);
     g_string_append(svg, "<g class='frames' fill='#1a1a1a'>\n");
     for (unsigned i = 0; i < f.count; i++)
         if (frames[i].drawn)
@@ -235,15 +300,15 @@ static json_t *draw(const lp_table *tree, const lp_profile_event *event, const l
                      HEAD + ROW * (f.depth + 1), "markup", svg->str);
 }
 
-json_t *lp_flame_data(const lp_table *tree, const lp_profile_event *event)
+json_t *lp_flame_data(const lp_table *tree, const lp_profile_event *event, unsigned most_frames)
 {
-    return draw(tree, event, NULL);
+    return draw(tree, event, NULL, most_frames);
 }
 
 void lp_flame_print(const lp_table *tree, const lp_profile_event *event, const char *title,
                     const lp_swatch *swatches, FILE *out)
 {
-    json_auto_t *data = draw(tree, event, swatches);
+    json_auto_t *data = draw(tree, event, swatches, LP_MOST_FRAMES);
     int height = (int)json_integer_value(json_object_get(data, "height"));
     g_autofree char *shorter = lp_shorten(title, 120);
     g_autoptr(GString) head = g_string_new(NULL);

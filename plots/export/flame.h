@@ -8,10 +8,12 @@
 #include <jansson.h>
 #include <stdio.h>
 
+#define LP_MOST_FRAMES 2000
+
 /* For drawFlame: {"total", "height", "markup"}, the last being the content of an <svg> of any
- * width. `tree` is from lp_tree_run. Widths are the event's weight. Only the 2,000 heaviest calls
- * are drawn; the others stay in their callers' widths. */
-json_t *lp_flame_data(const lp_table *tree, const lp_profile_event *event);
+ * width. `tree` is from lp_tree_run. Widths are the event's weight. Only the heaviest calls are
+ * drawn; the others stay in their callers' widths, where a search still finds them. */
+json_t *lp_flame_data(const lp_table *tree, const lp_profile_event *event, unsigned most_frames);
 
 /* A colour of the caller's own, with its meaning. */
 typedef struct {

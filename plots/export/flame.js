@@ -1,7 +1,12 @@
 /* Makes the flame graph of plots/export/flame.c interactive.
  *
- * `data` is from lp_flame_data, or null if the frames are in `svg` already. `options.onZoom(name)`
- * is told of each zoom. Text takes the element's CSS `color`. Returns {search(text), reset()}. */
+ * `data` is from lp_flame_data, or null if the frames are in `svg` already. Text takes the element's
+ * CSS `color`. Each of the `options` may be missing:
+ *
+ *   toolbar          an HTML element for the controls, which are otherwise drawn in the graph
+ *   zoom, search     the number of the frame, and the text, to start with
+ *   onZoom(number, name)
+ *   onSearch(text, matches)   with the {name, percent} of each function found, the heaviest first */
 function drawFlame(svg, data, options = {}) {
   const SVG = "http://www.w3.org/2000/svg", HTML = "http://www.w3.org/1999/xhtml";
   const LEAST_LABELLED_PERCENT = 2;
@@ -29,35 +34,62 @@ function drawFlame(svg, data, options = {}) {
     const [name, details] = element.firstChild.textContent.split("\n");
     const y = Number(element.getAttribute("y"));
     while (path.length && path[path.length - 1].y >= y) path.pop();
-    const frame = {element, start, weight, name, details, y, caller: path[path.length - 1],
-                   callees: []};
+    const frame = {element, start, weight, name, details, y, depth: path.length,
+                   caller: path[path.length - 1], callees: []};
     if (frame.caller) frame.caller.callees.push(frame);
     path.push(frame);
     return frame;
   });
   const all = frames[0];
-  if (!all) return {search() {}, reset() {}};
+  if (!all) return;
+  const find = flameFinder(frames, svg.querySelector("metadata"));
 
   const top = svg.querySelector("g");
-  const lines = [50, 65].map(y => add(top, SVG, "text", {y, fill: "currentColor"}));
+  const lines = [50, 65].map(y => add(top, SVG, "text", {y, class: "status", fill: "currentColor"}));
   set(lines[0], {"font-weight": "bold"});
   const ring = add(top, SVG, "rect", {fill: "none", stroke: "currentColor", "stroke-width": 2,
                                       "pointer-events": "none"});
-  const corner = add(top, SVG, "svg", {x: "100%", overflow: "visible"});
-  const bar = add(add(corner, SVG, "foreignObject", {x: -400, y: 8, width: 400, height: 32}),
-                  HTML, "div", {});
-  bar.style.cssText = "display:flex;gap:8px;justify-content:end;align-items:center;padding:2px";
-  const matched = add(bar, HTML, "output", {});
+  const marks = add(top, SVG, "g", {class: "marks", fill: "none", stroke: "currentColor",
+                                    "stroke-width": 1.5, "pointer-events": "none"});
+
+  function addToolbar() {
+    const corner = add(top, SVG, "svg", {x: "100%", overflow: "visible"});
+    const holder = add(corner, SVG, "foreignObject", {x: -500, y: 8, width: 500, height: 32});
+    const toolbar = add(holder, HTML, "div", {});
+    toolbar.style.cssText = "display:flex;gap:8px;justify-content:end;align-items:center;padding:2px";
+    return toolbar;
+  }
+
+  const bar = options.toolbar || addToolbar();
   const input = add(bar, HTML, "input", {type: "search", placeholder: "Search frames",
                                          "aria-label": "Search the flame graph"});
   const button = add(bar, HTML, "button", {type: "button"});
   button.textContent = "Reset zoom";
-  let current = all;
+  const matched = add(bar, HTML, "output", {});
+  let current = all, found = find("");
+
+  function hint() {
+    if (found.matches.length === 0)
+      return "Click to zoom. Arrow keys move, Enter zooms, Escape resets, / searches.";
+    const names = found.matches.slice(0, 4)
+      .map(({name, percent}) => `${name.slice(0, 40)} ${percent.toFixed(1)}%`).join(", ");
+    return found.holders.size ? `Dashed frames hold matches that are not drawn. ${names}` : names;
+  }
+
+  /* An outline shows even a match that is narrower than a pixel. */
+  function markMatches() {
+    marks.replaceChildren();
+    for (const frame of new Set([...found.frames, ...found.holders])) {
+      if (!frame.shown) continue;
+      const mark = add(marks, SVG, "rect", found.frames.has(frame) ? {} : {"stroke-dasharray": 3});
+      for (const name of ["x", "y", "width", "height"])
+        mark.setAttribute(name, frame.element.getAttribute(name));
+    }
+  }
 
   function describe(frame) {
     lines[0].textContent = frame ? frame.name : "";
-    lines[1].textContent = frame ? frame.details
-      : "Click to zoom. Arrow keys move, Enter zooms, Escape resets, / searches.";
+    lines[1].textContent = frame ? frame.details : hint();
     set(ring, {display: frame ? "inline" : "none"});
     for (const name of frame ? ["x", "y", "width", "height"] : [])
       ring.setAttribute(name, frame.element.getAttribute(name));
@@ -80,27 +112,27 @@ function drawFlame(svg, data, options = {}) {
       set(frame.element.lastChild, {opacity: Number(width >= LEAST_LABELLED_PERCENT)});
     }
     button.disabled = to === all;
+    markMatches();
     select(to);
     describe(to === all ? null : to);
   }
 
-  /* A match within a match counts once. */
   function search(text) {
-    const wanted = text.trim().toLowerCase();
-    let weight = 0;
-    for (const frame of frames) {
-      const matches = frame !== all && frame.name.toLowerCase().includes(wanted);
-      const within = frame !== all && frame.caller.covered;
-      frame.covered = matches || within;
-      if (matches && !within) weight += frame.weight;
-      set(frame.element, {opacity: matches || !wanted ? 1 : 0.45});
-    }
-    matched.textContent = wanted ? `${(100 * weight / all.weight).toFixed(1)}% match` : "";
+    const isSearching = text.trim() !== "";
+    found = find(text);
+    for (const frame of frames)
+      set(frame.element, {opacity: !isSearching || found.frames.has(frame) ? 1 : 0.35});
+    markMatches();
+    describe(null);
+
+    const share = `${found.percent.toFixed(1)}%${found.isExact ? "" : " or more"}`;
+    matched.textContent = isSearching ? `${share} match` : "";
+    if (options.onSearch) options.onSearch(text, found.matches);
   }
 
   function activate(frame) {
     zoom(frame);
-    if (options.onZoom) options.onZoom(frame.name);
+    if (options.onZoom) options.onZoom(frames.indexOf(frame), frame.name);
   }
 
   function press(frame, event) {
@@ -114,7 +146,7 @@ function drawFlame(svg, data, options = {}) {
       ArrowRight: () => go(row[row.indexOf(frame) + 1]),
       Enter: () => activate(frame),
       " ": () => activate(frame),
-      Escape: () => { zoom(all); go(all); },
+      Escape: () => { activate(all); go(all); },
       "/": () => input.focus(),
     }[event.key];
     if (!action || event.altKey || event.ctrlKey || event.metaKey) return;
@@ -135,7 +167,54 @@ function drawFlame(svg, data, options = {}) {
     element.addEventListener("blur", () => describe(null));
   }
   input.addEventListener("input", () => search(input.value));
-  button.addEventListener("click", () => zoom(all));
-  zoom(all);
-  return {search: text => search(input.value = text), reset: () => zoom(all)};
+  button.addEventListener("click", () => activate(all));
+  input.value = options.search || "";
+  search(input.value);
+  zoom(frames[options.zoom] || all);
+}
+
+/* Returns the function that searches the drawn `frames`, and also the calls that are not drawn,
+ * which `metadata` lists as plots/export/flame_index.h describes. It gives {percent, isExact,
+ * matches, frames, holders}: the last two are the frames that match, and those that hide a match. */
+function flameFinder(frames, metadata) {
+  const index = metadata ? JSON.parse(metadata.textContent)
+    : {names: [], totals: [], hidden: [], hasAllNames: true, hasAllCalls: true};
+  const percentOf = weight => 100 * weight / frames[0].weight;
+
+  /* Each call is followed by its callees. */
+  const after = frames.map(frame => [frame]);
+  for (const [drawn, depth, name, weight] of index.hidden)
+    after[drawn].push({depth, weight, name: index.names[name] || ""});
+  const calls = after.flat().slice(1);
+
+  return text => {
+    const wanted = text.trim().toLowerCase();
+    const matches = name => wanted !== "" && name.toLowerCase().includes(wanted);
+    const found = {frames: new Set(), holders: new Set()};
+    const totals = new Map(), path = [frames[0]];
+    let weight = 0;
+
+    /* A match within a match counts once. */
+    for (const call of calls) {
+      path.length = Math.min(path.length, call.depth);
+      call.matches = matches(call.name);
+      if (call.matches) {
+        if (!path.some(caller => caller.matches)) weight += call.weight;
+        if (!path.some(caller => caller.matches && caller.name === call.name))
+          totals.set(call.name, (totals.get(call.name) || 0) + call.weight);
+        if (call.element) found.frames.add(call);
+        else found.holders.add(path.findLast(caller => caller.element));
+      }
+      path.push(call);
+    }
+
+    index.names.forEach((name, i) => {
+      if (matches(name)) totals.set(name, index.totals[i]);
+    });
+    found.matches = Array.from(totals, ([name, total]) => ({name, percent: percentOf(total)}))
+      .sort((a, b) => b.percent - a.percent);
+    found.percent = Math.max(percentOf(weight), found.matches.length && found.matches[0].percent);
+    found.isExact = index.hasAllNames && (index.hasAllCalls || totals.size <= 1);
+    return found;
+  };
 }

@@ -5,6 +5,8 @@
 #include "analysis/query/query.h"
 #include "plots/base/text.h"
 
+#include <zlib.h>
+
 enum {
     TEXT_WIDTH = 400,
     MOST_SENTENCES = 200,
@@ -51,14 +53,30 @@ json_t *lp_html_cell(lp_cell cell)
                : json_real(cell.number);
 }
 
+json_t *lp_html_pack(const json_t *data)
+{
+    g_autofree char *text = json_dumps(data, LP_HTML_JSON_FLAGS);
+    if (!text)
+        return json_null();
+
+    uLongf size = compressBound(strlen(text));
+    g_autofree Bytef *packed = g_malloc(size);
+    if (compress(packed, &size, (const Bytef *)text, strlen(text)) != Z_OK)
+        return json_null();
+
+    g_autofree char *encoded = g_base64_encode(packed, size);
+    return json_string(encoded);
+}
+
 static json_t *column_of(const lp_column *column)
 {
-    return json_pack("{s:o, s:b, s:i, s:b, s:b, s:b, s:b, s:b, s:o}", "name",
+    return json_pack("{s:o, s:b, s:i, s:b, s:b, s:b, s:b, s:b, s:o, s:s, s:b}", "name",
                      lp_html_text(column->name), "text", column->type == LP_TEXT, "decimals",
                      column->type == LP_REAL ? column->decimals : 0, "key",
                      lp_column_is_key(column), "qualifies", lp_column_qualifies(column), "share",
                      column->role == LP_ROLE_SHARE, "ratio", column->role == LP_ROLE_RATIO,
-                     "inclusive", column->is_inclusive, "about", lp_html_text(column->about));
+                     "inclusive", column->is_inclusive, "about", lp_html_text(column->about),
+                     "unit", lp_unit_name(column->unit), "misses", column->role == LP_ROLE_MISSES);
 }
 
 static json_t *cell_in(const lp_column *column, lp_cell cell)
@@ -180,15 +198,21 @@ typedef struct {
     json_t *listings;
 } library;
 
-/* Of the function in a row of any table. */
-static void add_listing(const library *all, const lp_table *table, unsigned row)
+static gboolean has_text(const lp_listing *listing)
 {
-    const char *function = lp_table_get(table, row, "function").text,
-               *file = lp_table_get(table, row, "file").text,
-               *module = lp_table_get(table, row, "module").text;
+    for (unsigned i = 0; i < listing->rows->len; i++)
+        if (lp_listing_at(listing, i)->kind != LP_ROW_LOOP && lp_listing_at(listing, i)->text)
+            return TRUE;
+    return FALSE;
+}
+
+static void add_listing(const library *all, const char *function, const char *file,
+                        const char *module)
+{
     /* Cells' texts are interned. */
-    if (!file || !g_hash_table_add(all->listed, g_strdup_printf("%p %p %p", (void *)function,
-                                                                (void *)file, (void *)module)))
+    if (!file || !function ||
+        !g_hash_table_add(all->listed, g_strdup_printf("%p %p %p", (void *)function, (void *)file,
+                                                       (void *)module)))
         return;
     g_autoptr(lp_notes) notes = lp_notes_new();
     lp_listing *listing = lp_list_source(
@@ -200,8 +224,33 @@ static void add_listing(const library *all, const lp_table *table, unsigned row)
     const GArray *topics = all->summary->topics;
     for (unsigned i = 0; i < topics->len; i++)
         widen_margin(listing, g_array_index(topics, lp_topic, i).kind->values[0].column);
-    json_array_append_new(all->listings, listing_of(listing, notes));
+    if (has_text(listing))
+        json_array_append_new(all->listings, listing_of(listing, notes));
     lp_listing_free(listing);
+}
+
+/* Of the function in a row of any table. */
+static void list_row(const library *all, const lp_table *table, unsigned row)
+{
+    add_listing(all, lp_table_get(table, row, "function").text,
+                lp_table_get(table, row, "file").text, lp_table_get(table, row, "module").text);
+}
+
+static void list_findings(const library *all)
+{
+    const GPtrArray *fixes = all->summary->findings->fixes;
+    for (unsigned i = 0; i < fixes->len; i++) {
+        const GPtrArray *places = ((const lp_fix *)fixes->pdata[i])->places;
+        for (unsigned j = 0; j < MIN(places->len, LISTED_TOPIC_ROWS); j++) {
+            const lp_finding *place = places->pdata[j];
+            add_listing(all, place->line_function, place->file, place->module);
+        }
+    }
+
+    const lp_balance *balance = all->summary->balance;
+    for (unsigned i = 0; balance && i < balance->cause_count; i++)
+        add_listing(all, balance->causes[i].function, balance->causes[i].file,
+                    balance->causes[i].module);
 }
 
 json_t *lp_html_listings(const lp_summary *summary, GError **error)
@@ -215,12 +264,13 @@ json_t *lp_html_listings(const lp_summary *summary, GError **error)
     const lp_table *lines = joined ? joined : summary->lines;
     g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     library all = {summary, lines, listed, json_array()};
-    for (unsigned i = 0; i < lines->rows->len && json_array_size(all.listings) < MOST_LISTINGS; i++)
-        add_listing(&all, lines, i);
+    for (unsigned i = 0; i < lines->rows->len && g_hash_table_size(listed) < MOST_LISTINGS; i++)
+        list_row(&all, lines, i);
+    list_findings(&all);
     for (unsigned i = 0; i < summary->topics->len; i++) {
         const lp_table *table = g_array_index(summary->topics, lp_topic, i).table;
         for (unsigned row = 0; row < MIN(table->rows->len, LISTED_TOPIC_ROWS); row++)
-            add_listing(&all, table, row);
+            list_row(&all, table, row);
     }
     return all.listings;
 }

@@ -14,7 +14,13 @@ json_t *lp_html_notes(const lp_notes *notes);
 
 json_t *lp_html_cell(lp_cell cell);
 
-/* {columns: [{name, text, decimals, key, qualifies}], rows: [[cell]], total}, with the first
+/* How the page's JSON is written. */
+#define LP_HTML_JSON_FLAGS (JSON_COMPACT | JSON_REAL_PRECISION(6))
+
+/* Data that the page seldom needs, as a string: its JSON, in zlib's format and then Base64. */
+json_t *lp_html_pack(const json_t *data);
+
+/* {columns: [{name, text, decimals, key, qualifies, …}], rows: [[cell]], total}, with the first
  * `most_rows` of `total` rows; null if there are none. */
 json_t *lp_html_table(const lp_table *table, unsigned most_rows);
 
@@ -34,7 +40,8 @@ json_t *lp_html_topics(const GArray *topics);
 json_t *lp_html_heap_size(const lp_report *report);
 
 /* [{function, file, module, percent, margin, notes, omitted, rows}] for the functions that have
- * the hottest lines, and the first lines of each topic. NULL on error. */
+ * the hottest lines, the findings, and the first lines of each topic, as far as their source text
+ * was found. NULL on error. */
 json_t *lp_html_listings(const lp_summary *summary, GError **error);
 
 /* {labels, places: [{first, last, seconds, ranks}]} from a table of rank functions: for each group

@@ -4,6 +4,9 @@
 
 enum { MOST_ROWS = 1000 };
 
+/* The page draws these itself, so that they fit its width and lead to the source. */
+static const char *const own_views[] = {"efficiency", "roofline", "mpi_matrix", NULL};
+
 static json_t *image_of(const lp_figure *figure, lp_destination *to)
 {
     if (!figure->variables)
@@ -22,15 +25,15 @@ static json_t *image_of(const lp_figure *figure, lp_destination *to)
 
 json_t *lp_html_figures(const lp_figure *catalog, const lp_report *report, lp_destination *to)
 {
-    json_t *sections = NULL;
+    json_t *sections = json_array();
     for (const lp_figure *figure = catalog; figure->name; figure++) {
         const char *csv = lp_figure_table_name(figure);
         const lp_table *table = lp_report_table(report, csv);
         if (!figure->caption || !table || table->rows->len == 0)
             continue;
+        if (g_strv_contains(own_views, figure->name))
+            continue;
 
-        if (!sections)
-            sections = json_array();
         json_array_append_new(sections,
                               json_pack("{s:s, s:s, s:o, s:s, s:o}", "name", figure->name,
                                         "caption", figure->caption, "image", image_of(figure, to),

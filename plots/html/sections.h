@@ -1,4 +1,4 @@
-/* The data of report_figures.js: the sections that follow from captions in the catalog. */
+/* The sections of the page that follow from captions in the catalog. */
 #pragma once
 
 #include "plots/figures/catalog.h"
@@ -7,5 +7,5 @@
 #include <jansson.h>
 
 /* [{name, caption, image, csv, table}] for the figures that have a caption and some rows. `image`
- * is the drawing in `to` as a data URL, or null. NULL if there is no such figure. */
+ * is the drawing in `to` as a data URL, or null. */
 json_t *lp_html_figures(const lp_figure *catalog, const lp_report *report, lp_destination *to);

@@ -86,7 +86,8 @@ def test_the_report_folder_has_the_figures(late):
     page = (folder / "index.html").read_text()
     for name, label in ("matrix", "Receiving rank"), ("sizes", "2 KiB"), ("time", "MPI_Ssend"):
         assert label in (folder / f"mpi_{name}.svg").read_text()
-        assert f'"mpi_{name}"' in page
+    for part in '"matrix":{', '"name":"mpi_sizes"', '"name":"mpi_time"':
+        assert part in page
     assert "samples of the late ranks" in (folder / "mpi_causes.svg").read_text()
 
 

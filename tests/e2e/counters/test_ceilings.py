@@ -89,7 +89,7 @@ def test_a_loop_stands_under_the_recorded_roofs(kept):
     roofs = [row[f"{level}_roof_gflops"] for level in ("l1", "l2", "l3", "memory")]
     assert (roofs, row["peak_gflops"]) == (["32", "8", "", "2"], "64")
     assert "counted" in Path("rec/report/roofline.svg").read_text()
-    assert '"caption":"Roofline","image":"data:' in Path("rec/report/index.html").read_text()
+    assert '"roofline":{"columns":' in Path("rec/report/index.html").read_text()
 
 
 def test_rates_come_from_loops_where_those_cover_the_time():

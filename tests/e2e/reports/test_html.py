@@ -1,6 +1,7 @@
 """index.html in headless Chromium, through real clicks and keys."""
 import re
 from pathlib import Path
+from urllib.parse import unquote, urlencode, urlsplit
 
 import pytest
 
@@ -57,8 +58,8 @@ def page(browser, recording):
 
 
 def test_the_page_has_the_reports_figures_and_only_sections_with_data(page, recording):
-    assert page.texts("nav a") == ["Summary", "Functions", "Loops", "Lines", "Flame graph",
-                                   "Timeline", "Cores", "Quality"]
+    assert page.texts("nav a") == ["Summary", "Functions", "Lines", "Modules", "Flame graph",
+                                   "Loops", "Timeline", "Cores", "Quality"]
     table = report(recording, "function", "--own-code")
     shares = [float(text.rstrip("%")) for text in page.texts("#functions .share")]
     assert shares == pytest.approx(table.values("percent")[:12], abs=0.051)
@@ -97,11 +98,91 @@ def test_the_flame_graph_zooms(page):
     light.find_element("css selector", "rect").click()
     assert light.get_attribute("width") == whole.get_attribute("width") == "100%"
     assert page.frame("heavy").get_attribute("display") == "none"
-    page.one("#flame .link", "Source of light").click()
+    page.one("#flame .link", "light").click()
     assert page.one("dialog h2").text == "light"
     page.press(Keys.ESCAPE)
     page.one("#flame button", "Reset zoom").click()
     assert page.frame("heavy").get_attribute("display") == "inline"
+
+    page.browser.back()
+    page.wait_for("#flame .link", ["light"])
+    assert page.frame("heavy").get_attribute("display") == "none"
+
+
+def test_back_reload_and_a_copied_link_keep_the_view(page):
+    page.one("#functions th button", "function").click()
+    order = page.texts("#functions .lead")
+    copied = page.one("#lines .link", f"{FILE}:7").get_attribute("href")
+    page.one("#lines .link", f"{FILE}:7").click()
+    page.one("dialog .number a", "6").click()
+    assert page.texts(".wanted .number") == ["6"]
+
+    page.browser.refresh()
+    assert page.texts(".wanted .number") == ["6"] and page.texts("#functions .lead") == order
+    page.browser.back()
+    page.wait_for("dialog[open] .wanted .number", ["7"])
+    page.browser.back()
+    page.wait_for("dialog[open]", [])
+    assert page.texts("#functions .lead") == order
+    page.browser.back()
+    page.wait_for("#functions [aria-sort]", ["share"])
+    assert page.texts("#functions .lead")[0] == "heavy"
+
+    other = Page(page.browser, Path(unquote(urlsplit(copied).path)).parent,
+                 f"#{urlsplit(copied).fragment}")
+    assert other.texts("dialog[open] .wanted .number") == ["7"]
+
+
+def test_an_address_stays_text_and_a_stale_one_says_so(browser, recording):
+    names = "at", "of", "function", "module", "file", "line", "by", "zoom", "flame.find"
+    of_tables = (f"lines.{name}" for name in ("sort", "find", "rows", "columns"))
+    view = urlencode(dict.fromkeys([*names, *of_tables], NAME))
+    page = Page(browser, recording / "report", f"#{view}")
+    assert page.one("dialog h2").text == NAME and "nothing on this" in page.one("dialog").text
+    assert NAME in page.texts("#functions .warning")[0]
+    assert page.texts("#functions .lead")[0] == "heavy"
+    assert not page.all("img") and len(page.all("script")) == 2
+    page.assert_quiet()
+
+
+def test_a_function_shows_its_callers_and_callees(page, recording):
+    table = report(recording, "function")
+    page.one("#functions .link", "heavy").click()
+    assert page.texts("#callers code")[0] == "main"
+    page.one("#callers .link", "main").click()
+    assert page.texts("#callees code")[:3] == ["heavy", "light", NAME]
+    assert float(page.texts("#callees b")[1].rstrip("%")) == pytest.approx(
+        table.row(function="light")["percent_inclusive"], abs=0.051)
+
+    # A name without source is no link, but its callers are one click away.
+    assert NAME not in page.texts(".link")
+    page.all("#callees .callers")[0].click()
+    assert page.one("dialog h2").text == NAME and page.texts("#callers code")[0] == "main"
+
+
+def test_a_module_leads_to_its_functions(page, recording):
+    name, share = page.shares("#modules")[0]
+    assert name == "program"
+    assert share == pytest.approx(max(report(recording, "module", "--own-code").values("percent")),
+                                  abs=0.051)
+    page.one("#modules .choice", "program").click()
+    assert set(page.texts("#functions .of-module")) == {"program"}
+
+
+@pytest.mark.parametrize("width", [400, 1280])
+def test_source_and_labels_stay_readable(page, width):
+    try:
+        page.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False})
+        page.browser.refresh()
+        assert page.measure("html", "e.scrollWidth")[0] <= width
+        assert min(page.measure(".chart text", "e.getBoundingClientRect().height")) >= 11
+
+        page.one("#functions .link", "heavy").click()
+        assert page.measure("dialog .scroll", "e.scrollWidth - e.clientWidth") == [0]
+        assert page.measure(".wanted .text span", "e.getBoundingClientRect().right")[-1] <= width
+    finally:
+        page.browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
 
 def test_names_stay_text(page):
@@ -119,6 +200,8 @@ def test_keys_change_the_theme_and_read_the_timeline(page):
     page.browser.execute_script("document.querySelector('#timeline .chart').focus()")
     page.press(Keys.RIGHT, Keys.RIGHT)
     assert re.search(r"s to .*\ncompute: \d+%", page.one("#tip").text)
+    page.press(Keys.TAB)
+    assert page.browser.switch_to.active_element == page.one("#cores .machine")
 
 
 def test_no_source_keeps_the_text_out(browser, recording):
@@ -135,8 +218,16 @@ def test_a_job_has_a_heat_map_that_says_what_it_joined(browser, shares_recording
     lastprof("plot", "job", env={"PATH": "/nonexistent"})
     page = Page(browser, "job/report")
     assert "Flame graph" not in page.texts("nav a")
-    labels = page.texts("#ranks .label title")
+    labels = page.texts("#ranks .label")
     assert labels[:3] == ["sixty", "thirty", "ten"]
     assert len(page.all("#ranks rect")) == 150 * (len(labels) - 1)
     assert "neighbouring ranks" in page.one("#ranks").text
+
+    choices = page.measure("#selection optgroup option", "e.value")
+    assert 22 <= len(choices) <= 32 and Path("job/report/index.html").stat().st_size < 600_000
+    assert f"{len(choices)} of the ranks" in page.measure("#selection optgroup", "e.label")[0]
+    page.choose(choices[-1])
+    own = report("job", "function", "--where", choices[-1].replace(" ", "="))
+    assert page.shares("#functions")[0][1] == pytest.approx(
+        100 * max(own.values("percent")) / sum(own.values("percent")), abs=0.051)
     page.assert_quiet()

@@ -55,14 +55,13 @@ static void a_row_gives_a_table_and_a_section_while_it_applies(void)
     CHECK_NEAR(g_ascii_strtod(g_hash_table_lookup(rows->pdata[0], "percent"), NULL), 75, 0.01);
     g_autofree char *page = text_of("out/index.html");
     CHECK_CONTAINS(page, "{\"name\":\"shares\",\"caption\":\"By rank\",\"image\":null");
-    CHECK_CONTAINS(page, "of recording.figures");
 
     catalog[0].applies = never;
     write_report(catalog, t->summary);
     CHECK(!g_file_test(lp_test_scratch("out/shares.csv"), G_FILE_TEST_EXISTS), "the table stays");
     g_autofree char *later_page = text_of("out/index.html");
     CHECK(!strstr(later_page, "By rank"), "the section stays");
-    CHECK(!strstr(later_page, "recording.figures"), "the page reads data that it lacks");
+    CHECK_CONTAINS(later_page, "\"figures\":[]");
 }
 
 static void a_section_shows_the_drawing(void)
