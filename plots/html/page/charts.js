@@ -1,9 +1,7 @@
 // What the charts share. They are drawn for the width that they get, so their text is never scaled.
 const PAPER_WIDTH = 680, LEAST_CHART_WIDTH = 280, LETTER_WIDTH = 7.3, TICK_DISTANCE = 70;
 
-// The room within a section, which drawPage measures.
-let screenWidth = 0;
-const chartWidth = () => medium.isPaper ? PAPER_WIDTH : screenWidth;
+const chartWidth = () => medium.isPaper ? PAPER_WIDTH : medium.width;
 
 const canvas = (width, height, ...content) => svg("svg", {width, height, class: "chart"}, content);
 

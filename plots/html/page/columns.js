@@ -21,6 +21,9 @@ function titleOf({name, label}) {
         .replace("openmp", "OpenMP");
 }
 
+// A style with which a long title takes two or three lines, not one for each word.
+const titleRoom = column => `min-width: ${Math.floor(titleOf(column).length / 2.2)}ch`;
+
 const ofSlots = what => `The part of the core's pipeline slots, from 0 to 1, that ${what}.`;
 
 // By a column's name without _est, _sim or _inclusive.
@@ -196,9 +199,13 @@ const glossary = (columns, dashed = []) => html("dl", {class: "glossary"}, colum
     html("dt", {}, titleOf(column)),
     html("dd", {}, meaningOf(column), dashed.includes(column) && ` A dash: ${whyDash(column)}.`)]));
 
+const MOST_NAMED_COLUMNS = 3;
+
 // The sentences that say why the dashes of these columns are dashes.
 function dashNotes(columns) {
     const reasons = columns.map(column => ({title: titleOf(column), reason: whyDash(column)}));
-    return Array.from(groupBy(reasons, "reason"), ([reason, alike]) =>
-        `A dash under ${alike.map(each => each.title).join(", ")}: ${reason}. `);
+    return Array.from(groupBy(reasons, "reason"), ([reason, alike]) => {
+        const named = alike.slice(0, MOST_NAMED_COLUMNS).map(each => each.title).join(", ");
+        return `A dash under ${named}${alike.length > MOST_NAMED_COLUMNS ? " and the like" : ""}: ${reason}. `;
+    });
 }

@@ -31,8 +31,9 @@ const button = (text, onclick, attributes = {}) =>
 // Of the names that are not false.
 const classes = (...names) => names.filter(Boolean).join(" ") || null;
 
-// The page is drawn anew for paper, which is narrower and cannot scroll or unfold.
-const medium = {isPaper: false};
+// The page is drawn anew for paper, which is narrower and cannot scroll or unfold. `width` is the
+// room within a section on the screen.
+const medium = {isPaper: false, width: 0};
 
 const folded = (title, ...content) =>
     html("details", {open: medium.isPaper ? "" : null}, html("summary", {}, title), content);

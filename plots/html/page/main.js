@@ -11,7 +11,8 @@ function measureSection() {
 }
 
 function drawPage() {
-    screenWidth = medium.isPaper ? screenWidth : measureSection();
+    if (!medium.isPaper)
+        medium.width = measureSection();
     drawnFor = sectionsAddress();
     printedColumns.clear();
     hideTip();
@@ -69,7 +70,7 @@ addEventListener("popstate", arrive);
 addEventListener("beforeprint", () => drawFor(true));
 addEventListener("afterprint", () => drawFor(false));
 addEventListener("resize", () => {
-    if (!medium.isPaper && measureSection() !== screenWidth)
+    if (!medium.isPaper && measureSection() !== medium.width)
         drawPage();
 });
 arrive();

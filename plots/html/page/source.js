@@ -65,7 +65,7 @@ function sourceTable(listing, columns, wantedLine) {
     }
 
     const heads = [...columns, {name: "line"}].map(
-        column => tipped(html("th", {}, titleOf(column)), meaningOf(column)));
+        column => tipped(html("th", {}, html("div", {style: titleRoom(column)}, titleOf(column))), meaningOf(column)));
     return html("table", {class: "listing"},
                 html("thead", {}, html("tr", {}, heads, html("th", {class: "name"}, "source"))),
                 html("tbody", {}, rows.map(lineRows)));

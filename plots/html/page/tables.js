@@ -13,6 +13,9 @@ const LEAST_TELLING_PERCENT = 0.5;
 // A sheet has room for the lead, and for this many figures. A name takes the room of several.
 const PAPER_FIGURES = 9, FIGURES_PER_NAME = 2.5;
 
+// Further ratios follow the source, which they would otherwise push out of sight.
+const FIRST_RATIOS = ["ipc", "ipc_est", "cache_mpki", "branch_mpki"];
+
 const PATH_COLUMNS = ["file", "module", "loop", "script_file"];
 
 const isName = column => column.text || column.key;
@@ -35,8 +38,9 @@ function columnOrder(column, {lead, ranking}) {
         column.share || isKnown(column.place),
         ["callers", "cause", "access", "activity"].includes(column.name),
         lead === "loop" && column.name === "function",
-        (column.ratio && !column.inclusive) || column.name === "data",
+        FIRST_RATIOS.includes(column.name) || column.name === "data",
         ["function", "source"].includes(column.name),
+        column.ratio && !column.inclusive,
         !isName(column),
         true,
     ].indexOf(true);
@@ -182,10 +186,8 @@ function panelsOf(columns) {
 function headCell(column, {sortColumn, rises}, {ranking}, onSort) {
     const isSorted = column === sortColumn;
     const willRise = isSorted ? !rises : isName(column);
-
-    // A long title takes two or three lines, not one for each word.
-    const title = button(titleOf(column), () => onSort(column, willRise), {
-        "data-column": column.name, style: `min-width: ${Math.floor(titleOf(column).length / 2.5)}ch`});
+    const title = button(titleOf(column), () => onSort(column, willRise),
+                         {"data-column": column.name, style: titleRoom(column)});
     const order = rises ? "ascending" : "descending";
     return tipped(html("th", {class: classes((isName(column) || column.name === ranking) && "name"),
                               "aria-sort": isSorted ? order : null}, title), meaningOf(column));
@@ -259,7 +261,9 @@ function tableView(spec) {
         const ordered = state.sortColumn ? sorted(found, state.sortColumn, state.rises, spec.lead) : found;
         const shown = ordered.slice(0, state.limit);
 
-        refill(tables, panelsOf(columns).map(some => panel(some, shown, state)));
+        // Where a table goes on, it leaves out the rows that have no more to say.
+        const rowsIn = ([, ...values]) => shown.filter(row => values.some(column => isKnown(row[column.name])));
+        refill(tables, panelsOf(columns).map((some, i) => panel(some, i > 0 ? rowsIn(some) : shown, state)));
         refill(notes, tableNotes(spec, columns, shown, state));
         refill(meanings, !medium.isPaper &&
                folded("What the columns mean", glossary(columns, dashedColumns(columns, shown, spec))));

@@ -29,9 +29,10 @@ function showTip(element) {
     tip.hidden = false;
 
     const box = owner.getBoundingClientRect();
-    const fitsBelow = box.bottom + 6 + tip.offsetHeight < innerHeight;
+    const isHeading = owner.matches("th") && box.top > tip.offsetHeight + 6;
+    const goesBelow = !isHeading && box.bottom + 6 + tip.offsetHeight < innerHeight;
     tip.style.left = `${Math.max(8, Math.min(box.left, innerWidth - tip.offsetWidth - 24))}px`;
-    tip.style.top = `${fitsBelow ? box.bottom + 6 : box.top - tip.offsetHeight - 6}px`;
+    tip.style.top = `${goesBelow ? box.bottom + 6 : box.top - tip.offsetHeight - 6}px`;
 }
 
 document.addEventListener("pointerover", event => showTip(event.target));
