@@ -36,12 +36,14 @@ function goToSection() {
 }
 
 async function showAddress(shouldScroll) {
+    // After a reload, a browser may give up its old position while the page is still empty.
+    const isDrawnLate = drawnFor === null && Boolean(chosen());
     while (chosen() && !chosen().code)
         await unpackChoice(chosen());
 
     if (drawnFor !== sectionsAddress())
         drawPage();
-    if (shouldScroll)
+    if (shouldScroll || (isDrawnLate && scrollY === 0))
         goToSection();
     showFunction();
 }

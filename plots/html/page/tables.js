@@ -11,7 +11,7 @@ const FIRST_ROWS = 12, MORE_ROWS = 200, MOST_DASH_NOTES = 2;
 const LEAST_TELLING_PERCENT = 0.5;
 
 // A sheet has room for the lead, and for this many figures. A name takes the room of several.
-const PAPER_FIGURES = 9, FIGURES_PER_NAME = 2.5;
+const PAPER_FIGURES = 9, FIGURES_PER_NAME = 2.5, FIGURES_PER_SOURCE = 4;
 
 // Further ratios follow the source, which they would otherwise push out of sight.
 const FIRST_RATIOS = ["ipc", "ipc_est", "cache_mpki", "branch_mpki"];
@@ -164,6 +164,12 @@ function tableState({id, ranking}, columns) {
     };
 }
 
+function paperWidthOf(column) {
+    if (column.name === "source")
+        return FIGURES_PER_SOURCE;
+    return isWide(column) || column.name === "percent" ? FIGURES_PER_NAME : 1;
+}
+
 // On paper a wide table goes on below itself, with its lead repeated.
 function panelsOf(columns) {
     if (!medium.isPaper)
@@ -172,7 +178,7 @@ function panelsOf(columns) {
     const [lead, ...others] = columns, panels = [[lead]];
     let room = PAPER_FIGURES;
     for (const column of others) {
-        const width = isWide(column) || column.name === "percent" ? FIGURES_PER_NAME : 1;
+        const width = paperWidthOf(column);
         if (width > room) {
             panels.push([lead]);
             room = PAPER_FIGURES;
