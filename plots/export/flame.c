@@ -130,9 +130,13 @@ static const char *colour_of_step(const flame *f, unsigned step)
 
 static const char *colour_of(const flame *f, const frame *call, const char *module, double ratio)
 {
-    if (f->rule)
-        return isnan(ratio) ? UNKNOWN
-                            : colour_of_step(f, MIN(lp_whole(ratio / f->step), STEPS - 1));
+    if (f->rule && isnan(ratio))
+        return UNKNOWN;
+    if (f->rule) {
+        uint64_t step = lp_whole(ratio / f->step);
+        return colour_of_step(f, step < STEPS ? (unsigned)step : STEPS - 1);
+    }
+
     if (of_activities[call->activity])
         return of_activities[call->activity];
     if (!module)
