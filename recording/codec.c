@@ -88,16 +88,20 @@ gboolean lp_decode_record(lp_cursor body, const lp_record_layout *layout, lp_fie
 static void encode_column(GByteArray *out, size_t field, const lp_sample *samples, size_t count)
 {
     gboolean is_series = lp_sample_fields[field].content == LP_HOLDS_SERIES;
+    uint64_t any = 0;
+    for (size_t i = 0; i < count; i++)
+        any |= *lp_sample_cell(&samples[i], field);
+    if (!any && field != LP_SAMPLE_FIELD_INDEX(weight))
+        return;
+
     g_autoptr(GByteArray) values = g_byte_array_new();
-    uint64_t previous = 0, any = 0;
+    uint64_t previous = 0;
     for (size_t i = 0; i < count; i++) {
         uint64_t value = *lp_sample_cell(&samples[i], field);
         lp_put_varint(values, is_series ? zigzag(value - previous) : value);
         previous = value;
-        any |= value;
     }
-    if (any || field == LP_SAMPLE_FIELD_INDEX(weight))
-        lp_put_tagged(out, lp_sample_fields[field].tag, values);
+    lp_put_tagged(out, lp_sample_fields[field].tag, values);
 }
 
 void lp_encode_samples(GByteArray *out, const lp_sample *samples, size_t count)
@@ -127,7 +131,8 @@ static gboolean decode_column(lp_cursor values, size_t field, GArray *samples)
     gboolean is_series = lp_sample_fields[field].content == LP_HOLDS_SERIES;
     lp_sample *sample = (lp_sample *)samples->data, *end = sample + samples->len;
     for (uint64_t previous = 0; sample < end; sample++) {
-        uint64_t value = lp_cursor_uleb(&values);
+        gboolean is_one_byte = values.left && *values.at < 0x80;
+        uint64_t value = is_one_byte ? lp_cursor_byte(&values) : lp_cursor_uleb(&values);
         previous = is_series ? previous + unzigzag(value) : value;
         *lp_sample_cell(sample, field) = previous;
     }

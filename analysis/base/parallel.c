@@ -3,7 +3,7 @@
 #include <sched.h>
 #include <sys/resource.h>
 
-enum { WAITING_PER_THREAD = 4, MOST_CPUS = 8192 };
+enum { WAITING_PER_THREAD = 2, MOST_CPUS = 8192 };
 
 typedef struct {
     const lp_work *work;

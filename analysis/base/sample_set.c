@@ -58,8 +58,13 @@ static uint32_t hash_of(const lp_sample *sample)
 {
     const uint64_t *columns = (const uint64_t *)sample;
     uint64_t hash = 0;
-    for (size_t i = 0; i < sizeof *sample / sizeof *columns; i++)
-        hash = (hash << 23 | hash >> 41) + columns[i];
+
+    /* Each column is turned by its own amount, so that no step waits for the one before. */
+#pragma GCC unroll 32
+    for (size_t i = 0; i < sizeof *sample / sizeof *columns; i++) {
+        unsigned turn = i * 23 % 63 + 1;
+        hash += columns[i] << turn | columns[i] >> (64 - turn);
+    }
     return (uint32_t)((hash ^ hash >> 32) * 0x9e3779b97f4a7c15 >> 32);
 }
 
@@ -78,6 +83,12 @@ void *lp_distinct_add(lp_distinct *set, const lp_sample *sample)
     *s = (slot){hash, ++set->count};
     memset(mempcpy(entry, sample, sizeof *sample), 0, set->entry_bytes - sizeof *sample);
     return entry;
+}
+
+void lp_distinct_clear(lp_distinct *set)
+{
+    set->count = 0;
+    memset(set->slots, 0, 2 * (size_t)set->room * sizeof *set->slots);
 }
 
 unsigned lp_distinct_count(const lp_distinct *set)

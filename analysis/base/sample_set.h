@@ -13,6 +13,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_distinct, lp_distinct_free)
 /* Its entry, of which the rest is zero at first. Valid until the next call. */
 void *lp_distinct_add(lp_distinct *set, const lp_sample *sample);
 
+void lp_distinct_clear(lp_distinct *set);
+
 unsigned lp_distinct_count(const lp_distinct *set);
 
 /* In the order in which they first came. */

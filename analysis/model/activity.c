@@ -309,11 +309,25 @@ gboolean lp_is_mpi_code(lp_code *code, uint64_t offset)
 
 lp_cell lp_mpi_call_name(lp_code *code, uint64_t offset)
 {
+    lp_spot *spot = (lp_spot *)lp_code_symbol(code, offset);
+    if (spot->mpi_call.text)
+        return spot->mpi_call;
+
     uint64_t address = 0;
     const char *call = NULL;
     if (code->binary && lp_binary_address(code->binary, offset, &address))
         call = lp_binary_mpi_call(code->binary, address);
-    return call ? lp_text(call) : lp_code_symbol(code, offset)->symbol;
+    spot->mpi_call = call ? lp_text(call) : spot->symbol;
+    return spot->mpi_call;
+}
+
+lp_cell lp_activity_cell(lp_activity activity)
+{
+    static const char *interned[LP_ACTIVITIES];
+
+    if (g_once_init_enter(&interned[activity]))
+        g_once_init_leave(&interned[activity], lp_text(lp_activities[activity].name).text);
+    return (lp_cell){interned[activity], NAN};
 }
 
 lp_activity lp_activity_named(const char *name)

@@ -41,6 +41,9 @@ lp_activity lp_activity_of_module(const char *path);
 /* LP_COMPUTE for NULL and for names that are none. */
 lp_activity lp_activity_named(const char *name);
 
+/* Its name. */
+lp_cell lp_activity_cell(lp_activity activity);
+
 /* Whether all of a module counts as waiting. */
 gboolean lp_code_is_runtime(lp_code *code);
 

@@ -48,7 +48,7 @@ static void free_code(void *data)
     g_hash_table_unref(code->spots);
     g_hash_table_unref(code->loops);
     g_hash_table_unref(code->statements);
-    g_hash_table_unref(code->culprits);
+    g_hash_table_unref(code->decodings);
     g_hash_table_unref(code->sources);
     g_hash_table_unref(code->spinning);
     g_hash_table_unref(code->pipelines);
@@ -166,6 +166,7 @@ lp_code *lp_codes_get(lp_codes *codes, const lp_module_record *module)
         .max_kept_bytes = module->max_kept_bytes,
         .is_file = module->path[0] == '/',
         .is_runtime = lp_is_language_runtime(module->path),
+        .may_be_own = strstr(module->path, "liblastprof") != NULL,
         .in_kernel = module->in_kernel || g_str_equal(module->path, LP_KERNEL_MODULE),
         .names =
             g_str_equal(module->path, LP_JIT_MODULE) || g_str_equal(module->path, LP_KERNEL_MODULE)
@@ -174,7 +175,7 @@ lp_code *lp_codes_get(lp_codes *codes, const lp_module_record *module)
         .spots = g_hash_table_new_full(hash_spot, same_spot, g_free, NULL),
         .loops = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .statements = g_hash_table_new_full(NULL, NULL, NULL, free_statements),
-        .culprits = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .decodings = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .sources = g_hash_table_new(NULL, NULL),
         .spinning = g_hash_table_new(NULL, NULL),
         .pipelines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
@@ -202,15 +203,10 @@ static const lp_symbol_record *generated_symbol(const lp_code *code, uint64_t of
     return symbol && symbol->name ? symbol : NULL;
 }
 
-static lp_spot *find_spot(lp_code *code, uint64_t offset, unsigned inline_depth)
+static lp_spot *add_spot(lp_code *code, uint64_t offset, unsigned inline_depth)
 {
-    lp_spot wanted = {.offset = offset, .inline_depth = inline_depth};
-    lp_spot *spot = g_hash_table_lookup(code->spots, &wanted);
-    if (spot)
-        return spot;
-
-    spot = g_new(lp_spot, 1);
-    *spot = wanted;
+    lp_spot *spot = g_new(lp_spot, 1);
+    *spot = (lp_spot){.offset = offset, .inline_depth = inline_depth};
     spot->address = spot->function = spot->function_file = spot->file = spot->line = lp_text(NULL);
     const char *symbol = "[unknown]";
     uint64_t address;
@@ -225,6 +221,21 @@ static lp_spot *find_spot(lp_code *code, uint64_t offset, unsigned inline_depth)
     spot->is_named = !g_str_has_prefix(symbol, "[unknown");
     g_hash_table_add(code->spots, spot);
     return spot;
+}
+
+static lp_spot *find_spot(lp_code *code, uint64_t offset, unsigned inline_depth)
+{
+    lp_spot *spot = code->last_spot;
+    if (spot && spot->offset == offset && spot->inline_depth == inline_depth)
+        return spot;
+
+    lp_spot wanted; /* of which only these are read */
+    wanted.offset = offset;
+    wanted.inline_depth = inline_depth;
+    spot = g_hash_table_lookup(code->spots, &wanted);
+
+    code->last_spot = spot ? spot : add_spot(code, offset, inline_depth);
+    return code->last_spot;
 }
 
 const lp_spot *lp_code_symbol(lp_code *code, uint64_t offset)

@@ -22,15 +22,17 @@ typedef struct {
     unsigned copy_lacks;     /* the LP_PART_ bits that this limit has kept out of the recording */
     gboolean is_file;        /* not the kernel or generated code */
     gboolean in_kernel;
-    gboolean is_runtime;     /* of the language, such as the C library */
-    lp_binary *binary;       /* NULL if it cannot be read */
-    GHashTable *names;       /* of generated code or the kernel, by offset; else NULL */
-    GHashTable *spots;       /* a set of lp_spot */
-    GHashTable *loops;       /* by lp_loop; loop_places.c's */
-    GHashTable *statements;  /* of loops, by file; likewise */
-    GHashTable *culprits;    /* by offset; culprits.c's */
-    GHashTable *sources;     /* the files of the places so far: as shown -> as on disk */
-    const void *runtimes_of; /* the lp_part for which activity.c last found `runtimes` */
+    gboolean is_runtime;       /* of the language, such as the C library */
+    gboolean may_be_own;       /* its path holds the name of lastprof's libraries */
+    lp_binary *binary;         /* NULL if it cannot be read */
+    GHashTable *names;         /* of generated code or the kernel, by offset; else NULL */
+    GHashTable *spots;         /* a set of lp_spot */
+    struct lp_spot *last_spot; /* each key of a table asks for the same one */
+    GHashTable *loops;         /* by lp_loop; loop_places.c's */
+    GHashTable *statements;    /* of loops, by file; likewise */
+    GHashTable *decodings;     /* lp_decoding by offset; culprits.c's */
+    GHashTable *sources;       /* the files of the places so far: as shown -> as on disk */
+    const void *runtimes_of;   /* the lp_part for which activity.c last found `runtimes` */
     unsigned runtimes;
     lp_proof proofs[LP_MOST_PROOFS];
     GHashTable *spinning;  /* by lp_routine; thread_pools.c's */
@@ -60,7 +62,7 @@ lp_code *lp_codes_of_id(lp_codes *codes, const lp_records *records, uint64_t id,
 /* Those that have been asked for. */
 const GPtrArray *lp_codes_all(const lp_codes *codes);
 
-typedef struct {
+typedef struct lp_spot {
     uint64_t offset;
     unsigned inline_depth;
     lp_cell address, symbol;
@@ -70,6 +72,7 @@ typedef struct {
     unsigned function_line;     /* likewise */
     gboolean in_library_header; /* likewise */
     int kind_from_1;            /* set by activity.c */
+    lp_cell mpi_call;           /* likewise */
 } lp_spot;
 
 /* Reads no debug information. */

@@ -70,13 +70,22 @@ static lp_culprit find_culprit(lp_code *code, uint64_t offset, lp_blame rule, GE
     return culprit;
 }
 
+lp_decoding *lp_code_decoding(lp_code *code, uint64_t offset)
+{
+    lp_decoding *known = g_hash_table_lookup(code->decodings, GSIZE_TO_POINTER(offset));
+    if (!known) {
+        uint64_t address = 0;
+        known = g_new0(lp_decoding, 1);
+        known->starts_function =
+            address_of(code, offset, &address) && lp_binary_starts_function(code->binary, address);
+        g_hash_table_insert(code->decodings, GSIZE_TO_POINTER(offset), known);
+    }
+    return known;
+}
+
 lp_culprit lp_code_culprit(lp_code *code, uint64_t offset, lp_blame rule, GError **error)
 {
-    lp_culprit *all = g_hash_table_lookup(code->culprits, GSIZE_TO_POINTER(offset));
-    if (!all) {
-        all = g_new0(lp_culprit, LP_BLAME_RULES);
-        g_hash_table_insert(code->culprits, GSIZE_TO_POINTER(offset), all);
-    }
+    lp_culprit *all = lp_code_decoding(code, offset)->culprits;
 
     /* A failure is asked again, so that every table can say why. */
     if (all[rule].kind == LP_CULPRIT_UNKNOWN)
@@ -86,8 +95,7 @@ lp_culprit lp_code_culprit(lp_code *code, uint64_t offset, lp_blame rule, GError
 
 gboolean lp_code_starts_function(lp_code *code, uint64_t offset)
 {
-    uint64_t address = 0;
-    return address_of(code, offset, &address) && lp_binary_starts_function(code->binary, address);
+    return lp_code_decoding(code, offset)->starts_function;
 }
 
 uint64_t lp_code_instruction_start(lp_code *code, uint64_t offset)

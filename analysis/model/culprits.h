@@ -28,3 +28,13 @@ gboolean lp_code_starts_function(lp_code *code, uint64_t offset);
 
 /* The start of the instruction that holds an offset, or that offset if it cannot be told. */
 uint64_t lp_code_instruction_start(lp_code *code, uint64_t offset);
+
+/* What has been found out about the instruction at an offset. Every rank asks again. */
+typedef struct {
+    gboolean starts_function;
+    lp_culprit culprits[LP_BLAME_RULES];
+    gboolean is_expected, is_loop_known; /* these three are loops.c's */
+    const lp_loop *loop;
+} lp_decoding;
+
+lp_decoding *lp_code_decoding(lp_code *code, uint64_t offset);

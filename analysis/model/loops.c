@@ -1,5 +1,7 @@
 #include "analysis/model/loops.h"
 
+#include "analysis/model/culprits.h"
+
 static gboolean address_of(const lp_code *code, uint64_t offset, uint64_t *address)
 {
     return code->binary && lp_binary_address(code->binary, offset, address);
@@ -7,12 +9,14 @@ static gboolean address_of(const lp_code *code, uint64_t offset, uint64_t *addre
 
 void lp_code_expect(lp_code *code, uint64_t offset)
 {
+    lp_decoding *known = lp_code_decoding(code, offset);
     uint64_t address;
-    if (address_of(code, offset, &address))
+    if (!known->is_expected && address_of(code, offset, &address))
         lp_binary_expect(code->binary, address);
+    known->is_expected = TRUE;
 }
 
-const lp_loop *lp_code_loop_at(lp_code *code, uint64_t offset)
+static const lp_loop *find_loop(lp_code *code, uint64_t offset)
 {
     uint64_t address;
     if (!address_of(code, offset, &address))
@@ -25,4 +29,13 @@ const lp_loop *lp_code_loop_at(lp_code *code, uint64_t offset)
 
     lp_binary_place_loops(code->binary, routine);
     return instruction->loop;
+}
+
+const lp_loop *lp_code_loop_at(lp_code *code, uint64_t offset)
+{
+    lp_decoding *known = lp_code_decoding(code, offset);
+    if (!known->is_loop_known)
+        known->loop = find_loop(code, offset);
+    known->is_loop_known = TRUE;
+    return known->loop;
 }

@@ -47,6 +47,9 @@ static gboolean is_helper_function(const char *symbol)
 
 lp_owner lp_owner_at(lp_code *code, uint64_t offset, lp_owner caller)
 {
+    if (caller == LP_OWNER_PROGRAM && !code->may_be_own)
+        return LP_OWNER_PROGRAM;
+
     const char *slash = strrchr(code->path.text, '/');
     const char *name = slash ? slash + 1 : code->path.text;
 
@@ -79,7 +82,7 @@ lp_code *lp_own_code(lp_codes *codes)
 
 gboolean lp_code_is_own(const lp_code *code)
 {
-    return g_str_equal(code->path.text, LP_OWN_NAME);
+    return !code->is_file && g_str_equal(code->path.text, LP_OWN_NAME);
 }
 
 gboolean lp_row_is_own(const lp_table *table, unsigned row)

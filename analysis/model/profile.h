@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/base/error.h"
+#include "analysis/model/digests.h"
 #include "analysis/model/frames.h"
 #include "analysis/model/mismatch.h"
 #include "analysis/parts/steps.h"
@@ -85,6 +86,7 @@ typedef struct lp_profile {
     /* What has been looked up so far. It only grows, and changes no answer. */
     lp_codes *codes;
     lp_frames *frames;
+    lp_digests *digests;
     GHashTable *of_steps;     /* an lp_job_step -> its lp_profile */
     GPtrArray *teams;         /* empty, or the one answer of analysis/threads/teams.h */
     GHashTable *sources_read; /* a source's path -> the interned SHA-256 of the text given out */

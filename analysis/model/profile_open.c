@@ -32,6 +32,7 @@ void lp_profile_close(lp_profile *profile)
     g_clear_pointer(&profile->mismatch, lp_mismatch_free);
     g_clear_pointer(&profile->waits, lp_waits_free);
     if (!profile->whole) {
+        g_clear_pointer(&profile->digests, lp_digests_free);
         g_clear_pointer(&profile->frames, lp_frames_free);
         g_clear_pointer(&profile->codes, lp_codes_free);
         g_clear_pointer(&profile->folder, lp_folder_close);
@@ -316,6 +317,7 @@ static lp_profile *open_step(const lp_profile *whole, const lp_job_step *step)
     profile->folder = whole->folder;
     profile->codes = whole->codes;
     profile->frames = whole->frames;
+    profile->digests = whole->digests;
     profile->steps = g_ptr_array_new();
     g_ptr_array_add(profile->steps, (void *)step);
     g_hash_table_unref(profile->sources_read);
@@ -354,6 +356,7 @@ lp_profile *lp_profile_open_file(const char *path, GError **error)
     profile->name = lp_text(path).text;
     profile->codes = lp_codes_new("");
     profile->frames = lp_frames_new(profile->codes);
+    profile->digests = lp_digests_new(LP_DIGEST_ROOM_BYTES);
     join_part(profile, part);
     total_formulas(profile);
     list_steps_and_ranks(profile);
@@ -372,6 +375,7 @@ lp_profile *lp_profile_open(const char *name, GError **error)
     profile->name = lp_text(periods.is_given ? name : profile->folder->dir).text;
     profile->codes = lp_codes_new(profile->folder->files_dir);
     profile->frames = lp_frames_new(profile->codes);
+    profile->digests = lp_digests_new(LP_DIGEST_ROOM_BYTES);
     g_autoptr(GPtrArray) parts = lp_open_parts(profile->folder, profile->problems);
     if (lp_folder_is_being_written(profile->folder))
         lp_hold_periods(parts);

@@ -102,6 +102,11 @@ void lp_filter_drop(lp_filter *filter, lp_needs needs)
             g_array_remove_index(filter->conditions, i);
 }
 
+gboolean lp_filter_is_empty(const lp_filter *filter)
+{
+    return filter->conditions->len == 0;
+}
+
 lp_needs lp_filter_needs(const lp_filter *filter)
 {
     lp_needs needs = 0;

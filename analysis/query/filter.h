@@ -13,6 +13,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_filter, lp_filter_free)
 /* Forgets the conditions whose keys need any of that. */
 void lp_filter_drop(lp_filter *filter, lp_needs needs);
 
+gboolean lp_filter_is_empty(const lp_filter *filter);
 lp_needs lp_filter_needs(const lp_filter *filter);
 
 /* Conditions on functions and lines are about the site as analysis/query/attribution.h has moved

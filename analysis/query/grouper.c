@@ -4,8 +4,12 @@
 #include "analysis/query/attribution.h"
 #include "analysis/sums/basic_blocks.h"
 #include "analysis/sums/prefetch.h"
+#include "analysis/sums/site_pool.h"
 #include "analysis/sums/sums.h"
 #include "analysis/threads/teams.h"
+
+/* Of one part's sites at a time. */
+enum { MOST_SUM_BYTES = 12 << 20, MOST_STREAMED_BYTES = 3 << 20 };
 
 /* What is known of an address. Most come again in every rank. */
 typedef struct {
@@ -32,8 +36,11 @@ typedef struct {
     lp_cell *cells;   /* room for one per key */
     gboolean *unseen; /* per event, in the part at hand */
     GHashTable
-        *frame_groups; /* lp_frame -> GPtrArray of lp_group, if the code alone decides them */
-    lp_code *own_code; /* once a site has needed it */
+        *frame_groups;     /* lp_frame -> GPtrArray of lp_group, if the code alone decides them */
+    GPtrArray *own_groups; /* room for those of one site */
+    lp_code *own_code;     /* once a site has needed it */
+    lp_site_pool *pool;    /* NULL unless the question is only about code and activity */
+    gboolean has_activity;
     uint64_t sites;
     GError *error;
 } grouper;
@@ -45,10 +52,15 @@ static guint hash_group(const void *data)
     guint hash = 0;
     for (unsigned i = 0; i < group->width; i++) {
         lp_cell cell = group->cells[i];
-        hash = hash * 1000003 + g_direct_hash(cell.text) +
-               (guint)fmod(1024 * fmax(cell.number, 0), 4294967291.0);
+        hash = hash * 1000003 + (guint)GPOINTER_TO_SIZE(cell.text) +
+               (guint)lp_whole(1021 * cell.number);
     }
     return hash;
+}
+
+static double number_of(lp_cell cell)
+{
+    return cell.number > -1 ? cell.number : -1;
 }
 
 static gboolean same_group(const void *left, const void *right)
@@ -56,7 +68,7 @@ static gboolean same_group(const void *left, const void *right)
     const lp_group *a = left, *b = right;
     for (unsigned i = 0; i < a->width; i++)
         if (a->cells[i].text != b->cells[i].text ||
-            fmax(a->cells[i].number, -1) != fmax(b->cells[i].number, -1))
+            number_of(a->cells[i]) != number_of(b->cells[i]))
             return FALSE;
     return TRUE;
 }
@@ -128,7 +140,8 @@ static void include_in(grouper *g, const GPtrArray *groups, const lp_tally *tall
 static void add_inclusive(grouper *g, const lp_site *site, const lp_tally *tallies)
 {
     g->sites++;
-    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    GPtrArray *own = g->own_groups;
+    g_ptr_array_set_size(own, 0);
     list_groups(g, *site, own);
     include_in(g, own, tallies);
     lp_site outer = *site;
@@ -220,30 +233,28 @@ static void free_module(void *data)
     g_free(data);
 }
 
-/* `by_id` remembers the answers for the part. */
-static const module *module_of(const grouper *g, const lp_part *part, GHashTable *by_id,
-                               uint64_t id)
+static const module *module_of_code(const grouper *g, lp_code *code)
 {
-    module *m = g_hash_table_lookup(by_id, GSIZE_TO_POINTER(id));
-    if (m)
-        return m;
-    lp_code *code = lp_codes_get(g->profile->codes, lp_records_find(part->records, LP_MODULE, &id));
-    if (!(m = g_hash_table_lookup(g->modules, code))) {
+    module *m = g_hash_table_lookup(g->modules, code);
+    if (!m) {
         m = g_new(module, 1);
         *m = (module){code, g_hash_table_new_full(NULL, NULL, NULL, g_free)};
         g_hash_table_insert(g->modules, code, m);
     }
-    g_hash_table_insert(by_id, GSIZE_TO_POINTER(id), m);
     return m;
 }
 
-static void find_unseen(grouper *g, const lp_sums *sums, const lp_thread_record *thread)
+/* `by_id` remembers the answers for the part. */
+static const module *module_of(const grouper *g, const lp_part *part, GHashTable *by_id,
+                               uint64_t id)
 {
-    for (unsigned i = 0; i < g->profile->events->len; i++)
-        g->unseen[i] =
-            !sums->measured[i] ||
-            (thread &&
-             thread->unprobed & ((const lp_profile_event *)g->profile->events->pdata[i])->probe);
+    const module *m = g_hash_table_lookup(by_id, GSIZE_TO_POINTER(id));
+    if (m)
+        return m;
+    lp_code *code = lp_codes_get(g->profile->codes, lp_records_find(part->records, LP_MODULE, &id));
+    m = module_of_code(g, code);
+    g_hash_table_insert(by_id, GSIZE_TO_POINTER(id), (void *)m);
+    return m;
 }
 
 /* lastprof's own work is no part of the program's calls, and its frames are in no stack. */
@@ -267,12 +278,62 @@ static void add_apart(grouper *g, const module *m, lp_site site, const lp_tally 
     add_site(g, NULL, &site, tallies);
 }
 
-static void add_sites(grouper *g, const lp_part *part, const lp_sums *sums)
+static void add_pooled(lp_site site, const lp_tally *tallies, void *data)
 {
+    grouper *g = data;
+    site.question = g->question;
+    site.calls = g->options->calls;
+    add_apart(g, module_of_code(g, site.code), site, tallies);
+}
+
+static void drain_pool(grouper *g)
+{
+    if (g->pool)
+        lp_site_pool_drain(g->pool, add_pooled, g);
+}
+
+static void find_unseen(grouper *g, const lp_sums *sums, const lp_thread_record *thread)
+{
+    for (unsigned i = 0; i < g->profile->events->len; i++) {
+        const lp_profile_event *event = g->profile->events->pdata[i];
+        gboolean is_unseen = !sums->measured[i] || (thread && thread->unprobed & event->probe);
+
+        /* What is in the pool came under the old ones. */
+        if (is_unseen != g->unseen[i])
+            drain_pool(g);
+        g->unseen[i] = is_unseen;
+    }
+}
+
+/* The part whose sites are being added. */
+typedef struct {
+    grouper *grouper;
+    const lp_part *part;
+    gboolean is_first;
+    unsigned runtimes;  /* if sites are pooled by them */
+    GHashTable *frames; /* from lp_frames_join, once they are needed */
+} reading;
+
+/* All that lp_activity_at wants to know of a site but its code and its stack. */
+static unsigned circumstances_of(const reading *r, const lp_thread_record *thread)
+{
+    if (!r->grouper->has_activity)
+        return 0;
+
+    gboolean in_rank = r->part->run->rank_from_1 || (thread && thread->rank_from_1);
+    gboolean is_further_thread = thread && thread->index > 0;
+    return r->runtimes << 2 | (unsigned)in_rank << 1 | (unsigned)is_further_thread;
+}
+
+static void add_sites(reading *r, const lp_sums *sums)
+{
+    grouper *g = r->grouper;
+    const lp_part *part = r->part;
+    if (sums->frames && !r->frames)
+        r->frames = lp_frames_join(g->profile->frames, part, sums->frames);
+
     g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
     const module *m = NULL;
-    g_autoptr(GHashTable) frames =
-        sums->frames ? lp_frames_join(g->profile->frames, part, sums->frames) : NULL;
     lp_site site = {.question = g->question,
                     .part = part,
                     .calls = g->options->calls,
@@ -295,28 +356,49 @@ static void add_sites(grouper *g, const lp_part *part, const lp_sums *sums)
         site.fields = at;
         site.kind = at->event;
         site.offset = at->offset;
-        site.stack = lp_frames_at(g->profile->frames, frames, at->stack);
-        add_apart(g, m, site, sum->tallies);
+        site.stack = lp_frames_at(g->profile->frames, r->frames, at->stack);
         before = at;
+
+        if (g->pool)
+            lp_site_pool_add(g->pool, &site, circumstances_of(r, site.thread), sum->tallies);
+        else
+            add_apart(g, m, site, sum->tallies);
     }
+
+    if (g->pool && lp_site_pool_is_full(g->pool))
+        drain_pool(g);
 }
 
-static void *sum_part(unsigned index, void *data)
+static gboolean pools_blocks(const grouper *g)
 {
-    const grouper *g = data;
+    return g->result->needs & LP_NEEDS_BLOCK && lp_profile_pools(g->profile);
+}
+
+static lp_sums *sum_within(const grouper *g, const lp_part *part, lp_sum_limit limit)
+{
     lp_needs needs = g->result->needs;
 
     /* In the C library it takes the function to tell whose work a sample is. */
     if (needs & LP_NEEDS_STACK)
         needs |= LP_NEEDS_OFFSET;
-    return lp_sums_of(g->question, g->parts->pdata[index], needs, g->result->interval_ns);
+
+    /* A block's instructions must all be there at once. */
+    if (pools_blocks(g))
+        limit.most_bytes = SIZE_MAX;
+    return lp_sums_within(&limit, g->question, part, needs, g->result->interval_ns);
+}
+
+static void *sum_part(unsigned index, void *data)
+{
+    const grouper *g = data;
+    return sum_within(g, g->parts->pdata[index], (lp_sum_limit){.most_bytes = MOST_SUM_BYTES});
 }
 
 /* Loops cannot do without objdump; lines can. */
 static void use_machine_code(grouper *g, const lp_part *part, lp_sums *sums)
 {
     lp_grouping *result = g->result;
-    gboolean pools = result->needs & LP_NEEDS_BLOCK && lp_profile_pools(g->profile);
+    gboolean pools = pools_blocks(g);
     if (g->error || !(pools || result->needs & LP_NEEDS_LOOP))
         return;
     lp_decode_sites(g->profile, part, sums,
@@ -327,29 +409,59 @@ static void use_machine_code(grouper *g, const lp_part *part, lp_sums *sums)
         lp_pool_blocks(g->profile, part, sums);
 }
 
+static void add_sums(lp_sums *sums, void *data)
+{
+    reading *r = data;
+    grouper *g = r->grouper;
+
+    /* Later ranks have few new addresses, and a filter may spare whole binaries. */
+    gboolean works_ahead =
+        r->is_first && g->result->needs & LP_NEEDS_PLACE && !lp_filter_needs(g->options->filter);
+    lp_correct_skid(g->profile, r->part, g->result->needs, works_ahead, sums, &g->result->skid);
+    if (works_ahead)
+        lp_place_ahead(g->profile, r->part, sums);
+
+    use_machine_code(g, r->part, sums);
+    add_sites(r, sums);
+}
+
+/* Without whole sums, this reads the part itself, and adds its sites a few at a time. */
 static void add_part(unsigned index, void *result, void *data)
 {
     grouper *g = data;
     g_autoptr(lp_sums) sums = result;
-    const lp_part *part = g->parts->pdata[index];
+    reading r = {.grouper = g, .part = g->parts->pdata[index], .is_first = index == 0};
+    if (g->pool && g->has_activity)
+        r.runtimes = lp_part_runtimes(r.part);
+    if (g->options->across)
+        lp_across_begin_part(g->options->across, r.part);
+
+    if (sums && sums->is_cut)
+        g_clear_pointer(&sums, lp_sums_free);
+    if (!sums)
+        sums = sum_within(g, r.part, (lp_sum_limit){MOST_STREAMED_BYTES, add_sums, &r});
     if (!g->error)
         g->error = g_steal_pointer(&sums->error);
+    add_sums(sums, &r);
+    g->result->merged += sums->merged;
+
+    if (g->options->across)
+        lp_across_end_part(g->options->across, r.part);
     if (g->question->meter)
         g_atomic_int_inc(&g->question->meter->done);
+    g_clear_pointer(&r.frames, g_hash_table_unref);
+}
 
-    /* Later ranks have few new addresses, and a filter may spare whole binaries. */
-    gboolean works_ahead =
-        index == 0 && g->result->needs & LP_NEEDS_PLACE && !lp_filter_needs(g->options->filter);
-    lp_correct_skid(g->profile, part, g->result->needs, works_ahead, sums, &g->result->skid);
-    if (works_ahead)
-        lp_place_ahead(g->profile, part, sums);
-    use_machine_code(g, part, sums);
-    g->result->merged += sums->merged;
-    if (g->options->across)
-        lp_across_begin_part(g->options->across, part);
-    add_sites(g, part, sums);
-    if (g->options->across)
-        lp_across_end_part(g->options->across, part);
+static void add_parts(grouper *g)
+{
+    /* Hardly two samples share both their time and their address, so sums would gain nothing. */
+    gboolean streams = g->result->needs & LP_NEEDS_TIME && g->result->needs & LP_NEEDS_OFFSET;
+
+    for (unsigned i = 0; streams && i < g->parts->len; i++)
+        add_part(i, NULL, g);
+    if (!streams)
+        lp_work_in_order(&(lp_work){sum_part, add_part, g}, g->parts->len);
+    drain_pool(g);
 }
 
 static int compare_ranks(const void *left, const void *right)
@@ -370,6 +482,21 @@ static unsigned count_of_code(const GPtrArray *keys)
     return count;
 }
 
+static gboolean is_only_about_code(const lp_group_options *options)
+{
+    const lp_needs of_code = LP_NEEDS_MODULE | LP_NEEDS_OFFSET | LP_NEEDS_STACK | LP_NEEDS_PLACE |
+                             LP_NEEDS_LOOP | LP_NEEDS_BLOCK;
+    const lp_key *activity = lp_key_find("activity", NULL);
+
+    for (unsigned i = 0; i < options->keys->len; i++) {
+        const lp_key *key = options->keys->pdata[i];
+        if (key != activity && (key->needs & ~of_code || !(key->needs & LP_NEEDS_MODULE)))
+            return FALSE;
+    }
+    return options->keys->len > 0 && lp_filter_is_empty(options->filter) && !options->across &&
+           !options->context;
+}
+
 lp_grouping *lp_group_samples(const lp_question *question, const lp_group_options *options,
                               GError **error)
 {
@@ -387,7 +514,7 @@ lp_grouping *lp_group_samples(const lp_question *question, const lp_group_option
     result->has_inclusive = profile->has_stacks && !options->across && !options->self_only &&
                             !(result->needs & LP_NEEDS_LOOP) && count_of_code(options->keys);
     result->stackless = g_new0(gboolean, profile->events->len);
-    g_autofree gboolean *unseen = g_new(gboolean, profile->events->len);
+    g_autofree gboolean *unseen = g_new0(gboolean, profile->events->len);
     g_autoptr(GHashTable) frame_groups =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) groups = g_hash_table_new(hash_group, same_group);
@@ -397,6 +524,11 @@ lp_grouping *lp_group_samples(const lp_question *question, const lp_group_option
     for (unsigned i = 0; i < asked->len; i++)
         g_ptr_array_add(parts, asked->pdata[i]);
     g_ptr_array_sort(parts, compare_ranks);
+    g_autoptr(GPtrArray) own_groups = g_ptr_array_new();
+    g_autoptr(lp_site_pool) pool = NULL;
+    if (parts->len > 1 && is_only_about_code(options))
+        pool = lp_site_pool_new(profile);
+
     grouper g = {.question = question,
                  .profile = profile,
                  .options = options,
@@ -408,10 +540,14 @@ lp_grouping *lp_group_samples(const lp_question *question, const lp_group_option
                  .by_code_alone = count_of_code(options->keys) == options->keys->len,
                  .unseen = unseen,
                  .frame_groups = frame_groups,
+                 .own_groups = own_groups,
+                 .pool = pool,
+                 .has_activity = g_ptr_array_find((GPtrArray *)options->keys,
+                                                  lp_key_find("activity", NULL), NULL),
                  .cells = g_new(lp_cell, options->keys->len)};
     if (result->needs & LP_NEEDS_PHASE)
         lp_omp_teams_of(profile);
-    lp_work_in_order(&(lp_work){sum_part, add_part, &g}, parts->len);
+    add_parts(&g);
     g_free(g.cells);
     if (g.error) {
         g_propagate_error(error, g.error);

@@ -154,7 +154,7 @@ static lp_cell step_of(const lp_site *site)
 static lp_cell activity_of(const lp_site *site)
 {
     lp_activity activity = lp_activity_at(site, !lp_cell_is_empty(rank_of(site)));
-    return lp_text(lp_activities[activity].name);
+    return lp_activity_cell(activity);
 }
 
 static lp_cell parallel_region_of(const lp_site *site)

@@ -175,7 +175,9 @@ lp_table *lp_tabulate_rank_functions(const lp_question *question, const lp_balan
         lp_question batch = *question;
         batch.only_parts = parts;
         g_autoptr(lp_grouping) grouping = lp_group_samples(
-            &batch, &(lp_group_options){.keys = keys, .filter = everything, .in_own_code = TRUE},
+            &batch,
+            &(lp_group_options){
+                .keys = keys, .filter = everything, .self_only = TRUE, .in_own_code = TRUE},
             error);
         if (!grouping)
             return NULL;

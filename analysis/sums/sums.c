@@ -14,6 +14,8 @@ typedef struct {
     gboolean is_scaled;
     lp_sums *sums;
     lp_phase_finder *phases; /* NULL unless they are needed, and the part has any */
+    const lp_sum_limit *limit;
+    size_t most_sites;
 } adder;
 
 /* All ones in the fields that are needed. */
@@ -38,9 +40,10 @@ static lp_site_kind kind_of(const lp_profile_event *event)
 static lp_sample site_of(const adder *a, const lp_sample *sample, const lp_profile_event *event,
                          lp_phase phase)
 {
-    lp_sample site = *sample;
-    for (size_t field = 0; field < LP_SAMPLE_FIELD_COUNT; field++)
-        *lp_sample_cell(&site, field) &= *lp_sample_cell(&a->mask, field);
+    lp_sample site;
+#define MASK_FIELD(name, tag, content) site.name = sample->name & a->mask.name;
+    LP_SAMPLE_FIELDS(MASK_FIELD)
+#undef MASK_FIELD
 
     site.event = kind_of(event);
     site.weight = phase;
@@ -76,6 +79,20 @@ static gboolean is_in_window(const adder *a, const lp_sample *sample)
     return time_ns >= a->question->from_ns && time_ns < a->question->to_ns;
 }
 
+static gboolean make_room(const adder *a)
+{
+    if (lp_distinct_count(a->sums->sites) < a->most_sites)
+        return TRUE;
+    if (!a->limit->spill) {
+        a->sums->is_cut = TRUE;
+        return FALSE;
+    }
+
+    a->limit->spill(a->sums, a->limit->data);
+    lp_distinct_clear(a->sums->sites);
+    return TRUE;
+}
+
 static void add_samples(const lp_sample *samples, size_t count, void *data)
 {
     const adder *a = data;
@@ -89,6 +106,8 @@ static void add_samples(const lp_sample *samples, size_t count, void *data)
             sample->event < a->events->len ? g_array_index(a->events, int, sample->event) : -1;
         if (event < 0 || !is_in_window(a, sample))
             continue;
+        if (!make_room(a))
+            return;
 
         const lp_profile_event *kind = a->question->profile->events->pdata[event];
         lp_phase phase = phases ? phases[sample - samples] : 0;
@@ -142,10 +161,18 @@ static gboolean fits_keys(const lp_profile_event *event, lp_needs needs)
 lp_sums *lp_sums_of(const lp_question *question, const lp_part *part, lp_needs needs,
                     uint64_t interval_ns)
 {
+    return lp_sums_within(&(lp_sum_limit){.most_bytes = SIZE_MAX}, question, part, needs,
+                          interval_ns);
+}
+
+lp_sums *lp_sums_within(const lp_sum_limit *limit, const lp_question *question, const lp_part *part,
+                        lp_needs needs, uint64_t interval_ns)
+{
     const lp_profile *profile = question->profile;
+    size_t site_bytes = sizeof(lp_site_sum) + profile->events->len * sizeof(lp_tally);
     lp_sums *sums = g_new0(lp_sums, 1);
-    sums->sites = lp_distinct_new(sizeof(lp_site_sum) + profile->events->len * sizeof(lp_tally));
-    sums->frames = needs & LP_NEEDS_STACK ? lp_part_frames(part) : NULL;
+    sums->sites = lp_distinct_new(site_bytes);
+    sums->frames = needs & LP_NEEDS_STACK ? lp_digests_frames(profile->digests, part) : NULL;
     sums->measured = g_new0(gboolean, profile->events->len);
     g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(int));
     const lp_event_record *record;
@@ -166,8 +193,15 @@ lp_sums *lp_sums_of(const lp_question *question, const lp_part *part, lp_needs n
     if (needs & LP_NEEDS_PHASE)
         phases = lp_phase_finder_new(lp_omp_teams_of(profile), part);
 
-    adder a = {question, part, mask_of(needs), interval_ns, events, is_scaled(part), sums, phases};
-    lp_waits_visit(profile->waits, part, add_samples, &a, &sums->error);
+    adder a = {
+        question,        part, mask_of(needs), interval_ns, events,
+        is_scaled(part), sums, phases,         limit,       MAX(limit->most_bytes / site_bytes, 1)};
+    gboolean needs_times = needs & LP_NEEDS_TIME || question->has_window || phases;
+    gboolean needs_readings = a.mask.loop_extent || a.mask.loop_advance || a.mask.loop_step;
+    if (needs_times || needs_readings)
+        lp_waits_visit(profile->waits, part, add_samples, &a, &sums->error);
+    else
+        lp_digests_visit(profile->digests, profile->waits, part, add_samples, &a, &sums->error);
     return sums;
 }
 
