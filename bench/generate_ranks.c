@@ -1,5 +1,8 @@
 /* Makes up a large job from one real recorder's file: each rank draws its own samples from it.
  *
+ * The run is as much longer than the seed as it has more samples, and the ranks form a grid in
+ * which each sends to its neighbours.
+ *
  * usage: generate_ranks SEED_DIR OUT RANKS SAMPLES */
 #include "recording/files.h"
 #include "recording/folder.h"
@@ -8,7 +11,7 @@
 
 #include <stdlib.h>
 
-enum { RANKS_PER_HOST = 128, SAMPLES_PER_CHUNK = 1000, SAMPLE_US = 1000 };
+enum { RANKS_PER_HOST = 128, SAMPLES_PER_CHUNK = 1000, GRID_WIDTH = 8 };
 
 #define JOB "generated"
 
@@ -25,12 +28,65 @@ static void append(const lp_sample *samples, size_t count, void *all)
     g_array_append_vals(all, samples, count);
 }
 
+static uint64_t stretched(const model *m, uint64_t amount)
+{
+    return (uint64_t)((double)amount * m->samples_per_rank / m->samples->len);
+}
+
+static uint64_t stretched_time_ns(const model *m, uint64_t time_ns)
+{
+    uint64_t start_ns = m->part->run->start_ns;
+    return time_ns < start_ns ? time_ns : start_ns + stretched(m, time_ns - start_ns);
+}
+
+static void stretch_all(const model *m, uint64_t *const *amounts)
+{
+    for (; *amounts; amounts++)
+        **amounts = stretched(m, **amounts);
+}
+
+#define STRETCH(m, ...) stretch_all(m, (uint64_t *[]){__VA_ARGS__, NULL})
+
+static void put_stretched(lp_writer *writer, const model *m, lp_record_kind kind, const void *seed)
+{
+    if (kind == LP_END) {
+        lp_end_record end = *(const lp_end_record *)seed;
+        end.time_ns = stretched_time_ns(m, end.time_ns);
+        STRETCH(m, &end.user_ns, &end.system_ns);
+        lp_writer_put(writer, kind, &end);
+    } else if (kind == LP_COUNT) {
+        lp_count_record count = *(const lp_count_record *)seed;
+        STRETCH(m, &count.value, &count.running_ns, &count.task_ns);
+        lp_writer_put(writer, kind, &count);
+    } else if (kind == LP_PROGRESS) {
+        lp_progress_record so_far = *(const lp_progress_record *)seed;
+        STRETCH(m, &so_far.task_ns, &so_far.watched_ns, &so_far.measured_ns, &so_far.system_ns,
+                &so_far.seen_ns, &so_far.queued_ns, &so_far.idle_ns);
+        lp_writer_put(writer, kind, &so_far);
+    } else if (kind == LP_USAGE) {
+        lp_usage_record usage = *(const lp_usage_record *)seed;
+        usage.from_ns = stretched_time_ns(m, usage.from_ns);
+        usage.to_ns = stretched_time_ns(m, usage.to_ns);
+        STRETCH(m, &usage.running_ns, &usage.queued_ns, &usage.held_ns);
+        lp_writer_put(writer, kind, &usage);
+    } else {
+        lp_writer_put(writer, kind, seed);
+    }
+}
+
+static uint64_t neighbour_of(const model *m, unsigned rank, GRand *random)
+{
+    static const int steps[] = {1, -1, GRID_WIDTH, -GRID_WIDTH};
+    int64_t step = steps[g_rand_int_range(random, 0, G_N_ELEMENTS(steps))];
+    return (uint64_t)(rank + step + (int64_t)m->ranks * GRID_WIDTH) % m->ranks;
+}
+
 static void describe(lp_writer *writer, const model *m, unsigned rank)
 {
     for (lp_record_kind kind = LP_RUN; kind < LP_RECORD_KINDS; kind++) {
         const GPtrArray *all = lp_records_all(m->part->records, kind);
         for (unsigned i = 0; i < all->len; i++)
-            lp_writer_put(writer, kind, all->pdata[i]);
+            put_stretched(writer, m, kind, all->pdata[i]);
     }
     for (unsigned i = 0; i < m->frames->len; i++)
         lp_writer_put(writer, LP_FRAME, &g_array_index(m->frames, lp_frame_record, i));
@@ -54,16 +110,22 @@ static gboolean write_rank(const lp_folder *folder, const model *m, unsigned ran
     g_autoptr(lp_writer) writer = lp_writer_open(fd, LP_DEFAULT_MAX_BYTES);
     g_autoptr(GRand) random = g_rand_new_with_seed(rank);
     describe(writer, m, rank);
-    uint64_t now_us = m->part->run->start_ns / 1000;
+
+    uint64_t start_ns = m->part->run->start_ns, now_us = start_ns / 1000;
+    uint64_t end_ns = stretched_time_ns(m, m->part->end ? m->part->end->time_ns : m->part->last_ns);
+    double gap_ns = (double)(end_ns - start_ns) / m->samples_per_rank;
     for (unsigned i = 0; i < m->samples_per_rank; i++) {
         if (i % SAMPLES_PER_CHUNK == 0 && !lp_writer_flush(writer, now_us * 1000, error))
             return FALSE;
         lp_sample sample =
             g_array_index(m->samples, lp_sample, g_rand_int_range(random, 0, (int)m->samples->len));
-        sample.time_us = now_us += SAMPLE_US + g_rand_int_range(random, -2, 3);
+        double gaps = i + g_rand_double_range(random, 0.498, 0.502);
+        sample.time_us = now_us = (start_ns + (uint64_t)(gaps * gap_ns)) / 1000;
+        if (sample.peer_from_1)
+            sample.peer_from_1 = 1 + neighbour_of(m, rank, random);
         lp_writer_sample(writer, &sample);
     }
-    return lp_writer_finish(writer, now_us * 1000, error);
+    return lp_writer_finish(writer, end_ns, error);
 }
 
 static gboolean generate(const char *seed_dir, const char *out, model m, GError **error)

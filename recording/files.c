@@ -181,6 +181,15 @@ gboolean lp_keep_file(const char *files_dir, const char *name, int fd, GError **
     return lp_draft_publish(draft, written, error);
 }
 
+static gboolean publish_bytes(lp_draft *draft, GBytes *bytes, GError **error)
+{
+    size_t left = 0;
+    const char *at = g_bytes_get_data(bytes, &left);
+    for (ssize_t count; left > 0 && (count = write(draft->fd, at, left)) > 0; at += count)
+        left -= count;
+    return lp_draft_publish(draft, left == 0, error);
+}
+
 gboolean lp_keep_bytes(const char *files_dir, const char *name, GBytes *bytes, GError **error)
 {
     GError *failure = NULL;
@@ -188,11 +197,22 @@ gboolean lp_keep_bytes(const char *files_dir, const char *name, GBytes *bytes, G
     if (!draft)
         return is_no_failure(failure, error);
 
-    size_t left = 0;
-    const char *at = g_bytes_get_data(bytes, &left);
-    for (ssize_t count; left > 0 && (count = write(draft->fd, at, left)) > 0; at += count)
-        left -= count;
-    return lp_draft_publish(draft, left == 0, error);
+    return publish_bytes(draft, bytes, error);
+}
+
+gboolean lp_replace_kept_bytes(const char *files_dir, const char *name, GBytes *bytes,
+                               GError **error)
+{
+    g_autoptr(lp_draft) draft = prepare_draft(files_dir, name, error);
+    if (!draft)
+        return FALSE;
+
+    g_autofree char *parent = g_path_get_dirname(draft->path);
+    if (!make_folders(files_dir, name, parent)) {
+        set_from_errno(error);
+        return FALSE;
+    }
+    return open_unique(draft, error) && publish_bytes(draft, bytes, error);
 }
 
 char *lp_claim_task(const char *files_dir, const char *task)

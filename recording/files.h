@@ -35,6 +35,10 @@ gboolean lp_copy_range(int from, uint64_t from_offset, int to, uint64_t to_offse
 gboolean lp_keep_file(const char *files_dir, const char *name, int fd, GError **error);
 gboolean lp_keep_bytes(const char *files_dir, const char *name, GBytes *bytes, GError **error);
 
+/* Puts bytes in the place of a kept file, if there is one. A reader sees either whole. */
+gboolean lp_replace_kept_bytes(const char *files_dir, const char *name, GBytes *bytes,
+                               GError **error);
+
 /* Settles which one of a job's recorders does a task. That one gets the path of a mark, to remove
  * when it is done; the others NULL. */
 char *lp_claim_task(const char *files_dir, const char *task);

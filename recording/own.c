@@ -17,6 +17,7 @@ static const struct {
 } layout[] = {
     {"files/sources", "^(\\.new-|" HASH "-)"},
     {"files/debug", "^(\\.new-|([0-9a-f]{8,}|crc-[0-9a-f]{8})\\.(debug|dwz)$|.*-" HASH "\\.dwo$)"},
+    {"files/lookups", "^(\\.new-|" HASH "$)"},
     {"files", "^(\\.new-|no-source$|sha1-" HASH "|[0-9a-f]{8,}-[0-9]+$|" HASH ")"},
     {"pprof", "^[0-9]+\\.p[0-9]+\\.pb\\.gz$"},
 };

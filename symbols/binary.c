@@ -8,6 +8,7 @@
 #include "symbols/code/routines.h"
 #include "symbols/dwarf/debug_files.h"
 #include "symbols/dwarf/dwarf_file.h"
+#include "symbols/dwarf/lookups.h"
 #include "symbols/dwarf/trim.h"
 #include "symbols/dwarf/units.h"
 #include "symbols/elf/mpi_calls.h"
@@ -17,9 +18,10 @@
 struct lp_binary {
     Elf *elf;
     unsigned lacks;
+    char *kept_dir;
     lp_search *search;
     lp_symtab *symtab; /* these are NULL until a question needs them */
-    lp_units *units;
+    lp_lookups *lookups;
     lp_routines *routines;
     lp_variables *variables;
     lp_mpi_calls *mpi_calls;
@@ -33,6 +35,7 @@ lp_binary *lp_binary_open(const lp_binary_options *options, GError **error)
         return NULL;
     lp_binary *binary = g_new0(lp_binary, 1);
     binary->elf = elf;
+    binary->kept_dir = g_strdup(options->kept_dir);
     binary->lacks = lp_trim_lacks(elf);
     binary->search = lp_search_new(elf, options, "/usr/lib/debug");
     return binary;
@@ -44,12 +47,13 @@ void lp_binary_close(lp_binary *binary)
         return;
     lp_build_times_clear(&binary->build_times);
     lp_routines_free(binary->routines);
-    lp_units_close(binary->units);
+    lp_lookups_close(binary->lookups);
     lp_variables_free(binary->variables);
     lp_mpi_calls_free(binary->mpi_calls);
     lp_symtab_free(binary->symtab);
     lp_search_free(binary->search);
     elf_end(binary->elf);
+    g_free(binary->kept_dir);
     g_free(binary);
 }
 
@@ -78,11 +82,22 @@ static lp_symtab *symtab_of(lp_binary *binary)
     return binary->symtab;
 }
 
+static lp_lookups *lookups_of(lp_binary *binary)
+{
+    if (!binary->lookups)
+        binary->lookups = lp_lookups_open(binary->search, binary->kept_dir, find_symbol, binary);
+    return binary->lookups;
+}
+
 static lp_units *units_of(lp_binary *binary)
 {
-    if (!binary->units)
-        binary->units = lp_units_open(binary->search, find_symbol, binary);
-    return binary->units;
+    return lp_lookups_units(lookups_of(binary));
+}
+
+static lp_place described_place(lp_binary *binary, uint64_t address, unsigned steps)
+{
+    lp_dwarf_question question = {.asks = LP_ASKS_PLACE, .address = address, .number = steps};
+    return lp_lookups_ask(lookups_of(binary), question).place;
 }
 
 static lp_routines *routines_of(lp_binary *binary)
@@ -99,12 +114,14 @@ static lp_symbol_names names_at(lp_binary *binary, uint64_t address)
 
 static lp_definition find_definition(uint64_t address, const char *function, void *binary)
 {
-    return lp_units_definition(units_of(binary), address, function);
+    lp_dwarf_question question = {.asks = LP_ASKS_DEFINITION, .address = address, .name = function};
+    return (lp_definition)lp_lookups_ask(lookups_of(binary), question).verdict;
 }
 
 static gboolean is_remnant(uint64_t address, uint64_t target, void *binary)
 {
-    return lp_units_is_remnant(units_of(binary), address, target);
+    lp_dwarf_question question = {.asks = LP_ASKS_REMNANT, .address = address, .number = target};
+    return lp_lookups_ask(lookups_of(binary), question).verdict != 0;
 }
 
 static const char *find_symbol(uint64_t address, void *binary)
@@ -217,16 +234,26 @@ lp_place lp_binary_place(lp_binary *binary, uint64_t address)
 
 lp_place lp_binary_outer_place(lp_binary *binary, uint64_t address, unsigned steps)
 {
-    lp_place place = lp_units_place(units_of(binary), address, steps);
+    lp_place place = described_place(binary, address, steps);
 
     /* A unit may have only the lines. Its file then tells apart static functions of one name. */
     if (!place.function && place.file) {
         uint64_t start = names_at(binary, address).start;
-        place.function_file = lp_units_place(units_of(binary), start, G_MAXUINT).file;
+        place.function_file = described_place(binary, start, G_MAXUINT).file;
     }
 
     place.function = shown_function(binary, address, place.function, place.is_inlined);
     return place;
+}
+
+gboolean lp_binary_has_kept_places(lp_binary *binary)
+{
+    return lp_lookups_spare_dwarf(lookups_of(binary));
+}
+
+GBytes *lp_binary_lookups_to_keep(lp_binary *binary, const char **kept_name)
+{
+    return binary->lookups ? lp_lookups_to_keep(binary->lookups, kept_name) : NULL;
 }
 
 static const char *function_of_loop(lp_binary *binary, const lp_loop *loop)

@@ -70,6 +70,13 @@ lp_place lp_binary_place(lp_binary *binary, uint64_t address);
 /* The same so many inlined calls further out: the caller, and the line of the call. */
 lp_place lp_binary_outer_place(lp_binary *binary, uint64_t address, unsigned steps);
 
+/* Whether kept_dir has the places that an earlier report asked for, so no DWARF has been read. */
+gboolean lp_binary_has_kept_places(lp_binary *binary);
+
+/* What has been looked up in compressed DWARF, if some of it is new; or NULL. As the file
+ * kept_dir/kept_name it answers the same questions later. It holds no source text. */
+GBytes *lp_binary_lookups_to_keep(lp_binary *binary, const char **kept_name);
+
 /* What the units say in which places have so far been found in that file, or the first few of them.
  * A new array of lp_source_facts. */
 GArray *lp_binary_source_facts(lp_binary *binary, const char *path);

@@ -96,6 +96,27 @@ gboolean lp_keep_debug_files(const lp_codes *codes, const char *files_dir, GErro
     return keep_those_of(&a, codes, FALSE, error) && keep_those_of(&a, codes, TRUE, error);
 }
 
+static void keep_lookups_of(account *a, const lp_code *code)
+{
+    const char *name = NULL;
+    g_autoptr(GBytes) bytes = lp_binary_lookups_to_keep(code->binary, &name);
+    if (!bytes || g_bytes_get_size(bytes) > room_in(a, code->max_kept_bytes))
+        return;
+
+    a->used_bytes += g_bytes_get_size(bytes);
+    lp_replace_kept_bytes(a->files_dir, name, bytes, NULL);
+}
+
+void lp_keep_lookups(const lp_codes *codes, const char *files_dir)
+{
+    account a = {files_dir, used_bytes(files_dir)};
+    const GPtrArray *all = lp_codes_all(codes);
+
+    for (unsigned i = 0; i < all->len; i++)
+        if (((const lp_code *)all->pdata[i])->binary)
+            keep_lookups_of(&a, all->pdata[i]);
+}
+
 static gboolean remove_embedded_source(const char *folder, const char *name, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);

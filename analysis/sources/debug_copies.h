@@ -12,3 +12,7 @@ gboolean lp_debug_files_fit(const lp_code *code, const char *files_dir);
 
 /* Takes the debug information out of those kept files in which it holds the text of sources. */
 gboolean lp_remove_embedded_sources(const char *files_dir, GError **error);
+
+/* Keeps what has been looked up in compressed DWARF, as far as there is room. It only saves later
+ * reports time, so a failure is none. */
+void lp_keep_lookups(const lp_codes *codes, const char *files_dir);

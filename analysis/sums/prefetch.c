@@ -66,6 +66,9 @@ static void *read_or_decode(unsigned index, void *data)
         return b;
     }
 
+    if (lp_binary_has_kept_places(binary))
+        return b;
+
     for (unsigned i = 0; i < b->offsets->len; i += ONE_IN) {
         uint64_t address = 0;
         if (lp_binary_address(binary, g_array_index(b->offsets, uint64_t, i), &address))

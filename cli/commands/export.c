@@ -85,15 +85,20 @@ int lp_export_command(char **argv)
         return lp_fail(error);
     lp_tree_query query = {.query = export.query, .by_line = format->by_line};
     query.query.sort = export.event->column;
-    g_autoptr(lp_table) tree = lp_tree_run(&question, &query, &error);
+    g_autoptr(lp_table) tree = NULL;
+    if (!format->needs_no_tree && !(tree = lp_tree_run(&question, &query, &error)))
+        return lp_fail(error);
+
     if (!path)
         lp_progress_end();
+    g_autoptr(lp_notes) notes = lp_notes_new();
+    export.notes = notes;
     export.question = &question;
     export.profile = profile;
     export.tree = tree;
-    if (!tree || !(path ? write_file(format, &export, &path, force, tells_checksum, &error)
-                        : format->write(&export, stdout, &error)))
+    if (!(path ? write_file(format, &export, &path, force, tells_checksum, &error)
+               : format->write(&export, stdout, &error)))
         return lp_fail(error);
-    lp_say_notes(tree->notes);
+    lp_say_notes(tree ? tree->notes : notes);
     return 0;
 }

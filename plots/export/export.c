@@ -6,7 +6,7 @@ static const lp_export_format formats[] = {
     {.name = "folded", .write = lp_export_folded, .needs_stacks = TRUE},
     {.name = "flamegraph", .write = lp_export_flamegraph, .needs_stacks = TRUE},
     {.name = "callgraph", .write = lp_export_callgraph, .needs_stacks = TRUE},
-    {.name = "pprof", .write = lp_export_pprof, .by_line = TRUE, .is_binary = TRUE},
+    {.name = "pprof", .write = lp_export_pprof, .needs_no_tree = TRUE, .is_binary = TRUE},
     {.name = "trace", .write = lp_export_trace},
     {.name = "callgrind", .write = lp_export_callgrind, .by_line = TRUE},
 };

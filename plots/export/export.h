@@ -10,7 +10,8 @@ typedef struct {
     const lp_profile *profile;     /* the question's */
     const lp_profile_event *event; /* that the user asked for, or the first */
     lp_query query;                /* which samples count */
-    const lp_table *tree;          /* from lp_tree_run, ordered by that event */
+    const lp_table *tree;          /* from lp_tree_run, ordered by that event; or NULL, and then: */
+    lp_notes *notes;               /* for the exporter to add to */
 } lp_export;
 
 /* The caller looks for write errors on the stream. */
@@ -25,6 +26,7 @@ typedef struct {
     const char *name;
     lp_exporter *write;
     gboolean needs_stacks, by_line, is_binary;
+    gboolean needs_no_tree;
 } lp_export_format;
 
 /* In any letter case. The error lists them. */

@@ -1,4 +1,5 @@
 /* pprof's profile.proto, gzipped. The numbers are those of its fields. */
+#include "analysis/views/leaves.h"
 #include "analysis/views/timeline.h"
 #include "plots/export/export.h"
 #include "plots/tables/format.h"
@@ -22,7 +23,8 @@ enum {
 
 typedef struct {
     GByteArray *bytes;
-    lp_tree_view view;
+    lp_leaves *leaves;
+    uint32_t *locations;         /* by a call's index; 0 until it is written */
     GHashTable *ids[STRING + 1]; /* by field: what a message is known by -> its ID */
 } writer;
 
@@ -68,13 +70,12 @@ static uint64_t string_of(const writer *w, const char *text)
 }
 
 /* Its mapping says that all names are there, so that pprof does not look for the binary. */
-static uint64_t location_of(const writer *w, unsigned row)
+static uint64_t put_location(const writer *w, const lp_call *call)
 {
-    uint64_t module = string_of(w, lp_tree_cell(&w->view, row, w->view.module).text);
-    uint64_t name = string_of(w, lp_tree_cell(&w->view, row, w->view.function).text);
-    uint64_t file = string_of(w, lp_tree_cell(&w->view, row, w->view.file).text);
-    uint64_t line = (uint64_t)fmax(lp_tree_cell(&w->view, row, w->view.line).number, 0), mapping,
-             function, location;
+    uint64_t module = string_of(w, call->module);
+    uint64_t name = string_of(w, call->function);
+    uint64_t file = string_of(w, call->file);
+    uint64_t line = call->line, mapping, function, location;
     if (find_id(w, MAPPING, g_strdup_printf("%u", (unsigned)module), &mapping))
         put_body(w->bytes, MAPPING, NUMBERS(mapping, 0, 0, 0, module, 0, TRUE, TRUE, TRUE, TRUE));
     if (find_id(w, FUNCTION, g_strdup_printf("%u %u", (unsigned)name, (unsigned)file), &function))
@@ -89,28 +90,33 @@ static uint64_t location_of(const writer *w, unsigned row)
     return location;
 }
 
-static void put_samples(const writer *w, const GPtrArray *events)
+static uint64_t location_of(const writer *w, const lp_call *call)
 {
-    const lp_table *tree = w->view.table;
-    g_autofree uint64_t *locations = g_new(uint64_t, tree->rows->len + 1);
+    if (!w->locations[call->index])
+        w->locations[call->index] = put_location(w, call);
+    return w->locations[call->index];
+}
+
+static void put_samples(const writer *w, const lp_table *page, const GPtrArray *events)
+{
     g_autofree int *columns = g_new(int, events->len);
     for (unsigned i = 0; i < events->len; i++)
-        columns[i] = lp_tree_column(tree, events->pdata[i], FALSE);
-    for (unsigned row = 0; row < tree->rows->len; row++) {
-        locations[row] = location_of(w, row);
+        columns[i] = lp_tree_column(page, events->pdata[i], FALSE);
+    for (unsigned row = 0; row < page->rows->len; row++) {
+        const lp_cell *cells = page->rows->pdata[row];
         g_autoptr(GByteArray) values = g_byte_array_new();
         uint64_t any = 0;
         for (unsigned i = 0; i < events->len; i++) {
             uint64_t value =
-                MIN(lp_whole(lp_tree_cell(&w->view, row, columns[i]).number), INT64_MAX);
+                MIN(columns[i] < 0 ? 0 : lp_whole(cells[columns[i]].number), INT64_MAX);
             lp_put_varint(values, value);
             any |= value;
         }
         if (!any)
             continue;
         GByteArray *sample = g_byte_array_new(), *stack = g_byte_array_new();
-        for (int at = (int)row; at >= 0; at = lp_tree_parent(&w->view, at))
-            lp_put_varint(stack, locations[at]);
+        for (const lp_call *call = lp_leaves_call(w->leaves, page, row); call; call = call->caller)
+            lp_put_varint(stack, location_of(w, call));
         put_body(sample, 1, stack);
         put_body(sample, 2, g_steal_pointer(&values));
         put_body(w->bytes, SAMPLE, sample);
@@ -154,16 +160,31 @@ static uint64_t start_date_ns(const lp_part *part, double from_seconds)
 
 gboolean lp_export_pprof(const lp_export *export, FILE *out, GError **error)
 {
+    g_autoptr(lp_leaves) leaves = lp_leaves_find(export->question, &export->query, error);
+    if (!leaves)
+        return FALSE;
+    lp_table *page = lp_leaves_next_page(leaves);
+    lp_notes_copy(export->notes, page->notes, LP_REMARK, NULL);
+
     g_autoptr(GByteArray) bytes = g_byte_array_new();
-    writer w = {.bytes = bytes, .view = lp_tree_view_of(export->tree)};
+    g_autofree uint32_t *locations = g_new0(uint32_t, lp_leaves_call_count(leaves));
+    writer w = {.bytes = bytes, .leaves = leaves, .locations = locations};
     for (unsigned field = MAPPING; field <= STRING; field++)
         w.ids[field] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     string_of(&w, "");
-    g_autoptr(GPtrArray) events = lp_export_events(export);
+
+    lp_export paged = *export;
+    paged.tree = page;
+    g_autoptr(GPtrArray) events = lp_export_events(&paged);
     for (unsigned i = 0; i < events->len; i++)
         put_body(bytes, SAMPLE_TYPE, value_type(&w, events->pdata[i]));
     put_body(bytes, PERIOD_TYPE, value_type(&w, export->event));
-    put_samples(&w, events);
+
+    for (; page; page = lp_leaves_next_page(leaves)) {
+        put_samples(&w, page, events);
+        lp_table_free(page);
+    }
+
     lp_stretch stretch = lp_asked_stretch(export->question);
     uint64_t last[DEFAULT_TYPE] = {
         [TIME - 1] = start_date_ns(export->profile->parts->pdata[0], stretch.from),

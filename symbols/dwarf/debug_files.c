@@ -13,7 +13,8 @@ struct lp_search {
     char *build_id;
     char *home; /* the folder that the binary was mapped from */
     char *kept_dir, *root;
-    gboolean sought_debug_file;
+    gboolean sought_debug_file, sought_dwo;
+    Elf *dwz, *dwz_of;    /* the last one sought, and the file that names it */
     gboolean lacks_dwarf; /* of a debug file, only a copy without it was found */
     Elf *debug_file;
     char *debug_home;
@@ -216,7 +217,7 @@ Elf *lp_search_dwarf(lp_search *search)
     return file_that(search, lp_dwarf_file_present);
 }
 
-Elf *lp_search_dwz(lp_search *search, Elf *debug)
+static Elf *find_dwz(lp_search *search, Elf *debug)
 {
     lp_cursor link = lp_elf_named(debug, ".gnu_debugaltlink", NULL);
     const char *name = lp_cursor_string(&link);
@@ -233,6 +234,14 @@ Elf *lp_search_dwz(lp_search *search, Elf *debug)
     return note_if_missing(search, name, find(search, &want, NULL));
 }
 
+Elf *lp_search_dwz(lp_search *search, Elf *debug)
+{
+    if (search->dwz_of != debug)
+        search->dwz = find_dwz(search, debug);
+    search->dwz_of = debug;
+    return search->dwz;
+}
+
 static gboolean has_split_unit(G_GNUC_UNUSED const lp_search *search, Elf *candidate,
                                const wanted *want)
 {
@@ -243,6 +252,8 @@ static gboolean has_split_unit(G_GNUC_UNUSED const lp_search *search, Elf *candi
 
 Elf *lp_search_dwo(lp_search *search, const char *directory, const char *name, uint64_t id)
 {
+    search->sought_dwo = TRUE;
+
     g_autofree char *base_name = g_path_get_basename(name);
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(paths, lp_path_join(directory, name));
@@ -253,6 +264,11 @@ Elf *lp_search_dwo(lp_search *search, const char *directory, const char *name, u
                                                  search->build_id ? search->build_id : "unit", id);
     wanted want = {has_split_unit, NULL, id, kept_name, paths};
     return note_if_missing(search, name, find(search, &want, NULL));
+}
+
+gboolean lp_search_has_sought_dwo(const lp_search *search)
+{
+    return search->sought_dwo;
 }
 
 const GPtrArray *lp_search_unkept(lp_search *search)

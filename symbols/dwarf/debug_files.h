@@ -25,6 +25,8 @@ Elf *lp_search_dwz(lp_search *search, Elf *debug);
 /* The .dwo file that holds the unit `id`, or NULL. `directory` is the compiler's, or NULL. */
 Elf *lp_search_dwo(lp_search *search, const char *directory, const char *name, uint64_t id);
 
+gboolean lp_search_has_sought_dwo(const lp_search *search);
+
 /* See lp_binary_debug_files(). */
 const GPtrArray *lp_search_unkept(lp_search *search);
 
