@@ -2,6 +2,7 @@
 
 #include "recording/files.h"
 #include "recording/sourceless.h"
+#include "symbols/dwarf/lookups.h"
 #include "symbols/dwarf/trim.h"
 
 #include <fcntl.h>
@@ -10,9 +11,11 @@
 static uint64_t used_bytes(const char *files_dir)
 {
     g_autofree char *debug_dir = g_build_filename(files_dir, LP_KEPT_DEBUG_FILES, NULL);
+    g_autofree char *lookups_dir = g_build_filename(files_dir, LP_KEPT_LOOKUPS, NULL);
+    g_autoptr(GArray) lookups = lp_kept_files(lookups_dir);
     g_autoptr(GArray) binaries = lp_kept_files(files_dir);
     g_autoptr(GArray) debug_files = lp_kept_files(debug_dir);
-    return lp_kept_bytes(binaries) + lp_kept_bytes(debug_files);
+    return lp_kept_bytes(binaries) + lp_kept_bytes(debug_files) + lp_kept_bytes(lookups);
 }
 
 /* 0 if none fit. Only a stripped binary's debug file is of use without its DWARF. */

@@ -56,11 +56,7 @@ gboolean lp_keep_files_of(const lp_codes *all, const char *files_dir, gboolean w
 gboolean lp_keep_files(const lp_question *question, gboolean with_sources, GError **error)
 {
     lp_source_places places = places_of(question);
-    if (!keep_all(&places, question->profile->codes, with_sources, error))
-        return FALSE;
-
-    lp_keep_lookups(question->profile->codes, places.files_dir);
-    return TRUE;
+    return keep_all(&places, question->profile->codes, with_sources, error);
 }
 
 /* The codes that were built from a file. */

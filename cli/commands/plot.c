@@ -2,6 +2,7 @@
 
 #include "analysis/query/query.h"
 #include "analysis/query/step_choice.h"
+#include "analysis/sources/debug_copies.h"
 #include "analysis/sources/sources.h"
 #include "analysis/summary/roofline.h"
 #include "cli/commands/commands.h"
@@ -50,7 +51,12 @@ gboolean lp_write_report(const lp_summary *summary, const char *out, GError **er
 
     lp_progress_begin("writing the report", NULL);
     g_auto(lp_report) report = lp_report_of_summary(summary);
-    return write_folder(&report, out, error);
+    if (!write_folder(&report, out, error))
+        return FALSE;
+
+    /* Only now has every caller been looked up. */
+    lp_keep_lookups(profile->codes, profile->folder->files_dir);
+    return TRUE;
 }
 
 static gboolean must_stay_sourceless(const lp_profile *profile, const char *out)

@@ -10,21 +10,31 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static gboolean is_one_of_two(int fd, const void *pair)
+typedef struct {
+    const lp_child_task *tasks;
+    unsigned count;
+    int to;
+} errand;
+
+static gboolean is_needed(int fd, const void *data)
 {
-    return fd == ((const int *)pair)[0] || fd == ((const int *)pair)[1];
+    const errand *e = data;
+    for (unsigned i = 0; i < e->count; i++)
+        if (fd == e->tasks[i].fd)
+            return TRUE;
+    return fd == e->to;
 }
 
-static G_GNUC_NORETURN void be_child(int fd, int to, lp_child_work *work, const void *data)
+static G_GNUC_NORETURN void be_child(const errand *e, lp_child_work *work)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_DUMPABLE, 0);
-    lp_close_descriptors(is_one_of_two, (int[]){fd, to});
+    lp_close_descriptors(is_needed, e);
 
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
-    FILE *answer = fdopen(to, "w");
-    if (answer) {
-        work(path, answer, data);
+    FILE *answer = fdopen(e->to, "w");
+    for (unsigned i = 0; answer && i < e->count; i++) {
+        g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", e->tasks[i].fd);
+        work(path, answer, e->tasks[i].data);
         fflush(answer);
     }
     _exit(0);
@@ -58,6 +68,12 @@ static outcome read_all(int from, pid_t child, gboolean may_give_up, GString *in
 
 GString *lp_ask_child(int fd, lp_child_work *work, const void *data, const int *stop)
 {
+    return lp_ask_child_in_turn(&(lp_child_task){fd, data}, 1, work, stop);
+}
+
+GString *lp_ask_child_in_turn(const lp_child_task *tasks, unsigned count, lp_child_work *work,
+                              const int *stop)
+{
     enum { ATTEMPTS = 5 };
     GString *answer = g_string_new(NULL);
     outcome result = STUCK;
@@ -70,7 +86,7 @@ GString *lp_ask_child(int fd, lp_child_work *work, const void *data, const int *
 
         pid_t child = fork();
         if (child == 0)
-            be_child(fd, ends[1], work, data);
+            be_child(&(errand){tasks, count, ends[1]}, work);
         close(ends[1]);
 
         result = child < 0 ? STOPPED : read_all(ends[0], child, attempt < ATTEMPTS, answer, stop);

@@ -147,6 +147,13 @@ gboolean lp_write_copy(const char *files_dir, uint64_t max_bytes, const char *na
     return lp_trim_write(binary, plan.parts, to, lp_copy_range);
 }
 
+gboolean lp_write_fitting_copy(uint64_t max_bytes, const char *name, const lp_trim *binary, int to)
+{
+    lp_copy_plan plan = plan_for(binary, name);
+    lp_plan_copies(&plan, 1, max_bytes ? max_bytes : NO_BYTES_LIMIT);
+    return lp_trim_write(binary, plan.parts, to, lp_copy_range);
+}
+
 void lp_settle_copies(const char *files_dir, uint64_t max_bytes)
 {
     /* Two ranks that trim one copy at once may leave the larger of their results. */

@@ -29,3 +29,6 @@ void lp_settle_copies(const char *files_dir, uint64_t max_bytes);
 
 /* What the finished copy of that name has given up, as in lp_trim_lacks; all if it is empty. */
 unsigned lp_copy_lacks(const char *files_dir, const char *name);
+
+/* As lp_write_copy for a binary that is known to fit, so it does not look at the other copies. */
+gboolean lp_write_fitting_copy(uint64_t max_bytes, const char *name, const lp_trim *binary, int to);

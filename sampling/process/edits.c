@@ -82,22 +82,60 @@ static void hold(lp_edits *edits, const lp_listed_source *listed, const char *bu
         free_held(source);
 }
 
-static void watch(lp_edits *edits, const request *asked)
+static gboolean claim(lp_edits *edits, const request *asked)
 {
     g_autoptr(lp_trim) binary = lp_trim_open(asked->fd);
     if (!lp_trim_leads_to_dwarf(binary) || g_atomic_int_get(&edits->is_finishing))
-        return;
+        return FALSE;
 
     g_autofree char *build = lp_build_of(&asked->module);
-    char *claim = lp_claim_task(edits->files_dir, build);
-    if (!claim)
-        return;
-    g_ptr_array_add(edits->claims, claim);
+    char *mark = lp_claim_task(edits->files_dir, build);
+    if (mark)
+        g_ptr_array_add(edits->claims, mark);
+    return mark != NULL;
+}
 
-    g_autoptr(GArray) sources = lp_list_sources(asked->fd, &asked->module, &edits->is_finishing);
-    for (unsigned i = 0; i < sources->len && edits->held->len < MOST_FILES; i++)
-        if (!g_atomic_int_get(&edits->is_finishing))
-            hold(edits, &g_array_index(sources, lp_listed_source, i), build);
+/* The first binaries get a child process each, at once. Those of a program with very many wait a
+ * moment to share one. */
+static void gather(lp_edits *edits, GPtrArray *requests)
+{
+    enum { FEW_BINARIES = 16, MOST_TOGETHER = 256, PATIENCE_US = 250000 };
+    gint64 until_us = g_get_monotonic_time() + PATIENCE_US;
+
+    while (edits->claims->len >= FEW_BINARIES && requests->len < MOST_TOGETHER) {
+        gint64 left_us = until_us - g_get_monotonic_time();
+        void *next = g_async_queue_timeout_pop(edits->requests, MAX(left_us, 0));
+        if (next == edits)
+            g_async_queue_push(edits->requests, next);
+        if (!next || next == edits)
+            return;
+        g_ptr_array_add(requests, next);
+    }
+}
+
+/* Takes the request. */
+static void watch(lp_edits *edits, request *first)
+{
+    g_autoptr(GPtrArray) requests = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(requests, first);
+    gather(edits, requests);
+
+    g_autofree lp_child_task *tasks = g_new(lp_child_task, requests->len);
+    unsigned count = 0;
+    for (unsigned i = 0; i < requests->len; i++) {
+        const request *asked = requests->pdata[i];
+        if (claim(edits, asked))
+            tasks[count++] = (lp_child_task){asked->fd, &asked->module};
+    }
+
+    g_autoptr(GPtrArray) lists = lp_list_sources(tasks, count, &edits->is_finishing);
+    for (unsigned task = 0; task < count; task++) {
+        g_autofree char *build = lp_build_of(tasks[task].data);
+        const GArray *sources = lists->pdata[task];
+        for (unsigned i = 0; i < sources->len && edits->held->len < MOST_FILES; i++)
+            if (!g_atomic_int_get(&edits->is_finishing))
+                hold(edits, &g_array_index(sources, lp_listed_source, i), build);
+    }
 }
 
 /* One that cannot be written now is tried again the next time. */
@@ -125,7 +163,6 @@ static void *run(void *data)
             watch(edits, next);
         else
             keep_changed(edits);
-        g_free(next);
     }
 
     keep_changed(edits);

@@ -13,6 +13,11 @@ struct lp_keeper {
     uint64_t max_bytes;
     GThread *thread;
     GAsyncQueue *to_keep, *kept;
+
+    /* The thread's own. Listing the folder for every copy would take quadratic time. */
+    unsigned copies;
+    unsigned unlisted, most_unlisted; /* copies since it was listed */
+    uint64_t unlisted_room_bytes;     /* that further such copies may take */
 };
 
 gboolean lp_keepsake_was_overwritten(const lp_keepsake *binary)
@@ -55,7 +60,23 @@ static gboolean is_intact(lp_keepsake *binary, const char *name)
     return FALSE;
 }
 
-static void copy(const lp_keeper *keeper, lp_keepsake *binary, const char *name)
+/* Other ranks fill the folder too, so only a small part of its room is taken on trust. */
+static void settle(lp_keeper *keeper)
+{
+    enum { FEW_COPIES = 64, TRUSTED_ONE_IN = 8 };
+    lp_settle_copies(keeper->files_dir, keeper->max_bytes);
+    keeper->unlisted = 0;
+    if (keeper->copies < FEW_COPIES)
+        return;
+
+    g_autoptr(GArray) files = lp_kept_files(keeper->files_dir);
+    uint64_t max_bytes = keeper->max_bytes ? keeper->max_bytes : UINT64_MAX;
+    keeper->most_unlisted = files->len / TRUSTED_ONE_IN;
+    keeper->unlisted_room_bytes =
+        (max_bytes - MIN(lp_kept_bytes(files), max_bytes)) / TRUSTED_ONE_IN;
+}
+
+static void copy(lp_keeper *keeper, lp_keepsake *binary, const char *name)
 {
     g_autoptr(lp_draft) draft = lp_draft_claim(keeper->files_dir, name, &binary->failure);
     if (!draft)
@@ -64,13 +85,25 @@ static void copy(const lp_keeper *keeper, lp_keepsake *binary, const char *name)
     g_autoptr(lp_trim) trim = lp_trim_open(binary->fd);
     binary->embeds_source = lp_is_sourceless(keeper->files_dir) && lp_trim_withhold_source(trim);
 
-    gboolean written = lp_write_copy(keeper->files_dir, keeper->max_bytes, name, trim, draft->fd);
+    uint64_t size_bytes = binary->status.st_size;
+    gboolean fits =
+        keeper->unlisted < keeper->most_unlisted && size_bytes <= keeper->unlisted_room_bytes;
+    gboolean written =
+        fits ? lp_write_fitting_copy(keeper->max_bytes, name, trim, draft->fd)
+             : lp_write_copy(keeper->files_dir, keeper->max_bytes, name, trim, draft->fd);
     binary->is_own_copy =
         is_intact(binary, name) && lp_draft_publish(draft, written, &binary->failure);
-    lp_settle_copies(keeper->files_dir, keeper->max_bytes);
+
+    keeper->copies++;
+    if (fits) {
+        keeper->unlisted++;
+        keeper->unlisted_room_bytes -= size_bytes;
+    } else {
+        settle(keeper);
+    }
 }
 
-static void keep(const lp_keeper *keeper, lp_keepsake *binary)
+static void keep(lp_keeper *keeper, lp_keepsake *binary)
 {
     char magic[SELFMAG];
     if (pread(binary->fd, magic, SELFMAG, 0) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0)
@@ -95,6 +128,9 @@ static void *run(void *data)
         keep(keeper, binary);
         g_async_queue_push(keeper->kept, binary);
     }
+
+    if (keeper->unlisted)
+        settle(keeper);
     return NULL;
 }
 

@@ -1,7 +1,7 @@
 #include "sampling/process/source_list.h"
 
+#include "base/cursor.h"
 #include "recording/files.h"
-#include "sampling/base/child.h"
 #include "symbols/binary.h"
 #include "symbols/elf/source_file.h"
 
@@ -41,13 +41,15 @@ static void consider(const char *path, const lp_source_facts *facts, void *data)
 static void write_list(const char *path, FILE *answer, const void *data)
 {
     const lp_module_record *module = data;
-    lp_binary *binary = lp_binary_open(&(lp_binary_options){path, module->path, NULL}, NULL);
-    listing l = {binary,
-                 {module->path, module->build_id, module->mtime_ns},
-                 g_hash_table_new(g_str_hash, g_str_equal),
-                 answer};
+    g_autoptr(lp_binary) binary =
+        lp_binary_open(&(lp_binary_options){path, module->path, NULL}, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    listing l = {binary, {module->path, module->build_id, module->mtime_ns}, seen, answer};
     if (binary)
         lp_binary_each_source(binary, consider, &l);
+
+    /* An empty entry ends the list. */
+    fputc('\0', answer);
 }
 
 static void clear_listed(void *source)
@@ -61,14 +63,14 @@ static int latest_first(const void *left, const void *right)
     return (a->mtime_ns < b->mtime_ns) - (a->mtime_ns > b->mtime_ns);
 }
 
-GArray *lp_list_sources(int fd, const lp_module_record *module, const int *stop)
+/* Returns whether the list was whole. */
+static gboolean read_list(lp_cursor *answer, GPtrArray *lists)
 {
-    g_autoptr(GString) answer = lp_ask_child(fd, write_list, module, stop);
-
     GArray *sources = g_array_new(FALSE, FALSE, sizeof(lp_listed_source));
     g_array_set_clear_func(sources, clear_listed);
-    const char *end = answer->str + answer->len;
-    for (const char *entry = answer->str; entry + strlen(entry) < end; entry += strlen(entry) + 1) {
+    g_ptr_array_add(lists, sources);
+
+    for (const char *entry; *(entry = lp_cursor_string(answer));) {
         char *path = NULL;
         lp_listed_source source = {.mtime_ns = g_ascii_strtoull(entry, &path, 10)};
         source.path = g_strdup(path);
@@ -76,5 +78,22 @@ GArray *lp_list_sources(int fd, const lp_module_record *module, const int *stop)
     }
 
     g_array_sort(sources, latest_first);
-    return sources;
+    return !answer->failed;
+}
+
+GPtrArray *lp_list_sources(const lp_child_task *tasks, unsigned count, const int *stop)
+{
+    GPtrArray *lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+
+    /* If a binary is the end of one child, another goes on after it. */
+    while (lists->len < count) {
+        g_autoptr(GString) answer =
+            g_atomic_int_get(stop)
+                ? g_string_new(NULL)
+                : lp_ask_child_in_turn(tasks + lists->len, count - lists->len, write_list, stop);
+        lp_cursor rest = {.at = (const uint8_t *)answer->str, .left = answer->len};
+        for (gboolean is_whole = TRUE; is_whole && lists->len < count;)
+            is_whole = read_list(&rest, lists);
+    }
+    return lists;
 }

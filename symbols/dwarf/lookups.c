@@ -8,8 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define KEPT_FOLDER "lookups"
-
 /* Less DWARF than that is unpacked in a few milliseconds. */
 enum { LEAST_UNPACKED_BYTES = 1 << 20, MOST_FILE_BYTES = 16 << 20 };
 
@@ -93,7 +91,7 @@ static void open_answers(lp_lookups *lookups, const char *kept_dir)
     if (named != dwarf)
         sum = add_checksum(sum, named);
 
-    lookups->kept_name = g_strdup_printf(KEPT_FOLDER "/%016" PRIx64, sum);
+    lookups->kept_name = g_strdup_printf(LP_KEPT_LOOKUPS "/%016" PRIx64, sum);
     g_autofree char *path = g_build_filename(kept_dir, lookups->kept_name, NULL);
     g_autofree char *stamp = g_strdup_printf("%s by lastprof %s, libdw %s", lookups->kept_name,
                                              reader, dwfl_version(NULL));

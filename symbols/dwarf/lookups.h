@@ -5,6 +5,9 @@
 #include "symbols/dwarf/answers.h"
 #include "symbols/dwarf/units.h"
 
+/* The folder of their files, within `kept_dir`. */
+#define LP_KEPT_LOOKUPS "lookups"
+
 typedef struct lp_lookups lp_lookups;
 
 /* The arguments are those of lp_units_open. `kept_dir` may be NULL. */
