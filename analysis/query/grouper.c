@@ -2,6 +2,7 @@
 
 #include "analysis/base/parallel.h"
 #include "analysis/query/attribution.h"
+#include "analysis/sums/activity_sites.h"
 #include "analysis/sums/basic_blocks.h"
 #include "analysis/sums/prefetch.h"
 #include "analysis/sums/site_pool.h"
@@ -310,9 +311,17 @@ typedef struct {
     grouper *grouper;
     const lp_part *part;
     gboolean is_first;
-    unsigned runtimes;  /* if sites are pooled by them */
-    GHashTable *frames; /* from lp_frames_join, once they are needed */
+    unsigned runtimes;        /* if sites are pooled by them */
+    GHashTable *frames;       /* from lp_frames_join, once they are needed */
+    lp_activity_sites *alike; /* likewise */
 } reading;
+
+static GHashTable *frames_of(reading *r, const lp_sums *sums)
+{
+    if (sums->frames && !r->frames)
+        r->frames = lp_frames_join(r->grouper->profile->frames, r->part, sums->frames);
+    return r->frames;
+}
 
 /* All that lp_activity_at wants to know of a site but its code and its stack. */
 static unsigned circumstances_of(const reading *r, const lp_thread_record *thread)
@@ -329,8 +338,7 @@ static void add_sites(reading *r, const lp_sums *sums)
 {
     grouper *g = r->grouper;
     const lp_part *part = r->part;
-    if (sums->frames && !r->frames)
-        r->frames = lp_frames_join(g->profile->frames, part, sums->frames);
+    GHashTable *frames = frames_of(r, sums);
 
     g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
     const module *m = NULL;
@@ -356,7 +364,7 @@ static void add_sites(reading *r, const lp_sums *sums)
         site.fields = at;
         site.kind = at->event;
         site.offset = at->offset;
-        site.stack = lp_frames_at(g->profile->frames, r->frames, at->stack);
+        site.stack = lp_frames_at(g->profile->frames, frames, at->stack);
         before = at;
 
         if (g->pool)
@@ -425,6 +433,36 @@ static void add_sums(lp_sums *sums, void *data)
     add_sites(r, sums);
 }
 
+static void replace_site(const lp_sums *sums, lp_sample *site, void *data)
+{
+    reading *r = data;
+    if (!r->alike)
+        r->alike = lp_activity_sites_new(r->grouper->profile, r->part, frames_of(r, sums));
+    lp_activity_sites_replace(r->alike, site);
+}
+
+static gboolean asks_only_activity_of_code(const grouper *g)
+{
+    const lp_group_options *options = g->options;
+    const lp_key *activity = lp_key_find("activity", NULL);
+    const lp_needs of_code = LP_NEEDS_MODULE | LP_NEEDS_DETAIL;
+
+    for (unsigned i = 0; i < options->keys->len; i++) {
+        const lp_key *key = options->keys->pdata[i];
+        if (key != activity && key->needs & of_code)
+            return FALSE;
+    }
+    return g->has_activity && !(lp_filter_needs(options->filter) & of_code);
+}
+
+static lp_sums *stream_part(reading *r)
+{
+    lp_sum_limit limit = {.most_bytes = MOST_STREAMED_BYTES, .spill = add_sums, .data = r};
+    if (asks_only_activity_of_code(r->grouper))
+        limit.replace = replace_site;
+    return sum_within(r->grouper, r->part, limit);
+}
+
 /* Without whole sums, this reads the part itself, and adds its sites a few at a time. */
 static void add_part(unsigned index, void *result, void *data)
 {
@@ -439,7 +477,7 @@ static void add_part(unsigned index, void *result, void *data)
     if (sums && sums->is_cut)
         g_clear_pointer(&sums, lp_sums_free);
     if (!sums)
-        sums = sum_within(g, r.part, (lp_sum_limit){MOST_STREAMED_BYTES, add_sums, &r});
+        sums = stream_part(&r);
     if (!g->error)
         g->error = g_steal_pointer(&sums->error);
     add_sums(sums, &r);
@@ -449,6 +487,7 @@ static void add_part(unsigned index, void *result, void *data)
         lp_across_end_part(g->options->across, r.part);
     if (g->question->meter)
         g_atomic_int_inc(&g->question->meter->done);
+    g_clear_pointer(&r.alike, lp_activity_sites_free);
     g_clear_pointer(&r.frames, g_hash_table_unref);
 }
 

@@ -126,6 +126,8 @@ static void add_samples(const lp_sample *samples, size_t count, void *data)
         gboolean is_mismatched =
             mismatch && kind->source == LP_SAMPLED && lp_mismatch_has(mismatch, a->part, sample);
         lp_sample site = site_of(a, sample, kind, phase);
+        if (a->limit->replace)
+            a->limit->replace(a->sums, &site, a->limit->data);
         lp_site_sum *sum = lp_distinct_add(a->sums->sites, &site);
         lp_tally_join(&sum->tallies[event],
                       &(lp_tally){.samples = n,

@@ -23,6 +23,8 @@ typedef struct {
     size_t most_bytes; /* of the sites at one time */
     /* Takes the sites so far, which are then forgotten. If it is NULL, the sums are cut. */
     void (*spill)(lp_sums *sums, void *data);
+    /* NULL, or puts another in a site's place that is as good to the caller. */
+    void (*replace)(const lp_sums *sums, lp_sample *site, void *data);
     void *data;
 } lp_sum_limit;
 

@@ -43,13 +43,13 @@ def kept(reported):
     """The file that has the program's functions, in a copy of the recording."""
     shutil.copytree(reported[0], "rec")
     (path,) = (path for path in Path("rec").glob("*.lpjob/files/lookups/*")
-               if b"\0sixty\0" in path.read_bytes())
+               if b"sixty\0" in path.read_bytes())
     return path
 
 
 def rename_within(kept, *also):
     body = kept.read_bytes()[8:]
-    for old, new in (b"\0sixty\0", b"\0fifty\0"), *also:
+    for old, new in (b"sixty\0", b"fifty\0"), *also:
         assert old in body
         body = body.replace(old, new)
     kept.write_bytes(checksum(body) + body)
@@ -66,7 +66,7 @@ def test_a_later_table_is_answered_from_the_file(reported, kept):
 @pytest.mark.parametrize("fault", ["changed", "cut", "empty", "of another lastprof"])
 def test_a_file_that_is_not_sound_is_ignored_and_replaced(reported, kept, fault):
     whole = kept.read_bytes()
-    renamed = whole.replace(b"\0sixty\0", b"\0fifty\0")
+    renamed = whole.replace(b"sixty\0", b"fifty\0")
     if fault == "of another lastprof":
         rename_within(kept, (b" by lastprof ", b" by lastprof 0"))
     else:
@@ -74,7 +74,7 @@ def test_a_file_that_is_not_sound_is_ignored_and_replaced(reported, kept, fault)
     assert report("rec", "line").rows == reported[1]
 
     lastprof("plot", "rec")
-    assert b"\0sixty\0" in kept.read_bytes() and b"fifty" not in kept.read_bytes()
+    assert b"sixty\0" in kept.read_bytes() and b"fifty" not in kept.read_bytes()
 
 
 def test_other_dwarf_under_the_same_build_id_is_read(kept):
