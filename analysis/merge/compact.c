@@ -67,7 +67,8 @@ static void write_held(compacted_part *c)
     g_autoptr(GArray) pooled = lp_pool_readings(lp_distinct_at(held, 0), lp_distinct_count(held));
     g_clear_pointer(&held, lp_distinct_free);
 
-    const repeated *all = (const repeated *)pooled->data, *end = all + pooled->len;
+    const repeated *all = (const repeated *)pooled->data;
+    const repeated *end = all ? all + pooled->len : NULL;
     g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(lp_sample));
     for (const repeated *r = all; r < end; r++) {
         lp_distinct_add(c->addresses,
