@@ -297,7 +297,8 @@ typedef enum {
     LP_ON_SIMULATION,
     LP_ON_TABLE, /* its rows and columns */
     LP_ON_COMPARISON,
-    LP_ON_SKID, /* samples that could not be charged to their cause */
+    LP_ON_SKID,         /* samples that could not be charged to their cause */
+    LP_ON_SAMPLE_COUNT, /* how many there are, and how many were lost */
 } lp_note_kind;
 
 typedef enum {

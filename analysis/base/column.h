@@ -31,6 +31,15 @@ typedef enum {
     LP_ROLE_BOUND, /* of its 95% interval */
 } lp_role;
 
+/* What kind of text, which tells what it can spare where there is no room. */
+typedef enum {
+    LP_WORDS,
+    LP_IDENTIFIER, /* nothing, as users type it */
+    LP_CODE_NAME,  /* parameters, template arguments and scopes */
+    LP_CODE_PATH,  /* its folders; a line may follow it */
+    LP_DATA_PATH,  /* its middle */
+} lp_wording;
+
 typedef struct {
     const char *name;
     lp_column_type type;
@@ -39,11 +48,12 @@ typedef struct {
     lp_role role;
     lp_provenance provenance; /* 0 if it holds no figure, or one of several origins */
     gboolean is_inclusive;    /* with all that the row's code calls */
-    gboolean detail;          /* a terminal leaves it out if it is empty in every row */
-    gboolean is_telling;      /* though a detail, it outlasts the counts on a narrow terminal */
+    gboolean detail;          /* it is among the first to go where there is no room */
+    gboolean is_telling;      /* it outlasts the counts on a terminal; a key, it describes a loop */
     gboolean quiet;           /* a terminal always leaves it out */
     gboolean is_asked_for;    /* the rows are sorted by it, so even a narrow terminal shows it */
     const char *about;        /* the figure that it qualifies or includes; its name for others */
+    lp_wording wording;
 } lp_column;
 
 static inline gboolean lp_column_is_key(const lp_column *column)

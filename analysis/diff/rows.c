@@ -201,6 +201,26 @@ static double *usual_weights(const lp_profile *profile, const lp_grouping *group
     return usual;
 }
 
+static gboolean folds_waiting(const collector *c)
+{
+    const GPtrArray *keys = c->matched->keys;
+    return c->query->folds_waiting && keys->len && keys->pdata[0] == lp_key_find("function", NULL);
+}
+
+static const lp_matched_row *row_of_group(const collector *c, const lp_group *group)
+{
+    unsigned width = c->matched->keys->len;
+    const char *activity = folds_waiting(c) ? group->cells[width].text : NULL;
+    const char *waiting = lp_activities[lp_activity_named(activity)].row;
+    if (!waiting)
+        return row_of(c, group->cells, NULL);
+
+    g_autofree lp_cell *cells = g_new(lp_cell, width);
+    for (unsigned i = 0; i < width; i++)
+        cells[i] = lp_text(i == 0 ? waiting : NULL);
+    return row_of(c, cells, NULL);
+}
+
 static lp_grouping *group(const collector *c, lp_calls *calls, GError **error)
 {
     g_autoptr(GPtrArray) keys = g_ptr_array_new();
@@ -208,6 +228,8 @@ static lp_grouping *group(const collector *c, lp_calls *calls, GError **error)
         g_ptr_array_add(keys, c->matched->keys->pdata[i]);
     if (calls)
         g_ptr_array_add(keys, (void *)&lp_call_key);
+    if (folds_waiting(c))
+        g_ptr_array_add(keys, (void *)lp_key_find("activity", NULL));
     g_ptr_array_add(keys, (void *)&lp_repeat_key);
     lp_grouping *grouping = lp_query_group_by(
         LP_WHOLE_RUN_OF(c->profile), &(lp_query){.where = c->query->where}, keys, calls, error);
@@ -241,7 +263,7 @@ static gboolean add_profile(const collector *c, GError **error)
         add_group(c, matched->total, group);
         for (const lp_matched_row *row = calls
                                              ? c->of_calls->pdata[(unsigned)group->cells[0].number]
-                                             : row_of(c, group->cells, NULL);
+                                             : row_of_group(c, group);
              row; row = row->caller)
             add_group(c, row, group);
     }

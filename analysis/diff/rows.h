@@ -6,10 +6,11 @@
 #include "analysis/query/keys.h"
 
 typedef struct {
-    const char *by;     /* as in lp_query, or LP_BY_TOTAL */
-    char *const *where; /* as in lp_query */
-    gboolean by_calls;  /* in place of `by`: a row per call, which includes its callees */
-    double pace;        /* the factor by which all compute time changed; 0 if it is not known */
+    const char *by;         /* as in lp_query, or LP_BY_TOTAL */
+    char *const *where;     /* as in lp_query */
+    gboolean by_calls;      /* in place of `by`: a row per call, which includes its callees */
+    double pace;            /* the factor by which all compute time changed; 0 if it is not known */
+    gboolean folds_waiting; /* by function, each kind of waiting is one row, as in the summary */
 } lp_diff_query;
 
 #define LP_BY_TOTAL "total"

@@ -150,7 +150,13 @@ static void add_warnings_of(lp_notes *notes, const lp_profile *profile)
     lp_add_recording_notes(own, profile);
     lp_add_counter_notes(own, profile);
     const char *dir = profile->name;
-    lp_notes_copy(notes, own, LP_CAUTION, dir);
+
+    /* The columns that a side's own table lacks are nothing to a comparison. */
+    for (unsigned i = 0; i < lp_notes_count(own); i++) {
+        const lp_note *note = lp_notes_at(own, i);
+        if (note->severity >= LP_CAUTION && note->kind != LP_ON_TABLE)
+            lp_note_copy(notes, note, dir);
+    }
     if (profile->lost > 0)
         lp_note_add(notes, LP_ON_SAMPLES, LP_CAUTION,
                     "%s: %.0f samples were lost, so its rows are a lower bound.", dir,

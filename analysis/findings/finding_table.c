@@ -24,10 +24,11 @@ lp_table *lp_tabulate_findings(const lp_findings *findings)
     const GPtrArray *rows = findings->worthwhile;
     const lp_column columns[] = {
         {"rule", LP_TEXT, .role = LP_ROLE_KEY},
-        {"file", LP_TEXT, .role = LP_ROLE_KEY},
+        {"file", LP_TEXT, .role = LP_ROLE_KEY, .wording = LP_CODE_PATH},
         {"line", LP_INTEGER, .role = LP_ROLE_KEY},
-        {"function", LP_TEXT, .role = LP_ROLE_KEY},
-        {"loop", LP_TEXT, .role = LP_ROLE_KEY, .quiet = all_have_lines(rows)},
+        {"function", LP_TEXT, .role = LP_ROLE_KEY, .wording = LP_CODE_NAME},
+        {"loop", LP_TEXT, .role = LP_ROLE_KEY, .quiet = all_have_lines(rows),
+         .wording = LP_CODE_PATH},
         {"percent", LP_REAL, 1, LP_UNIT_PERCENT, .role = LP_ROLE_SHARE},
         {"speedup_est", LP_REAL, 1, .role = LP_ROLE_RATIO, .provenance = LP_BY_MODEL},
         {"saving_percent_est", LP_REAL, 1, LP_UNIT_PERCENT, .provenance = LP_BY_MODEL},
@@ -103,7 +104,7 @@ static lp_cell message_of(const lp_table *findings, unsigned row)
 lp_table *lp_finding_messages(const lp_table *findings)
 {
     static const lp_column columns[] = {
-        {"file", LP_TEXT, .role = LP_ROLE_KEY},
+        {"file", LP_TEXT, .role = LP_ROLE_KEY, .wording = LP_CODE_PATH},
         {"line", LP_INTEGER, .role = LP_ROLE_KEY},
         {"message", LP_TEXT, .role = LP_ROLE_PROSE},
     };

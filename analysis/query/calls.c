@@ -5,6 +5,7 @@ struct lp_calls {
     GHashTable *set;
     GPtrArray *all;
     GHashTable *of_frames; /* lp_frame -> lp_call */
+    gboolean stops_at_mpi;
 };
 
 static guint hash_call(const void *data)
@@ -23,8 +24,9 @@ static gboolean same_call(const void *left, const void *right)
 lp_calls *lp_calls_new(gboolean by_line)
 {
     lp_calls *calls = g_new(lp_calls, 1);
-    *calls = (lp_calls){by_line, g_hash_table_new(hash_call, same_call),
-                        g_ptr_array_new_with_free_func(g_free), g_hash_table_new(NULL, NULL)};
+    *calls =
+        (lp_calls){by_line, g_hash_table_new(hash_call, same_call),
+                   g_ptr_array_new_with_free_func(g_free), g_hash_table_new(NULL, NULL), FALSE};
     return calls;
 }
 
@@ -34,6 +36,11 @@ void lp_calls_free(lp_calls *calls)
     g_hash_table_unref(calls->of_frames);
     g_ptr_array_unref(calls->all);
     g_free(calls);
+}
+
+void lp_calls_stop_at_mpi(lp_calls *calls)
+{
+    calls->stops_at_mpi = TRUE;
 }
 
 const GPtrArray *lp_calls_all(const lp_calls *calls)
@@ -67,6 +74,9 @@ static const lp_call *descend(lp_calls *calls, const lp_call *caller, lp_code *c
     if (spot->is_inlined)
         caller = descend(calls, caller, code, offset, inline_depth + 1);
 
+    if (spot->is_inlined && calls->stops_at_mpi && lp_is_mpi_code(code, offset))
+        return caller;
+
     /* Fortran's binding calls C's, under the same name. */
     if (caller && caller->function == spot->function.text && is_mpi_call(code, offset, spot))
         return caller;
@@ -97,6 +107,8 @@ static const lp_call *call_of(lp_calls *calls, const lp_frame *frame)
 
 const lp_call *lp_calls_at(lp_calls *calls, const lp_site *site)
 {
+    if (calls->stops_at_mpi && site->stack && site->stack->mpi_entry)
+        return call_of(calls, site->stack->mpi_entry);
     return descend(calls, call_of(calls, site->stack), site->code, site->offset, 0);
 }
 

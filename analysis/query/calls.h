@@ -20,6 +20,9 @@ lp_calls *lp_calls_new(gboolean by_line);
 void lp_calls_free(lp_calls *calls);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_calls, lp_calls_free)
 
+/* From now on, a site within a call of MPI is in that call itself. */
+void lp_calls_stop_at_mpi(lp_calls *calls);
+
 /* The innermost call of a site with a code and an offset. A stack that is not whole hangs from a
  * root named LP_TRUNCATED. Without a stack there are only the inlined calls. */
 const lp_call *lp_calls_at(lp_calls *calls, const lp_site *site);

@@ -291,6 +291,13 @@ lp_needs lp_keys_needs(const GPtrArray *all)
     return needs;
 }
 
+static lp_wording wording_of(const lp_key *key)
+{
+    if (key->type != LP_KEY_PATH)
+        return LP_CODE_NAME;
+    return key->of == path_of ? LP_DATA_PATH : LP_CODE_PATH;
+}
+
 lp_column lp_key_column(const lp_key *key)
 {
     return (lp_column){.name = key->name,
@@ -299,5 +306,8 @@ lp_column lp_key_column(const lp_key *key)
                                                              : LP_TEXT,
                        .decimals = 3,
                        .unit = key->type == LP_KEY_SECONDS ? LP_UNIT_SECONDS : LP_UNIT_NONE,
-                       .role = LP_ROLE_KEY};
+                       .role = LP_ROLE_KEY,
+                       .is_telling = key->of == depth_of || key->of == vector_bits_of ||
+                                     key->of == arithmetic_of,
+                       .wording = wording_of(key)};
 }

@@ -65,7 +65,7 @@ static void add_file_warnings(lp_notes *notes, const lp_profile *profile)
     for (unsigned i = 0; i < MIN(count, MOST_FILE_NOTES); i++)
         lp_note_copy(notes, lp_notes_at(all, i), NULL);
     if (count > MOST_FILE_NOTES)
-        lp_note_add(notes, LP_ON_FILES, LP_REMARK, "There are %u more such warnings.",
+        lp_note_add(notes, LP_ON_FILES, LP_CAUTION, "There are %u more such warnings.",
                     count - MOST_FILE_NOTES);
 }
 
@@ -154,6 +154,16 @@ static const char *title_of(const lp_profile *profile, const lp_profile_event *e
     return event->name;
 }
 
+static gboolean has_counters(const lp_profile *profile)
+{
+    for (unsigned i = 0; i < profile->events->len; i++) {
+        const lp_profile_event *event = profile->events->pdata[i];
+        if (event->hardware && !event->missing)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static void add_missing(lp_notes *notes, const lp_profile *profile)
 {
     g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
@@ -175,7 +185,13 @@ static void add_missing(lp_notes *notes, const lp_profile *profile)
         gboolean hint = lacks_ipc && profile->tells_code && !lp_has_stand_ins(profile);
         gboolean was_counted =
             ((const lp_profile_event *)profile->events->pdata[i])->has_only_total;
-        lp_note_add(notes, LP_ON_EVENTS, was_counted ? LP_CAUTION : LP_REMARK, "%s not %s: %s.%s",
+
+        /* Where even faults cannot be counted there are no perf events, and all is coarser. */
+        const lp_profile_event *faults = lp_profile_column(profile, "page_faults");
+        gboolean lacks_perf = faults && g_strcmp0(faults->missing, cause) == 0;
+        gboolean is_unexpected = was_counted || lacks_perf || has_counters(profile);
+        lp_note_kind kind = is_unexpected && !was_counted ? LP_ON_TABLE : LP_ON_EVENTS;
+        lp_note_add(notes, kind, is_unexpected ? LP_CAUTION : LP_REMARK, "%s not %s: %s.%s",
                     names->str, was_counted ? "sampled" : "counted", lp_text(cause).text,
                     hint ? " For IPC and misses without counters, add --simulate." : "");
     }
@@ -194,7 +210,7 @@ static void add_missing_metrics(lp_notes *notes, const lp_profile *profile)
             if (g_strcmp0(metric->missing, cause) == 0)
                 append_item(names, metric->column);
         }
-        lp_note_add(notes, LP_ON_EVENTS, LP_REMARK, "No figure for %s: %s.", names->str, cause);
+        lp_note_add(notes, LP_ON_TABLE, LP_CAUTION, "No figure for %s: %s.", names->str, cause);
     }
 }
 
@@ -251,8 +267,16 @@ static void add_headline(lp_notes *notes, const lp_profile *profile, const lp_gr
     if (cache && cache->native)
         g_string_append_printf(text, " (cache: %s, %s)",
                                cache->level ? cache->level : "level unknown", cache->native);
-    g_autofree char *count = lp_count_text(samples), *lost = lp_count_text(profile->lost);
-    g_string_append_printf(text, ", %s sample%s, ", count, samples == 1 ? "" : "s");
+
+    /* Shares rest on the first event's samples, and the plots give that number too. */
+    const lp_profile_event *first = lp_profile_first(profile);
+    gboolean is_sampled = first && first->source == LP_SAMPLED && !first->formula;
+    double behind_shares = is_sampled ? grouping->totals[first->index].samples : samples;
+    g_autofree char *count = lp_count_text(behind_shares), *lost = lp_count_text(profile->lost);
+    g_string_append_printf(text, ", %s sample%s", count, behind_shares == 1 ? "" : "s");
+    if (is_sampled && !hardware && behind_shares < samples)
+        g_string_append_printf(text, " of %s", title_of(profile, first));
+    g_string_append(text, ", ");
     if (profile->lost > 0)
         g_string_append_printf(text, "%s lost (%.1f%%, so rows are a lower bound)", lost,
                                100 * profile->lost / (profile->lost + samples + grouping->merged));
@@ -261,7 +285,8 @@ static void add_headline(lp_notes *notes, const lp_profile *profile, const lp_gr
     g_string_append(text, !hardware || multiplexed ? "."
                           : profile->is_imported   ? "; perf does not record multiplexing."
                                                    : ", no multiplexing.");
-    lp_note_add(notes, LP_ON_SAMPLES, LP_REMARK, "%s", text->str);
+    lp_note_add(notes, LP_ON_SAMPLE_COUNT, profile->lost > 0 ? LP_CAUTION : LP_REMARK, "%s",
+                text->str);
     if (grouping->merged > 0)
         lp_note_add(notes, LP_ON_SAMPLES, LP_REMARK,
                     "To stay within --max-size the samples were thinned to 1 in %.1f, at a higher "
@@ -296,7 +321,7 @@ static void add_escaped_time(lp_notes *notes, const lp_profile *profile)
     const lp_run_record *run = ((const lp_part *)profile->parts->pdata[0])->run;
     double escaped_ns = profile->task_ns - profile->watched_ns;
     if (escaped_ns > NOTABLE * profile->task_ns && escaped_ns > 1e7)
-        lp_note_add(notes, LP_ON_RUN, LP_REMARK,
+        lp_note_add(notes, LP_ON_RUN, LP_CAUTION,
                     "%.0f%% of the CPU time is missing: the program widened its binding, and ran "
                     "on CPUs that were not being measured then.",
                     100 * escaped_ns / profile->task_ns);
@@ -307,7 +332,7 @@ static void add_escaped_time(lp_notes *notes, const lp_profile *profile)
         lp_note_add(notes, LP_ON_RUN, LP_REMARK, "The first %.3g s were skipped by --delay.",
                     (double)run->delay_ns / 1e9);
     else if (!is_on_request && used_ns > 1.5 * profile->task_ns + 1e8)
-        lp_note_add(notes, LP_ON_RUN, LP_REMARK,
+        lp_note_add(notes, LP_ON_RUN, LP_CAUTION,
                     "%.0f%% of the CPU time is missing: the kernel stops counting in set-user-ID "
                     "programs and in those that cannot be read.",
                     100 * (1 - profile->task_ns / used_ns));

@@ -44,8 +44,9 @@ void lp_add_stack_notes(lp_notes *notes, const lp_profile *profile, const lp_gro
         truncated += grouping->endings[i];
     }
     all += truncated;
+    gboolean is_notable = truncated >= 0.01 * all;
     if (truncated)
-        lp_note_add(notes, LP_ON_STACKS, LP_CAUTION,
+        lp_note_add(notes, LP_ON_STACKS, is_notable ? LP_CAUTION : LP_REMARK,
                     "%.1f%% of the stacks are truncated, so outer "
                     "functions' inclusive values are a lower bound: %s.",
                     100 * truncated / all, list->str);

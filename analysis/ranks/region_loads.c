@@ -151,8 +151,8 @@ static void add_row(lp_table *table, const lp_profile *profile, const lp_region_
 lp_table *lp_tabulate_region_loads(const lp_profile *profile, const GPtrArray *loads)
 {
     const lp_column columns[] = {
-        {"parallel_region", LP_TEXT, .role = LP_ROLE_KEY},
-        {"function", LP_TEXT, .role = LP_ROLE_KEY},
+        {"parallel_region", LP_TEXT, .role = LP_ROLE_KEY, .wording = LP_CODE_PATH},
+        {"function", LP_TEXT, .role = LP_ROLE_KEY, .wording = LP_CODE_NAME},
         seconds_column("seconds_est"),
         {"threads", .type = LP_INTEGER},
         seconds_column("mean_seconds_est"),

@@ -265,7 +265,7 @@ static void add_totals(GPtrArray *totals, const lp_summary *summary)
             PHRASE(totals, "%s %s%s", event->column, event->throttled_ns > 0 ? "at least " : "",
                    amount);
     }
-    lp_add_probe_totals(totals, profile);
+    lp_add_probe_totals(totals, profile, summary->topics);
 
     add_usage(totals, summary);
 }

@@ -86,6 +86,12 @@ static void clear_topic(void *topic)
     lp_table_free(((lp_topic *)topic)->table);
 }
 
+/* A launcher sleeps for as long as its ranks run, which holds nobody up. */
+static gboolean is_of_ranks_only(const lp_profile *profile, const char *column)
+{
+    return g_str_equal(column, "off_cpu_ns") && profile->ranks->len > 0;
+}
+
 GArray *lp_topics_of(const lp_question *question, GError **error)
 {
     g_autoptr(GArray) topics = g_array_new(FALSE, FALSE, sizeof(lp_topic));
@@ -93,8 +99,13 @@ GArray *lp_topics_of(const lp_question *question, GError **error)
     for (const lp_topic_kind *kind = lp_topic_kinds; kind->name; kind++) {
         if (!applies(question, kind))
             continue;
-        g_autoptr(lp_table) table = lp_query_run(
-            question, &(lp_query){.by = kind->by, .sort = kind->values[0].column}, error);
+
+        char *in_ranks[] = {"rank=0-2147483647", NULL};
+        lp_query query = {.by = kind->by, .sort = kind->values[0].column};
+        if (is_of_ranks_only(question->profile, query.sort))
+            query.where = in_ranks;
+
+        g_autoptr(lp_table) table = lp_query_run(question, &query, error);
         if (!table)
             return NULL;
         keep_rows(table, kind);
@@ -112,7 +123,20 @@ const lp_table *lp_topic_table(const GArray *topics, const char *name)
     return NULL;
 }
 
-void lp_add_probe_totals(GPtrArray *phrases, const lp_profile *profile)
+static double total_of(const lp_profile *profile, const lp_profile_event *event,
+                       const GArray *topics)
+{
+    if (!is_of_ranks_only(profile, event->column))
+        return event->total;
+
+    const lp_table *blocked = lp_topic_table(topics, "blocked");
+    double total = 0;
+    for (unsigned row = 0; blocked && row < blocked->rows->len; row++)
+        total += lp_table_get(blocked, row, event->column).number;
+    return total;
+}
+
+void lp_add_probe_totals(GPtrArray *phrases, const lp_profile *profile, const GArray *topics)
 {
     static const char *const shown[][2] = {
         {"off_cpu_ns", "blocked"},   {"alloc_bytes", "allocated"},
@@ -131,7 +155,7 @@ void lp_add_probe_totals(GPtrArray *phrases, const lp_profile *profile)
         /* Periods have only the change of what is held. */
         gboolean is_change =
             event->traits & LP_SIGNED && (event->total < 0 || first->run->period > 1);
-        g_autofree char *amount = lp_amount_text(event->total, event->unit);
+        g_autofree char *amount = lp_amount_text(total_of(profile, event, topics), event->unit);
         g_ptr_array_add(phrases,
                         g_strdup_printf("%s %s", is_change ? "heap grew by" : shown[i][1], amount));
     }

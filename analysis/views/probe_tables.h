@@ -32,7 +32,7 @@ GArray *lp_topics_of(const lp_question *question, GError **error);
 const lp_table *lp_topic_table(const GArray *topics, const char *name);
 
 /* Appends a phrase on the totals of each probe that has measured. */
-void lp_add_probe_totals(GPtrArray *phrases, const lp_profile *profile);
+void lp_add_probe_totals(GPtrArray *phrases, const lp_profile *profile, const GArray *topics);
 
 /* In an event's unit, for people: "0.301 s", "12.5 MiB", "48,112", "3.20 G"; "-" for NAN. */
 char *lp_amount_text(double amount, lp_unit unit);

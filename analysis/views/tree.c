@@ -151,6 +151,9 @@ lp_table *lp_tree_run(const lp_question *question, const lp_tree_query *query, G
     g_autoptr(lp_filter) callers_of =
         query->callers_of ? lp_filter_parse((char *[]){condition, NULL}, NULL) : NULL;
     g_autoptr(lp_calls) found = lp_calls_new(query->by_line), turned = lp_calls_new(FALSE);
+    if (query->stops_at_mpi)
+        lp_calls_stop_at_mpi(found);
+
     const lp_profile_event *event = lp_tree_event(profile, query->query.sort, error);
     g_autoptr(lp_grouping) leaves =
         event ? lp_query_group(question, &query->query, &lp_call_key, found, error) : NULL;

@@ -7,7 +7,8 @@ typedef struct {
     lp_query query;   /* its `where` and times; `sort` names the column that orders siblings */
     gboolean by_line; /* as in lp_calls_new */
     const char *callers_of; /* a function, as --where takes it, for the tree from there upwards */
-    double least_percent; /* of the first event, below which a call and its callees are left out */
+    double least_percent;  /* of the first event, below which a call and its callees are left out */
+    gboolean stops_at_mpi; /* what a call of MPI calls counts as its own */
 } lp_tree_query;
 
 /* A row per call, each followed by its callees, the heaviest first. Its keys are depth, node,

@@ -38,7 +38,7 @@ int lp_annotate_command(char **argv)
     const GOptionEntry entries[] = {
         LP_FLAG("asm", 0, &with_instructions, "Instructions, with their source lines between them"),
         LP_VALUES("where", 0, &where, "KEY=VALUE", "Only these samples; takes globs and ranges"),
-        LP_VALUE("format", 0, &format_name, "FORMAT", "table, csv, json or markdown"),
+        LP_VALUE("format", 0, &format_name, "FORMAT", "table, full, csv, json or markdown"),
         LP_SOURCE_MAP_OPTION(&source_map),
         {0},
     };
@@ -61,8 +61,9 @@ int lp_annotate_command(char **argv)
     if (!annotation)
         return lp_fail(error);
     lp_progress_end();
-    if (format == lp_parse_format(NULL, NULL))
-        lp_annotation_print(annotation, wants_colour(), stdout);
+    if (format->is_plain)
+        lp_annotation_print(annotation, (lp_listing_style){wants_colour(), format->is_full},
+                            stdout);
     else
         print_table(annotation, format);
     return 0;

@@ -83,7 +83,7 @@ int lp_ceilings_command(char **argv)
     g_autoptr(GError) error = NULL;
     g_autofree char *format_name = NULL;
     const GOptionEntry entries[] = {
-        LP_VALUE("format", 0, &format_name, "FORMAT", "table, csv, json or markdown"),
+        LP_VALUE("format", 0, &format_name, "FORMAT", "table, full, csv, json or markdown"),
         {0},
     };
     lp_syntax syntax = {

@@ -7,6 +7,8 @@
 #include "cli/common/messages.h"
 #include "cli/common/options.h"
 #include "cli/common/output_names.h"
+#include "plots/base/label.h"
+#include "plots/base/text.h"
 #include "plots/console/diff_text.h"
 #include "plots/figures/diff_plots.h"
 #include "plots/files/disclosure.h"
@@ -89,7 +91,7 @@ static gboolean parse(request *r, char **argv, GError **error)
                  "Exit with 3 if NEW is worse by more than this beyond noise"),
         LP_VALUE("event", 'e', &r->event, "EVENT", "The event to order and judge by"),
         LP_VALUE("top", 0, &r->top_text, "N", "Only the first N rows"),
-        LP_VALUE("format", 0, &r->format_name, "FORMAT", "table, csv, json or markdown"),
+        LP_VALUE("format", 0, &r->format_name, "FORMAT", "table, full, csv, json or markdown"),
         LP_VALUE("output", 'o', &r->output, "DIR", "Also write CSV, gnuplot and SVG files here"),
         LP_FLAG("scaling", 0, &r->scaling,
                 "Speed-up over recordings at several rank or thread counts"),
@@ -253,10 +255,14 @@ static int compare(const request *r, const lp_sides *sides, lp_notes *notes)
     if (r->gate_text && !lp_gate_judge(&gate, sides, measures, times, &passed, said, &undecided))
         g_ptr_array_add(said, g_strdup(undecided->message));
     /* These formats tend to go to a file, whose reader never sees stderr. */
-    if (r->format->holds_notes && r->format != lp_parse_format(NULL, NULL))
+    if (r->format->holds_notes && !r->format->is_plain)
         add_sentences(notes, said);
 
-    print_diff(r, diff, times, notes);
+    /* Files keep every function. */
+    query.folds_waiting = r->format->for_people && !r->format->is_full && !by && !r->where;
+    g_autoptr(lp_diff) folded =
+        query.folds_waiting ? lp_diff_new(sides, measures, &query, NULL) : NULL;
+    print_diff(r, folded ? folded : diff, times, notes);
     int status = r->output && !write_plots(r, diff, times, &error) ? lp_fail(error) : 0;
     lp_say_all(said);
     return undecided ? LP_EXIT_FAILURE : passed ? status : EXIT_REGRESSION;
@@ -283,6 +289,20 @@ static gboolean plot_scaling(const request *r, const lp_sides *sides, const lp_s
            publish(to, sides, warnings, error);
 }
 
+/* They are the study's answer, so on a terminal they lead, where no limit on notes cuts them. */
+static void tell_findings(const request *r, const GPtrArray *findings, lp_notes *notes)
+{
+    if (!r->format->is_plain) {
+        add_sentences(notes, findings);
+        return;
+    }
+
+    for (unsigned i = 0; i < findings->len; i++) {
+        g_autofree char *lines = lp_wrap_prose(findings->pdata[i], lp_table_width(stdout));
+        printf("%s%s", lines, i + 1 == findings->len ? "\n" : "");
+    }
+}
+
 static int study_scaling(const request *r, const lp_sides *sides, lp_notes *notes)
 {
     g_autoptr(GError) error = NULL;
@@ -292,7 +312,7 @@ static int study_scaling(const request *r, const lp_sides *sides, lp_notes *note
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     if (!scaling || (r->output && !plot_scaling(r, sides, scaling, warnings, &error)))
         return lp_fail(error);
-    add_sentences(notes, scaling->findings);
+    tell_findings(r, scaling->findings, notes);
     lp_warn_of_cpus(sides, notes);
     lp_add_side_warnings(notes, sides);
     keep_functions(r, scaling);

@@ -66,7 +66,7 @@ int lp_doctor_command(char **argv)
     const GOptionEntry entries[] = {
         LP_VALUES("events", 'e', &event_values, "EVENT,...", "Test these, not the usual events"),
         LP_FLAG("kernel", 0, &kernel, "Count kernel mode too"),
-        LP_VALUE("format", 0, &format_name, "FORMAT", "table, csv, json or markdown"),
+        LP_VALUE("format", 0, &format_name, "FORMAT", "table, full, csv, json or markdown"),
         {LP_KNOWN_LOOPS_OPTION, 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &known_loops, NULL,
          "MS,..."},
         {0},
@@ -84,7 +84,7 @@ int lp_doctor_command(char **argv)
     g_autoptr(GPtrArray) checks = format ? examine(events, kernel, &error) : NULL;
     if (!checks)
         return lp_fail(error);
-    if (g_str_equal(format->name, "table")) {
+    if (format->is_plain) {
         lp_check_list_print(checks, stdout);
     } else {
         lp_checks_hide_paths(checks);

@@ -30,7 +30,7 @@ int lp_events_command(char **argv)
     const GOptionEntry entries[] = {
         LP_VALUE("cpu", 0, &cpu, "ID", "List for another CPU: zen5, GenuineIntel-6-CF, 0x410fd4f0"),
         LP_FLAG("kernel", 0, &kernel, "Try to count kernel mode too"),
-        LP_VALUE("format", 0, &format_name, "FORMAT", "table, csv, json or markdown"),
+        LP_VALUE("format", 0, &format_name, "FORMAT", "table, full, csv, json or markdown"),
         {0},
     };
     lp_syntax syntax = {

@@ -18,14 +18,14 @@ enum { ROWS_FOR_PEOPLE = 25 };
 
 #define LEAST_TREE_PERCENT 0.5
 
-static int print_summary(const lp_question *question)
+static int print_summary(const lp_question *question, const lp_format *format)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(lp_summary) summary = lp_summarize(question, &error);
     if (!summary)
         return lp_fail(error);
     lp_progress_end();
-    lp_summary_print(summary, stdout);
+    lp_summary_print(summary, format->is_full, stdout);
     return 0;
 }
 
@@ -67,6 +67,7 @@ static int print_tree(const lp_question *question, lp_tree_query query, const lp
 {
     g_autoptr(GError) error = NULL;
     query.least_percent = format->for_people ? LEAST_TREE_PERCENT : 0;
+    query.stops_at_mpi = format->for_people && !format->is_full && !query.callers_of;
     g_autoptr(lp_table) tree =
         lp_check_stacks(question->profile, &error) ? lp_tree_run(question, &query, &error) : NULL;
     if (!tree)
@@ -75,10 +76,13 @@ static int print_tree(const lp_question *question, lp_tree_query query, const lp
         lp_table_keep_top(tree, (unsigned)top);
     if (format->for_people)
         lp_note_prepend(tree->notes, LP_ON_TABLE, LP_REMARK,
-                        "+ marks a branch. Calls below %g%% are left out; CSV and JSON have all.",
+                        "Calls below %g%% are left out; CSV and JSON have all.",
                         LEAST_TREE_PERCENT);
     lp_progress_end();
-    (format->for_people ? lp_outline_write : format->write)(tree, stdout);
+    if (format->for_people)
+        lp_outline_write(tree, format->is_full, stdout);
+    else
+        format->write(tree, stdout);
     fflush(stdout);
     if (!format->holds_notes)
         lp_say_notes(tree->notes);
@@ -134,7 +138,8 @@ int lp_report_command(char **argv)
                 "Charge libraries' headers and runtimes as the summary does"),
         LP_VALUE("sort", 0, &sort, "COLUMN", "Values fall and keys rise, unless + or - leads"),
         LP_VALUE("top", 0, &top_text, "N", "Only the first N rows"),
-        LP_VALUE("format", 0, &format_name, "FORMAT", "table, csv, json, markdown or quickfix"),
+        LP_VALUE("format", 0, &format_name, "FORMAT",
+                 "table, full, csv, json, markdown or quickfix"),
         LP_SOURCE_MAP_OPTION(&source_map),
         {0},
     };
@@ -197,7 +202,7 @@ int lp_report_command(char **argv)
     else if (wants_table || !profile->tells_code || !format->for_people)
         status = print_table(lp_query_with_loops, &question, &query, format, top);
     else
-        status = print_summary(&question);
+        status = print_summary(&question, format);
 
     if (source_map && !lp_keep_files(&question, TRUE, &error))
         lp_say("warning: %s", error->message);

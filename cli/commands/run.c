@@ -37,7 +37,7 @@ static int report(const lp_folder *folder, const run_options *options)
         return lp_fail(error);
 
     fputc('\n', stderr);
-    lp_summary_print(summary, stderr);
+    lp_summary_print(summary, FALSE, stderr);
     const char *without_roofline = lp_why_no_roofline(summary, TRUE);
     if (options->roofline && without_roofline)
         lp_say("%s", without_roofline);

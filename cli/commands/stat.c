@@ -69,7 +69,7 @@ static size_t parse(char **argv, lp_launch_options *shared, settings *s, GError 
         LP_VALUE("interval", 0, &interval, "TIME", "A row for each such stretch of the run"),
         LP_VALUE("repeat", 0, &repeat, "N", "Run N times; give means and their 95% intervals"),
         LP_FLAG("no-multiplex", 0, &s->no_multiplex, "Run again for events that find no counter"),
-        LP_VALUE("format", 0, &format, "FORMAT", "table, csv, json or markdown"),
+        LP_VALUE("format", 0, &format, "FORMAT", "table, full, csv, json or markdown"),
         LP_VALUE("output", 'o', &s->output_path, "FILE",
                  "Write the table here; %j is the job, %a its task"),
         LP_VALUE("save", 0, &s->save, "DIR", "Keep the counts as a recording"),

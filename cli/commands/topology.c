@@ -21,7 +21,7 @@ int lp_topology_command(char **argv)
     g_autofree char *pin = NULL, *format_name = NULL;
     const GOptionEntry entries[] = {
         LP_VALUE("pin", 0, &pin, "SPEC", "Show what this binds: core:0-3, numa:1, compact, spread"),
-        LP_VALUE("format", 0, &format_name, "FORMAT", "table, csv, json or markdown"),
+        LP_VALUE("format", 0, &format_name, "FORMAT", "table, full, csv, json or markdown"),
         {0},
     };
     lp_syntax syntax = {
@@ -33,7 +33,7 @@ int lp_topology_command(char **argv)
         topology && pin ? plan_pin(topology, !operands[0], pin, &error) : NULL;
     if (!topology || (pin && !pinned))
         return lp_fail(error);
-    if (g_str_equal(format->name, "table")) {
+    if (format->is_plain) {
         lp_machine_map_print(topology, pinned, stdout);
     } else {
         g_autoptr(lp_table) table = lp_machine_map_table(topology, pinned);

@@ -18,7 +18,7 @@ static const struct {
     /* A list, a grid, CSV, JSON and Markdown. */
     {LP_STAT_TABLE, FALSE, "[ 0-9.,-]{19}  seconds\\b"},
     {LP_STAT_TABLE, FALSE, " *(seconds\\w* +)*percent(  +\\w+)+?  +" KEY "\\b"},
-    {LP_STAT_TABLE, FALSE, " *(\\w+  +)+region\\b.*\\n\\nThe program marked no region"},
+    {LP_STAT_TABLE, FALSE, " *(\\w+  +)+region\\b.*\\n\\n(.+\\n)*.*The program marked no region"},
     {LP_STAT_TABLE, FALSE, "(\\w+,)*seconds,(\\w+,)*percent,(\\w+,)*\\w+_running\\b"},
     {LP_STAT_TABLE, FALSE, "\\{\"columns\": \\[.*\"seconds\", .*\"percent\", .*_running\""},
     {LP_STAT_TABLE, FALSE,

@@ -97,12 +97,12 @@ static lp_scratch *begin(const lp_session *session, const lp_simulate_plan *plan
     }
 
     if (!job->rank)
-        lp_say("the program runs twice: first under Callgrind, 20 to 100 times slower, %s; then "
+        lp_say("the program runs twice: first under Callgrind, 10 to 500 times slower, %s; then "
                "natively",
                plan->options->simulate_in_place ? "with no output but on the real files"
                                                 : "with its output and files thrown away");
     else if (lp_job_speaks(job))
-        lp_say("a rank cannot run twice, so it runs only under Callgrind, 20 to 100 times slower; "
+        lp_say("a rank cannot run twice, so it runs only under Callgrind, 10 to 500 times slower; "
                "for time and IPC too, use --launcher");
     return scratch;
 }

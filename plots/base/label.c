@@ -14,7 +14,7 @@ static size_t bracketed_token(const char *at)
         "operator<",   "operator>",  "()",         "(anonymous namespace)",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(tokens); i++)
-        if (g_str_has_prefix(at, tokens[i]))
+        if (strncmp(at, tokens[i], strlen(tokens[i])) == 0)
             return strlen(tokens[i]);
     return 0;
 }
@@ -74,4 +74,20 @@ char *lp_shorten_path(const char *path, unsigned width)
     g_autofree char *stem = g_strndup(name, ending - name);
     g_autofree char *shorter = lp_shorten(stem, width - lp_text_width(ending));
     return g_strconcat(shorter, ending, NULL);
+}
+
+char *lp_wrap_prose(const char *text, unsigned width)
+{
+    enum { PLAIN_LENGTH = 400, MOST_LENGTH = 1000 };
+    g_autofree char *plain =
+        lp_text_width(text) > PLAIN_LENGTH ? collapse(text, "<>", 0) : g_strdup(text);
+    g_autofree char *bounded = lp_shorten_middle(plain, MOST_LENGTH);
+    g_autofree char *wrapped = lp_wrap_to(bounded, width);
+
+    g_auto(GStrv) lines = g_strsplit(wrapped, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *whole = *line;
+        *line = lp_shorten_middle(whole, width);
+    }
+    return g_strjoinv("\n", lines);
 }

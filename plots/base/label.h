@@ -1,4 +1,4 @@
-/* Names made to fit a figure. */
+/* Names made to fit a figure or a terminal. */
 #pragma once
 
 #include <glib.h>
@@ -9,3 +9,6 @@ char *lp_shorten_function(const char *name, unsigned width);
 
 /* The last part of a path in `width` columns. It keeps its extension, and any line after that. */
 char *lp_shorten_path(const char *path, unsigned width);
+
+/* As lp_wrap_to, for sentences that may hold huge names or paths: those are shortened. */
+char *lp_wrap_prose(const char *text, unsigned width);

@@ -3,6 +3,16 @@
 #include <float.h>
 #include <math.h>
 #include <string.h>
+#include <sys/ioctl.h>
+
+unsigned lp_table_width(FILE *out)
+{
+    enum { LEAST_WIDTH = 60 };
+    struct winsize size = {0};
+    if (ioctl(fileno(out), TIOCGWINSZ, &size) < 0 || size.ws_col == 0)
+        return LP_TABLE_WIDTH;
+    return CLAMP(size.ws_col, LEAST_WIDTH, LP_TABLE_WIDTH);
+}
 
 static unsigned character_width(const char *at)
 {
@@ -89,4 +99,17 @@ char *lp_shorten(const char *text, unsigned width)
         end = g_utf8_next_char(end);
     *end = '\0';
     return g_strconcat(valid, width > 0 ? "…" : "", NULL);
+}
+
+char *lp_shorten_middle(const char *text, unsigned width)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    if (lp_text_width(valid) <= width)
+        return g_steal_pointer(&valid);
+
+    const char *tail = valid + strlen(valid);
+    while (lp_text_width(g_utf8_prev_char(tail)) <= 2 * width / 3)
+        tail = g_utf8_prev_char(tail);
+    g_autofree char *head = lp_shorten(valid, width - lp_text_width(tail));
+    return g_strconcat(head, tail, NULL);
 }

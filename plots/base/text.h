@@ -4,7 +4,10 @@
 #include <glib.h>
 #include <stdio.h>
 
-enum { LP_SCREEN_WIDTH = 100 };
+enum { LP_SCREEN_WIDTH = 100, LP_TABLE_WIDTH = 120 };
+
+/* LP_TABLE_WIDTH, or that of a narrower terminal. */
+unsigned lp_table_width(FILE *out);
 
 unsigned lp_text_width(const char *text);
 
@@ -19,6 +22,9 @@ char *lp_disarm(char *text);
 
 /* The text, or as much of its start as fits `width` together with an ellipsis. NULL gives "". */
 char *lp_shorten(const char *text, unsigned width);
+
+/* The same with the ellipsis inside, so that an extension or a line number stays. */
+char *lp_shorten_middle(const char *text, unsigned width);
 
 /* As printf's "%.*f", with '.' in every locale and never "-0". */
 void lp_append_fixed(GString *text, double number, int decimals);

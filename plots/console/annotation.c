@@ -1,13 +1,17 @@
 #include "plots/console/annotation.h"
 
 #include "analysis/annotate/loop_text.h"
+#include "plots/base/footnotes.h"
+#include "plots/base/label.h"
 #include "plots/base/text.h"
-#include "plots/tables/terminal.h"
+#include "plots/tables/cell_text.h"
 
 /* A fold takes a row itself. */
 enum { SHORTEST_FOLD = 3 };
 
-enum { INSTRUCTION_WIDTH = 40, LEAST_REMARK_WIDTH = 50 };
+enum { MOST_SOURCE_ROWS = 4 };
+
+enum { INSTRUCTION_WIDTH = 40, FAIR_REMARK_WIDTH = 50, LEAST_REMARK_WIDTH = 20 };
 
 #define BOLD "\033[1m"
 #define FAINT "\033[2m"
@@ -24,7 +28,9 @@ typedef struct {
     const lp_listing *listing;
     gboolean in_colour;
     FILE *out;
-    int *widths; /* of the margin's columns */
+    unsigned width;  /* G_MAXUINT if nothing is cut */
+    double *largest; /* of each column of the margin */
+    int *widths;     /* of the margin's columns */
     int label_width;
     unsigned most_depth;
 } printer;
@@ -41,7 +47,8 @@ static const lp_column *column_at(const printer *p, unsigned index)
 
 static char *figure_of(const printer *p, const lp_listing_row *row, unsigned index)
 {
-    return row->cells ? lp_cell_text(column_at(p, index), row->cells[margin_at(p, index)])
+    return row->cells ? lp_cell_text_with_unit(column_at(p, index), row->cells[margin_at(p, index)],
+                                               p->largest[index])
                       : g_strdup("");
 }
 
@@ -61,8 +68,10 @@ static char *label_of(const lp_listing_row *row)
 
 static void measure(printer *p)
 {
-    for (unsigned j = 0; j < p->listing->margin->len; j++)
+    for (unsigned j = 0; j < p->listing->margin->len; j++) {
         p->widths[j] = (int)strlen(column_at(p, j)->name);
+        p->largest[j] = lp_largest_in_column(p->listing->table, margin_at(p, j));
+    }
     p->label_width = (int)strlen("line");
     for (unsigned i = 0; i < p->listing->rows->len; i++) {
         const lp_listing_row *row = lp_listing_at(p->listing, i);
@@ -79,7 +88,8 @@ static void measure(printer *p)
 static void put(const printer *p, const char *style, GString *line)
 {
     gboolean styled = p->in_colour && style;
-    fprintf(p->out, "%s%s%s\n", styled ? style : "", g_strchomp(line->str), styled ? PLAIN : "");
+    g_autofree char *fitting = lp_shorten(g_strchomp(line->str), p->width);
+    fprintf(p->out, "%s%s%s\n", styled ? style : "", fitting, styled ? PLAIN : "");
 }
 
 static void append_text(const printer *p, GString *line, const char *label,
@@ -111,11 +121,12 @@ static void print_description(const printer *p, const lp_hot_loop *hot, unsigned
         g_string_append_printf(margin, "%*s  ", p->widths[i], "");
     append_text(p, margin, "",
                 &(lp_listing_row){.kind = LP_ROW_SOURCE, .text = "# ", .depth = depth});
-    int room = MAX(LP_SCREEN_WIDTH - (int)lp_text_width(margin->str), LEAST_REMARK_WIDTH);
+    int used = (int)lp_text_width(margin->str), left = (int)MIN(p->width, G_MAXINT) - used;
+    int room = MAX(MIN(MAX(LP_SCREEN_WIDTH - used, FAIR_REMARK_WIDTH), left), LEAST_REMARK_WIDTH);
 
     g_autoptr(GPtrArray) remarks = lp_loop_remarks(hot);
     for (unsigned i = 0; i < remarks->len; i++) {
-        g_autofree char *wrapped = lp_wrap_to(remarks->pdata[i], room);
+        g_autofree char *wrapped = lp_wrap_prose(remarks->pdata[i], room);
         g_auto(GStrv) pieces = g_strsplit(g_strchomp(wrapped), "\n", -1);
         for (char **piece = pieces; *piece; piece++) {
             g_autoptr(GString) line = g_string_append(g_string_new(margin->str), *piece);
@@ -132,17 +143,50 @@ static void append_access(GString *line, const lp_listing_row *row)
         g_string_append_printf(line, "%*s  # %s", padding, "", lp_text(text).text);
 }
 
-static void print_row(const printer *p, const lp_listing_row *row)
+/* The figures are blank unless `is_first`. */
+static GString *line_of(const printer *p, const lp_listing_row *row, gboolean is_first)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
+    GString *line = g_string_new(NULL);
     for (unsigned i = 0; i < p->listing->margin->len; i++) {
-        g_autofree char *figure = figure_of(p, row, i);
+        g_autofree char *figure = is_first ? figure_of(p, row, i) : g_strdup("");
         g_string_append_printf(line, "%*s  ", p->widths[i], figure);
     }
-    g_autofree char *label = label_of(row);
+
+    g_autofree char *label = is_first ? label_of(row) : g_strdup("");
     append_text(p, line, label, row);
     append_access(line, row);
-    put(p, style_of(p, row), line);
+    return line;
+}
+
+static void print_wrapped_source(const printer *p, const lp_listing_row *row, unsigned room)
+{
+    /* Deep indentation would leave no room for the code. */
+    size_t indent = strspn(row->text, " ");
+    const char *text = row->text + (indent > room / 4 ? indent - room / 4 : 0);
+    g_autofree char *bounded = lp_shorten(text, MOST_SOURCE_ROWS * room);
+    g_autofree char *wrapped = lp_wrap_to(bounded, room);
+
+    g_auto(GStrv) pieces = g_strsplit(g_strchomp(wrapped), "\n", -1);
+    for (unsigned i = 0; pieces[i]; i++) {
+        lp_listing_row piece = *row;
+        piece.text = pieces[i];
+        g_autoptr(GString) line = line_of(p, &piece, i == 0);
+        put(p, style_of(p, row), line);
+    }
+}
+
+/* A long line of source is wrapped if it has samples, and else cut. */
+static void print_row(const printer *p, const lp_listing_row *row)
+{
+    g_autoptr(GString) line = line_of(p, row, TRUE);
+    unsigned width = lp_text_width(line->str);
+    unsigned margin = width - lp_text_width(row->text ? row->text : "");
+    gboolean is_hot_source = row->kind == LP_ROW_SOURCE && row->text && percent_of(p, row) > 0;
+
+    if (is_hot_source && width > p->width && margin + LEAST_REMARK_WIDTH <= p->width)
+        print_wrapped_source(p, row, p->width - margin);
+    else
+        put(p, style_of(p, row), line);
 
     if (row->hot_loop)
         print_description(p, row->hot_loop, row->depth);
@@ -179,7 +223,15 @@ static void print_heading(const printer *p)
     g_autoptr(GString) line = g_string_new(NULL);
     lp_append_fixed(line, listing->percent, 1);
     g_string_append_c(line, '%');
-    const char *names[] = {listing->function, listing->file ? listing->file : listing->module};
+
+    const char *path = listing->file ? listing->file : listing->module;
+    g_autofree char *place = NULL;
+    if (path)
+        place = p->width == G_MAXUINT ? g_strdup(path) : lp_shorten_path(path, p->width / 3);
+    unsigned room = p->width - line->len - strlen("    ") - lp_text_width(place ? place : "");
+    g_autofree char *function =
+        listing->function ? lp_shorten_function(listing->function, room) : NULL;
+    const char *names[] = {function, place};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (names[i])
             g_string_append_printf(line, "  %s", names[i]);
@@ -191,10 +243,16 @@ static void print_heading(const printer *p)
     put(p, FAINT, line);
 }
 
-static void print_listing(const lp_listing *listing, gboolean in_colour, FILE *out)
+static void print_listing(const lp_listing *listing, lp_listing_style style, FILE *out)
 {
     g_autofree int *widths = g_new0(int, listing->margin->len);
-    printer p = {.listing = listing, .in_colour = in_colour, .out = out, .widths = widths};
+    g_autofree double *largest = g_new0(double, listing->margin->len);
+    printer p = {.listing = listing,
+                 .in_colour = style.in_colour,
+                 .out = out,
+                 .width = style.is_full ? G_MAXUINT : lp_table_width(out),
+                 .largest = largest,
+                 .widths = widths};
     measure(&p);
     print_heading(&p);
     if (listing->outside_loops)
@@ -212,13 +270,14 @@ static void print_listing(const lp_listing *listing, gboolean in_colour, FILE *o
     }
 }
 
-void lp_annotation_print(const lp_annotation *annotation, gboolean in_colour, FILE *out)
+void lp_annotation_print(const lp_annotation *annotation, lp_listing_style style, FILE *out)
 {
     for (unsigned i = 0; i < annotation->listings->len; i++) {
-        print_listing(annotation->listings->pdata[i], in_colour, out);
-        if (i + 1 < annotation->listings->len || lp_notes_count(annotation->notes) > 0)
+        if (i > 0)
             fputc('\n', out);
+        print_listing(annotation->listings->pdata[i], style, out);
     }
-    for (unsigned i = 0; i < lp_notes_count(annotation->notes); i++)
-        lp_print_wrapped(out, lp_notes_at(annotation->notes, i)->sentence);
+
+    lp_footnote_options options = {lp_table_width(out), .is_full = style.is_full};
+    lp_footnotes_print(annotation->notes, options, out);
 }

@@ -5,4 +5,9 @@
 
 #include <stdio.h>
 
-void lp_annotation_print(const lp_annotation *annotation, gboolean in_colour, FILE *out);
+typedef struct {
+    gboolean in_colour;
+    gboolean is_full; /* as in lp_format */
+} lp_listing_style;
+
+void lp_annotation_print(const lp_annotation *annotation, lp_listing_style style, FILE *out);

@@ -1,9 +1,11 @@
 #include "plots/console/call_tree.h"
 
+#include "plots/base/footnotes.h"
 #include "plots/base/label.h"
 #include "plots/base/text.h"
+#include "plots/tables/cell_text.h"
 
-enum { MOST_INDENT = 40, LEAST_NAME_WIDTH = 30 };
+enum { LEAST_NAME_WIDTH = 30, LEAST_INDENTS = 8 };
 
 static gboolean has_values(const lp_table *tree, const char *column)
 {
@@ -20,54 +22,72 @@ static void append_value(GString *line, double value, int decimals, const char *
     g_string_append_printf(line, "%9s", text);
 }
 
-static gboolean is_only_callee(const lp_table *tree, unsigned row, const unsigned *callees)
-{
-    double parent = lp_table_get(tree, row, "parent").number;
-    return !isnan(parent) && callees[(unsigned)parent] == 1;
-}
-
-/* That of --sort, unless the shares are of it already; else "". */
-static const char *sorted_column(const lp_table *tree)
+/* That of --sort, unless the shares are of it already; else -1. */
+static int sorted_column(const lp_table *tree)
 {
     for (unsigned i = 0; i < tree->columns->len; i++)
         if (lp_table_column(tree, i)->is_asked_for)
-            return lp_table_column(tree, i)->name;
-    return "";
+            return (int)i;
+    return -1;
 }
 
-/* A chain of only callees stays at one indentation, or deep stacks would leave the screen. */
-void lp_outline_write(const lp_table *tree, FILE *out)
+typedef struct {
+    const lp_table *tree;
+    gboolean has_ipc;
+    int sorted;
+    double largest_sorted;
+} outline;
+
+static void append_values(GString *line, const outline *o, unsigned row)
 {
-    gboolean has_ipc = has_values(tree, "ipc_inclusive");
-    g_autofree unsigned *callees = g_new0(unsigned, tree->rows->len + 1),
-                        *indents = g_new0(unsigned, tree->rows->len + 1);
-    for (unsigned row = 0; row < tree->rows->len; row++)
-        if (!isnan(lp_table_get(tree, row, "parent").number))
-            callees[(unsigned)lp_table_get(tree, row, "parent").number]++;
-    const char *sorted = sorted_column(tree);
-    fprintf(out, "inclusive     self%s%s%s  function\n", has_ipc ? "      IPC" : "",
-            *sorted ? "  " : "", sorted);
+    append_value(line, lp_table_get(o->tree, row, "percent_inclusive").number, 1, "%");
+    append_value(line, lp_table_get(o->tree, row, "percent").number, 1, "%");
+
+    double ipc = lp_table_get(o->tree, row, "ipc_inclusive").number;
+    if (o->has_ipc)
+        append_value(line, ipc, lp_ratio_decimals(ipc), "");
+
+    if (o->sorted >= 0) {
+        const lp_column *column = lp_table_column(o->tree, (unsigned)o->sorted);
+        g_autofree char *amount = lp_cell_text_with_unit(
+            column, lp_table_get(o->tree, row, column->name), o->largest_sorted);
+        g_string_append_printf(line, "  %*s", (int)strlen(column->name), amount);
+    }
+    g_string_append(line, "  ");
+}
+
+/* Where even one column for each call is too much, the indents start again, with the depth. */
+static void append_indent(GString *line, unsigned depth, unsigned deepest, unsigned room)
+{
+    unsigned indent = 2 * deepest < room ? 2 * depth : depth;
+    g_string_append_printf(line, "%*s", (int)(indent % room), "");
+    if (indent >= room)
+        g_string_append_printf(line, "[%u] ", depth);
+}
+
+void lp_outline_write(const lp_table *tree, gboolean is_full, FILE *out)
+{
+    outline o = {tree, has_values(tree, "ipc_inclusive"), sorted_column(tree), 0};
+    g_autoptr(GString) line = g_string_new("inclusive     self");
+    if (o.has_ipc)
+        g_string_append(line, "      IPC");
+    if (o.sorted >= 0) {
+        o.largest_sorted = lp_largest_in_column(tree, (unsigned)o.sorted);
+        g_string_append_printf(line, "  %s", lp_table_column(tree, (unsigned)o.sorted)->name);
+    }
+    fprintf(out, "%s  function\n", line->str);
+
+    int width = (int)lp_table_width(out);
+    unsigned room = MAX(width - (int)line->len - LEAST_NAME_WIDTH, LEAST_INDENTS);
+    unsigned deepest = (unsigned)lp_largest_in_column(tree, lp_table_find(tree, "depth"));
     for (unsigned row = 0; row < tree->rows->len; row++) {
-        double parent = lp_table_get(tree, row, "parent").number;
-        gboolean branches = !isnan(parent) && !is_only_callee(tree, row, callees);
-        indents[row] = isnan(parent) ? 0 : indents[(unsigned)parent] + 2 * branches;
-        g_autoptr(GString) line = g_string_new(NULL);
-        append_value(line, lp_table_get(tree, row, "percent_inclusive").number, 1, "%");
-        append_value(line, lp_table_get(tree, row, "percent").number, 1, "%");
-        double ipc = lp_table_get(tree, row, "ipc_inclusive").number;
-        if (has_ipc)
-            append_value(line, ipc, lp_ratio_decimals(ipc), "");
-        g_autofree char *amount = lp_count_text(lp_table_get(tree, row, sorted).number);
-        if (*sorted)
-            g_string_append_printf(line, "  %*s", (int)strlen(sorted), amount);
-        g_string_append_printf(line, "  %*s", (int)MIN(indents[row], MOST_INDENT),
-                               branches ? "+ " : "");
-        g_autofree char *name =
-            lp_shorten_function(lp_table_get(tree, row, "function").text,
-                                MAX(LP_SCREEN_WIDTH - (int)line->len, LEAST_NAME_WIDTH));
+        append_values(g_string_truncate(line, 0), &o, row);
+        append_indent(line, (unsigned)lp_table_get(tree, row, "depth").number, deepest, room);
+
+        unsigned name_width = MAX(width - (int)line->len, LEAST_NAME_WIDTH / 2);
+        g_autofree char *name = lp_shorten_function(lp_table_get(tree, row, "function").text,
+                                                    is_full ? G_MAXUINT : name_width);
         fprintf(out, "%s%s\n", line->str, name);
     }
-    fputc('\n', out);
-    for (unsigned i = 0; i < lp_notes_count(tree->notes); i++)
-        lp_print_wrapped(out, lp_notes_at(tree->notes, i)->sentence);
+    lp_footnotes_print(tree->notes, (lp_footnote_options){width, .is_full = is_full}, out);
 }

@@ -2,11 +2,12 @@
 
 #include "analysis/diff/causes.h"
 #include "analysis/diff/tabulate.h"
+#include "plots/base/footnotes.h"
 #include "plots/base/label.h"
 #include "plots/base/text.h"
 #include "plots/tables/markdown.h"
 
-enum { MOST_OTHER_ROWS = 5, MOST_CAUSES = 8, NAME_WIDTH = 60, SHORT_NAME_WIDTH = 30 };
+enum { MOST_OTHER_ROWS = 5, MOST_CAUSES = 8, WHERE_WIDTH = 56, SHORT_NAME_WIDTH = 30 };
 
 /* Of the leading event's total; smaller rows that are within noise only fill the screen. */
 #define LEAST_SHOWN_SHARE 0.005
@@ -18,7 +19,9 @@ static lp_table *new_section(const char *subject)
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
         lp_table_add_column(table, (lp_column){.name = figures[i], .type = LP_REAL});
     lp_table_add_column(table, (lp_column){.name = "verdict", .type = LP_TEXT});
-    lp_table_add_column(table, (lp_column){.name = subject, .type = LP_TEXT, .role = LP_ROLE_KEY});
+    lp_table_add_column(
+        table, (lp_column){
+                   .name = subject, .type = LP_TEXT, .role = LP_ROLE_KEY, .wording = LP_CODE_NAME});
     return table;
 }
 
@@ -47,8 +50,22 @@ static gboolean is_shown(const lp_diff *diff, const lp_diff_row *row, unsigned i
               LEAST_SHOWN_SHARE *(all->contrast.base + all->contrast.new)));
 }
 
+static char *subject_of(const char *name, const char *place, const lp_format *format)
+{
+    const char *gap = *place ? "  " : "";
+    if (format->is_full)
+        return g_strconcat(name, gap, place, NULL);
+
+    g_autofree char *short_place = lp_shorten_middle(place, WHERE_WIDTH / 2);
+    unsigned room = WHERE_WIDTH - strlen(gap) - lp_text_width(short_place);
+    g_autofree char *short_name =
+        *name == '/' ? lp_shorten_path(name, room) : lp_shorten_function(name, room);
+    return g_strconcat(short_name, gap, short_place, NULL);
+}
+
 /* The others have the order of the leading measures. */
-static lp_table *section_of(const lp_diff *diff, unsigned index, unsigned top)
+static lp_table *section_of(const lp_diff *diff, unsigned index, unsigned top,
+                            const lp_format *format)
 {
     lp_table *table = new_section("where");
     for (unsigned i = 0; i < diff->rows->len && table->rows->len < top; i++) {
@@ -56,8 +73,7 @@ static lp_table *section_of(const lp_diff *diff, unsigned index, unsigned top)
         if (!is_shown(diff, row, index))
             continue;
         g_autofree char *place = NULL, *name = lp_diff_row_name(diff, row, &place);
-        g_autofree char *shorter = lp_shorten_function(name, NAME_WIDTH);
-        g_autofree char *subject = g_strconcat(shorter, *place ? "  " : "", place, NULL);
+        g_autofree char *subject = subject_of(name, place, format);
         add_line(table, lp_diff_measure_at(diff, index), &row->changes[index], subject);
     }
     return table;
@@ -162,7 +178,8 @@ void lp_diff_print(const lp_diff *diff, const lp_times *times, const lp_table *c
         const lp_diff_measure *measure = lp_diff_measure_at(diff, i);
         if (diff->total->changes[i].verdict != LP_UNMEASURED)
             add_line(totals, measure, &diff->total->changes[i], measure->column);
-        g_autoptr(lp_table) rows = section_of(diff, i, i == 0 ? top : MIN(top, MOST_OTHER_ROWS));
+        g_autoptr(lp_table) rows =
+            section_of(diff, i, i == 0 ? top : MIN(top, MOST_OTHER_ROWS), format);
         if (rows->rows->len == 0 || diff->matched->keys->len == 0)
             continue;
         g_autofree char *headline = lp_diff_headline(diff, i);
@@ -170,10 +187,15 @@ void lp_diff_print(const lp_diff *diff, const lp_times *times, const lp_table *c
         format->write(rows, out);
         fputc('\n', out);
     }
-    if (totals->rows->len > 0) {
+    if (totals->rows->len > 0)
         format->write(totals, out);
-        fputc('\n', out);
+
+    if (format->is_plain) {
+        lp_footnote_options options = {lp_table_width(out), .is_full = format->is_full};
+        lp_footnotes_print(notes, options, out);
+        return;
     }
+    fputc('\n', out);
     for (unsigned i = 0; i < lp_notes_count(notes); i++)
         print_sentence(format, lp_notes_at(notes, i)->sentence, out);
 }

@@ -1,14 +1,16 @@
 #include "plots/console/event_list.h"
 
 #include "counters/doctor/listing.h"
-#include "plots/base/text.h"
 
-enum { DESCRIPTION_WIDTH = 58, NAMES_IN_A_NOTE = 3 };
+enum { NAMES_IN_A_NOTE = 3 };
 
 static const lp_column columns[] = {
-    {"name", LP_TEXT, .role = LP_ROLE_KEY},        {"kind", LP_TEXT, .role = LP_ROLE_FIGURE},
-    {"counts", LP_TEXT, .role = LP_ROLE_FIGURE},   {"native", LP_TEXT, .quiet = TRUE},
-    {"description", LP_TEXT, .role = LP_ROLE_KEY}, {"reason", LP_TEXT, .quiet = TRUE},
+    {"name", LP_TEXT, .role = LP_ROLE_KEY, .wording = LP_IDENTIFIER},
+    {"kind", LP_TEXT, .role = LP_ROLE_FIGURE},
+    {"counts", LP_TEXT, .role = LP_ROLE_FIGURE},
+    {"native", LP_TEXT, .quiet = TRUE},
+    {"description", LP_TEXT, .role = LP_ROLE_KEY},
+    {"reason", LP_TEXT, .quiet = TRUE},
 };
 
 static void add_code_columns(lp_table *table, gboolean is_hybrid)
@@ -29,17 +31,10 @@ static void fill_code_cells(lp_cell *cells, const lp_listed *event)
 
 static void add_row(lp_table *table, const lp_listed *event, lp_event_list_style style)
 {
-    gboolean shorten = style.for_people;
     static const char *const answers[] = {
         [LP_COUNTS_NO] = "no", [LP_COUNTS_PARTLY] = "partly", [LP_COUNTS_YES] = "yes"};
-    g_autofree char *shortened =
-        shorten && event->description ? lp_shorten(event->description, DESCRIPTION_WIDTH) : NULL;
-    const char *texts[] = {event->name,
-                           event->kind,
-                           answers[event->counts],
-                           event->native,
-                           shortened ?: event->description,
-                           event->reason};
+    const char *texts[] = {event->name,   event->kind,        answers[event->counts],
+                           event->native, event->description, event->reason};
     lp_cell *row = lp_table_add_row(table);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         row[i] = lp_text(texts[i]);
@@ -60,7 +55,10 @@ static void note_reason(lp_table *table, const GPtrArray *events, unsigned first
     }
     if (sharing > NAMES_IN_A_NOTE)
         g_string_append_printf(note, " and %u more", sharing - NAMES_IN_A_NOTE);
-    lp_note_add(table->notes, LP_ON_EVENTS, LP_REMARK, "%s: %s.", note->str, reason);
+
+    /* What many events share explains the table as a whole. */
+    lp_note_kind kind = sharing > NAMES_IN_A_NOTE ? LP_ON_TABLE : LP_ON_EVENTS;
+    lp_note_add(table->notes, kind, LP_REMARK, "%s: %s.", note->str, reason);
 }
 
 lp_table *lp_event_list_table(const GPtrArray *events, lp_event_list_style style)
@@ -99,7 +97,7 @@ lp_table *lp_event_list_table(const GPtrArray *events, lp_event_list_style style
                     "%u presets and native events do not count here; "
                     "\"lastprof events '*'\" lists them too.",
                     events->len - shown->len);
-    lp_note_add(table->notes, LP_ON_TABLE, LP_REMARK,
+    lp_note_add(table->notes, LP_ON_ANYTHING, LP_REMARK,
                 "'yes' means that the kernel opens it. 'lastprof doctor -e EVENT' "
                 "finds an event that opens and stays at zero.");
     return table;

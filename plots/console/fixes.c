@@ -23,7 +23,7 @@ static char *short_place(const lp_finding *finding)
 
     g_autofree char *line = g_strdup_printf(":%u", finding->line);
     g_autofree char *base = g_path_get_basename(finding->file);
-    g_autofree char *file = lp_shorten(base, WIDEST_NAME - strlen(line));
+    g_autofree char *file = lp_shorten_middle(base, WIDEST_NAME - strlen(line));
     return g_strconcat(file, line, NULL);
 }
 
@@ -69,7 +69,7 @@ static void print_fix(const lp_fix *fix, unsigned number, const label *left, uns
                       FILE *out)
 {
     g_autofree char *text = text_of(fix);
-    g_autofree char *wrapped = lp_wrap_to(text, LP_SCREEN_WIDTH - indent - SAVING_WIDTH);
+    g_autofree char *wrapped = lp_wrap_prose(text, LP_SCREEN_WIDTH - indent - SAVING_WIDTH);
     g_auto(GStrv) lines = g_strsplit(g_strchomp(wrapped), "\n", -1);
 
     for (unsigned i = 0; lines[i]; i++) {

@@ -3,6 +3,7 @@
 #include "analysis/query/columns.h"
 #include "analysis/query/notes.h"
 #include "analysis/query/stand_ins.h"
+#include "plots/base/footnotes.h"
 #include "plots/base/label.h"
 #include "plots/base/text.h"
 #include "plots/console/fixes.h"
@@ -230,7 +231,13 @@ static void print_rows(FILE *out, const layout *l, const char *title, const lp_t
 static char *short_base_name(const char *path)
 {
     g_autofree char *base = path ? g_path_get_basename(path) : NULL;
-    return lp_shorten(base, NAME_WIDTH);
+    return lp_shorten_middle(base ? base : "", NAME_WIDTH);
+}
+
+static char *short_function(const lp_table *table, unsigned row, unsigned room)
+{
+    const char *function = lp_table_get(table, row, "function").text;
+    return lp_shorten_function(function ? function : "", room);
 }
 
 static double percent_in(const lp_table *table, unsigned row)
@@ -242,7 +249,7 @@ static shown_row function_row(const lp_table *table, unsigned row, unsigned room
 {
     const char *file = lp_table_get(table, row, "file").text;
     return (shown_row){row,
-                       {lp_shorten(lp_table_get(table, row, "function").text, room),
+                       {short_function(table, row, room),
                         short_base_name(file ? file : lp_table_get(table, row, "module").text),
                         g_strdup("")},
                        0};
@@ -251,7 +258,7 @@ static shown_row function_row(const lp_table *table, unsigned row, unsigned room
 /* The functions of a library that waits are one row, without the ratios of their spinning. */
 static void print_functions(FILE *out, const layout *l, const lp_table *table)
 {
-    unsigned room = LP_SCREEN_WIDTH - NAME_WIDTH / 2 - GAP, count = 0;
+    unsigned room = LP_SCREEN_WIDTH - NAME_WIDTH - GAP, count = 0;
     for (unsigned i = 0; i < l->count; i++)
         room -= MIN(l->values[i].width + GAP, room - NAME_WIDTH);
     double waiting[LP_ACTIVITIES] = {0};
@@ -288,7 +295,7 @@ static void print_lines(FILE *out, const layout *l, const lp_summary *summary)
         rows[i] = (shown_row){
             row,
             {g_strdup_printf("%s:%.0f", file, lp_table_get(summary->lines, row, "line").number),
-             lp_shorten(lp_table_get(summary->lines, row, "function").text, NAME_WIDTH),
+             short_function(summary->lines, row, NAME_WIDTH),
              g_strdup(summary->hot_sources[i] ? summary->hot_sources[i] : "")},
             0};
     }
@@ -403,11 +410,26 @@ static void print_warnings(FILE *out, const lp_summary *summary)
         fputc('\n', out);
     for (unsigned i = 0; i < summary->warnings->len; i++) {
         g_autofree char *text = g_strconcat("Warning: ", summary->warnings->pdata[i], NULL);
-        lp_print_wrapped(out, text);
+        g_autofree char *lines = lp_wrap_prose(text, LP_SCREEN_WIDTH);
+        fputs(lines, out);
     }
 }
 
-void lp_summary_print(const lp_summary *summary, FILE *out)
+static void print_notes(FILE *out, const lp_summary *summary, gboolean is_full)
+{
+    const lp_notes *all = lp_summary_notes(summary);
+    g_autoptr(lp_notes) notes = lp_notes_new();
+    for (unsigned i = 0; i < lp_notes_count(all); i++)
+        if (lp_notes_at(all, i) != summary->alert)
+            lp_note_copy(notes, lp_notes_at(all, i), NULL);
+    if (summary->without_loops)
+        lp_note_add(notes, LP_ON_NAMES, LP_REMARK, "%s", summary->without_loops);
+
+    lp_footnote_options options = {LP_SCREEN_WIDTH, is_full, .command = "report"};
+    lp_footnotes_print(notes, options, out);
+}
+
+void lp_summary_print(const lp_summary *summary, gboolean is_full, FILE *out)
 {
     if (summary->alert) {
         lp_print_wrapped(out, summary->alert->sentence);
@@ -429,11 +451,5 @@ void lp_summary_print(const lp_summary *summary, FILE *out)
         for (unsigned i = 0; i < summary->topics->len; i++)
             print_topic(out, summary->profile, &g_array_index(summary->topics, lp_topic, i));
     }
-    fputc('\n', out);
-    const lp_notes *notes = lp_summary_notes(summary);
-    for (unsigned i = 0; i < lp_notes_count(notes); i++)
-        if (lp_notes_at(notes, i) != summary->alert)
-            lp_print_wrapped(out, lp_notes_at(notes, i)->sentence);
-    if (summary->without_loops)
-        lp_print_wrapped(out, summary->without_loops);
+    print_notes(out, summary, is_full);
 }

@@ -5,4 +5,5 @@
 
 #include <stdio.h>
 
-void lp_summary_print(const lp_summary *summary, FILE *out);
+/* With `is_full` it has all notes. */
+void lp_summary_print(const lp_summary *summary, gboolean is_full, FILE *out);

@@ -8,7 +8,9 @@
 
 /* Those of places come last. */
 static const lp_format formats[] = {
-    {"table", lp_terminal_write, .holds_notes = TRUE, .for_people = TRUE},
+    {"table", lp_terminal_write, .holds_notes = TRUE, .for_people = TRUE, .is_plain = TRUE},
+    {"full", lp_terminal_write_full, .holds_notes = TRUE, .for_people = TRUE, .is_plain = TRUE,
+     .is_full = TRUE},
     {"csv", lp_csv_write, .holds_notes = FALSE, .for_people = FALSE},
     {"json", lp_json_write, .holds_notes = TRUE, .for_people = FALSE},
     {"markdown", lp_markdown_write, .holds_notes = TRUE, .for_people = TRUE},

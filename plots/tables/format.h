@@ -13,10 +13,12 @@ typedef struct {
     void (*write)(const lp_table *table, FILE *out);
     gboolean holds_notes; /* else the caller prints them on stderr */
     gboolean for_people;  /* so it may leave out rows */
+    gboolean is_plain;    /* text for a terminal, for which a command may have its own layout */
+    gboolean is_full;     /* such text, in which no column, name or note is cut */
     gboolean of_places;   /* it needs the columns `file` and `line` */
 } lp_format;
 
-/* "table", "csv", "json" or "markdown", in any letter case. The error lists them. */
+/* "table", "full", "csv", "json" or "markdown", in any letter case. The error lists them. */
 const lp_format *lp_format_find(const char *name, GError **error);
 
 /* The same for a table of code, which can also be "quickfix". */

@@ -1,6 +1,6 @@
 #include "plots/tables/markdown.h"
 
-#include "plots/tables/terminal.h"
+#include "plots/tables/cell_text.h"
 
 /* GitHub finds mentions and links after it has read the escapes; a word joiner breaks them. */
 static void put_text(FILE *out, const char *text)

@@ -1,6 +1,6 @@
 #include "plots/tables/quickfix.h"
 
-#include "plots/tables/terminal.h"
+#include "plots/tables/cell_text.h"
 
 static void append_cells(GString *message, const lp_table *table, const lp_cell *row, gboolean keys)
 {

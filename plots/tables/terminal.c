@@ -1,79 +1,59 @@
 #include "plots/tables/terminal.h"
 
+#include "plots/base/footnotes.h"
+#include "plots/base/label.h"
 #include "plots/base/text.h"
+#include "plots/tables/cell_text.h"
+#include "plots/tables/fields.h"
 
-#include <sys/ioctl.h>
+enum { HEADER = -1 };
 
-/* A longer key is written whole, but moves only the rest of its own row. */
-enum { WIDEST_ALIGNED_KEY = 48, GAP = 2 };
-
-typedef struct {
-    unsigned index, width;
-} field;
-
-char *lp_cell_text(const lp_column *column, lp_cell cell)
+/* `width` is 0 for no limit, here and below. */
+static char *text_of(const lp_grid_field *field, int row, unsigned width)
 {
-    if (cell.text || lp_cell_is_empty(cell))
-        return g_strdup(cell.text ? cell.text : "-");
-    gboolean is_whole =
-        column->type == LP_INTEGER || (column->type == LP_REAL && column->decimals == 0);
-    if (is_whole && !lp_column_is_key(column) && column->role != LP_ROLE_IDENTITY)
-        return lp_count_text(cell.number);
-    GString *text = g_string_new(NULL);
-    int decimals = column->type == LP_REAL ? column->decimals : 0;
-    /* A small metric must not look like none. */
-    if (decimals >= 3 && cell.number != 0 && fabs(cell.number) < 0.0005 &&
-        column->unit != LP_UNIT_SECONDS)
-        decimals = MIN(1 - (int)floor(log10(fabs(cell.number))), 15);
-    lp_append_fixed(text, cell.number, decimals);
-    return g_string_free(text, FALSE);
-}
+    const char *text = row == HEADER ? field->column->name : field->texts->pdata[row];
+    if (width == 0)
+        return g_strdup(text);
 
-static void add_field(GArray *fields, const lp_table *table, unsigned index)
-{
-    const lp_column *column = lp_table_column(table, index);
-    field added = {index, lp_text_width(column->name)};
-    gboolean shown = !column->detail;
-    for (unsigned i = 0; i < table->rows->len; i++) {
-        lp_cell cell = ((const lp_cell *)table->rows->pdata[i])[index];
-        if (lp_cell_is_empty(cell))
-            continue;
-        g_autofree char *text = lp_cell_text(column, cell);
-        unsigned width = lp_text_width(text);
-        if (!lp_column_is_key(column) || width <= WIDEST_ALIGNED_KEY)
-            added.width = MAX(added.width, width);
-        shown = TRUE;
+    switch (field->column->wording) {
+    case LP_CODE_NAME:
+        return lp_shorten_function(text, field->width);
+    case LP_CODE_PATH:
+    case LP_DATA_PATH:
+        return lp_shorten_middle(text, field->width);
+    default:
+        return lp_shorten(text, field->width);
     }
-    if (shown && !column->quiet && column->role != LP_ROLE_PROSE)
-        g_array_append_val(fields, added);
 }
 
-/* `row` is NULL for the header. */
-static void write_line(const lp_table *table, const GArray *fields, const lp_cell *row, FILE *out)
+static void write_line(const GPtrArray *fields, int row, unsigned width, FILE *out)
 {
     g_autoptr(GString) line = g_string_new(NULL);
     int start = 0, used = 0;
     for (unsigned i = 0; i < fields->len; i++) {
-        field own = g_array_index(fields, field, i);
-        const lp_column *column = lp_table_column(table, own.index);
-        g_autofree char *text = row ? lp_cell_text(column, row[own.index]) : g_strdup(column->name);
-        int width = (int)lp_text_width(text);
-        int place = column->type == LP_TEXT ? start : start + (int)own.width - width;
-        int padding = MAX(place - used, i > 0 ? GAP : 0);
+        const lp_grid_field *field = fields->pdata[i];
+        g_autofree char *text = text_of(field, row, width);
+        int own = (int)lp_text_width(text);
+        int place = field->column->type == LP_TEXT ? start : start + (int)field->width - own;
+        int padding = MAX(place - used, i > 0 ? LP_FIELD_GAP : 0);
         g_string_append_printf(line, "%*s%s", padding, "", text);
-        used += padding + width;
-        start += (int)own.width + GAP;
+        used += padding + own;
+        start += (int)field->width + LP_FIELD_GAP;
     }
-    fputs(g_string_append_c(line, '\n')->str, out);
+
+    g_autofree char *fitting = lp_shorten(line->str, width ? width : G_MAXUINT);
+    fprintf(out, "%s\n", fitting);
 }
 
-static void write_prose(const lp_table *table, const lp_cell *row, FILE *out)
+static void write_prose(const lp_table *table, const lp_cell *row, unsigned width, FILE *out)
 {
     for (unsigned i = 0; i < table->columns->len; i++) {
         const lp_column *column = lp_table_column(table, i);
         if (column->role == LP_ROLE_PROSE && row[i].text) {
             g_autofree char *text = g_strdup_printf("    %s: %s", column->name, row[i].text);
-            lp_print_wrapped(out, text);
+            g_autofree char *lines =
+                width ? lp_wrap_prose(text, MIN(width, LP_SCREEN_WIDTH)) : lp_wrap(text);
+            fputs(lines, out);
         }
     }
 }
@@ -86,7 +66,8 @@ static char *figure_text(const lp_table *table, const char *name, const char *su
     lp_cell cell = lp_table_get(table, 0, whole);
     return lp_cell_is_empty(cell) || lp_table_column(table, index)->quiet
                ? NULL
-               : lp_cell_text(lp_table_column(table, index), cell);
+               : lp_cell_text_with_unit(lp_table_column(table, index), cell,
+                                        lp_table_get(table, 0, name).number);
 }
 
 /* Totals without keys: a line for each figure. */
@@ -99,13 +80,13 @@ static void write_list(const lp_table *table, FILE *out)
     for (unsigned i = 0; i < table->columns->len; i++) {
         const lp_column *column = lp_table_column(table, i);
         g_autofree char *value = figure_text(table, column->name, "");
-        if (lp_column_qualifies(column) || column->quiet || (!value && column->detail))
+        if (lp_column_qualifies(column) || column->quiet || !value)
             continue;
         g_autofree char *low = figure_text(table, column->name, "_low");
         g_autofree char *high = figure_text(table, column->name, "_high");
         g_autofree char *running = figure_text(table, column->name, "_running");
         g_autoptr(GString) line = g_string_new(NULL);
-        g_string_printf(line, "%19s  %-*s", value ? value : "-", name_width, column->name);
+        g_string_printf(line, "%19s  %-*s", value, name_width, column->name);
         if (low && high)
             g_string_append_printf(line, "  (%s to %s)", low, high);
         if (running)
@@ -114,122 +95,62 @@ static void write_list(const lp_table *table, FILE *out)
     }
 }
 
-/* How soon a value goes where there is no room. */
-typedef enum { EMPTY, ZERO, SAMPLES, INCLUSIVE, COUNT, INTERVAL, TELLING, FIGURE, NEEDED } worth;
-
-/* What is simulated is exact, and cycles from a model have the noise of the time beside them. */
-static gboolean only_repeats(const lp_column *column)
+/* Some of the values, with all keys. */
+static void write_panel(const lp_table *table, const lp_fields *fields, unsigned first,
+                        unsigned count, unsigned width, FILE *out)
 {
-    gboolean is_modelled_cycles =
-        column->provenance == LP_BY_MODEL && column->unit == LP_UNIT_CYCLES;
-    return column->detail && (column->provenance == LP_BY_SIMULATION || is_modelled_cycles);
-}
-
-static worth worth_of(const lp_table *table, unsigned index)
-{
-    const lp_column *column = lp_table_column(table, index);
-    if (lp_column_is_key(column) || column->is_asked_for || column->role == LP_ROLE_SHARE)
-        return NEEDED;
-    gboolean has_any = FALSE, has_more = FALSE;
-    for (unsigned i = 0; i < table->rows->len; i++) {
-        lp_cell cell = ((const lp_cell *)table->rows->pdata[i])[index];
-        has_any |= !lp_cell_is_empty(cell);
-        has_more |= cell.text || fabs(cell.number) > 0;
+    g_autoptr(GPtrArray) shown = g_ptr_array_new();
+    int room = (int)width;
+    for (unsigned i = first; i < first + count; i++) {
+        g_ptr_array_add(shown, fields->values->pdata[i]);
+        room -= (int)((const lp_grid_field *)fields->values->pdata[i])->width + LP_FIELD_GAP;
     }
-    if (!has_any)
-        return EMPTY;
-    if (!has_more || only_repeats(column))
-        return ZERO;
+    for (unsigned i = 0; i < fields->keys->len; i++)
+        g_ptr_array_add(shown, fields->keys->pdata[i]);
+    if (width)
+        lp_narrow_keys(fields, room);
 
-    if (column->is_telling)
-        return column->type == LP_TEXT ? NEEDED : TELLING;
-    if (column->role == LP_ROLE_SAMPLES)
-        return SAMPLES;
-    if (column->detail)
-        return column->is_inclusive ? INCLUSIVE : INTERVAL;
-
-    /* Only a table with shares has something to stand in for its counts. */
-    if (lp_table_find_role(table, LP_ROLE_SHARE) < 0 ||
-        lp_table_find_role(table, LP_ROLE_SPREAD) >= 0)
-        return NEEDED;
-    return column->type != LP_TEXT && (column->type == LP_INTEGER || column->decimals == 0)
-               ? COUNT
-               : FIGURE;
-}
-
-static unsigned width_of_values(const lp_table *table, const GArray *fields)
-{
-    unsigned width = 0;
-    for (unsigned i = 0; i < fields->len; i++)
-        if (!lp_column_is_key(lp_table_column(table, g_array_index(fields, field, i).index)))
-            width += g_array_index(fields, field, i).width + GAP;
-    return width;
-}
-
-static gboolean has_telling_figures(const lp_table *table)
-{
-    for (unsigned i = 0; i < table->columns->len; i++)
-        if (lp_table_column(table, i)->is_telling && worth_of(table, i) == TELLING)
-            return TRUE;
-    return FALSE;
-}
-
-/* On a terminal the keys must stay in sight. Returns how many columns that has cost. */
-static unsigned fit(const lp_table *table, GArray *fields, FILE *out)
-{
-    enum { ROOM_FOR_KEYS = 60, LEAST_ROOM_FOR_KEYS = 24 };
-    struct winsize size = {0};
-    unsigned all = fields->len;
-    ioctl(fileno(out), TIOCGWINSZ, &size);
-
-    /* From this kind on, values may crowd the keys. */
-    worth crowding = has_telling_figures(table) ? FIGURE : COUNT;
-    for (worth kind = EMPTY; size.ws_col && table->rows->len && kind < NEEDED; kind++) {
-        unsigned room = kind < crowding ? ROOM_FOR_KEYS : LEAST_ROOM_FOR_KEYS;
-        gboolean goes = width_of_values(table, fields) + room > size.ws_col;
-        /* Counts go one by one from the left, as those of the probes that were asked for come
-         * last; figures from the right; the others all at once. */
-        for (unsigned kept = 0; goes && kept < fields->len;) {
-            unsigned i = kind == COUNT ? kept : fields->len - 1 - kept;
-            if (worth_of(table, g_array_index(fields, field, i).index) == kind)
-                g_array_remove_index(fields, i);
-            else
-                kept++;
-            if (kind == COUNT || kind >= TELLING)
-                goes = width_of_values(table, fields) + room > size.ws_col;
-        }
+    gboolean is_last = first + count == fields->values->len;
+    write_line(shown, HEADER, width, out);
+    for (unsigned row = 0; row < table->rows->len && !ferror(out); row++) {
+        write_line(shown, (int)row, width, out);
+        if (is_last)
+            write_prose(table, table->rows->pdata[row], width, out);
     }
-    return all - fields->len;
 }
 
-static void write_grid(const lp_table *table, FILE *out)
+/* Values that can neither fit nor be spared go on below. Returns how many columns are hidden. */
+static unsigned write_grid(const lp_table *table, unsigned width, FILE *out)
 {
-    g_autoptr(GArray) fields = g_array_new(FALSE, FALSE, sizeof(field));
-    for (unsigned i = 0; i < table->columns->len; i++)
-        if (!lp_column_is_key(lp_table_column(table, i)))
-            add_field(fields, table, i);
-    for (unsigned i = 0; i < table->columns->len; i++)
-        if (lp_column_is_key(lp_table_column(table, i)))
-            add_field(fields, table, i);
+    g_auto(lp_fields) fields = width ? lp_fitting_fields(table, width) : lp_all_fields(table);
+    unsigned first = 0;
+    do {
+        unsigned count = width ? lp_values_that_fit(&fields, first, width) : fields.values->len;
+        if (first > 0)
+            fputc('\n', out);
+        write_panel(table, &fields, first, count, width, out);
+        first += count;
+        lp_drop_further_keys(&fields);
+    } while (first < fields.values->len);
+    return fields.hidden;
+}
 
-    unsigned left_out = fit(table, fields, out);
-    write_line(table, fields, NULL, out);
-    for (unsigned i = 0; i < table->rows->len && !ferror(out); i++) {
-        write_line(table, fields, table->rows->pdata[i], out);
-        write_prose(table, table->rows->pdata[i], out);
-    }
-    if (left_out)
-        fprintf(
-            out,
-            "\nLeft out to fit: %u empty or lesser column%s, which a pipe or a file gets too.\n",
-            left_out, left_out == 1 ? "" : "s");
+static void write_table(const lp_table *table, gboolean is_full, FILE *out)
+{
+    lp_footnote_options options = {.width = lp_table_width(out), .is_full = is_full};
+    if (table->rows->len == 1 && table->is_list)
+        write_list(table, out);
+    else
+        options.hidden_columns = write_grid(table, is_full ? 0 : options.width, out);
+    lp_footnotes_print(table->notes, options, out);
 }
 
 void lp_terminal_write(const lp_table *table, FILE *out)
 {
-    (table->rows->len == 1 && table->is_list ? write_list : write_grid)(table, out);
-    if (lp_notes_count(table->notes) > 0)
-        fputc('\n', out);
-    for (unsigned i = 0; i < lp_notes_count(table->notes); i++)
-        lp_print_wrapped(out, lp_notes_at(table->notes, i)->sentence);
+    write_table(table, FALSE, out);
+}
+
+void lp_terminal_write_full(const lp_table *table, FILE *out)
+{
+    write_table(table, TRUE, out);
 }

@@ -5,7 +5,8 @@
 
 #include <stdio.h>
 
+/* What says most, within lp_table_width. */
 void lp_terminal_write(const lp_table *table, FILE *out);
 
-/* One cell as that shows it. */
-char *lp_cell_text(const lp_column *column, lp_cell cell);
+/* Every column that is not empty, whole names and all notes, however wide that gets. */
+void lp_terminal_write_full(const lp_table *table, FILE *out);

@@ -386,15 +386,26 @@ void lp_tasks_rerun(lp_tasks *tasks)
         tasks->earlier = g_hash_table_new(NULL, NULL);
 }
 
-unsigned lp_tasks_processes(const lp_tasks *tasks)
+unsigned lp_tasks_processes(const lp_tasks *tasks, GString *names)
 {
+    enum { MOST_NAMED = 3 };
     GHashTableIter all;
     unsigned alive = 0;
+
     /* A sample can follow its thread's exit record, and bring the process back without a name; and
      * that record can be lost. */
     g_hash_table_iter_init(&all, tasks->processes);
-    for (void *pid, *one; g_hash_table_iter_next(&all, &pid, &one);)
-        alive += ((const process *)one)->command && getpgid(GPOINTER_TO_INT(pid)) >= 0;
+    for (void *value; g_hash_table_iter_next(&all, NULL, &value);) {
+        const process *one = value;
+        if (!one->command || getpgid((pid_t)one->pid) < 0)
+            continue;
+
+        if (alive < MOST_NAMED)
+            g_string_append_printf(names, "%s%s", alive ? ", " : "", one->command);
+        else if (alive == MOST_NAMED)
+            g_string_append(names, " and others");
+        alive++;
+    }
     return alive;
 }
 

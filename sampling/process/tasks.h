@@ -52,7 +52,8 @@ typedef struct {
 /* Of lp_task_id: the threads that are not known to have ended. */
 GArray *lp_tasks_list(const lp_tasks *tasks);
 
-unsigned lp_tasks_processes(const lp_tasks *tasks);
+/* How many have not ended. Appends the names of a few. */
+unsigned lp_tasks_processes(const lp_tasks *tasks, GString *names);
 
 /* Calls `visit` for each living thread. */
 void lp_tasks_visit(const lp_tasks *tasks, void (*visit)(pid_t pid, pid_t tid, void *data),

@@ -410,7 +410,7 @@ uint64_t lp_decoder_threads_begun(const lp_decoder *decoder)
     return decoder->threads_begun;
 }
 
-unsigned lp_decoder_processes(const lp_decoder *decoder)
+unsigned lp_decoder_processes(const lp_decoder *decoder, GString *names)
 {
-    return lp_tasks_processes(decoder->tasks);
+    return lp_tasks_processes(decoder->tasks, names);
 }

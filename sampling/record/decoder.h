@@ -69,5 +69,5 @@ uint64_t lp_decoder_throttled_ns(const lp_decoder *decoder, unsigned event, unsi
 uint64_t lp_decoder_sampled_weight(const lp_decoder *decoder, unsigned event, unsigned core_kind);
 uint64_t lp_decoder_threads_begun(const lp_decoder *decoder);
 
-/* How many of the program's processes have not ended. */
-unsigned lp_decoder_processes(const lp_decoder *decoder);
+/* How many of the program's processes have not ended. Appends the names of a few. */
+unsigned lp_decoder_processes(const lp_decoder *decoder, GString *names);

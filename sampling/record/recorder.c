@@ -397,11 +397,13 @@ static void finish(lp_recorder *recorder, const lp_program_state *state, gboolea
     if (recorder->delayed)
         lp_writer_note(recorder->writer, LP_ON_RUN, LP_REMARK,
                        "The program ended before the --delay did.");
-    unsigned left = lp_decoder_processes(recorder->decoder);
+    g_autoptr(GString) names = g_string_new(NULL);
+    unsigned left = lp_decoder_processes(recorder->decoder, names);
     if (left && !recorder->options.setup.running)
-        lp_writer_note(recorder->writer, LP_ON_RUN, LP_REMARK,
-                       "%u child process%s outlived the program; the later work is not included.",
-                       left, left == 1 ? "" : "es");
+        lp_writer_note(
+            recorder->writer, LP_ON_RUN, LP_REMARK,
+            "%u child process%s outlived the program (%s); the later work is not included.", left,
+            left == 1 ? "" : "es", names->str);
     if (recorder->options.probes)
         lp_probes_finish(recorder->options.probes, end_ns, recorder->options.warn);
     if (!recorder->options.setup.running)

@@ -52,8 +52,8 @@ static void a_divisor_needs_enough_samples(void)
 
     CHECK_EQUAL(lp_table_find(table, "calls_samples"), -1);
     CHECK_EQUAL(number_at(table, 0, "calls"), PERIOD);
-    const char *notes = lp_notes_find(table->notes, LP_ON_SAMPLES)->sentence;
-    CHECK_CONTAINS(notes, " 2,000 samples");
+    const char *notes = lp_notes_find(table->notes, LP_ON_SAMPLE_COUNT)->sentence;
+    CHECK_CONTAINS(notes, " 1,000 samples");
     g_autoptr(lp_profile) profile = lp_profile_open(lp_test_scratch("run"), NULL);
     CHECK_EQUAL(lp_metric_overall(profile, profile->metrics->pdata[0]), 1);
 }

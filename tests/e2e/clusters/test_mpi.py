@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import (CPUS, FAULTS, LASTPROF, MS, PROGRAMS, SHARES, TIMER, Noisy, about, assert_says,
-                     line_of, parse_csv, record, recorder, report, run, started)
+                     lastprof, line_of, parse_csv, record, recorder, report, run, started)
 from mpi import (BOTH, FORMS, MPICH, OPEN_MPI, assert_last_rank_is_slow, isolated, job_command,
                  known_work, own_session_folder, unshare, work_by_rank)
 
@@ -194,6 +194,16 @@ def test_64_ordinary_ranks_with_little_locked_memory_all_record(uneven):
     row = report("rec", "function", "--across", "rank").row(function="only_on_last")
     assert (row["n"], row["min"], row["max_rank"]) == (64, 0, 63)
     assert row["mean"] == pytest.approx(row["max"] / 64, rel=0.001)
+
+
+def test_the_launchers_sleep_is_not_in_the_summary():
+    job(MPICH, 2, "outside", (*RECORD, "--off-cpu"), "sleep", 0.3)
+
+    table = report("rec", "rank")
+    assert table.total("off_cpu_ns", rank=None) > 250 * MS
+    in_ranks = sum(table.total("off_cpu_ns", rank=rank) for rank in (0, 1))
+    summary = lastprof("report", "rec").stdout
+    assert f"blocked {in_ranks / 1e9:.3f} s" in summary and "hydra" not in summary.split("\n\n")[-2]
 
 
 def test_the_event_loop_of_ucx_is_not_blocked_time(uneven):

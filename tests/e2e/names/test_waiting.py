@@ -27,11 +27,18 @@ def test_fortran_ranks_have_their_own_compute_and_one_name_for_a_call(library):
     for name in "MPI_Barrier", "PMPI_Barrier":
         assert tree("rec", "--callers", name).values("function")[:2] == ["MPI_Barrier", "star"]
     lastprof("export", "rec", "--format", "folded", "-o", "stacks.txt")
-    views = [Path("stacks.txt").read_text(), lastprof("diff", "rec", "rec").stdout]
+    views = [Path("stacks.txt").read_text(),
+             lastprof("diff", "rec", "rec", "--by", "function").stdout]
     for flags in ("--by", "loop"), ("--by", "line"), ("--tree",):
         views.append(lastprof("report", "rec", *flags, "--format", "csv").stdout)
     for shown in views:
         assert "MPI_Barrier" in shown and not BINDING.search(shown), shown
+
+    compared = lastprof("diff", "rec", "rec").stdout
+    assert "[waiting in MPI]" in compared and "MPI_Barrier" not in compared
+    outline = lastprof("report", "rec", "--tree").stdout
+    shares = re.findall(r"(\S+)% +(\S+)% +MPI_Barrier$", outline, re.M)
+    assert shares and all(inclusive == own for inclusive, own in shares), outline
 
 
 def test_static_openmp_runtime_is_waiting():

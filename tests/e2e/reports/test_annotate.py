@@ -135,7 +135,8 @@ def test_quickfix_leads_to_the_hot_line(moved, by):
 def test_simulated_figures_are_labelled():
     need("valgrind")
     record(PROGRAMS / "matrix", 1024, flags=("--simulate",))
-    rows = annotate("by_columns").splitlines()
+    assert max(map(len, annotate("by_columns").splitlines())) <= 120
+    rows = annotate("by_columns", "--format", "full").splitlines()
     (row,) = (row for row in rows if "line: columns" in row)
     end = rows[1].index("l1d_misses_sim") + len("l1d_misses_sim")
     assert int(row[:end].split()[-1].replace(",", "")) == pytest.approx(1024 ** 2, rel=0.01)

@@ -140,8 +140,33 @@ def test_summary_fits_a_screen_and_leads_with_the_answer(mixed):
     text = lastprof("report", mixed).stdout
     assert max(map(len, text.splitlines())) <= 100 and len(text.splitlines()) <= 50
     assert text.index("sixty") < text.index("thirty") < text.rindex("samples")
-    assert_says(text, "exit 0", "system time")
+    assert_says(text, "exit 0", "--format full")
+    assert len(text.split("\n\n")[-1].splitlines()) <= 3
+    assert_says(lastprof("report", mixed, "--format", "full").stdout, "exit 0", "system time")
     assert not re.search(r"\b(nan|inf)\b", text)
+
+
+@pytest.mark.parametrize("options", [
+    "--by function", "--by line", "--by loop", "--by symbol,address", "--by thread,cpu,line",
+    "--by time,file", "--by rank", "--by line --across thread"])
+def test_piped_table_shows_only_what_says_something(mixed, options):
+    *blocks, notes = lastprof("report", mixed, *options.split()).stdout.split("\n\n")
+    assert blocks and len(notes.splitlines()) <= 3
+
+    for block in blocks:
+        header, *rows = (re.split("  +", line.strip()) for line in block.splitlines())
+        assert {len(row) for row in rows} == {len(header)}
+        assert all(set(column) != {"-"} for column in zip(*rows))
+        assert not any(cell.startswith("/") for row in rows for cell in row)
+        assert not re.search(r"\d,\d{3},\d{3}", block) or "cpu_clock" not in header
+    assert max(len(line) for text in (*blocks, notes) for line in text.splitlines()) <= 120
+
+
+def test_text_and_plots_count_the_same_samples(mixed):
+    (count,) = re.findall(r"([\d,]+) samples\b.*lost", lastprof("report", mixed).stdout)
+    lastprof("plot", mixed, "-o", "plots")
+    with open("plots/functions.gp") as script:
+        assert f" {count} samples" in script.read()
 
 
 def test_file_is_the_full_path(mixed):
@@ -165,10 +190,11 @@ def test_slow_work_shows_progress_only_on_a_terminal(shares_recording, tmp_path)
 def test_narrow_terminal_keeps_the_keys_in_sight(shares_recording):
     need("script")
     command = shlex.join(map(str, [LASTPROF, "report", shares_recording, "--by", "function"]))
-    narrow = run("script", "-qec", f"stty cols 100; {command}", "/dev/null").stdout
-    assert narrow.split()[:4] == ["percent", "seconds_est", "cpu_clock", "function"]
-    assert_says(narrow, "sixty", "left out")
-    assert "cycles" in run("sh", "-c", command).stdout.splitlines()[0]
+    narrow = run("script", "-qec", f"stty cols 64; {command}", "/dev/null").stdout
+    assert narrow.split()[:3] == ["percent", "seconds_est", "function"]
+    assert_says(narrow, "sixty", "more column", "--format full")
+    assert max(map(len, narrow.splitlines())) <= 64
+    assert "cpu_clock_samples" in run("sh", "-c", command).stdout.splitlines()[0]
 
 
 def test_where_takes_a_list_of_names(shares_recording):

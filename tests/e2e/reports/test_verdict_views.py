@@ -92,7 +92,8 @@ def test_loops_have_their_cause(slow):
 def test_a_narrow_terminal_keeps_the_cause_in_sight(slow):
     command = BUILD / "lastprof", "report", slow, "--by", "loop"
     header, row = on_terminal(command, 100).decode().splitlines()[:2]
-    assert_says(header[:60], "percent", "cause", "access", "loop")
+    assert_says(header[:60], "percent", "cause", "access")
+    assert " loop " in header and max(len(header), len(row)) <= 100
     assert_says(row[:60], "strided-walk")
 
 

@@ -231,7 +231,7 @@ def test_force_spares_a_job_that_still_runs():
 def test_child_that_outlives_the_program_is_noted():
     with started(recorder("sh", "-c", "sleep 600 & true")) as job:
         assert job.wait() == 0
-    assert_says(report().notes, "1 child process outlived")
+    assert re.search(r"1 child process outlived the program \((sh|sleep)\)", report().notes)
     record("sh", "-c", "sleep 0.01 & wait", flags=["--force"])
     assert "outlived" not in report().notes
 

@@ -54,7 +54,7 @@ def test_default_events_suit_the_machine():
     else:
         assert row["cpu_clock"] == about(120 * MS, MS) and "page_faults" in row
         assert row["cycles"] is row["ipc"] is None
-        assert_says(done.stderr, "counters", "cpu-clock")
+        assert_says(done.stderr, "counters", "cpu_clock")
         for strict in ["--require-counters"], ["-e", "cycles"]:
             assert_says(record("true", to="strict", events=strict, status=125).stderr, "cycles")
 

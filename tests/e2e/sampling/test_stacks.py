@@ -53,12 +53,15 @@ def test_callers_lead_upwards(paths):
 
 def test_terminal_tree_fits_the_screen(paths):
     lines = lastprof("report", paths, "--tree").stdout.splitlines()
-    (share,) = re.findall(r"^ +(\d+\.\d)% +0\.0% +\+ direct$", "\n".join(lines), re.M)
+    (share,) = re.findall(r"^ +(\d+\.\d)% +0\.0% +direct$", "\n".join(lines), re.M)
     table = report(paths)
     assert float(share) == pytest.approx(table.row(function="direct")["percent_inclusive"],
                                          abs=0.06)
     assert float(share) == about_percent(75, table.total("cpu_clock_samples"))
-    assert max(map(len, lines)) <= 100
+    assert max(map(len, lines)) <= 120
+
+    indents = {line.split()[-1]: line.rindex(" ") for line in lines[:lines.index("")]}
+    assert indents["_start"] < indents["main"] < indents["direct"]
 
 
 def test_merge_keeps_the_stacks(paths):

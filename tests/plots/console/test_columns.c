@@ -2,7 +2,7 @@
 #include "analysis/diff/measures.h"
 #include "analysis/summary/report.h"
 #include "plots/console/summary.h"
-#include "plots/tables/terminal.h"
+#include "plots/tables/cell_text.h"
 #include "tests/analysis/jobs.h"
 
 static void put_exact(made_rank *r, lp_event_record event, uint64_t value)
@@ -22,7 +22,7 @@ static char *summary_text(const lp_summary *summary)
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
-    lp_summary_print(summary, out);
+    lp_summary_print(summary, FALSE, out);
     fclose(out);
     return text;
 }

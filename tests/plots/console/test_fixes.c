@@ -56,7 +56,7 @@ static void long_texts_keep_to_the_screen(void)
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (char **line = lines; *line; line++)
         CHECK(lp_text_width(*line) <= LP_SCREEN_WIDTH, "too wide: %s", *line);
-    CHECK_CONTAINS(text, "n…:88  Strided walk");
+    CHECK_CONTAINS(text, "n…nnnnnnnnnnnnnn:88  Strided walk");
     CHECK_CONTAINS(text, " 100%\n");
 }
 

@@ -98,7 +98,7 @@ static void the_summary_leads_with_missing_ranks_and_folds_waiting(void)
     char *text = NULL;
     size_t size;
     FILE *out = open_memstream(&text, &size);
-    lp_summary_print(t->summary, out);
+    lp_summary_print(t->summary, FALSE, out);
     fclose(out);
     CHECK(g_str_has_prefix(text, "Warning: ranks 4-5 are missing"), "%s", text);
     CHECK(strstr(text, "missing") == g_strrstr(text, "missing"), "%s", text);

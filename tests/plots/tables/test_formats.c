@@ -1,3 +1,4 @@
+#include "plots/base/text.h"
 #include "plots/tables/format.h"
 #include "tests/unit.h"
 
@@ -42,7 +43,7 @@ static void formats_are_found_by_name(void)
     g_autoptr(GError) error = NULL;
     CHECK_TEXT(lp_format_find("CSV", NULL)->name, "csv");
     CHECK(!lp_format_find("xml", &error), "xml is no format");
-    CHECK_TEXT(MESSAGE(error), "unknown format 'xml'; use table, csv, json or markdown");
+    CHECK_TEXT(MESSAGE(error), "unknown format 'xml'; use table, full, csv, json or markdown");
 }
 
 static void csv_has_a_header_and_no_notes(void)
@@ -130,12 +131,100 @@ static void a_long_name_widens_only_its_row(void)
     g_autofree char *name = g_strnfill(500, 'n');
     g_autofree char *ending = g_strdup_printf("  1.00  %s  7\n", name);
     add_row(table, name, 7, 1, 1);
-    g_autofree char *text = written("table", table);
+    g_autofree char *text = written("full", table);
     CHECK_CONTAINS(text, "f<a, \"b\">  1200\n");
     CHECK_CONTAINS(text, ending);
 }
 
-TEST_MAIN(TEST(formats_are_found_by_name), TEST(csv_has_a_header_and_no_notes),
+static void check_width(const char *text)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++)
+        CHECK(lp_text_width(*line) <= 120, "%.200s", *line);
+}
+
+static void a_huge_name_keeps_what_tells_it(void)
+{
+    g_autoptr(GString) name = g_string_new("solver::sweep<");
+    while (name->len < 500000)
+        g_string_append(name, "std::pair<int, long>, ");
+    g_string_append(name, "int>(double)");
+
+    g_autoptr(lp_table) table = example();
+    g_array_index(table->columns, lp_column, 0).wording = LP_CODE_NAME;
+    add_row(table, name->str, 7, 1, 1);
+    lp_note_add(table->notes, LP_ON_RUN, LP_WARNING, "%s is late.", name->str);
+
+    g_autofree char *text = written("table", table);
+    check_width(text);
+    CHECK_CONTAINS(text, "1.00  solver::sweep<…>(…)");
+    CHECK_CONTAINS(text, "Warning: solver::sweep<…>(double) is late.");
+
+    g_autofree char *csv = written("csv", table);
+    CHECK(strstr(csv, name->str) != NULL, "CSV has cut the name");
+}
+
+static void paths_keep_the_folders_that_tell_them_apart(void)
+{
+    g_autoptr(lp_table) table = example();
+    g_array_index(table->columns, lp_column, 0).wording = LP_CODE_PATH;
+    g_array_index(table->columns, lp_column, 2).unit = LP_UNIT_NS;
+    lp_table_keep_top(table, 0);
+    add_row(table, "/src/ocean/grid.c", 1, 1141003423, NAN);
+    add_row(table, "/src/air/grid.c", 2, 2e6, NAN);
+    add_row(table, "/src/air/wind.c", 3, 0, NAN);
+
+    g_autofree char *text = written("table", table);
+    CHECK_CONTAINS(text, " cycles  function      line\n"
+                         "1.141 s  ocean/grid.c     1\n"
+                         "0.002 s  air/grid.c       2\n"
+                         "0.000 s  wind.c           3\n");
+}
+
+static void counts_that_do_not_fit_go_on_below(void)
+{
+    g_autoptr(lp_table) table = example();
+    for (unsigned i = 0; i < 20; i++) {
+        g_autofree char *name = g_strdup_printf("counted_event_%02u", i);
+        unsigned index =
+            lp_table_add_column(table, (lp_column){lp_text(name).text, .type = LP_INTEGER});
+        ((lp_cell *)table->rows->pdata[0])[index] = lp_number(700 + i);
+    }
+
+    g_autofree char *text = written("table", table);
+    check_width(text);
+    for (unsigned i = 0; i < 20; i++) {
+        g_autofree char *figure = g_strdup_printf(" %u  ", 700 + i);
+        CHECK_CONTAINS(text, figure);
+    }
+}
+
+static void only_remarks_are_cut_to_three_lines(void)
+{
+    g_autoptr(lp_table) table = example();
+    for (unsigned i = 0; i < 8; i++)
+        lp_note_add(table->notes, LP_ON_STACKS, LP_REMARK, "Remark %070u.", i);
+    lp_note_add(table->notes, LP_ON_STACKS, LP_WARNING, "it misleads.");
+
+    g_autofree char *text = written("table", table);
+    g_auto(GStrv) lines = g_strsplit(strstr(text, "\n\n") + 2, "\n", -1);
+    REQUIRE(g_strv_length(lines) == 3 + 1);
+    CHECK_TEXT(lines[0], "Warning: it misleads. Skid blurs lines. Remark "
+                         "0000000000000000000000000000000000000000000000000000000000000000000000.");
+    CHECK_CONTAINS(lines[2], "02. 5 more notes: --format full");
+
+    g_autofree char *full = written("full", table);
+    CHECK_CONTAINS(full, "07.\n");
+
+    for (unsigned i = 0; i < 5; i++)
+        lp_note_add(table->notes, LP_ON_EVENTS, LP_CAUTION, "Bound %090u.", i);
+    g_autofree char *longer = written("table", table);
+    CHECK_CONTAINS(longer, "04.\n9 more notes: --format full\n");
+}
+
+TEST_MAIN(TEST(a_huge_name_keeps_what_tells_it), TEST(paths_keep_the_folders_that_tell_them_apart),
+          TEST(counts_that_do_not_fit_go_on_below), TEST(only_remarks_are_cut_to_three_lines),
+          TEST(formats_are_found_by_name), TEST(csv_has_a_header_and_no_notes),
           TEST(csv_cells_are_plain), TEST(json_has_nulls_and_short_reals),
           TEST(json_is_valid_without_rows_and_with_stray_bytes),
           TEST(terminal_puts_values_before_keys), TEST(a_long_name_widens_only_its_row))
