@@ -73,7 +73,14 @@ static void check_cell(made_up_run run, const char *cause)
     }
 
     CHECK(isnan(value), "%s of %g has %g", run.name, (double)run.count, value);
-    CHECK_CONTAINS(lp_notes_find(table->notes, LP_ON_EVENTS)->sentence, cause);
+
+    /* Whether the event has a total decides the note's kind. Either way a terminal shows it. */
+    const lp_note *note = lp_notes_find(table->notes, LP_ON_TABLE);
+    if (!note)
+        note = lp_notes_find(table->notes, LP_ON_EVENTS);
+    REQUIRE(note);
+    CHECK_CONTAINS(note->sentence, cause);
+    CHECK_EQUAL(note->severity, LP_CAUTION);
 }
 
 static void samples_far_short_of_the_count_give_empty_cells(void)
