@@ -129,6 +129,12 @@ function showFunction() {
 }
 
 dialog.addEventListener("cancel", closeFunction);
+
+// A browser may skip `cancel` for a dialog that no click has opened.
+dialog.addEventListener("close", () => {
+    if (!dialog.open && addressed("function") !== null)
+        closeFunction();
+});
 dialog.addEventListener("click", event => {
     const isOnBackdrop = event.target === dialog;
     if (isOnBackdrop)

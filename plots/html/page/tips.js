@@ -23,7 +23,9 @@ function showTip(element) {
     }
 
     // An open dialog lies above all that is not within it.
-    (owner.closest("dialog") ?? document.body).append(tip);
+    const layer = owner.closest("dialog") ?? document.body;
+    if (tip.parentElement !== layer)
+        layer.append(tip);
     tip.textContent = tipTexts.get(owner);
     tip.style.left = "0";
     tip.hidden = false;
@@ -35,7 +37,9 @@ function showTip(element) {
     tip.style.top = `${goesBelow ? box.bottom + 6 : box.top - tip.offsetHeight - 6}px`;
 }
 
-document.addEventListener("pointerover", event => showTip(event.target));
+// Not on pointerover, which also comes when a key scrolls the page below a resting pointer.
+document.addEventListener("pointermove", event => showTip(event.target));
+document.addEventListener("pointerdown", event => showTip(event.target));
 document.addEventListener("focusin", event => showTip(event.target));
 document.addEventListener("focusout", hideTip);
 document.addEventListener("wheel", hideTip, {passive: true});
