@@ -39,7 +39,11 @@ function showTip(element) {
 
 // Not on pointerover, which also comes when a key scrolls the page below a resting pointer.
 document.addEventListener("pointermove", event => showTip(event.target));
-document.addEventListener("pointerdown", event => showTip(event.target));
+document.addEventListener("click", event => {
+    const hasAction = event.target.closest("a, button, .leads");
+    if (!hasAction)
+        showTip(event.target);
+});
 document.addEventListener("focusin", event => showTip(event.target));
 document.addEventListener("focusout", hideTip);
 document.addEventListener("wheel", hideTip, {passive: true});

@@ -9,7 +9,7 @@ from harness import compile_program, lastprof, need, record, report, run
 from page import Page
 from rehearsal import REHEARSED, Machine
 
-webdriver = pytest.importorskip("selenium.webdriver")
+pytest.importorskip("selenium.webdriver")
 DATA = re.compile(r'(?<=<script id="data" type="application/json">\n).*')
 
 
@@ -62,8 +62,7 @@ def test_ratios_show_intervals_and_sort_small_rows_last(browser, counted):
         dict(function="slow crumb", percent=0.01, ipc=0.1))))
     assert page.one("#functions .interval").text == "0.40–0.60"
     assert "A dash under IPC: the row has too few samples" in page.one("#functions").text
-    dash = page.one("#functions td:not(.name)", "–")
-    webdriver.ActionChains(browser).scroll_to_element(dash).move_to_element(dash).perform()
+    page.one("#functions td:not(.name)", "–").click()
     assert page.one("#tip").text.startswith("No IPC: the row has too few samples")
 
     page.one("#functions th button", "IPC").click()
