@@ -17,8 +17,9 @@ DATA = re.compile(r'(?<=<script id="data" type="application/json">\n).*')
 def counted(tmp_path_factory):
     """The report of a run with counters and the top-down shares."""
     folder = tmp_path_factory.mktemp("counted") / "rec"
-    Machine("ice-lake").record(REHEARSED, "streaming", 300, to=folder,
-                               flags=["-m", "ipc,topdown"])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder.parent)
+        Machine("ice-lake").record(REHEARSED, "streaming", 300, flags=["-m", "ipc,topdown"])
     lastprof("plot", folder, env={"PATH": "/nonexistent"})
     return folder / "report"
 
