@@ -18,14 +18,21 @@ def record(tools: Tools, name: str, *options: str) -> list[str]:
     return [tools.lastprof, "record", "--force", "-o", name, "--no-agents", *options]
 
 
-def generate(tools: Tools, ranks: int, samples: int) -> str:
-    """A job whose ranks draw their samples from one of LAMMPS."""
-    if not Path("seed").exists():
+def record_seed(tools: Tools, seed: str) -> None:
+    if seed == "LAMMPS":
         Path("in.melt").write_text(MELT.read_text() + "run 750\n")
-        output([*MPIRUN, *record(tools, "seed", "-g"), "--", "lmp", "-in", "in.melt"])
-    name = f"{ranks}x{samples}"
+        output([*MPIRUN, *record(tools, seed, "-g"), "--", "lmp", "-in", "in.melt"])
+    else:
+        output([*record(tools, seed, "-g", "-e", f"{tools.event}@200003"), "--", *PYTHON, "2"])
+
+
+def generate(tools: Tools, ranks: int, samples: int, seed: str = "LAMMPS") -> str:
+    """A job whose ranks draw their samples from a recording with stacks."""
+    if not Path(seed).exists():
+        record_seed(tools, seed)
+    name = f"{seed}-{ranks}x{samples}"
     if not Path(name).exists():
-        output([str(tools.build / "bench/generate_ranks"), "seed", name, str(ranks), str(samples)])
+        output([str(tools.build / "bench/generate_ranks"), seed, name, str(ranks), str(samples)])
     return name
 
 
@@ -49,10 +56,14 @@ def table(tools: Tools, _: Optional[Path]) -> list[Figure]:
 def earlier(tools: Tools, peer: Optional[Path]) -> list[Figure]:
     if not peer:
         return []
-    job = generate(tools, 64, RANK_SAMPLES)
-    ours, peers = in_turns([plot(tools, job), [str(peer), "plot", job, "-o", "peer"]], rounds=1)
-    return [Figure("64 ranks: `plot`, against the earlier lastprof", "ms", cpu_ms(ours),
-                   cpu_ms(peers), 0.1)]
+
+    figures = []
+    for seed in "LAMMPS", "CPython":
+        job = generate(tools, 64, RANK_SAMPLES, seed)
+        ours, peers = in_turns([plot(tools, job), [str(peer), "plot", job, "-o", "peer"]], rounds=1)
+        figures.append(Figure(f"64 ranks of {seed}: `plot`, against the earlier lastprof", "ms",
+                              cpu_ms(ours), cpu_ms(peers), 0.1))
+    return figures
 
 
 def ranks(tools: Tools, _: Optional[Path]) -> list[Figure]:

@@ -125,14 +125,33 @@ void lp_compress_chunk(GByteArray *out, const GByteArray *plain, ZSTD_CCtx *zstd
     g_byte_array_set_size(out, start + (ZSTD_isError(size) ? 0 : size));
 }
 
+/* Nearly all have at most four bytes, for which one look at the bounds will do. */
+static inline uint64_t next_value(lp_cursor *values)
+{
+    enum { SHORT_BYTES = 4 };
+    uint64_t value = 0;
+
+    if (values->left >= SHORT_BYTES) {
+#pragma GCC unroll 4
+        for (unsigned i = 0; i < SHORT_BYTES; i++) {
+            value |= (uint64_t)(values->at[i] & 0x7f) << 7 * i;
+            if (values->at[i] < 0x80) {
+                values->at += i + 1;
+                values->left -= i + 1;
+                return value;
+            }
+        }
+    }
+    return lp_cursor_uleb(values);
+}
+
 static gboolean decode_column(lp_cursor values, size_t field, GArray *samples)
 {
     /* Copies, which the compiler need not read again after each store. */
     gboolean is_series = lp_sample_fields[field].content == LP_HOLDS_SERIES;
     lp_sample *sample = (lp_sample *)samples->data, *end = sample + samples->len;
     for (uint64_t previous = 0; sample < end; sample++) {
-        gboolean is_one_byte = values.left && *values.at < 0x80;
-        uint64_t value = is_one_byte ? lp_cursor_byte(&values) : lp_cursor_uleb(&values);
+        uint64_t value = next_value(&values);
         previous = is_series ? previous + unzigzag(value) : value;
         *lp_sample_cell(sample, field) = previous;
     }

@@ -37,19 +37,17 @@ static lp_site_kind kind_of(const lp_profile_event *event)
     return event->probe ? LP_SITE_PROBE : LP_SITE_SAMPLED;
 }
 
-static lp_sample site_of(const adder *a, const lp_sample *sample, const lp_profile_event *event,
-                         lp_phase phase)
+static void find_site(const adder *a, const lp_sample *sample, const lp_profile_event *event,
+                      lp_phase phase, lp_sample *restrict site)
 {
-    lp_sample site;
-#define MASK_FIELD(name, tag, content) site.name = sample->name & a->mask.name;
+#define MASK_FIELD(name, tag, content) site->name = sample->name & a->mask.name;
     LP_SAMPLE_FIELDS(MASK_FIELD)
 #undef MASK_FIELD
 
-    site.event = kind_of(event);
-    site.weight = phase;
+    site->event = kind_of(event);
+    site->weight = phase;
     if (a->mask.time_us)
-        site.time_us = lp_slot_start_ns(a->part, sample->time_us, a->interval_ns) / 1000;
-    return site;
+        site->time_us = lp_slot_start_ns(a->part, sample->time_us, a->interval_ns) / 1000;
 }
 
 static gboolean is_scaled(const lp_part *part)
@@ -111,9 +109,11 @@ static void add_samples(const lp_sample *samples, size_t count, void *data)
 
         const lp_profile_event *kind = a->question->profile->events->pdata[event];
         lp_phase phase = phases ? phases[sample - samples] : 0;
+        lp_sample site;
+        find_site(a, sample, kind, phase, &site);
         if (a->mask.loop_extent) {
             if (kind->source == LP_SAMPLED)
-                lp_add_readings(a->sums->sites, site_of(a, sample, kind, phase), event, sample);
+                lp_add_readings(a->sums->sites, site, event, sample);
             continue;
         }
 
@@ -125,7 +125,6 @@ static void add_samples(const lp_sample *samples, size_t count, void *data)
         const lp_mismatch *mismatch = a->question->profile->mismatch;
         gboolean is_mismatched =
             mismatch && kind->source == LP_SAMPLED && lp_mismatch_has(mismatch, a->part, sample);
-        lp_sample site = site_of(a, sample, kind, phase);
         if (a->limit->replace)
             a->limit->replace(a->sums, &site, a->limit->data);
         lp_site_sum *sum = lp_distinct_add(a->sums->sites, &site);
