@@ -1,5 +1,6 @@
 """Starting, recording and reporting, each beside perf."""
 import os
+import shutil
 from pathlib import Path
 
 from common import (PYTHON, Command, Tools, benchmark, cost, output, peak_memory_mib,
@@ -65,11 +66,14 @@ def reports(tools: Tools) -> list[Figure]:
     require(with_lines > tools.total_samples() / 2, "CPython's debug file is installed")
     print(f"The reports are of {tools.total_samples():,} and {perf_total_samples():,} samples.\n")
     by_line = tools.report("line", "--format=csv")
+
+    # A report keeps its look-ups, which the tables are not to find.
+    shutil.copytree("rec", "reported")
     lines, symbols, plots, perfs = in_turns(
-        [by_line, tools.report("symbol", "--format=csv"), [tools.lastprof, "plot", "rec"],
+        [by_line, tools.report("symbol", "--format=csv"), [tools.lastprof, "plot", "reported"],
          ["perf", "report", "--stdio", "--sort", "symbol"]], rounds=9)
-    return [Figure("per-line table, against perf's per-symbol table", "ms", wall_ms(lines),
-                   wall_ms(perfs), 1),
+    return [Figure("per-line table before any report, against perf's per-symbol table", "ms",
+                   wall_ms(lines), wall_ms(perfs), 1),
             Figure("per-symbol table, against perf's", "ms", wall_ms(symbols), wall_ms(perfs),
                    None),
             Figure("per-line table's memory, against 64 MiB", "MiB", [peak_memory_mib(by_line)],
