@@ -31,7 +31,8 @@ def events_for(under):
 
 
 def has_samples():
-    return "%" in lastprof("report", "rec", "--by", "module", status=None).stdout
+    done = lastprof("report", "rec", "--by", "module", "--format", "full", status=None)
+    return "%" in done.stdout
 
 
 def record_remaps(*arguments, under=(), flags=()):
