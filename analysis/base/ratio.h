@@ -16,15 +16,6 @@ typedef struct {
     double mismatched;     /* the weight in code where a simulation did other work */
 } lp_tally;
 
-static inline void lp_tally_add(lp_tally *tally, double weight, double unscaled)
-{
-    tally->samples++;
-    tally->weight += weight;
-    tally->squares += weight * weight;
-    tally->unscaled += unscaled;
-    tally->peak = weight > tally->peak ? weight : tally->peak;
-}
-
 static inline void lp_tally_join(lp_tally *tally, const lp_tally *other)
 {
     tally->samples += other->samples;

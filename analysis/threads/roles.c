@@ -184,9 +184,3 @@ const lp_parallel_region *lp_roles_region(const lp_roles *roles, unsigned number
 {
     return &g_array_index(roles->regions, lp_parallel_region, number);
 }
-
-const lp_parallel_region *lp_roles_region_named(const lp_roles *roles, const char *name)
-{
-    unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(roles->numbers, name));
-    return number ? lp_roles_region(roles, number) : NULL;
-}

@@ -42,6 +42,3 @@ void lp_roles_find_callers(lp_roles *roles, lp_function_role *role);
 /* These two only read, so any thread may call them. NULL for what was never added. */
 const lp_function_role *lp_roles_get(const lp_roles *roles, const lp_code *code, uint64_t offset);
 const lp_parallel_region *lp_roles_region(const lp_roles *roles, unsigned number);
-
-/* NULL if no region has that name, which is a cell's text. */
-const lp_parallel_region *lp_roles_region_named(const lp_roles *roles, const char *name);

@@ -22,11 +22,6 @@ gboolean lp_is_vector_register(lp_register reg)
     return reg >= LP_VECTOR_REGISTER && reg < LP_MASK_REGISTER;
 }
 
-gboolean lp_is_mask_register(lp_register reg)
-{
-    return reg >= LP_MASK_REGISTER && reg < LP_FLAGS_REGISTER;
-}
-
 static void sum_up_memory(lp_operation *operation, const lp_operand *memory)
 {
     operation->reads |= lp_register_bit(memory->reg) | lp_register_bit(memory->index);

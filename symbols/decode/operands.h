@@ -12,7 +12,6 @@ void lp_operands_sum_up(lp_operation *operation);
 
 gboolean lp_is_general_register(lp_register reg);
 gboolean lp_is_vector_register(lp_register reg);
-gboolean lp_is_mask_register(lp_register reg);
 
 /* Splits at the commas outside brackets and braces, and strips each part. Free with g_strfreev. */
 char **lp_operands_split(const char *text);

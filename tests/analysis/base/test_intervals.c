@@ -113,11 +113,20 @@ static void too_few_samples_give_no_ipc(void)
     }
 }
 
+static void add_sample(lp_tally *tally, double weight, double unscaled)
+{
+    lp_tally_join(tally, &(lp_tally){.samples = 1,
+                                     .weight = weight,
+                                     .squares = weight * weight,
+                                     .unscaled = unscaled,
+                                     .peak = weight});
+}
+
 static void no_misses_still_have_an_upper_bound(void)
 {
     lp_estimate misses = {.usual_weight = 10}, instructions = {.usual_weight = 1000};
     for (unsigned i = 0; i < 100; i++)
-        lp_tally_add(&instructions.tally, 1000, 1000);
+        add_sample(&instructions.tally, 1000, 1000);
     lp_ratio ratio = lp_ratio_of(&misses, &instructions, 0);
     CHECK_EQUAL(ratio.value, 0);
     CHECK_EQUAL(ratio.low, 0);
@@ -129,8 +138,8 @@ static void light_samples_do_not_vouch_for_heavy_ones(void)
 {
     lp_estimate cycles = {.usual_weight = 250}, instructions = {.usual_weight = 250};
     for (unsigned i = 0; i < 100; i++) {
-        lp_tally_add(&cycles.tally, i < 3 ? 256 : 1, 1);
-        lp_tally_add(&instructions.tally, 1, 1);
+        add_sample(&cycles.tally, i < 3 ? 256 : 1, 1);
+        add_sample(&instructions.tally, 1, 1);
     }
     CHECK(isnan(lp_ratio_of(&instructions, &cycles, LP_LEAST_SAMPLES).value), "no IPC");
     CHECK(lp_count_of(&instructions).high > 100 + 2 * 256, "room for heavy samples");
