@@ -304,9 +304,13 @@ gboolean lp_simulation_write(const lp_simulation_options *options, const lp_valg
             totals[event] += ((const instruction *)in_order->pdata[i])->costs[event];
     describe(options, valgrind, totals);
     put_samples(options, in_order);
-    if (killed)
+    if (killed) {
+        g_autofree char *programs = lp_valgrind_killed_programs(valgrind);
         lp_writer_note(options->writer, LP_ON_SIMULATION, LP_WARNING,
-                       "the simulation lacks %u process%s that did not end by itself.", killed,
-                       killed == 1 ? "" : "es");
+                       "the simulation lacks %u %s%s%s.", killed,
+                       killed == 1 ? "process that did not end by itself"
+                                   : "processes that did not end by themselves",
+                       *programs ? ": " : "", programs);
+    }
     return TRUE;
 }

@@ -189,4 +189,4 @@ def test_killed_child_leaves_no_ipc():
     simulate("sh", "-c", f"while :; do :; done & {PROGRAMS}/shares 30; kill -9 $!; wait; true")
     table = report()
     assert set(table.values("ipc_est")) == {None}
-    assert_says(table.notes, "lacks 1 process")
+    assert_says(table.notes, "lacks 1 process", "by itself: sh.")
