@@ -1,5 +1,6 @@
 #include "analysis/views/probe_tables.h"
 
+#include "analysis/parts/steps.h"
 #include "analysis/query/query.h"
 
 #define IO_VALUES                                                                                  \
@@ -86,10 +87,47 @@ static void clear_topic(void *topic)
     lp_table_free(((lp_topic *)topic)->table);
 }
 
-/* A launcher sleeps for as long as its ranks run, which holds nobody up. */
-static gboolean is_of_ranks_only(const lp_profile *profile, const char *column)
+/* A launcher sleeps for as long as its ranks run, and a script's shell for as long as its steps do,
+ * which holds nobody up. */
+static gboolean is_of_workers_only(const lp_profile *profile, const char *column)
 {
-    return g_str_equal(column, "off_cpu_ns") && profile->ranks->len > 0;
+    return g_str_equal(column, "off_cpu_ns") && (profile->ranks->len > 0 || profile->is_script);
+}
+
+/* As "step=1,3", or NULL if there are none. */
+static char *serial_steps_of(const lp_profile *profile)
+{
+    GString *condition = g_string_new(NULL);
+    for (unsigned i = 0; profile->is_script && i < profile->steps->len; i++) {
+        const lp_job_step *step = profile->steps->pdata[i];
+        if (!step->ranks && !step->size)
+            g_string_append_printf(condition, "%s%u", condition->len ? "," : "step=", step->number);
+    }
+    return g_string_free(condition, condition->len == 0);
+}
+
+/* The rows of the ranks, and those of a script's serial steps. */
+static lp_table *table_of_workers(const lp_question *question, lp_query query, GError **error)
+{
+    char *in_ranks[] = {"rank=0-2147483647", NULL};
+    query.where = in_ranks;
+    g_autoptr(lp_table) table = lp_query_run(question, &query, error);
+    g_autofree char *steps = serial_steps_of(question->profile);
+    if (!table || !steps)
+        return g_steal_pointer(&table);
+
+    char *in_steps[] = {steps, NULL};
+    query.where = in_steps;
+    g_autoptr(lp_table) serial = lp_query_run(question, &query, error);
+    if (!serial)
+        return NULL;
+
+    for (unsigned row = 0; row < serial->rows->len; row++) {
+        lp_cell *cells = lp_table_add_row(table);
+        for (unsigned i = 0; i < table->columns->len; i++)
+            cells[i] = lp_table_get(serial, row, lp_table_column(table, i)->name);
+    }
+    return lp_sort_by(table, query.sort, error) ? g_steal_pointer(&table) : NULL;
 }
 
 GArray *lp_topics_of(const lp_question *question, GError **error)
@@ -100,12 +138,10 @@ GArray *lp_topics_of(const lp_question *question, GError **error)
         if (!applies(question, kind))
             continue;
 
-        char *in_ranks[] = {"rank=0-2147483647", NULL};
         lp_query query = {.by = kind->by, .sort = kind->values[0].column};
-        if (is_of_ranks_only(question->profile, query.sort))
-            query.where = in_ranks;
-
-        g_autoptr(lp_table) table = lp_query_run(question, &query, error);
+        g_autoptr(lp_table) table = is_of_workers_only(question->profile, query.sort)
+                                        ? table_of_workers(question, query, error)
+                                        : lp_query_run(question, &query, error);
         if (!table)
             return NULL;
         keep_rows(table, kind);
@@ -126,7 +162,7 @@ const lp_table *lp_topic_table(const GArray *topics, const char *name)
 static double total_of(const lp_profile *profile, const lp_profile_event *event,
                        const GArray *topics)
 {
-    if (!is_of_ranks_only(profile, event->column))
+    if (!is_of_workers_only(profile, event->column))
         return event->total;
 
     const lp_table *blocked = lp_topic_table(topics, "blocked");

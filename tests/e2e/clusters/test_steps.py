@@ -42,6 +42,21 @@ def job(request, tmp_path_factory):
     return folder / "rec"
 
 
+@pytest.mark.parametrize("launcher", [MPICH, None], ids=["launch", "serial"])
+def test_the_sleep_of_the_shell_and_of_launchers_is_not_in_the_summary(launcher):
+    first = shlex.join(launcher.launcher(2)) + " sleep 0.4" if launcher else "timeout 5 sleep 0.4"
+    record("sh", "-c", f"{first}; sleep 0.5; true", flags=("--off-cpu",), under=isolated())
+
+    table = report("rec", "step,rank")
+    assert table.total("off_cpu_ns", step=None) > 400 * MS
+    launches = {row["step"] for row in table.rows if row["rank"] is not None}
+    wanted_ns = sum(row["off_cpu_ns"] for row in table.rows
+                    if row["rank"] is not None or row["step"] not in {None, *launches})
+    assert wanted_ns > 800 * MS
+    shown = re.search(r"blocked ([\d.]+) s", lastprof("report", "rec").stdout)
+    assert float(shown[1]) == pytest.approx(wanted_ns / 1e9, abs=0.002)
+
+
 def test_each_launch_and_pipeline_is_a_step(job):
     table = steps_of(job)
     assert table.values("step") == [1, 2, 3, 4]
