@@ -15,9 +15,17 @@ typedef struct {
 } period;
 
 typedef struct {
+    lp_team_timing timing;
+    lp_teams *teams;
+    GArray *times; /* of lp_team_time, which own their shares */
+    GError *error;
+} timed_part;
+
+typedef struct {
     lp_efficiency *result;
     lp_team_choice choice;
-    GArray *parts; /* of lp_clocked_part */
+    GArray *parts;     /* of lp_clocked_part */
+    timed_part *timed; /* one for each of those */
     lp_time_grid grid;
     lp_slowest *slowest; /* NULL if the grid has no slots */
     const lp_part *part; /* the one at hand */
@@ -42,9 +50,8 @@ static period joined(period known, double from_ns, double to_ns)
     return (period){fmin(known.from_ns, from_ns), fmax(known.to_ns, to_ns)};
 }
 
-static void add_rank(const lp_team_time *time, void *data)
+static void add_rank(assessor *a, const lp_team_time *time)
 {
-    assessor *a = data;
     double outside_seconds = time->outside_mpi_ns / 1e9;
     lp_rank_time rank = {
         .rank = time->team->rank,
@@ -74,41 +81,84 @@ static void add_rank(const lp_team_time *time, void *data)
     }
 }
 
-static void *sum_part(unsigned index, void *data)
+static void keep_time(const lp_team_time *time, void *data)
+{
+    timed_part *timed = data;
+    lp_team_time kept = *time;
+
+    if (time->outside_mpi) {
+        unsigned slots = timed->timing.grid.slots;
+        kept.outside_mpi =
+            memcpy(g_new(float, slots), time->outside_mpi, slots * sizeof *time->outside_mpi);
+    }
+    g_array_append_val(timed->times, kept);
+}
+
+static void clear_time(void *time)
+{
+    g_free((void *)((lp_team_time *)time)->outside_mpi);
+}
+
+/* This looks up the roles of the part's code, so that timing it need not. */
+static void find_teams(unsigned index, void *data)
 {
     const assessor *a = data;
     const lp_profile *profile = a->choice.question->profile;
+    const lp_clocked_part *clocked = &g_array_index(a->parts, lp_clocked_part, index);
+    const lp_part *part = clocked->part;
+    timed_part *timed = &a->timed[index];
+
     lp_needs needs = profile->has_stacks ? LP_ROLE_NEEDS : LP_ROLE_NEEDS & ~LP_NEEDS_STACK;
-    return lp_sums_of(LP_WHOLE_RUN_OF(profile),
-                      g_array_index(a->parts, lp_clocked_part, index).part, needs, 0);
+    g_autoptr(lp_sums) sums = lp_sums_of(LP_WHOLE_RUN_OF(profile), part, needs, 0);
+    timed->error = g_steal_pointer(&sums->error);
+
+    gboolean is_all_there_is = !a->choice.wants_ranks && !lp_filter_needs(a->choice.filter);
+    timed->timing = (lp_team_timing){.choice = &a->choice,
+                                     .part = part,
+                                     .roles = lp_code_roles_new(a->choice.question, part, sums),
+                                     .grid = a->grid,
+                                     .origin_ns = clocked->origin_ns,
+                                     .from_ns = clocked->from_ns,
+                                     .to_ns = clocked->to_ns,
+                                     .is_whole_file = part->run->rank_from_1 || is_all_there_is,
+                                     .take = keep_time,
+                                     .data = timed};
+    timed->teams = lp_teams_new(&a->choice, part, sums, timed->timing.roles);
+    lp_code_roles_seal(timed->timing.roles);
+
+    timed->times = g_array_new(FALSE, FALSE, sizeof(lp_team_time));
+    g_array_set_clear_func(timed->times, clear_time);
+}
+
+static void *time_part(unsigned index, void *data)
+{
+    timed_part *timed = &((const assessor *)data)->timed[index];
+
+    g_array_set_size(timed->times, 0);
+    if (!timed->error)
+        lp_time_teams(&timed->timing, timed->teams, &timed->error);
+    return timed;
 }
 
 static void add_part(unsigned index, void *result, void *data)
 {
     assessor *a = data;
-    g_autoptr(lp_sums) sums = result;
+    timed_part *timed = result;
+
+    /* The file may have grown, or have samples without weight. */
+    if (!lp_code_roles_unseal(timed->timing.roles))
+        time_part(index, a);
+
     if (!a->error)
-        a->error = g_steal_pointer(&sums->error);
-    if (a->error)
-        return;
+        a->error = g_steal_pointer(&timed->error);
+    a->part = timed->timing.part;
+    for (unsigned i = 0; !a->error && i < timed->times->len; i++)
+        add_rank(a, &g_array_index(timed->times, lp_team_time, i));
 
-    const lp_clocked_part *clocked = &g_array_index(a->parts, lp_clocked_part, index);
-    a->part = clocked->part;
-    g_autoptr(lp_code_roles) roles = lp_code_roles_new(a->choice.question, a->part, sums);
-    g_autoptr(lp_teams) teams = lp_teams_new(&a->choice, a->part, sums, roles);
-
-    gboolean is_all_there_is = !a->choice.wants_ranks && !lp_filter_needs(a->choice.filter);
-    lp_team_timing timing = {.choice = &a->choice,
-                             .part = a->part,
-                             .roles = roles,
-                             .grid = a->grid,
-                             .origin_ns = clocked->origin_ns,
-                             .from_ns = clocked->from_ns,
-                             .to_ns = clocked->to_ns,
-                             .is_whole_file = a->part->run->rank_from_1 || is_all_there_is,
-                             .take = add_rank,
-                             .data = a};
-    lp_time_teams(&timing, teams, &a->error);
+    g_clear_error(&timed->error);
+    g_array_unref(timed->times);
+    lp_teams_free(timed->teams);
+    lp_code_roles_free(timed->timing.roles);
 }
 
 static double paused_seconds(const assessor *a)
@@ -375,9 +425,11 @@ lp_efficiency *lp_efficiency_new(const lp_question *question, char *const *where
     lp_time_grid grid = lp_grid_of(&choice, parts);
     g_autoptr(lp_slowest) slowest = grid.slots ? lp_slowest_new(grid.slots) : NULL;
     g_autoptr(GArray) begins_ns = g_array_new(FALSE, FALSE, sizeof(double));
+    g_autofree timed_part *timed = g_new0(timed_part, parts->len);
     assessor a = {.result = e,
                   .choice = choice,
                   .parts = parts,
+                  .timed = timed,
                   .grid = grid,
                   .slowest = slowest,
                   .longest_ns = NAN,
@@ -385,7 +437,7 @@ lp_efficiency *lp_efficiency_new(const lp_question *question, char *const *where
                   .work = {NAN, NAN},
                   .in_init_ns = NAN,
                   .begins_ns = begins_ns};
-    lp_work_in_order(&(lp_work){sum_part, add_part, &a}, parts->len);
+    lp_work_prepared(find_teams, &(lp_work){time_part, add_part, &a}, parts->len);
     if (a.error) {
         g_propagate_error(error, a.error);
         return NULL;

@@ -27,6 +27,7 @@ struct lp_code_roles {
     const lp_part *part;
     GHashTable *codes, *frames; /* by their IDs in the part; the second may be NULL */
     GHashTable *entries;        /* a set */
+    gboolean is_sealed, has_missed;
 };
 
 static guint hash_entry(const void *data)
@@ -122,12 +123,30 @@ static lp_code_role role_at(const lp_site *site)
     return role;
 }
 
+void lp_code_roles_seal(lp_code_roles *roles)
+{
+    roles->is_sealed = TRUE;
+    roles->has_missed = FALSE;
+}
+
+gboolean lp_code_roles_unseal(lp_code_roles *roles)
+{
+    roles->is_sealed = FALSE;
+    return !roles->has_missed;
+}
+
 const lp_code_role *lp_code_role_of(lp_code_roles *roles, const lp_sample *sample)
 {
     entry wanted = {.module = sample->module, .offset = sample->offset, .stack = sample->stack};
     entry *known = g_hash_table_lookup(roles->entries, &wanted);
     if (known)
         return &known->role;
+
+    if (roles->is_sealed) {
+        static const lp_code_role any = {.doing = LP_AT_WORK};
+        roles->has_missed = TRUE;
+        return &any;
+    }
 
     const lp_profile *profile = roles->question->profile;
     lp_site site = {

@@ -24,3 +24,8 @@ void lp_code_roles_free(lp_code_roles *roles);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_code_roles, lp_code_roles_free)
 
 const lp_code_role *lp_code_role_of(lp_code_roles *roles, const lp_sample *sample);
+
+/* While they are sealed nothing is looked up, so any one thread may ask. A sample whose role was
+ * not asked for before then gets a wrong one, and unsealing returns FALSE. */
+void lp_code_roles_seal(lp_code_roles *roles);
+gboolean lp_code_roles_unseal(lp_code_roles *roles);

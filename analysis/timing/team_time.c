@@ -75,10 +75,20 @@ static int compare_times(const void *left, const void *right)
     return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
 }
 
+static gboolean is_in_order(const GArray *sightings)
+{
+    const lp_sighting *all = (const lp_sighting *)sightings->data;
+    for (unsigned i = 1; i < sightings->len; i++)
+        if (all[i - 1].time_ns > all[i].time_ns)
+            return FALSE;
+    return TRUE;
+}
+
 /* The last sighting stays, as the first of the next batch. */
 static void fill_batch(thread_track *t)
 {
-    g_array_sort(t->sightings, compare_times);
+    if (!is_in_order(t->sightings))
+        g_array_sort(t->sightings, compare_times);
     lp_sighting *all = (lp_sighting *)t->sightings->data;
     unsigned count = t->sightings->len;
 
