@@ -167,6 +167,11 @@ gboolean lp_digests_visit(lp_digests *digests, const lp_waits *waits, const lp_p
     return is_read;
 }
 
+gboolean lp_digests_have(lp_digests *digests, const lp_part *part)
+{
+    return look_up(digests, digests->samples, part).bytes != NULL;
+}
+
 static GByteArray *encode_frames(const GArray *frames)
 {
     GByteArray *bytes = g_byte_array_new();

@@ -20,5 +20,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_digests, lp_digests_free)
 gboolean lp_digests_visit(lp_digests *digests, const struct lp_waits *waits, const lp_part *part,
                           lp_sample_visitor *visit, void *data, GError **error);
 
+/* Whether that visit will be spared reading the file. */
+gboolean lp_digests_have(lp_digests *digests, const lp_part *part);
+
 /* As lp_part_frames. */
 GArray *lp_digests_frames(lp_digests *digests, const lp_part *part);

@@ -463,32 +463,95 @@ static lp_sums *stream_part(reading *r)
     return sum_within(r->grouper, r->part, limit);
 }
 
-/* Without whole sums, this reads the part itself, and adds its sites a few at a time. */
-static void add_part(unsigned index, void *result, void *data)
+static reading reading_of(grouper *g, unsigned index)
 {
-    grouper *g = data;
-    g_autoptr(lp_sums) sums = result;
     reading r = {.grouper = g, .part = g->parts->pdata[index], .is_first = index == 0};
     if (g->pool && g->has_activity)
         r.runtimes = lp_part_runtimes(r.part);
+    return r;
+}
+
+/* Takes the sums. Without whole ones, this reads the part itself, and adds its sites a few at a
+ * time. */
+static void finish_reading(reading *r, lp_sums *taken)
+{
+    grouper *g = r->grouper;
+    g_autoptr(lp_sums) sums = taken;
     if (g->options->across)
-        lp_across_begin_part(g->options->across, r.part);
+        lp_across_begin_part(g->options->across, r->part);
 
     if (sums && sums->is_cut)
         g_clear_pointer(&sums, lp_sums_free);
     if (!sums)
-        sums = stream_part(&r);
+        sums = stream_part(r);
     if (!g->error)
         g->error = g_steal_pointer(&sums->error);
-    add_sums(sums, &r);
+    add_sums(sums, r);
     g->result->merged += sums->merged;
 
     if (g->options->across)
-        lp_across_end_part(g->options->across, r.part);
+        lp_across_end_part(g->options->across, r->part);
     if (g->question->meter)
         g_atomic_int_inc(&g->question->meter->done);
-    g_clear_pointer(&r.alike, lp_activity_sites_free);
-    g_clear_pointer(&r.frames, g_hash_table_unref);
+    g_clear_pointer(&r->alike, lp_activity_sites_free);
+    g_clear_pointer(&r->frames, g_hash_table_unref);
+}
+
+static void add_part(unsigned index, void *result, void *data)
+{
+    reading r = reading_of(data, index);
+    finish_reading(&r, result);
+}
+
+/* From the part's digest, so that whoever reads its times need look nothing up. */
+static void learn_activities(unsigned index, void *data)
+{
+    reading *r = (reading *)data + index;
+    const grouper *g = r->grouper;
+    lp_sum_limit limit = {.most_bytes = MOST_SUM_BYTES, .replace = replace_site, .data = r};
+
+    lp_sums_free(
+        lp_sums_within(&limit, g->question, r->part, g->result->needs & ~LP_NEEDS_TIME, 0));
+}
+
+static void recall_site(G_GNUC_UNUSED const lp_sums *sums, lp_sample *site, void *data)
+{
+    const reading *r = data;
+    if (r->alike)
+        lp_activity_sites_recall(r->alike, site);
+}
+
+static void *sum_activities(unsigned index, void *data)
+{
+    reading *r = (reading *)data + index;
+    lp_sum_limit limit = {.most_bytes = MOST_SUM_BYTES, .replace = recall_site, .data = r};
+    return sum_within(r->grouper, r->part, limit);
+}
+
+static void add_activities(unsigned index, void *result, void *data)
+{
+    finish_reading((reading *)data + index, result);
+}
+
+static gboolean can_learn_activities(const grouper *g)
+{
+    if (g->parts->len < 2 || g->question->has_window || !asks_only_activity_of_code(g))
+        return FALSE;
+
+    for (unsigned i = 0; i < g->parts->len; i++)
+        if (!lp_digests_have(g->profile->digests, g->parts->pdata[i]))
+            return FALSE;
+    return TRUE;
+}
+
+static void add_parts_by_activity(grouper *g)
+{
+    g_autofree reading *readings = g_new(reading, g->parts->len);
+    for (unsigned i = 0; i < g->parts->len; i++)
+        readings[i] = reading_of(g, i);
+
+    lp_work_prepared(learn_activities, &(lp_work){sum_activities, add_activities, readings},
+                     g->parts->len);
 }
 
 static void add_parts(grouper *g)
@@ -496,10 +559,14 @@ static void add_parts(grouper *g)
     /* Hardly two samples share both their time and their address, so sums would gain nothing. */
     gboolean streams = g->result->needs & LP_NEEDS_TIME && g->result->needs & LP_NEEDS_OFFSET;
 
-    for (unsigned i = 0; streams && i < g->parts->len; i++)
-        add_part(i, NULL, g);
-    if (!streams)
+    if (!streams) {
         lp_work_in_order(&(lp_work){sum_part, add_part, g}, g->parts->len);
+    } else if (can_learn_activities(g)) {
+        add_parts_by_activity(g);
+    } else {
+        for (unsigned i = 0; i < g->parts->len; i++)
+            add_part(i, NULL, g);
+    }
     drain_pool(g);
 }
 

@@ -104,3 +104,14 @@ void lp_activity_sites_replace(lp_activity_sites *sites, lp_sample *site)
     site->offset = known->first_offset;
     site->stack = known->first_stack;
 }
+
+void lp_activity_sites_recall(const lp_activity_sites *sites, lp_sample *site)
+{
+    entry wanted = {site->thread, site->module, site->offset, site->stack, 0, 0};
+    const entry *known = g_hash_table_lookup(sites->by_site, &wanted);
+    if (!known)
+        return;
+
+    site->offset = known->first_offset;
+    site->stack = known->first_stack;
+}

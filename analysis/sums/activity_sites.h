@@ -14,3 +14,7 @@ void lp_activity_sites_free(lp_activity_sites *sites);
 
 /* Gives it the offset and the stack of the first such site. */
 void lp_activity_sites_replace(lp_activity_sites *sites, lp_sample *site);
+
+/* Likewise if it has been through that before, and otherwise it stays. This looks nothing up, so
+ * any thread may do it. */
+void lp_activity_sites_recall(const lp_activity_sites *sites, lp_sample *site);
