@@ -89,6 +89,7 @@ typedef struct lp_profile {
     lp_digests *digests;
     GHashTable *of_steps;     /* an lp_job_step -> its lp_profile */
     GPtrArray *teams;         /* empty, or the one answer of analysis/threads/teams.h */
+    GPtrArray *placement;     /* likewise, of analysis/ranks/placement.c */
     GHashTable *sources_read; /* a source's path -> the interned SHA-256 of the text given out */
 } lp_profile;
 

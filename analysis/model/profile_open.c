@@ -44,6 +44,7 @@ void lp_profile_close(lp_profile *profile)
     g_ptr_array_unref(profile->problems);
     g_hash_table_unref(profile->sources_read);
     g_ptr_array_unref(profile->teams);
+    g_ptr_array_unref(profile->placement);
     g_array_unref(profile->ranks);
     g_free(profile);
 }
@@ -295,6 +296,7 @@ static lp_profile *new_profile(void)
     profile->problems = g_ptr_array_new_with_free_func(g_free);
     profile->sources_read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     profile->teams = g_ptr_array_new();
+    profile->placement = g_ptr_array_new();
     profile->ranks = g_array_new(FALSE, FALSE, sizeof(lp_profile_rank));
     profile->of_steps = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)lp_profile_close);
     profile->repeats = 1;

@@ -287,11 +287,18 @@ static const struct {
      "ranks straddle NUMA nodes (%s), so some memory is remote: bind each within one node.", NULL},
 };
 
-static GPtrArray *tenants_of(const lp_profile *profile)
+/* They belong to the profile. */
+static const GPtrArray *tenants_of(const lp_profile *profile)
 {
+    if (profile->placement->len > 0)
+        return profile->placement->pdata[0];
+
     GPtrArray *tenants = g_ptr_array_new_with_free_func(free_tenant);
     lp_work_in_order(&(lp_work){follow_part, add_tenants, &(survey){profile, tenants}},
                      profile->parts->len);
+
+    g_ptr_array_set_free_func(profile->placement, (GDestroyNotify)g_ptr_array_unref);
+    g_ptr_array_add(profile->placement, tenants);
     return tenants;
 }
 
@@ -304,7 +311,7 @@ static unsigned workers_beside(GHashTable *counts, const tenant *who, unsigned m
 
 lp_crowding lp_worst_crowding(const lp_profile *profile)
 {
-    g_autoptr(GPtrArray) tenants = tenants_of(profile);
+    const GPtrArray *tenants = tenants_of(profile);
     g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const tenant *worst = NULL;
     lp_crowding crowding = {0};
@@ -336,7 +343,7 @@ lp_crowding lp_worst_crowding(const lp_profile *profile)
 void lp_add_placement_warnings(GPtrArray *warnings, const lp_profile *profile,
                                gboolean with_sharing)
 {
-    g_autoptr(GPtrArray) tenants = tenants_of(profile);
+    const GPtrArray *tenants = tenants_of(profile);
     g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (unsigned i = 0; i < tenants->len; i++)
         is_crowded(counts, tenants->pdata[i], TRUE);
