@@ -47,6 +47,14 @@ lp_distinct *lp_distinct_new(size_t entry_bytes)
     return set;
 }
 
+lp_distinct *lp_distinct_new_like(const lp_distinct *other)
+{
+    lp_distinct *set = g_new0(lp_distinct, 1);
+    set->entry_bytes = other->entry_bytes;
+    make_room(set, other->room);
+    return set;
+}
+
 void lp_distinct_free(lp_distinct *set)
 {
     g_free(set->entries);

@@ -7,6 +7,8 @@ typedef struct lp_distinct lp_distinct;
 
 /* An entry is an lp_sample and what follows it, `entry_bytes` in all. */
 lp_distinct *lp_distinct_new(size_t entry_bytes);
+/* An empty one with entries of the same size, and room for as many as `other` has. */
+lp_distinct *lp_distinct_new_like(const lp_distinct *other);
 void lp_distinct_free(lp_distinct *set);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lp_distinct, lp_distinct_free)
 

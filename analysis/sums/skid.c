@@ -168,7 +168,7 @@ void lp_correct_skid(const lp_profile *profile, const lp_part *part, lp_needs ne
     /* Into a new set, or a site that has lost all its samples would be a row of zeros. */
     unsigned width = profile->events->len;
     g_autoptr(lp_distinct) sampled = sums->sites;
-    sums->sites = lp_distinct_new(sizeof(lp_site_sum) + width * sizeof(lp_tally));
+    sums->sites = lp_distinct_new_like(sampled);
     for (unsigned i = 0; i < lp_distinct_count(sampled); i++) {
         lp_site_sum *from = lp_distinct_at(sampled, i);
         move_site(&c, events, from, sums->sites);
