@@ -23,6 +23,7 @@ function hottestView() {
     }
 
     return rows.length > 0 && html("div", {id: "hottest"},
+        html("p", {}, `The samples of ${recording.event}, by function:`),
         html("div", {class: "split", "aria-hidden": true},
              rows.map(swatch), rest > 0.05 && html("i", {style: `flex-grow: ${rest}`})),
         html("ul", {class: "legend"}, rows.map((row, i) => html("li", {},
@@ -63,8 +64,8 @@ function summaryView() {
         html("div", {id: "time"},
              html("h2", {}, "Where the time went"),
              timeSplit && html("p", {}, timeSplit),
-             hottestView(),
-             html("ul", {class: "totals"}, totals.map(totalView))),
+             html("ul", {class: "totals"}, totals.map(totalView)),
+             hottestView()),
         warnings.map(text => html("p", {class: "warning"}, text)),
     ];
 }
