@@ -9,7 +9,7 @@ from ratios import Figure, conclude, cpu_ms, in_turns, wall_ms
 
 RANK_SAMPLES = 26_000
 # LP_MOST_RANKS_THAT_MEET, up to which `run` reports.
-MOST_RANKS = 256
+MOST_RANKS = 384
 LIBRARY = "volatile long sum; void work(void) { for (int i = 0; i < 100000; i++) sum += i; }"
 BUILD_ID = bytes(range(1, 21))
 

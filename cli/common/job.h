@@ -7,7 +7,7 @@
 #include "topology/rank.h"
 #include "topology/topology.h"
 
-#define LP_MOST_RANKS_THAT_MEET 256
+#define LP_MOST_RANKS_THAT_MEET 384
 
 typedef struct {
     char *const *command;

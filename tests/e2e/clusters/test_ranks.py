@@ -115,7 +115,7 @@ def test_launch_without_a_name_is_refused_an_occupied_folder():
 
 
 @pytest.mark.parametrize("variables", [
-    "OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_SIZE=257 PMIX_NAMESPACE=5",
+    "OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_SIZE=385 PMIX_NAMESPACE=5",
     "PALS_RANKID=0 PALS_APID=5",
 ])
 def test_large_or_unsized_job_gets_the_command_for_later(variables):
