@@ -6,12 +6,14 @@
 
 static char *written(const char *format, const lp_table *table)
 {
-    char *text = NULL;
+    g_autofree char *text = NULL;
     size_t size;
     FILE *out = open_memstream(&text, &size);
     lp_format_find(format, NULL)->write(table, out);
     fclose(out);
-    return text;
+
+    /* GCC 12 takes the stream's own buffer for a dangling pointer. */
+    return g_strdup(text);
 }
 
 static void add_row(lp_table *table, const char *function, double line, double cycles, double ipc)
