@@ -1,20 +1,7 @@
 /* Adds up a profile's samples by key. Memory grows with the distinct sites, not the samples. */
 #pragma once
 
-#include "analysis/model/question.h"
-#include "analysis/query/across.h"
-
-typedef struct {
-    const GPtrArray *keys; /* of lp_key */
-    const lp_filter *filter;
-    uint64_t interval_ns;
-    lp_across *across; /* or NULL; it is told of every sample, and drops those of no member */
-    lp_needs across_needs;
-    gboolean self_only;     /* as in lp_query */
-    gboolean in_own_code;   /* likewise */
-    struct lp_calls *calls; /* for the sites of a call tree */
-    const void *context;    /* for keys of the caller's own */
-} lp_group_options;
+#include "analysis/query/group_options.h"
 
 /* Reads the parts on all allowed cores. */
 lp_grouping *lp_group_samples(const lp_question *question, const lp_group_options *options,
