@@ -97,7 +97,9 @@ def test_serial_code_of_a_hybrid_job(habits):
 
     # No thread of MPI's own is taken for one of the team.
     assert set(table("--parallel-regions").values("threads")) == {2}
-    assert set(report("rec", "parallel_region", "--across", "thread").values("n")) == {4}
+    # Waiting has no region, and may have samples on one rank only.
+    across = report("rec", "parallel_region", "--across", "thread")
+    assert {row["n"] for row in across.rows if row["parallel_region"]} == {4}
 
 
 def test_ranks_that_take_turns(habits):
